@@ -1,0 +1,3 @@
+from hakotui.cli.main import main
+
+main()

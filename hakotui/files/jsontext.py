@@ -1,0 +1,91 @@
+"""JSON as Python's `json` writes it: `NaN` and lone surrogates included."""
+
+import json
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from hakotui.errors import InputError
+from hakotui.files.limits import MAX_DOCUMENT_BYTES, MAX_NESTING, TOO_DEEP
+from hakotui.files.source import NOT_TEXT, read_text
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_CUT_TOKEN = re.compile(r"[\w.+\-\\]*\s*")
+
+
+class JsonError(ValueError):
+    """`cut` tells a text that stops early, as a half-written file does, from a wrong one."""
+
+    def __init__(self, problem: str, line: int | None = None, *, cut: bool = False) -> None:
+        super().__init__(problem)
+        self.line = line
+        self.cut = cut
+
+
+def parse_json(data: bytes | str) -> Any:
+    """Parse, with non-finite numbers as `None` and lone surrogates as U+FFFD."""
+    try:
+        value = orjson.loads(data)
+    except orjson.JSONDecodeError:
+        return _mend(_parse_leniently(data))
+    check_nesting(value)
+    return value
+
+
+def read_json(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> Any:
+    try:
+        return parse_json(read_text(path, limit))
+    except JsonError as error:
+        raise InputError(str(error), path, error.line) from None
+
+
+def check_nesting(value: Any) -> None:
+    level = [value]
+    for _ in range(MAX_NESTING + 1):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
+            return
+        level = [
+            child
+            for item in containers
+            for child in (item.values() if isinstance(item, dict) else item)
+        ]
+    raise JsonError(TOO_DEEP)
+
+
+def _parse_leniently(data: bytes | str) -> Any:
+    try:
+        text = data if isinstance(data, str) else data.decode("utf-8", "surrogatepass")
+        value = json.loads(text)
+    except UnicodeDecodeError as error:
+        raise JsonError(NOT_TEXT, cut=error.end == len(data)) from None
+    except json.JSONDecodeError as error:
+        cut = error.msg.startswith("Unterminated") or (
+            error.msg != "Extra data" and bool(_CUT_TOKEN.fullmatch(text, error.pos))
+        )
+        cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+        problem = f"not valid JSON ({cause} at column {error.colno})"
+        raise JsonError(problem, error.lineno, cut=cut) from None
+    except RecursionError:
+        raise JsonError(TOO_DEEP) from None
+    except ValueError:
+        raise JsonError("holds a number with thousands of digits") from None
+    check_nesting(value)
+    return value
+
+
+def _mend(value: Any) -> Any:
+    if isinstance(value, str):
+        return _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, int) and value.bit_length() > 63:
+        return str(value)  # orjson could not write it back
+    if isinstance(value, list):
+        return [_mend(item) for item in value]
+    if isinstance(value, dict):
+        return {_mend(key): _mend(item) for key, item in value.items()}
+    return value

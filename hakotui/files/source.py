@@ -1,0 +1,137 @@
+"""Opening users' files: regular files only, seen as UTF-8 whatever they were saved in."""
+
+import codecs
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from hakotui.errors import InputError, describe_os_error
+from hakotui.files.encoding import SAMPLE_BYTES, detect_encoding
+from hakotui.files.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, MEBIBYTE
+
+NOT_TEXT = "not UTF-8, UTF-16 or Shift_JIS text; save it as UTF-8"
+
+
+class Stamp(NamedTuple):
+    """Differs whenever a file was written or replaced."""
+
+    size: int
+    mtime_ns: int
+    ctime_ns: int
+    inode: int
+
+
+def stamp_of(path: Path | str) -> Stamp | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+
+
+@contextmanager
+def open_regular(path: Path) -> Iterator[IO[bytes]]:
+    """Open for reading. Any failure, now or while reading, becomes an `InputError`."""
+    try:
+        # Non-blocking, or opening a FIFO would wait for a writer for ever.
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            os.close(descriptor)
+            raise InputError("not a regular file; give a saved file", path)
+        with open(descriptor, "rb", buffering=1 << 16) as stream:
+            yield stream
+    except OSError as error:
+        raise InputError(f"cannot be read: {describe_os_error(error)}", path) from None
+
+
+def decode_text(data: bytes, path: Path | str) -> str:
+    """Whole-file text with `\\n` line ends and no byte-order mark."""
+    try:
+        text = data.decode(detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise InputError(NOT_TEXT, path, data.count(b"\n", 0, error.start) + 1) from None
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_bytes(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
+    with open_regular(path) as stream:
+        if os.fstat(stream.fileno()).st_size > limit:
+            raise InputError(f"larger than the limit of {limit / MEBIBYTE:g} MiB", path)
+        return stream.read()
+
+
+def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
+    return decode_text(read_bytes(path, limit), path)
+
+
+class Source:
+    """A large file, read by byte offsets into its UTF-8 form.
+
+    It holds no descriptor between reads, so hundreds of runs can be open at once.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with open_regular(path) as stream:
+            sample = stream.read(SAMPLE_BYTES)
+            encoding = detect_encoding(sample)
+            self._converted = None if encoding == "utf-8" else self._convert(stream, encoding)
+        self.start = len(codecs.BOM_UTF8) if sample.startswith(codecs.BOM_UTF8) else 0
+
+    @property
+    def is_converted(self) -> bool:
+        """If so, this is a copy that later writes to the file do not reach."""
+        return self._converted is not None
+
+    def _convert(self, stream: IO[bytes], encoding: str) -> IO[bytes]:
+        import tempfile
+
+        stream.seek(0)
+        decoder = codecs.getincrementaldecoder(encoding)()
+        copy = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the Source
+        try:
+            while chunk := stream.read(MEBIBYTE):
+                copy.write(decoder.decode(chunk).encode())
+        except UnicodeDecodeError:
+            raise InputError(f"starts as {encoding} but is {NOT_TEXT}", self.path) from None
+        copy.flush()
+        return copy
+
+    def size(self) -> int:
+        if self._converted:
+            return os.fstat(self._converted.fileno()).st_size
+        stamp = stamp_of(self.path)
+        return stamp.size if stamp else 0
+
+    def read(self, offset: int, length: int) -> bytes:
+        if self._converted:
+            return os.pread(self._converted.fileno(), length, offset)
+        with open_regular(self.path) as stream:
+            return os.pread(stream.fileno(), length, offset)
+
+    def chunks(self, offset: int, size: int = 256 * 1024) -> Iterator[bytes]:
+        while chunk := self.read(offset, size):
+            yield chunk
+            offset += len(chunk)
+
+    def line_batches(self, offset: int) -> Iterator[list[tuple[int, int, bytes | None]]]:
+        """Lines as (start, end, bytes without the `\\n`); `None` for one over the record limit.
+
+        A last line with no `\\n` has `end == start + len(bytes)`.
+        """
+        rest, skipped = b"", 0
+        for chunk in self.chunks(offset):
+            *lines, rest = (rest + chunk).split(b"\n")
+            batch: list[tuple[int, int, bytes | None]] = []
+            for line in lines:
+                end = offset + skipped + len(line) + 1
+                batch.append((offset, end, None if end - offset > MAX_RECORD_BYTES else line))
+                offset, skipped = end, 0
+            if len(rest) > MAX_RECORD_BYTES:
+                rest, skipped = b"", skipped + len(rest)
+            yield batch
+        if rest or skipped:
+            yield [(offset, offset + skipped + len(rest), None if skipped else rest)]

@@ -1,0 +1,36 @@
+"""YAML, within the same limits as JSON."""
+
+from pathlib import Path
+from typing import Any
+
+from hakotui.errors import InputError
+from hakotui.files.limits import MEBIBYTE, TOO_DEEP
+from hakotui.files.source import read_text
+
+_MAX_ALIASES = 100  # each can multiply the size of the document
+
+
+def read_yaml(path: Path) -> Any:
+    """Every scalar stays text, so that a room called `no` or `101` keeps its name."""
+    import yaml
+
+    text = read_text(path, MEBIBYTE)
+    try:
+        aliases = sum(isinstance(token, yaml.AliasToken) for token in yaml.scan(text))
+        if aliases > _MAX_ALIASES:
+            raise InputError(f"uses more than {_MAX_ALIASES} YAML aliases", path)
+
+        class TextLoader(yaml.SafeLoader):
+            yaml_implicit_resolvers = {  # noqa: RUF012
+                first: [rule for rule in rules if rule[0].endswith((":null", ":merge"))]
+                for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
+            }
+
+        return yaml.load(text, TextLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        raise InputError(f"not valid YAML ({error.problem})", path, line) from None
+    except (yaml.YAMLError, ValueError):
+        raise InputError("not valid YAML; it holds a control character or bad tag", path) from None
+    except RecursionError:
+        raise InputError(TOO_DEEP, path) from None
