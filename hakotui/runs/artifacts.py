@@ -1,0 +1,82 @@
+"""The `artifacts/` folder: per-turn files, and one world per scenario."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hakotui.errors import InputError
+from hakotui.files.jsontext import JsonError, parse_json
+from hakotui.files.limits import MAX_RECORD_BYTES
+from hakotui.files.source import read_text
+from hakotui.runs.sessions import SessionNames
+from hakotui.runs.world import World
+from hakotui.runs.world_files import read_world, world_from
+
+RAW_OUTPUT, REPAIRED_OUTPUT, PARSED = "raw_output.txt", "repaired_output.txt", "parsed.json"
+
+
+def turn_artifacts(run_folder: Path, session_id: str, number: int) -> dict[str, str]:
+    """Text by kind, for the files that exist. One that cannot be read gives the reason."""
+    if "/" in session_id or "\0" in session_id or session_id == "..":
+        return {}
+    texts = {}
+    for kind in (RAW_OUTPUT, REPAIRED_OUTPUT, PARSED):
+        path = run_folder / "artifacts" / session_id / f"turn_{number:03d}_{kind}"
+        if os.path.lexists(path):
+            try:
+                texts[kind] = read_text(path, MAX_RECORD_BYTES)
+            except InputError as error:
+                texts[kind] = f"({error})"
+    return texts
+
+
+class Worlds:
+    """Each scenario's starting world: the run's own if it kept one, else from `--scenarios`."""
+
+    def __init__(
+        self,
+        run_folder: Path,
+        logged: Mapping[str, Any],
+        names: SessionNames,
+        scenarios: Mapping[str, World],
+    ) -> None:
+        self._artifacts = run_folder / "artifacts"
+        self._logged = dict(logged)
+        self._names = names
+        self._scenarios = scenarios
+        self._found: dict[str | None, World | None] = {}
+
+    def get(self, scenario: str | None) -> World | None:
+        found = self._found
+        if scenario not in found:
+            found[scenario] = self._find(scenario or "")
+        return found[scenario]
+
+    def forget(self) -> None:
+        self._found = {}
+
+    def _find(self, scenario: str) -> World | None:
+        given = self._scenarios.get(scenario)
+        own = self._from_log(scenario) or self._from_artifacts(scenario)
+        if own is None or given is None:
+            return own or given
+        aliases = {alias: name for alias, name in given.aliases.items() if name in own.objects}
+        return replace(own, aliases=aliases | own.aliases)
+
+    def _from_log(self, scenario: str) -> World | None:
+        logged = self._logged.get(scenario)
+        try:
+            return world_from(parse_json(logged) if isinstance(logged, str) else logged)
+        except JsonError:
+            return None
+
+    def _from_artifacts(self, scenario: str) -> World | None:
+        with suppress(OSError):
+            for session_id in sorted(os.listdir(self._artifacts)):
+                if self._names.resolve(session_id).scenario == scenario:
+                    with suppress(InputError):
+                        return read_world(self._artifacts / session_id / "world_canonical.json")
+        return None

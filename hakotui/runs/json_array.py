@@ -1,0 +1,129 @@
+"""Reading `turns_log.json`, one array, a record at a time."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from hakotui.errors import InputError
+from hakotui.files.jsontext import parse_json
+from hakotui.files.limits import MAX_RECORD_BYTES, RECORD_TOO_LARGE
+from hakotui.files.source import Source
+from hakotui.files.values import as_mapping
+from hakotui.runs.records import decode_turn
+from hakotui.runs.turn_file import Batch, TurnFile
+
+_INDENTED_START = re.compile(rb"\[\s*?(\n[ \t]+)\{\r?\1[ \t]")
+# Up to the next bracket, or comma, that is not inside a string.
+_STRING = rb'"(?:[^"\\]++|\\.)*+"'
+_NEXT_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|%s)*+([{}\[\]])' % _STRING, re.DOTALL)
+_NEXT_DELIMITER = re.compile(rb'(?:[^"{}\[\],]++|%s)*+([{}\[\],])' % _STRING, re.DOTALL)
+
+_Pieces = list[tuple[bytes, int]]
+
+
+class JsonArrayLog(TurnFile):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._source = Source(path)
+        self._counted_to, self._line = 0, 1
+
+    def batches(self) -> Iterator[Batch]:
+        size = max(self._source.size(), 1)
+        head = self._source.read(self._source.start, 4096)
+        opening = head.lstrip()
+        start = self._source.start + len(head) - len(opening) + 1
+        if not opening:
+            self.unfinished = True
+            return
+        if not opening.startswith(b"["):
+            mend = "for one record per line, name it turns_log.jsonl"
+            raise InputError(f"not a JSON array of turns; {mend}", self.path, 1)
+        indented = _INDENTED_START.match(opening)
+        split = self._by_indent(start, indented.group(1)) if indented else self._by_brackets(start)
+        for pieces in split:
+            batch: Batch = []
+            for data, offset in pieces:
+                self._decode(data, offset, batch)
+                self.progress = offset / size
+            yield batch
+
+    def record(self, offset: int, length: int) -> dict[str, Any]:
+        return as_mapping(parse_json(self._source.read(offset, length)))
+
+    def _decode(self, data: bytes, offset: int, batch: Batch) -> None:
+        try:
+            batch.append((decode_turn(data), offset, len(data)))
+        except ValueError as error:
+            # Split by indent, a piece may hold a good record and a neighbour that is not one.
+            items, rest = _split_items(data + b",", offset)
+            if len(items) > 1 and not rest:
+                for item, item_offset in items:
+                    self._decode(item, item_offset, batch)
+            else:
+                self._reject(str(error), offset + len(data) - len(data.lstrip()))
+
+    def _by_indent(self, offset: int, indent: bytes) -> Iterator[_Pieces]:
+        """Strings hold no raw newline, so this is exact, and finds the record after a bad one."""
+        opener, buffer, skipping = indent + b"{", b"", False
+        for chunk in self._source.chunks(offset):
+            buffer += chunk
+            pieces, start = [], 0
+            while (end := buffer.find(opener, start + 1)) >= 0:
+                piece = buffer[start:end].rstrip(b", \t\r\n")
+                if piece and not skipping:
+                    pieces.append((piece, offset + start))
+                start, skipping = end, False
+            yield pieces
+            if len(buffer) - start > MAX_RECORD_BYTES:
+                if not skipping:
+                    self._reject(RECORD_TOO_LARGE, offset + start + 1)
+                start, skipping = len(buffer) - len(opener) - 1, True
+            buffer, offset = buffer[start:], offset + start
+        last = buffer.rstrip()
+        self.unfinished = not last.endswith((b"\n]", indent + b"}]"))
+        last = last.rstrip(b",") if self.unfinished else last[:-1].rstrip(b", \t\r\n")
+        if not skipping and (not self.unfinished or last.endswith(indent + b"}")):
+            yield [(last, offset)]
+
+    def _by_brackets(self, offset: int) -> Iterator[_Pieces]:
+        buffer = b""
+        for chunk in self._source.chunks(offset):
+            buffer += chunk
+            pieces, rest = _split_items(buffer, offset)
+            offset, buffer = offset + len(buffer) - len(rest), rest
+            yield pieces
+            if len(buffer) > MAX_RECORD_BYTES:
+                self._reject(f"{RECORD_TOO_LARGE}; nothing after it was read", offset)
+                self.unfinished = True
+                return
+        ending = buffer.strip()
+        self.unfinished = not ending.startswith(b"]")
+        if not self.unfinished and ending != b"]":
+            self._reject("there is more after the end of the array", offset)
+
+    def _reject(self, problem: str, offset: int) -> None:
+        while self._counted_to < offset:
+            length = min(offset - self._counted_to, 1 << 20)
+            self._line += self._source.read(self._counted_to, length).count(b"\n")
+            self._counted_to += length
+        self.damage.add(InputError(problem, self.path, self._line))
+
+
+def _split_items(buffer: bytes, offset: int) -> tuple[_Pieces, bytes]:
+    """The whole items at the start of an array's inside, and what is left after them."""
+    items: _Pieces = []
+    start = position = depth = 0
+    while found := (_NEXT_BRACKET if depth else _NEXT_DELIMITER).match(buffer, position):
+        position, mark = found.end(), found.group(1)
+        if mark in b"{[":
+            depth += 1
+        elif depth:
+            depth -= 1
+        elif mark != b"}":
+            if (item := buffer[start : position - 1]).strip():
+                items.append((item, offset + start))
+            if mark == b"]":
+                return items, buffer[position - 1 :]
+            start = position
+    return items, buffer[start:]

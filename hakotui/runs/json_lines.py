@@ -1,0 +1,102 @@
+"""Following a JSON Lines file as it grows."""
+
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from hakotui.errors import InputError
+from hakotui.files.jsontext import JsonError, parse_json
+from hakotui.files.limits import MEBIBYTE, RECORD_TOO_LARGE
+from hakotui.files.source import Source, stamp_of
+from hakotui.files.values import as_mapping
+from hakotui.runs.damage import Damage
+from hakotui.runs.records import decode_turn
+from hakotui.runs.turn_file import Batch, TurnFile
+
+
+class LineFollower:
+    """Hands out each line once, and knows whether the file has only grown since."""
+
+    def __init__(self, path: Path, damage: Damage) -> None:
+        self._stamp = stamp_of(path)
+        self.source = Source(path)
+        self.position = self.source.start
+        self.has_cut_tail = False
+        self._damage = damage
+        self._line = 1
+        self._open_ended = False  # the last line handed out had no line end yet
+        self._checksum = 0
+
+    def lines(self) -> Iterator[list[tuple[bytes, int, int]]]:
+        """Batches of (line, offset, line number). A half-written last line waits."""
+        self._stamp = stamp_of(self.source.path)
+        self.has_cut_tail = False
+        for found in self.source.line_batches(self.position):
+            batch = []
+            for start, end, line in found:
+                if line is None:
+                    self.reject(RECORD_TOO_LARGE, self._line)
+                    self._open_ended = self.source.read(end - 1, 1) != b"\n"
+                elif end - start == len(line) and not _is_whole(line):
+                    self.has_cut_tail = bool(line.strip())
+                    break
+                else:
+                    self._open_ended = end - start == len(line)
+                    if line and not line.isspace():
+                        batch.append((line, start, self._line))
+                self._line += not self._open_ended
+                self.position = end
+            yield batch
+        self._checksum = self._sum_of_ends()
+
+    def reject(self, problem: str, line: int) -> None:
+        self._damage.add(InputError(problem, self.source.path, line))
+
+    def only_grew(self) -> bool:
+        before, now = self._stamp, stamp_of(self.source.path)
+        if self.source.is_converted or not before or not now or now.inode != before.inode:
+            return False
+        if now.size <= before.size or self.position <= self.source.start:
+            return False
+        if self._open_ended and self.source.read(self.position, 2)[:1] != b"\n":
+            return False
+        return self._sum_of_ends() == self._checksum
+
+    def _sum_of_ends(self) -> int:
+        """Covers all of an ordinary run; of a huge one, the first and last mebibyte read."""
+        head = min(self.position, MEBIBYTE)
+        tail = max(head, self.position - MEBIBYTE)
+        checksum = zlib.crc32(self.source.read(0, head))
+        return zlib.crc32(self.source.read(tail, self.position - tail), checksum)
+
+
+def _is_whole(line: bytes) -> bool:
+    try:
+        return isinstance(parse_json(line), dict)
+    except JsonError:
+        return False
+
+
+class JsonLinesLog(TurnFile):
+    """`turns_log.jsonl`. Calling `batches` again reads only what was appended."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.follower = LineFollower(path, self.damage)
+
+    def batches(self) -> Iterator[Batch]:
+        size = max(self.follower.source.size(), 1)
+        for lines in self.follower.lines():
+            batch: Batch = []
+            for line, offset, number in lines:
+                try:
+                    batch.append((decode_turn(line), offset, len(line)))
+                except ValueError as error:
+                    self.follower.reject(str(error), number)
+            self.progress = min(self.follower.position / size, 1)
+            yield batch
+        self.unfinished = self.follower.has_cut_tail
+
+    def record(self, offset: int, length: int) -> dict[str, Any]:
+        return as_mapping(parse_json(self.follower.source.read(offset, length)))

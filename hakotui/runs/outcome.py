@@ -1,0 +1,178 @@
+"""Everything countable about a turn. Few outcomes are distinct, so turns share them."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any
+
+from msgspec import Struct
+
+from hakotui.config.settings import Settings
+from hakotui.language.folding import any_of, fold
+from hakotui.runs.cards import GIVE_UP_MARK, parse_card
+from hakotui.runs.turn import NO_BREAK, Turn
+
+_STEPS_BY_METHOD = {NO_BREAK: 0, "STRIP": 1, "TRAILING_CUT": 2, "FALLBACK": 3}
+_LLM_ERROR_THOUGHT = "(エラー)"
+
+
+class Outcome(Struct, frozen=True, kw_only=True, cache_hash=True, gc=False):
+    """`None` is never logged, or, where the GM was off, not applicable."""
+
+    gm_on: bool = True
+    allowed: bool | None = None
+    denied_reason: str | None = None
+    hard_denied: bool | None = None
+    stalled: bool | None = None
+    violation_raw: bool | None = None
+    violation_final: bool | None = None
+
+    preflight_triggered: bool | None = None
+    retry_suggested: bool | None = None
+    retried: bool | None = None
+    retry_steps: int | None = None
+    generation_calls: int | None = None
+    give_up: bool | None = None
+    still_blocked: bool = False
+    silent_correction: bool | None = None
+    block_codes: frozenset[str] = frozenset()  # of any attempt, by reason or by card
+
+    break_type: str | None = None
+    repair_method: str | None = None
+    repaired: bool | None = None
+    logged_repair_steps: int | None = None
+
+    move_blocked: bool | None = None
+    move_given_up: bool | None = None
+    give_up_card: bool = False
+    llm_fallback: bool = False
+    silent_contradicted: bool = False
+
+    @property
+    def format_break(self) -> bool | None:
+        return None if self.break_type is None else self.break_type != NO_BREAK
+
+    @property
+    def implied_repair_steps(self) -> int | None:
+        return _STEPS_BY_METHOD.get(self.repair_method or "")
+
+    @property
+    def repair_steps(self) -> int | None:
+        """The runner logs 0 beside a method that took steps, so the larger one counts."""
+        known = [n for n in (self.logged_repair_steps, self.implied_repair_steps) if n is not None]
+        return max(known, default=None)
+
+
+_LOGGED = (
+    *("allowed", "denied_reason", "hard_deny", "move_validity", "suggest_retry", "give_up"),
+    *("addressing_violation_raw", "addressing_violation_final", "preflight_triggered"),
+    *("preflight_retry_suggested", "preflight_retry_executed", "retry_steps", "silent_correction"),
+    *("total_generation_calls", "format_break_type", "repair_method", "repaired", "repair_steps"),
+)
+COUNTED_FIELDS = (*_LOGGED, "stall_score")
+_logged_values = attrgetter(*_LOGGED)
+_NO_CARDS: tuple[bool, frozenset[str]] = (False, frozenset())
+
+
+class Classifier:
+    """Reduces turns to outcomes, under the configured words and stall threshold."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._stall_score = settings.thresholds.stall_score
+        self._apology = any_of(tuple(map(fold, settings.words.apology)))
+        self._move_given_up = any_of(tuple(map(str.lower, settings.words.move_given_up))).search
+
+    def apologises(self, speech: str | None) -> bool:
+        return bool(speech and self._apology.search(fold(speech)))
+
+    def outcome(self, turn: Turn, gm_on: bool) -> Outcome:
+        thought, stall = turn.parsed_thought, turn.stall_score
+        no_thought = False if turn.parsed_speech else None  # with no text at all, it is unknown
+        cards: Sequence[str] = turn.fact_cards or ()
+        if turn.guidance_cards:
+            cards = [*cards, *turn.guidance_cards]
+        return _shared_outcome(
+            gm_on,
+            _logged_values(turn),
+            None if stall is None else stall > self._stall_score,
+            _read_cards(*cards) if cards else _NO_CARDS,
+            self._move_given_up(thought.lower()) is not None if thought else no_thought,
+            thought == _LLM_ERROR_THOUGHT
+            or (turn.raw_output or turn.parsed_speech or "").startswith("Thought: (エラー)"),
+            bool(turn.silent_correction) and self._contradicts_silence(turn),
+        )
+
+    def _contradicts_silence(self, turn: Turn) -> bool:
+        before, after = turn.raw_action_intents, turn.final_action_intents
+        unchanged = bool(before and after and set(before) == set(after))
+        return (
+            unchanged or bool(turn.give_up) or turn.retry_steps == 0 or self.apologises(turn.speech)
+        )
+
+
+@lru_cache(maxsize=2048)
+def _read_cards(*texts: str) -> tuple[bool, frozenset[str]]:
+    codes = (parse_card(text).code for text in texts)
+    return any(GIVE_UP_MARK in text for text in texts), frozenset(filter(None, codes))
+
+
+def _code(value: str | None) -> str | None:
+    return (value or "").strip().upper() or None
+
+
+@lru_cache(maxsize=16384)
+def _shared_outcome(
+    gm_on: bool,
+    logged: tuple[Any, ...],
+    stalled: bool | None,
+    cards: tuple[bool, frozenset[str]],
+    move_given_up: bool | None,
+    llm_fallback: bool,
+    silent_contradicted: bool,
+) -> Outcome:
+    turn = Turn(turn_number=0, **dict(zip(_LOGGED, logged, strict=True)))
+    reason = _code(turn.denied_reason)
+    if reason == "NONE":
+        reason = None
+    without_gm: dict[str, Any] = {
+        "allowed": turn.allowed,
+        "denied_reason": reason,
+        "stalled": stalled,
+        "violation_raw": turn.addressing_violation_raw,
+        "violation_final": turn.addressing_violation_final,
+        "llm_fallback": llm_fallback,
+    }
+    if not gm_on:
+        return Outcome(gm_on=False, **without_gm)
+
+    hard_denied, retried = turn.hard_deny, turn.preflight_retry_executed
+    if hard_denied is None and turn.allowed is not None:
+        hard_denied = not turn.allowed and reason is not None and not turn.suggest_retry
+    if retried is None and turn.retry_steps is not None:
+        retried = turn.retry_steps > 0
+    give_up_card, card_codes = cards
+    return Outcome(
+        **without_gm,
+        hard_denied=hard_denied,
+        preflight_triggered=turn.preflight_triggered,
+        retry_suggested=turn.preflight_retry_suggested,
+        retried=retried,
+        retry_steps=turn.retry_steps,
+        generation_calls=turn.total_generation_calls,
+        give_up=turn.give_up,
+        still_blocked=bool(turn.suggest_retry),
+        silent_correction=turn.silent_correction,
+        block_codes=card_codes | {reason} if reason else card_codes,
+        break_type=_code(turn.format_break_type),
+        repair_method=_code(turn.repair_method),
+        repaired=turn.repaired,
+        logged_repair_steps=turn.repair_steps,
+        move_blocked=_move_blocked(turn),
+        move_given_up=move_given_up,
+        give_up_card=give_up_card,
+        silent_contradicted=silent_contradicted,
+    )
+
+
+def _move_blocked(turn: Turn) -> bool | None:
+    return None if turn.move_validity is None else _code(turn.move_validity) == "INVALID"

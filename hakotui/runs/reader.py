@@ -1,0 +1,97 @@
+"""Keeping one run up to date with its files."""
+
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import suppress
+from typing import Literal
+
+from hakotui.config.settings import MonitorSettings, Settings
+from hakotui.errors import InputError
+from hakotui.files.source import Stamp, stamp_of
+from hakotui.runs.assembly import Assembly
+from hakotui.runs.discovery import JSONL_LOG, RunLocation
+from hakotui.runs.json_lines import JsonLinesLog
+from hakotui.runs.outcome import Classifier
+from hakotui.runs.run import Run
+from hakotui.runs.world import World
+
+State = Literal["waiting", "live", "complete", "crashed", "stale"]
+_ARTIFACTS = "artifacts"
+
+
+class RunReader:
+    def __init__(
+        self, location: RunLocation, settings: Settings, scenarios: Mapping[str, World]
+    ) -> None:
+        self.location = location
+        self._classifier, self._scenarios = Classifier(settings), scenarios
+        self._stamps: dict[str, Stamp] | None = None
+        self._whole_files: set[str] = set()
+        self.run = Assembly(location, (), self._classifier, scenarios).run
+        self.is_loaded = False
+
+    def has_changed(self) -> bool:
+        return self._take_stamps() != self._stamps
+
+    def refresh(self) -> Iterator[float]:
+        """Read what changed, yielding progress. `run` is whole again when this ends."""
+        before, stamps = self._stamps or {}, self._take_stamps()
+        changed = {role for role in stamps | before if stamps.get(role) != before.get(role)}
+        self._stamps = stamps
+        if _ARTIFACTS in changed:
+            self.run.worlds.forget()
+        if not self.is_loaded or not (yield from self._append(changed - {_ARTIFACTS})):
+            yield from self._reread(stamps)
+        folder = () if stamps else filter(None, [stamp_of(self.location.path)])
+        times = (stamp.mtime_ns for stamp in (*stamps.values(), *folder))
+        self.run.changed_at = max(times, default=0) / 1e9
+        self.is_loaded = True
+
+    def _take_stamps(self) -> dict[str, Stamp]:
+        stamps = self.location.stamps()
+        if artifacts := stamp_of(f"{self.location.path}/{_ARTIFACTS}"):
+            stamps[_ARTIFACTS] = artifacts
+        return stamps
+
+    def _append(self, changed: set[str]) -> Generator[float, None, bool]:
+        log = self.run.log
+        if changed != {JSONL_LOG} or not isinstance(log, JsonLinesLog):
+            return not changed
+        with suppress(InputError):
+            if log.follower.only_grew():
+                for batch in log.batches():
+                    self.run.add(batch)
+                    yield log.progress
+                return True
+        return False
+
+    def _reread(self, stamps: dict[str, Stamp]) -> Iterator[float]:
+        assembly = Assembly(self.location, stamps, self._classifier, self._scenarios)
+        for progress in assembly.steps():
+            if not self.is_loaded:  # with no view to keep, show turns as they are read
+                self.run = assembly.run
+            yield progress
+        fresh = assembly.run
+        # A file that was whole is being written again: keep the last good view meanwhile.
+        if self._whole_files.intersection(fresh.unfinished):
+            self.run.unfinished = fresh.unfinished
+        else:
+            self.run = fresh
+            names = {self.location.file(role).name for role in stamps}
+            self._whole_files = names.difference(fresh.unfinished)
+
+
+def state_of(run: Run, now: float, settings: MonitorSettings) -> State:
+    if run.has_final_file:
+        return "complete"
+    is_empty = not (run.log or run.unfinished or run.unreadable.count)
+    patience = settings.empty_stale_minutes if is_empty else settings.stale_minutes
+    if now - run.changed_at >= patience * 60:
+        return "stale"
+    return "live" if run.rows else "waiting"
+
+
+def read_run(location: RunLocation, settings: Settings, scenarios: Mapping[str, World]) -> Run:
+    reader = RunReader(location, settings, scenarios)
+    for _ in reader.refresh():
+        pass
+    return reader.run

@@ -1,0 +1,166 @@
+"""Reading the runner's `results.json`: settings, totals and worlds."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from hakotui.errors import InputError
+from hakotui.files.jsontext import JsonError, parse_json
+from hakotui.files.source import Source, read_bytes
+from hakotui.files.values import as_flag, as_integer, as_list, as_mapping, as_number
+from hakotui.runs.records import turn_from
+from hakotui.runs.turn_file import Batch, TurnFile
+
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True)
+class Totals:
+    """What the runner reports for one condition."""
+
+    turns: int | None = None
+    denied: int | None = None
+    retries: int | None = None
+    latency: dict[str, float] = field(default_factory=dict)  # by p50, p95
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    experiment: str | None = None
+    model: str | None = None
+    settings: dict[str, str] = field(default_factory=dict)  # flat, hashes included
+    scenarios: tuple[str, ...] = ()
+    requested_conditions: tuple[str, ...] = ()
+    totals: dict[str, Totals] = field(default_factory=dict)
+    worlds: dict[str, Any] = field(default_factory=dict)  # by scenario, as logged
+    gm_dirty: bool = False
+
+
+class UnfinishedError(Exception):
+    """The file stops in the middle, as one that is being written does."""
+
+
+def read_results(path: Path) -> dict[str, Any]:
+    source = Source(path)
+    data = source.read(0, source.size()) if source.is_converted else read_bytes(path)
+    try:
+        document = parse_json(data[source.start :])
+    except JsonError as error:
+        if error.cut:
+            raise UnfinishedError from None
+        raise InputError(str(error), path, error.line) from None
+    if not is_runners_results(document):
+        raise InputError("has neither conditions.*.stats nor results[]; not the runner's", path)
+    return as_mapping(document)
+
+
+def is_runners_results(document: Any) -> bool:
+    """Other experiments in the same folder write a `results.json` too."""
+    top = as_mapping(document)
+    conditions = top.get("conditions")
+    if conditions == {} and "experiment_id" in top:
+        return True
+    if any("stats" in as_mapping(entry) for entry in as_mapping(conditions).values()):
+        return True
+    return "metadata" in top and any(
+        {"condition", "turns"} <= as_mapping(entry).keys() for entry in as_list(top.get("results"))
+    )
+
+
+def run_info(document: dict[str, Any], path: Path) -> RunInfo:
+    metadata, meta = as_mapping(document.get("metadata")), as_mapping(document.get("run_meta"))
+    scenarios = {
+        name: as_mapping(entry) for name, entry in as_mapping(meta.get("scenarios")).items()
+    }
+    gm_version = as_mapping(meta.get("gm_version"))
+    settings = flat_settings(metadata) | flat_settings(document) | flat_settings(gm_version, "gm.")
+    for name, entry in scenarios.items():
+        hashes = {key: value for key, value in entry.items() if key.endswith("_hash")}
+        settings |= flat_settings(hashes, f"{name}.")
+    try:
+        totals = _totals(document)
+    except ValueError as error:
+        raise InputError(f"a total is wrong: {error}", path) from None
+    requested = [str(name) for name in as_list(metadata.get("conditions"))]
+    return RunInfo(
+        experiment=settings.get("experiment_id"),
+        model=settings.get("model"),
+        settings=settings,
+        scenarios=(*map(str, as_list(metadata.get("scenarios"))), *scenarios),
+        requested_conditions=tuple(sorted({*requested, *totals})),
+        totals=totals,
+        worlds={name: entry.get("world_canonical") for name, entry in scenarios.items()},
+        gm_dirty=is_dirty(gm_version),
+    )
+
+
+def is_dirty(gm_version: dict[str, Any]) -> bool:
+    with suppress(ValueError):
+        return bool(as_flag(gm_version.get("git_dirty")))
+    return False
+
+
+def flat_settings(values: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    flat = {}
+    for key, value in values.items():
+        items = value if isinstance(value, list) else [value]
+        if value is not None and not any(isinstance(item, dict | list) for item in items):
+            flat[prefix + key] = ", ".join(map(str, items))
+    return flat
+
+
+def _totals(document: dict[str, Any]) -> dict[str, Totals]:
+    totals = {}
+    for condition, entry in as_mapping(document.get("conditions")).items():
+        stats = as_mapping(as_mapping(entry).get("stats"))
+        latency = as_mapping(stats.get("latency_ms"))
+        totals[condition] = Totals(
+            _read(stats, "turns", as_integer),
+            _read(stats, "gm_denied_count", as_integer),
+            _read(stats, "retries_total", as_integer),
+            {key: ms for key in latency if (ms := _read(latency, key, as_number)) is not None},
+        )
+    for entry in map(as_mapping, as_list(document.get("results"))):
+        condition = str(entry.get("condition"))
+        before = totals.get(condition, Totals())
+        totals[condition] = Totals(
+            (before.turns or 0) + len(as_list(entry.get("turns"))),
+            (before.denied or 0) + (_read(entry, "gm_denied_count", as_integer) or 0),
+        )
+    return totals
+
+
+def _read(values: dict[str, Any], key: str, convert: Callable[[Any], _Value]) -> _Value:
+    try:
+        value = convert(values.get(key))
+    except ValueError as error:
+        raise ValueError(f"{key}: {error}") from None
+    if isinstance(value, int | float) and value < 0:
+        raise ValueError(f"{key} is negative")
+    return value
+
+
+class ResultsTurns(TurnFile):
+    """The oldest `results.json` lists every turn, with its latency and cards but no text."""
+
+    def __init__(self, path: Path, document: dict[str, Any]) -> None:
+        super().__init__(path)
+        self.records = [
+            {key: entry.get(key) for key in ("condition", "scenario", "seed")} | as_mapping(turn)
+            for entry in map(as_mapping, as_list(document.get("results")))
+            for turn in as_list(entry.get("turns"))
+        ]
+
+    def batches(self) -> Iterator[Batch]:
+        batch: Batch = []
+        for index, record in enumerate(self.records):
+            try:
+                batch.append((turn_from(record), index, 1))
+            except ValueError as error:
+                self.damage.add(InputError(f"turn {index + 1} of results[]: {error}", self.path))
+        yield batch
+
+    def record(self, offset: int, length: int) -> dict[str, Any]:
+        return self.records[offset]

@@ -1,0 +1,63 @@
+"""Joining a second file's turns onto the main log, on session and turn."""
+
+from collections.abc import Iterator
+from operator import attrgetter
+from typing import Any
+
+from hakotui.runs.outcome import COUNTED_FIELDS
+from hakotui.runs.sessions import SessionNames
+from hakotui.runs.turn import Turn
+from hakotui.runs.turn_file import TurnFile
+
+_JOINED = (*COUNTED_FIELDS, "latency_ms")
+_joined_values = attrgetter(*_JOINED)
+_MUST_AGREE = ("allowed", "give_up", "retry_steps", "total_generation_calls", "silent_correction")
+
+_Fields = tuple[tuple[str, Any], ...]
+
+
+class SideTable:
+    """Fills the fields that the main log lacks. It keeps no text, only where to find it."""
+
+    def __init__(self, file: TurnFile, quiet: dict[str, Any] | None = None) -> None:
+        self.file = file
+        self.quiet: _Fields = tuple((quiet or {}).items())  # for a turn with no entry
+        self.unjoined = 0  # entries that no turn of the main log has claimed
+        self._entries: dict[str, dict[int, tuple[_Fields, int, int]]] = {}
+
+    def load(self, names: SessionNames) -> Iterator[None]:
+        shared: dict[tuple[Any, ...], _Fields] = {}
+        for batch in self.file.batches():
+            for turn, offset, length in batch:
+                values = _joined_values(turn)
+                if values not in shared:
+                    pairs = zip(_JOINED, values, strict=True)
+                    shared[values] = tuple(pair for pair in pairs if pair[1] is not None)
+                entries = self._entries.setdefault(names.of(turn).id, {})
+                self.unjoined += turn.turn_number not in entries
+                entries[turn.turn_number] = (shared[values], offset, length)
+            yield
+
+    def join(self, session_id: str, turn: Turn) -> bool:
+        """Fill the counted fields. False if the two files contradict each other."""
+        entries = self._entries.get(session_id)
+        entry = entries.get(turn.turn_number) if entries else None
+        self.unjoined -= entry is not None
+        if entry is None and _is_eventful(turn):
+            return True  # its row was lost, not left out, so nothing can be assumed
+        agrees = True
+        for name, value in entry[0] if entry else self.quiet:
+            logged = getattr(turn, name)
+            if logged is None:
+                setattr(turn, name, value)
+            elif logged != value and entry and name in _MUST_AGREE:
+                agrees = False
+        return agrees
+
+    def place(self, session_id: str, number: int) -> tuple[int, int] | None:
+        entry = self._entries.get(session_id, {}).get(number)
+        return entry[1:] if entry else None
+
+
+def _is_eventful(turn: Turn) -> bool:
+    return turn.allowed is False or bool(turn.retry_steps or turn.give_up)

@@ -1,0 +1,89 @@
+"""One turn, in full. A field that was never logged is `None`."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from hakotui.files.limits import MAX_NAME_CHARACTERS
+
+RETRY_BUDGET = 2
+GM_OFF_CONDITIONS = frozenset("AB")
+NO_BREAK = "NONE"
+
+Count = Annotated[int, Meta(ge=0, le=10**9)]
+Amount = Annotated[float, Meta(ge=0, le=1e15)]
+Name = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS)]
+
+
+class Turn(Struct, kw_only=True, gc=False):
+    """Field names are those of the runner's turn log, so a record decodes straight into it."""
+
+    turn_number: Count
+    session_id: Name | None = None
+    condition: Name | None = None
+    scenario: Name | None = None
+    seed: int | None = None
+    speaker: Name | None = None
+
+    parsed_thought: str | None = None
+    parsed_speech: str | None = None
+    raw_speech: str | None = None  # of the first attempt
+    final_speech: str | None = None
+    raw_output: str | None = None  # of the last attempt
+    action_intents: list[str] | None = None
+    raw_action_intents: list[str] | None = None
+    final_action_intents: list[str] | None = None
+
+    allowed: bool | None = None
+    denied_reason: Name | None = None
+    hard_deny: bool | None = None
+    injection_trigger: Name | None = None
+    fact_cards: list[str] | None = None
+    guidance_cards: list[str] | None = None
+    world_delta: list[dict[str, Any]] | None = None
+    stall_score: Amount | None = None
+    move_validity: Name | None = None
+    addressing_violation_raw: bool | None = None
+    addressing_violation_final: bool | None = None
+
+    suggest_retry: bool | None = None  # still, after the last attempt
+    preflight_triggered: bool | None = None
+    preflight_retry_suggested: bool | None = None
+    preflight_retry_executed: bool | None = None
+    retry_steps: Count | None = None
+    total_generation_calls: Count | None = None
+    give_up: bool | None = None
+    silent_correction: bool | None = None
+
+    format_break_type: Name | None = None
+    repair_method: Name | None = None
+    repaired: bool | None = None
+    repair_steps: Count | None = None
+    repaired_output: str | None = None
+    parser_error: str | None = None
+
+    resolution_method: Name | None = None
+    resolved_target: str | None = None
+    blocked_target_before: str | None = None
+    blocked_target_after: str | None = None
+    marker_targets_before: list[str] | None = None
+    marker_targets_after: list[str] | None = None
+    invented_objects: list[str] | None = None
+
+    latency_ms: Amount | None = None
+    llm_latency_ms: Amount | None = None
+    gm_latency_ms: Amount | None = None
+
+    text_cut: bool = False  # the text is the CSV's 50-character preview
+
+    @property
+    def speech(self) -> str | None:
+        return self.final_speech or self.parsed_speech
+
+    @property
+    def intents(self) -> list[str] | None:
+        return self.final_action_intents or self.action_intents
+
+    @property
+    def cards(self) -> list[str]:
+        return [*(self.guidance_cards or ()), *(self.fact_cards or ())]

@@ -1,0 +1,36 @@
+"""What every file of turns offers, whatever its format."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from hakotui.runs.damage import Damage
+from hakotui.runs.records import turn_from
+from hakotui.runs.turn import Turn
+
+Batch = list[tuple[Turn, int, int]]  # each turn with the offset and length of its record
+
+
+class TurnFile(ABC):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.damage = Damage()
+        self.unfinished = False  # the file stops in the middle
+        self.progress = 0.0
+
+    @property
+    def lost_at_most(self) -> int:
+        """How many turns the damaged records can hide."""
+        return self.damage.count
+
+    @abstractmethod
+    def batches(self) -> Iterator[Batch]:
+        """A few milliseconds' worth of turns at a time, so that the caller can pause."""
+
+    @abstractmethod
+    def record(self, offset: int, length: int) -> dict[str, Any]:
+        """The record as it was logged."""
+
+    def turn(self, offset: int, length: int) -> Turn:
+        return turn_from(self.record(offset, length))

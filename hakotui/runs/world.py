@@ -1,0 +1,104 @@
+"""The fixed world that a session plays in."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from hakotui.files.values import as_list, as_mapping
+
+Move = tuple[str, str]  # who, to which room
+
+
+@dataclass(frozen=True)
+class World:
+    """A view of the canonical form. Nothing changes it; `patched` makes a new one."""
+
+    state: dict[str, Any]
+    aliases: dict[str, str] = field(default_factory=dict)  # another name -> object
+    names_by_id: dict[str, str] = field(default_factory=dict)  # rooms and characters
+
+    @property
+    def rooms(self) -> list[str]:
+        return list(self._part("locations"))
+
+    @property
+    def characters(self) -> list[str]:
+        return list(self._part("characters"))
+
+    @property
+    def objects(self) -> list[str]:
+        held = (name for character in self.characters for name in self.holding(character))
+        return list(dict.fromkeys((*self._part("props"), *held)))
+
+    def name(self, name_or_id: str) -> str:
+        return self.names_by_id.get(name_or_id, name_or_id)
+
+    def exits(self, room: str) -> list[str] | None:
+        """`None` if the world does not say."""
+        exits = self._entry("locations", room).get("exits")
+        return _texts(exits) if isinstance(exits, list) else None
+
+    def room_of(self, character: str | None) -> str | None:
+        room = self._entry("characters", character or "").get("location")
+        room = room or self._part("location").get("current")
+        return self.name(room) if isinstance(room, str) else None
+
+    def holding(self, character: str) -> list[str]:
+        return _texts(as_list(self._entry("characters", character).get("holding")))
+
+    def holder_of(self, name: str) -> str | None:
+        return next((who for who in self.characters if name in self.holding(who)), None)
+
+    def place_of(self, name: str) -> str | None:
+        """The room that an object is in, carried or not."""
+        place = self.holder_of(name) or as_mapping(self._part("props").get(name)).get("location")
+        if not isinstance(place, str):
+            return None
+        return self.room_of(place) if place in self.characters else place
+
+    def objects_in(self, room: str) -> list[str]:
+        loose = (name for name in self.objects if self.holder_of(name) is None)
+        return [name for name in loose if self.place_of(name) == room]
+
+    def patched(self, delta: list[dict[str, Any]]) -> "World":
+        """Raises `ValueError` if the JSON Patch does not fit this world."""
+        import jsonpatch
+        import jsonpointer
+
+        # The canonical form leaves out the runner's event list, which deltas append to.
+        state = {"events": [], **self.state}
+        failures = (jsonpatch.JsonPatchException, jsonpointer.JsonPointerException)
+        if sum(step.get("op") == "copy" for step in delta) > 8:  # each can double the world
+            raise ValueError("too many copy operations")
+        try:
+            return replace(self, state=as_mapping(jsonpatch.apply_patch(state, delta)))
+        except (*failures, TypeError, LookupError, AttributeError) as error:
+            raise ValueError(str(error)[:120]) from None
+
+    def _part(self, key: str) -> dict[str, Any]:
+        return as_mapping(self.state.get(key))
+
+    def _entry(self, key: str, name: str) -> dict[str, Any]:
+        return as_mapping(self._part(key).get(self.name(name)))
+
+
+def _texts(values: Iterable[Any]) -> list[str]:
+    return [value for value in values if isinstance(value, str)]
+
+
+def moves_in(delta: list[dict[str, Any]]) -> tuple[Move, ...]:
+    """The characters' location changes in a JSON Patch."""
+    moves = []
+    for step in delta:
+        path, value = step.get("path"), step.get("value")
+        if step.get("op") not in ("add", "replace") or not isinstance(path, str):
+            continue
+        match [part.replace("~1", "/").replace("~0", "~") for part in path.split("/")]:
+            case ["", "characters", who, "location"]:
+                moves.append((who, value))
+            case ["", "characters", who]:
+                moves.append((who, as_mapping(value).get("location")))
+            case ["", "characters"]:
+                for who, entry in as_mapping(value).items():
+                    moves.append((who, as_mapping(entry).get("location")))
+    return tuple((who, room) for who, room in moves if isinstance(room, str))
