@@ -1,0 +1,1 @@
+"""From a run's turns to figures, gates and findings."""

@@ -1,0 +1,165 @@
+"""The five gates and the overall verdict."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from hakotui.config.settings import Thresholds
+from hakotui.metrics.figure import Figure, Unit
+
+Status = Literal["pass", "warn", "fail", "unknown"]
+Verdict = Literal["full_pass", "p0_pass", "p0_blocked", "undetermined"]
+
+GATE_TITLES = {"3A": "3A", "3B": "3B", "retry": "Retry", "resilience": "Resilience", "nav": "Nav"}
+VERDICT_TITLES: dict[Verdict, str] = {
+    "full_pass": "FULL PASS",
+    "p0_pass": "P0 PASS",
+    "p0_blocked": "P0 BLOCKED",
+    "undetermined": "UNDETERMINED",
+}
+STATUS_SYMBOLS: dict[Status, str] = {"pass": "✓", "warn": "!", "fail": "✗", "unknown": "–"}
+_HOLDS = {"<": operator.lt, ">": operator.gt, "≤": operator.le}
+_WORST_FIRST: tuple[Status, ...] = ("fail", "unknown", "warn", "pass")
+
+
+@dataclass(frozen=True)
+class Rule:
+    metric: str
+    comparison: str = ""  # none for a figure that is only shown
+    threshold: str | None = None  # its key in the config; without one the limit is 0
+    fail_threshold: str | None = None  # between the two the gate warns
+    decides: bool = True
+
+
+def _beside(metric: str, comparison: str = "") -> Rule:
+    return Rule(metric, comparison, metric if comparison else None, decides=False)
+
+
+def _rules(thresholds: Thresholds) -> dict[str, tuple[Rule, ...]]:
+    silent = ["silent_correction_rate", "silent_correction_rate_per_retry"]
+    if thresholds.silent_correction_per == "retry":
+        silent.reverse()
+    no_crash = Rule("gm_crash_count", "≤", "gm_crash_count")
+    return {
+        "3A": (
+            Rule("give_up_rate", "<", "give_up_rate"),
+            Rule("avg_retry_steps_extra", "<", "avg_retry_steps_extra"),
+            Rule("hard_denied_count", "≤", "hard_denied_count"),
+            no_crash,
+        ),
+        "3B": (
+            Rule("retry_success_rate", ">", "retry_success_rate"),
+            _beside("retry_success_strict_rate"),
+            Rule(silent[0], ">", "silent_correction_rate"),
+            _beside(silent[1]),
+        ),
+        "retry": (Rule("give_up_rate", "<", "retry_warn", "retry_fail"),),
+        "resilience": (
+            Rule("heavy_repair_rate", "<", "heavy_repair_rate"),
+            no_crash,
+            _beside("repair_success_rate", ">"),
+        ),
+        "nav": (
+            Rule("illegal_move_count", "≤"),
+            _beside("checked_move_count"),
+            _beside("blocked_move_count"),
+            _beside("abandoned_move_count"),
+        ),
+    }
+
+
+@dataclass(frozen=True)
+class Criterion:
+    rule: Rule
+    figure: Figure
+    status: Status | None  # `None` if it has no target
+    target: str
+    close: bool  # its interval crosses the target
+    changed: bool  # the config changed its target
+
+
+@dataclass(frozen=True)
+class Gate:
+    name: str
+    criteria: tuple[Criterion, ...]
+    status: Status
+    close: bool
+    changed: bool
+    note: str | None
+
+    @property
+    def title(self) -> str:
+        return f"Gate-{GATE_TITLES[self.name]}"
+
+    @property
+    def marks(self) -> list[str]:
+        return ["close"] * self.close + ["changed threshold"] * self.changed
+
+    @property
+    def suffix(self) -> str:
+        """`~` for close, `*` for a changed threshold."""
+        return "~" * self.close + "*" * self.changed
+
+    @property
+    def badge(self) -> str:
+        word = "n/a" if self.status == "unknown" else self.status
+        return f"{STATUS_SYMBOLS[self.status]} {word}{self.suffix}"
+
+
+def judge(figure_of: Callable[[str], Figure], thresholds: Thresholds) -> dict[str, Gate]:
+    gates = {}
+    for name, rules in _rules(thresholds).items():
+        criteria = tuple(_criterion(rule, figure_of(rule.metric), thresholds) for rule in rules)
+        deciding = [criterion for criterion in criteria if criterion.rule.decides]
+        status = next(s for s in _WORST_FIRST if any(c.status == s for c in deciding))
+        # A pass is close if any criterion is; a failure only if all that fail are.
+        doubts = [criterion.close for criterion in deciding if criterion.status == status]
+        close = all(doubts) if status == "fail" else any(doubts)
+        changed = any(criterion.changed for criterion in deciding)
+        note = _conflict(thresholds) if name == "3B" else None
+        gates[name] = Gate(name, criteria, status, close, changed, note)
+    return gates
+
+
+def verdict_of(gates: dict[str, Gate]) -> Verdict:
+    if gates["3A"].status == "pass":
+        return "full_pass" if gates["3B"].status == "pass" else "p0_pass"
+    return "p0_blocked" if gates["3A"].status == "fail" else "undetermined"
+
+
+def _criterion(rule: Rule, figure: Figure, thresholds: Thresholds) -> Criterion:
+    if not rule.comparison:
+        return Criterion(rule, figure, None, "", False, False)
+    keys = [key for key in (rule.threshold, rule.fail_threshold) if key]
+    limits = [getattr(thresholds, key) for key in keys] or [0]
+
+    def status_at(value: float) -> Status:
+        holds = [_HOLDS[rule.comparison](value, limit) for limit in limits]
+        return "pass" if holds[0] else "warn" if holds[-1] else "fail"
+
+    status = "unknown" if figure.value is None else status_at(figure.value)
+    close = any(status_at(end) != status for end in figure.interval or ())
+    sign = "=" if rule.comparison == "≤" and not limits[0] else rule.comparison
+    target = f"{sign} {_limit_text(limits[0], figure.unit)}"
+    if rule.fail_threshold:
+        target += f", fail ≥ {_limit_text(limits[1], figure.unit)}"
+    if rule.threshold == "silent_correction_rate":
+        keys.append("silent_correction_per")
+    changed = not set(keys).isdisjoint(thresholds.changed())
+    return Criterion(rule, figure, status, target + " *" * changed, close, changed)
+
+
+def _limit_text(limit: float, unit: Unit) -> str:
+    return f"{limit * 100:g}%" if unit == "rate" else f"{limit:g}"
+
+
+def _conflict(thresholds: Thresholds) -> str | None:
+    if thresholds.silent_correction_per == "retry":
+        return None
+    if thresholds.silent_correction_rate < thresholds.avg_retry_steps_extra:
+        return None
+    return (
+        "3A and 3B can never both pass: that many silent corrections over all turns take more "
+        'retries than 3A allows. To gate per retry, set silent_correction_per = "retry".'
+    )

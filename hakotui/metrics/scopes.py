@@ -1,0 +1,95 @@
+"""A run's figures at one moment, by gate scope, condition, scenario and session."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import cached_property
+
+from hakotui.metrics.figure import Figure
+from hakotui.metrics.figures import Figures
+from hakotui.metrics.ledger import Group, Ledger
+from hakotui.metrics.tally import Tally
+from hakotui.runs.reader import State
+from hakotui.runs.run import Row
+from hakotui.runs.sessions import Session
+
+NO_NAME = "(none)"
+_GATED = ("C", "D")
+
+
+class Scopes:
+    def __init__(self, ledger: Ledger, state: State, condition: str | None = None) -> None:
+        """`condition` gates on that one alone."""
+        self.run, self.state = ledger.run, state
+        self.row_count = ledger.counted
+        self._tallies, self._moves = ledger.tallies(), ledger.moves()
+        played = {group[0] for group in self._tallies}
+        self.conditions = sorted({*played, *self.run.info.totals}, key=lambda name: name or "")
+        self.gated_conditions: list[str | None] = (
+            [condition]
+            if condition
+            else [name for name in self.conditions if name in _GATED or self.conditions == [None]]
+        )
+        self.missing_turns = self._count_missing()
+        self.gated = self._of_conditions(self.gated_conditions)
+
+    def rows(self) -> list[Row]:
+        return self.run.rows[: self.row_count]
+
+    @cached_property
+    def everything(self) -> Figures:
+        return self._of_conditions(self.conditions)
+
+    @cached_property
+    def by_condition(self) -> dict[str, Figures]:
+        return {name or NO_NAME: self._of_conditions([name]) for name in self.conditions}
+
+    @cached_property
+    def by_scenario(self) -> dict[str, Figures]:
+        """Over the gated turns; over all of them if there are none."""
+        conditions = self.gated_conditions or self.conditions
+        names = {scenario for condition, scenario in self._tallies if condition in conditions}
+
+        def of_scenario(name: str | None) -> Figures:
+            return self._of_groups(lambda group: group[0] in conditions and group[1] == name)
+
+        return {name or NO_NAME: of_scenario(name) for name in sorted(names, key=lambda n: n or "")}
+
+    def of_session(self, session: Session) -> Figures:
+        rows = list(self.run.sessions[session])
+        includes = session.__eq__
+        return Figures(Tally.of(rows), includes, lambda: rows, self._moves, self._crashes(includes))
+
+    def _of_conditions(self, names: Collection[str | None]) -> Figures:
+        reported = [totals for name, totals in self.run.info.totals.items() if name in names]
+        return replace(self._of_groups(lambda group: group[0] in names), reported=reported)
+
+    def _of_groups(self, wanted: Callable[[Group], bool]) -> Figures:
+        def includes(session: Session) -> bool:
+            return wanted((session.condition, session.scenario))
+
+        tally = Tally.merged(tally for group, tally in self._tallies.items() if wanted(group))
+        return Figures(tally, includes, self.rows, self._moves, self._crashes(includes))
+
+    def _count_missing(self) -> int:
+        """Gated turns that `results.json` counts but no file holds, damaged ones aside."""
+        run = self.run
+        held = sum(
+            tally.turns
+            for group, tally in self._tallies.items()
+            if group[0] in self.gated_conditions
+        )
+        reported = sum(
+            totals.turns or 0
+            for name, totals in run.info.totals.items()
+            if name in self.gated_conditions
+        )
+        return max(reported - held - (run.log.lost_at_most if run.log else 0), 0)
+
+    def _crashes(self, includes: Callable[[Session], bool]) -> Figure:
+        log = self.run.log
+        if self.state != "complete":
+            return Figure("count", note="unknown until the run is complete")
+        # Unknown keeps Gate-3A from passing on a part of the turns.
+        if log and ((log.unfinished and self.run.unfinished) or self.missing_turns):
+            return Figure("count", note="the turn log stops before the end of the run")
+        return Figure("count", 0, basis="inferred", note="a GM crash would have ended the runner")

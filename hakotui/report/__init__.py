@@ -1,0 +1,1 @@
+"""Results as JSON, plain text, Markdown and CSV."""
