@@ -1,0 +1,81 @@
+"""Options and steps that several commands share."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import orjson
+
+from hakotui.config.settings import Settings
+from hakotui.errors import InputError
+from hakotui.language.terminal import one_line
+from hakotui.runs.discovery import RUN_FILES, RunLocation, discover
+from hakotui.runs.reader import read_run
+from hakotui.runs.run import Run
+from hakotui.runs.world import World
+from hakotui.runs.world_files import read_scenarios
+
+PATH = click.Path(path_type=Path, readable=False)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else.")
+scenarios_option = click.option(
+    "--scenarios", type=PATH, metavar="DIR", help="Scenario files, for runs that kept no world."
+)
+
+
+def print_json(document: Any, *, indent: bool = True) -> None:
+    """Always UTF-8, whatever the locale."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(orjson.dumps(document, option=orjson.OPT_INDENT_2 * indent) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def warn(message: str) -> None:
+    print(f"hakotui: {one_line(message)}", file=sys.stderr, flush=True)
+
+
+def load_scenarios(given: Path | None, settings: Settings) -> dict[str, World]:
+    folder = given or settings.monitor.scenarios
+    return read_scenarios(Path(folder).expanduser()) if folder else {}
+
+
+def find_runs(paths: Sequence[Path]) -> tuple[list[RunLocation], list[InputError]]:
+    """Every path must hold a run. Also gives the subfolders that could not be searched."""
+    runs, problems = [], []
+    for path in paths:
+        found = discover([path])
+        if not found.runs:
+            mend = f"a run is a directory with one of {', '.join(RUN_FILES)}"
+            raise found.problems[0] if found.problems else InputError(f"no runs here; {mend}", path)
+        runs += found.runs
+        problems += found.problems
+    return list(dict.fromkeys(runs)), problems
+
+
+def read_runs(paths: Sequence[Path], settings: Settings, scenarios: Path | None) -> Iterator[Run]:
+    worlds = load_scenarios(scenarios, settings)
+    locations, problems = find_runs(paths)
+    for problem in problems:
+        warn(str(problem))
+    return (read_run(location, settings, worlds) for location in locations)
+
+
+def read_one_run(path: Path, settings: Settings, scenarios: Path | None) -> Run:
+    locations, _ = find_runs([path])
+    if len(locations) > 1:
+        raise InputError(
+            f"holds {len(locations)} runs; name one, such as {locations[0].name}", path
+        )
+    run = read_run(locations[0], settings, load_scenarios(scenarios, settings))
+    if error := unreadable_cause(run):
+        raise error
+    return run
+
+
+def unreadable_cause(run: Run) -> InputError | None:
+    """Why a run gave nothing at all, if damage is why."""
+    if run.rows or run.info.totals:
+        return None
+    places = [*run.unreadable.places, *(p for file in run.files for p in file.damage.places)]
+    return places[0] if places else None

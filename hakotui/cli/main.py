@@ -1,0 +1,73 @@
+"""The entry point: picks the command, and turns every failure into one line."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from hakotui import __version__
+from hakotui.errors import InputError, describe_os_error
+from hakotui.language.terminal import one_line
+
+_COMMANDS = ("monitor", "demo", "gate")
+_OWN_OPTIONS = ("-h", "--help", "--version")
+
+
+class _Commands(click.Group):
+    """Imports only the command that was asked for. With none named, it is the monitor."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"hakotui.cli.{cmd_name}").command
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        completing_first_word = ctx.resilient_parsing and not args
+        if not completing_first_word and (not args or args[0] not in _COMMANDS + _OWN_OPTIONS):
+            args = ["monitor", *args]
+        return super().parse_args(ctx, args)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    subcommand_metavar="[PATH]... | COMMAND [ARGS]...",
+)
+@click.version_option(__version__, message="hakotui %(version)s")
+def cli() -> None:
+    """Watch and judge HAKONIWA-G3 dialogue experiments.
+
+    `hakotui [PATH]...` opens the monitor on results folders or runs (default ./results).
+    """
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a non-UTF-8 locale must not crash a command
+    try:
+        code = cli.main(prog_name="hakotui", standalone_mode=False)
+        sys.stdout.flush()
+    except InputError as error:
+        _fail(str(error))
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        _fail(error.format_message() + (f" See {context.command_path} --help." if context else ""))
+    except click.Abort:
+        sys.exit(130)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit would flush again
+        _fail(f"{error.filename or 'output'}: {describe_os_error(error)}")
+    sys.exit(code or 0)
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"hakotui: {one_line(message)}", file=sys.stderr)
+    sys.exit(2)

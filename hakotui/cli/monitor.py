@@ -1,0 +1,43 @@
+"""`hakotui [PATH...]`."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from hakotui.cli import common
+from hakotui.config.loading import load_settings
+from hakotui.live.monitor import Monitor
+
+
+@click.command("monitor")
+@click.argument("paths", nargs=-1, type=common.PATH, metavar="[PATH]...")
+@common.scenarios_option
+def command(paths: Sequence[Path], scenarios: Path | None) -> int:
+    """Watch results folders or runs (the default command, on ./results).
+
+    Without a terminal it prints the gate table instead.
+    """
+    return watch(paths or [Path("results")], scenarios)
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def watch(paths: Sequence[Path], scenarios: Path | None = None, *, demo: bool = False) -> int:
+    if not has_terminal():
+        from hakotui.cli import gate
+
+        verdict_code: int = click.get_current_context().invoke(
+            gate.command, paths=paths, scenarios=scenarios
+        )
+        return 0 if demo else verdict_code
+    settings = load_settings()
+    monitor = Monitor(paths, settings, common.load_scenarios(scenarios, settings))
+
+    from hakotui.tui.app import MonitorApp
+
+    return MonitorApp(monitor, settings, demo=demo).run_in_terminal()

@@ -1,0 +1,1 @@
+"""A seeded, simulated experiment. No LLM or GM is involved."""

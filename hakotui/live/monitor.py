@@ -1,0 +1,164 @@
+"""The thread that finds runs, reads what changed, and publishes views."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from hakotui.config.settings import Settings
+from hakotui.errors import InputError
+from hakotui.live.events import FileEvents
+from hakotui.live.tracked import RunView, TrackedRun
+from hakotui.runs.discovery import RunLocation, discover
+from hakotui.runs.world import World
+
+_GROWING_POLL = 0.01  # only live runs, and only while there is one
+_SLOW_POLL = 0.7
+_POLL_CPU_SHARE = 0.002  # with hundreds of runs the slow poll slows down to stay within this
+_BUSY_PUBLISH_GAP = 0.15
+_WORK_SLICE = 0.02
+_YIELD_TO_KEYS = 0.04
+_BURST_TURNS = 8
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    runs: dict[RunLocation, RunView] = field(default_factory=dict)
+    problems: Sequence[InputError] = ()
+    searched: bool = False
+
+
+class Monitor:
+    """`snapshot` is replaced, never changed; `on_change` is then called from the thread."""
+
+    def __init__(
+        self, paths: Sequence[Path], settings: Settings, scenarios: Mapping[str, World]
+    ) -> None:
+        self.paths = paths
+        self.snapshot = Snapshot()
+        self.on_change: Callable[[], None] = lambda: None
+        self.preferred: RunLocation | None = None  # the run on screen loads first
+        self._settings, self._scenarios = settings, scenarios
+        self._tracked: dict[RunLocation, TrackedRun] = {}
+        self._jobs: dict[RunLocation, Iterator[None]] = {}
+        self._problems: list[InputError] = []
+        self._folders: list[Path] = []
+        self._hints: deque[set[Path]] = deque()
+        self._events = FileEvents(self._hint)
+        self._wake, self._stopped = threading.Event(), threading.Event()
+        self._next_scan = self._next_publish = self._resume_at = 0.0
+        self._thread = threading.Thread(target=self._run, name="monitor", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._wake.set()
+        if self._thread.is_alive():
+            self._thread.join(1)
+        self._events.close()
+
+    def yield_to_keys(self) -> None:
+        """Leave the interpreter to the screen for a moment."""
+        self._resume_at = time.monotonic() + _YIELD_TO_KEYS
+
+    def _hint(self, paths: set[Path]) -> None:
+        self._hints.append(paths)
+        self._wake.set()
+
+    def _run(self) -> None:
+        while not self._stopped.is_set():
+            self._wake.clear()
+            scanned = self._look()
+            worked = self._work()
+            if scanned or worked:
+                self._publish()
+            if self._jobs:
+                continue
+            if self._settings.monitor.file_events and (scanned or worked):
+                self._events.watch([*self._folders, *(run.folder for run in self._tracked)])
+            self._rest()
+
+    def _rest(self) -> None:
+        now = time.monotonic()
+        if now < self._next_publish:  # turns are pouring in: take them in batches
+            self._stopped.wait(self._next_publish - now)
+        elif any(tracked.is_growing for tracked in self._tracked.values()):
+            self._wake.wait(_GROWING_POLL)
+        else:
+            self._wake.wait(self._next_scan - now)
+
+    def _look(self) -> bool:
+        """Queue the runs that changed. True if the folders were searched."""
+        hinted: set[Path] = set()
+        while self._hints:
+            hinted |= self._hints.popleft()
+        touched = {path.parent for path in hinted}
+        elsewhere = touched and touched - {location.folder for location in self._tracked}
+        if elsewhere or time.monotonic() >= self._next_scan:
+            self._scan()
+            return True
+        for location, tracked in self._tracked.items():
+            if tracked.is_growing or (touched and location.folder in touched):
+                self._queue_if_outdated(location)
+        return False
+
+    def _scan(self) -> None:
+        began = time.thread_time()
+        found = discover(self.paths)
+        self._problems, self._folders = found.problems, found.folders
+        newest_first = sorted(found.runs, key=lambda run: run.started or datetime.max, reverse=True)
+        self._tracked = {
+            run: self._tracked.get(run) or TrackedRun(run, self._settings, self._scenarios)
+            for run in newest_first
+        }
+        self._jobs = {run: job for run, job in self._jobs.items() if run in self._tracked}
+        for location in self._tracked:
+            self._queue_if_outdated(location)
+        cost = time.thread_time() - began
+        self._next_scan = time.monotonic() + max(_SLOW_POLL, cost / _POLL_CPU_SHARE)
+
+    def _queue_if_outdated(self, location: RunLocation) -> None:
+        tracked = self._tracked[location]
+        if location not in self._jobs and tracked.is_outdated():
+            job = {location: tracked.update()}
+            # A change to a run that is already on screen goes before first loads.
+            self._jobs = job | self._jobs if tracked.view.assessment else self._jobs | job
+
+    def _work(self) -> bool:
+        """Give the run on screen, then the first in the queue, one slice each."""
+        if not self._jobs:
+            return False
+        for location in dict.fromkeys((self.preferred, next(iter(self._jobs)))):
+            if location is None or location not in self._jobs:
+                continue
+            job, deadline = self._jobs.pop(location), time.monotonic() + _WORK_SLICE
+            for _ in job:
+                if (pause := self._resume_at - time.monotonic()) > 0:
+                    time.sleep(pause)
+                if time.monotonic() > deadline:
+                    self._jobs[location] = job  # to the back, so a huge run holds up no other
+                    break
+        return True
+
+    def _publish(self) -> None:
+        now, before = time.monotonic(), self.snapshot
+        if self._jobs and now < self._next_publish:
+            return
+        runs = {location: tracked.view for location, tracked in self._tracked.items()}
+        same_problems = list(map(str, before.problems)) == list(map(str, self._problems))
+        if before.searched and runs == before.runs and same_problems:
+            return
+        self.snapshot = Snapshot(runs, self._problems, searched=True)
+        is_busy = self._jobs or _counted(self.snapshot) - _counted(before) > _BURST_TURNS
+        self._next_publish = now + (_BUSY_PUBLISH_GAP if is_busy else 0)
+        self.on_change()
+
+
+def _counted(snapshot: Snapshot) -> int:
+    views = snapshot.runs.values()
+    return sum(view.assessment.scopes.row_count for view in views if view.assessment)

@@ -1,0 +1,7 @@
+"""The screens. Only this package imports Textual."""
+
+import os
+
+# With the kitty keyboard protocol, an IME commit of five or more kana arrives as garbage.
+# Textual reads this when it is imported.
+os.environ.setdefault("TEXTUAL_DISABLE_KITTY_KEY", "1")

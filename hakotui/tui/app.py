@@ -1,0 +1,97 @@
+"""The monitor app: carries the monitor's snapshots to whichever screen is showing."""
+
+import os
+import time
+from pathlib import Path
+
+from textual import events
+from textual.message import Message
+
+from hakotui.config.settings import Settings
+from hakotui.live.monitor import Monitor, Snapshot
+from hakotui.runs.discovery import RunLocation
+from hakotui.tui.base_app import BaseApp
+from hakotui.tui.phrases import short_name
+from hakotui.tui.screens.live import LiveScreen
+from hakotui.tui.screens.runs import RunsScreen
+
+_REPEAT_ALERT_SECONDS = 60  # a live gate near its target may flip with every turn
+
+
+class MonitorApp(BaseApp):
+    class Changed(Message):
+        """The monitor has a new snapshot."""
+
+        def can_replace(self, message: Message) -> bool:
+            return isinstance(message, MonitorApp.Changed)
+
+    def __init__(self, monitor: Monitor, settings: Settings, *, demo: bool = False) -> None:
+        super().__init__(settings, demo=demo)
+        self.monitor = monitor
+        self.snapshot = Snapshot()
+        self._there_at_start: set[RunLocation] = set()
+        self._alerted: dict[tuple[RunLocation, str], float] = {}
+
+    def get_default_screen(self) -> RunsScreen:
+        return RunsScreen(id="_default")
+
+    def on_mount(self) -> None:
+        self.monitor.on_change = self._announce
+        self.monitor.start()
+
+    def on_unmount(self) -> None:
+        self.monitor.stop()
+
+    def _announce(self) -> None:
+        self.post_message(self.Changed())
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key):
+            self.monitor.yield_to_keys()
+        await super().on_event(event)
+
+    def on_monitor_app_changed(self) -> None:
+        before, self.snapshot = self.snapshot, self.monitor.snapshot
+        if not before.searched:
+            self._there_at_start = set(self.snapshot.runs)
+            self._open_only_run()
+        self._alert(before)
+        if isinstance(self.screen, LiveScreen):
+            self.screen.catch_up()
+
+    def _open_only_run(self) -> None:
+        given = [Path(os.path.abspath(path)) for path in self.monitor.paths]
+        runs = list(self.snapshot.runs)
+        if len(given) == len(runs) == 1 and runs[0].path in (given[0], given[0].parent):
+            self.open_run(runs[0])
+
+    def open_run(self, location: RunLocation) -> None:
+        from hakotui.tui.screens.overview import OverviewScreen
+
+        self.monitor.preferred = location
+        self.push_screen(OverviewScreen(self.snapshot.runs[location]))
+
+    def _alert(self, before: Snapshot) -> None:
+        """Tell of gates that have just turned red."""
+        for location, view in self.snapshot.runs.items():
+            old = before.runs[location].assessment if location in before.runs else None
+            new = view.assessment
+            if new is None or new is old or (old is None and location in self._there_at_start):
+                continue
+            red = [
+                gate.title
+                for name, gate in new.gates.items()
+                if gate.status == "fail"
+                and (old is None or old.gates[name].status != "fail")
+                and self._may_alert(location, name)
+            ]
+            if red:
+                message = f"{', '.join(red)} turned red{' (provisional)' * new.provisional}."
+                self.notify(message, title=short_name(location), severity="error", timeout=10)
+
+    def _may_alert(self, location: RunLocation, subject: str) -> bool:
+        last, now = self._alerted.get((location, subject)), time.monotonic()
+        if last is not None and now - last < _REPEAT_ALERT_SECONDS:
+            return False
+        self._alerted[location, subject] = now
+        return True

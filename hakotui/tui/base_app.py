@@ -1,0 +1,76 @@
+"""What every hakotui app does: theme, keys, help, safe notifications and a clean exit."""
+
+import sys
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+
+from hakotui.config.settings import Settings
+from hakotui.errors import InputError
+from hakotui.language.terminal import visible
+
+
+class BaseApp(App[None]):
+    TITLE = "hakotui"
+    CSS_PATH = "app.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
+    BINDINGS = [
+        Binding("question_mark", "help", "Help", id="help"),
+        Binding("q", "quit", "Quit", id="quit"),
+        Binding("T", "toggle_dark", "Switch between dark and light", show=False, id="theme"),
+    ]
+
+    def __init__(self, settings: Settings, *, demo: bool = False) -> None:
+        super().__init__()
+        self.settings, self.demo = settings, demo
+        self.animation_level = "none"  # every frame is bytes over SSH
+        if settings.monitor.theme not in self.available_themes:
+            themes = ", ".join(sorted(self.available_themes))
+            raise InputError(f"config: monitor.theme is not a theme; use one of {themes}")
+        self.theme = settings.monitor.theme
+
+    def on_load(self) -> None:
+        self.set_keymap(self.settings.keys)
+
+    def run_in_terminal(self) -> int:
+        sys.setswitchinterval(0.001)  # a loading thread hands over to the keys sooner
+        self.run()
+        return self.return_code or 0
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """Messages quote users' text, so they are never markup."""
+        super().notify(
+            visible(message), title=visible(title), severity=severity, timeout=timeout, markup=False
+        )
+
+    def action_help(self) -> None:
+        from hakotui.tui.screens.help import HelpScreen
+
+        if not isinstance(self.screen, HelpScreen):
+            self.push_screen(HelpScreen(self.screen))
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        """Every key of the screen is in the palette too."""
+        seen = set()
+        for node, binding, enabled, _ in screen.active_bindings.values():
+            is_own = node in (screen, self) and binding.id and binding.action != "quit"
+            if is_own and enabled and binding.id not in seen:
+                seen.add(binding.id)
+                run = partial(self.run_action, binding.action, node)
+                key = self.get_key_display(binding).replace("[", "\\[")
+                yield SystemCommand(binding.tooltip or binding.description, f"Key: {key}", run)
+        yield from super().get_system_commands(screen)

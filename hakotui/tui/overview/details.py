@@ -1,0 +1,43 @@
+"""The run's files, whatever in them is damaged, and its settings."""
+
+from collections.abc import Sequence
+
+from hakotui.metrics.assessment import Assessment
+from hakotui.tui.overview.tab import Entry, Tab, heading
+from hakotui.tui.styled import Text, toned
+from hakotui.tui.widgets.row_list import Column
+
+
+class DetailsTab(Tab):
+    def __init__(self) -> None:
+        super().__init__((Column("", 32), Column("")), id="details")
+
+    def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
+        run = assessment.run
+        sections = {
+            finding.code: [(detail, "") for detail in finding.details]
+            for finding in assessment.findings
+        }
+        sections["Run"] = [
+            ("name", run.name),
+            ("read from", ", ".join(file.path.name for file in run.files) or "no turn log"),
+            ("gates count", assessment.scope_text),
+            *(
+                (f"{name}, quiet turns not in the CSV", str(n))
+                for name, (_, n) in run.unlisted.items()
+            ),
+        ]
+        sections["Changed thresholds"] = [
+            (name, str(value)) for name, value in assessment.changed_thresholds.items()
+        ]
+        sections["Settings"] = list(run.info.settings.items())
+        entries = []
+        for title, pairs in sections.items():
+            if pairs:
+                entries += [heading(toned(title, "bold"), title), *(_pair(*pair) for pair in pairs)]
+        return entries
+
+
+def _pair(name: str, value: str) -> Entry:
+    cells: list[Text] = [toned(f"  {name}", "dim"), value] if value else [f"  {name}"]
+    return Entry(name, lambda: cells, lambda: [value or name])

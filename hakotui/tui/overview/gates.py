@@ -1,0 +1,114 @@
+"""The first tab: findings, then each gate with its criteria."""
+
+from collections.abc import Iterator, Sequence
+
+from hakotui.metrics.assessment import Assessment
+from hakotui.metrics.figures import MEANINGS
+from hakotui.metrics.findings import Finding
+from hakotui.metrics.gates import STATUS_SYMBOLS, Criterion, Gate
+from hakotui.report.gate_text import criterion_remark
+from hakotui.runs.run import Row
+from hakotui.tui import phrases
+from hakotui.tui.overview.tab import Entry, Selection, Tab
+from hakotui.tui.styled import Paragraph, Text, fit, joined, toned
+from hakotui.tui.widgets.row_list import Column
+
+_COLUMNS = (
+    Column("", 35),
+    Column("value", 7, right=True),
+    Column("counts", 8, right=True),
+    Column("95% CI", 11, right=True),
+    Column(" target"),
+)
+_PURPOSES = {
+    "3A": "P0 safety. If it fails, the release is blocked.",
+    "3B": "P1 quality. It does not block a release.",
+    "retry": "Do characters correct themselves when guided?",
+    "resilience": "Does the GM repair broken output without crashing?",
+    "nav": "Does every applied move follow an exit?",
+}
+
+
+class GatesTab(Tab):
+    def __init__(self) -> None:
+        super().__init__(_COLUMNS, id="gates")
+
+    def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
+        gates = (entry for gate in assessment.gates.values() for entry in _gate_entries(gate))
+        return [*map(_finding_entry, assessment.findings), *gates]
+
+
+def metric_selection(name: str) -> Selection:
+    return Selection(name, lambda assessment: assessment.scopes.gated.rows_behind(name))
+
+
+def _finding_entry(finding: Finding) -> Entry:
+    def rows(assessment: Assessment) -> Sequence[Row]:
+        return next((each.rows() for each in assessment.findings if each.code == finding.code), ())
+
+    line = [
+        *fit(toned(f"! {finding.code}", "warn"), 36),
+        *fit(toned(f"{finding.count:,}", "warn bold"), 7, right=True),
+        (f"  {finding.details[0] if finding.details else finding.message}", "dim"),
+    ]
+    about: list[Text] = [
+        finding.message,
+        *(toned(detail, "warn") for detail in finding.details[:2]),
+    ]
+    return Entry(finding.code, lambda: [line], lambda: about, Selection(finding.code, rows))
+
+
+def _gate_entries(gate: Gate) -> Iterator[Entry]:
+    marks = ", ".join(gate.marks)
+    title = joined([toned(gate.title, "bold"), phrases.badge(gate), toned(marks, "dim")], "  ")
+    cause = next(c for c in gate.criteria if c.rule.decides and c.status == gate.status)
+    about = " ".join(filter(None, (_PURPOSES[gate.name], gate.note)))
+    yield Entry(gate.name, lambda: [title], lambda: [about], metric_selection(cause.rule.metric))
+    for criterion in gate.criteria:
+        yield _criterion_entry(gate, criterion)
+    if gate.note:
+        note = toned(f"   {gate.note}", "dim italic")
+        yield Entry((gate.name, "note"), lambda: [note], lambda: [gate.note or ""])
+
+
+def _criterion_entry(gate: Gate, criterion: Criterion) -> Entry:
+    name, figure, status = criterion.rule.metric, criterion.figure, criterion.status
+    tone = status if status and criterion.rule.decides else None
+    label = [
+        (f" {STATUS_SYMBOLS[tone] if tone else ' '} ", tone or ""),
+        (name, "" if tone else "dim"),
+    ]
+    remark = criterion_remark(criterion)
+
+    def cells() -> list[Text]:
+        target = [(f" {criterion.target} ", ""), (remark, "warn" if criterion.close else "dim")]
+        value = toned(figure.text, f"{tone} bold" if tone else "")
+        if figure.value is None:  # the reason takes the room of the counts
+            cause = [
+                (f"  {remark}", "dim"),
+                (f"  (target {criterion.target})" * bool(status), "dim"),
+            ]
+            return [[*fit(label, 36), *fit(value, 7, right=True), *cause]]
+        # Laid out by hand, so that long counts push the rest along instead of being cut.
+        return [
+            [
+                *fit(label, 36),
+                *fit(value, 7, right=True),
+                (f" {figure.counts:>8}", ""),
+                (f" {figure.interval_text:>11} ", "dim"),
+                *target,
+            ]
+        ]
+
+    def about() -> list[Paragraph]:
+        sentences = (
+            MEANINGS[name],
+            f"{figure.summary}, target {criterion.target}." if status else "",
+            f"{figure.note[0].upper()}{figure.note[1:]}." if figure.note else "",
+            "Close: the interval crosses the target; the verdict stands." * criterion.close,
+            "The config changes this target." * criterion.changed,
+            "Shown beside the gate; it does not decide it." * (not criterion.rule.decides),
+        )
+        return [" ".join(filter(None, sentences))]
+
+    return Entry((gate.name, name), cells, about, metric_selection(name))

@@ -1,0 +1,96 @@
+"""Figures by scenario, then by session."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import overload
+
+from hakotui.metrics.assessment import Assessment
+from hakotui.metrics.figures import Figures
+from hakotui.metrics.table import BREAKDOWNS
+from hakotui.report.gate_text import HEADLINE_METRICS
+from hakotui.runs.run import Row
+from hakotui.runs.sessions import Session
+from hakotui.tui import phrases
+from hakotui.tui.overview.tab import Entry, Selection, Tab, heading
+from hakotui.tui.styled import Paragraph, Text, joined, toned
+from hakotui.tui.widgets.row_list import Column
+
+_COLUMNS = (Column("", 24), *(Column(title, right=True) for title in HEADLINE_METRICS.values()))
+
+
+class SessionsTab(Tab):
+    def __init__(self) -> None:
+        super().__init__(_COLUMNS, id="sessions")
+
+    def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
+        scopes = assessment.scopes
+
+        def scenario(name: str) -> Entry:
+            def rows(now: Assessment) -> Sequence[Row]:
+                figures = now.scopes.by_scenario.get(name)
+                return figures.rows_behind("turns") if figures else ()
+
+            return self._entry(name, name, lambda: scopes.by_scenario[name], rows)
+
+        def session(one: Session) -> Entry:
+            return self._entry(
+                one,
+                one.label,
+                lambda: scopes.of_session(one),
+                lambda now: list(now.run.sessions.get(one, ())),
+            )
+
+        gated = "+".join(filter(None, scopes.gated_conditions))
+        first = [
+            heading([("Scenarios", "bold"), (f"  in {gated}" * bool(gated), "dim")], 0),
+            *map(scenario, scopes.by_scenario),
+            heading(toned("Sessions", "bold"), 1),
+        ]
+        return _Entries(first, list(assessment.run.sessions), session)
+
+    def _entry(
+        self,
+        key: str | Session,
+        label: str,
+        work_out: Callable[[], Figures],
+        rows: Callable[[Assessment], Sequence[Row]],
+    ) -> Entry:
+        figures = cache(work_out)
+
+        def cells() -> list[Text]:
+            counts = self.size.width >= 120
+            values = (phrases.figure_text(figures()[m], counts=counts) for m in HEADLINE_METRICS)
+            return [f"  {label}", *values]
+
+        def about() -> list[Paragraph]:
+            parts = [
+                [(f"{name.replace('_', ' ')}: ", "dim"), (", ".join(counts), "")]
+                for name in BREAKDOWNS
+                if (counts := [f"{k} ×{n}" for k, n in figures().breakdown(name).items()])
+            ]
+            return [joined(["GM off" * figures().gm_off, *parts], " · ")]
+
+        return Entry(key, cells, about, Selection(label, rows))
+
+
+class _Entries(Sequence[Entry]):
+    """Makes a session's entry only when it is looked at: there may be ten thousand."""
+
+    def __init__(
+        self, first: list[Entry], sessions: list[Session], make: Callable[[Session], Entry]
+    ) -> None:
+        self._first, self._sessions, self._make = first, sessions, make
+
+    def __len__(self) -> int:
+        return len(self._first) + len(self._sessions)
+
+    @overload
+    def __getitem__(self, index: int) -> Entry: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Entry]: ...
+    def __getitem__(self, index: int | slice) -> Entry | Sequence[Entry]:
+        if isinstance(index, slice):
+            return [self[position] for position in range(len(self))[index]]
+        if index < len(self._first):
+            return self._first[index]
+        return self._make(self._sessions[index - len(self._first)])

@@ -1,0 +1,52 @@
+"""Sparklines of give-ups, retries and latency over the latest gated turns."""
+
+from collections.abc import Callable
+from itertools import islice, pairwise
+from statistics import fmean
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.widgets import Sparkline
+
+from hakotui.metrics.assessment import Assessment
+from hakotui.runs.run import Row
+from hakotui.tui.styled import toned
+from hakotui.tui.widgets.text_view import Note
+
+_LATEST_TURNS = 1000
+_BARS = 36
+_SERIES: dict[str, Callable[[Row], float | None]] = {
+    "give-ups": lambda row: row.outcome.give_up,
+    "retries": lambda row: row.outcome.retry_steps or row.outcome.retried,
+    "latency": lambda row: row.total_ms,
+}
+
+
+class Trends(Container):
+    def __init__(self) -> None:
+        super().__init__()
+        self._labels = {name: Note(toned(name, "dim")) for name in _SERIES}
+        self._lines = {name: Sparkline(id=name) for name in _SERIES}
+
+    def compose(self) -> ComposeResult:
+        for name in _SERIES:
+            yield from (self._labels[name], self._lines[name])
+
+    def show(self, assessment: Assessment) -> None:
+        scopes = assessment.scopes
+        figures = scopes.gated if scopes.gated.tally.turns else scopes.everything
+        gated = (row for row in reversed(assessment.run.rows) if figures.includes(row.session))
+        rows = list(islice(gated, _LATEST_TURNS))[::-1]
+        for name, value_of in _SERIES.items():
+            values = [float(value) for value in map(value_of, rows) if value is not None]
+            # A flat line would say "none" where the truth is "not logged".
+            self._lines[name].visible = bool(values)
+            self._lines[name].data = _bucket_means(values)
+            self._labels[name].show([toned(name + " –" * (not values), "dim")])
+
+
+def _bucket_means(values: list[float]) -> list[float]:
+    """Sparkline scales to its data's extremes, so single turns would flatten the trend."""
+    bars = min(len(values), _BARS)
+    edges = [len(values) * bar // bars for bar in range(1, bars + 1)]
+    return [fmean(values[start:end]) for start, end in pairwise([0, *edges])]

@@ -1,0 +1,41 @@
+"""The `?` screen, made from the keys that are bound right now."""
+
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.screen import ModalScreen, Screen
+
+from hakotui.tui.styled import Hanging, Paragraph, fit, toned
+from hakotui.tui.widgets.text_view import TextView
+
+
+class HelpScreen(ModalScreen[None]):
+    BINDINGS = [Binding("escape,question_mark,q", "dismiss", "Close")]
+
+    def __init__(self, about: Screen[Any]) -> None:
+        super().__init__()
+        own: dict[str, list[str]] = {}
+        moving: dict[str, list[str]] = {}
+        for node, binding, _, _ in about.active_bindings.values():
+            if binding.id:
+                group = own if node in (about, about.app) else moving
+                keys = group.setdefault(binding.tooltip or binding.description, [])
+                keys.append(about.app.get_key_display(binding))
+        moving |= {"Next pane": ["tab"], "Command palette": ["^p"]}
+        legend = getattr(about, "LEGEND", ())
+        self._paragraphs = [
+            *_section("Keys", [(" ".join(dict.fromkeys(k)), what) for what, k in own.items()]),
+            *_section("Moving about", [(" ".join(keys), what) for what, keys in moving.items()]),
+            *(_section("Symbols", list(legend)) if legend else ()),
+        ]
+
+    def compose(self) -> ComposeResult:
+        text = TextView(*self._paragraphs[:-1], classes="dialog")
+        text.border_title, text.border_subtitle = "Help", "j/k scroll · esc close"
+        yield text
+
+
+def _section(title: str, entries: list[tuple[str, str]]) -> list[Paragraph]:
+    lines = (Hanging(fit(toned(f" {key}", "accent bold"), 14), what) for key, what in entries)
+    return [toned(title, "bold"), *lines, ""]

@@ -1,0 +1,63 @@
+"""Screens that follow the monitor. A hidden one does no work until it is shown again."""
+
+from typing import TYPE_CHECKING, cast
+
+from textual.binding import Binding
+from textual.screen import Screen
+
+from hakotui.live.tracked import RunView
+
+if TYPE_CHECKING:
+    from hakotui.tui.app import MonitorApp
+
+
+class LiveScreen(Screen[None]):
+    LEGEND: tuple[tuple[str, str], ...] = ()  # (symbol, meaning), for the help
+
+    _is_composed = False
+
+    @property
+    def monitor_app(self) -> "MonitorApp":
+        return cast("MonitorApp", self.app)
+
+    def on_mount(self) -> None:
+        self._is_composed = True
+        self.catch_up()
+
+    def on_screen_resume(self) -> None:
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        if self._is_composed:
+            self.show_snapshot()
+
+    def show_snapshot(self) -> None:
+        """Bring the screen in line with `monitor_app.snapshot`."""
+        raise NotImplementedError
+
+
+class RunScreen(LiveScreen):
+    """A screen about one run. If the run is deleted, its last view stays, marked as gone."""
+
+    BINDINGS = [Binding("escape,backspace", "back", "Back", key_display="esc", id="back")]
+
+    def __init__(self, view: RunView) -> None:
+        super().__init__()
+        self.view = view
+        self.is_gone = False
+        self._is_shown = False
+
+    def show_snapshot(self) -> None:
+        latest = self.monitor_app.snapshot.runs.get(self.view.location)
+        state = (latest or self.view, latest is None)
+        if not self._is_shown or state != (self.view, self.is_gone):
+            self._is_shown = True
+            self.view, self.is_gone = state
+            self.show_run()
+
+    def show_run(self) -> None:
+        """Bring the screen in line with `view`."""
+        raise NotImplementedError
+
+    def action_back(self) -> None:
+        self.app.pop_screen()

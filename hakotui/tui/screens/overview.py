@@ -1,0 +1,122 @@
+"""One run: its verdict, criteria, conditions, scenarios, trends and latest turns."""
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container, Horizontal
+from textual.widgets import Footer
+
+from hakotui.live.tracked import RunView
+from hakotui.runs.run import Row
+from hakotui.tui import phrases, turn_cells
+from hakotui.tui.overview.details import DetailsTab
+from hakotui.tui.overview.gates import GatesTab
+from hakotui.tui.overview.metrics import MetricsTab
+from hakotui.tui.overview.sessions import SessionsTab
+from hakotui.tui.overview.tab import Tab
+from hakotui.tui.overview.trends import Trends
+from hakotui.tui.screens.live import RunScreen
+from hakotui.tui.screens.runs import GATE_LEGEND
+from hakotui.tui.styled import Paragraph, Text, joined, toned
+from hakotui.tui.widgets.bars import TitleBar
+from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.tab_strip import TabStrip
+from hakotui.tui.widgets.text_view import Note, TextView
+
+_TABS = {"Gates": GatesTab, "Metrics": MetricsTab, "Sessions": SessionsTab, "Details": DetailsTab}
+_LATEST_TURNS = 200
+_LATEST_COLUMNS = (
+    *(Column("", 22, needs=100), Column("", 14, until=100)),
+    *(Column("", 3, right=True), Column("", 6), Column("", 9), Column("")),
+)
+
+
+class OverviewScreen(RunScreen):
+    LEGEND = GATE_LEGEND
+    AUTO_FOCUS = "Tab RowList"
+    BINDINGS = [
+        Binding("l,right", "step_tab(1)", "Tab", tooltip="Next tab", id="overview.next_tab"),
+        Binding("h,left", "step_tab(-1)", "Previous tab", show=False, id="overview.previous_tab"),
+        *(
+            Binding(
+                str(number), f"tab({number - 1})", f"{name} tab", show=False, id=f"tab.{number}"
+            )
+            for number, name in enumerate(_TABS, 1)
+        ),
+    ]
+
+    def __init__(self, view: RunView) -> None:
+        super().__init__(view)
+        self._title, self._banner = TitleBar(), Note(id="banner")
+        self._strip, self._trends = TabStrip(list(_TABS)), Trends()
+        self.tab: Tab = GatesTab()
+        self._tabs: dict[int, Tab] = {0: self.tab}  # the others are made when first shown
+        self._side = TextView(id="side", classes="pane")
+        self._side.can_focus = False
+        self.latest = RowList(
+            _LATEST_COLUMNS, self._turn_cells, lambda row: row.key, empty="No turns.", id="latest"
+        )
+        self.latest.border_title = "Latest turns"
+
+    def compose(self) -> ComposeResult:
+        yield from (self._title, self._banner, self._strip)
+        with Horizontal(id="body"):
+            yield Container(self.tab, id="tabs")
+            yield self._side
+        yield from (self._trends, self.latest, Footer())
+
+    def show_run(self) -> None:
+        view, judged = self.view, self.view.assessment
+        state = toned("✗ deleted", "fail bold") if self.is_gone else phrases.state_text(view)
+        about = (view.run.info.model, judged and judged.scope_text)
+        status = joined([state, *(toned(part, "dim") for part in about if part)], " · ")
+        self._title.show(phrases.short_name(view.location), status=status)
+        self._banner.show(phrases.banner(view))
+        is_following = self.latest.cursor >= len(self.latest.items) - 1
+        self.latest.show(view.run.rows[-_LATEST_TURNS:], cursor=-1 if is_following else None)
+        self._show_figures()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._show_side)
+
+    def _show_figures(self) -> None:
+        if judged := self.view.assessment:
+            self.tab.show(judged)
+            self._trends.show(judged)
+            self._show_side()
+        else:
+            self.tab.entries.show(())
+
+    def _show_side(self) -> None:
+        if self.view.assessment and self._side.display:
+            scopes = self.view.assessment.scopes
+            lines: list[Paragraph] = [toned("Conditions", "bold")]
+            lines += phrases.conditions_table(scopes.by_condition)
+            lines += ["", toned("Scenarios", "bold"), *phrases.scenarios_table(scopes.by_scenario)]
+            self._side.show(lines if scopes.by_condition else ())
+
+    def _turn_cells(self, row: Row) -> list[Text]:
+        session = toned(row.session.label, "dim")
+        return [
+            *(session, session, str(row.number), turn_cells.speaker_text(row)),
+            *(turn_cells.outcome_text(row), turn_cells.speech_preview(self.view.run, row)),
+        ]
+
+    @on(TabStrip.Clicked)
+    async def _tab_clicked(self, message: TabStrip.Clicked) -> None:
+        await self.action_tab(message.index)
+
+    async def action_step_tab(self, step: int) -> None:
+        await self.action_tab((self._strip.active + step) % len(_TABS))
+
+    async def action_tab(self, index: int) -> None:
+        self.tab.display = False
+        if index not in self._tabs:
+            self._tabs[index] = list(_TABS.values())[index]()
+            await self.query_one("#tabs").mount(self._tabs[index])
+        self.tab = self._tabs[index]
+        self.tab.display = True
+        self._strip.activate(index)
+        self.set_class(index > 0, "-later-tab")
+        self.set_focus(self.tab.entries)
+        self._show_figures()

@@ -1,0 +1,192 @@
+"""The list of runs."""
+
+from collections.abc import Callable
+from typing import Any
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.widgets import Footer, Input
+
+from hakotui.language.folding import fold
+from hakotui.live.tracked import RunView
+from hakotui.metrics.assessment import started_at
+from hakotui.metrics.gates import STATUS_SYMBOLS, VERDICT_TITLES
+from hakotui.tui import phrases
+from hakotui.tui.screens.live import LiveScreen
+from hakotui.tui.styled import Hanging, Paragraph, Text, toned
+from hakotui.tui.widgets.bars import Prompt, TitleBar
+from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.text_view import Note
+
+_WIDE = 128
+_COLUMNS = (
+    Column("Run"),
+    Column("Started", 11, needs=100),
+    Column("State", 9),
+    Column("Model", 11, needs=_WIDE),
+    Column("Model", 7, until=_WIDE),
+    Column("Cond", 4),
+    Column("Turns", 7, right=True),
+    *(Column(f" {title}", 9, needs=_WIDE) for title in ("3A", "3B", "Retry", "Resil.", "Nav")),
+    *(Column(title, 3, until=_WIDE) for title in ("3A", "3B", "Rty", "Res", "Nav")),
+    Column("Give-up", 7, right=True),
+    Column("Findings", 8, right=True, needs=_WIDE),
+    Column("!", 2, right=True, until=_WIDE),
+)
+_WORST_FIRST = ("p0_blocked", "undetermined", "p0_pass", "full_pass")
+_ACTIVE_FIRST = ("live", "waiting", "crashed", "stale", "complete")
+_SORTS: dict[str, Callable[[RunView], Any]] = {
+    "newest": lambda view: 0,
+    "name": lambda view: phrases.short_name(view.location),
+    "verdict": lambda view: _WORST_FIRST.index(view.assessment.verdict) if view.assessment else 9,
+    "give-up rate": lambda view: -_give_up_rate(view),
+    "turns": lambda view: -view.assessment.turns if view.assessment else 0,
+    "state": lambda view: _ACTIVE_FIRST.index(view.assessment.state) if view.assessment else 9,
+}
+GATE_LEGEND = (
+    ("✓ ! ✗ –", "A gate passes, warns, fails, or cannot be judged"),
+    ("~", "Close: the 95% interval crosses the target"),
+    ("*", "The config changes a threshold of this gate"),
+    ("?", "Incomplete: part of the run could not be read"),
+    ("ʳ", "Reported by results.json, not measured from turns"),
+)
+
+
+class RunsScreen(LiveScreen):
+    LEGEND = GATE_LEGEND
+    AUTO_FOCUS = "RowList"
+    BINDINGS = [
+        Binding("l,right", "open", "Open the run", show=False, id="runs.open"),
+        Binding("slash", "filter", "Filter", tooltip="Filter the runs", id="search"),
+        Binding("s", "sort", "Sort", tooltip="Sort by the next key", id="runs.sort"),
+        Binding("S", "reverse", "Reverse the order", show=False, id="runs.reverse"),
+        Binding("escape", "clear_filter", "Clear the filter", show=False, id="back"),
+    ]
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._sort, self._reversed = "newest", False
+        self._title = TitleBar()
+        self.runs = RowList(_COLUMNS, _cells, lambda view: view.location)
+        self._preview = Note(id="run-preview")
+        self._prompt = Prompt("Filter by name, model, state or verdict")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._title, self.runs, self._preview, self._prompt, Footer())
+
+    def show_snapshot(self) -> None:
+        self._show_list()
+
+    def _show_list(self, cursor: int | None = None) -> None:
+        snapshot, words = self.monitor_app.snapshot, fold(self._prompt.value).split()
+        views = sorted(snapshot.runs.values(), key=lambda view: started_at(view.run), reverse=True)
+        views.sort(key=_SORTS[self._sort])
+        if words:
+            views = [view for view in views if all(word in _searched(view) for word in words)]
+        self.runs.empty = self._why_empty()
+        self.runs.show(views[::-1] if self._reversed else views, cursor=cursor)
+        total = len(snapshot.runs)
+        unread = sum(not (view.assessment or view.error) for view in snapshot.runs.values())
+        status = [
+            f"reading {total - unread + 1} of {total}" * (unread > 0),
+            f"{len(views)} of {total} runs" if words else f"{total} run{'s' * (total != 1)}",
+            f"by {self._sort}{', reversed' * self._reversed}",
+        ]
+        folders = [] if self.monitor_app.demo else self.monitor_app.monitor.paths
+        trail = ", ".join(path.name or str(path) for path in folders)
+        self._title.show(trail or "runs", status=toned(" · ".join(filter(None, status)), "dim"))
+        self._show_preview()
+
+    def _why_empty(self) -> str:
+        snapshot = self.monitor_app.snapshot
+        if not snapshot.searched:
+            return "\nLooking for runs…"
+        if snapshot.runs:
+            return "\nNo run matches the filter. Escape clears it."
+        folders = ", ".join(map(str, self.monitor_app.monitor.paths))
+        cause = "\n".join(map(str, snapshot.problems)) or f"No runs in {folders} yet."
+        return (
+            f"\n{cause}\n\nA run shows here as soon as it appears. Or quit with q, and:\n\n"
+            "  hakotui PATH                   watch another results folder\n"
+            "  hakotui record -- RUNNER ...   start an experiment and see its turns live\n"
+            "  hakotui demo                   look around a simulated experiment"
+        )
+
+    @on(RowList.Highlighted)
+    def _show_preview(self) -> None:
+        view, problems = self.runs.current, self.monitor_app.snapshot.problems
+        self._preview.display = view is not None
+        if view is None:
+            return
+        lines: list[Paragraph] = [toned(str(problem), "warn") for problem in problems[:2]]
+        lines += [toned(view.run.name, "bold"), *phrases.banner(view)]
+        for finding in view.assessment.findings if view.assessment else ():
+            about = finding.details[0] if finding.incomplete else finding.message
+            label = [(finding.code, "warn"), (f" {finding.count}  ", "bold"), (about, "dim")]
+            lines.append(
+                Hanging(toned("! ", "warn"), label if self.size.height >= 32 else label[:2])
+            )
+        self._preview.show(lines)
+
+    @on(RowList.Selected)
+    def action_open(self) -> None:
+        if view := self.runs.current:
+            self.monitor_app.open_run(view.location)
+
+    def action_filter(self) -> None:
+        self._prompt.open()
+
+    def action_clear_filter(self) -> None:
+        self._prompt.action_cancel()
+
+    @on(Input.Changed)
+    def _filter_changed(self) -> None:
+        self._show_list()
+
+    @on(Prompt.Closed)
+    def _focus_list(self) -> None:
+        self.set_focus(self.runs)
+
+    def action_sort(self) -> None:
+        names = list(_SORTS)
+        self._sort = names[(names.index(self._sort) + 1) % len(names)]
+        self._show_list(cursor=0)
+
+    def action_reverse(self) -> None:
+        self._reversed = not self._reversed
+        self._show_list(cursor=0)
+
+
+def _give_up_rate(view: RunView) -> float:
+    rate = view.assessment.scopes.gated["give_up_rate"].value if view.assessment else None
+    return -1 if rate is None else rate
+
+
+def _searched(view: RunView) -> str:
+    judged = view.assessment
+    about = [judged.state, judged.verdict, VERDICT_TITLES[judged.verdict]] if judged else []
+    return fold(" ".join([view.run.name, view.run.info.model or "", *about]))
+
+
+def _cells(view: RunView) -> list[Text]:
+    started, model = view.location.started, view.run.info.model or toned("–", "dim")
+    cells: list[Text] = [
+        phrases.short_name(view.location),
+        toned(f"{started:%m-%d %H:%M}" if started else "", "dim"),
+        *(phrases.state_text(view), model, model),
+    ]
+    judged = view.assessment
+    if judged is None:
+        return cells + [""] * (len(_COLUMNS) - len(cells))
+    gates, count = judged.gates.values(), len(judged.findings)
+    findings = toned(str(count), "warn") if count else toned("·", "dim")
+    turns = [("?" * judged.incomplete, "warn bold"), (f"{judged.turns:,}", "")]
+    return [
+        *cells,
+        *("".join(filter(None, judged.scopes.conditions)), turns),
+        *([(" ", ""), *phrases.badge(gate)] for gate in gates),
+        *(toned(STATUS_SYMBOLS[gate.status] + gate.suffix, gate.status) for gate in gates),
+        phrases.figure_text(judged.scopes.gated["give_up_rate"], counts=False),
+        *(findings, findings),
+    ]

@@ -1,0 +1,126 @@
+"""Styled text as plain data. It is never parsed as markup, and is made safe when laid out."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+
+from hakotui.files.limits import MAX_SHOWN_CHARACTERS
+from hakotui.language.terminal import one_line, visible
+
+Span = tuple[str, str]  # text, and its tones separated by spaces (see widgets/toned.py)
+Text = str | Sequence[Span]
+
+_CLOSERS = (
+    "、。，．・：；？！ー〜…‥）」』】〕〉》］｝,.!?:;)\\]}"
+    "ぁぃぅぇぉっゃゅょゎァィゥェォッャュョヮ々ゝゞ"
+)
+_OPENERS = "（「『【〔〈《［｛(\\[{"
+_MARKS = "\u0300-\u036f\u3099\u309a\uff9e\uff9f\ufe0f\u200d"
+_WIDE = "\u2e80-\U0003ffff"
+# What may not be split: a Latin word or one wide character, with the brackets and stops beside it.
+_UNBREAKABLE = re.compile(f"[{_OPENERS}]*(?:[^\\s{_WIDE}]+|.)[{_MARKS}{_CLOSERS}]* *", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Hanging:
+    """A paragraph with a label; its later lines are indented to clear the label."""
+
+    label: Text
+    body: Text
+
+
+Paragraph = Text | Hanging
+
+
+def toned(text: str, tone: str) -> list[Span]:
+    return [(text, tone)]
+
+
+def spans_of(text: Text) -> Sequence[Span]:
+    return [(text, "")] if isinstance(text, str) else text
+
+
+def joined(parts: Iterable[Text], separator: str = " ", tone: str = "dim") -> list[Span]:
+    spans: list[Span] = []
+    for part in filter(None, parts):
+        spans += [(separator, tone), *spans_of(part)] if spans else spans_of(part)
+    return spans
+
+
+def width_of(text: Text) -> int:
+    return sum(cell_len(one_line(part)) for part, _ in spans_of(text))
+
+
+def fit(text: Text, width: int, *, right: bool = False) -> list[Span]:
+    """Exactly `width` cells on one line: padded, or cut with an ellipsis."""
+    spans = [(one_line(part[: 4 * width + 1]), tone) for part, tone in spans_of(text)]
+    spare = width - sum(cell_len(part) for part, _ in spans)
+    if spare >= 0:
+        return [(" " * spare, ""), *spans] if right else [*spans, (" " * spare, "")]
+    kept, room = [], width
+    for part, tone in spans:
+        if cell_len(part) >= room:
+            kept.append((set_cell_size(part, room - 1) + "…" if room > 0 else "", tone))
+            break
+        kept.append((part, tone))
+        room -= cell_len(part)
+    return kept
+
+
+def wrap(paragraph: Paragraph, width: int) -> list[list[Span]]:
+    """Wrap by cell width. Japanese breaks anywhere but before a stop or after an opener."""
+    if isinstance(paragraph, Hanging):
+        indent = min(width_of(paragraph.label), width // 2)
+        first, *rest = wrap(paragraph.body, width - indent)
+        return [fit(paragraph.label, indent) + first, *([(" " * indent, ""), *r] for r in rest)]
+    spans = [(visible(_shortened(part)), tone) for part, tone in spans_of(paragraph)]
+    lines, index, start_of_span = [], 0, 0
+    for start, end in _line_ranges("".join(part for part, _ in spans), max(width, 2)):
+        while index < len(spans) - 1 and start_of_span + len(spans[index][0]) <= start:
+            index, start_of_span = index + 1, start_of_span + len(spans[index][0])
+        line, position = [], start_of_span
+        for part, tone in spans[index:]:
+            if position >= end:
+                break
+            line.append((part[max(start - position, 0) : end - position], tone))
+            position += len(part)
+        lines.append(line)
+    return lines
+
+
+def _shortened(text: str) -> str:
+    extra = len(text) - MAX_SHOWN_CHARACTERS
+    return f"{text[:MAX_SHOWN_CHARACTERS]}… ({extra:,} more characters)" if extra > 0 else text
+
+
+def _line_ranges(text: str, width: int) -> Iterator[tuple[int, int]]:
+    position = 0
+    for line in text.split("\n"):
+        start, used = position, 0
+        for unit in [line] if cell_len(line) <= width else _UNBREAKABLE.findall(line):
+            for piece in chop_cells(unit, width) if cell_len(unit.rstrip()) > width else [unit]:
+                if used and used + cell_len(piece.rstrip()) > width:
+                    yield start, position
+                    start, used = position, 0
+                used, position = used + cell_len(piece), position + len(piece)
+        yield start, position
+        position += 1
+
+
+def table(rows: Sequence[Sequence[Text]], *, right_from: int = 99) -> list[Text]:
+    """Rows lined up in columns; those from `right_from` on are set to the right."""
+    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
+    return [
+        joined(
+            (fit(cell, widths[index], right=index >= right_from) for index, cell in enumerate(row)),
+            "  ",
+        )
+        for row in rows
+    ]
+
+
+def progress_bar(fraction: float, width: int = 20) -> list[Span]:
+    done = round(min(max(fraction, 0), 1) * width)
+    return [("━" * done, "accent"), ("─" * (width - done), "dim")]

@@ -1,0 +1,185 @@
+"""A table with a cursor that draws only the rows in view, however many there are."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from textual import events
+from textual.binding import Binding
+from textual.geometry import Region
+from textual.message import Message
+from textual.strip import Strip
+
+from hakotui.tui.styled import Span, Text, fit, wrap
+from hakotui.tui.widgets.toned import TonedView
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    width: int = 0  # 0 shares out the room that is left
+    right: bool = False
+    needs: int = 0  # hidden in a list narrower than this
+    until: int = 10_000  # hidden in a list this wide or wider
+
+
+class RowList(TonedView, Generic[Item], can_focus=True):
+    """`cells` gives one text per column, or a single text that spans them all."""
+
+    BINDINGS = [
+        Binding("j,down", "move(1)", "Next row", show=False, id="down"),
+        Binding("k,up", "move(-1)", "Previous row", show=False, id="up"),
+        Binding("ctrl+d,pagedown", "page(1)", "Page down", show=False, id="page_down"),
+        Binding("ctrl+u,pageup", "page(-1)", "Page up", show=False, id="page_up"),
+        Binding("g,home", "edge(0)", "First row", show=False, id="first"),
+        Binding("G,end", "edge(-1)", "Last row", show=False, id="last"),
+        Binding("enter", "select", "Open", id="open"),
+    ]
+    COMPONENT_CLASSES = {"row-list--cursor"}
+    DEFAULT_CSS = """
+    RowList > .row-list--cursor { background: $foreground 7%; }
+    RowList:focus > .row-list--cursor { background: $primary 28%; text-style: bold; }
+    """
+
+    @dataclass
+    class RowMessage(Message):
+        row_list: "RowList[Any]"
+        item: Any
+
+        @property
+        def control(self) -> "RowList[Any]":
+            return self.row_list
+
+    class Highlighted(RowMessage):
+        """The user moved the cursor. `show` and `move_to` send nothing."""
+
+    class Selected(RowMessage):
+        """The user pressed Enter on a row, or clicked it twice."""
+
+    def __init__(
+        self,
+        columns: Sequence[Column],
+        cells: Callable[[Item], Sequence[Text]],
+        key: Callable[[Item], Hashable] = lambda item: item,
+        *,
+        empty: str = "",
+        id: str | None = None,
+    ) -> None:
+        super().__init__(id=id)
+        self.columns, self.empty = columns, empty
+        self.items: Sequence[Item] = ()
+        self.cursor = 0
+        self._cells, self._key = cells, key
+        self._drawn: dict[int, list[Span]] = {}
+
+    @property
+    def current(self) -> Item | None:
+        return self.items[self.cursor] if self.cursor < len(self.items) else None
+
+    @property
+    def _header_height(self) -> int:
+        return int(any(column.title for column in self.columns))
+
+    @property
+    def _page(self) -> int:
+        return max(self.size.height - self._header_height, 1)
+
+    def show(self, items: Sequence[Item], *, cursor: int | None = None) -> None:
+        """Replace the rows. Unless told where to go, the cursor stays on its row and line."""
+        current, before = self.current, self.cursor
+        self.items, self._drawn = items, {}
+        self.resize_canvas(len(items) + self._header_height)
+        if cursor is None:
+            kept = None if current is None else self.index_of(self._key(current))
+            self.cursor = max(min(before if kept is None else kept, len(items) - 1), 0)
+            if self.cursor != before and self.scroll_offset.y:
+                self.scroll_at_once(self.scroll_offset.y + self.cursor - before)
+            if self.cursor != before:
+                self._reveal()
+        else:
+            self.move_to(cursor % len(items) if items else 0)
+        self.refresh()
+
+    def index_of(self, key: Hashable) -> int | None:
+        if (current := self.current) is not None and self._key(current) == key:
+            return self.cursor
+        return next((i for i, item in enumerate(self.items) if self._key(item) == key), None)
+
+    def move_to(self, index: int) -> None:
+        before, self.cursor = self.cursor, max(min(index, len(self.items) - 1), 0)
+        for row in (before, self.cursor):
+            y = row - self.scroll_offset.y + self._header_height
+            if 0 <= y < self.size.height:
+                self.refresh(Region(0, y, self.size.width, 1))
+        self._reveal()
+
+    def _reveal(self) -> None:
+        if self.size.height:
+            top = min(max(self.scroll_offset.y, self.cursor - self._page + 1), self.cursor)
+            self.scroll_at_once(min(top, max(len(self.items) - self._page, 0)))
+
+    def on_resize(self) -> None:
+        self._drawn = {}
+        self._reveal()
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset and offset.y >= self._header_height:
+            index = offset.y - self._header_height + self.scroll_offset.y
+            if index < len(self.items):
+                self.action_move(index - self.cursor)
+                if event.chain == 2:
+                    self.action_select()
+
+    def action_move(self, rows: int) -> None:
+        self.move_to(self.cursor + rows)
+        if self.items:
+            self.post_message(self.Highlighted(self, self.current))
+
+    def action_page(self, pages: int) -> None:
+        self.action_move(pages * self._page)
+
+    def action_edge(self, end: int) -> None:
+        self.action_move(len(self.items) * (1 if end else -1))
+
+    def action_select(self) -> None:
+        if self.items:
+            self.post_message(self.Selected(self, self.current))
+
+    def render_line(self, y: int) -> Strip:
+        if not self.items:
+            lines = wrap([(self.empty, "dim")], self.size.width - 2)
+            return self.strip_of([(" ", ""), *lines[y]] if y < len(lines) else ())
+        if y < self._header_height:
+            titles = [[(column.title, "dim bold")] for column in self.columns]
+            return self.strip_of([(" ", ""), *self._lay_out(titles)])
+        index = y - self._header_height + self.scroll_offset.y
+        if index >= len(self.items):
+            return self.strip_of(())
+        if index not in self._drawn:
+            if len(self._drawn) > 500:
+                self._drawn = {}
+            self._drawn[index] = self._lay_out(self._cells(self.items[index]))
+        if index != self.cursor:
+            return self.strip_of([(" ", ""), *self._drawn[index]])
+        # The bar shows the cursor where there is no colour.
+        style = self.get_component_rich_style("row-list--cursor")
+        return self.strip_of([("▌", "primary"), *self._drawn[index]], style)
+
+    def _lay_out(self, cells: Sequence[Text]) -> list[Span]:
+        width = self.size.width - 2  # less the cursor bar and the scrollbar
+        if len(cells) == 1:
+            return fit(cells[0], width)
+        shown = [
+            (column, cell)
+            for column, cell in zip(self.columns, cells, strict=True)
+            if column.needs <= self.size.width < column.until
+        ]
+        spare = width + 1 - sum(column.width + 1 for column, _ in shown)
+        share = max(spare // max(sum(not column.width for column, _ in shown), 1), 4)
+        spans: list[Span] = []
+        for column, cell in shown:
+            spans += [*fit(cell, column.width or share, right=column.right), (" ", "")]
+        return spans

@@ -1,0 +1,41 @@
+"""A one-line row of tab names: at 80×24 there is no room for more."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from textual import events
+from textual.message import Message
+from textual.strip import Strip
+
+from hakotui.tui.styled import width_of
+from hakotui.tui.widgets.toned import TonedView
+
+
+class TabStrip(TonedView, can_focus=False):
+    DEFAULT_CSS = "TabStrip { height: 1; overflow-y: hidden; background: $panel; }"
+
+    @dataclass
+    class Clicked(Message):
+        index: int
+
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__()
+        self._labels = [f" {number} {name} " for number, name in enumerate(names, 1)]
+        self.active = 0
+
+    def activate(self, index: int) -> None:
+        self.active = index
+        self.refresh()
+
+    def on_click(self, event: events.Click) -> None:
+        for index, end in enumerate(accumulate(map(width_of, self._labels))):
+            if event.x < end:
+                self.post_message(self.Clicked(index))
+                return
+
+    def render_line(self, y: int) -> Strip:
+        return self.strip_of(
+            (label, "primary bold reverse" if index == self.active else "dim")
+            for index, label in enumerate(self._labels)
+        )

@@ -1,0 +1,69 @@
+"""Wrapped, styled text: a scrolling pane, and a note as tall as its text."""
+
+from collections.abc import Callable, Iterable
+
+from textual.binding import Binding
+from textual.geometry import Size
+from textual.strip import Strip
+
+from hakotui.tui.styled import Paragraph, Span, wrap
+from hakotui.tui.widgets.toned import TonedView
+
+Layout = Callable[[int], Iterable[Paragraph]]
+
+
+class TextView(TonedView, can_focus=True):
+    BINDINGS = [
+        Binding("j,down", "scroll_down", "Scroll down", show=False, id="down"),
+        Binding("k,up", "scroll_up", "Scroll up", show=False, id="up"),
+        Binding("ctrl+d,pagedown", "page_down", "Page down", show=False, id="page_down"),
+        Binding("ctrl+u,pageup", "page_up", "Page up", show=False, id="page_up"),
+        Binding("g,home", "scroll_home", "First", show=False, id="first"),
+        Binding("G,end", "scroll_end", "Last", show=False, id="last"),
+    ]
+    # A fixed gutter: a scrollbar that comes and goes would rewrap the text.
+    DEFAULT_CSS = "TextView { scrollbar-gutter: stable; }"
+
+    def __init__(
+        self, *paragraphs: Paragraph, id: str | None = None, classes: str | None = None
+    ) -> None:
+        super().__init__(id=id, classes=classes)
+        self._layout_text: Layout = lambda _: paragraphs
+        self._lines: list[list[Span]] = []
+
+    @property
+    def text(self) -> str:
+        """What is shown, as wrapped."""
+        return "\n".join("".join(part for part, _ in line) for line in self._lines)
+
+    def show(self, content: Iterable[Paragraph] | Layout, *, from_top: bool = False) -> None:
+        """`content` may be a function of the width, for text that is laid out in columns."""
+        paragraphs = () if callable(content) else list(content)
+        self._layout_text = content if callable(content) else lambda _: paragraphs
+        self._rewrap()
+        if from_top:
+            self.scroll_at_once(0)
+
+    def on_resize(self) -> None:
+        self._rewrap()
+
+    def _wrapped(self, width: int) -> list[list[Span]]:
+        return [line for paragraph in self._layout_text(width) for line in wrap(paragraph, width)]
+
+    def _rewrap(self) -> None:
+        lines = self._wrapped(self.scrollable_content_region.width or 80)
+        if lines != self._lines:
+            self._lines = lines
+            self.resize_canvas(len(lines))
+            self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        index = y + self.scroll_offset.y
+        return self.strip_of(self._lines[index] if index < len(self._lines) else ())
+
+
+class Note(TextView, can_focus=False):
+    DEFAULT_CSS = "Note { height: auto; overflow-y: hidden; scrollbar-gutter: auto; }"
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._wrapped(width))

@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import hakotui.tui  # noqa: F401 - sets Textual's environment before it is imported
+from tests.builders import SHARED
+
+_UNTIMED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("seeded", derandomize=True, max_examples=60, **_UNTIMED)
+settings.register_profile("fuzz", max_examples=3000, **_UNTIMED)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path_factory, monkeypatch):
+    """No test sees the developer's config or writes among their data."""
+    home = tmp_path_factory.mktemp("home")
+    for kind in ("CONFIG", "DATA", "STATE"):
+        monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.chdir(home)
+    return home
+
+
+@pytest.fixture
+def shared() -> Path:
+    if not (SHARED / "real_runs").is_dir():
+        pytest.skip("needs the reference material at ../shared")
+    return SHARED
+
+
+@pytest.fixture
+def real_run(shared):
+    return lambda experiment: next((shared / "real_runs").glob(f"gm_2x2_{experiment}_*"))

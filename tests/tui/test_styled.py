@@ -1,0 +1,28 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hakotui.tui.styled import fit, width_of, wrap
+
+
+def plain(lines):
+    return ["".join(text for text, _ in line) for line in lines]
+
+
+def test_japanese_fills_the_line_after_a_latin_word():
+    assert plain(wrap("Output: あいうえおかきくけこ", 14)) == ["Output: あいう", "えおかきくけこ"]
+
+
+def test_a_stop_never_starts_a_line_nor_an_opener_ends_one():
+    assert plain(wrap("あいう。えお「か」", 6)) == ["あい", "う。え", "お", "「か」"]
+
+
+@given(parts=st.lists(st.text("あ。「 ab\n*", max_size=30), max_size=4), width=st.integers(2, 20))
+def test_wrapping_loses_nothing_and_fits(parts, width):
+    lines = plain(wrap([(part, "bold") for part in parts], width))
+    assert "".join(lines) == "".join(parts).replace("\n", "")
+    assert all(width_of(line.rstrip()) <= width for line in lines)
+
+
+@given(text=st.text("あa\x1b\n\tｱ", max_size=30), width=st.integers(1, 20))
+def test_fit_is_exact(text, width):
+    assert width_of(fit(text, width)) == width
