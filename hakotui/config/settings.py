@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from hakotui.config.embedding import EmbeddingSettings
+from hakotui.config.matcher import MatcherSettings
+from hakotui.config.ort import OrtSettings
 from hakotui.config.section import Section
 
 
@@ -65,4 +68,7 @@ class Settings(Section):
     thresholds: Thresholds = Thresholds()
     words: Words = Words()
     monitor: MonitorSettings = MonitorSettings()
+    matcher: MatcherSettings = field(default_factory=MatcherSettings)
+    ort: OrtSettings = field(default_factory=OrtSettings)
+    embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
     keys: dict[str, str] = field(default_factory=dict)

@@ -143,7 +143,8 @@ def _converter(field: msgspec.inspect.Field) -> Callable[[Any], Any]:
 def _converters() -> dict[str, Callable[[Any], Any]]:
     layout = msgspec.inspect.type_info(Turn)
     assert isinstance(layout, msgspec.inspect.StructType)
-    return {field.name: _converter(field) for field in layout.fields}
+    logged = (field for field in layout.fields if field.name not in ("text_cut", "attempts"))
+    return {field.name: _converter(field) for field in logged}
 
 
 _CONVERTERS = _converters()

@@ -34,6 +34,7 @@ class Row(Struct, eq=False, gc=False):
     llm_ms: float | None
     gm_ms: float | None
     moves: tuple[Move, ...] | None  # `None` if no world_delta was logged
+    changes_world: bool
     offset: int
     length: int
 
@@ -92,6 +93,7 @@ class Run:
                 turn.llm_latency_ms,
                 turn.gm_latency_ms,
                 moves_in(delta) if delta else None if delta is None else (),
+                bool(delta),
                 offset,
                 length,
             )

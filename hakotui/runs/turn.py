@@ -1,5 +1,6 @@
 """One turn, in full. A field that was never logged is `None`."""
 
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -13,6 +14,20 @@ NO_BREAK = "NONE"
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 Amount = Annotated[float, Meta(ge=0, le=1e15)]
 Name = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS)]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One try at a turn, and the GM's reply to it."""
+
+    speech: str | None = None
+    thought: str | None = None
+    intents: list[str] = field(default_factory=list)
+    intent_targets: list[str] = field(default_factory=list)  # only a recording has them
+    guidance_cards: list[str] = field(default_factory=list)
+    fact_cards: list[str] = field(default_factory=list)
+    denied_reason: str | None = None
+    blocked_target: str | None = None
 
 
 class Turn(Struct, kw_only=True, gc=False):
@@ -75,6 +90,7 @@ class Turn(Struct, kw_only=True, gc=False):
     gm_latency_ms: Amount | None = None
 
     text_cut: bool = False  # the text is the CSV's 50-character preview
+    attempts: list[Attempt] | None = None  # from a recording; never read from a log
 
     @property
     def speech(self) -> str | None:

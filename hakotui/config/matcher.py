@@ -1,0 +1,10 @@
+"""The `[matcher]` table of the config file."""
+
+from dataclasses import dataclass
+
+from hakotui.config.section import Section
+
+
+@dataclass(frozen=True)
+class MatcherSettings(Section):
+    pass

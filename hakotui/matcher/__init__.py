@@ -1,0 +1,1 @@
+"""Suggesting which world object a missed name meant. It never adopts or invents one."""

@@ -1,0 +1,1 @@
+"""The Off-topic Return Test."""
