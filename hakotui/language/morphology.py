@@ -54,4 +54,6 @@ def _pieces(text: str) -> Iterator[tuple[int, str]]:
 def _tokenizer() -> Any:
     from sudachipy import Dictionary
 
-    return Dictionary(dict="small").create()
+    dictionary = Dictionary(dict="small")
+    # Newer releases rename `create`, and warn about the old name.
+    return (getattr(dictionary, "tokenizer", None) or dictionary.create)()
