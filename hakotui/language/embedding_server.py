@@ -1,0 +1,69 @@
+"""Embeddings from a server's `/v1/embeddings`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import httpx
+import numpy as np
+
+from hakotui.config.embedding import EmbeddingSettings
+from hakotui.files.jsontext import parse_json
+from hakotui.language import model_server
+from hakotui.language.embedding import EmbedderUnavailable, Vectors, unit_rows
+from hakotui.language.model_server import ServerError
+from hakotui.language.sentences import within
+
+_BATCH = 64
+
+
+class ServerEmbedder:
+    def __init__(self, url: str, settings: EmbeddingSettings) -> None:
+        self._settings = settings
+        try:
+            self._base = model_server.openai_url(model_server.base_url(url))
+        except ServerError as error:
+            raise EmbedderUnavailable(f"embedding.url: {error}") from None
+        self.identity = f"{settings.model}@{self._base}"
+        self._width: int | None = None
+        self._request(["."])  # a server that is down shows now, not in a trial
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        # Servers cut what is too long without a word, so they get only short parts.
+        size = self._settings.window_characters
+        parts = [(row, p) for row, text in enumerate(texts) for p in within(text, size) or [" "]]
+        sums = np.zeros((len(texts), self._width or 0), np.float32)
+        for start in range(0, len(parts), _BATCH):
+            batch = parts[start : start + _BATCH]
+            vectors = self._request([part for _, part in batch])
+            for (row, part), vector in zip(batch, vectors, strict=True):
+                sums[row] += vector * len(part)
+        return unit_rows(sums)
+
+    def embed_in_one_pass(self, text: str) -> tuple[Vectors, bool]:
+        return self.embed([text])[0], False
+
+    def _request(self, texts: list[str]) -> Vectors:
+        key, timeout = self._settings.api_key_env, self._settings.timeout_seconds
+        try:
+            with model_server.talking_to(self._base, key):
+                response = httpx.post(
+                    f"{self._base}/embeddings",
+                    json={"model": self._settings.model, "input": texts},
+                    **model_server.client_options(self._base, key, timeout),
+                )
+                if not response.is_success:
+                    raise ServerError(model_server.refusal(response, key))
+                return self._rows(parse_json(response.content), len(texts))
+        except ServerError as error:
+            raise EmbedderUnavailable(error.problem, error.path) from None
+
+    def _rows(self, document: Any, count: int) -> Vectors:
+        try:
+            entries = sorted(document["data"], key=lambda entry: entry.get("index", 0))
+            rows = np.array([entry["embedding"] for entry in entries], np.float32)
+            self._width = self._width or rows.shape[1]
+            if rows.shape == (count, self._width) and np.isfinite(rows).all() and rows.any():
+                return unit_rows(rows)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            pass
+        raise ServerError("the answer holds no embedding for each text; check embedding.model")

@@ -1,0 +1,99 @@
+"""What chat and embedding servers share: their address, their key, and their errors."""
+
+import ipaddress
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx
+
+from hakotui.errors import InputError
+from hakotui.files.jsontext import JsonError, parse_json
+from hakotui.files.values import as_mapping
+
+_ENDPOINTS = ("/chat/completions", "/embeddings", "/models", "/api/chat", "/api")
+
+
+class ServerError(InputError):
+    """The server could not be reached, or refused, or made no sense."""
+
+
+def base_url(given: str) -> str:
+    """`host:port`, or a pasted endpoint, as the address that paths are added to."""
+    text = given.strip()
+    try:
+        url = httpx.URL(text if "://" in text else f"http://{text}")
+        is_valid = url.scheme in ("http", "https") and url.host and (url.port or 0) < 65536
+    except (httpx.InvalidURL, ValueError):
+        is_valid = False
+    if not is_valid:
+        raise ServerError("not a server's address; write it as http://HOST:PORT")
+    if url.userinfo or url.query:
+        raise ServerError("the address would be stored; put its key in an environment variable")
+    address = str(url.copy_with(fragment=None)).rstrip("/")
+    return next(
+        (address.removesuffix(end) for end in _ENDPOINTS if url.path.endswith(end)), address
+    )
+
+
+def openai_url(base: str) -> str:
+    """A bare host serves the OpenAI API under /v1; an address with a path is taken as given."""
+    return f"{base}/v1" if httpx.URL(base).path == "/" else base
+
+
+def client_options(base: str, key_variable: str | None, timeout: float) -> dict[str, Any]:
+    key = _key(key_variable)
+    if not (key.isascii() and key.isprintable()):
+        raise ServerError(f"${key_variable} holds characters that no API key has; set it again")
+    return {
+        "headers": {"Authorization": f"Bearer {key}"} if key else {},
+        "timeout": httpx.Timeout(timeout, connect=min(timeout, 10)),
+        "trust_env": not _is_loopback(httpx.URL(base).host),  # a proxy cannot reach our loopback
+    }
+
+
+def _key(variable: str | None) -> str:
+    return os.environ.get(variable or "", "").strip()
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+@contextmanager
+def talking_to(base: str, key_variable: str | None) -> Iterator[None]:
+    """Every failure becomes one line, without the key, which some servers echo."""
+    try:
+        yield
+    except httpx.TimeoutException:
+        raise ServerError("no answer in time; try again, or raise timeout_seconds", base) from None
+    except httpx.ConnectError as error:
+        raise ServerError(f"cannot connect ({error}); is the server running?", base) from None
+    except httpx.HTTPError as error:
+        cause = str(error) or type(error).__name__
+        raise ServerError(f"the connection failed ({cause}); try again", base) from None
+    except JsonError:
+        raise ServerError("the answer is not JSON; check the address", base) from None
+    except ServerError as error:
+        key = _key(key_variable)
+        problem = error.problem.replace(key, "***") if key else error.problem
+        raise type(error)(problem[:400], base) from None
+
+
+def refusal(response: httpx.Response, key_variable: str | None) -> str:
+    try:
+        cause = error_message(parse_json(response.content)) or response.reason_phrase
+    except JsonError:
+        cause = response.reason_phrase
+    needs_key = response.status_code in (401, 403)
+    where = f"${key_variable}" if key_variable else "a variable, and name that in api_key_env"
+    return f"HTTP {response.status_code}: {cause}" + f"; put the API key in {where}" * needs_key
+
+
+def error_message(document: Any) -> str | None:
+    error = as_mapping(document).get("error") or as_mapping(document).get("detail")
+    return str(as_mapping(error).get("message") or error) if error else None
