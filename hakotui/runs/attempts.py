@@ -49,8 +49,8 @@ def steps_of(turn: Turn, *, retried: bool | None = None) -> list[Step]:
         is_last = number == len(attempts)
         stopped = not is_last or turn.allowed is False or turn.suggest_retry or turn.give_up
         block = _block_of(attempt or Attempt()) if stopped else None
-        if block and is_last and turn.give_up and (block.inferred or not block.target):
-            block = block if block.code else None  # a GIVE_UP card does not say that it was blocked
+        if block and is_last and turn.give_up and not block.code and block.source != "log field":
+            block = None  # a GIVE_UP card alone does not say that this attempt was blocked
         steps.append(Step(number, attempt, block, is_last))
     return steps
 

@@ -86,6 +86,18 @@ def discover(paths: Iterable[Path]) -> Discovery:
     return found
 
 
+def enclosing_run(path: Path) -> Path | None:
+    """The run directory that `path` is, or whose artifacts it is among."""
+    resolved = Path(os.path.realpath(path))
+    for folder in (resolved, *resolved.parents):
+        with suppress(OSError):
+            is_near = folder == resolved or folder.name.startswith(RUN_PREFIX)
+            is_near = is_near or resolved.is_relative_to(folder / "artifacts")
+            if is_near and _is_run(folder, set(os.listdir(folder))):
+                return folder
+    return None
+
+
 def _walk(
     folder: Path, found: Discovery, seen: set[tuple[int, int]], depth: int, is_run: bool = False
 ) -> None:

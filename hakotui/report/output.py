@@ -1,0 +1,35 @@
+"""Writing result files into a folder of the user's, without ever costing them a file."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from hakotui.errors import InputError
+from hakotui.files.source import open_regular
+from hakotui.files.storage import append_records, read_records, write_atomically
+from hakotui.runs.discovery import enclosing_run
+
+_WRITTEN = ".hakotui-written.jsonl"  # the SHA-256 of each file that hakotui wrote here
+
+
+def write_outputs(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Writes all the files, or none if one would replace something that is not hakotui's own."""
+    if run := enclosing_run(folder):
+        raise InputError(f"is in the run {run.name}, which stays untouched; choose another", folder)
+    ours = {record.get("sha256") for record in read_records(folder / _WRITTEN, 1)}
+    for name in files:
+        if os.path.lexists(folder / name) and _digest(folder / name) not in ours:
+            problem = "was not written by hakotui, or was edited since; move it or choose another"
+            raise InputError(f"{problem} folder", folder / name)
+    digests = (hashlib.sha256(data).hexdigest() for data in files.values())
+    append_records(folder / _WRITTEN, *({"format": 1, "sha256": digest} for digest in digests))
+    for name, data in files.items():
+        write_atomically(folder / name, data)
+
+
+def _digest(path: Path) -> str:
+    with suppress(InputError), open_regular(path) as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+    return "unreadable"
