@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 # Sudachi refuses more than 49,149 bytes, and 65,535 once normalised; one character can become 33.
 _PIECE_LENGTH = 1500
+_LONGEST_WORD = 100
 _LAST_BREAK = re.compile(r".*[\s。．！？!?、，]", re.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # One tokenizer cannot be used by two threads at once.
@@ -22,6 +23,31 @@ class Token(NamedTuple):
     pos: tuple[str, ...]
     start: int
     end: int
+
+
+class Sense(NamedTuple):
+    """One dictionary entry. Words of the same meaning share a synonym group."""
+
+    normalized: str
+    reading: str
+    pos: tuple[str, ...]
+    groups: tuple[int, ...]
+
+
+def senses(word: str) -> list[Sense]:
+    """Every entry that is spelled as `word`; none if the dictionary does not know it."""
+    if not 0 < len(word) <= _LONGEST_WORD or _SURROGATE.search(word):
+        return []
+    with _lock:
+        return [
+            Sense(
+                entry.normalized_form(),
+                entry.reading_form(),
+                entry.part_of_speech(),
+                tuple(entry.synonym_group_ids()),
+            )
+            for entry in _dictionary().lookup(word)
+        ]
 
 
 def tokens(text: str) -> list[Token]:
@@ -51,9 +77,13 @@ def _pieces(text: str) -> Iterator[tuple[int, str]]:
 
 
 @cache
-def _tokenizer() -> Any:
+def _dictionary() -> Any:
     from sudachipy import Dictionary
 
-    dictionary = Dictionary(dict="small")
+    return Dictionary(dict="small")
+
+
+@cache
+def _tokenizer() -> Any:
     # Newer releases rename `create`, and warn about the old name.
-    return (getattr(dictionary, "tokenizer", None) or dictionary.create)()
+    return (getattr(_dictionary(), "tokenizer", None) or _dictionary().create)()

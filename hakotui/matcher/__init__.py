@@ -1,1 +1,1 @@
-"""Suggesting which world object a missed name meant. It never adopts or invents one."""
+"""Suggesting which object of the world a blocked target meant. Nothing is ever adopted."""

@@ -1,0 +1,165 @@
+"""The default matcher: rules on words and readings, the surest first."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from hakotui.language.morphology import tokens
+from hakotui.language.spelling import as_katakana, spelling_key
+from hakotui.matcher import wordlists as lists
+from hakotui.matcher.attributes import agreement, contradicts
+from hakotui.matcher.clippings import is_clipping
+from hakotui.matcher.names import Name, NameIndex, index_of, is_generic
+from hakotui.matcher.phrases import LONGEST_PHRASE, Tail, tails_of
+from hakotui.matcher.result import Candidate, Objects
+from hakotui.matcher.terms import (
+    clean,
+    english_words,
+    is_english,
+    synonym_groups,
+)
+from hakotui.matcher.typos import is_typo
+
+# Scores rank the rules; they are not probabilities.
+_SCORES = {
+    "exact": 1.0,
+    "spelling": 0.98,
+    "alias": 0.97,
+    "reading": 0.95,
+    "short": 0.88,
+    "clipping": 0.88,
+    "form": 0.85,
+    "typo": 0.83,
+    "synonym": 0.8,
+    "kind": 0.78,
+}
+_INSIDE_A_PHRASE = 0.03
+_AMBIGUOUS = 0.05
+_LONGEST_MENTION = 6  # words
+
+
+@dataclass(frozen=True)
+class _Hit:
+    name: Name
+    method: str
+    why: str
+
+
+def rank(query: str, objects: Objects) -> list[Candidate]:
+    """The objects that the phrase denotes: one, unless it fits several equally."""
+    if query in objects.names and not is_generic(query):
+        return [Candidate(query, 1.0, "exact", "the object's own name")]
+    index, tails = index_of(objects), tails_of(clean(query))
+    for tail in tails:
+        if is_generic(tail.term.text):
+            break
+        for rule in (_kind,) if tail.in_compound else _RULES:
+            hits = [
+                hit for hit in rule(tail, index) if not contradicts(tail.before, hit.name.left_out)
+            ]
+            if hits:
+                return _candidates(hits, tail)
+        if tail.term.text in lists.FALSE_COMPOUNDS:
+            break
+    return []
+
+
+def _candidates(hits: Sequence[_Hit], tail: Tail) -> list[Candidate]:
+    def fit(hit: _Hit) -> tuple[int, bool]:
+        return agreement(tail.before, hit.name.left_out), not hit.name.is_alias
+
+    best = max(map(fit, hits))
+    chosen = {hit.name.target: hit for hit in reversed(hits) if fit(hit) == best}
+    candidates = []
+    for target, hit in sorted(chosen.items(), key=lambda item: (len(item[0]), item[0])):
+        score, method, reason = _SCORES[hit.method], hit.method, hit.why
+        if not tail.is_whole:
+            score -= _INSIDE_A_PHRASE
+            reason = f"the phrase is about {tail.term.text}, {reason}"
+            method = "head" if method == "exact" else method
+        if len(chosen) > 1:
+            score -= _AMBIGUOUS
+            reason += f"; {len(chosen)} objects fit"
+        candidates.append(Candidate(target, round(score, 2), method, reason))
+    return candidates
+
+
+def _called(name: Name) -> str:
+    return "one of its aliases" if name.is_alias else "its name"
+
+
+def _same(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
+    likeness, names = index.whole.find(tail.term)
+    for name in names:
+        if name.is_alias:
+            yield _Hit(name, "alias", f"the scenario's alias {name.term.text}")
+        elif name.target == tail.term.text and not tail.is_whole:
+            yield _Hit(name, "exact", "its name")
+        else:
+            how = "read the same" if likeness == "reading" else "in another spelling"
+            yield _Hit(name, likeness, f"its name {how}")
+
+
+def _short(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
+    for name in index.ends.find(tail.term)[1]:
+        yield _Hit(name, "short", f"the main word of {_called(name)}")
+
+
+def _clipped(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
+    text = as_katakana(tail.term.text)
+    if len(text) > 1 and not tail.term.is_english:
+        for name in index.cores:
+            if is_clipping(text, name.term):
+                yield _Hit(name, "clipping", f"a clipping of {_called(name)}")
+
+
+def _form(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
+    for name in index.stems.find(tail.term)[1]:
+        yield _Hit(name, "form", f"{_called(name)} without the word for its form")
+
+
+def _typo(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
+    for name in index.names:
+        if is_typo(tail.term, name.term):
+            yield _Hit(name, "typo", f"one slip away from {_called(name)}")
+
+
+def _synonym(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
+    words = tail.term.words
+    for name in index.cores:
+        if len(name.term.words) == len(words) and all(
+            ours.normalized == theirs.normalized or _mean_the_same(ours.text, theirs.text)
+            for ours, theirs in zip(words, name.term.words, strict=True)
+        ):
+            yield _Hit(name, "synonym", f"a dictionary synonym of {_called(name)}")
+
+
+def _mean_the_same(first: str, second: str) -> bool:
+    """A word of several meanings is passed over, unless it is an abbreviation in letters."""
+    ours, theirs = synonym_groups(first), synonym_groups(second)
+    is_plain = len(ours) == len(theirs) == 1 or first.isascii() != second.isascii()
+    return is_plain and bool(ours & theirs)
+
+
+def _kind(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
+    for name in index.whole.find(tail.term)[1]:
+        if not name.is_alias:  # a short alias such as "door" would take in every other door
+            yield _Hit(name, "kind", "of which it names a kind")
+
+
+_RULES: tuple[Callable[[Tail, NameIndex], Iterator[_Hit]], ...] = (
+    *(_same, _short, _clipped, _form, _typo, _synonym),
+)
+
+
+def mentioned(query: str, objects: Objects) -> list[str]:
+    """The objects that the phrase names anywhere, in their order."""
+    text, index = clean(query)[-LONGEST_PHRASE:], index_of(objects)
+    words = english_words(text) if is_english(text) else [word.surface for word in tokens(text)]
+    found = (
+        name.target
+        for start in range(len(words))
+        for end in range(start + 1, min(start + _LONGEST_MENTION, len(words)) + 1)
+        if len(key := spelling_key("".join(words[start:end]))) > 1 or not "ぁ" <= key <= "ゖ"
+        for name in (index.whole.spelled(key) if key else ())
+    )
+    return list(dict.fromkeys(found))

@@ -1,0 +1,107 @@
+"""The one way to match. The guardrails are here, so they hold whichever matcher ranks."""
+
+import re
+import threading
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from hakotui.config.matcher import MatcherName
+from hakotui.config.settings import Settings
+from hakotui.files.storage import append_records
+from hakotui.matcher import baseline, lexical
+from hakotui.matcher.audit import audit_entry, audit_path
+from hakotui.matcher.names import is_generic
+from hakotui.matcher.result import Candidate, Match, Objects
+
+if TYPE_CHECKING:
+    from hakotui.language.embedding import Progress
+    from hakotui.matcher.semantic import SemanticTier
+
+MAX_CANDIDATES = 5
+_SURROGATE = re.compile("[\ud800-\udfff]")  # an undecodable argument; JSON cannot hold it
+
+
+class Operation(NamedTuple):
+    query: str
+    objects: Objects
+    matcher: MatcherName
+    threshold: float
+
+
+class Matcher:
+    """No result is given until its audit entry is written. Threads may share one."""
+
+    def __init__(self, settings: Settings, origin: str, progress: "Progress | None" = None) -> None:
+        self.settings, self.origin = settings, origin
+        self._progress = progress
+        self._log = audit_path()
+        self._done: dict[Operation, Match] = {}
+        self._tier: SemanticTier | None = None
+        self._lock, self._tier_lock = threading.Lock(), threading.Lock()
+        self._ranked: Callable[[str, Objects, MatcherName], list[Candidate]]
+        self._ranked = lru_cache(maxsize=4096)(self._rank)
+        self._mentioned = lru_cache(maxsize=4096)(lexical.mentioned)
+
+    def operation(self, query: str, objects: Objects) -> Operation:
+        """With the configured matcher and threshold."""
+        configured = self.settings.matcher
+        return Operation(query, objects, configured.method, configured.threshold)
+
+    def match(self, operation: Operation) -> Match:
+        """A new operation, even if the same was asked before."""
+        match = self._guarded(operation)
+        append_records(self._log, audit_entry(match, self.origin))
+        return match
+
+    def match_once(self, operations: Iterable[Operation]) -> dict[Operation, Match]:
+        """What was matched before is given again, and is not audited again."""
+        wanted = dict.fromkeys(operations)
+        fresh = {each: self._guarded(each) for each in wanted if each not in self._done}
+        with self._lock:
+            fresh = {each: match for each, match in fresh.items() if each not in self._done}
+            if fresh:
+                append_records(self._log, *(audit_entry(m, self.origin) for m in fresh.values()))
+                self._done |= fresh
+            return {each: self._done[each] for each in wanted}
+
+    @property
+    def embedder(self) -> str | None:
+        """The identity of the embedding model, once one has been used."""
+        return self._tier.identity if self._tier else None
+
+    def _guarded(self, operation: Operation) -> Match:
+        query, objects, matcher, threshold = operation
+        query = _SURROGATE.sub("\ufffd", query)
+        ranked = [] if is_generic(query) else self._ranked(query, objects, matcher)
+        candidates = tuple(
+            candidate
+            for candidate in ranked
+            if candidate.score >= threshold
+            and candidate.name in objects.names
+            and not is_generic(candidate.name)
+        )[:MAX_CANDIDATES]
+        denoted = {candidate.name for candidate in ranked}
+        named = [] if matcher == "baseline" else self._mentioned(query, objects)
+        mentioned = tuple(name for name in named if name not in denoted)
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        return Match(query, objects, matcher, threshold, candidates, mentioned, now)
+
+    def _rank(self, query: str, objects: Objects, matcher: MatcherName) -> list[Candidate]:
+        if matcher == "baseline":
+            return baseline.rank(query, objects)
+        # Loaded even when the words decide, so that a missing model shows at once.
+        tier = self._semantic_tier() if matcher == "embedding" else None
+        ranked = lexical.rank(query, objects)
+        return tier.rank(query, objects) if tier and not ranked else ranked
+
+    def _semantic_tier(self) -> "SemanticTier":
+        with self._tier_lock:
+            if self._tier is None:
+                from hakotui.language.embedding import load_embedder
+                from hakotui.matcher.semantic import SemanticTier
+
+                embedder = load_embedder(self.settings.embedding, self._progress)
+                self._tier = SemanticTier(embedder, self.settings.matcher)
+            return self._tier

@@ -1,0 +1,49 @@
+"""What goes into a match, and what comes out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from hakotui.runs.world import World
+
+
+class Objects(NamedTuple):
+    """A copy of a world's names, so that no matcher can reach the world itself."""
+
+    names: tuple[str, ...]
+    aliases: tuple[tuple[str, str], ...] = ()  # another name, and its object
+
+    @classmethod
+    def named(cls, names: Iterable[str]) -> "Objects":
+        return cls(tuple(dict.fromkeys(names)))
+
+    @classmethod
+    def of(cls, world: World) -> "Objects":
+        names = tuple(world.objects)
+        return cls(names, tuple(pair for pair in world.aliases.items() if pair[1] in names))
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    score: float
+    method: str
+    reason: str
+
+    def as_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+@dataclass(frozen=True)
+class Match:
+    query: str
+    objects: Objects
+    matcher: str
+    threshold: float
+    candidates: tuple[Candidate, ...]  # suggestions only, best first
+    mentioned: tuple[str, ...]  # named in the phrase, which is about something else
+    timestamp: str
+
+    @property
+    def best(self) -> str | None:
+        return self.candidates[0].name if self.candidates else None

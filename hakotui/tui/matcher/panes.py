@@ -1,0 +1,132 @@
+"""The matcher screen's rows and panes as text."""
+
+from collections import Counter
+
+from hakotui.matcher.result import Match
+from hakotui.matcher.samples import Sample
+from hakotui.report.matcher_text import GRID_HEADER, figure_text, score_cells, threshold_text
+from hakotui.tui.matcher.targets import Survey, Target
+from hakotui.tui.matcher.trace import NEEDS_WORLD, PLACE_TONES, match_lines
+from hakotui.tui.styled import Hanging, Paragraph, Text, joined, table, toned
+from hakotui.tui.widgets.row_list import Column
+
+COLUMNS = (
+    Column("N", 4, right=True),
+    Column("Target"),
+    Column("Scenario", 16, needs=110),
+    Column("Suggestion", 18),
+    Column("Score", 5, right=True),
+    Column("Method", 9, needs=110),
+    Column("Where", 9, needs=70),
+    Column("Label", 7),
+)
+LEGEND = (
+    ("~", "Inferred from an action marker; the log did not name the target"),
+    ("✓ ✗ ∅", "Your label: an object, not that object, no such object"),
+    ("★", "The best threshold by F1"),
+)
+
+
+def target_cells(target: Target) -> list[Text]:
+    sample, match = target.sample, target.match
+    is_inferred = all(case.sample.inferred for case in target.cases)
+    scenario = toned((sample.row and sample.row.session.scenario) or "", "dim")
+    cells: list[Text] = [str(len(target.cases)), [("~" * is_inferred, "warn"), (sample.query, "")]]
+    if match is None or not match.candidates:
+        answer = toned("not in the world", "dim") if match else toned("no world kept", "warn")
+        return [*cells, scenario, answer, "", "", "", _label_cell(target)]
+    best = match.candidates[0]
+    place = sample.whereabouts(best.name)
+    where = toned(place.kind, PLACE_TONES[place.kind]) if place and place.kind != "unplaced" else ""
+    found: list[Text] = [toned(best.name, "bold"), f"{best.score:.2f}", toned(best.method, "dim")]
+    return [*cells, scenario, *found, where, _label_cell(target)]
+
+
+def _label_cell(target: Target) -> Text:
+    truth, best = target.cases[0].truth, target.match.best if target.match else None
+    if truth is None or truth.basis != "label":
+        return ""
+    if truth.label.is_absent:
+        return toned("∅ none", "warn")
+    if truth.label.expected:
+        return (
+            toned("✓ right", "pass") if best == truth.label.expected else toned("✓ other", "warn")
+        )
+    return toned("✗ wrong", "fail")
+
+
+def target_lines(target: Target) -> list[Paragraph]:
+    sample, truth = target.sample, target.cases[0].truth
+    lines: list[Paragraph] = [toned(sample.query, "bold")]
+    lines += match_lines(target.match, sample.whereabouts) if target.match else [NEEDS_WORLD]
+    if target.match:
+        known = f"{truth.label.text} (by {truth.basis})" if truth else "unknown, so not scored"
+        lines.append(_fact("Truth", known))
+    sources = Counter(case.sample.source for case in target.cases)
+    codes = dict.fromkeys(case.sample.code or "no reason kept" for case in target.cases)
+    listed = (f"{n} × {source}" for source, n in sources.items())
+    lines.append(_fact("From", f"{', '.join(listed)} · {', '.join(codes)}"))
+    if sample.row:
+        lines.append(_fact("First", f"{sample.row.session.label}, turn {sample.row.number}"))
+    if sample.objects:
+        lines.append(_fact("World", ", ".join(sample.objects.names)))
+    return lines
+
+
+def query_lines(answers: list[tuple[str, Match]], sample: Sample | None) -> list[Paragraph]:
+    """`sample` gives the turn from which places are seen."""
+    lines: list[Paragraph] = []
+    for scenario, match in answers:
+        lines.append([(match.query, "bold"), (f" in {scenario}", "dim")])
+        lines += match_lines(match, sample.whereabouts if sample else lambda name: None)
+    return lines or [NEEDS_WORLD]
+
+
+def _fact(label: str, text: Text) -> Hanging:
+    return Hanging(toned(f"{label:<6}", "dim"), text)
+
+
+def grid_lines(survey: Survey, width: int) -> list[Paragraph]:
+    evaluation, chosen = survey.evaluation, survey.score
+    scored = len(evaluation.cases) - evaluation.excluded
+    lines: list[Paragraph] = []
+    if scored:
+        lines += _grid(survey, width)
+    elif evaluation.cases:
+        lines.append(
+            toned("No sample has a ground truth yet. Label some to fill the grid.", "warn")
+        )
+    else:
+        lines.append("No samples to score.")
+    if evaluation.cases:
+        share = f"{evaluation.excluded} excluded ({evaluation.exclusion_rate:.0%})"
+        hidden = f"{chosen.suggested_on_excluded} of them with a suggestion"
+        lines.append(f"{scored} scored · {share}{f', {hidden}' * bool(evaluation.excluded)}")
+    if survey.without_target:
+        lines.append(f"{survey.without_target} blocked or retried turn(s) kept no target")
+    lines.append([("MISSING_OBJECT now ", "dim"), (figure_text(survey.outlook.now), "")])
+    for label, each in zip(("If all taken ", "FP rate "), survey.outlook.criteria, strict=True):
+        figure = [(label, "dim"), (each.figure.summary, "")]
+        lines.append(joined([figure, toned(each.text, each.status)], " · "))
+    return lines
+
+
+def _grid(survey: Survey, width: int) -> list[Text]:
+    """The chosen matcher in full, and the F1 of the others; or two in full, if they fit."""
+    evaluation, chosen = survey.evaluation, survey.score
+    full = [chosen.matcher, *(evaluation.matchers[:1] if width >= 72 else ())]
+    brief = [name for name in evaluation.matchers if name not in full and width >= 52]
+    header = [toned(title, "dim") for title in ("Recall", "Prec.", *GRID_HEADER[2:])]
+    rows: list[list[Text]] = [
+        ["", *(cell for name in full for cell in (toned(name[:8], "bold"), "", "", "")), *brief],
+        ["", *(header * len(full)), *(toned("F1", "dim") for _ in brief)],
+    ]
+    for index, threshold in enumerate(evaluation.thresholds):
+        tone = "accent bold" if threshold == chosen.threshold else ""
+        cells = [("▸" if tone else " ") + threshold_text(threshold)]
+        for name in (*full, *brief):
+            score = evaluation.grid[name][index]
+            *rates, f1 = score_cells(score)
+            cells += [*(rates if name in full else ()), "★" * (score is evaluation.best(name)) + f1]
+        rows.append([toned(cell, tone) for cell in cells])
+    return table(rows, right_from=1)

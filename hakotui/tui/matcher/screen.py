@@ -1,0 +1,234 @@
+"""A run's blocked targets with their suggestions: to tune the threshold, ask, and label."""
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container
+from textual.widgets import Footer
+from textual.worker import get_current_worker
+
+from hakotui.config.matcher import MatcherName
+from hakotui.errors import InputError
+from hakotui.live.tracked import RunView
+from hakotui.matcher.labels import Verdict, store_label
+from hakotui.report.matcher_text import threshold_text
+from hakotui.tui import phrases
+from hakotui.tui.matcher import panes
+from hakotui.tui.matcher.picker import ObjectPicker
+from hakotui.tui.matcher.targets import Survey, Surveyor, Target, ask
+from hakotui.tui.matcher.trace import NEEDS_WORLD
+from hakotui.tui.screens.live import RunScreen
+from hakotui.tui.styled import Paragraph, toned
+from hakotui.tui.widgets.bars import Prompt, TitleBar
+from hakotui.tui.widgets.row_list import RowList
+from hakotui.tui.widgets.text_view import TextView
+
+_STEP = 0.05
+_NO_SAMPLES = "\nNo samples: no turn names a target that was missing. Press / to try any phrase."
+
+
+def _key(key: str, action: str, label: str, name: str, tooltip: str) -> Binding:
+    return Binding(key, action, label, show=bool(label), tooltip=tooltip, id=f"matcher.{name}")
+
+
+class MatcherScreen(RunScreen):
+    LEGEND = panes.LEGEND
+    AUTO_FOCUS = "RowList"
+    BINDINGS = [
+        _key("slash", "ask", "Ask", "ask", "Match a phrase of your own"),
+        _key("plus,equals_sign", "step(1)", "Stricter", "stricter", "Raise the threshold"),
+        _key("minus", "step(-1)", "", "looser", "Lower the threshold"),
+        _key("y", "label('right')", "Right", "right", "Label the suggestion right"),
+        _key("n", "label('wrong')", "Wrong", "wrong", "Label the suggestion wrong"),
+        _key("x", "label('no_such_object')", "None", "absent", "Label: no such object"),
+        _key("o", "pick", "", "other", "Label: choose the object that was meant"),
+        _key("u", "label('cleared')", "", "unlabel", "Remove the label"),
+        _key("b", "next_matcher", "", "method", "Switch between default and baseline"),
+        _key("e", "embeddings", "", "embeddings", "Embeddings on or off (downloads a model once)"),
+        _key("t", "toggle_grid", "Grid", "grid", "Threshold grid or details, on a small screen"),
+    ]
+    DEFAULT_CSS = """
+    MatcherScreen {
+        #matcher-panes { height: 13; layout: horizontal; }
+        &.-tall #matcher-panes { height: 17; }
+        #matcher-panes TextView { width: 1fr; height: 100%; }
+        &.-wide #matcher-panes #matcher-grid { width: 78; }
+        &.-narrow #matcher-grid, &.-narrow.-grid #matcher-detail { display: none; }
+        &.-narrow.-grid #matcher-grid { display: block; }
+    }
+    """
+
+    def __init__(self, view: RunView) -> None:
+        super().__init__(view)
+        settings = self.monitor_app.settings
+        self.method: MatcherName = settings.matcher.method
+        self.threshold = settings.matcher.threshold
+        self._surveyor = Surveyor(settings)
+        self._is_surveying = self._is_outdated = False
+        self._title, self._prompt = TitleBar(), Prompt("A phrase to match, then Enter")
+        self._asked = ""
+        self.targets = RowList(
+            panes.COLUMNS, panes.target_cells, lambda target: target.key, empty="\nReading turns…"
+        )
+        self._detail = TextView(id="matcher-detail", classes="pane")
+        self._grid = TextView(id="matcher-grid", classes="pane")
+        self._grid.border_title = "Threshold grid"
+
+    def compose(self) -> ComposeResult:
+        yield from (self._title, self.targets)
+        yield Container(self._detail, self._grid, id="matcher-panes")
+        yield from (self._prompt, Footer())
+
+    def show_run(self) -> None:
+        self._show_title("working…" * (not self.targets.items or self.method == "embedding"))
+        # One survey at a time: a fast live run would otherwise cancel every one.
+        self._is_outdated = self._is_surveying
+        if not self._is_surveying:
+            self._is_surveying = True
+            self._survey(self.view, self.method, self.threshold)
+
+    def _show_title(self, note: str = "") -> None:
+        parts = (note, "deleted" * self.is_gone, self.method, f"≥ {threshold_text(self.threshold)}")
+        status = toned(" · ".join(filter(None, parts)), "accent")
+        self._title.show(phrases.short_name(self.view.location), "matcher", status=status)
+
+    @work(thread=True, group="survey", exit_on_error=False)
+    def _survey(self, view: RunView, method: MatcherName, threshold: float) -> None:
+        worker, app = get_current_worker(), self.app
+
+        def goes_on(read: int) -> bool:
+            if not worker.is_cancelled:
+                app.call_from_thread(self._show_title, f"{read:,} of {len(view.run.rows):,} turns")
+            return not worker.is_cancelled
+
+        outcome: Survey | str | None
+        try:
+            outcome = self._surveyor.survey(view, method, threshold, goes_on)
+        except Exception as error:  # a failure is shown; it must not leave "working…" for ever
+            outcome = str(error) if isinstance(error, InputError) else repr(error)
+        if outcome is not None and not worker.is_cancelled:
+            app.call_from_thread(self._surveyed, outcome, method)
+
+    def _surveyed(self, outcome: Survey | str, method: MatcherName) -> None:
+        self._is_surveying = False
+        self._show_title()
+        if isinstance(outcome, Survey):
+            self.targets.empty = _NO_SAMPLES
+            self.targets.show(outcome.targets)
+            self._grid.show(lambda width: panes.grid_lines(outcome, width))
+        elif method == "embedding" == self.method:
+            self.notify(outcome, title="Back to the default matcher", severity="error", timeout=15)
+            self.method, self._is_outdated = "default", True
+        else:
+            self.targets.empty = f"\nNot matched: {outcome}"
+            self.targets.show(())
+        self._show_detail()
+        if self._is_outdated:
+            self.show_run()
+
+    def _show_detail(self, *, from_top: bool = False) -> None:
+        target = self.targets.current
+        self._detail.border_title = "Your phrase" if self._asked else "Target"
+        if self._asked:
+            self._ask(self._asked, target)
+        else:
+            self._detail.show(panes.target_lines(target) if target else (), from_top=from_top)
+
+    @work(thread=True, group="ask", exclusive=True, exit_on_error=False)
+    def _ask(self, phrase: str, target: Target | None) -> None:
+        sample = target.sample if target and target.match else None
+        lines: list[Paragraph]
+        try:
+            settings, run = self.monitor_app.settings, self.view.run
+            answers = ask(settings, run, sample, phrase, self.method, self.threshold)
+            lines = panes.query_lines(answers, sample)
+        except InputError as error:
+            lines = [toned(f"Not matched: {error}", "warn")]
+        if not get_current_worker().is_cancelled:
+            self.app.call_from_thread(self._answered, phrase, lines)
+
+    def _answered(self, phrase: str, lines: list[Paragraph]) -> None:
+        if phrase == self._asked:
+            self._detail.show(lines)
+
+    @on(RowList.Highlighted)
+    def _moved(self) -> None:
+        self._forget_phrase()
+        self._show_detail(from_top=True)
+
+    def _forget_phrase(self) -> None:
+        self._asked, self._prompt.value, self._prompt.display = "", "", False
+
+    @on(RowList.Selected)
+    def _open_turn(self, message: RowList.Selected) -> None:
+        if row := message.item.sample.row:
+            self.monitor_app.open_turn(self.view, row)
+
+    def action_ask(self) -> None:
+        self._prompt.open()
+
+    @on(Prompt.Closed)
+    def _phrase_given(self) -> None:
+        self._asked = self._prompt.value.strip()
+        self.remove_class("-grid")
+        self.set_focus(self.targets)
+        self._show_detail(from_top=True)
+
+    def action_back(self) -> None:
+        if self._asked:
+            self._prompt.action_cancel()
+        else:
+            super().action_back()
+
+    def action_matcher(self) -> None:
+        """It is open already."""
+
+    def action_toggle_grid(self) -> None:
+        self.toggle_class("-grid")
+
+    def action_step(self, direction: int) -> None:
+        self.threshold = round(min(max(self.threshold + direction * _STEP, 0.0), 1.0), 4)
+        self.show_run()
+
+    def action_next_matcher(self) -> None:
+        self.method = "default" if self.method == "baseline" else "baseline"
+        self.show_run()
+
+    def action_embeddings(self) -> None:
+        self.method = "default" if self.method == "embedding" else "embedding"
+        self.show_run()
+
+    def action_label(self, verdict: Verdict) -> None:
+        if target := self._to_label():
+            best = target.match.best if target.match else None
+            if verdict in ("right", "wrong") and best is None:
+                self.notify(
+                    "Nothing was suggested. Label it as no such object, or choose the object."
+                )
+            else:
+                self._store(target, verdict, best if verdict in ("right", "wrong") else None)
+
+    def action_pick(self) -> None:
+        if (target := self._to_label()) and target.sample.objects:
+            self.app.push_screen(
+                ObjectPicker(target.sample.objects.names),
+                lambda name: self._store(target, "right", name) if name else None,
+            )
+
+    def _to_label(self) -> Target | None:
+        target = self.targets.current
+        if self._asked:
+            self.notify("Only the run's targets take labels. Escape goes back to them.")
+        elif target and target.match is None:
+            self.notify(NEEDS_WORLD)
+        else:
+            return target
+        return None
+
+    def _store(self, target: Target, verdict: Verdict, name: str | None) -> None:
+        assert target.sample.objects is not None
+        try:
+            store_label(target.sample.query, target.sample.objects, verdict, name)
+        except InputError as error:
+            self.notify(str(error), title="The label was not saved", severity="error")
+        self.show_run()

@@ -1,0 +1,105 @@
+"""What the matcher screen shows, worked out away from the screen's thread."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from hakotui.config.matcher import MatcherName
+from hakotui.config.settings import Settings
+from hakotui.live.tracked import RunView
+from hakotui.matcher.evaluation import Evaluation, Score, compared
+from hakotui.matcher.labels import Labels
+from hakotui.matcher.matching import Operation
+from hakotui.matcher.result import Match, Objects
+from hakotui.matcher.samples import Collector, Sample
+from hakotui.matcher.truth import Case, case_of
+from hakotui.report.matcher_outlook import Outlook, outlook
+from hakotui.runs.run import Run
+from hakotui.tui.matcher.trace import screen_matcher
+
+_TURNS_PER_STEP = 500
+
+
+@dataclass(frozen=True)
+class Target:
+    """A phrase in one world, and every turn that was blocked on it."""
+
+    cases: tuple[Case, ...]
+    match: Match | None  # `None` without a world
+
+    @property
+    def sample(self) -> Sample:
+        return self.cases[0].sample
+
+    @property
+    def key(self) -> tuple[str, Objects | None]:
+        return self.sample.query, self.sample.objects
+
+
+@dataclass(frozen=True)
+class Survey:
+    targets: list[Target]  # the most frequent first
+    evaluation: Evaluation
+    score: Score  # of the chosen matcher and threshold
+    outlook: Outlook
+    without_target: int
+
+
+class Surveyor:
+    """Keeps the samples between surveys, so a live run is read only where it has grown."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._collector: Collector | None = None
+        self._lock = threading.Lock()
+
+    def survey(
+        self, view: RunView, method: MatcherName, threshold: float, goes_on: Callable[[int], bool]
+    ) -> Survey | None:
+        """`goes_on` is told how many turns are read; `None` if it said to stop."""
+        with self._lock:
+            if self._collector is None or self._collector.run is not view.run:
+                self._collector = Collector(view.run)
+            while not self._collector.catch_up(_TURNS_PER_STEP):
+                if not goes_on(self._collector.read):
+                    return None
+            samples, without_target = list(self._collector.samples), self._collector.without_target
+        labels, settings = Labels(), self._settings
+        cases = [case_of(sample, labels) for sample in samples]
+        thresholds = (*settings.matcher.thresholds, threshold)
+        evaluation = Evaluation(cases, screen_matcher(settings), compared(method), thresholds)
+        groups: dict[tuple[str, Objects | None], list[Case]] = defaultdict(list)
+        for case in cases:
+            groups[case.sample.query, case.sample.objects].append(case)
+        targets = [
+            Target(tuple(group), objects and evaluation.match(group[0], method, threshold))
+            for (_, objects), group in groups.items()
+        ]
+        targets.sort(key=lambda target: -len(target.cases))
+        score = evaluation.grid[method][evaluation.thresholds.index(threshold)]
+        result = outlook(evaluation, score, [view.assessment] if view.assessment else [])
+        return Survey(targets, evaluation, score, result, without_target)
+
+
+def ask(
+    settings: Settings,
+    run: Run,
+    sample: Sample | None,
+    phrase: str,
+    method: MatcherName,
+    threshold: float,
+) -> list[tuple[str, Match]]:
+    """A free phrase in the sample's world, or with no sample, in each world of the run."""
+    if sample and sample.row:
+        worlds = {sample.row.session.scenario: sample.world}
+    else:
+        scenarios = (session.scenario for session in list(run.sessions))
+        worlds = {scenario: run.worlds.get(scenario) for scenario in scenarios}
+    operations = {
+        scenario or "the world": Operation(phrase, Objects.of(world), method, threshold)
+        for scenario, world in worlds.items()
+        if world
+    }
+    matches = screen_matcher(settings).match_once(operations.values())
+    return [(scenario, matches[operation]) for scenario, operation in operations.items()]

@@ -1,0 +1,66 @@
+"""A blocked target's suggestions as lines of text, for the retry trace and the matcher screen."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from hakotui.config.settings import Settings
+from hakotui.errors import InputError
+from hakotui.matcher.audit import audit_path
+from hakotui.matcher.matching import Matcher
+from hakotui.matcher.result import Match, Objects
+from hakotui.matcher.whereabouts import NO_WORLD, Whereabouts, whereabouts
+from hakotui.runs.run import Row, Run
+from hakotui.runs.world_history import world_at
+from hakotui.tui.styled import Hanging, Paragraph, Span, joined, toned
+
+NEEDS_WORLD = f"Not matched: {NO_WORLD}. Start hakotui with --scenarios DIR."
+PLACE_TONES = {"here": "pass", "elsewhere": "warn", "unplaced": ""}
+_matchers: dict[tuple[Path, object, object], Matcher] = {}
+_lock = threading.Lock()
+
+
+def screen_matcher(settings: Settings) -> Matcher:
+    """One for all screens, so that an operation is audited once however often it is shown."""
+    key = (audit_path(), settings.matcher, settings.embedding)
+    with _lock:
+        if key not in _matchers:
+            # Without a callback, a first download would draw its bar over the screen.
+            _matchers[key] = Matcher(settings, "screen", progress=lambda done, total: None)
+        return _matchers[key]
+
+
+def suggestion_lines(settings: Settings, run: Run, row: Row, target: str) -> list[Paragraph]:
+    """Reads from disk and may load the dictionary, so call it from a worker thread."""
+    at_turn = world_at(run, row)
+    if at_turn is None:
+        return [toned(NEEDS_WORLD, "dim")]
+    world, matcher = at_turn.before, screen_matcher(settings)
+    operation = matcher.operation(target, Objects.of(world))
+    try:
+        match = matcher.match_once([operation])[operation]
+    except InputError as error:
+        return [toned(f"Not matched: {error}", "warn")]
+    lines = match_lines(match, lambda name: whereabouts(world, name, row.speaker))
+    if at_turn.doubt and (match.candidates or match.mentioned):
+        lines.append(toned(f"  Places may be out of date: {at_turn.doubt}.", "dim"))
+    return lines
+
+
+def match_lines(match: Match, place_of: Callable[[str], Whereabouts | None]) -> list[Paragraph]:
+    def place(name: str) -> list[Span]:
+        found = place_of(name)
+        return toned(found.text, PLACE_TONES[found.kind]) if found else []
+
+    lines: list[Paragraph] = []
+    for each in match.candidates:
+        name = [(each.name, "bold"), (f" {each.score:.2f} {each.method}", "accent")]
+        lines.append(Hanging(toned("→ ", "accent"), joined([name, place(each.name)], " · ")))
+        lines.append(Hanging("  ", toned(each.reason, "dim")))
+    if not match.candidates:
+        why = f": nothing scores {match.threshold:.2f} or more"
+        lines.append(Hanging(toned("∅ ", "fail"), [("Not in the world", "fail"), (why, "dim")]))
+    for name_only in match.mentioned:
+        mention = [("only mentions ", "dim"), (name_only, "")]
+        lines.append(Hanging("  ", joined([mention, place(name_only)], " · ")))
+    return lines
