@@ -13,8 +13,8 @@ class MatcherSettings(Section):
     method: MatcherName = "default"
     threshold: float = 0.7
     thresholds: tuple[float, ...] = (0.7, 0.75, 0.8, 0.85, 0.9)
-    embedding_floor: float = 0.8
-    embedding_margin: float = 0.08
+    embedding_floor: float = 0.75
+    embedding_margin: float = 0.1
 
     def __post_init__(self) -> None:
         self.require_between(0, 1, "threshold", "embedding_floor", "embedding_margin")

@@ -17,8 +17,15 @@ _VOWEL_OF = {
 }
 _SAME_SOUND = str.maketrans("ぁぃぅぇぉぢづゐゑゖ", "あいうえおじずいえけ")
 _TO_KATAKANA = {code: code + 0x60 for code in range(ord("ぁ"), ord("ゖ") + 1)}
-_V_SOUNDS = {"ゔぁ": "ば", "ゔぃ": "び", "ゔぇ": "べ", "ゔぉ": "ぼ", "ゔ": "ぶ"}
-_V_SOUND = re.compile("ゔ[ぁぃぇぉ]?")
+_FOREIGN_SOUNDS = {
+    "ふぉん": "ほん",
+    "ゔぁ": "ば",
+    "ゔぃ": "び",
+    "ゔぇ": "べ",
+    "ゔぉ": "ぼ",
+    "ゔ": "ぶ",
+}
+_FOREIGN_SOUND = re.compile("ふぉん|ゔ[ぁぃぇぉ]?")
 _DASH_AS_LONG_VOWEL = re.compile("(?<=[ぁ-ゖ])[-‐−–—―~〜]")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _LONG_VOWEL = re.compile("(?<=[ぁ-ゖ])(?:ー+|[いう])")
@@ -31,8 +38,8 @@ def spelling_key(text: str) -> str:
     key = _NOT_A_LETTER.sub("", _DASH_AS_LONG_VOWEL.sub("ー", fold(text)))
     if key.isascii():
         return key
-    key = _V_SOUND.sub(lambda found: _V_SOUNDS[found.group()], key).translate(_SAME_SOUND)
-    key = _LONG_VOWEL.sub(_as_vowel, key)
+    key = _FOREIGN_SOUND.sub(lambda found: _FOREIGN_SOUNDS[found.group()], key)
+    key = _LONG_VOWEL.sub(_as_vowel, key.translate(_SAME_SOUND))
     # Only a longer word may lose its last long vowel: バター is not バタ.
     return key[:-1] if len(key) > 3 and _VOWEL_OF.get(key[-2]) == key[-1] else key
 

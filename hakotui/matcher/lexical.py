@@ -7,11 +7,12 @@ from hakotui.language.morphology import tokens
 from hakotui.language.spelling import as_katakana, spelling_key
 from hakotui.matcher import wordlists as lists
 from hakotui.matcher.attributes import agreement, contradicts
-from hakotui.matcher.clippings import is_clipping
+from hakotui.matcher.clippings import is_clipping, is_contraction
 from hakotui.matcher.names import Name, NameIndex, index_of, is_generic
 from hakotui.matcher.phrases import LONGEST_PHRASE, Tail, tails_of
 from hakotui.matcher.result import Candidate, Objects
 from hakotui.matcher.terms import (
+    Word,
     clean,
     english_words,
     is_english,
@@ -108,7 +109,7 @@ def _clipped(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
     text = as_katakana(tail.term.text)
     if len(text) > 1 and not tail.term.is_english:
         for name in index.cores:
-            if is_clipping(text, name.term):
+            if is_clipping(text, name.term) or is_contraction(text, name.term.text):
                 yield _Hit(name, "clipping", f"a clipping of {_called(name)}")
 
 
@@ -125,19 +126,19 @@ def _typo(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
 
 def _synonym(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
     words = tail.term.words
-    for name in index.cores:
-        if len(name.term.words) == len(words) and all(
-            ours.normalized == theirs.normalized or _mean_the_same(ours.text, theirs.text)
-            for ours, theirs in zip(words, name.term.words, strict=True)
+    for name in index.parts:
+        if is_contraction(name.term.text, tail.term.text) or (
+            len(name.term.words) == len(words) and all(map(_mean_the_same, words, name.term.words))
         ):
             yield _Hit(name, "synonym", f"a dictionary synonym of {_called(name)}")
 
 
-def _mean_the_same(first: str, second: str) -> bool:
+def _mean_the_same(first: Word, second: Word) -> bool:
     """A word of several meanings is passed over, unless it is an abbreviation in letters."""
-    ours, theirs = synonym_groups(first), synonym_groups(second)
-    is_plain = len(ours) == len(theirs) == 1 or first.isascii() != second.isascii()
-    return is_plain and bool(ours & theirs)
+    ours, theirs = synonym_groups(first.text), synonym_groups(second.text)
+    if ours.isdisjoint(theirs):
+        return first.text == second.text
+    return len(ours) == len(theirs) == 1 or first.text.isascii() != second.text.isascii()
 
 
 def _kind(tail: Tail, index: NameIndex) -> Iterator[_Hit]:

@@ -47,6 +47,7 @@ class NameIndex:
         self.whole, self.ends = TermTable[Name](), TermTable[Name]()
         self.stems = TermTable[Name]()  # less the word that gives their form
         self.cores: list[Name] = []  # whole names, and what follows their descriptions
+        self.parts: list[Name] = []  # whole names, ends and stems
         for text, target in (*((name, name) for name in objects.names), *objects.aliases):
             if not (is_generic(text) or is_generic(target)) and len(text) <= LONGEST_PHRASE:
                 self._add(*_ways_to_call(text, target))
@@ -55,6 +56,7 @@ class NameIndex:
         self.names.append(name)
         self.whole.add(name.term, name)
         self.cores += cores
+        self.parts += [name, *ends, *stems]
         for table, parts in ((self.ends, ends), (self.stems, stems)):
             for part in parts:
                 table.add(part.term, part)
@@ -70,7 +72,7 @@ def _ways_to_call(text: str, target: str) -> tuple[Name, list[Name], list[Name],
     name = Name(target, term_of(clean(text)), text != target)
     ends = [
         Name(target, term, name.is_alias, left_out)
-        for left_out, term in _ends(name.term)
+        for left_out, term in ends_of(name.term)
         if term.key and not is_generic(term.text)
     ]
     cores = [name, *(end for end in ends if _is_description(end.left_out))]
@@ -90,7 +92,7 @@ def _text(words: tuple[Word, ...], term: Term) -> str:
     return (" " if term.is_english else "").join(word.text for word in words)
 
 
-def _ends(term: Term) -> Iterator[tuple[tuple[str, ...], Term]]:
+def ends_of(term: Term) -> Iterator[tuple[tuple[str, ...], Term]]:
     """The last parts of a name, each with the words before it."""
     words, label = term.words[-_MAX_WORDS:], ()
     if term.is_english and "of" in (texts := [word.text for word in words])[1:]:

@@ -23,7 +23,7 @@ _COUNT = re.compile(
     r"\s*(?:[x×]\s*\d+|[\d一二三四五六七八九十数]+\s*[つ個本枚冊台杯着足脚切匹組]れ?)$"
 )
 _ENGLISH_CLAUSE = re.compile(r"[,;.!?]\s|\s(?:and|then|but|while|before|after)\s", re.IGNORECASE)
-_KANA_JOINT = re.compile("(?<=[のないただるてでにらとく])(?=[ぁ-ゖ].)")
+_KANA_JOINT = re.compile("(?<=[のないただるてでにらとくりびしずは])(?=[ぁ-ゖ].)")
 _NOMINAL = ("名詞", "接頭辞", "接尾辞")
 
 
@@ -65,7 +65,7 @@ def _ends_in_action(words: Sequence[Token]) -> bool:
     """Whether what follows を only says what is done, naming nothing else to do it to."""
     if any(word.pos[1] == "読点" for word in words):
         return False
-    return not words or words[-1].pos[0] in ("動詞", "助動詞") or words[-1].pos[1] == "接続助詞"
+    return words[-1].pos[0] in ("動詞", "助動詞", "助詞")
 
 
 def _is_trailing(word: Token, before: Token) -> bool:
@@ -98,9 +98,13 @@ def _tail_after(before: Sequence[Token], text: str, first: Token) -> Tail | None
     if not before:
         return Tail(term_of(text))
     last = before[-1]
-    if first.pos[0] == "接尾辞" and last.pos[0] in _NOMINAL:
+    if first.pos[0] in ("接尾辞", "助詞", "助動詞") and last.pos[0] in _NOMINAL:
+        return None
+    if first.pos[0] == "補助記号" or (first.pos[0] == "助動詞" and last.pos[0] != "助詞"):
         return None
     in_compound = _joins(last, first)
+    if in_compound and len(before) > 1 and before[-2].pos[1] == "数詞":
+        in_compound = False  # a count or a time comes before the noun
     if in_compound and (len(last.surface) < 2 or last.pos[0] == "動詞"):
         return None  # such a short part makes a new word more often than a kind
     if text.isascii() and last.surface.isascii() and last.surface.isalpha():

@@ -8,13 +8,17 @@ from collections.abc import Iterable, Sequence
 
 from hakotui.config.matcher import MatcherSettings
 from hakotui.language.embedding import Embedder, Vectors
+from hakotui.language.loanwords import is_borrowed_from
 from hakotui.matcher.attributes import contradicts, is_attribute
-from hakotui.matcher.names import Name, index_of, is_generic
+from hakotui.matcher.names import Name, ends_of, index_of, is_generic
 from hakotui.matcher.phrases import Tail, tails_of
 from hakotui.matcher.result import Candidate, Objects
-from hakotui.matcher.terms import Term, clean
+from hakotui.matcher.terms import KANJI, KATAKANA, Term, clean, term_of
 
-_MAX_VECTORS = 20_000
+# Words that a model does not know all land together. These stand there, as rivals.
+_DECOYS = ("ヌペリゴ", "ずもぴ", "glorpin")
+_LOANWORD_SCORE = 0.75
+_SAME_PURPOSE, _SIMILAR_THING = 0.7, 0.4
 
 
 class SemanticTier:
@@ -26,49 +30,54 @@ class SemanticTier:
 
     def rank(self, query: str, objects: Objects) -> list[Candidate]:
         """At most one object."""
-        tails, names = _noun_phrases(query), index_of(objects).names
+        tails, names = _noun_phrases(query), index_of(objects).cores
         if not tails or not names or is_generic(tails[-1].term.text):
             return []
         with self._lock:
-            self._learn(map(_text, [tail.term for tail in tails] + [name.term for name in names]))
+            terms = [tail.term for tail in tails] + [name.term for name in names]
+            self._learn([*_DECOYS, *map(_text, terms)])
             found = [best for tail in tails if (best := self._nearest(tail, names))]
+        found = found or _borrowed(tails[-1], index_of(objects).parts)
         return sorted(found, key=lambda candidate: -candidate.score)[:1]
 
     def _nearest(self, tail: Tail, names: Sequence[Name]) -> Candidate | None:
         said = _text(tail.term)
-        scored = sorted(
-            ((self._cosine(said, _text(name.term)), name) for name in names),
-            key=lambda pair: -pair[0],
-        )
-        score, name = scored[0]
-        rival = next((other for other, each in scored if each.target != name.target), 0.0)
-        settings = self._settings
-        if score < settings.embedding_floor or score - rival < settings.embedding_margin:
+        scored = [(self._cosine(said, _text(name.term)), name) for name in names]
+        score, name = max(scored, key=lambda pair: (pair[0], not _rules_out(tail, pair[1])))
+        rivals = (other for other, each in scored if each.target != name.target and other != score)
+        rival = max([*rivals, *(self._cosine(said, decoy) for decoy in _DECOYS)])
+        fitting = {n.target for other, n in scored if other == score and not _rules_out(tail, n)}
+        # Within one language, words of the same field lie closer than translations do.
+        is_translation = tail.term.is_english != name.term.is_english
+        margin = self._settings.embedding_margin * (1 if is_translation else 2)
+        if round(score, 2) < self._settings.embedding_floor or score - rival < margin:
             return None
-        words = [*tail.before, *(word.normalized for word in tail.term.words)]
-        if contradicts(words, [word.normalized for word in name.term.words]):
+        if len(fitting) != 1 or _look_alike(tail.term, name.term):
             return None
-        if _look_alike(tail.term, name.term) or self._only_related(tail.term, name.term, score):
+        if self._only_related(tail.term, name.term, score):
             return None
-        reason = f"{tail.term.text} is close in meaning; the next object scores {rival:.2f}"
+        reason = f"{tail.term.text} is close in meaning; nothing else scores above {rival:.2f}"
         return Candidate(name.target, round(min(score, 1.0), 2), "embedding", reason)
 
     def _only_related(self, said: Term, name: Term, score: float) -> bool:
         """A hat is near `hat_rack`, but nearer still to `hat`; and the other way round."""
-        pairs = [
-            (_text(other), first)
-            for term, other in ((name, said), (said, name))
-            if (first := _first_part(term))
-        ]
-        self._learn(first for _, first in pairs)
-        return any(self._cosine(whole, first) > score for whole, first in pairs)
+        ours, theirs = _parts(said), _parts(name)
+        self._learn([*(ours or ()), *(theirs or ())])
+        if ours and theirs and self._cosine(ours[0], theirs[0]) >= _SAME_PURPOSE:
+            return self._cosine(ours[1], theirs[1]) < _SIMILAR_THING
+        pairs = ((_text(said), theirs), (_text(name), ours))
+        return any(parts and self._cosine(whole, parts[0]) > score for whole, parts in pairs)
 
     def _learn(self, texts: Iterable[str]) -> None:
+        """A lone word gives a sentence model little to go on, so it also sees it in a sentence."""
         if new := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
-            self._vectors |= zip(new, self._embedder.embed(new), strict=True)
+            framed = [f"There is a {t}." if t.isascii() else f"{t}がある。" for t in new]
+            rows = self._embedder.embed([*new, *framed])
+            self._vectors |= {text: rows[[at, at + len(new)]] for at, text in enumerate(new)}
 
     def _cosine(self, first: str, second: str) -> float:
-        return float(self._vectors[first] @ self._vectors[second])
+        """The mean of the two: alone, and in a sentence."""
+        return float((self._vectors[first] * self._vectors[second]).sum()) / 2
 
 
 def _text(term: Term) -> str:
@@ -77,7 +86,7 @@ def _text(term: Term) -> str:
 
 
 def _noun_phrases(query: str) -> list[Tail]:
-    """The denoting noun alone, and with the one description before it."""
+    """The denoting noun alone, last; and with its colour, side or the like."""
     tails = [tail for tail in tails_of(clean(query)) if not tail.in_compound and tail.term.words]
     if not tails:
         return []
@@ -85,19 +94,26 @@ def _noun_phrases(query: str) -> list[Tail]:
     described = [
         tail
         for tail in tails
-        if tail.term.key.endswith(head.term.key)
+        if tail.term.text.endswith(head.term.text)
         and 0 < len(tail.term.words) - len(head.term.words) <= 2
         and is_attribute(tail.term.words[0].normalized)
     ]
     return [*described, head]
 
 
-def _first_part(term: Term) -> str | None:
-    """What a compound is for or about, as against what it is."""
-    words = [word for word in term.words[:-1] if word.text != "の"]
-    if all(is_attribute(word.normalized) or word.pos[0] == "接頭辞" for word in words):
-        return None
-    return (" " if term.is_english else "").join(word.text for word in words)
+def _rules_out(tail: Tail, name: Name) -> bool:
+    said = [*tail.before, *(word.normalized for word in tail.term.words)]
+    return contradicts(said, [*name.left_out, *(word.normalized for word in name.term.words)])
+
+
+def _parts(term: Term) -> tuple[str, str] | None:
+    """What a compound is for or about, and what it is."""
+    words = [word for word in term.words if word.text != "の" and word.pos[0] != "接頭辞"]
+    if len(words) > 1:
+        if all(is_attribute(word.normalized) for word in words[:-1]):
+            return None
+        return (" " if term.is_english else "").join(w.text for w in words[:-1]), words[-1].text
+    return next(((start[-1], end.text) for start, end in ends_of(term) if start), None)
 
 
 def _look_alike(said: Term, name: Term) -> bool:
@@ -105,4 +121,29 @@ def _look_alike(said: Term, name: Term) -> bool:
     first, second = said.key, name.key
     if said.is_english != name.is_english:
         return False
-    return first in second or second in first or first[:2] == second[:2]
+    shared = 3 if said.is_english else 1 if KANJI.match(first) else 2
+    ends = [term_of(term.words[-1].text).key for term in (said, name) if term.words]
+    return (
+        first in second
+        or second in first
+        or first[:shared] == second[:shared]
+        or (len(set(ends)) == 1)
+    )
+
+
+def _borrowed(tail: Tail, names: Sequence[Name]) -> list[Candidate]:
+    """The model does not know many loanwords, but they can be heard."""
+    if not KATAKANA.fullmatch(tail.term.text):
+        return []
+    heard = {
+        name.target: name.term.text
+        for name in names
+        if name.term.is_english
+        and is_borrowed_from(tail.term.text, name.term.key)
+        and not _rules_out(tail, name)
+    }
+    return [
+        Candidate(target, _LOANWORD_SCORE, "loanword", f"{tail.term.text} sounds like {text}")
+        for target, text in heard.items()
+        if len(heard) == 1
+    ]

@@ -87,6 +87,7 @@ def nouns(word: str) -> tuple[Sense, ...]:
     return tuple(sense for sense in senses(word) if sense.pos[1] == "普通名詞")
 
 
+@lru_cache(maxsize=8192)
 def synonym_groups(word: str) -> frozenset[int]:
     return frozenset(group for sense in nouns(word) for group in sense.groups)
 

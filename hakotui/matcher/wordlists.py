@@ -71,7 +71,10 @@ PREPOSITIONS = _words(
     to toward towards into onto for over next against atop beneath underneath within through
     which who where lying sitting hanging standing resting"""
 )
-PARTITIVES = _words("pair bunch piece set bundle couple stack pile sheet roll loaf bit one some")
+PARTITIVES = _words(
+    """pair bunch piece set bundle couple stack pile sheet roll loaf bit one some coil length
+    slice lump scrap handful"""
+)
 ADJECTIVES = _words(
     """cold hot warm dark bright tall thin thick long short round flat sharp dull soft hard clean
     wet dry open spare same other nice fine strange odd plain favorite favourite ornate worn
