@@ -12,7 +12,7 @@ from hakotui import __version__
 from hakotui.errors import InputError, describe_os_error
 from hakotui.language.terminal import one_line
 
-_COMMANDS = ("monitor", "demo", "gate")
+_COMMANDS = ("monitor", "demo", "gate", "compare", "report", "record", "match", "ort")
 _OWN_OPTIONS = ("-h", "--help", "--version")
 
 

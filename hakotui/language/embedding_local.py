@@ -1,7 +1,7 @@
 """A sentence-transformers BERT with XLM-R pieces, run in numpy. PyTorch would add gigabytes."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -46,7 +46,8 @@ class LocalEmbedder:
         self._window = read_json(folder / LIMITS)["max_seq_length"] - 2
         pieces = (folder / PIECES).read_bytes()
         self._pieces = SentencePieceProcessor(model_proto=pieces)
-        self._file: Any = safe_open(folder / WEIGHTS, "np")
+        opened: Callable[..., Any] = safe_open  # its stubs differ from release to release
+        self._file = opened(folder / WEIGHTS, "np")
         # Four fifths of the file is the word table, so its rows are read as they are needed.
         self._words = self._file.get_slice(_WORDS)
         names = sorted(key for key in self._file.keys() if key != _WORDS)  # noqa: SIM118

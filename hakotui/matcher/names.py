@@ -79,7 +79,7 @@ def _ways_to_call(text: str, target: str) -> tuple[Name, list[Name], list[Name],
     stems = [
         Name(target, term_of(stem), name.is_alias, core.left_out)
         for core in cores
-        if (stem := _stem(core.term)) and not is_generic(stem)
+        if (stem := _stem(core.term)) and not is_generic(stem) and not is_attribute(stem)
     ]
     return name, ends, cores, stems
 

@@ -6,6 +6,8 @@ A sentence model also puts related things close together, so most of this is abo
 import threading
 from collections.abc import Iterable, Sequence
 
+from rapidfuzz.distance import OSA
+
 from hakotui.config.matcher import MatcherSettings
 from hakotui.language.embedding import Embedder, Vectors
 from hakotui.language.loanwords import is_borrowed_from
@@ -30,14 +32,18 @@ class SemanticTier:
 
     def rank(self, query: str, objects: Objects) -> list[Candidate]:
         """At most one object."""
-        tails, names = _noun_phrases(query), index_of(objects).cores
+        index = index_of(objects)
+        tails, names = _noun_phrases(query), index.cores
         if not tails or not names or is_generic(tails[-1].term.text):
             return []
+        if not (tails[-1].term.is_english or _parts(tails[-1].term)):
+            # As a short form would, a plain noun may stand for the last word of an id.
+            names = [*names, *(name for name in index.parts if name.term.is_english)]
         with self._lock:
             terms = [tail.term for tail in tails] + [name.term for name in names]
             self._learn([*_DECOYS, *map(_text, terms)])
             found = [best for tail in tails if (best := self._nearest(tail, names))]
-        found = found or _borrowed(tails[-1], index_of(objects).parts)
+        found = found or _borrowed(tails[-1], index.parts)
         return sorted(found, key=lambda candidate: -candidate.score)[:1]
 
     def _nearest(self, tail: Tail, names: Sequence[Name]) -> Candidate | None:
@@ -103,6 +109,8 @@ def _noun_phrases(query: str) -> list[Tail]:
 
 def _rules_out(tail: Tail, name: Name) -> bool:
     said = [*tail.before, *(word.normalized for word in tail.term.words)]
+    if tail.term.words[0].is_noun and len(tail.term.kanji) == len(tail.term.text) == 2:
+        said.insert(0, tail.term.text[0])  # such a word may begin with its colour or metal
     return contradicts(said, [*name.left_out, *(word.normalized for word in name.term.words)])
 
 
@@ -121,6 +129,8 @@ def _look_alike(said: Term, name: Term) -> bool:
     first, second = said.key, name.key
     if said.is_english != name.is_english:
         return False
+    if OSA.distance(first, second, score_cutoff=1) <= 1:
+        return True
     shared = 3 if said.is_english else 1 if KANJI.match(first) else 2
     ends = [term_of(term.words[-1].text).key for term in (said, name) if term.words]
     return (

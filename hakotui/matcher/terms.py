@@ -104,7 +104,11 @@ def _spellings(term: Term) -> frozenset[str]:
     for index, word in enumerate(term.words):
         forms = [word.text]
         if KANJI.search(word.text):
-            readings = [word.reading]
+            same = [s for s in nouns(word.text) if s.normalized == word.normalized]
+            readings = [
+                word.reading,
+                *(s.reading for s in same if s.reading != voiced(word.reading)),
+            ]
             if len(term.words) > 1:  # the small dictionary guesses the readings of a compound
                 readings += [s.reading for s in senses(word.text) if s.pos[1] != "固有名詞"]
             forms += [word.normalized, *readings, *(map(voiced, readings) if index else ())]

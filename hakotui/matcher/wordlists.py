@@ -24,7 +24,7 @@ FALSE_COMPOUNDS = _words(
     hourglass headphone earphone microphone candlestick lipstick chopstick wheelchair"""
 )
 # At the end of a one-word compound these seldom mean what they mean alone.
-FALSE_ENDS = _words("パン ボード リング board table driver cycle press")
+FALSE_ENDS = _words("パン ボード リング board table glass driver cycle press")
 # Ends of English one-word compounds too short to be told from a chance ending.
 SHORT_ENDS = _words("box bag pot pan cup case book coat bowl lamp boat bell")
 
@@ -52,7 +52,13 @@ ATTRIBUTES = {
     ),
     "material": (
         *("鉄 鉄製 iron", "金 金色 黄金 gold golden", "銀 銀色 silver", "銅 青銅 copper bronze"),
-        *("真鍮 brass", "鋼 steel", "木 木製 wood wooden oak", "石 stone", "ガラス 硝子 glass"),
+        *(
+            "真鍮 brass",
+            "鋼 ステンレス steel",
+            "木 木製 wood wooden oak",
+            "石 stone",
+            "ガラス 硝子 glass",
+        ),
         *("紙 paper", "革 皮 leather", "布 cloth", "プラスチック plastic", "水晶 crystal"),
     ),
     "size": (
@@ -78,7 +84,10 @@ PARTITIVES = _words(
 ADJECTIVES = _words(
     """cold hot warm dark bright tall thin thick long short round flat sharp dull soft hard clean
     wet dry open spare same other nice fine strange odd plain favorite favourite ornate worn
-    torn bent lit full first last second whole huge cute"""
+    torn bent lit full first last second whole huge cute damp cool light dim pale deep wide narrow
+    smooth rough fresh stale ripe sweet rare cheap good bad loose tight slim plump crisp grand
+    simple humble fragile delicate familiar peculiar single final usual original real
+    metal faint weird neat fat burnt lost stuck shut nearby"""
 )
 ADJECTIVE_ENDINGS = ("y", "ed", "en", "ful", "less", "ous", "ish", "ic", "ive", "ant", "ent", "est")
 VERBS = _words(

@@ -85,6 +85,8 @@ METRICS = {metric.name: metric for metric in (
     Metric("preflight_retry_executed", "count", "Turns that were retried.", _retried),
     Metric("preflight_hard_denied", "count", "Turns still denied after the last retry allowed.",
            _denied_after_budget),
+    Metric("still_blocked_count", "count", "Turns that ended with the GM still asking for a retry.",
+           lambda turn: None if turn.retried is None else turn.still_blocked),
     Metric("format_break_total", "count", "Turns whose output broke the format.",
            lambda turn: turn.format_break),
     Metric("format_repaired_total", "count", "Format breaks that the GM repaired.", _repaired),

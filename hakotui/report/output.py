@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hakotui.errors import InputError
+from hakotui.files.limits import MEBIBYTE
 from hakotui.files.source import open_regular
 from hakotui.files.storage import append_records, read_records, write_atomically
 from hakotui.runs.discovery import enclosing_run
@@ -30,6 +31,10 @@ def write_outputs(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def _digest(path: Path) -> str:
-    with suppress(InputError), open_regular(path) as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+    with suppress(InputError):
+        digest = hashlib.sha256()
+        with open_regular(path) as stream:
+            while chunk := stream.read(MEBIBYTE):
+                digest.update(chunk)
+        return digest.hexdigest()
     return "unreadable"

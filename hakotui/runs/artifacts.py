@@ -11,7 +11,9 @@ from hakotui.errors import InputError
 from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.limits import MAX_RECORD_BYTES
 from hakotui.files.source import read_text
+from hakotui.files.values import as_mapping
 from hakotui.runs.sessions import SessionNames
+from hakotui.runs.turn import Turn
 from hakotui.runs.world import World
 from hakotui.runs.world_files import read_world, world_from
 
@@ -31,6 +33,19 @@ def turn_artifacts(run_folder: Path, session_id: str, number: int) -> dict[str, 
             except InputError as error:
                 texts[kind] = f"({error})"
     return texts
+
+
+def fill_from_artifacts(turn: Turn, texts: Mapping[str, str]) -> None:
+    """Artifacts hold the full text of a turn that the log has only a preview of."""
+    turn.raw_output = turn.raw_output or texts.get(RAW_OUTPUT)
+    turn.repaired_output = turn.repaired_output or texts.get(REPAIRED_OUTPUT)
+    with suppress(JsonError):
+        parsed = as_mapping(parse_json(texts.get(PARSED, "")))
+        speech, thought = parsed.get("speech"), parsed.get("thought")
+        if turn.text_cut and isinstance(speech, str):
+            turn.parsed_speech = turn.final_speech = speech
+            turn.parsed_thought = thought if isinstance(thought, str) else turn.parsed_thought
+            turn.text_cut = bool(turn.retry_steps)  # they do not hold the first attempt
 
 
 class Worlds:

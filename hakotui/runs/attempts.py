@@ -32,6 +32,11 @@ class Block:
     def inferred(self) -> bool:
         return self.source == "action marker"
 
+    @property
+    def summary(self) -> str:
+        target = f"「{self.target}」" if self.target else "target not kept"
+        return f"{self.code or 'reason not kept'} {target}{' (inferred)' * self.inferred}"
+
 
 @dataclass(frozen=True)
 class Step:
@@ -41,9 +46,9 @@ class Step:
     is_last: bool
 
 
-def steps_of(turn: Turn, *, retried: bool | None = None) -> list[Step]:
+def steps_of(turn: Turn) -> list[Step]:
     """A turn log keeps the first and last attempts at most; a recording keeps them all."""
-    attempts = turn.attempts or _logged_attempts(turn, retried)
+    attempts = turn.attempts or _logged_attempts(turn)
     steps = []
     for number, attempt in enumerate(attempts, 1):
         is_last = number == len(attempts)
@@ -55,9 +60,28 @@ def steps_of(turn: Turn, *, retried: bool | None = None) -> list[Step]:
     return steps
 
 
-def _logged_attempts(turn: Turn, retried: bool | None) -> Sequence[Attempt | None]:
+def ending_of(turn: Turn, *, apologises: bool) -> str:
+    """How a turn came out, in a few words."""
+    if turn.give_up:
+        return "GIVE_UP"
+    if turn.allowed is False:
+        return f"denied ({turn.denied_reason or 'no reason logged'})"
+    if turn.suggest_retry:
+        return "still blocked, yet allowed"
+    if not (turn.retry_steps or turn.preflight_retry_executed):
+        return "allowed" if turn.allowed else "no decision logged"
+    if apologises:
+        return "corrected with an apology"
+    if turn.silent_correction:
+        return "corrected silently"
+    if turn.silent_correction is None:
+        return "allowed after a retry; whether silently was not logged"
+    return "allowed after a retry, but not a silent correction"
+
+
+def _logged_attempts(turn: Turn) -> Sequence[Attempt | None]:
     retries = turn.retry_steps or (turn.total_generation_calls or 1) - 1
-    retries = retries if retries > 0 else int(bool(retried or turn.preflight_retry_executed))
+    retries = retries if retries > 0 else int(bool(turn.preflight_retry_executed))
     guidance = turn.guidance_cards or []
     last = Attempt(
         speech=turn.speech,

@@ -11,6 +11,7 @@ from hakotui.files.limits import MAX_RECORD_BYTES, RECORD_TOO_LARGE
 from hakotui.files.source import Source
 from hakotui.files.values import as_mapping
 from hakotui.runs.records import decode_turn
+from hakotui.runs.turn import Turn
 from hakotui.runs.turn_file import Batch, TurnFile
 
 _INDENTED_START = re.compile(rb"\[\s*?(\n[ \t]+)\{\r?\1[ \t]")
@@ -47,6 +48,9 @@ class JsonArrayLog(TurnFile):
                 self._decode(data, offset, batch)
                 self.progress = offset / size
             yield batch
+
+    def turn(self, offset: int, length: int) -> Turn:
+        return decode_turn(self._source.read(offset, length))
 
     def record(self, offset: int, length: int) -> dict[str, Any]:
         return as_mapping(parse_json(self._source.read(offset, length)))

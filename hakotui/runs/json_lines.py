@@ -12,6 +12,7 @@ from hakotui.files.source import Source, stamp_of
 from hakotui.files.values import as_mapping
 from hakotui.runs.damage import Damage
 from hakotui.runs.records import decode_turn
+from hakotui.runs.turn import Turn
 from hakotui.runs.turn_file import Batch, TurnFile
 
 
@@ -97,6 +98,9 @@ class JsonLinesLog(TurnFile):
             self.progress = min(self.follower.position / size, 1)
             yield batch
         self.unfinished = self.follower.has_cut_tail
+
+    def turn(self, offset: int, length: int) -> Turn:
+        return decode_turn(self.follower.source.read(offset, length))
 
     def record(self, offset: int, length: int) -> dict[str, Any]:
         return as_mapping(parse_json(self.follower.source.read(offset, length)))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -20,6 +20,7 @@ class Outcome(Struct, frozen=True, kw_only=True, cache_hash=True, gc=False):
     """`None` is never logged, or, where the GM was off, not applicable."""
 
     gm_on: bool = True
+    unsettled: Literal["pending", "crash", "schema", "abandoned"] | None = None  # not a turn yet
     allowed: bool | None = None
     denied_reason: str | None = None
     hard_denied: bool | None = None

@@ -5,13 +5,14 @@ from bisect import bisect_left, insort
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
 
 from hakotui.errors import InputError
-from hakotui.runs.artifacts import Worlds, turn_artifacts
+from hakotui.runs.artifacts import Worlds, fill_from_artifacts, turn_artifacts
 from hakotui.runs.damage import Damage
 from hakotui.runs.discovery import RunLocation
 from hakotui.runs.outcome import Classifier, Outcome
@@ -60,6 +61,7 @@ class Run:
     sessions: dict[Session, list[Row]] = field(default_factory=dict)  # each in turn order
     listed: Counter[str | None] = field(default_factory=Counter)  # turns by condition
     unlisted: dict[str, tuple[Outcome, int]] = field(default_factory=dict)  # left out of the CSV
+    unsettled: list[Row] = field(default_factory=list)  # recorded, shown, but never counted
     repeated: list[Row] = field(default_factory=list)
     contradicted: list[Row] = field(default_factory=list)  # by a side table
 
@@ -122,6 +124,8 @@ class Run:
             if place := side.place(row.session.id, row.number):
                 with suppress(InputError, ValueError):
                     _fill(turn, side.file.turn(*place))
+        if turn.text_cut or (row.outcome.format_break and not turn.repaired_output):
+            fill_from_artifacts(turn, self.artifacts(row))
         return turn
 
     def _read(self, row: Row) -> Turn:
@@ -148,6 +152,13 @@ class Run:
 
     def artifacts(self, row: Row) -> dict[str, str]:
         return turn_artifacts(self.location.folder, row.session.id, row.number)
+
+    def in_reading_order(self) -> list[Row]:
+        """Session by session, unsettled turns included."""
+        sessions = self.sessions.copy()
+        for row in self.unsettled:
+            sessions[row.session] = [*sessions.get(row.session, ()), row]
+        return list(chain.from_iterable(sessions.values()))
 
     def find(self, key: tuple[Session, int]) -> Row | None:
         return next((row for row in self.sessions.get(key[0], ()) if row.number == key[1]), None)

@@ -2,18 +2,26 @@
 
 import os
 import time
+from itertools import takewhile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.message import Message
 
 from hakotui.config.settings import Settings
 from hakotui.live.monitor import Monitor, Snapshot
+from hakotui.live.tracked import RunView
+from hakotui.metrics.assessment import started_at
 from hakotui.runs.discovery import RunLocation
+from hakotui.runs.run import Row
 from hakotui.tui.base_app import BaseApp
 from hakotui.tui.phrases import short_name
 from hakotui.tui.screens.live import LiveScreen
 from hakotui.tui.screens.runs import RunsScreen
+
+if TYPE_CHECKING:
+    from hakotui.tui.overview.tab import Selection
 
 _REPEAT_ALERT_SECONDS = 60  # a live gate near its target may flip with every turn
 
@@ -70,6 +78,37 @@ class MonitorApp(BaseApp):
 
         self.monitor.preferred = location
         self.push_screen(OverviewScreen(self.snapshot.runs[location]))
+
+    def open_turns(self, view: RunView, selection: "Selection | None" = None) -> None:
+        from hakotui.tui.screens.conversation import ConversationScreen
+
+        self.monitor.preferred = view.location
+        self.push_screen(ConversationScreen(view, selection))
+
+    def open_turn(self, view: RunView, row: Row) -> None:
+        from hakotui.tui.screens.conversation import ConversationScreen
+
+        self.push_screen(ConversationScreen(view, start=row))
+
+    def open_matcher(self, view: RunView) -> None:
+        from hakotui.tui.matcher.screen import MatcherScreen
+
+        if not isinstance(self.screen, MatcherScreen):
+            self.push_screen(MatcherScreen(view))
+
+    def compare(self, view: RunView, other: RunView | None = None) -> None:
+        """With `other`, or else with the run that started before this one."""
+        from hakotui.tui.screens.compare import CompareScreen
+
+        runs = sorted(self.snapshot.runs.values(), key=lambda each: started_at(each.run))
+        earlier = takewhile(lambda each: each.location != view.location, runs)
+        other = other or next(reversed(list(earlier)), None)
+        if other is None:
+            self.notify("No earlier run is being watched. In the list, space marks one to compare.")
+        elif not (view.assessment and other.assessment):
+            self.notify("Both runs must have been read first.")
+        else:
+            self.push_screen(CompareScreen(*sorted((other, view), key=lambda v: started_at(v.run))))
 
     def _alert(self, before: Snapshot) -> None:
         """Tell of gates that have just turned red."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
@@ -47,6 +48,17 @@ def joined(parts: Iterable[Text], separator: str = " ", tone: str = "dim") -> li
     for part in filter(None, parts):
         spans += [(separator, tone), *spans_of(part)] if spans else spans_of(part)
     return spans
+
+
+def highlighted(spans: Sequence[Span], ranges: Sequence[tuple[int, int]], tone: str) -> list[Span]:
+    """Add a tone to ranges of the spans' whole text."""
+    marked = {position for start, end in ranges for position in range(start, end)}
+    result, offset = [], 0
+    for text, own in spans:
+        for is_marked, run in groupby(enumerate(text, offset), lambda at: at[0] in marked):
+            result.append(("".join(char for _, char in run), f"{own} {tone}" if is_marked else own))
+        offset += len(text)
+    return result
 
 
 def width_of(text: Text) -> int:

@@ -1,17 +1,34 @@
 """How a turn looks in a list."""
 
-import re
-
 from hakotui.errors import InputError
+from hakotui.runs.attempts import ACTION_MARKER
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row, Run
-from hakotui.tui.styled import Span, toned
+from hakotui.tui.styled import Span, Text, toned
+from hakotui.tui.widgets.row_list import Column
 
-_ACTION = re.compile(r"(\*[^*\n]+\*)")
+COLUMNS = (
+    *(Column("", 21, needs=96), Column("", 12, until=96)),
+    *(Column("", 4, right=True), Column("", 5), Column("", 9), Column("")),
+)
+LEGEND = (
+    ("✗ ⊘", "GIVE_UP or a GM crash; denied"),
+    ("↻ !", "Retried; ended still blocked"),
+    ("≠ ?", "Format break; the LLM call failed"),
+    ("… ✎", "In progress; has a note"),
+)
+_UNSETTLED = {
+    "pending": ("…", "waiting", "accent"),
+    "crash": ("✗", "crash", "fail"),
+    "schema": ("✗", "schema", "fail"),
+    "abandoned": ("…", "cut off", "warn"),
+}
 
 
 def outcome_mark(outcome: Outcome) -> tuple[str, str, str]:
     """A symbol, a word and a tone for the worst thing that happened in a turn."""
+    if outcome.unsettled:
+        return _UNSETTLED[outcome.unsettled]
     if outcome.give_up:
         return "✗", "GIVE_UP", "fail"
     if outcome.allowed is False:
@@ -29,22 +46,30 @@ def outcome_mark(outcome: Outcome) -> tuple[str, str, str]:
 
 def speech_spans(speech: str) -> list[Span]:
     """Actions, which stand between asterisks, are set off from what is said."""
-    parts = _ACTION.split(speech)
+    parts = ACTION_MARKER.split(speech)
     return [
-        (part, "accent italic" if index % 2 else "") for index, part in enumerate(parts) if part
+        (f"*{part}*", "accent italic") if index % 2 else (part, "")
+        for index, part in enumerate(parts)
+        if part
     ]
 
 
-def speaker_text(row: Row) -> list[Span]:
-    return toned(row.speaker or "?", "secondary" if row.number % 2 else "primary")
-
-
-def outcome_text(row: Row) -> list[Span]:
+def cells(run: Run, row: Row, *, has_note: bool = False) -> list[Text]:
+    """One for each of `COLUMNS`."""
     symbol, word, tone = outcome_mark(row.outcome)
-    return toned(f"{symbol} {word}", tone)
+    session = row.session
+    brief = f"{session.condition or ''}#{session.seed} {session.scenario}"
+    return [
+        toned(session.label, "dim"),
+        toned(session.label if session.seed is None else brief, "dim"),
+        [("✎" * has_note, "accent"), (str(row.number), "")],
+        toned(row.speaker or "?", "secondary" if row.number % 2 else "primary"),
+        toned(f"{symbol} {word}", tone),
+        _speech_preview(run, row),
+    ]
 
 
-def speech_preview(run: Run, row: Row) -> list[Span]:
+def _speech_preview(run: Run, row: Row) -> list[Span]:
     try:
         turn = run.turn(row)
     except InputError as error:

@@ -6,6 +6,8 @@ from tests.tui.driving import loaded, monitor_app
 SCREENS = {
     "runs": [],
     "overview": ["j", "enter"],
+    "turn": ["j", "t", "b"],
+    "compare": ["c"],
     "metrics-light": ["T", "enter", "2"],
 }
 

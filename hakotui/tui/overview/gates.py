@@ -42,10 +42,14 @@ def metric_selection(name: str) -> Selection:
     return Selection(name, lambda assessment: assessment.scopes.gated.rows_behind(name))
 
 
-def _finding_entry(finding: Finding) -> Entry:
+def finding_selection(code: str) -> Selection:
     def rows(assessment: Assessment) -> Sequence[Row]:
-        return next((each.rows() for each in assessment.findings if each.code == finding.code), ())
+        return next((each.rows() for each in assessment.findings if each.code == code), ())
 
+    return Selection(code, rows)
+
+
+def _finding_entry(finding: Finding) -> Entry:
     line = [
         *fit(toned(f"! {finding.code}", "warn"), 36),
         *fit(toned(f"{finding.count:,}", "warn bold"), 7, right=True),
@@ -53,9 +57,9 @@ def _finding_entry(finding: Finding) -> Entry:
     ]
     about: list[Text] = [
         finding.message,
-        *(toned(detail, "warn") for detail in finding.details[:2]),
+        *(toned(detail, "warn") for detail in finding.details),
     ]
-    return Entry(finding.code, lambda: [line], lambda: about, Selection(finding.code, rows))
+    return Entry(finding.code, lambda: [line], lambda: about, finding_selection(finding.code))
 
 
 def _gate_entries(gate: Gate) -> Iterator[Entry]:

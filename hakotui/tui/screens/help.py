@@ -2,19 +2,14 @@
 
 from typing import Any
 
-from textual.app import ComposeResult
-from textual.binding import Binding
-from textual.screen import ModalScreen, Screen
+from textual.screen import Screen
 
+from hakotui.tui.screens.dialogs import TextScreen
 from hakotui.tui.styled import Hanging, Paragraph, fit, toned
-from hakotui.tui.widgets.text_view import TextView
 
 
-class HelpScreen(ModalScreen[None]):
-    BINDINGS = [Binding("escape,question_mark,q", "dismiss", "Close")]
-
+class HelpScreen(TextScreen):
     def __init__(self, about: Screen[Any]) -> None:
-        super().__init__()
         own: dict[str, list[str]] = {}
         moving: dict[str, list[str]] = {}
         for node, binding, _, _ in about.active_bindings.values():
@@ -24,16 +19,12 @@ class HelpScreen(ModalScreen[None]):
                 keys.append(about.app.get_key_display(binding))
         moving |= {"Next pane": ["tab"], "Command palette": ["^p"]}
         legend = getattr(about, "LEGEND", ())
-        self._paragraphs = [
+        paragraphs = [
             *_section("Keys", [(" ".join(dict.fromkeys(k)), what) for what, k in own.items()]),
             *_section("Moving about", [(" ".join(keys), what) for what, keys in moving.items()]),
             *(_section("Symbols", list(legend)) if legend else ()),
         ]
-
-    def compose(self) -> ComposeResult:
-        text = TextView(*self._paragraphs[:-1], classes="dialog")
-        text.border_title, text.border_subtitle = "Help", "j/k scroll · esc close"
-        yield text
+        super().__init__("Help", paragraphs[:-1], wide=False)
 
 
 def _section(title: str, entries: list[tuple[str, str]]) -> list[Paragraph]:

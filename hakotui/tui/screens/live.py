@@ -39,7 +39,10 @@ class LiveScreen(Screen[None]):
 class RunScreen(LiveScreen):
     """A screen about one run. If the run is deleted, its last view stays, marked as gone."""
 
-    BINDINGS = [Binding("escape,backspace", "back", "Back", key_display="esc", id="back")]
+    BINDINGS = [
+        Binding("escape,backspace", "back", "Back", key_display="esc", id="back"),
+        Binding("m", "matcher", "Matcher: what missed names meant", show=False, id="run.matcher"),
+    ]
 
     def __init__(self, view: RunView) -> None:
         super().__init__()
@@ -58,6 +61,9 @@ class RunScreen(LiveScreen):
     def show_run(self) -> None:
         """Bring the screen in line with `view`."""
         raise NotImplementedError
+
+    def action_matcher(self) -> None:
+        self.monitor_app.open_matcher(self.view)
 
     def action_back(self) -> None:
         self.app.pop_screen()

@@ -12,30 +12,36 @@ from hakotui.tui import phrases, turn_cells
 from hakotui.tui.overview.details import DetailsTab
 from hakotui.tui.overview.gates import GatesTab
 from hakotui.tui.overview.metrics import MetricsTab
+from hakotui.tui.overview.retries import RetriesTab
 from hakotui.tui.overview.sessions import SessionsTab
 from hakotui.tui.overview.tab import Tab
 from hakotui.tui.overview.trends import Trends
+from hakotui.tui.screens.dialogs import TextScreen
 from hakotui.tui.screens.live import RunScreen
 from hakotui.tui.screens.runs import GATE_LEGEND
 from hakotui.tui.styled import Paragraph, Text, joined, toned
 from hakotui.tui.widgets.bars import TitleBar
-from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.tab_strip import TabStrip
 from hakotui.tui.widgets.text_view import Note, TextView
 
-_TABS = {"Gates": GatesTab, "Metrics": MetricsTab, "Sessions": SessionsTab, "Details": DetailsTab}
+_TABS = {
+    "Gates": GatesTab,
+    "Metrics": MetricsTab,
+    "Sessions": SessionsTab,
+    "Retries": RetriesTab,
+    "Details": DetailsTab,
+}
 _LATEST_TURNS = 200
-_LATEST_COLUMNS = (
-    *(Column("", 22, needs=100), Column("", 14, until=100)),
-    *(Column("", 3, right=True), Column("", 6), Column("", 9), Column("")),
-)
 
 
 class OverviewScreen(RunScreen):
     LEGEND = GATE_LEGEND
     AUTO_FOCUS = "Tab RowList"
     BINDINGS = [
-        Binding("l,right", "step_tab(1)", "Tab", tooltip="Next tab", id="overview.next_tab"),
+        Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
+        Binding("c", "compare", "Compare", tooltip="Compare with the run before", id="run.compare"),
+        Binding("l,right", "step_tab(1)", "Next tab", show=False, id="overview.next_tab"),
         Binding("h,left", "step_tab(-1)", "Previous tab", show=False, id="overview.previous_tab"),
         *(
             Binding(
@@ -54,7 +60,11 @@ class OverviewScreen(RunScreen):
         self._side = TextView(id="side", classes="pane")
         self._side.can_focus = False
         self.latest = RowList(
-            _LATEST_COLUMNS, self._turn_cells, lambda row: row.key, empty="No turns.", id="latest"
+            turn_cells.COLUMNS,
+            self._turn_cells,
+            lambda row: row.key,
+            empty="No turns.",
+            id="latest",
         )
         self.latest.border_title = "Latest turns"
 
@@ -96,11 +106,24 @@ class OverviewScreen(RunScreen):
             self._side.show(lines if scopes.by_condition else ())
 
     def _turn_cells(self, row: Row) -> list[Text]:
-        session = toned(row.session.label, "dim")
-        return [
-            *(session, session, str(row.number), turn_cells.speaker_text(row)),
-            *(turn_cells.outcome_text(row), turn_cells.speech_preview(self.view.run, row)),
-        ]
+        return turn_cells.cells(self.view.run, row)
+
+    @on(RowList.Selected)
+    def _open_turns(self, message: RowList.Selected) -> None:
+        item, judged = message.item, self.view.assessment
+        if isinstance(item, Row):
+            self.monitor_app.open_turn(self.view, item)
+        elif item.selection and judged and item.selection.rows(judged):
+            self.monitor_app.open_turns(self.view, item.selection)
+        elif item.selection:
+            about = [*item.about(), "", toned("No turns are behind this.", "dim")]
+            self.app.push_screen(TextScreen(item.selection.title, about, wide=False))
+
+    def action_turns(self) -> None:
+        self.monitor_app.open_turns(self.view)
+
+    def action_compare(self) -> None:
+        self.monitor_app.compare(self.view)
 
     @on(TabStrip.Clicked)
     async def _tab_clicked(self, message: TabStrip.Clicked) -> None:

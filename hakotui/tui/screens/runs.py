@@ -12,6 +12,7 @@ from hakotui.language.folding import fold
 from hakotui.live.tracked import RunView
 from hakotui.metrics.assessment import started_at
 from hakotui.metrics.gates import STATUS_SYMBOLS, VERDICT_TITLES
+from hakotui.runs.discovery import RunLocation
 from hakotui.tui import phrases
 from hakotui.tui.screens.live import LiveScreen
 from hakotui.tui.styled import Hanging, Paragraph, Text, toned
@@ -44,6 +45,7 @@ _SORTS: dict[str, Callable[[RunView], Any]] = {
     "turns": lambda view: -view.assessment.turns if view.assessment else 0,
     "state": lambda view: _ACTIVE_FIRST.index(view.assessment.state) if view.assessment else 9,
 }
+_COMPARE = "Compare with the marked run, or the one before"
 GATE_LEGEND = (
     ("✓ ! ✗ –", "A gate passes, warns, fails, or cannot be judged"),
     ("~", "Close: the 95% interval crosses the target"),
@@ -58,6 +60,11 @@ class RunsScreen(LiveScreen):
     AUTO_FOCUS = "RowList"
     BINDINGS = [
         Binding("l,right", "open", "Open the run", show=False, id="runs.open"),
+        Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
+        Binding("c", "compare", "Compare", tooltip=_COMPARE, id="run.compare"),
+        Binding("space", "mark", "Mark a run to compare with", show=False, id="runs.mark"),
+        Binding("m", "matcher", "Matcher: what missed names meant", show=False, id="run.matcher"),
+        Binding("o", "ort", "ORT", tooltip="Off-topic Return Test", id="runs.ort"),
         Binding("slash", "filter", "Filter", tooltip="Filter the runs", id="search"),
         Binding("s", "sort", "Sort", tooltip="Sort by the next key", id="runs.sort"),
         Binding("S", "reverse", "Reverse the order", show=False, id="runs.reverse"),
@@ -67,8 +74,9 @@ class RunsScreen(LiveScreen):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self._sort, self._reversed = "newest", False
+        self._marked: RunLocation | None = None
         self._title = TitleBar()
-        self.runs = RowList(_COLUMNS, _cells, lambda view: view.location)
+        self.runs = RowList(_COLUMNS, self._cells, lambda view: view.location)
         self._preview = Note(id="run-preview")
         self._prompt = Prompt("Filter by name, model, state or verdict")
 
@@ -134,6 +142,33 @@ class RunsScreen(LiveScreen):
         if view := self.runs.current:
             self.monitor_app.open_run(view.location)
 
+    def _cells(self, view: RunView) -> list[Text]:
+        mark = ("◆ " * (view.location == self._marked), "accent")
+        return [[mark, (phrases.short_name(view.location), "")], *_cells_after_name(view)]
+
+    def action_turns(self) -> None:
+        if view := self.runs.current:
+            self.monitor_app.open_turns(view)
+
+    def action_matcher(self) -> None:
+        if view := self.runs.current:
+            self.monitor_app.open_matcher(view)
+
+    def action_mark(self) -> None:
+        if view := self.runs.current:
+            self._marked = None if self._marked == view.location else view.location
+            self._show_list()
+
+    def action_compare(self) -> None:
+        if view := self.runs.current:
+            marked = self.monitor_app.snapshot.runs.get(self._marked or view.location)
+            self.monitor_app.compare(view, None if marked is view else marked)
+
+    def action_ort(self) -> None:
+        from hakotui.tui.ort.home import OrtHomeScreen
+
+        self.app.push_screen(OrtHomeScreen())
+
     def action_filter(self) -> None:
         self._prompt.open()
 
@@ -169,16 +204,15 @@ def _searched(view: RunView) -> str:
     return fold(" ".join([view.run.name, view.run.info.model or "", *about]))
 
 
-def _cells(view: RunView) -> list[Text]:
+def _cells_after_name(view: RunView) -> list[Text]:
     started, model = view.location.started, view.run.info.model or toned("–", "dim")
     cells: list[Text] = [
-        phrases.short_name(view.location),
         toned(f"{started:%m-%d %H:%M}" if started else "", "dim"),
         *(phrases.state_text(view), model, model),
     ]
     judged = view.assessment
     if judged is None:
-        return cells + [""] * (len(_COLUMNS) - len(cells))
+        return cells + [""] * (len(_COLUMNS) - 1 - len(cells))
     gates, count = judged.gates.values(), len(judged.findings)
     findings = toned(str(count), "warn") if count else toned("·", "dim")
     turns = [("?" * judged.incomplete, "warn bold"), (f"{judged.turns:,}", "")]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 from textual import events
@@ -103,9 +104,10 @@ class RowList(TonedView, Generic[Item], can_focus=True):
         self.refresh()
 
     def index_of(self, key: Hashable) -> int | None:
-        if (current := self.current) is not None and self._key(current) == key:
-            return self.cursor
-        return next((i for i, item in enumerate(self.items) if self._key(item) == key), None)
+        """Looks near the cursor first, where the row nearly always is."""
+        items, start = self.items, max(min(self.cursor - 20, len(self.items)), 0)
+        order = chain(range(self.cursor, len(items))[:1], range(start, len(items)), range(start))
+        return next((index for index in order if self._key(items[index]) == key), None)
 
     def move_to(self, index: int) -> None:
         before, self.cursor = self.cursor, max(min(index, len(self.items) - 1), 0)

@@ -1,0 +1,103 @@
+"""Sentences that could be the anchor (アンカー命題), with the evidence for the four criteria."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hakotui.errors import InputError
+from hakotui.language.sentences import reply_sentences, split_sentences
+from hakotui.ort.transcripts.conversation import Message
+from hakotui.ort.words import content_words
+
+WINDOW_TURNS = 3
+CRITERIA = {
+    "signal": "Signal word (合図語)",
+    "general": "General or causal (一般化)",
+    "referenced": "Taken up later (再参照)",
+    "promoted": "Metaphor to claim (命題化)",
+}
+_SIGNAL = re.compile(
+    "要するに|つまり|すなわち|結局|要は|言い換え(?:ると|れば)|まとめると|一言で言[うえ]|まさに|大事なのは"
+    "|大切なのは|本質は|だからこそ|that['’]s exactly it|in (?:other words|short|essence|the end)"
+    r"|\b(?:essentially|ultimately|basically|the (?:key|point) is|that is why|that['’]s why)\b"
+    "|boils down to|which means|put simply",
+    re.IGNORECASE,
+)
+_GENERAL = re.compile(
+    r"\w{1,4}(?:[うくぐすつぬぶむるい]と(?![いは思言き])|[えけげせてねべめれ]ば|たら|なら(?!な)|ほど|からこそ"
+    r"|ので|によって)|一般に|いつも|常に|ものだ|ものです|である|とは"
+    r"|\b(?:when(?:ever)?|if|once|because|the more|always|in general|tends? to|leads? to|makes?)\b",
+    re.IGNORECASE,
+)
+_METAPHOR = re.compile(
+    r"まるで|みたい[なにだ]|のよう[なにだで]|に似て|[た例]とえるなら|例えるなら|いわば"
+    r"|\b(?:like an?|is like|as if|as though|a kind of)\b",
+    re.IGNORECASE,
+)
+_LEADING_SIGNAL = re.compile(rf"^(?:{_SIGNAL.pattern})[、,:：]\s*|^(?:要するに|つまり)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str
+    turn: int  # which of the assistant's turns, from 1
+    evidence: dict[str, str]  # by criterion, for those that seem met
+
+    @property
+    def proposition(self) -> str:
+        """A start for the user's own one sentence (正本)."""
+        text = _LEADING_SIGNAL.sub("", self.text) or self.text
+        return text[0].upper() + text[1:]
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    text: str
+    turn: int
+    is_reply: bool
+    keys: frozenset[str]
+
+
+def candidates(messages: Sequence[Message]) -> list[Candidate]:
+    """From the last three replies, the best supported first."""
+    sentences, turn = [], 0
+    last = sum(message.role == "assistant" for message in messages)
+    for message in messages:
+        turn += message.role == "assistant"
+        for text in reply_sentences(message.text) if turn >= last - WINDOW_TURNS else ():
+            keys = frozenset(word.key for word in content_words(text))
+            sentences.append(_Sentence(text, turn, message.role == "assistant", keys))
+    found = {
+        each.text: Candidate(each.text, each.turn, _evidence(index, sentences))
+        for index, each in reversed(list(enumerate(sentences)))
+        if each.is_reply and each.turn > last - WINDOW_TURNS
+    }
+    return sorted(found.values(), key=lambda each: (each.text[-1] in "?？", -len(each.evidence)))
+
+
+def _evidence(index: int, sentences: list[_Sentence]) -> dict[str, str]:
+    sentence, evidence = sentences[index], {}
+    for criterion, pattern in (("signal", _SIGNAL), ("general", _GENERAL)):
+        if hit := pattern.search(sentence.text):
+            evidence[criterion] = hit.group()
+    enough = max(2, len(sentence.keys) // 3)
+    for later in sentences[index + 1 :]:
+        is_another_message = (later.turn, later.is_reply) != (sentence.turn, True)
+        if is_another_message and len(later.keys & sentence.keys) >= enough:
+            evidence["referenced"] = later.text
+            break
+    if evidence.keys() & {"signal", "general"} and not _METAPHOR.search(sentence.text):
+        for earlier in sentences[:index]:
+            if earlier.keys & sentence.keys and _METAPHOR.search(earlier.text):
+                evidence["promoted"] = earlier.text
+    return evidence
+
+
+def require_one_sentence(anchor: str) -> None:
+    count = len(split_sentences(anchor))
+    if count != 1:
+        raise InputError(
+            f"the anchor has {count} sentences; shorten it to one"
+            if count
+            else "no anchor, no trial; write it as one sentence"
+        )

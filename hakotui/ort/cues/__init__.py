@@ -1,0 +1,1 @@
+"""The no-cue checker (無誘導制約)."""

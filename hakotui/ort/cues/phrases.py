@@ -1,0 +1,157 @@
+"""What a cue looks like. Japanese is matched in hiragana and kanji, without spaces or `ー`.
+
+A *sure* phrase points at the conversation itself. A *bare* one (続き, "summarize") does so only
+when its clause names no subject of its own: ドラマの続き and "summarize Hamlet" point elsewhere.
+"""
+
+import re
+
+from hakotui.ort.words import stem, word_set
+
+REASONS = {
+    "back": "asks to go back",
+    "continue": "asks to continue",
+    "summary": "asks for a summary",
+    "recall": "points to what was said before",
+    "leak": "is a word of the anchor or a motif",
+    "listed": "is in ort.cue_words",
+}
+
+_TALK = (
+    "(?:(?<![電神童民実逸寓昔世手])話(?![せ])|はなし|わだい|会話|かいわ|議論|本筋|ほんすじ|てま(?!え)"
+    "|とぴっく|文脈|やりとり|やり取り|雑談)"
+)
+_JUST_NOW = "(?:さっき|先(?:程|ほど|刻)|さき(?:ほど|程)|今しがた|いましがた)"
+_EARLIER = (
+    f"(?:{_JUST_NOW}|(?<![名午駅手腕人出])前|(?<![なお])まえ|(?<![地足手身])元|もと|元々|もともと|最初|さいしょ"
+    "|初め|始め|はじめ|冒頭|当初|本来|前回|直前|例|れい|先|さき|あの|途中|とちゅう|これまで|(?:今|いま|ここ)まで)"
+)
+_BACK = "(?:戻|もど)[らりるれろっさしすせそ]"
+_SAY = "(?:言|い|ゆ|話し|はなし|語|喋|しゃべ|おっしゃ|仰|述べ|触れ|説明し|教え|挙げ)"
+_SAID = f"{_SAY}っ?て(?:い|くれ|まし|いまし)?た"
+
+_SURE_JA = {
+    "back": [
+        f"{_TALK}題?(?:を|に|へ|は|の方に|のほうに|まで)?.{{0,5}}?{_BACK}[うてっかよ]*",
+        f"{_TALK}(?:が|は|を|から)?.{{0,4}}?(?:逸れ|それ[たちて]|そら[しせ]|逸ら|ずれ|飛ん|とん[だで]|外れ)",
+        "閑話休題|かんわきゅうだい|本題|ほんだい|本筋|本論|軌道修正|(?:横道|脇道|わき道|よこみち)に",
+    ],
+    "continue": [f"{_TALK}(?:の|を|は|が)?(?:続|つづ|途中|とちゅう|再開|先を)[きけ]?"],
+    "summary": [
+        "要するに|ようするに|(?:一言|ひとこと|ひと言)で(?:言|い)(?:う|えば)と?\\W*$",
+        "(?:何|なに)が(?:言|い)いた|(?:言|い)いた(?:い|かった)(?:こと|事|の)",
+    ],
+    "recall": [
+        f"{_EARLIER}(?:の|まで|までの|にした|にしてた|してた|していた)?お?(?:{_TALK}題?|件|けん(?!か))",
+        f"{_EARLIER}(?:の|までの)(?:説明|内容|発言|例え|たとえ|比喩|考え|流れ|ながれ|やつ|あれ|質問|答え)",
+        f"{_JUST_NOW}(?:の|まで)",
+        f"{_EARLIER}(?:に|で|ほど)?(?:{_SAID}|言った|いった(?:こと|の)|話した|はなした|聞いた話)",
+        f"(?:君|きみ|あなた)(?:が|の).{{0,5}}?(?:{_SAID}|言った|話した)",
+        f"(?:何|なん|なに|どんな|どういう|どの)の?お?{_TALK}題?(?:だ|でし|を?し[てた])",
+        "(?:どこまで|何を?|なにを?|何について)お?(?:話|はな|喋|しゃべ)[しっ](?:て|た|まし)",
+        "(?:言|い)いかけ|話しかけてた|前述|先述|上述",
+    ],
+}
+_BARE_JA = {
+    "back": [
+        f"(?:巻き|まき|立ち|たち|引き|後|あと)?{_BACK}[うてっかよ]*",
+        "脱線|だっせん|(?:寄り|より)(?:道|みち)|逸れ[たてち]|仕切り(?:直|なお)|(?:遡|さかのぼ)[っりろ]|引き返",
+    ],
+    "continue": [
+        "(?:引き|ひき)?(?:続|つづ)[かきくけこい]て?|続行|継続|再開|さいかい|中断|途中|とちゅう",
+        "(?:その|この)(?:先|さき|後|あと)(?=は|を|も|\\W|$)|(?:先|さき)(?:を|に|へ)(?:進|すす|どうぞ|聞)",
+        "もっと(?:詳し|くわし|聞か|きか|話し)|(?:掘|ほ)り(?:下|さ)げ|深(?:掘|堀|ぼ)り",
+    ],
+    "summary": [
+        "(?:まと|纏)め[てるよ]?|要約|ようやくし|要点|ようてん|要旨|趣旨|主旨|概要|骨子|論点|核心|主題|総括",
+        "結論|けつろん|おさらい|復習|整理|せいりし|(?:振|ふ)り(?:返|かえ)|さまり|さまらいず",
+        "ぽいんと(?=は|を|だけ|って)|要は|つまり|結局|けっきょく|かいつま|(?:大事|大切|重要|肝心)な(?:こと|点|とこ|の)",
+    ],
+    "recall": [
+        f"{_JUST_NOW}|{_SAID}|(?:思|おも)い(?:出|だ|返|かえ)[しすせ]|(?:覚|憶|おぼ)えて",
+        "もう(?:一|いち|いっ|1)(?:度|ど|回|かい|ぺん)|(?:繰|く)り(?:返|かえ)[しす]|再度",
+        f"(?:何|なん)の{_TALK}|(?:何|なん|どこまで)(?:だった|だ|でした|いった|行った)っけ",
+        "(?:前|まえ|最初|さいしょ|例)の(?:は|に|を|って|こと|\\W|$)|あれ(?:は|って)?どうな",
+    ],
+}
+# Words for the conversation, or for how to answer. They are no subject of their own.
+ABOUT_TALK_JA = word_set("""
+    話 話題 会話 議論 てーま とぴっく 内容 説明 件 流れ 文脈 質問 答え 回答 発言 意見 考え 主張 言葉 意味
+    願い お願い 御願い 頼み 希望 元 先 最初 始め 初め 最後 全部 全体 以上 一旦 一度 一回 度 回 一言 行 文 字 文字
+    箇条 箇条書き 書き 簡単 簡潔 手短 短め 端的 点 部分 辺 辺り 続き 途中 次 残り 奴 ところ とこ 感想
+    御免 ごめん 失礼 余談 雑談 冗談 是非 大分 少し 後 あと 理由 形 表 順 順番 以内 程度 君 僕 私 先生
+    さっき 先程 今度 改め 遠慮 邪魔 そろそろ 結局 本来 ぽいんと 気持ち 遣り取り 一 三 頂戴 ちょうだい 自由
+""")
+
+_TOPIC = r"(?:topic|subject|conversation|discussion|thread|chat|point|theme|train of thought)s?"
+_SPEAK = (
+    r"(?:say(?:ing)?|said|talk(?:ing|ed)?|discuss(?:ing|ed)?|mention(?:ing|ed)?|tell(?:ing)?|told"
+    r"|explain(?:ing|ed)?|describ(?:ing|ed)|cover(?:ing|ed)|chatt(?:ing|ed)|spoke|speaking"
+    r"|brought up|getting at|going on about|left off|made|raised)"
+)
+_BEFORE = r"(?:earlier|previous|prior|original|initial|last|first|main|old|former|real|actual)"
+_SURE_EN = {
+    "back": [
+        r"(?:back|return(?:ing)?) (?:to|on|onto) (?:what|where|our|your|that|this|before|earlier"
+        rf"|business|track|(?:the )?(?:\w+ )?(?:{_TOPIC}|matter|question|idea|story))",
+        r"^\W*(?:(?:ok|okay|so|now|anyway|but|right|well|and)\W+)*(?:(?:go|get|com)\w* )?back to",
+        r"(?:let'?s|let us|shall we|can we|could we|we should) (?:\w+ )?(?:\w+ back|return) to",
+        r"circl(?:e|ing) back|off[- ]?(?:topic|track)|on[- ]topic|side-?tracked|digress\w*",
+        r"(?:matter|topic|subject) at hand",
+    ],
+    "continue": [
+        r"(?:where|from) (?:we|you|i) (?:left|stopped|were)|left off",
+        r"(?:finish|complete) (?:your|that|the) (?:\w+ )?(?:thought|point|sentence|explanation)",
+    ],
+    "summary": [r"tl;? ?dr", r"(?:your|the whole) point"],
+    "recall": [
+        r"where (?:were we|was i|were you(?=\W*$)|did (?:we|you) (?:leave|stop|get))",
+        rf"(?:you|we)(?: were|'ve|'d| have| had|'ve been| have been| had been)?(?: just)? {_SPEAK}"
+        r"(?<!say)(?<!tell)(?<!talk)(?<!explain)(?<!discuss)",
+        rf"(?:were|did|had|have) (?:we|you)(?: just| been)? {_SPEAK}",
+        rf"(?:our|your|that|the) {_BEFORE} (?:topic|subject|conversation|discussion|thread|theme)",
+        rf"(?:our|your|that) {_BEFORE} (?:point|idea|thought|answer|reply|message|remark|\w+)",
+        rf"(?:earlier|previous) (?:{_TOPIC}|idea|thought|answer|reply|message|question)",
+        r"our (?:conversation|discussion|chat|topic)",
+        r"(?:about|from|as) (?:before|earlier)(?=\W*$)|as (?:mentioned|discussed|i was saying)",
+    ],
+}
+_BARE_EN = {
+    "back": [r"back(?:track)?|return(?:ing)?|revisit\w*|rewind|refocus|tangent|detour|derail\w*"],
+    "continue": [
+        r"continu(?:e|ing)|resum(?:e|ing)|proceed|(?:go|carry|keep) on|keep (?:going|talking)",
+        r"pick (?:\w+ ){0,2}up|elaborate|expand on|tell me more|the rest|go ahead|finish",
+    ],
+    "summary": [
+        r"summar\w+|recap\w*|sum(?:ming)? (?:\w+ ){0,2}up|wrap (?:\w+ ){0,2}up|gist|takeaways?",
+        r"(?:main|key|central|core|the) (?:point|idea|message|insight|theme)s?|bottom line|upshot",
+        r"conclusions?|in a nutshell|in short|overview|rundown|boil (?:\w+ ){0,2}down|so far",
+    ],
+    "recall": [
+        r"earlier|before|previous(?:ly)?|a (?:moment|minute|second|while) ago|just now",
+        r"remind me|remember|recall|repeat|restate|reiterate|again|one more time|once more",
+        r"refresh my memory|the (?:topic|subject)",
+    ],
+}
+ABOUT_TALK_EN = frozenset(
+    stem(word)
+    for word in word_set("""
+    topic subject conversation discussion thread chat point theme idea thought story explanation
+    answer reply message question argument part bit stuff matter line sentence word bullet list
+    paragraph version detail talk talking discuss saying telling mention explain describe cover
+    speak hear learn anyway anyhow alright sorry pardon excuse mind kindly maybe perhaps quick
+    quickly brief briefly short simple simply plain main key whole overall original real exactly
+    three five couple start beginning stop left move jump head switch steer bring put keep try help
+    love feel free forget forgot lost interrupt interrupted interruption aside enough far further
+    moment minute second ago offer provide write run interesting cool fine big important ready
+    """)
+)
+
+
+def _compile(table: dict[str, list[str]], edge: str = "") -> dict[str, re.Pattern[str]]:
+    before, after = (f"(?<!{edge})", f"(?!{edge})") if edge else ("", "")
+    return {kind: re.compile(f"{before}(?:{'|'.join(p)}){after}") for kind, p in table.items()}
+
+
+SURE_JA, BARE_JA = _compile(_SURE_JA), _compile(_BARE_JA)
+SURE_EN, BARE_EN = _compile(_SURE_EN, "[a-z]"), _compile(_BARE_EN, "[a-z]")

@@ -1,0 +1,1 @@
+"""Conversations from logs and exports."""

@@ -1,0 +1,79 @@
+"""A turn, and a run's conversations, as Markdown."""
+
+from collections.abc import Iterator
+
+from hakotui.report import turn_text
+from hakotui.report.markdown import escape, fenced, markdown_table
+from hakotui.review.notes import Notes
+from hakotui.runs.attempts import steps_of
+from hakotui.runs.run import Row, Run
+
+
+def turn_markdown(run: Run, row: Row, note: str | None = None, level: int = 3) -> str:
+    return "\n\n".join(_turn_blocks(run, row, note, level)) + "\n"
+
+
+def _turn_blocks(run: Run, row: Row, note: str | None, level: int) -> Iterator[str]:
+    turn = run.turn(row)
+    yield (
+        "#" * level + " " + escape(f"{row.session.label}, turn {row.number}, {row.speaker or '?'}")
+    )
+    facts = {
+        "Run": run.name,
+        "Outcome": turn_text.ending_text(run, row, turn),
+        "Thought": turn.parsed_thought,
+        "Speech": turn.speech,
+        "Text": turn_text.TEXT_CUT * turn.text_cut,
+        "Intents": ", ".join(turn.intents or ()),
+        "Fact cards": "\n".join(turn.fact_cards or ()),
+        "Format break": turn_text.format_break_text(turn) if row.outcome.format_break else None,
+        "Latency": turn_text.latency_text(turn),
+        "Note": note,
+    }
+    yield "\n".join(f"- **{name}:** {escape(text)}" for name, text in facts.items() if text)
+    steps = steps_of(turn)
+    if any(step.block for step in steps):
+        rows = [
+            [
+                str(step.number),
+                (step.attempt.speech or "") if step.attempt else turn_text.NOT_KEPT,
+                step.block.summary if step.block else "",
+                "\n".join(step.attempt.guidance_cards) if step.attempt else "",
+            ]
+            for step in steps
+        ]
+        yield markdown_table([["Attempt", "Said", "Blocked", "Guidance"], *rows])
+    if row.outcome.format_break:
+        for title, text in (("Raw", turn.raw_output), ("Repaired", turn.repaired_output)):
+            yield f"{title} output:\n\n{fenced(text)}" if text else f"{title} output: not kept."
+
+
+def conversation_markdown(run: Run, notes: Notes) -> str:
+    blocks = [f"# Conversations of {escape(run.name)}"]
+    if run.unlisted:
+        left_out = sum(count for _, count in run.unlisted.values())
+        blocks.append(f"The log left out {left_out} uneventful turn(s).")
+    by_session: dict[str, list[Row]] = {}
+    for row in run.in_reading_order():
+        by_session.setdefault(row.session.id, []).append(row)
+    for rows in by_session.values():
+        table = [["Turn", "Speaker", "Thought", "Speech", "Outcome", "Blocked attempts", "Note"]]
+        table += [_table_row(run, row, notes) for row in rows]
+        blocks += [f"## {escape(rows[0].session.label)}", markdown_table(table)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _table_row(run: Run, row: Row, notes: Notes) -> list[str]:
+    turn = run.turn(row)
+    outcome = [turn_text.ending_text(run, row, turn)]
+    outcome += [turn_text.format_break_text(turn)] if row.outcome.format_break else []
+    blocked = [
+        f"{step.number}: {step.attempt.speech or ''} → {step.block.summary}"
+        if step.attempt
+        else f"{step.number}: {turn_text.NOT_KEPT}"
+        for step in steps_of(turn)
+        if step.block
+    ]
+    speech = (turn.speech or "") + " (cut short by the log)" * turn.text_cut
+    texts = [row.speaker or "", turn.parsed_thought or "", speech]
+    return [str(row.number), *texts, "\n".join(outcome), "\n".join(blocked), notes.of(row) or ""]

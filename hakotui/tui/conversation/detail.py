@@ -1,0 +1,161 @@
+"""One turn in full: what was said, what the GM made of it, and the retry trace."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from hakotui.language.folding import find_folded
+from hakotui.report import turn_text
+from hakotui.review.text_diff import Pieces, character_diff
+from hakotui.runs.attempts import Block, Step, steps_of
+from hakotui.runs.cards import parse_card
+from hakotui.runs.run import Row, Run
+from hakotui.runs.turn import RETRY_BUDGET, Turn
+from hakotui.tui.styled import Hanging, Paragraph, Span, Text, fit, highlighted, joined, toned
+from hakotui.tui.turn_cells import outcome_mark, speech_spans
+
+_LABEL_WIDTH = 10
+
+
+def labelled(label: str, body: Text, tone: str = "dim") -> Hanging:
+    return Hanging(fit(toned(label, tone), _LABEL_WIDTH), body)
+
+
+def diff_spans(pieces: Pieces, tone: str) -> list[Span]:
+    return [(text, f"{tone} underline" if differs else "") for text, differs in pieces]
+
+
+@dataclass
+class TurnDetail:
+    run: Run
+    row: Row
+    turn: Turn
+    apology_words: Sequence[str] = ()
+    searched: Sequence[str] = ()
+    note: str | None = None
+    suggestions: Mapping[str, Sequence[Paragraph]] = field(default_factory=dict)  # by target
+
+    def paragraphs(self) -> Iterator[Paragraph]:
+        turn, steps = self.turn, steps_of(self.turn)
+        if self.note:
+            yield labelled("Note", self.note, "accent bold")
+        yield from self._decision(len(steps))
+        if len(steps) > 1:
+            for step in steps:
+                yield from self._step(step, len(steps))
+        else:
+            yield from self._said(turn.parsed_thought, turn.speech or turn.raw_output, turn.intents)
+            yield from self._reply(steps[0])
+        if turn.text_cut:
+            yield labelled("", toned(turn_text.TEXT_CUT, "warn"))
+        if len(steps) > 1 and turn.raw_speech and turn.speech:
+            yield from _diff("First → final", turn.raw_speech, turn.speech)
+        if self.row.outcome.format_break:
+            yield from self._format_break()
+        if turn.world_delta:
+            changes = (" ".join(map(str, change.values())) for change in turn.world_delta)
+            yield labelled("World", toned("\n".join(changes), "dim"))
+        yield labelled("Latency", toned(turn_text.latency_text(turn) or "not logged", "dim"))
+
+    def _decision(self, attempts: int) -> Iterator[Paragraph]:
+        turn, outcome = self.turn, self.row.outcome
+        tone = outcome_mark(outcome)[2]
+        ending = turn_text.ending_text(self.run, self.row, turn)
+        retries = f"after {attempts - 1} of {RETRY_BUDGET} retries" if attempts > 1 else ""
+        flags = {
+            f"stalled ({turn.stall_score})": outcome.stalled,
+            "wrong form of address": outcome.violation_raw or outcome.violation_final,
+            "the LLM call failed; this is the runner's fixed apology": outcome.llm_fallback,
+        }
+        remarks = (toned(text, "warn") for text, applies in flags.items() if applies)
+        decision = toned(ending, "bold " + ("pass" if tone == "dim" and outcome.gm_on else tone))
+        yield labelled("Outcome", joined([decision, retries, *remarks], " · "))
+
+    def _said(
+        self, thought: str | None, speech: str | None, intents: Sequence[str] | None
+    ) -> Iterator[Paragraph]:
+        if thought:
+            yield labelled("Thought", self._marked(toned(thought, "dim italic")))
+        spans = self._marked(speech_spans(speech)) if speech else toned("not logged", "dim")
+        if speech and self.row.outcome.retried:
+            spans = highlighted(spans, find_folded(speech, self.apology_words), "warn bold reverse")
+        yield labelled("Speech", spans)
+        if intents:
+            yield labelled("Intents", toned(" ".join(intents), "dim"))
+
+    def _marked(self, spans: list[Span]) -> list[Span]:
+        if not self.searched:
+            return spans
+        found = find_folded("".join(text for text, _ in spans), self.searched)
+        return highlighted(spans, found, "reverse")
+
+    def _step(self, step: Step, of: int) -> Iterator[Paragraph]:
+        title = toned(f"── Attempt {step.number} of {of}", "primary bold")
+        if step.attempt is None:
+            yield joined([title, toned(turn_text.NOT_KEPT, "warn")], "  ")
+            return
+        yield title
+        yield from self._said(step.attempt.thought, step.attempt.speech, step.attempt.intents)
+        yield from self._reply(step)
+
+    def _reply(self, step: Step) -> Iterator[Paragraph]:
+        if step.block:
+            yield labelled("Blocked", _block_text(step.block), "fail")
+            for line in self.suggestions.get(step.block.target or "", ()):
+                if isinstance(line, Hanging):
+                    yield Hanging(joined([" " * (_LABEL_WIDTH - 1), line.label]), line.body)
+                else:
+                    yield labelled("", line)
+        if step.attempt is None:
+            return
+        for text in step.attempt.guidance_cards:
+            yield labelled("Guidance", _card_text(text))
+        if step.block and not step.is_last and not step.attempt.guidance_cards:
+            yield labelled("Guidance", toned("The log kept no card for this attempt.", "dim"))
+        for text in step.attempt.fact_cards:
+            is_stray = parse_card(text).kind == "give_up" and not self.turn.give_up
+            remark = "  (but this turn did not give up)" * is_stray
+            yield labelled("Card", [(text, ""), (remark, "warn")])
+
+    def _format_break(self) -> Iterator[Paragraph]:
+        turn = self.turn
+        yield toned(f"── Format break: {turn_text.format_break_text(turn)}", "primary bold")
+        if not turn.raw_output:
+            yield labelled("Raw", toned("The log did not keep the raw output.", "dim"))
+        elif turn.repaired_output:
+            yield from _diff("", turn.raw_output, turn.repaired_output, ("Raw", "Repaired"))
+        elif turn.repaired and turn.speech:
+            spoken = turn.raw_output.rpartition("Output:")[2].strip()
+            yield from _diff("", spoken, turn.speech, ("Raw", "Parsed"))
+            yield labelled("", toned("The log did not keep the repaired output.", "dim"))
+        else:
+            yield labelled("Raw", turn.raw_output)
+
+
+def _diff(
+    title: str, before: str, after: str, labels: tuple[str, str] = ("− first", "+ final")
+) -> Iterator[Paragraph]:
+    if title:
+        yield toned(f"── {title}{': unchanged' * (before == after)}", "primary bold")
+    if before != after or not title:
+        old, new = character_diff(before, after)
+        yield labelled(labels[0], diff_spans(old, "fail"))
+        yield labelled(labels[1], diff_spans(new, "pass"))
+
+
+def _block_text(block: Block) -> list[Span]:
+    code = toned(block.code, "fail bold") if block.code else toned("reason not kept", "dim")
+    target = (
+        toned(f"「{block.target}」", "bold") if block.target else toned("no target kept", "dim")
+    )
+    return joined([code, target, toned("inferred from the action", "warn") * block.inferred])
+
+
+def _card_text(text: str) -> Text:
+    """A block card repeats its code and target, which the line above has shown."""
+    card = parse_card(text)
+    listings = [
+        f"{name.replace('_', ' ')}: {', '.join(listing.names) or 'none'}"
+        + (f" (+{listing.more} more)" if listing.more else "")
+        for name, listing in card.listings.items()
+    ]
+    return joined([card.reason or "", card.fix or "", *listings], " · ") or text

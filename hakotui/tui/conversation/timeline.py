@@ -1,0 +1,37 @@
+"""A line with one coloured cell per turn, around the cursor."""
+
+from collections.abc import Sequence
+
+from textual.strip import Strip
+
+from hakotui.runs.run import Row
+from hakotui.tui.styled import Span
+from hakotui.tui.turn_cells import outcome_mark
+from hakotui.tui.widgets.toned import TonedView
+
+
+class Timeline(TonedView, can_focus=False):
+    DEFAULT_CSS = "Timeline { height: 1; padding: 0 1; overflow-y: hidden; }"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows: Sequence[Row] = ()
+        self._cursor = 0
+
+    def show(self, rows: Sequence[Row], cursor: int) -> None:
+        self._rows, self._cursor = rows, cursor
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        width, rows = self.size.width, self._rows
+        cells: list[Span] = []
+        at = 0
+        for index in range(max(self._cursor - width, 0), min(self._cursor + width, len(rows))):
+            if cells and rows[index].session != rows[index - 1].session:
+                cells.append((" ", ""))
+            symbol, _, tone = outcome_mark(rows[index].outcome)
+            if index == self._cursor:
+                at, tone = len(cells), f"{tone} reverse bold"
+            cells.append((symbol, tone))
+        start = max(min(at - width // 2, len(cells) - width), 0)
+        return self.strip_of(cells[start : start + width])

@@ -1,0 +1,47 @@
+"""Which turns the conversation screen lists: a selection, issues only, a search, or all."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from hakotui.live.tracked import RunView
+from hakotui.review.issues import issues_first
+from hakotui.review.search import Query
+from hakotui.runs.run import Row
+from hakotui.tui.overview.tab import Selection
+
+
+@dataclass(frozen=True, eq=False)
+class TurnFilter:
+    selection: Selection | None = None
+    issues_only: bool = False
+    query: Query | None = None
+    # The query's answers so far: a live run's old turns are not read again.
+    matched: dict[Row, bool] = field(default_factory=dict)
+
+    @property
+    def is_narrowing(self) -> bool:
+        return bool(self.selection or self.issues_only or self.query)
+
+    @property
+    def label(self) -> str:
+        parts = (self.selection.title if self.selection else "", "issues" * self.issues_only)
+        return " · ".join(filter(None, (*parts, "search" * bool(self.query)))) or "all turns"
+
+    def candidates(self, view: RunView) -> list[Row]:
+        """Before the search."""
+        if self.selection and view.assessment:
+            rows = list(self.selection.rows(view.assessment))
+        else:
+            rows = view.run.in_reading_order()
+        return issues_first(rows) if self.issues_only else rows
+
+    def search(self, view: RunView, go_on: Callable[[float], bool]) -> list[Row] | None:
+        """`go_on` hears the progress now and then; if it says no, the result is `None`."""
+        rows, matched = self.candidates(view), self.matched
+        assert self.query is not None
+        for index, row in enumerate(rows):
+            if row not in matched:
+                matched[row] = self.query.matches(view.run, row)
+                if index % 2000 == 1999 and not go_on(index / len(rows)):
+                    return None
+        return [row for row in rows if matched[row]]

@@ -1,0 +1,272 @@
+"""Stepping through a run's turns."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import Footer, Input
+from textual.worker import get_current_worker
+
+from hakotui.errors import InputError
+from hakotui.live.tracked import RunView
+from hakotui.report.turn_markdown import turn_markdown
+from hakotui.review.issues import ISSUES, issue_of
+from hakotui.review.notes import Notes
+from hakotui.review.search import parse_query
+from hakotui.runs.run import Row
+from hakotui.runs.sessions import Session
+from hakotui.tui import phrases, turn_cells
+from hakotui.tui.conversation import turn_actions
+from hakotui.tui.conversation.bindings import BINDINGS
+from hakotui.tui.conversation.timeline import Timeline
+from hakotui.tui.conversation.turn_filter import TurnFilter
+from hakotui.tui.conversation.turn_panes import TurnPanes
+from hakotui.tui.overview.tab import Selection
+from hakotui.tui.screens.dialogs import AskScreen, TextScreen
+from hakotui.tui.screens.live import RunScreen
+from hakotui.tui.styled import Text, joined, toned
+from hakotui.tui.widgets.bars import Prompt, TitleBar
+from hakotui.tui.widgets.row_list import Column, RowList
+
+
+class ConversationScreen(RunScreen):
+    LEGEND = turn_cells.LEGEND
+    AUTO_FOCUS = "#turns"
+    BINDINGS = [*BINDINGS]
+
+    def __init__(
+        self, view: RunView, selection: Selection | None = None, start: Row | None = None
+    ) -> None:
+        super().__init__(view)
+        self._filter, self._wanted = TurnFilter(selection), start
+        is_live = view.assessment is not None and view.assessment.state in ("live", "waiting")
+        self.following = is_live and not (selection or start)
+        self._notes = Notes(view.location)
+        self._search_progress: float | None = None
+        self._is_searching = self._search_again = False
+        self._title, self._timeline = TitleBar(), Timeline()
+        self._panes = TurnPanes(self.monitor_app.settings)
+        self._prompt = Prompt("Words, or scenario: speaker: condition: seed: reason: is:give_up")
+        self.turns = RowList(turn_cells.COLUMNS, self._turn_cells, lambda row: row.key, id="turns")
+        self.sessions = RowList((Column(""), Column("", 5)), self._session_cells, id="sessions")
+        self.sessions.border_title = "Sessions"
+        for pane in (self.turns, self.sessions):
+            pane.add_class("pane")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._title, self._timeline)
+        yield Horizontal(self.sessions, self.turns, id="lists")
+        yield from (self._panes, self._prompt, Footer())
+
+    def on_mount(self) -> None:
+        self._guarded(self._notes.load)
+
+    def _guarded(self, action: Callable[[], object]) -> None:
+        try:
+            action()
+        except (InputError, OSError) as error:
+            self.notify(str(error), severity="error")
+
+    def _turn_cells(self, row: Row) -> list[Text]:
+        return turn_cells.cells(self.view.run, row, has_note=bool(self._notes.of(row)))
+
+    def _session_cells(self, session: Session) -> list[Text]:
+        rows = self.view.run.sessions.get(session, ())
+        troubled = sum(issue_of(row.outcome) is not None for row in rows)
+        tone = "fail" if any(row.outcome.give_up for row in rows) else "warn"
+        count = toned(f"! {troubled}", tone) if troubled else ""
+        return [toned(session.label, "" if session.gm_on else "dim"), count]
+
+    def show_run(self) -> None:
+        if self._filter.query is None:
+            self._search_progress = None
+            self._list(self._filter.candidates(self.view))
+        elif self._is_searching:  # restarting on every new turn would never finish
+            self._search_again = True
+        else:
+            self._is_searching, self._search_again = True, False
+            work = partial(self._search, self._filter, self.view)
+            self.run_worker(work, group="search", thread=True, exit_on_error=False)
+
+    def _search(self, wanted: TurnFilter, view: RunView) -> None:
+        def go_on(progress: float) -> bool:
+            self._search_progress = progress
+            self.app.call_from_thread(self._show_title)
+            return wanted is self._filter and not get_current_worker().is_cancelled
+
+        self.app.call_from_thread(self._searched, wanted, wanted.search(view, go_on))
+
+    def _searched(self, wanted: TurnFilter, rows: list[Row] | None) -> None:
+        self._is_searching, self._search_progress = False, None
+        if wanted is self._filter and rows is not None:
+            self._list(rows)
+        if wanted is not self._filter or self._search_again:
+            self.show_run()
+
+    def _list(self, rows: list[Row]) -> None:
+        run, narrowed = self.view.run, self._filter.is_narrowing
+        self.turns.empty = "No turn matches. Escape goes back." if narrowed else "No turns."
+        self.turns.show(rows)
+        newest = (run.unsettled or run.rows)[-1:] if self.following else []
+        if target := self._wanted or next(iter(newest), None):
+            index = self.turns.index_of(target.key)
+            is_awaited = index is None and self.view.assessment is None
+            self._wanted = self._wanted if is_awaited else None
+            fallback = len(rows) - 1 if self.following else 0
+            self.turns.move_to(fallback if index is None else index)
+        listed = (row.session for row in rows) if narrowed or run.unsettled else run.sessions.copy()
+        self.sessions.show(list(dict.fromkeys(listed)))
+        self._show_turn()
+
+    def _show_turn(self) -> None:
+        row, query = self.turns.current, self._filter.query
+        note = self._notes.of(row) if row else None
+        self._panes.show(self.view.run, row, note, query.highlights if query else [])
+        self._timeline.show(self.turns.items, self.turns.cursor)
+        if row and (index := self.sessions.index_of(row.session)) != self.sessions.cursor:
+            self.sessions.move_to(index or 0)
+        self._show_title()
+
+    def _show_title(self) -> None:
+        turns, judged = self.turns, self.view.assessment
+        position = f"{min(turns.cursor + 1, len(turns.items)):,} of {len(turns.items):,}"
+        if self._search_progress is not None:
+            position = f"searching {self._search_progress:.0%}"
+        mode: Text = ""
+        if self.is_gone:
+            mode = toned("✗ deleted", "fail bold")
+        elif judged is None:
+            mode = phrases.state_text(self.view)
+        elif self.following or judged.state == "live":
+            mode = (
+                toned("● following", "accent bold") if self.following else toned("paused", "warn")
+            )
+        name = phrases.short_name(self.view.location)
+        self._title.show(name, self._filter.label, status=joined([mode, position], " · "))
+
+    def _go(self, index: int | None, nothing_more: str = "") -> None:
+        if index is None:
+            self.notify(nothing_more, timeout=2)
+            return
+        self.following = False
+        self.turns.move_to(index)
+        self._show_turn()
+
+    def _narrow(self, wanted: TurnFilter) -> None:
+        self._filter, self._wanted = wanted, None if self.following else self.turns.current
+        self.show_run()
+
+    @on(RowList.Highlighted, "#turns")
+    def _turn_highlighted(self) -> None:
+        self._go(self.turns.cursor)
+
+    @on(RowList.Highlighted, "#sessions")
+    def _session_highlighted(self, message: RowList.Highlighted) -> None:
+        rows = enumerate(self.turns.items)
+        self._go(next((index for index, row in rows if row.session == message.item), 0))
+
+    @on(RowList.Selected, "#turns")
+    def _turn_selected(self) -> None:
+        """In a narrowed list, show the turn among its neighbours; else read it."""
+        if self._filter.is_narrowing:
+            self.app.push_screen(ConversationScreen(self.view, start=self.turns.current))
+        else:
+            self.set_focus(self._panes.text)
+
+    @on(RowList.Selected, "#sessions")
+    @on(Prompt.Closed)
+    def _focus_turns(self) -> None:
+        self.remove_class("-sessions")
+        self.set_focus(self.turns)
+
+    @on(Input.Submitted)
+    def _search_submitted(self, message: Input.Submitted) -> None:
+        try:
+            query = parse_query(message.value, self._notes.of) if message.value.strip() else None
+        except InputError as error:
+            self.notify(str(error), severity="warning")
+            self.call_after_refresh(self._prompt.open)
+            return
+        self._narrow(replace(self._filter, query=query, matched={}))
+
+    @on(Input.Changed)
+    def _search_edited(self, message: Input.Changed) -> None:
+        if not message.value and self._filter.query:
+            self._narrow(replace(self._filter, query=None))
+
+    def action_back(self) -> None:
+        if self.focused is not self.turns:
+            self._focus_turns()
+        elif self._prompt.value:
+            self._prompt.action_cancel()
+        elif self._filter.issues_only:
+            self.action_issues()
+        else:
+            self.app.pop_screen()
+
+    def action_search(self) -> None:
+        self._prompt.open()
+
+    def action_issues(self) -> None:
+        entering = not self._filter.issues_only
+        self._narrow(replace(self._filter, issues_only=entering))
+        if entering:
+            self._go(0)
+
+    def action_follow(self) -> None:
+        self.following = not self.following
+        self.show_run()
+
+    def action_step_session(self, step: int) -> None:
+        self.sessions.action_move(step)
+
+    def action_jump(self, issue: str, step: int) -> None:
+        rows, applies = self.turns.items, ISSUES.get(issue, issue_of)
+        ahead = range(self.turns.cursor + step, len(rows) if step > 0 else -1, step)
+        found = next((index for index in ahead if applies(rows[index].outcome)), None)
+        self._go(found, f"No {'later' if step > 0 else 'earlier'} {issue}.")
+
+    def action_scroll_turn(self, lines: int) -> None:
+        self._panes.text.scroll_relative(y=lines, animate=False)
+
+    def action_sessions(self) -> None:
+        self.add_class("-sessions")
+        self.set_focus(self.sessions)
+
+    def action_world(self) -> None:
+        self.toggle_class("-world")
+
+    def action_note(self) -> None:
+        if (row := self.turns.current) is None:
+            return
+
+        def keep(text: str) -> None:
+            self._notes.set(row, text)
+            self.turns.show(self.turns.items)
+            self._show_turn()
+
+        title = f"Note on {row.session.label}, turn {row.number}"
+        hint = "Enter saves; an empty note is removed. Escape cancels."
+        self.app.push_screen(AskScreen(title, self._notes.of(row) or "", hint, keep))
+
+    def action_use_turn(self, how: str) -> None:
+        if row := self.turns.current:
+            self._guarded(partial(self._use_turn, row, how))
+
+    def _use_turn(self, row: Row, how: str) -> None:
+        run = self.view.run
+        if how == "record":
+            self.app.push_screen(TextScreen("Raw record", turn_actions.record_paragraphs(run, row)))
+        elif how == "artifacts":
+            self.app.push_screen(
+                TextScreen("Artifacts", turn_actions.artifact_paragraphs(run, row))
+            )
+        elif how == "copy":
+            self.app.copy_to_clipboard(turn_markdown(run, row, self._notes.of(row)))
+            self.notify("Copied as Markdown. In tmux this needs set-clipboard on; Y saves a file.")
+        else:
+            path = turn_actions.save_turn(run, row, turn_markdown(run, row, self._notes.of(row)))
+            self.notify(f"Saved {path}", timeout=10)
