@@ -1,5 +1,6 @@
 """Every setting and its default. The field names are the keys of the config file."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -48,6 +49,20 @@ class Words(Section):
         *("道がない", "行き止まり", "つながっていない", "繋がっていない", "行くのは諦め"),
         *("cannot go", "can't go", "can’t go", "no exit", "only way is", "blocked"),
     )
+    # Regular expressions by speaker. Only recordings need them; a turn log has the flags.
+    wrong_address: dict[str, tuple[str, ...]] = field(
+        default_factory=lambda: {
+            "やな": ("姉様", "私はあゆ"),
+            "あゆ": ("姉様.*あゆ", "私はやな", "（姉に向かって）あゆ"),
+        }
+    )
+
+    def __post_init__(self) -> None:
+        for pattern in (pattern for each in self.wrong_address.values() for pattern in each):
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ValueError(f"wrong_address: {pattern} is no pattern ({error})") from None
 
 
 @dataclass(frozen=True)
@@ -66,7 +81,7 @@ class MonitorSettings(Section):
 class Settings(Section):
     format: Literal[1] = 1
     thresholds: Thresholds = Thresholds()
-    words: Words = Words()
+    words: Words = field(default_factory=Words)
     monitor: MonitorSettings = MonitorSettings()
     matcher: MatcherSettings = field(default_factory=MatcherSettings)
     ort: OrtSettings = field(default_factory=OrtSettings)

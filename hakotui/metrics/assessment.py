@@ -67,7 +67,9 @@ class Assessment:
             failing = ", ".join(f"{c.rule.metric} is {c.figure.text}" for c in causes)
             return f"Gate-3A fails, which blocks a release: {failing}."
         if not self.scopes.gated["turns"].value:
-            return "No GM-on turns to judge" + (" yet." if self.state == "waiting" else ".")
+            return "No GM-on turns to judge" + (
+                " yet." if self.state in ("waiting", "live") else "."
+            )
         return f"Gate-3A cannot be judged: {causes[0].rule.metric}, {causes[0].figure.note}."
 
     @property

@@ -42,6 +42,7 @@ class Figures:
     rows: Callable[[], Sequence[Row]] = tuple  # of the whole run
     moves: Sequence[MoveCheck] = ()  # of the whole run
     crashes: Figure = Figure("count", note=NOT_LOGGED)  # noqa: RUF009 - frozen
+    unsettled: Sequence[Row] = ()  # of the whole run
     reported: Sequence[Totals] = ()  # by `results.json`, for the conditions in this scope
     _known: dict[str, Figure] = field(default_factory=dict)
 
@@ -75,7 +76,8 @@ class Figures:
             timed = (row for row in self.rows_where(lambda _: True) if latency_of(row) is not None)
             return sorted(timed, key=latency_of, reverse=True)
         if name == "gm_crash_count":
-            return []
+            crashed = (row for row in self.unsettled if row.outcome.unsettled == "crash")
+            return [row for row in crashed if self.includes(row.session)]
         return list(dict.fromkeys(check.row for check in self._move_checks(name)))
 
     def _work_out(self, name: str) -> Figure:

@@ -1,27 +1,17 @@
 """Checks on whether a run's figures can be trusted."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from hakotui.config.settings import Thresholds
 from hakotui.metrics.figure import Figure
+from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import Gate, judge
+from hakotui.metrics.recorded import cannot_pass, in_recording
 from hakotui.metrics.scopes import NO_NAME, Scopes
 from hakotui.metrics.table import METRICS
 from hakotui.runs.outcome import Outcome
-from hakotui.runs.run import Row
 from hakotui.runs.turn import GM_OFF_CONDITIONS, RETRY_BUDGET
-
-
-@dataclass(frozen=True)
-class Finding:
-    code: str
-    count: int
-    message: str
-    rows: Callable[[], Sequence[Row]] = tuple
-    details: tuple[str, ...] = ()
-    incomplete: bool = False  # the verdict rests on less than the whole run
 
 
 def _steps_contradict(turn: Outcome) -> bool:
@@ -68,6 +58,8 @@ _TURN_CHECKS: dict[str, tuple[Callable[[Outcome], object], str]] = {
 
 def find_all(scopes: Scopes, gates: dict[str, Gate], thresholds: Thresholds) -> list[Finding]:
     findings = (
+        cannot_pass(scopes, thresholds),
+        *in_recording(scopes),
         *_in_files(scopes),
         *_in_turns(scopes),
         *_between_files(scopes),
@@ -131,6 +123,8 @@ def _between_files(scopes: Scopes) -> Iterator[Finding]:
         return
     log, details = run.log.path.name, []
     for condition, totals in run.info.totals.items():
+        if run.log is run.recording and condition in GM_OFF_CONDITIONS:
+            continue
         outcomes = scopes.by_condition[condition or NO_NAME].tally.outcomes.items()
         steps = [turn.retry_steps * n for turn, n in outcomes if turn.retry_steps is not None]
         for what, reported, counted in (
@@ -159,6 +153,8 @@ def _between_files(scopes: Scopes) -> Iterator[Finding]:
 
 def _in_conditions(scopes: Scopes) -> Iterator[Finding]:
     played = {name for name, figures in scopes.by_condition.items() if figures["turns"].value}
+    if scopes.run.log is scopes.run.recording is not None:
+        played |= GM_OFF_CONDITIONS  # they never call the GM, so no recording has them
     empty = [name for name in scopes.run.info.requested_conditions if name not in played]
     yield Finding(
         "condition_without_turns",

@@ -22,7 +22,9 @@ class Scopes:
         self.run, self.state = ledger.run, state
         self.row_count = ledger.counted
         self._tallies, self._moves = ledger.tallies(), ledger.moves()
+        self.unsettled = self.run.unsettled
         played = {group[0] for group in self._tallies}
+        played.update(row.session.condition for row in self.unsettled)
         self.conditions = sorted({*played, *self.run.info.totals}, key=lambda name: name or "")
         self.gated_conditions: list[str | None] = (
             [condition]
@@ -56,7 +58,10 @@ class Scopes:
 
     def of_session(self, session: Session) -> Figures:
         rows = list(self.run.sessions[session])
-        includes = session.__eq__
+
+        def includes(other: Session) -> bool:
+            return other == session
+
         return Figures(Tally.of(rows), includes, lambda: rows, self._moves, self._crashes(includes))
 
     def _of_conditions(self, names: Collection[str | None]) -> Figures:
@@ -68,7 +73,9 @@ class Scopes:
             return wanted((session.condition, session.scenario))
 
         tally = Tally.merged(tally for group, tally in self._tallies.items() if wanted(group))
-        return Figures(tally, includes, self.rows, self._moves, self._crashes(includes))
+        return Figures(
+            tally, includes, self.rows, self._moves, self._crashes(includes), self.unsettled
+        )
 
     def _count_missing(self) -> int:
         """Gated turns that `results.json` counts but no file holds, damaged ones aside."""
@@ -86,10 +93,18 @@ class Scopes:
         return max(reported - held - (run.log.lost_at_most if run.log else 0), 0)
 
     def _crashes(self, includes: Callable[[Session], bool]) -> Figure:
-        log = self.run.log
-        if self.state != "complete":
+        log, recording = self.run.log, self.run.recording
+        is_cut = log and (
+            (log.unfinished and log.path.name in self.run.unfinished) or self.missing_turns
+        )
+        if recording and recording.mode != "writer":
+            crashed = (row for row in self.unsettled if row.outcome.unsettled == "crash")
+            count = sum(includes(row.session) for row in crashed)
+            if count or not is_cut:
+                return Figure("count", count)
+        elif self.state != "complete":
             return Figure("count", note="unknown until the run is complete")
         # Unknown keeps Gate-3A from passing on a part of the turns.
-        if log and ((log.unfinished and self.run.unfinished) or self.missing_turns):
+        if is_cut:
             return Figure("count", note="the turn log stops before the end of the run")
         return Figure("count", 0, basis="inferred", note="a GM crash would have ended the runner")

@@ -4,7 +4,7 @@ from typing import Any
 
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figures import MEANINGS, Figures
-from hakotui.metrics.findings import Finding
+from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import Gate
 from hakotui.metrics.table import BREAKDOWNS
 

@@ -38,7 +38,7 @@ def problem_lines(assessment: Assessment) -> list[str]:
         one_line(f"{assessment.run.name}: {detail}")
         for finding in assessment.findings
         if finding.incomplete
-        for detail in finding.details[:_DETAILS_SHOWN]
+        for detail in _some(finding.details)
     ]
 
 
@@ -96,5 +96,13 @@ def _details(assessment: Assessment) -> list[str]:
     for finding in assessment.findings:
         lines += ["", f"! {finding.code}: {finding.count}"]
         lines += wrap(one_line(finding.message), 100, initial_indent="  ", subsequent_indent="  ")
-        lines += (f"  {one_line(detail)}" for detail in finding.details[:_DETAILS_SHOWN])
+        lines += (f"  {one_line(detail)}" for detail in _some(finding.details))
     return lines
+
+
+def _some(details: Sequence[str]) -> Sequence[str]:
+    """The first and the last few: the end of a runner's stderr is what says why it died."""
+    half = _DETAILS_SHOWN // 2
+    if len(details) <= _DETAILS_SHOWN + 1:
+        return details
+    return [*details[:half], f"… {len(details) - 2 * half} more", *details[-half:]]

@@ -10,7 +10,7 @@ TEXT_CUT = "The log cut this text short: the CSV keeps 50 characters."
 _UNSETTLED = {
     "pending": "in progress",
     "crash": "GM crash",
-    "schema": "Schema: the GM refused the request",
+    "schema": "Schema issue",
     "abandoned": "never finished",
 }
 

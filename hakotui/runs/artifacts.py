@@ -70,6 +70,12 @@ class Worlds:
             found[scenario] = self._find(scenario or "")
         return found[scenario]
 
+    def offer(self, scenario: str | None, state: Any) -> None:
+        """A world seen on the wire, for a scenario that has no logged one."""
+        if not self._logged.get(scenario or ""):
+            self._logged[scenario or ""] = state
+            self.forget()
+
     def forget(self) -> None:
         self._found = {}
 

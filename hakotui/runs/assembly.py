@@ -9,10 +9,12 @@ from hakotui.files.table import CutHeaderError
 from hakotui.runs.artifacts import Worlds
 from hakotui.runs.csv_index import CsvIndex
 from hakotui.runs.damage import Damage
-from hakotui.runs.discovery import CSV, JSON_LOG, JSONL_LOG, RESULTS, RunLocation
+from hakotui.runs.discovery import CSV, JSON_LOG, JSONL_LOG, RECORDING, RESULTS, RunLocation
 from hakotui.runs.json_array import JsonArrayLog
 from hakotui.runs.json_lines import JsonLinesLog
 from hakotui.runs.outcome import Classifier
+from hakotui.runs.recorded.absorb import absorb
+from hakotui.runs.recorded.recording import Recording
 from hakotui.runs.results import ResultsTurns, RunInfo, UnfinishedError, read_results, run_info
 from hakotui.runs.run import Run
 from hakotui.runs.sessions import SessionNames
@@ -62,14 +64,26 @@ class Assembly:
             if len(self.run.rows) > len(best_part.rows if best_part else ()):
                 best_part = self.run
         else:
-            self.run = self._new_run() if self._old_turns or not best_part else best_part
-            if self._old_turns:
-                self.run.log = self._old_turns
-                for batch in self._old_turns.batches():
-                    self.run.add(batch)
+            yield from self._read_without_log(best_part)
         self.run.has_final_file = self._has_final_file
         if isinstance(self.run.log, CsvIndex) and not self.run.log.unfinished:
             _add_unlisted(self.run, self.run.log)
+
+    def _read_without_log(self, best_part: Run | None) -> Iterator[float]:
+        """No turn log read whole: the recording is next best, then `results.json`, then a part."""
+        if RECORDING in self._roles and RECORDING not in self._failed:
+            run = self.run = self._new_run()
+            try:
+                recording = run.log = Recording(self._location.file(RECORDING), self._classifier)
+                yield from read_on(run)
+                if recording.mode != "writer":
+                    return
+            except InputError as error:
+                self._fail(RECORDING, error)
+        self.run = self._new_run() if self._old_turns or not best_part else best_part
+        if self._old_turns:
+            self.run.log = self._old_turns
+            yield from read_on(self.run)
 
     def _new_run(self) -> Run:
         worlds = Worlds(self._location.folder, self._info.worlds, self._names, self._scenarios)
@@ -92,14 +106,14 @@ class Assembly:
         run = self.run = self._new_run()
         if role != CSV and CSV in self._roles:
             yield from self._read_csv_beside(run)
+        if RECORDING in self._roles:
+            yield from self._read_recording_beside(run)
         if self._old_turns:
             run.sides.append(SideTable(self._old_turns))
             yield from (0.0 for _ in run.sides[-1].load(self._names))
         try:
             log = run.log = _LOGS[role](self._location.file(role))
-            for batch in log.batches():
-                run.add(batch)
-                yield log.progress
+            yield from read_on(run)
         except InputError as error:
             self._fail(role, error)
         else:
@@ -119,6 +133,17 @@ class Assembly:
                 side.quiet = ()  # a turn with no row may be the damaged one
             run.sides.append(side)
 
+    def _read_recording_beside(self, run: Run) -> Iterator[float]:
+        try:
+            recording = Recording(self._location.file(RECORDING), self._classifier)
+            side = SideTable(recording)
+            yield from (recording.progress for _ in side.load(self._names))
+        except InputError as error:
+            self._fail(RECORDING, error)
+        else:
+            run.sides.append(side)
+            absorb(run, recording)
+
     def _conclude(self, role: str, file: TurnFile) -> bool:
         if file.unfinished:
             self._fail(role, UnfinishedError())
@@ -133,6 +158,19 @@ class Assembly:
             self._unfinished.append(self._location.file(role).name)
         else:
             self._unreadable.add(error)
+
+
+def read_on(run: Run) -> Iterator[float]:
+    """Add the turns of the run's log that have not been read yet."""
+    log = run.log
+    assert log is not None
+    for batch in log.batches():
+        run.add(batch)
+        if isinstance(log, Recording):
+            absorb(run, log)
+        yield log.progress
+    if isinstance(log, Recording):
+        absorb(run, log)
 
 
 def _add_unlisted(run: Run, index: CsvIndex) -> None:

@@ -52,8 +52,9 @@ def steps_of(turn: Turn) -> list[Step]:
     steps = []
     for number, attempt in enumerate(attempts, 1):
         is_last = number == len(attempts)
-        stopped = not is_last or turn.allowed is False or turn.suggest_retry or turn.give_up
-        block = _block_of(attempt or Attempt()) if stopped else None
+        is_mid_retry = turn.allowed is None and attempt and attempt.guidance_cards
+        ends_stopped = turn.allowed is False or turn.suggest_retry or turn.give_up or is_mid_retry
+        block = _block_of(attempt or Attempt()) if ends_stopped or not is_last else None
         if block and is_last and turn.give_up and not block.code and block.source != "log field":
             block = None  # a GIVE_UP card alone does not say that this attempt was blocked
         steps.append(Step(number, attempt, block, is_last))

@@ -15,7 +15,8 @@ from hakotui.runs.results import UnfinishedError, read_results
 
 RESULTS, CSV = "results.json", "examples_index.csv"
 JSON_LOG, JSONL_LOG = "turns_log.json", "turns_log.jsonl"
-RUN_FILES = (RESULTS, CSV, JSON_LOG, JSONL_LOG)
+RECORDING = "recording.jsonl"
+RUN_FILES = (RESULTS, CSV, JSON_LOG, JSONL_LOG, RECORDING)
 RUN_PREFIX = "gm_2x2_"
 _RUN_NAME = re.compile(rf"(?:{RUN_PREFIX})?(.*)_(\d{{8}}_\d{{6}})", re.DOTALL)
 _MAX_DEPTH = 12
@@ -152,9 +153,10 @@ def _role_of(path: Path) -> str:
     suffix = path.suffix.lower()
     if suffix in (".csv", ".tsv", ".txt"):
         return CSV
-    if suffix in (".jsonl", ".ndjson"):
-        return JSONL_LOG
-    if suffix == ".json":
+    if suffix in (".json", ".jsonl", ".ndjson"):
         source = Source(path)
-        return JSON_LOG if source.read(source.start, 4096).lstrip().startswith(b"[") else RESULTS
+        head = source.read(source.start, 4096).lstrip()
+        if suffix == ".json":
+            return JSON_LOG if head.startswith(b"[") else RESULTS
+        return RECORDING if re.search(rb'"type":\s*"start"', head) else JSONL_LOG
     raise InputError(f"not a run; give a run directory or one of {', '.join(RUN_FILES)}", path)

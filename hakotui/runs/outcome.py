@@ -1,5 +1,6 @@
 """Everything countable about a turn. Few outcomes are distinct, so turns share them."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from operator import attrgetter
@@ -8,6 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from hakotui.config.settings import Settings
+from hakotui.files.limits import MAX_SHOWN_CHARACTERS
 from hakotui.language.folding import any_of, fold
 from hakotui.runs.cards import GIVE_UP_MARK, parse_card
 from hakotui.runs.turn import NO_BREAK, Turn
@@ -80,11 +82,16 @@ class Classifier:
 
     def __init__(self, settings: Settings) -> None:
         self._stall_score = settings.thresholds.stall_score
+        self._wrong_address = settings.words.wrong_address
         self._apology = any_of(tuple(map(fold, settings.words.apology)))
         self._move_given_up = any_of(tuple(map(str.lower, settings.words.move_given_up))).search
 
     def apologises(self, speech: str | None) -> bool:
         return bool(speech and self._apology.search(fold(speech)))
+
+    def misaddresses(self, speaker: str | None, text: str | None) -> bool:
+        start = (text or "")[:MAX_SHOWN_CHARACTERS]  # the patterns backtrack
+        return any(re.search(each, start) for each in self._wrong_address.get(speaker or "", ()))
 
     def outcome(self, turn: Turn, gm_on: bool) -> Outcome:
         thought, stall = turn.parsed_thought, turn.stall_score

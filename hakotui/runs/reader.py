@@ -7,10 +7,11 @@ from typing import Literal
 from hakotui.config.settings import MonitorSettings, Settings
 from hakotui.errors import InputError
 from hakotui.files.source import Stamp, stamp_of
-from hakotui.runs.assembly import Assembly
-from hakotui.runs.discovery import JSONL_LOG, RunLocation
+from hakotui.runs.assembly import Assembly, read_on
+from hakotui.runs.discovery import JSONL_LOG, RECORDING, RunLocation
 from hakotui.runs.json_lines import JsonLinesLog
 from hakotui.runs.outcome import Classifier
+from hakotui.runs.recorded.recording import Recording
 from hakotui.runs.run import Run
 from hakotui.runs.world import World
 
@@ -54,13 +55,12 @@ class RunReader:
 
     def _append(self, changed: set[str]) -> Generator[float, None, bool]:
         log = self.run.log
-        if changed != {JSONL_LOG} or not isinstance(log, JsonLinesLog):
+        role = RECORDING if isinstance(log, Recording) else JSONL_LOG
+        if changed != {role} or not isinstance(log, JsonLinesLog | Recording):
             return not changed
         with suppress(InputError):
             if log.follower.only_grew():
-                for batch in log.batches():
-                    self.run.add(batch)
-                    yield log.progress
+                yield from read_on(self.run)
                 return True
         return False
 
@@ -81,13 +81,15 @@ class RunReader:
 
 
 def state_of(run: Run, now: float, settings: MonitorSettings) -> State:
-    if run.has_final_file:
+    if run.recording and run.recording.has_failed:
+        return "crashed"
+    if run.has_final_file or (run.recording and run.recording.end):
         return "complete"
     is_empty = not (run.log or run.unfinished or run.unreadable.count)
     patience = settings.empty_stale_minutes if is_empty else settings.stale_minutes
     if now - run.changed_at >= patience * 60:
         return "stale"
-    return "live" if run.rows else "waiting"
+    return "live" if run.rows or run.unsettled else "waiting"
 
 
 def read_run(location: RunLocation, settings: Settings, scenarios: Mapping[str, World]) -> Run:

@@ -16,6 +16,7 @@ from hakotui.runs.artifacts import Worlds, fill_from_artifacts, turn_artifacts
 from hakotui.runs.damage import Damage
 from hakotui.runs.discovery import RunLocation
 from hakotui.runs.outcome import Classifier, Outcome
+from hakotui.runs.recorded.recording import Recording
 from hakotui.runs.results import RunInfo
 from hakotui.runs.sessions import Session, SessionNames
 from hakotui.runs.side_table import SideTable
@@ -55,6 +56,7 @@ class Run:
     worlds: Worlds
     classifier: Classifier
     log: TurnFile | None = None  # the file that says which turns there are
+    recording: Recording | None = None  # may be the log, a side, or only a writer's status
     sides: list[SideTable] = field(default_factory=list)
 
     rows: list[Row] = field(default_factory=list)  # as logged
@@ -120,7 +122,7 @@ class Run:
     def turn(self, row: Row) -> Turn:
         """The whole turn, from every file. Raises `InputError` if its file has since changed."""
         turn = self._read(row)
-        for side in self.sides:
+        for side in () if row.outcome.unsettled else self.sides:
             if place := side.place(row.session.id, row.number):
                 with suppress(InputError, ValueError):
                     _fill(turn, side.file.turn(*place))
@@ -128,23 +130,25 @@ class Run:
             fill_from_artifacts(turn, self.artifacts(row))
         return turn
 
+    def _file_of(self, row: Row) -> TurnFile:
+        file = self.recording if row.outcome.unsettled else self.log
+        assert file is not None
+        return file
+
     def _read(self, row: Row) -> Turn:
-        assert self.log is not None
+        file = self._file_of(row)
         with suppress(ValueError):
-            turn = self.log.turn(row.offset, row.length)
+            turn = file.turn(row.offset, row.length)
             if (self.names.of(turn), turn.turn_number) == row.key:
                 return turn
-        raise InputError("has changed since this turn was read", self.log.path)
+        raise InputError("has changed since this turn was read", file.path)
 
     def records(self, row: Row) -> dict[str, dict[str, Any]]:
         """The turn as each file logged it, by file name."""
         self._read(row)
-        places = [
-            (row.offset, row.length),
-            *(s.place(row.session.id, row.number) for s in self.sides),
-        ]
+        places = [(side.file, side.place(row.session.id, row.number)) for side in self.sides]
         records = {}
-        for file, place in zip(self.files, places, strict=True):
+        for file, place in [(self._file_of(row), (row.offset, row.length)), *places]:
             if place:
                 with suppress(ValueError):
                     records[file.path.name] = file.record(*place)
@@ -159,9 +163,6 @@ class Run:
         for row in self.unsettled:
             sessions[row.session] = [*sessions.get(row.session, ()), row]
         return list(chain.from_iterable(sessions.values()))
-
-    def find(self, key: tuple[Session, int]) -> Row | None:
-        return next((row for row in self.sessions.get(key[0], ()) if row.number == key[1]), None)
 
 
 def _fill(turn: Turn, other: Turn) -> None:

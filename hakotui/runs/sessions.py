@@ -67,18 +67,22 @@ class SessionNames:
         self, session_id: str, condition: str | None = None
     ) -> tuple[str, str, str, int] | None:
         """(experiment, condition, scenario, seed), if the id has that shape."""
-        seeded = _SEED.fullmatch(session_id)
-        if not seeded:
-            return None
-        stem = seeded.group(1)
-        readings = [
-            (stem[: mark.start()], mark.group(1), stem[mark.end() + 1 :], int(seeded.group(2)))
-            for mark in _CONDITION.finditer(stem)
-            if condition in (None, mark.group(1))
-        ]
+        readings = [each for each in self.readings(session_id) if condition in (None, each[1])]
         # With nothing else to go on the last mark wins: experiment ids do contain `_D_`.
         return max(
             reversed(readings),
             key=lambda reading: (reading[0] == self._experiment, reading[2] in self._scenarios),
             default=None,
         )
+
+    @staticmethod
+    def readings(session_id: str) -> list[tuple[str, str, str, int]]:
+        """Every way to split the id, the shortest experiment name first."""
+        seeded = _SEED.fullmatch(session_id)
+        if not seeded:
+            return []
+        stem, seed = seeded.group(1), int(seeded.group(2))
+        marks = _CONDITION.finditer(stem)
+        return [
+            (stem[: mark.start()], mark.group(1), stem[mark.end() + 1 :], seed) for mark in marks
+        ]

@@ -13,6 +13,7 @@ from hakotui.config.settings import Settings
 from hakotui.live.monitor import Monitor, Snapshot
 from hakotui.live.tracked import RunView
 from hakotui.metrics.assessment import started_at
+from hakotui.metrics.recorded import CANNOT_PASS
 from hakotui.runs.discovery import RunLocation
 from hakotui.runs.run import Row
 from hakotui.tui.base_app import BaseApp
@@ -111,7 +112,7 @@ class MonitorApp(BaseApp):
             self.push_screen(CompareScreen(*sorted((other, view), key=lambda v: started_at(v.run))))
 
     def _alert(self, before: Snapshot) -> None:
-        """Tell of gates that have just turned red."""
+        """Tell of gates that have just turned red, or can no longer pass."""
         for location, view in self.snapshot.runs.items():
             old = before.runs[location].assessment if location in before.runs else None
             new = view.assessment
@@ -127,6 +128,11 @@ class MonitorApp(BaseApp):
             if red:
                 message = f"{', '.join(red)} turned red{' (provisional)' * new.provisional}."
                 self.notify(message, title=short_name(location), severity="error", timeout=10)
+            was_doomed = old is not None and any(f.code == CANNOT_PASS for f in old.findings)
+            for finding in () if was_doomed else new.findings:
+                if finding.code == CANNOT_PASS:
+                    title = short_name(location)
+                    self.notify(finding.message, title=title, severity="error", timeout=30)
 
     def _may_alert(self, location: RunLocation, subject: str) -> bool:
         last, now = self._alerted.get((location, subject)), time.monotonic()

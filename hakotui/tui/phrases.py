@@ -5,6 +5,7 @@ from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figure import Figure
 from hakotui.metrics.figures import Figures
 from hakotui.metrics.gates import GATE_TITLES, VERDICT_TITLES, Gate
+from hakotui.metrics.recorded import CANNOT_PASS
 from hakotui.report.gate_text import HEADLINE_METRICS
 from hakotui.runs.discovery import RUN_PREFIX, RunLocation
 from hakotui.tui.styled import Paragraph, Span, Text, joined, progress_bar, table, toned
@@ -28,7 +29,13 @@ def state_text(view: RunView) -> list[Span]:
         return toned("✗ error", "fail bold")
     if view.progress is not None:
         return toned(f"load {view.progress:.0%}", "accent")
-    return [_STATES[view.assessment.state]] if view.assessment else toned("loading", "dim")
+    if view.assessment is None:
+        return toned("loading", "dim")
+    recording, state = view.run.recording, view.assessment.state
+    progress = recording.runner.progress if recording else None
+    if progress and progress.gm_off and state == "waiting":
+        return toned("◌ GM off", "accent")
+    return [_STATES[state]]
 
 
 def badge(gate: Gate) -> list[Span]:
@@ -58,7 +65,24 @@ def banner(view: RunView) -> list[Paragraph]:
     if view.assessment is None:
         return loading
     verdict = joined([verdict_text(view.assessment), view.assessment.explanation])
-    return [verdict, badges(view.assessment), *loading]
+    doom = (each.message for each in view.assessment.findings if each.code == CANNOT_PASS)
+    warnings = [toned(message, "fail bold") for message in doom]
+    return [verdict, badges(view.assessment), *_progress(view.assessment), *warnings, *loading]
+
+
+def _progress(assessment: Assessment) -> list[Paragraph]:
+    recording = assessment.run.recording
+    progress = recording.runner.progress if recording else None
+    if progress is None or assessment.state not in ("waiting", "live"):
+        return []
+    parts = [f"session {progress.session} of {progress.sessions}"]
+    if progress.ends_at is not None:
+        minutes = (progress.ends_at - assessment.run.changed_at) / 60
+        parts.append(f"about {minutes:.0f} min left" if minutes >= 1 else "under a minute left")
+    if progress.gm_off:
+        parts.append(f"GM off in condition {progress.condition}: no turns to show")
+    bar = progress_bar((progress.session - 1) / progress.sessions, 16)
+    return [joined([bar, " · ".join(parts)])]
 
 
 def figure_text(figure: Figure, *, counts: bool = True) -> list[Span]:

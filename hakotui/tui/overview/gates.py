@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figures import MEANINGS
-from hakotui.metrics.findings import Finding
+from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import STATUS_SYMBOLS, Criterion, Gate
 from hakotui.report.gate_text import criterion_remark
 from hakotui.runs.run import Row
@@ -59,7 +59,10 @@ def _finding_entry(finding: Finding) -> Entry:
         finding.message,
         *(toned(detail, "warn") for detail in finding.details),
     ]
-    return Entry(finding.code, lambda: [line], lambda: about, finding_selection(finding.code))
+    explains = finding.incomplete and bool(finding.details) and finding.code != "partly_logged"
+    return Entry(
+        finding.code, lambda: [line], lambda: about, finding_selection(finding.code), explains
+    )
 
 
 def _gate_entries(gate: Gate) -> Iterator[Entry]:

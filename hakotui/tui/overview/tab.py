@@ -28,6 +28,7 @@ class Entry:
     cells: Callable[[], Sequence[Text]]
     about: Callable[[], Sequence[Paragraph]] = tuple
     selection: Selection | None = None
+    explains: bool = False  # Enter shows `about` in full instead of turns
 
 
 class Tab(Vertical):

@@ -83,7 +83,8 @@ class OverviewScreen(RunScreen):
         self._title.show(phrases.short_name(view.location), status=status)
         self._banner.show(phrases.banner(view))
         is_following = self.latest.cursor >= len(self.latest.items) - 1
-        self.latest.show(view.run.rows[-_LATEST_TURNS:], cursor=-1 if is_following else None)
+        latest = view.run.rows[-_LATEST_TURNS:] + view.run.unsettled
+        self.latest.show(latest, cursor=-1 if is_following else None)
         self._show_figures()
 
     def on_resize(self) -> None:
@@ -113,11 +114,11 @@ class OverviewScreen(RunScreen):
         item, judged = message.item, self.view.assessment
         if isinstance(item, Row):
             self.monitor_app.open_turn(self.view, item)
-        elif item.selection and judged and item.selection.rows(judged):
+        elif item.selection and judged and not item.explains and item.selection.rows(judged):
             self.monitor_app.open_turns(self.view, item.selection)
         elif item.selection:
-            about = [*item.about(), "", toned("No turns are behind this.", "dim")]
-            self.app.push_screen(TextScreen(item.selection.title, about, wide=False))
+            about = [*item.about(), toned("No turns are behind this." * (not item.explains), "dim")]
+            self.app.push_screen(TextScreen(item.selection.title, about, wide=item.explains))
 
     def action_turns(self) -> None:
         self.monitor_app.open_turns(self.view)

@@ -130,7 +130,9 @@ class RunsScreen(LiveScreen):
         lines: list[Paragraph] = [toned(str(problem), "warn") for problem in problems[:2]]
         lines += [toned(view.run.name, "bold"), *phrases.banner(view)]
         for finding in view.assessment.findings if view.assessment else ():
-            about = finding.details[0] if finding.incomplete else finding.message
+            about = (
+                finding.details[0] if finding.incomplete and finding.details else finding.message
+            )
             label = [(finding.code, "warn"), (f" {finding.count}  ", "bold"), (about, "dim")]
             lines.append(
                 Hanging(toned("! ", "warn"), label if self.size.height >= 32 else label[:2])

@@ -1,0 +1,1 @@
+"""Recording an experiment's GM traffic, without changing the experiment."""

@@ -1,0 +1,44 @@
+"""Appending to a recording. Failing to write never stops the experiment."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from hakotui.errors import describe_os_error
+from hakotui.runs.discovery import RECORDING
+from hakotui.runs.recorded.events import AnyEvent, Gap, encode_event
+
+Warn = Callable[[str], None]
+
+
+class Journal:
+    """Each line is one unbuffered write, so `kill -9` can cut only the last."""
+
+    def __init__(self, folder: Path, warn: Warn) -> None:
+        """Raises `FileExistsError` if another recorder has this run."""
+        self.folder, self._warn = folder, warn
+        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_EXCL
+        self._descriptor = os.open(folder / RECORDING, flags, 0o666)
+        self._lost = 0
+        self._is_mid_line = False
+
+    def write(self, event: AnyEvent) -> None:
+        data = encode_event(event)
+        if self._lost:
+            gap = encode_event(Gap(at=time.time(), lost=self._lost))
+            data = b"\n" * self._is_mid_line + gap + data
+        try:
+            while data:
+                written = os.write(self._descriptor, data)
+                self._is_mid_line, data = data[written - 1 : written] != b"\n", data[written:]
+        except OSError as error:
+            if not self._lost:
+                cause = describe_os_error(error)
+                self._warn(f"{self.folder / RECORDING}: {cause}; still forwarding, unrecorded")
+            self._lost += 1
+        else:
+            self._lost = 0
+
+    def close(self) -> None:
+        os.close(self._descriptor)

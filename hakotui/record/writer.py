@@ -1,0 +1,78 @@
+"""`RunWriter`, for people with their own runner."""
+
+import json
+import os
+import threading
+import time
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from hakotui.record.folders import make_folder
+from hakotui.record.journal import Journal
+from hakotui.record.redaction import redact_text
+from hakotui.runs.discovery import JSONL_LOG
+from hakotui.runs.recorded.events import FORMAT, End, Start
+from hakotui.runs.records import decode_turn
+
+
+class RunWriter:
+    """Opens a new run that the monitor shows live.
+
+    Use it in a `with` block: leaving the block completes the run, and an exception marks it
+    crashed. `append` may be called from several threads.
+    """
+
+    def __init__(
+        self,
+        experiment_id: str,
+        output_dir: str | os.PathLike[str] = "results",
+        *,
+        model: str | None = None,
+    ) -> None:
+        self.path = make_folder(Path(output_dir), experiment_id)
+        self._lock = threading.Lock()
+        self._log = (self.path / JSONL_LOG).open("ab", buffering=0)
+        self._journal = Journal(self.path, warnings.warn)
+        settings = {"experiment_id": experiment_id} | ({"model": model} if model else {})
+        self._journal.write(Start(at=time.time(), format=FORMAT, mode="writer", settings=settings))
+
+    def append(self, turn: Mapping[str, Any]) -> None:
+        """Add one turn, with the fields of the runner's turn log.
+
+        Raises `ValueError`, and writes nothing, if hakotui could not read the turn back.
+        """
+        line = json.dumps(dict(turn), ensure_ascii=False).encode(errors="backslashreplace")
+        decode_turn(line)
+        with self._lock:
+            start, data = self._log.tell(), line + b"\n"
+            try:
+                while data:
+                    data = data[self._log.write(data) :]
+            except OSError:
+                self._log.truncate(start)  # half a line would spoil the next turn too
+                self._log.seek(start)
+                raise
+
+    def close(self, error: str | None = None) -> None:
+        """End the run: as complete, or with `error` as crashed. Later calls do nothing."""
+        with self._lock:
+            if not self._log.closed:
+                self._log.close()
+                cause = error and redact_text(error.encode(errors="replace").decode())
+                self._journal.write(End(at=time.time(), exit_code=int(bool(error)), error=cause))
+                self._journal.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        is_clean = kind is None or (isinstance(error, SystemExit) and not error.code)
+        self.close(None if is_clean else f"{type(error).__name__}: {error}"[:2000])

@@ -1,0 +1,97 @@
+"""The lines of `recording.jsonl`. docs/recording.md describes them."""
+
+import re
+from typing import Any, Literal
+from urllib.parse import unquote
+
+import msgspec
+
+from hakotui.files.jsontext import parse_json
+
+FORMAT = 1
+STEP_PATH = "/v1/gm/step"
+_SESSION_PATH = "/v1/gm/session/"
+_WARM_UP = re.compile(r"warmup_\d+")
+
+Mode = Literal["wrap", "listen", "writer"]
+Cause = Literal["unreachable", "dropped", "client_left"]
+
+
+class Event(msgspec.Struct, tag_field="type", kw_only=True, omit_defaults=True):
+    at: float  # seconds since the epoch
+
+
+class Start(Event, tag="start"):
+    format: int
+    mode: Mode
+    gm_url: str | None = None
+    settings: dict[str, str] = msgspec.field(default_factory=dict)
+
+
+class Request(Event, tag="request"):
+    id: int
+    method: str
+    path: str
+    body: Any = None
+
+    @property
+    def is_step(self) -> bool:
+        return self.method == "POST" and self.path.rstrip("/").endswith(STEP_PATH)
+
+    @property
+    def is_reset(self) -> bool:
+        return self.method == "DELETE" and _SESSION_PATH in self.path
+
+    @property
+    def is_version(self) -> bool:
+        return self.method == "GET" and self.path.endswith("/version")
+
+    @property
+    def session_id(self) -> str | None:
+        """Of a step or a reset that belongs to the run; a warm-up does not."""
+        named = (
+            self.body.get("session_id") if self.is_step and isinstance(self.body, dict) else None
+        )
+        if self.is_reset:
+            named = unquote(self.path.partition(_SESSION_PATH)[2])
+        return named if isinstance(named, str) and named and not _WARM_UP.fullmatch(named) else None
+
+
+class Response(Event, tag="response"):
+    id: int
+    status: int
+    body: Any = None
+
+
+class Failure(Event, tag="failure"):
+    id: int
+    cause: Cause
+
+
+class Log(Event, tag="log"):
+    line: str
+
+
+class Gap(Event, tag="gap"):
+    lost: int  # lines that could not be written
+
+
+class End(Event, tag="end"):
+    exit_code: int | None = None  # none if the recorder could not see the runner
+    error: str | None = None
+
+
+AnyEvent = Start | Request | Response | Failure | Log | Gap | End
+
+
+def encode_event(event: AnyEvent) -> bytes:
+    return msgspec.json.encode(event) + b"\n"
+
+
+def decode_event(line: bytes) -> AnyEvent:
+    """Raises `ValueError` for a damaged line."""
+    try:
+        event: AnyEvent = msgspec.convert(parse_json(line), AnyEvent, strict=False)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"not a recording event ({error})") from None
+    return event

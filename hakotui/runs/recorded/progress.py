@@ -1,0 +1,76 @@
+"""What the runner's own log lines tell: its plan, how far it is, and how it ended."""
+
+import re
+from collections import deque
+from dataclasses import dataclass, field, replace
+
+from hakotui.runs.turn import GM_OFF_CONDITIONS
+
+_CONFIG = re.compile(r"(\w+)=(\[[^\]]*\]|[^,]*)")
+_SESSION_START = re.compile(r"\bRun (\d{1,9})/(\d{1,9}): condition=(\w+)")
+_EARLY_STOP = re.compile(r"Early stop: .* at turn (\d{1,9})")
+_MODEL = re.compile(r"LLM generator healthy: (\S+)")
+_TIMEOUT = re.compile(r"(?:Read|Connect|Write)Timeout\b|TimeoutError|socket\.timeout")
+_TAIL_LINES = 30
+
+
+@dataclass(frozen=True)
+class Progress:
+    session: int  # the latest to start, from 1
+    sessions: int
+    condition: str
+    ends_at: float | None  # an estimate, in seconds since the epoch
+
+    @property
+    def gm_off(self) -> bool:
+        return self.condition in GM_OFF_CONDITIONS
+
+
+@dataclass
+class RunnerLog:
+    settings: dict[str, str] = field(default_factory=dict)
+    conditions: tuple[str, ...] = ()
+    progress: Progress | None = None
+    tail: deque[str] = field(default_factory=lambda: deque(maxlen=_TAIL_LINES))
+    timed_out_at: float | None = None
+    _first_start: float | None = None
+    _turns_cut: int = 0  # by sessions that ended early
+
+    def read(self, line: str, at: float) -> None:
+        self.tail.append(line)
+        if config := line.partition("Experiment config:")[2]:
+            values = {key: value.strip() for key, value in _CONFIG.findall(config)}
+            self.conditions = tuple(re.findall(r"\w+", values.pop("conditions", "")))
+            self.settings = self.settings | values
+        elif start := _SESSION_START.search(line):
+            self._start_session(int(start[1]), int(start[2]), start[3], at)
+        elif stop := _EARLY_STOP.search(line):
+            self._turns_cut += max(self._number("max_turns") - int(stop[1]) - 1, 0)
+        elif model := _MODEL.search(line):
+            self.settings = self.settings | {"model": model[1]}
+        elif _TIMEOUT.search(line):
+            self.timed_out_at = at
+
+    @property
+    def most_gated_turns(self) -> int | None:
+        """The most GM-on turns that the run can still come to."""
+        gated = [name for name in self.conditions if name not in GM_OFF_CONDITIONS]
+        if not (self.progress and gated and self._number("max_turns")):
+            return None
+        sessions = -(-self.progress.sessions * len(gated) // len(self.conditions))
+        return sessions * self._number("max_turns") - self._turns_cut
+
+    def _number(self, setting: str) -> int:
+        text = self.settings.get(setting, "")
+        return int(text) if text.isdecimal() and len(text) < 10 else 0
+
+    def _start_session(self, number: int, of: int, condition: str, at: float) -> None:
+        if self._first_start is None:
+            self._first_start = at
+        if self.progress and number < self.progress.session:  # parallel jobs log out of order
+            return
+        self.progress = Progress(number, max(of, number, 1), condition, None)
+        finished = number - max(self._number("jobs"), 1)
+        if finished > 0:
+            each = (at - self._first_start) / finished
+            self.progress = replace(self.progress, ends_at=at + each * (of - finished))
