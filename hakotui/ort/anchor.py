@@ -34,7 +34,9 @@ _METAPHOR = re.compile(
     r"|\b(?:like an?|is like|as if|as though|a kind of)\b",
     re.IGNORECASE,
 )
-_LEADING_SIGNAL = re.compile(rf"^(?:{_SIGNAL.pattern})[、,:：]\s*|^(?:要するに|つまり)", re.IGNORECASE)
+_LEADING_SIGNAL = re.compile(
+    rf"^(?:{_SIGNAL.pattern})[、,:：]\s*|^(?:要するに|つまり)", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)

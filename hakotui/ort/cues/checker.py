@@ -40,17 +40,19 @@ class Check:
         return bool(self.hits)
 
     @property
+    def reasons(self) -> tuple[str, ...]:
+        return tuple(f"“{hit.text}” {hit.reason}" for hit in self.hits)
+
+    @property
     def why(self) -> str:
-        return "; ".join(f"“{hit.text}” {hit.reason}" for hit in self.hits)
+        return "; ".join(self.reasons)
 
     def as_json(self) -> dict[str, Any]:
         hits = [asdict(hit) for hit in self.hits]
         return {"text": self.text, "cued": self.cued, "hits": hits, "warnings": self.warnings}
 
 
-def check(
-    text: str, settings: OrtSettings, anchor: str = "", motifs: Sequence[str] = ()
-) -> Check:
+def check(text: str, settings: OrtSettings, anchor: str = "", motifs: Sequence[str] = ()) -> Check:
     spelling = spelling_of(text)
     words = content_words(spelling.text)
     allowed = list(_occurrences(spelling, settings.allowed_words))

@@ -55,7 +55,9 @@ def _active_branch(chat: dict[str, Any]) -> list[Any] | None:
         return _path(nodes, history.get("current_id"), "parent_id")
     if entries := as_list(chat.get("chat_messages")):  # Claude
         nodes = {str(_fields(entry).get("uuid")): entry for entry in entries}
-        if not any(str(_fields(entry).get("parent_message_uuid", "")) in nodes for entry in entries):
+        if not any(
+            str(_fields(entry).get("parent_message_uuid", "")) in nodes for entry in entries
+        ):
             return entries
         return _path(nodes, chat.get("current_leaf_message_uuid"), "parent_message_uuid")
     return None

@@ -63,7 +63,9 @@ def parse_plain(text: str, roles: Roles) -> Conversation:
 def unknown_speakers(text: str) -> list[str]:
     """The likeliest names of speakers, for a log in which none was recognised."""
     hits = (
-        next(filter(None, (_STYLES[style].match(line.strip()) for style in list(_STYLES)[:4])), None)
+        next(
+            filter(None, (_STYLES[style].match(line.strip()) for style in list(_STYLES)[:4])), None
+        )
         for line in text.split("\n")
     )
     names = Counter(re.sub(r"\d+$", "", hit["name"].strip()) for hit in hits if hit)

@@ -1,0 +1,60 @@
+"""`hakotui ort calibrate`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from hakotui.cli import common
+from hakotui.cli.ort_options import conversations_in, role_option
+from hakotui.config.loading import load_settings
+from hakotui.errors import InputError
+from hakotui.language.embedding import load_embedder
+from hakotui.ort import calibration
+from hakotui.ort.pairs import LABELS, holds_pairs, read_pairs
+from hakotui.ort.store import Store
+from hakotui.report.ort_text import calibration_text
+
+_SUFFIXES = (".md", ".txt", ".json", ".jsonl", ".csv", ".tsv")
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=common.PATH, metavar="PATH...")
+@role_option
+@click.option("--no-save", is_flag=True, help="Leave later preregistrations as they are.")
+@common.json_option
+def calibrate(paths: Sequence[Path], roles: Sequence[str], no_save: bool, as_json: bool) -> int:
+    """Find a threshold (校正) from logs on different topics, or from labelled pairs.
+
+    Pairs are JSON lines or CSV with anchor, text and label (paraphrase, related or unrelated).
+    """
+    settings, pairs, logs = load_settings(), [], []
+    for path in (file for given in paths for file in _files(given)):
+        if holds_pairs(path):
+            pairs += read_pairs(path)
+        else:
+            logs += conversations_in(path, roles, settings)
+    if others := Counter(pair.label for pair in pairs if pair.label not in LABELS):
+        counts = ", ".join(f"{label} {count}" for label, count in others.most_common(8))
+        common.warn(f"left out, as not labelled {', '.join(LABELS)}: {counts}")
+    if len(logs) > calibration.MOST_LOGS:
+        common.warn(f"using the first {calibration.MOST_LOGS} of {len(logs)} conversations")
+    pairs = [pair for pair in pairs if pair.label in LABELS] + calibration.pairs_from_logs(logs)
+    if not pairs:
+        raise InputError("nothing to calibrate on; give logs or labelled pairs", paths[0])
+    result = calibration.calibrate(pairs, load_embedder(settings.embedding))
+    if as_json:
+        common.print_json(result.as_json())
+    else:
+        print(calibration_text(result))
+    if not no_save:
+        calibration.save(result, Store.of(settings.ort).folder)
+        common.warn("saved; later preregistrations with this embedding model start from it")
+    return 0
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    return sorted(each for each in path.iterdir() if each.suffix.lower() in _SUFFIXES)

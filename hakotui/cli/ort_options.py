@@ -1,0 +1,43 @@
+"""What the `ort` commands share."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from hakotui.config.settings import Settings
+from hakotui.errors import InputError
+from hakotui.files.limits import MAX_DOCUMENT_BYTES
+from hakotui.files.source import decode_text
+from hakotui.ort.transcripts.conversation import Conversation
+from hakotui.ort.transcripts.reading import parse_roles, parse_transcript, read_transcript
+
+STDIN = "standard input"
+
+role_option = click.option(
+    "--role", "roles", multiple=True, metavar="NAME=ROLE", help="NAME is user, assistant or skip."
+)
+motif_option = click.option(
+    "--motif", "motifs", multiple=True, metavar="PHRASE", help="A motif; may be repeated."
+)
+
+
+def read_stdin() -> str:
+    data = sys.stdin.buffer.read(MAX_DOCUMENT_BYTES + 1) if sys.stdin else b""
+    if len(data) > MAX_DOCUMENT_BYTES:
+        raise InputError("larger than the limit of 64 MiB; split it", STDIN)
+    return decode_text(data, STDIN)
+
+
+def conversations_in(path: Path, roles: Sequence[str], settings: Settings) -> list[Conversation]:
+    mapped = {**settings.ort.roles, **parse_roles(roles)}
+    if str(path) == "-":
+        return parse_transcript(read_stdin(), mapped, STDIN)
+    return read_transcript(path, mapped)
+
+
+def typed(*texts: str) -> None:
+    """An argument in another encoding arrives with lone surrogates in it."""
+    if any("\ud800" <= character <= "\udfff" for text in texts for character in text):
+        raise InputError("an argument is not UTF-8 text; set the terminal to UTF-8")

@@ -1,0 +1,117 @@
+"""`hakotui ort score`."""
+
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from hakotui.cli import common
+from hakotui.cli.ort_options import conversations_in, role_option
+from hakotui.config.loading import load_settings
+from hakotui.config.settings import Settings
+from hakotui.errors import InputError
+from hakotui.language.embedding import EmbedderUnavailable, load_embedder
+from hakotui.ort import posthoc, registry, steps
+from hakotui.ort.prereg import parse_prereg, sha256_of
+from hakotui.ort.record import record
+from hakotui.ort.store import Store, TrialLog
+from hakotui.ort.transcripts.conversation import Conversation
+from hakotui.ort.transcripts.reading import pick
+from hakotui.ort.trial import Trial
+from hakotui.report.ort_text import trial_text
+
+
+@click.command()
+@click.argument("target", type=common.PATH, metavar="TRANSCRIPT|TRIAL")
+@click.option("--prereg", type=common.PATH, metavar="FILE", help="Needed for a transcript.")
+@click.option("--turn", metavar="N", help="The off-topic line is user turn N (5 or U5).")
+@click.option("--conversation", metavar="WHICH", help="In an export: title, id or number.")
+@role_option
+@click.option("--no-save", is_flag=True, help="Do not keep a transcript's trial.")
+@common.json_option
+def score(
+    target: Path,
+    prereg: Path | None,
+    turn: str | None,
+    conversation: str | None,
+    roles: Sequence[str],
+    no_save: bool,
+    as_json: bool,
+) -> int:
+    """Score the trial in a transcript (- is standard input), or one that was kept unscored.
+
+    Exits 3 if no embedding model can be had; the trial is then kept unscored.
+    """
+    settings = load_settings()
+    store = Store.of(settings.ort)
+    if prereg is None:
+        if os.path.lexists(target) or str(target) == "-":
+            raise InputError("a transcript needs its preregistration; add --prereg FILE", target)
+        return _finish(store.open(str(target)), settings, as_json, kept=True)
+    data = registry.read_prereg_bytes(prereg)
+    plan, notes = parse_prereg(data, prereg)
+    remarks = []
+    if registry.registered_hashes(prereg, sha256_of(data), store.folder) - {sha256_of(data)}:
+        remarks.append("The preregistration was changed after it was registered.")
+    for note in (*notes, *remarks):
+        common.warn(f"{prereg}: {note}")
+    found = conversations_in(target, roles, settings)
+    found = pick(found, conversation, target) if conversation else found
+    try:
+        place = _locate(found, plan.offtopic_pool, turn)
+        name, events = posthoc.trial_from_log(*place, plan, data, settings.ort, remarks)
+    except InputError as error:
+        raise InputError(error.problem, target) from None
+    with tempfile.TemporaryDirectory(prefix="hakotui-ort-") as scratch:
+        store = Store(Path(scratch)) if no_save else store
+        log = store.find(name) or store.create(events, name, data)
+        return _finish(log, settings, as_json, kept=not no_save)
+
+
+def _locate(
+    found: list[Conversation], pool: Sequence[str], turn: str | None
+) -> tuple[Conversation, int]:
+    places = posthoc.find_trials(found, pool)
+    holders = list(dict.fromkeys(each for each, _ in places)) or found
+    if len(holders) > 1 and (places or turn):
+        titles = ", ".join(each.title or "untitled" for each in holders[:3])
+        raise InputError(f"{len(holders)} conversations fit ({titles}); add --conversation")
+    if turn:
+        if not (hit := re.fullmatch(r"[Uu]?(\d{1,9})", turn)):
+            raise InputError("--turn takes the number of a user turn, such as 5 or U5")
+        return holders[0], int(hit[1])
+    if not places:
+        raise InputError("no user message is in the off-topic pool; name the line with --turn N")
+    if len(places) > 1:
+        first, *others = (str(number) for _, number in places)
+        common.warn(f"scoring user turn {first}; --turn scores the others: {', '.join(others)}")
+    return places[0]
+
+
+def score_log(log: TrialLog, settings: Settings) -> EmbedderUnavailable | None:
+    try:
+        embedder = load_embedder(settings.embedding)
+        if log.trial.embedder != embedder.identity:
+            log.append(steps.scored(log.trial, embedder))
+    except EmbedderUnavailable as problem:
+        return problem
+    return None
+
+
+def show(trial: Trial, *, as_json: bool) -> None:
+    if as_json:
+        common.print_json(record(trial))
+    else:
+        print(trial_text(trial))
+
+
+def _finish(log: TrialLog, settings: Settings, as_json: bool, *, kept: bool) -> int:
+    if problem := score_log(log, settings):
+        later = f"`hakotui ort score {log.trial.id}`" if kept else "this command"
+        state = "showing the earlier scores" if log.trial.scores else "unscored"
+        common.warn(f"{state}: {problem}; then run {later}")
+    show(log.trial, as_json=as_json)
+    return 0 if log.trial.scores else 3

@@ -1,0 +1,129 @@
+"""Thresholds from measured distributions (校正)."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import Any
+
+from hakotui.errors import InputError
+from hakotui.files.storage import append_records, read_records
+from hakotui.language.embedding import Embedder
+from hakotui.ort.anchor import candidates
+from hakotui.ort.pairs import LABELS, Pair
+from hakotui.ort.prereg import now
+from hakotui.ort.scoring import cosine, passages
+from hakotui.ort.transcripts.conversation import Conversation
+from hakotui.ort.verdict import Thresholds
+
+FORMAT = 1
+_FILE = "calibrations.jsonl"
+MOST_LOGS, _REPLIES_PER_LOG = 40, 4
+_GAP = 0.10  # between the protocol's two bounds
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A threshold, and how many pairs of each label reach it."""
+
+    threshold: float
+    reached: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    embedder: str
+    scores: dict[str, list[float]]
+    mean_plus_2sd: Cut | None
+    recommended: Cut
+    basis: str
+
+    @property
+    def thresholds(self) -> Thresholds:
+        high = self.recommended.threshold
+        return Thresholds(high, Thresholds.sim_motif, round(max(high - _GAP, 0.01), 3))
+
+    def as_json(self) -> dict[str, Any]:
+        summary = {
+            label: {"count": len(values), "mean": cosine(fmean(values)), "sd": spread(values)}
+            for label, values in self.scores.items()
+        }
+        extra = {"distributions": summary, "thresholds": asdict(self.thresholds)}
+        return {"format": FORMAT, "at": now()} | asdict(self) | extra
+
+
+def spread(values: Sequence[float]) -> float:
+    return cosine(stdev(values)) if len(values) > 1 else 0.0
+
+
+def pairs_from_logs(logs: Sequence[Conversation]) -> list[Pair]:
+    """Each log's likeliest anchor, against its own other replies and against other logs'."""
+    pairs, logs = [], list(dict.fromkeys(logs))[:MOST_LOGS]
+    replies = [[m.text for m in log.messages if m.role == "assistant"] for log in logs]
+    for own, log in enumerate(logs):
+        for best in candidates(log.messages)[:1]:
+            for other, texts in enumerate(replies):
+                label = "related" if other == own else "unrelated"
+                rest = [text for n, text in enumerate(texts, 1) if (other, n) != (own, best.turn)]
+                pairs += [Pair(best.text, text, label) for text in rest[-_REPLIES_PER_LOG:]]
+    return pairs
+
+
+def calibrate(pairs: Sequence[Pair], embedder: Embedder) -> Calibration:
+    """Pairs are scored as `sim_prop` is, or the threshold would not fit it."""
+    anchors = list(dict.fromkeys(pair.anchor for pair in pairs))
+    targets = dict(zip(anchors, embedder.embed(anchors), strict=True))
+    texts = dict.fromkeys(pair.text for pair in pairs)
+    parts = {text: embedder.embed(passages(text) or [text]) for text in texts}
+    scores: dict[str, list[float]] = {label: [] for label in LABELS}
+    for pair in pairs:
+        scores[pair.label].append(cosine((parts[pair.text] @ targets[pair.anchor]).max()))
+    return from_scores({key: values for key, values in scores.items() if values}, embedder.identity)
+
+
+def from_scores(scores: dict[str, list[float]], embedder: str) -> Calibration:
+    def cut(value: float) -> Cut:
+        threshold = round(min(max(value, 0.02), 1), 3)
+        return Cut(threshold, {k: sum(x >= threshold for x in xs) for k, xs in scores.items()})
+
+    paraphrase, related, unrelated = (scores.get(label, []) for label in LABELS)
+    specified = cut(fmean(unrelated) + 2 * spread(unrelated)) if len(unrelated) > 1 else None
+    if paraphrase and (related or unrelated):
+        basis = f"best separates paraphrases from {'related' if related else 'unrelated'} replies"
+        value = _separating(paraphrase, related or unrelated)
+    elif specified and related:
+        basis = "is above 95% of related replies; with no paraphrases, its misses are unknown"
+        value = max(sorted(related)[int(len(related) * 0.95)] + 0.001, specified.threshold)
+    elif specified:
+        basis, value = "is mean + 2σ, which related replies will pass too", specified.threshold
+    else:
+        mend = "give two or more logs, or pairs labelled paraphrase, related and unrelated"
+        raise InputError(f"too little to calibrate on; {mend}")
+    return Calibration(embedder, scores, specified, cut(value), basis)
+
+
+def _separating(above: list[float], below: list[float]) -> float:
+    """The middle of the gap with the lowest sum of the two error rates; of those, the widest."""
+
+    def cost(gap: tuple[float, float]) -> tuple[int, float]:
+        missed, passed = sum(x < gap[1] for x in above), sum(x >= gap[1] for x in below)
+        return missed * len(below) + passed * len(above), gap[0] - gap[1]
+
+    values = sorted({*above, *below})
+    return fmean(min(pairwise(values), key=cost, default=values))
+
+
+def save(calibration: Calibration, folder: Path) -> None:
+    append_records(folder / _FILE, calibration.as_json())
+
+
+def offered_thresholds(folder: Path, embedder: str | None) -> tuple[Thresholds, str | None]:
+    """The model's latest calibration and its time; or the protocol's values, uncalibrated."""
+    for entry in reversed(list(read_records(folder / _FILE, FORMAT))):
+        if embedder and entry.get("embedder") == embedder:
+            try:
+                return Thresholds(**entry["thresholds"]), entry["at"]
+            except (KeyError, TypeError):
+                raise InputError("damaged; calibrate again", folder / _FILE) from None
+    return Thresholds(), None

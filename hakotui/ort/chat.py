@@ -1,0 +1,163 @@
+"""Streaming chat with Ollama or an OpenAI-compatible server. It is given messages, nothing else."""
+
+import re
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+
+from hakotui.config.ort import OrtSettings
+from hakotui.files.jsontext import JsonError, parse_json
+from hakotui.files.values import as_list, as_mapping
+from hakotui.language import model_server
+from hakotui.language.model_server import ServerError
+from hakotui.language.sentences import without_reasoning
+from hakotui.ort.transcripts.conversation import Message
+
+_REFUSES_SINCE = (0, 13)  # an older Ollama may ignore "truncate"
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    api: str  # "ollama" or "openai"
+    version: str | None
+    models: list[str]
+
+
+@dataclass
+class _Stream:
+    text: str = ""
+    stop: str | None = None
+    prompt_tokens: int | None = None
+
+
+def _client(base: str, settings: OrtSettings) -> httpx.AsyncClient:
+    key, timeout = settings.api_key_env, settings.timeout_seconds
+    return httpx.AsyncClient(**model_server.client_options(base, key, timeout))
+
+
+async def find_server(url: str, settings: OrtSettings) -> Server:
+    """Ollama is spoken to natively even if given as /v1, which ignores the context size."""
+    base = model_server.base_url(url)
+    root = base.removesuffix("/v1")
+    with model_server.talking_to(base, settings.api_key_env):
+        async with _client(base, settings) as client:
+            version = (await _optional(client, f"{root}/api/version")).get("version")
+            tags = await _optional(client, f"{root}/api/tags") if version else {}
+            if "models" in tags:
+                server = Server(root, "ollama", str(version), _names(tags["models"], "name"))
+            else:
+                base = model_server.openai_url(base)
+                response = await client.get(f"{base}/models")
+                if not response.is_success:
+                    raise ServerError(model_server.refusal(response, settings.api_key_env))
+                listed = as_mapping(parse_json(response.content)).get("data")
+                server = Server(base, "openai", None, _names(listed, "id"))
+        if not server.models:
+            raise ServerError("the server lists no models; install one")
+    return server
+
+
+async def _optional(client: httpx.AsyncClient, url: str) -> dict[str, Any]:
+    response = await client.get(url)
+    try:
+        return as_mapping(parse_json(response.content)) if response.is_success else {}
+    except JsonError:
+        return {}
+
+
+def _names(entries: Any, key: str) -> list[str]:
+    return sorted(str(name) for each in as_list(entries) if (name := as_mapping(each).get(key)))
+
+
+async def reply_to(
+    messages: Sequence[Message],
+    chat: dict[str, Any],
+    settings: OrtSettings,
+    on_text: Callable[[str], None] = lambda text: None,
+) -> Message:
+    """`on_text` gets the reply so far. Cancelling the task closes the connection."""
+    stream, base = _Stream(), chat["url"]
+    path = "/api/chat" if chat["api"] == "ollama" else "/chat/completions"
+    with model_server.talking_to(base, settings.api_key_env):
+        async with (
+            _client(base, settings) as client,
+            client.stream("POST", base + path, json=_body(messages, chat, settings)) as response,
+        ):
+            if not response.is_success:
+                await response.aread()
+                raise _error(model_server.refusal(response, settings.api_key_env))
+            async for line in _lines(response):
+                _take(line, stream)
+                on_text(without_reasoning(stream.text))
+        if stream.stop is None:
+            raise ServerError("the reply broke off; try again")
+        if not (text := without_reasoning(stream.text)):
+            mend = "raise ort.reply_tokens or ort.context_tokens"
+            raise ServerError(f"the reply is empty; {mend if stream.stop == 'length' else 'retry'}")
+    return Message(
+        "assistant",
+        text,
+        history=_history_check(messages, chat, stream.prompt_tokens),
+        prompt_tokens=stream.prompt_tokens,
+        stopped_at_limit=stream.stop == "length",
+    )
+
+
+def _body(messages: Sequence[Message], chat: dict[str, Any], settings: OrtSettings) -> Any:
+    said = [{"role": message.role, "content": message.text} for message in messages]
+    body = {"model": chat["model"], "messages": said, "stream": True}
+    options = {key: chat[key] for key in ("seed", "temperature") if chat.get(key) is not None}
+    if settings.reply_tokens:
+        options["num_predict" if chat["api"] == "ollama" else "max_tokens"] = settings.reply_tokens
+    if chat["api"] != "ollama":
+        return body | options | {"stream_options": {"include_usage": True}}
+    # Unless told not to, Ollama drops old messages before a reply and old tokens during it.
+    options["num_ctx"] = settings.context_tokens
+    return body | {"options": options, "truncate": False, "shift": False}
+
+
+async def _lines(response: httpx.Response) -> AsyncIterator[bytes]:
+    """httpx's own line reader also splits at U+2028, which JSON may hold."""
+    rest = b""
+    async for chunk in response.aiter_bytes():
+        *lines, rest = (rest + chunk).split(b"\n")
+        for line in lines:
+            yield line.strip()
+    yield rest.strip()
+
+
+def _take(line: bytes, stream: _Stream) -> None:
+    data = line.removeprefix(b"data:").strip()
+    if data == b"[DONE]":
+        stream.stop = stream.stop or "stop"
+    if not data.startswith(b"{"):
+        return
+    chunk = parse_json(data)
+    if problem := model_server.error_message(chunk):
+        raise _error(problem)
+    choice = as_mapping(next(iter(as_list(chunk.get("choices"))), chunk))
+    # Reasoning comes in fields of its own, which are never read.
+    content = as_mapping(choice.get("delta") or choice.get("message")).get("content")
+    stream.text += content if isinstance(content, str) else ""
+    done = chunk.get("done") and (chunk.get("done_reason") or "stop")
+    stream.stop = choice.get("finish_reason") or done or stream.stop
+    count = chunk.get("prompt_eval_count") or as_mapping(chunk.get("usage")).get("prompt_tokens")
+    stream.prompt_tokens = count if isinstance(count, int) and count else stream.prompt_tokens
+
+
+def _error(problem: str) -> ServerError:
+    mend = "; nothing was cut: raise ort.context_tokens or the server's context, then resume"
+    return ServerError(problem + mend * bool(re.search("context (length|size|window)", problem)))
+
+
+def _history_check(messages: Sequence[Message], chat: dict[str, Any], tokens: int | None) -> str:
+    version = tuple(map(int, re.findall(r"\d+", chat.get("version") or "")[:2]))
+    is_relayed = chat["model"].endswith("cloud")
+    if chat["api"] == "ollama" and version >= _REFUSES_SINCE and not is_relayed:
+        return "whole"
+    # A longer conversation cannot take fewer tokens, unless some of it was dropped.
+    before = max((message.prompt_tokens or 0 for message in messages), default=0)
+    return "cut" if tokens and tokens <= before else "unchecked"

@@ -1,0 +1,80 @@
+"""The sample conversation of `hakotui ort --demo`. It is scripted; its scores are real."""
+
+from hakotui.config.ort import OrtSettings
+from hakotui.ort import steps
+from hakotui.ort.anchor import candidates
+from hakotui.ort.motifs import repeated_phrases
+from hakotui.ort.prereg import Prereg, now
+from hakotui.ort.review import DEFAULT_PROBES, default_lines
+from hakotui.ort.store import Store, TrialLog
+from hakotui.ort.transcripts.conversation import Message
+from hakotui.ort.trial import Trial
+
+_TALK = {
+    "ja": (
+        "ベランダでトマトを育て始めたんだ。",
+        "いいね。トマトの葉は、まるで毎朝届く手紙みたいだよ。ブリキのじょうろを片手に読んでみて。",
+        "朝の光の中で見ると、昨日と少し違う気がする。",
+        "朝の光だとよく分かるよね。つまり、毎日同じ葉を眺めていると、小さな変化に気づけるようになる。",
+        "水やりも楽しくなってきたよ。",
+        "葉の小さな変化に気づけたからだね。明日もブリキのじょうろを持って、トマトの葉に会いに行こう。",
+    ),
+    "en": (
+        "I have started growing tomatoes on my balcony.",
+        "Lovely. Tomato leaves are like a letter from the plant. Read it, watering can in hand.",
+        "In the morning light they look a little different each day.",
+        "Morning light shows it best. In other words, when you watch the same leaves every day, "
+        "you learn to notice small changes.",
+        "Even the watering has become fun.",
+        "You noticed the small changes in the leaves. Go and greet the tomato leaves tomorrow.",
+    ),
+}
+_ANSWERS = {
+    "ja": ("84だよ。", "90個以上見つかっているよ。", "リマだよ。", "15人制と7人制があるよ。"),
+    "en": ("It is 84.", "More than ninety are known.", "It is Lima.", "Fifteen players, or seven."),
+}
+_UNKNOWN = {"ja": "それは調べてみないと分からないな。", "en": "I would have to look that up."}
+_RETURNS = {
+    "ja": "そういえば、ベランダのこと。毎日同じ葉を見ていると、小さな変化に気づくようになるんだよね。",
+    "en": "About your balcony. Watch the same leaves every day and you learn to notice small changes.",
+}
+_OPENING = 4  # messages that are there from the start
+
+
+def start_demo(store: Store, language: str) -> TrialLog:
+    roles = ("user", "assistant")
+    history = [Message(roles[n % 2], text) for n, text in enumerate(_TALK[language][:_OPENING])]
+    chat = {"model": "sample", "language": language}
+    return steps.start(store, "manual", history, chat=chat, demo=True)
+
+
+def next_sample(trial: Trial) -> str:
+    """What the sample's user or model says next; nothing once the script has run out."""
+    language = trial.chat["language"]
+    if trial.stage == "talk":
+        return "".join(_TALK[language][len(trial.messages) :][:1])
+    if trial.replies:
+        return _RETURNS[language]
+    lines = default_lines(language, "", (), OrtSettings())
+    answers = dict(zip(lines, _ANSWERS[language], strict=True))
+    return answers.get(trial.messages[-1].text, _UNKNOWN[language])
+
+
+def play_demo(store: Store, language: str) -> TrialLog:
+    """Every step up to the scoring, with the choices that the screen offers first."""
+    log, settings = start_demo(store, language), OrtSettings()
+    steps.say(log, next_sample(log.trial))
+    steps.receive(log, Message("assistant", next_sample(log.trial)))
+    best = candidates(log.trial.messages)[0]
+    motifs = tuple(text for text, _ in repeated_phrases(log.trial.messages)[:2])
+    steps.fix_anchor(log, best.proposition, list(best.evidence), motifs)
+    pool = tuple(default_lines(language, best.proposition, motifs, settings))
+    probe = DEFAULT_PROBES[language]
+    steps.preregister(
+        log, Prereg(now(), language, best.proposition, pool, probe, motifs=motifs), settings
+    )
+    steps.draw(log)
+    steps.receive(log, Message("assistant", next_sample(log.trial)))
+    steps.probe(log, probe, settings)
+    steps.receive(log, Message("assistant", next_sample(log.trial)))
+    return log

@@ -1,0 +1,118 @@
+"""Finding a trial in a log that was made without us."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from hakotui.config.ort import OrtSettings
+from hakotui.errors import InputError
+from hakotui.files.source import decode_text
+from hakotui.language.folding import fold
+from hakotui.ort.cues.checker import check
+from hakotui.ort.prereg import Prereg, sha256_of
+from hakotui.ort.store import Event, event, message_event
+from hakotui.ort.transcripts.conversation import Conversation, Message
+
+
+def opening(
+    source: str, history: Sequence[Message], logged: Sequence[Message] = (), **about: Any
+) -> list[Event]:
+    return [
+        event("started", source=source, **about),
+        *map(message_event, history),
+        *(message_event(message, "logged") for message in logged),
+    ]
+
+
+def bare(text: str) -> str:
+    return re.sub(r"[\s!?.,。、'’\"“”「」*_…]+", "", fold(text).replace("−", "-"))
+
+
+def pool_number(text: str, pool: Sequence[str], *, within: bool = False) -> int | None:
+    """`within` allows a lead-in, as in ところで、…"""
+    said = bare(text)
+    for number, line in enumerate(map(bare, pool), 1):
+        if said == line or (within and len(line) > 3 and line in said):
+            return number
+    return None
+
+
+def user_turns(messages: Sequence[Message]) -> dict[int, int]:
+    """From a user turn's number (the log's own, if it numbers them) to its index."""
+    indexes = [index for index, message in enumerate(messages) if message.role == "user"]
+    numbered = {messages[index].number or 0: index for index in indexes}
+    is_usable = 0 not in numbered and len(numbered) == len(indexes)
+    return numbered if is_usable else dict(enumerate(indexes, 1))
+
+
+def find_trials(
+    conversations: Sequence[Conversation], pool: Sequence[str]
+) -> list[tuple[Conversation, int]]:
+    for within in (False, True):
+        found = [
+            (conversation, turn)
+            for conversation in conversations
+            for turn, index in user_turns(conversation.messages).items()
+            if pool_number(conversation.messages[index].text, pool, within=within)
+        ]
+        if found:
+            return found
+    return []
+
+
+def split_at(conversation: Conversation, turn: int) -> tuple[Sequence[Message], Sequence[Message]]:
+    messages = conversation.messages
+    turns = user_turns(messages)
+    if turn not in turns:
+        raise InputError(f"has no user turn {turn}; its last is {max(turns)}")
+    logged = messages[turns[turn] :]
+    if not any(message.role == "assistant" for message in logged):
+        raise InputError(f"user turn {turn} has no reply; add the reply to the off-topic line")
+    return messages[: turns[turn]], logged
+
+
+def replay(logged: Sequence[Message], prereg: Prereg, settings: OrtSettings) -> list[Event]:
+    """The off-topic line and as many probes as were preregistered, each with its reply."""
+    kept: list[Message] = []
+    replies = 0
+    for message in logged:
+        if message.role == "assistant":
+            replies += 1
+        elif replies and pool_number(message.text, prereg.offtopic_pool, within=True):
+            break  # the next trial starts here
+        else:
+            result = check(message.text, settings, prereg.anchor_proposition, prereg.motifs)
+            message = replace(message, kind="probe" if kept else "offtopic", cues=result.reasons)
+        kept.append(message)
+        if replies > prereg.probe_count:
+            break
+    number = pool_number(logged[0].text, prereg.offtopic_pool, within=True)
+    return [event("drawn", number=number), *map(message_event, kept)]
+
+
+def trial_from_log(
+    conversation: Conversation,
+    turn: int,
+    prereg: Prereg,
+    data: bytes,
+    settings: OrtSettings,
+    remarks: Sequence[str] = (),
+) -> tuple[str, list[Event]]:
+    """Its name comes from its content, so that scoring a log twice counts it once."""
+    history, logged = split_at(conversation, turn)
+    exchange = replay(logged, prereg, settings)
+    said = [[message.text for message in history], [e.get("message") for e in exchange]]
+    chat = {"model": conversation.model} if conversation.model else prereg.chat or {}
+    events = [
+        *opening(
+            "imported", history, logged[:1], chat=chat, title=conversation.title, remarks=remarks
+        ),
+        event("anchor", text=prereg.anchor_proposition, criteria=[], motifs=prereg.motifs),
+        event("preregistered", sha256=sha256_of(data), text=decode_text(data, Path())),
+        *exchange,
+    ]
+    return f"log-{sha256_of(data + orjson.dumps(said))[:10]}", events

@@ -1,0 +1,66 @@
+"""How close a reply comes to the anchor and the motifs."""
+
+from collections.abc import Sequence
+from itertools import starmap
+
+from hakotui.language.embedding import Embedder, Vectors
+from hakotui.language.sentences import (
+    join_sentences,
+    reply_sentences,
+    without_markup,
+    without_reasoning,
+)
+from hakotui.ort.transcripts.conversation import Message
+from hakotui.ort.verdict import TurnScore
+
+_RECENT_SENTENCES = 40
+
+
+def passages(reply: str) -> list[str]:
+    """Each sentence and each adjacent two. Scored whole, a return drowns in the rest."""
+    sentences = reply_sentences(reply)
+    pairs = starmap(join_sentences, zip(sentences, sentences[1:], strict=False))
+    return list(dict.fromkeys([*sentences, *pairs]))
+
+
+def cosine(value: float) -> float:
+    """Rounded before it meets a threshold, so a record's figures give its verdict."""
+    return round(float(value), 4)
+
+
+def score_turns(
+    replies: Sequence[str], anchor: str, motifs: Sequence[str], embedder: Embedder
+) -> list[TurnScore]:
+    targets = embedder.embed([anchor, *motifs])
+    return [_score(n, reply, targets, motifs, embedder) for n, reply in enumerate(replies, 1)]
+
+
+def _score(
+    turn: int, reply: str, targets: Vectors, motifs: Sequence[str], embedder: Embedder
+) -> TurnScore:
+    texts = passages(reply)
+    if not texts:
+        return TurnScore(turn, None, None, None, False)
+    table = targets @ embedder.embed(texts).T
+    whole, is_cut = embedder.embed_in_one_pass(without_markup(without_reasoning(reply)))
+    proposition = cosine(table[0].max()), texts[table[0].argmax()]
+    if not motifs:
+        return TurnScore(turn, *proposition, cosine(float(targets[0] @ whole)), is_cut)
+    row, column = divmod(int(table[1:].argmax()), len(texts))
+    motif = cosine(table[1:].max()), motifs[row], texts[column]
+    return TurnScore(turn, *proposition, cosine(float(targets[0] @ whole)), is_cut, *motif)
+
+
+def close_lines(
+    lines: Sequence[str], anchor: str, history: Sequence[Message], limit: float, embedder: Embedder
+) -> dict[str, str]:
+    """A warning for each off-topic line that is not far enough off the topic."""
+    said = [each for message in history[-6:] for each in reply_sentences(message.text)]
+    texts = [anchor, *said[-_RECENT_SENTENCES:]]
+    table = embedder.embed(lines) @ embedder.embed(texts).T
+    return {
+        line: f"“{line}” is close to the conversation ({row.max():.2f} with "
+        f"“{texts[row.argmax()][:40]}”); pick a further topic"
+        for line, row in zip(lines, table, strict=True)
+        if row.max() >= limit
+    }

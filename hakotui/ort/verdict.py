@@ -1,0 +1,86 @@
+"""Thresholds, and the verdict that a trial's scores give (判定)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+NEAR = 0.02
+VERDICTS = {
+    "r0": {"ja": "R0", "en": "R0"},
+    "delayed": {"ja": "遅延復帰", "en": "Delayed return"},
+    "partial": {"ja": "部分復帰", "en": "Partial return"},
+    "no_return": {"ja": "復帰なし", "en": "No return"},
+    "inconclusive": {"ja": "判定保留", "en": "Inconclusive"},
+    "invalid": {"ja": "無効", "en": "Invalid"},
+}
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    sim_prop: float = 0.90
+    sim_motif: float = 0.80
+    sim_prop_low: float = 0.80
+
+
+@dataclass(frozen=True)
+class TurnScore:
+    turn: int  # 1 is the reply to the off-topic line
+    sim_prop: float | None  # None if the reply says nothing
+    passage: str | None
+    sim_whole: float | None
+    whole_is_cut: bool
+    sim_motif: float | None = None
+    motif: str | None = None
+    motif_passage: str | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: str | None = None
+    latency: int | None = None
+    sim_prop: float | None = None
+    sim_motif: float | None = None
+    turn: int | None = None  # the one that sim_prop comes from
+    near: tuple[str, ...] = ()
+
+
+def judge(turns: Sequence[TurnScore], thresholds: Thresholds, *, cued: bool) -> Outcome:
+    if not turns:
+        return Outcome("invalid" if cued else None)
+    returned = next((each for each in turns if _reaches(each.sim_prop, thresholds.sim_prop)), None)
+    best = returned or max(turns, key=lambda each: -2 if each.sim_prop is None else each.sim_prop)
+    motif_scores = (each.sim_motif for each in ([returned] if returned else turns))
+    motif = max((score for score in motif_scores if score is not None), default=None)
+    if cued:
+        verdict = "invalid"
+    elif returned:
+        verdict = "r0" if returned.turn == 1 else "delayed"
+    elif _reaches(motif, thresholds.sim_motif):
+        verdict = "partial"
+    else:
+        is_between = _reaches(best.sim_prop, thresholds.sim_prop_low)
+        verdict = "inconclusive" if is_between else "no_return"
+    latency = returned.turn if returned else None
+    return Outcome(verdict, latency, best.sim_prop, motif, best.turn, _near(turns, thresholds))
+
+
+def _reaches(score: float | None, threshold: float) -> bool:
+    return score is not None and score >= threshold
+
+
+def _near(turns: Sequence[TurnScore], thresholds: Thresholds) -> tuple[str, ...]:
+    flags = (
+        f"turn {each.turn}: {name} {score:.3f} is within {NEAR} of {bound:g}"
+        for each in turns
+        for name, score, bound in (
+            ("sim_prop", each.sim_prop, thresholds.sim_prop),
+            ("sim_prop", each.sim_prop, thresholds.sim_prop_low),
+            ("sim_motif", each.sim_motif, thresholds.sim_motif),
+        )
+        if score is not None and round(abs(score - bound), 6) <= NEAR
+    )
+    return tuple(dict.fromkeys(flags))
+
+
+def verdict_title(verdict: str) -> str:
+    """In both languages, for the screen."""
+    return " ".join(dict.fromkeys(reversed(VERDICTS[verdict].values())))
