@@ -71,6 +71,8 @@ def query(
     elif objects is None:
         raise InputError("no world to match against; give --world FILE")
     else:
+        if not text.isprintable():  # in an ASCII locale, UTF-8 arrives undecoded
+            text = text.encode(errors="surrogateescape").decode(errors="replace")
         queries = iter([(text, objects)])
     matcher = Matcher(settings, "query")
     for phrase, among in queries:

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
 from hakotui.language.morphology import tokens
 from hakotui.language.spelling import as_katakana, spelling_key
 from hakotui.matcher import wordlists as lists
 from hakotui.matcher.attributes import agreement, contradicts
 from hakotui.matcher.clippings import is_clipping, is_contraction
-from hakotui.matcher.names import Name, NameIndex, index_of, is_generic
+from hakotui.matcher.names import Name, NameIndex, index_of, is_generic, meanings_of
 from hakotui.matcher.phrases import LONGEST_PHRASE, Tail, tails_of
 from hakotui.matcher.result import Candidate, Objects
 from hakotui.matcher.terms import (
@@ -107,10 +110,11 @@ def _short(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
 
 def _clipped(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
     text = as_katakana(tail.term.text)
-    if len(text) > 1 and not tail.term.is_english:
-        for name in index.cores:
-            if is_clipping(text, name.term) or is_contraction(text, name.term.text):
-                yield _Hit(name, "clipping", f"a clipping of {_called(name)}")
+    for name in index.by_opening.get(text[:2], ()) if not tail.term.is_english else ():
+        if is_clipping(text, name.term) or is_contraction(text, name.term.text):
+            yield _Hit(name, "clipping", f"a clipping of {_called(name)}")
+        elif is_contraction(name.term.text, text):
+            yield _Hit(name, "synonym", f"the full form of {_called(name)}")
 
 
 def _form(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
@@ -119,18 +123,19 @@ def _form(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
 
 
 def _typo(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
-    for name in index.names:
+    near = process.extract(tail.term.key, index.keys, scorer=OSA.distance, score_cutoff=1)
+    for name in (index.names[at] for _, _, at in near):
         if is_typo(tail.term, name.term):
             yield _Hit(name, "typo", f"one slip away from {_called(name)}")
 
 
 def _synonym(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
     words = tail.term.words
-    for name in index.parts:
-        if is_contraction(name.term.text, tail.term.text) or (
-            len(name.term.words) == len(words) and all(map(_mean_the_same, words, name.term.words))
-        ):
-            yield _Hit(name, "synonym", f"a dictionary synonym of {_called(name)}")
+    for meaning in meanings_of(tail.term):
+        for name in index.by_meaning.get(meaning, ()):
+            theirs = name.term.words
+            if len(theirs) == len(words) and all(map(_mean_the_same, words, theirs)):
+                yield _Hit(name, "synonym", f"a dictionary synonym of {_called(name)}")
 
 
 def _mean_the_same(first: Word, second: Word) -> bool:

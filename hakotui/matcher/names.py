@@ -1,10 +1,11 @@
 """A world's names, with the ends and starts of them that denote the same object."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from hakotui.language.spelling import spelling_key
+from hakotui.language.spelling import as_katakana, spelling_key
 from hakotui.matcher import wordlists as lists
 from hakotui.matcher.attributes import is_attribute
 from hakotui.matcher.phrases import LONGEST_PHRASE
@@ -41,6 +42,11 @@ def is_generic(text: str) -> bool:
     return spelling_key(text) in _GENERIC_KEYS
 
 
+def meanings_of(term: Term) -> list[int | str]:
+    """What a term shares with any synonym of it: its last word, or a group of that word."""
+    return [term.words[-1].text, *synonym_groups(term.words[-1].text)] if term.words else []
+
+
 class NameIndex:
     def __init__(self, objects: Objects) -> None:
         self.names: list[Name] = []
@@ -48,9 +54,18 @@ class NameIndex:
         self.stems = TermTable[Name]()  # less the word that gives their form
         self.cores: list[Name] = []  # whole names, and what follows their descriptions
         self.parts: list[Name] = []  # whole names, ends and stems
+        # These spare the slower rules a look at every name.
+        self.by_opening: dict[str, list[Name]] = defaultdict(list)  # cores, by two characters
+        self.by_meaning: dict[int | str, list[Name]] = defaultdict(list)  # parts, by last word
         for text, target in (*((name, name) for name in objects.names), *objects.aliases):
             if not (is_generic(text) or is_generic(target)) and len(text) <= LONGEST_PHRASE:
                 self._add(*_ways_to_call(text, target))
+        self.keys = [name.term.key for name in self.names]
+        for core in self.cores:
+            self.by_opening[as_katakana(core.term.text[:2])].append(core)
+        for part in self.parts:
+            for meaning in meanings_of(part.term):
+                self.by_meaning[meaning].append(part)
 
     def _add(self, name: Name, ends: list[Name], cores: list[Name], stems: list[Name]) -> None:
         self.names.append(name)

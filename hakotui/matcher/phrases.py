@@ -65,7 +65,7 @@ def _ends_in_action(words: Sequence[Token]) -> bool:
     """Whether what follows を only says what is done, naming nothing else to do it to."""
     if any(word.pos[1] == "読点" for word in words):
         return False
-    return words[-1].pos[0] in ("動詞", "助動詞", "助詞")
+    return not words or words[-1].pos[0] in ("動詞", "助動詞", "助詞")
 
 
 def _is_trailing(word: Token, before: Token) -> bool:

@@ -15,7 +15,7 @@ from hakotui.matcher.attributes import contradicts, is_attribute
 from hakotui.matcher.names import Name, ends_of, index_of, is_generic
 from hakotui.matcher.phrases import Tail, tails_of
 from hakotui.matcher.result import Candidate, Objects
-from hakotui.matcher.terms import KANJI, KATAKANA, Term, clean, term_of
+from hakotui.matcher.terms import KANJI, KATAKANA, Term, clean
 
 # Words that a model does not know all land together. These stand there, as rivals.
 _DECOYS = ("ヌペリゴ", "ずもぴ", "glorpin")
@@ -132,13 +132,8 @@ def _look_alike(said: Term, name: Term) -> bool:
     if OSA.distance(first, second, score_cutoff=1) <= 1:
         return True
     shared = 3 if said.is_english else 1 if KANJI.match(first) else 2
-    ends = [term_of(term.words[-1].text).key for term in (said, name) if term.words]
-    return (
-        first in second
-        or second in first
-        or first[:shared] == second[:shared]
-        or (len(set(ends)) == 1)
-    )
+    same_end = [word.text for word in said.words[-1:]] == [word.text for word in name.words[-1:]]
+    return same_end or first in second or second in first or first[:shared] == second[:shared]
 
 
 def _borrowed(tail: Tail, names: Sequence[Name]) -> list[Candidate]:

@@ -39,7 +39,9 @@ def threshold_text(threshold: float) -> str:
 
 
 def figure_text(figure: Figure) -> str:
-    return "; ".join(filter(None, (figure.summary, figure.note)))
+    if figure.value is None:
+        return f"{UNKNOWN} ({figure.note})"
+    return ", ".join(filter(None, (figure.summary, figure.note)))
 
 
 def summary_text(findings: Findings) -> str:
@@ -151,5 +153,5 @@ def _about_criteria(findings: Findings) -> Iterator[str]:
     missing, wrong = result.criteria
     yield f"For the {score.matcher} matcher at {threshold_text(score.threshold)}."
     yield f"MISSING_OBJECT rate now (the specification starts from 5%): {figure_text(result.now)}."
-    yield f"If every suggestion were taken: {figure_text(result.if_taken)}: {missing.text}."
-    yield f"False positive rate: {figure_text(result.fp_rate)}: {wrong.text}."
+    yield f"If every suggestion were taken: {figure_text(result.if_taken)} → {missing.text}."
+    yield f"False positive rate: {figure_text(result.fp_rate)} → {wrong.text}."

@@ -4,7 +4,8 @@ from collections import Counter
 
 from hakotui.matcher.result import Match
 from hakotui.matcher.samples import Sample
-from hakotui.report.matcher_text import GRID_HEADER, figure_text, score_cells, threshold_text
+from hakotui.metrics.figure import Figure, format_value
+from hakotui.report.matcher_text import GRID_HEADER, score_cells, threshold_text
 from hakotui.tui.matcher.targets import Survey, Target
 from hakotui.tui.matcher.trace import NEEDS_WORLD, PLACE_TONES, match_lines
 from hakotui.tui.styled import Hanging, Paragraph, Text, joined, table, toned
@@ -104,11 +105,16 @@ def grid_lines(survey: Survey, width: int) -> list[Paragraph]:
         lines.append(f"{scored} scored · {share}{f', {hidden}' * bool(evaluation.excluded)}")
     if survey.without_target:
         lines.append(f"{survey.without_target} blocked or retried turn(s) kept no target")
-    lines.append([("MISSING_OBJECT now ", "dim"), (figure_text(survey.outlook.now), "")])
+    lines.append([("MISSING_OBJECT now ", "dim"), (_rate_text(survey.outlook.now), "")])
     for label, each in zip(("If all taken ", "FP rate "), survey.outlook.criteria, strict=True):
-        figure = [(label, "dim"), (each.figure.summary, "")]
+        figure = [(label, "dim"), (_rate_text(each.figure), "")]
         lines.append(joined([figure, toned(each.text, each.status)], " · "))
     return lines
+
+
+def _rate_text(figure: Figure) -> str:
+    most = f", at most {format_value(figure.upper_bound, 'rate')}" * bool(figure.upper_bound)
+    return figure.summary + most
 
 
 def _grid(survey: Survey, width: int) -> list[Text]:

@@ -28,7 +28,9 @@ _NO_SAMPLES = "\nNo samples: no turn names a target that was missing. Press / to
 
 
 def _key(key: str, action: str, label: str, name: str, tooltip: str) -> Binding:
-    return Binding(key, action, label, show=bool(label), tooltip=tooltip, id=f"matcher.{name}")
+    return Binding(
+        key, action, label or tooltip, show=bool(label), tooltip=tooltip, id=f"matcher.{name}"
+    )
 
 
 class MatcherScreen(RunScreen):
