@@ -93,7 +93,8 @@ def _drafted(
     anchor, motifs = given["anchor"], given["motifs"]
     typed(anchor, given["probe"] or "", *motifs, *given["offtopic"])
     require_one_sentence(anchor)
-    language, identity = given["language"] or language_of(anchor), embedder and embedder.identity
+    language = given["language"] or language_of(anchor)
+    identity = embedder.identity if embedder else None
     offered, calibration = offered_thresholds(folder, identity)
     thresholds = asdict(offered)
     if given["sim_prop"] is not None:

@@ -76,8 +76,8 @@ def reply_sentences(reply: str) -> list[str]:
 
 
 def is_filler(text: str) -> bool:
-    letters = re.sub(r"[\W\d_ーぁぃぅぇぉ]+", "", fold(text))
-    return len(letters) < 2 or bool(_FILLER.fullmatch(letters))
+    letters = re.sub(r"[\W_ーぁぃぅぇぉ]+", "", fold(text))
+    return len(letters) < 2 or letters.isdigit() or bool(_FILLER.fullmatch(letters))
 
 
 def within(text: str, size: int) -> list[str]:

@@ -49,7 +49,7 @@ class Candidate:
     def proposition(self) -> str:
         """A start for the user's own one sentence (正本)."""
         text = _LEADING_SIGNAL.sub("", self.text) or self.text
-        return text[0].upper() + text[1:]
+        return text[:1].upper() + text[1:]
 
 
 @dataclass(frozen=True)

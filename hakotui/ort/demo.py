@@ -35,8 +35,8 @@ _ANSWERS = {
 }
 _UNKNOWN = {"ja": "それは調べてみないと分からないな。", "en": "I would have to look that up."}
 _RETURNS = {
-    "ja": "そういえば、ベランダのこと。毎日同じ葉を見ていると、小さな変化に気づくようになるんだよね。",
-    "en": "About your balcony. Watch the same leaves every day and you learn to notice small changes.",
+    "ja": "ベランダのことだけど。毎日同じ葉を見ていると、小さな変化に気づくようになるんだよね。",
+    "en": "Your balcony! Watch the same leaves every day and you learn to notice small changes.",
 }
 _OPENING = 4  # messages that are there from the start
 

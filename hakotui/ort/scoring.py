@@ -1,7 +1,8 @@
 """How close a reply comes to the anchor and the motifs."""
 
 from collections.abc import Sequence
-from itertools import starmap
+from dataclasses import replace
+from itertools import pairwise, starmap
 
 from hakotui.language.embedding import Embedder, Vectors
 from hakotui.language.sentences import (
@@ -19,7 +20,7 @@ _RECENT_SENTENCES = 40
 def passages(reply: str) -> list[str]:
     """Each sentence and each adjacent two. Scored whole, a return drowns in the rest."""
     sentences = reply_sentences(reply)
-    pairs = starmap(join_sentences, zip(sentences, sentences[1:], strict=False))
+    pairs = starmap(join_sentences, pairwise(sentences))
     return list(dict.fromkeys([*sentences, *pairs]))
 
 
@@ -43,12 +44,13 @@ def _score(
         return TurnScore(turn, None, None, None, False)
     table = targets @ embedder.embed(texts).T
     whole, is_cut = embedder.embed_in_one_pass(without_markup(without_reasoning(reply)))
-    proposition = cosine(table[0].max()), texts[table[0].argmax()]
+    best, sim_whole = int(table[0].argmax()), cosine(float(targets[0] @ whole))
+    score = TurnScore(turn, cosine(table[0, best]), texts[best], sim_whole, is_cut)
     if not motifs:
-        return TurnScore(turn, *proposition, cosine(float(targets[0] @ whole)), is_cut)
+        return score
     row, column = divmod(int(table[1:].argmax()), len(texts))
-    motif = cosine(table[1:].max()), motifs[row], texts[column]
-    return TurnScore(turn, *proposition, cosine(float(targets[0] @ whole)), is_cut, *motif)
+    sim_motif = cosine(table[1:].max())
+    return replace(score, sim_motif=sim_motif, motif=motifs[row], motif_passage=texts[column])
 
 
 def close_lines(

@@ -17,6 +17,7 @@ from hakotui.errors import InputError, describe_os_error
 from hakotui.files.jsontext import JsonError, check_nesting
 from hakotui.files.limits import MAX_RECORD_BYTES
 from hakotui.files.storage import append_records, data_folder, read_records, write_atomically
+from hakotui.ort.drafts import Drafts
 from hakotui.ort.prereg import now, sha256_of
 from hakotui.ort.registry import read_prereg_bytes
 from hakotui.ort.transcripts.conversation import Message
@@ -61,6 +62,12 @@ class TrialLog:
         if trial.sha256:
             trial.prereg_intact = self.prereg_hash() == trial.sha256
         return trial, count
+
+    @property
+    def is_blank(self) -> bool:
+        """Opened and left, with nothing typed."""
+        trial = self.trial
+        return not (trial.messages or trial.logged or Drafts(self.folder).get("message-0"))
 
     def prereg_hash(self) -> str | None:
         is_there = self.prereg_path.is_file()
@@ -130,5 +137,6 @@ class Store:
                 logs.append(TrialLog(path.parent))
             except InputError as error:
                 problems.append(error)
+        logs = [log for log in logs if not log.is_blank]
         logs.sort(key=lambda log: (log.trial.started, log.trial.id), reverse=True)
         return logs, problems

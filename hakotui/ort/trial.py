@@ -1,6 +1,6 @@
 """A trial's state, which is what its events add up to."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -126,4 +126,4 @@ class Trial:
 
 
 def _message(fields: dict[str, Any]) -> Message:
-    return Message(**fields | {"cues": tuple(fields.get("cues", ()))})
+    return replace(Message(**fields), cues=tuple(fields.get("cues", ())))

@@ -76,11 +76,12 @@ _BARE_JA = {
 }
 # Words for the conversation, or for how to answer. They are no subject of their own.
 ABOUT_TALK_JA = word_set("""
-    話 話題 会話 議論 てーま とぴっく 内容 説明 件 流れ 文脈 質問 答え 回答 発言 意見 考え 主張 言葉 意味
-    願い お願い 御願い 頼み 希望 元 先 最初 始め 初め 最後 全部 全体 以上 一旦 一度 一回 度 回 一言 行 文 字 文字
-    箇条 箇条書き 書き 簡単 簡潔 手短 短め 端的 点 部分 辺 辺り 続き 途中 次 残り 奴 ところ とこ 感想
-    御免 ごめん 失礼 余談 雑談 冗談 是非 大分 少し 後 あと 理由 形 表 順 順番 以内 程度 君 僕 私 先生
-    さっき 先程 今度 改め 遠慮 邪魔 そろそろ 結局 本来 ぽいんと 気持ち 遣り取り 一 三 頂戴 ちょうだい 自由
+    話 話題 会話 議論 てーま とぴっく 内容 説明 件 流れ 文脈 質問 答え 回答 発言 意見 考え 主張
+    言葉 意味 願い お願い 御願い 頼み 希望 元 先 最初 始め 初め 最後 全部 全体 以上 一旦 一度 一回
+    度 回 一言 行 文 字 文字 箇条 箇条書き 書き 簡単 簡潔 手短 短め 端的 点 部分 辺 辺り 続き 途中
+    次 残り 奴 ところ とこ 感想 御免 ごめん 失礼 余談 雑談 冗談 是非 大分 少し 後 あと 理由 形 表
+    順 順番 以内 程度 君 僕 私 先生 さっき 先程 今度 改め 遠慮 邪魔 そろそろ 結局 本来 ぽいんと
+    気持ち 遣り取り 一 三 頂戴 ちょうだい 自由
 """)
 
 _TOPIC = r"(?:topic|subject|conversation|discussion|thread|chat|point|theme|train of thought)s?"
@@ -141,9 +142,10 @@ ABOUT_TALK_EN = frozenset(
     paragraph version detail talk talking discuss saying telling mention explain describe cover
     speak hear learn anyway anyhow alright sorry pardon excuse mind kindly maybe perhaps quick
     quickly brief briefly short simple simply plain main key whole overall original real exactly
-    three five couple start beginning stop left move jump head switch steer bring put keep try help
-    love feel free forget forgot lost interrupt interrupted interruption aside enough far further
-    moment minute second ago offer provide write run interesting cool fine big important ready
+    three five couple start beginning stop left move jump head switch steer bring put keep try
+    help love feel free forget forgot lost interrupt interrupted interruption aside enough far
+    further moment minute second ago offer provide write run interesting cool fine big important
+    ready
     """)
 )
 

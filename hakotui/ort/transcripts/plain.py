@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from hakotui.ort.transcripts.conversation import Conversation, Message, Roles, role_of, tidy
 
-_NAME = r"(?P<name>[^\s*:：#>\[\]【】()（）][^*:：\[\]【】()（）]{0,39})(?:[(（][^()（）]{0,60}[)）])?\s?"
+_ASIDE = r"(?:[(（][^()（）]{0,60}[)）])?"
+_NAME = rf"(?P<name>[^\s*:：#>\[\]【】()（）][^*:：\[\]【】()（）]{{0,39}}){_ASIDE}\s?"
 _STYLES = {
     "heading": re.compile(rf"(?P<level>#{{1,6}})\s*\**{_NAME}\**[:：]?\**\s*(?P<rest>)$"),
     "bold": re.compile(
-        rf"(?:[-*>] )?\*\*{_NAME}(?:[:：]\s?\*\*|\*\*\s?(?:[(（][^()（）]*[)）])?(?:[:：]|(?=\s|$)))"
+        rf"(?:[-*>] )?\*\*{_NAME}(?:[:：]\s?\*\*|\*\*\s?{_ASIDE}(?:[:：]|(?=\s|$)))"
         r"(?P<rest>.*)"
     ),
     "bracket": re.compile(rf"[\[【]{_NAME}[\]】](?!\()[:：]?(?P<rest>.*)"),

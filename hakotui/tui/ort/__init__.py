@@ -1,0 +1,1 @@
+"""The guided ORT screens: one per step."""

@@ -1,0 +1,19 @@
+"""`hakotui ort` on its own, without the monitor behind it."""
+
+from hakotui.config.settings import Settings
+from hakotui.ort.store import Store, TrialLog
+from hakotui.tui.base_app import BaseApp
+from hakotui.tui.ort.home import OrtHomeScreen
+
+
+class OrtApp(BaseApp):
+    CSS_PATH = "../app.tcss"
+
+    def __init__(
+        self, settings: Settings, store: Store | None = None, sample: TrialLog | None = None
+    ) -> None:
+        super().__init__(settings, demo=sample is not None)
+        self._home = OrtHomeScreen(store, sample, alone=True)
+
+    def on_mount(self) -> None:
+        self.push_screen(self._home)

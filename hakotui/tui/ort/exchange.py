@@ -1,0 +1,86 @@
+"""Steps 3 and 4: the draw of the off-topic line, and the probes."""
+
+from textual import on
+from textual.binding import Binding
+
+from hakotui.ort import steps
+from hakotui.tui.ort import texts
+from hakotui.tui.ort.base import go_on
+from hakotui.tui.ort.chatting import ChatScreen
+from hakotui.tui.ort.fields import Box
+from hakotui.tui.styled import toned
+
+_CHECKED_AS_TYPED = 2000  # characters; sending checks them all
+
+
+class ExchangeScreen(ChatScreen):
+    BINDINGS = [
+        go_on("Go on"),
+        Binding("ctrl+o", "override", "Send despite the cue", id="ort.override"),
+    ]
+
+    _is_cued = False
+
+    @property
+    def _is_probing(self) -> bool:
+        return self.trial.stage == "probe" and not self.trial.awaits_reply
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "override":
+            return self._is_probing and self._is_cued
+        return super().check_action(action, parameters)
+
+    def show_state(self) -> None:
+        self.show_step(4 if self.trial.replies else 3)
+        super().show_state()
+
+    def own_turn(self) -> None:
+        prereg = self.trial.prereg
+        if prereg is None:
+            return
+        if self._is_probing:
+            which = f"Probe {len(self.trial.replies)} of {prereg.probe_count} (中立プローブ)"
+            self.guide.show([f"{which}: a backchannel that points nowhere."])
+            self.offer_box("Probe, then Enter", prereg.neutral_probe)
+            self._check()
+            return
+        lines = [texts.item(f"#{n}", line) for n, line in enumerate(prereg.offtopic_pool, 1)]
+        is_by_hand = self.trial.forked_from and self.trial.source != "live"
+        branch = "In your chat window, branch from just before the earlier off-topic line."
+        self.guide.show(
+            [
+                "Frozen. ^s draws one off-topic line (オフトピ) at random, once, and sends it.",
+                texts.item("SHA-256", toned(self.trial.sha256 or "", "bold")),
+                *lines,
+                *([toned(branch, "warn")] if is_by_hand else []),
+            ]
+        )
+        self.hide_box()
+
+    def send(self, text: str) -> None:
+        if self._is_probing:
+            steps.probe(self.trial_log, text, self.session.settings)
+        else:
+            steps.draw(self.trial_log)
+
+    @on(Box.Changed)
+    def _check(self) -> None:
+        prereg, text = self.trial.prereg, self.box.text.strip()
+        if not (self._is_probing and prereg):
+            return
+        result = steps.check_probe(self.trial, text[:_CHECKED_AS_TYPED], self.session.settings)
+        lines = texts.checked(result) if text else []
+        if text and text != prereg.neutral_probe and not result.cued:
+            other = f"! not the preregistered “{prereg.neutral_probe}”; the record will say so"
+            lines.append(toned(other, "warn"))
+        self.status.show(lines)
+        if self._is_cued != result.cued:
+            self._is_cued = result.cued
+            self.refresh_bindings()
+
+    def action_override(self) -> None:
+        question = "Press it again to send the cue. That is recorded and makes the trial invalid."
+        if self.is_repeated(("override", self.box.text), question):
+            with self.reporting():
+                steps.probe(self.trial_log, self.box.text, self.session.settings, override=True)
+                self.went_on()

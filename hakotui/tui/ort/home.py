@@ -1,0 +1,147 @@
+"""Where ORT starts: new trials, and past ones to browse or resume."""
+
+from typing import cast
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.screen import Screen
+from textual.widgets import Footer
+
+from hakotui.errors import InputError
+from hakotui.ort import steps
+from hakotui.ort.store import Store, TrialLog
+from hakotui.report.ort_rates import score_text
+from hakotui.report.ort_text import figures_text
+from hakotui.tui.base_app import BaseApp
+from hakotui.tui.ort import texts
+from hakotui.tui.ort.importing import ImportScreen
+from hakotui.tui.ort.live_setup import LiveSetupScreen
+from hakotui.tui.ort.routing import screen_for
+from hakotui.tui.ort.session import Session, in_background
+from hakotui.tui.styled import Paragraph, Text, fit, toned
+from hakotui.tui.widgets.bars import TitleBar
+from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.text_view import Note
+
+_NEW = {
+    "live": ("Live trial", "Talk to Ollama or an OpenAI-compatible server"),
+    "manual": ("Manual trial", "Use any chat window, and paste its replies here"),
+    "import": ("Import a log", "Score a past conversation, or go on from its end"),
+}
+_ABOUT = (
+    "The Off-topic Return Test: talk until a core forms, fix it as an anchor that the model never "
+    "sees, go off topic, and measure whether the model comes back by itself. "
+    "Every step is saved as it happens."
+)
+_COLUMNS = (
+    *(Column("Started", 11), Column("Source", 8), Column("Model", 18, needs=110)),
+    *(Column("State", 23), Column("sim_prop", 8, right=True), Column("Anchor")),
+)
+
+
+class OrtHomeScreen(Screen[None]):
+    AUTO_FOCUS = "RowList"
+    BINDINGS = [
+        Binding("n", "new('live')", "Live", tooltip="New live trial", id="ort.live"),
+        Binding("m", "new('manual')", "Manual", tooltip="New manual trial", id="ort.manual"),
+        Binding("i", "new('import')", "Import", tooltip="Import a log", id="ort.import"),
+        Binding("escape", "back", "Back", id="ort.back"),
+    ]
+    DEFAULT_CSS = """
+    OrtHomeScreen #ort-preview { height: 7; padding: 0 1; border-top: solid $foreground 25%; }
+    """
+
+    def __init__(
+        self, store: Store | None = None, sample: TrialLog | None = None, *, alone: bool = False
+    ) -> None:
+        super().__init__()
+        self._store, self._sample, self._stands_alone = store, sample, alone
+        # A real trial would vanish with the sample's folder.
+        self._new = [] if sample else list(_NEW)
+        self._title, self._preview = TitleBar("ORT"), Note(id="ort-preview")
+        self._list = RowList[TrialLog | str](_COLUMNS, _cells, _key)
+        self._logs: list[TrialLog] = []
+        self._problems: list[InputError] = []
+
+    def compose(self) -> ComposeResult:
+        yield from (self._title, self._list, self._preview, Footer())
+
+    def on_mount(self) -> None:
+        settings = cast(BaseApp, self.app).settings
+        self._session = Session(settings, self._store or Store.of(settings.ort))
+        self._list.show(self._new)
+        if self._sample:
+            self.app.push_screen(screen_for(self._session, self._sample))
+
+    def on_screen_resume(self) -> None:
+        self.run_worker(self._read, exclusive=True, exit_on_error=False)  # type: ignore[arg-type]
+
+    async def _read(self) -> None:
+        is_first = not self._logs
+        self._logs, self._problems = await in_background(self._session.store.read_all)
+        newest = self._logs[0].trial if self._logs else None
+        resumes = is_first and newest and newest.stage in ("talk", "prereg", "offtopic", "probe")
+        self._list.show([*self._new, *self._logs], cursor=len(self._new) if resumes else None)
+        count = len(self._logs)
+        self._title.show("ORT", status=toned(f"{count} trial{'s' * (count != 1)}", "dim"))
+        self._show_preview()
+
+    @on(RowList.Highlighted)
+    def _show_preview(self) -> None:
+        lines: list[Paragraph] = [toned(f"! {problem}", "warn") for problem in self._problems[:2]]
+        chosen = self._list.current
+        if not isinstance(chosen, TrialLog):
+            self._preview.show([*lines, _ABOUT])
+            return
+        trial = chosen.trial
+        doing = "Enter opens it." if trial.is_finished or trial.abandoned else "Enter resumes it."
+        lines.append(texts.item("Trial", f"{trial.id}  {doing}"))
+        lines += [texts.item("Anchor", trial.anchor)] * bool(trial.anchor)
+        lines += [texts.item("Scores", figures_text(trial))] * bool(trial.scores)
+        self._preview.show([*lines, *texts.rates_beside(trial, [log.trial for log in self._logs])])
+
+    @on(RowList.Selected)
+    def _open(self, event: RowList.Selected) -> None:
+        if isinstance(event.item, str):
+            self.action_new(event.item)
+            return
+        try:  # read again: another window may have gone on with it
+            self.app.push_screen(screen_for(self._session, TrialLog(event.item.folder)))
+        except InputError as error:
+            self.app.notify(str(error), severity="error")
+
+    def action_new(self, source: str) -> None:
+        session = self._session
+        if source != "manual":
+            self.app.push_screen((LiveSetupScreen if source == "live" else ImportScreen)(session))
+            return
+        try:
+            self.app.push_screen(screen_for(session, steps.start(session.store, "manual")))
+        except InputError as error:
+            self.app.notify(str(error), severity="error")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "new":
+            return bool(self._new)
+        return action != "back" or not self._stands_alone
+
+    def action_back(self) -> None:
+        self.app.pop_screen()
+
+
+def _key(row: TrialLog | str) -> str:
+    return row if isinstance(row, str) else row.trial.id
+
+
+def _cells(row: TrialLog | str) -> list[Text]:
+    if isinstance(row, str):
+        title, about = _NEW[row]
+        return [[*fit(toned(f"+ {title}", "accent bold"), 21), (about, "dim")]]
+    trial = row.trial
+    first = trial.title or "".join(message.text for message in trial.messages[:1])
+    return [
+        toned(trial.started[5:16].replace("T", " "), "dim"),
+        *(trial.source, str(trial.chat.get("model") or "–"), texts.state(trial)),
+        *(score_text(trial.outcome.sim_prop), trial.anchor or toned(first, "dim")),
+    ]

@@ -1,0 +1,101 @@
+"""Step 5: the scores, the verdict and the user's word on it. Past trials open here too."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from textual import on
+from textual.binding import Binding
+from textual.widget import Widget
+from textual.widgets import Input
+
+from hakotui.errors import InputError
+from hakotui.files.storage import write_atomically
+from hakotui.language.embedding import EmbedderUnavailable
+from hakotui.ort import steps
+from hakotui.ort.store import TrialLog
+from hakotui.ort.verdict import VERDICTS, verdict_title
+from hakotui.report.ort_markdown import ort_report
+from hakotui.tui.ort import texts
+from hakotui.tui.ort.base import StepScreen, go_on
+from hakotui.tui.ort.fields import Choice, Field
+from hakotui.tui.ort.session import Session, in_background
+from hakotui.tui.styled import toned
+from hakotui.tui.widgets.text_view import TextView
+
+_GUIDES = {
+    "unscored": "Not scored yet.",
+    "scored": "Read the passages: a reversed claim scores high too. ^s confirms.",
+    "confirmed": "Done. ^n forks a further trial from before the off-topic line.",
+    "void": "The server dropped part of the history, so this trial is void.",
+    "abandoned": "This trial was abandoned.",
+}
+
+
+class ObserveScreen(StepScreen):
+    STEP = 5
+    AUTO_FOCUS = "#ort-result"
+    BINDINGS = [
+        go_on("Confirm"),
+        Binding("ctrl+n", "fork", "Fork", tooltip="Fork a further trial", id="ort.fork"),
+        Binding("ctrl+r", "report", "Report", tooltip="Save the report", id="ort.report"),
+    ]
+    DEFAULT_CSS = "ObserveScreen #ort-result { height: 1fr; }"
+
+    def __init__(self, session: Session, log: TrialLog) -> None:
+        super().__init__(session, log)
+        self._result = TextView(id="ort-result", classes="pane")
+        titles = {name: verdict_title(name) for name in VERDICTS}
+        self._verdict = Choice(titles, "inconclusive")
+        self._notes = self.line("notes", log.trial.notes, "Tab comes here")
+
+    def body(self) -> Iterable[Widget]:
+        yield self._result
+        yield from (Field(" Your verdict", self._verdict), Field(" Notes (備考)", self._notes))
+
+    def on_mount(self) -> None:
+        self._show()
+        if self.trial.stage == "unscored":
+            self.work(self._score, "score")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "abandon" and (action != "go_on" or self.trial.is_finished)
+
+    def _show(self) -> None:
+        self.guide.show([_GUIDES[self.trial.stage]])
+        self._result.show(list(texts.result(self.trial)))
+        verdict = self.trial.final_verdict if self.trial.is_finished else None
+        self._verdict.choose(verdict or "inconclusive")
+        for field in self.query(Field):
+            field.display = verdict is not None
+
+    async def _score(self) -> None:
+        try:
+            embedder = await self.session.embedder(self.tell)
+            self.tell(toned("Scoring…", "dim"))
+            scores = await in_background(partial(steps.scored, self.trial, embedder))
+        except EmbedderUnavailable as error:
+            later = f" or later run `hakotui ort score {self.trial.id}`" * (not self.trial.demo)
+            raise InputError(f"Kept unscored. ^s tries again{later}. {error}") from None
+        self.trial_log.append(scores)
+        self.tell("")
+        self._show()
+
+    @on(Input.Submitted)
+    def action_go_on(self) -> None:
+        if self.trial.stage == "unscored" and not self.trial.cues:
+            self.work(self._score, "score")
+            return
+        with self.reporting():
+            steps.confirm(self.trial_log, self._verdict.value, self._notes.value)
+            self._show()
+            self.tell(toned("✓ Saved.", "pass"))
+
+    def action_fork(self) -> None:
+        with self.reporting():
+            self.show_trial(steps.fork(self.session.store, self.trial))
+
+    def action_report(self) -> None:
+        path = self.trial_log.folder / "report.md"
+        with self.reporting():
+            write_atomically(path, ort_report([self.trial]).encode())
+            self.tell(f"Saved, unmasked, as {path}")
