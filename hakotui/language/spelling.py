@@ -18,14 +18,16 @@ _VOWEL_OF = {
 _SAME_SOUND = str.maketrans("ぁぃぅぇぉぢづゐゑゖ", "あいうえおじずいえけ")
 _TO_KATAKANA = {code: code + 0x60 for code in range(ord("ぁ"), ord("ゖ") + 1)}
 _FOREIGN_SOUNDS = {
-    "ふぉん": "ほん",
     "ゔぁ": "ば",
     "ゔぃ": "び",
     "ゔぇ": "べ",
     "ゔぉ": "ぼ",
     "ゔ": "ぶ",
+    "ふぉん": "ほん",
+    "っぐ": "っく",
+    "っど": "っと",
 }
-_FOREIGN_SOUND = re.compile("ふぉん|ゔ[ぁぃぇぉ]?")
+_FOREIGN_SOUND = re.compile("ふぉん|っ[ぐど]|ゔ[ぁぃぇぉ]?")
 _DASH_AS_LONG_VOWEL = re.compile("(?<=[ぁ-ゖ])[-‐−–—―~〜]")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _LONG_VOWEL = re.compile("(?<=[ぁ-ゖ])(?:ー+|[いう])")

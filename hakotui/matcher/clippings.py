@@ -37,6 +37,8 @@ def is_contraction(short: str, full: str) -> bool:
     """The starts of two words run together, as デジカメ is."""
     if not 2 < len(short) <= min(5, len(full) - 3) or short[:2] != full[:2]:
         return False
+    if full.startswith(short):
+        return False
     if not KATAKANA.fullmatch(full) or (nouns(short) and not _is_abbreviation(short)):
         return False
     seconds = [

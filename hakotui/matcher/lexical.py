@@ -97,7 +97,7 @@ def _same(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
         if name.is_alias:
             yield _Hit(name, "alias", f"the scenario's alias {name.term.text}")
         elif name.target == tail.term.text and not tail.is_whole:
-            yield _Hit(name, "exact", "its name")
+            yield _Hit(name, "exact", "which is its name")
         else:
             how = "read the same" if likeness == "reading" else "in another spelling"
             yield _Hit(name, likeness, f"its name {how}")
@@ -113,7 +113,7 @@ def _clipped(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
     for name in index.by_opening.get(text[:2], ()) if not tail.term.is_english else ():
         if is_clipping(text, name.term) or is_contraction(text, name.term.text):
             yield _Hit(name, "clipping", f"a clipping of {_called(name)}")
-        elif is_contraction(name.term.text, text):
+        elif is_contraction(name.term.text, tail.term.text):
             yield _Hit(name, "synonym", f"the full form of {_called(name)}")
 
 

@@ -86,7 +86,8 @@ class Matcher:
         named = [] if matcher == "baseline" else self._mentioned(query, objects)
         mentioned = tuple(name for name in named if name not in denoted)
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        return Match(query, objects, matcher, threshold, candidates, mentioned, now)
+        below = not candidates and any(each.score < threshold for each in ranked)
+        return Match(query, objects, matcher, threshold, candidates, mentioned, now, below)
 
     def _rank(self, query: str, objects: Objects, matcher: MatcherName) -> list[Candidate]:
         if matcher == "baseline":

@@ -140,7 +140,8 @@ def _starts_a_noun(word: Word, before: Word) -> bool:
     if before.pos[0] == "助詞" or before.pos[0] == "形容詞":
         return word.pos[0] not in ("助詞", "助動詞")
     if word.pos[0] == "接尾辞":  # a thing that is read as a suffix here may be a noun alone
-        return any(word.reading in (s.reading, voiced(s.reading)) for s in nouns(word.text))
+        sounds = {sound for s in nouns(word.text) for sound in (s.reading, voiced(s.reading))}
+        return bool(sounds) and (word.reading in sounds or bool(KATAKANA.fullmatch(before.text)))
     # One kanji before a loanword makes a new word as often as a kind; the dictionary knows those.
     return word.is_noun and not (before.reading and nouns(before.reading + word.text))
 
@@ -148,24 +149,25 @@ def _starts_a_noun(word: Word, before: Word) -> bool:
 def _inner_splits(word: Word) -> Iterator[tuple[str, str]]:
     """The parts of a compound that the dictionary holds as one word."""
     text = word.normalized if word.text.isascii() else word.text
-    for cut in range(1, len(text)):
-        start, end = text[:cut], text[cut:]
-        if end in lists.FALSE_ENDS:
-            continue
-        if text.isascii():
-            is_word = cut > 2 and (len(end) > 4 or end in lists.SHORT_ENDS)
-        elif KATAKANA.fullmatch(text):
-            is_word = min(cut, len(end)) > 1 and bool(synonym_groups(start) and nouns(end))
-        else:
-            # A kanji stands for itself only where it keeps the reading that it has alone.
-            alone = term_of(end).words
-            is_word = bool(KANJI.match(end) or KATAKANA.fullmatch(end)) and len(alone) == 1
-            sounds = (alone[0].reading, voiced(alone[0].reading)) if is_word else ()
-            is_word = bool(nouns(end)) and any(
-                len(s) > 1 and word.reading.endswith(s) for s in sounds
-            )
-        if is_word:
+    for start, end in ((text[:cut], text[cut:]) for cut in range(1, len(text))):
+        if end not in lists.FALSE_ENDS and _is_compound_of(word, start, end):
             yield start, end
+
+
+def _is_compound_of(word: Word, start: str, end: str) -> bool:
+    if word.text.isascii():
+        return len(start) > 2 and (len(end) > 4 or end in lists.SHORT_ENDS)
+    if len(term_of(end).words) != 1 or not nouns(end):
+        return False
+    if KATAKANA.fullmatch(word.text):
+        # Almost any two kana are a word of some kind, so a start that short proves little.
+        is_long = len(start) > 2 and bool(synonym_groups(start))
+        is_clear = len(end) > 3 or end in lists.CLASSES or end in lists.CLEAR_ENDS
+        return min(len(start), len(end)) > 1 and (is_long or is_clear)
+    # A kanji stands for itself only where it keeps the reading that it has alone.
+    alone = term_of(end).words[0].reading
+    is_content = KANJI.match(end) or KATAKANA.fullmatch(end)
+    return bool(is_content) and len(alone) > 1 and word.reading.endswith((alone, voiced(alone)))
 
 
 def _stem(term: Term) -> str | None:
@@ -179,7 +181,7 @@ def _stem(term: Term) -> str | None:
         )
     for form in (*lists.FORMS, *lists.PACKAGES):
         stem = term.text.removesuffix(form)
-        if stem == term.text or not stem:
+        if stem in (term.text, "") or term.text in lists.FALSE_FORMS:
             continue
         if stem.endswith("の"):
             return stem[:-1]
@@ -187,7 +189,7 @@ def _stem(term: Term) -> str | None:
         if form in lists.PACKAGES:
             is_goods = len(stem) > 2 and KATAKANA.fullmatch(stem[-3:])
             return stem if is_goods or (form in "缶瓶" and is_separate and len(stem) > 1) else None
-        return stem if form == "束" or (len(stem) > 1 and nouns(stem)) or is_separate else None
+        return stem if form in "束粒" or (len(stem) > 1 and nouns(stem)) or is_separate else None
     return None
 
 

@@ -22,7 +22,9 @@ _QUOTES = re.compile(r"[「」『』【】\[\]\"*“”]")
 _COUNT = re.compile(
     r"\s*(?:[x×]\s*\d+|[\d一二三四五六七八九十数]+\s*[つ個本枚冊台杯着足脚切匹組]れ?)$"
 )
-_ENGLISH_CLAUSE = re.compile(r"[,;.!?]\s|\s(?:and|then|but|while|before|after)\s", re.IGNORECASE)
+_ENGLISH_CLAUSE = re.compile(
+    r"[,;.!?]\s|(?<=\s)(?:and|then|but|while|before|after)\s", re.IGNORECASE
+)
 _KANA_JOINT = re.compile("(?<=[のないただるてでにらとくりびしずは])(?=[ぁ-ゖ].)")
 _NOMINAL = ("名詞", "接頭辞", "接尾辞")
 
@@ -103,8 +105,8 @@ def _tail_after(before: Sequence[Token], text: str, first: Token) -> Tail | None
     if first.pos[0] == "補助記号" or (first.pos[0] == "助動詞" and last.pos[0] != "助詞"):
         return None
     in_compound = _joins(last, first)
-    if in_compound and len(before) > 1 and before[-2].pos[1] == "数詞":
-        in_compound = False  # a count or a time comes before the noun
+    if in_compound and len(before) > 1 and before[-2].pos[1] in ("数詞", "接続助詞"):
+        in_compound = False  # the word before ends a count, or a chain of verbs
     if in_compound and (len(last.surface) < 2 or last.pos[0] == "動詞"):
         return None  # such a short part makes a new word more often than a kind
     if text.isascii() and last.surface.isascii() and last.surface.isalpha():
@@ -169,4 +171,5 @@ def _is_verb_of_reaching(words: Sequence[str]) -> bool:
 def _describes(word: str) -> bool:
     known = word in lists.DETERMINERS or word in lists.ADJECTIVES or word in lists.VERBS
     derived = len(word) > 4 and word.endswith(lists.ADJECTIVE_ENDINGS)
+    derived = derived and word not in lists.NOT_ADJECTIVES
     return known or derived or word.endswith("'s") or is_attribute(word)

@@ -43,6 +43,7 @@ class Match:
     candidates: tuple[Candidate, ...]  # suggestions only, best first
     mentioned: tuple[str, ...]  # named in the phrase, which is about something else
     timestamp: str
+    below_threshold: bool = False  # an object was found, but scored too little
 
     @property
     def best(self) -> str | None:

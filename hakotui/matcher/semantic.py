@@ -133,6 +133,7 @@ def _look_alike(said: Term, name: Term) -> bool:
         return True
     shared = 3 if said.is_english else 1 if KANJI.match(first) else 2
     same_end = [word.text for word in said.words[-1:]] == [word.text for word in name.words[-1:]]
+    same_end = same_end or (not said.is_english and first[-3:] == second[-3:])
     return same_end or first in second or second in first or first[:shared] == second[:shared]
 
 

@@ -16,6 +16,7 @@ Likeness = Literal["spelling", "reading"]
 
 KANJI = re.compile("[々\u3400-\u9fff]")
 KATAKANA = re.compile("[ァ-ヺー]+")
+_KANA_ENDING = re.compile("(?<=[\u3400-\u9fff])[きぎしちびみりけげてめれえ](?![ぁ-ゖ])")
 _ENGLISH_WORD = re.compile(r"[A-Z]?[a-z]+(?:'s)?|[A-Z]+(?![a-z])s?|\d+")
 _VOICED = str.maketrans(
     "カキクケコサシスセソタチツテトハヒフヘホ", "ガギグゲゴザジズゼゾダヂヅデドバビブベボ"
@@ -76,6 +77,7 @@ def term_of(text: str) -> Term:
     # Neither an honorific nor a linking の changes what is meant.
     content = [word for word in words if word.normalized != "御" and word.text != "の"]
     normalized = spelling_key("".join(word.normalized for word in content))
+    normalized = normalized.replace("器", "機")  # appliances are written with either
     reading = spelling_key("".join(word.reading for word in words))
     kanji = frozenset(KANJI.findall(text))
     return Term(text, words, False, spelling_key(text), normalized, reading, kanji)
@@ -114,12 +116,16 @@ def _spellings(term: Term) -> frozenset[str]:
             forms += [word.normalized, *readings, *(map(voiced, readings) if index else ())]
         choices.append(dict.fromkeys(forms))
     joined = map("".join, islice(product(*choices), _MAX_SPELLINGS))
-    return frozenset(map(spelling_key, joined))
+    # Two kanji still say which word it is when their kana endings are left off (受付, 引出).
+    bare = [_KANA_ENDING.sub("", term.text)] if len(term.kanji) > 1 else []
+    return frozenset(map(spelling_key, (*joined, *bare)))
 
 
 def _are_different_words(first: Term, second: Term) -> bool:
     """Writing out a long vowel makes some words look alike that the dictionary keeps apart."""
     if ("ー" in first.text) == ("ー" in second.text):
+        return False
+    if first.text.rstrip("ー") == second.text.rstrip("ー"):
         return False
     ours, theirs = ({sense.normalized for sense in nouns(t.text)} for t in (first, second))
     return bool(ours and theirs and not ours & theirs)

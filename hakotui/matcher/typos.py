@@ -3,7 +3,7 @@
 from rapidfuzz.distance import OSA
 
 from hakotui.language.spelling import as_katakana
-from hakotui.matcher.terms import KANJI, KATAKANA, Term, nouns
+from hakotui.matcher.terms import KANJI, KATAKANA, Term, nouns, synonym_groups
 
 _VOWELS = frozenset("aeiouy")
 
@@ -35,18 +35,19 @@ def _is_english_slip(typed: Term, name: Term) -> bool:
         pairs = zip(typed.words, name.words, strict=True)
         ours, theirs = next(((a.text, b.text) for a, b in pairs if a.text != b.text), ("", ""))
     at, added, lost = _difference(ours, theirs)
-    if not (added + lost).isalpha() or len(theirs) < 4 or nouns(ours):
+    if not (added + lost).isalpha() or len(theirs) + is_phrase < 4 or nouns(ours):
         return False
-    if len(added) == len(lost) == 2:  # swapped
-        return True
+    if len(added) == len(lost) == 2:  # swapped; two vowels of a short word may give another
+        return is_phrase or len(theirs) > 5 or not set(added) <= _VOWELS
     if at == 0:
         return False
     if not (added and lost) and (added or lost) == theirs[at - 1]:  # doubled, or not
         return len(theirs) > 4 or is_phrase
-    length = len(theirs) + is_phrase
     if at + len(lost) == len(theirs):  # the last letter often makes another word
-        return length > 7 and added not in ("r", "d", "y")
-    return length > (7 if added and lost and not {added, lost} <= _VOWELS else 5)
+        return len(theirs) > 6 and added not in ("r", "d", "y")
+    if added and lost:
+        return len(theirs) + is_phrase > (6 if {added, lost} <= _VOWELS else 7)
+    return len(theirs) > (3 if is_phrase else 6)  # another word, being right, vouches for this one
 
 
 def _is_japanese_slip(typed: Term, name: Term) -> bool:
@@ -56,6 +57,10 @@ def _is_japanese_slip(typed: Term, name: Term) -> bool:
     if nouns(typed.text) or nouns(as_katakana(typed.text)):
         return False
     # In a compound, the part that differs must not be a word of its own either.
+    for cut in range(2, len(typed.text) - 2):
+        start, end = typed.text[:cut], typed.text[cut:]
+        if name.text.startswith(start) and nouns(start) and synonym_groups(end):
+            return False
     own = {word.text for word in name.words}
     strange = [word.text for word in typed.words if word.text not in own]
     return not (len(strange) == 1 and _is_whole_word(strange[0]))

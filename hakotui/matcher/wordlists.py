@@ -8,23 +8,33 @@ def _words(text: str) -> frozenset[str]:
 GENERIC_NOUNS = _words("床 壁 天井 空気 部屋 場所")
 
 # The end of a name that only says what form a thing comes in.
-FORMS = _words("豆 粒 粉 葉 束 帳 玉 片 パック ボトル セット ロール チューブ スティック 一式 類")
+FORMS = _words(
+    "豆 粒 粉 葉 束 帳 玉 片 紙 表 類 一式 端末 パック ボトル セット ロール チューブ スティック"
+)
 # These give a form after goods (マッチ箱), but a purpose after anything else (筆箱).
 PACKAGES = _words("箱 袋 缶 瓶")
-ENGLISH_FORMS = _words("bean bunch bundle set pack packet roll pile stack carton bar loaf")
+ENGLISH_FORMS = _words(
+    "bean bunch bundle set pack packet roll pile stack carton bar loaf"
+)  # These only look like a thing and its form.
+FALSE_FORMS = _words("電話帳 ペットボトル ピンセット 目玉 水玉 火の粉 壁紙 色紙 型紙 表紙")
+
 # A class of things, which an abbreviation before it already implies (携帯 is a 電話).
 CLASSES = _words(
-    "電話 時計 カップ バッグ クリーム レンズ テープ ディスク メモリ カメラ ジャケット パンツ 端末"
+    "電話 時計 カップ バッグ クリーム レンズ テープ ディスク メモリ カメラ ジャケット パンツ シャツ"
 )
 
 # A compound that is no kind of its last part.
 FALSE_COMPOUNDS = _words(
-    """座布団 虫眼鏡 消しゴム 輪ゴム 手紙 手袋 寝袋 灰皿 車椅子 砂時計 黒板
+    """座布団 虫眼鏡 消しゴム 輪ゴム 手紙 手袋 寝袋 灰皿 砂時計 黒板
     サングラス ステンドグラス キーボード ハイライト ヘッドホン
     hourglass headphone earphone microphone candlestick lipstick chopstick wheelchair"""
 )
 # At the end of a one-word compound these seldom mean what they mean alone.
-FALSE_ENDS = _words("パン ボード リング board table glass driver cycle press")
+FALSE_ENDS = _words("パン トップ セット リング board table glass driver cycle press")
+# Short loanwords that seldom end another word by chance.
+CLEAR_ENDS = _words(
+    "タオル ナイフ ケース ブラシ ランプ ライト ボトル ポット ソース コート ボール ボート"
+)
 # Ends of English one-word compounds too short to be told from a chance ending.
 SHORT_ENDS = _words("box bag pot pan cup case book coat bowl lamp boat bell")
 
@@ -75,7 +85,7 @@ DETERMINERS = _words(
 PREPOSITIONS = _words(
     """from on in at of off by near beside behind under above below inside outside with without
     to toward towards into onto for over next against atop beneath underneath within through
-    which who where lying sitting hanging standing resting"""
+    out across along around which who where lying sitting hanging standing resting"""
 )
 PARTITIVES = _words(
     """pair bunch piece set bundle couple stack pile sheet roll loaf bit one some coil length
@@ -90,6 +100,11 @@ ADJECTIVES = _words(
     metal faint weird neat fat burnt lost stuck shut nearby"""
 )
 ADJECTIVE_ENDINGS = ("y", "ed", "en", "ful", "less", "ous", "ish", "ic", "ive", "ant", "ent", "est")
+# Nouns that end as adjectives do, and often begin a compound.
+NOT_ADJECTIVES = _words(
+    """garden kitchen attic pantry library balcony lobby laundry entry gallery hallway basement
+    apartment restaurant plant linen chicken jewelry music candy trophy safety"""
+)
 VERBS = _words(
     """take takes took grab grabs get gets got pick picks up use uses open opens hold holds lift
     lifts put puts down drop drops examine examines read reads touch touches"""

@@ -69,11 +69,13 @@ def outlook(evaluation: Evaluation, score: Score, runs: Sequence[Assessment]) ->
     rescued = _rescued(evaluation, score, runs)
     saved = sum(MISSING_OBJECT in row.outcome.block_codes for row in rescued)
     maybe_saved = sum(bool(row.outcome.retried) and not row.outcome.block_codes for row in rescued)
-    return Outlook(
-        _bounded(missing, unexplained, turns),
-        _bounded(max(missing - saved, 0), max(unexplained - maybe_saved, 0), turns),
-        fp_rate,
-    )
+    if_taken = _bounded(max(missing - saved, 0), max(unexplained - maybe_saved, 0), turns)
+    # Samples that could not be matched can only lower the rate, so a pass stands without them.
+    if evaluation.without_world and (if_taken.value or 0) > MISSING_OBJECT_TARGET:
+        unmatched = {case.sample.row for case in evaluation.without_world}
+        if (missing - saved - len(unmatched)) / turns <= MISSING_OBJECT_TARGET:
+            if_taken = Figure("rate", note="it depends on samples that have no world")
+    return Outlook(_bounded(missing, unexplained, turns), if_taken, fp_rate)
 
 
 def _rescued(evaluation: Evaluation, score: Score, runs: Sequence[Assessment]) -> list[Row]:

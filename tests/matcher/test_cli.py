@@ -150,3 +150,11 @@ def test_a_bad_label_is_named(tmp_path, change, cause):
     message = refusal("eval", "--labelled", path)
     assert "cases.jsonl:2: " in message
     assert cause in message
+
+
+def test_samples_without_a_world_leave_the_criterion_open(tmp_path):
+    kept = write_run(tmp_path / "kept", [denied(0, "ケトル")], TEA_WORLD)
+    bare = write_run(tmp_path / "bare", [denied(0, "ケトル")], world=None)
+    result = summary("--run", kept, bare)
+    assert (result["total_samples"], result["samples_without_world"]) == (1, 1)
+    assert result["criteria"]["missing_object_rate"]["status"] == "unknown"

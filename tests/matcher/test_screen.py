@@ -44,7 +44,7 @@ async def test_targets_by_frequency_and_the_threshold_key(tmp_path):
         before = audited()
         await pilot.press("j", "k", *"++++")
         await sees(pilot, "▸0.90", "≥ 0.90")
-        assert "not in the world" in cursor_line(pilot.app)
+        assert "below threshold" in cursor_line(pilot.app)
         await pilot.resize_terminal(80, 24)
         assert audited() == before  # the grid had matched at 0.90 already
 

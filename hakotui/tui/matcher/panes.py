@@ -2,20 +2,22 @@
 
 from collections import Counter
 
+from hakotui.config.matcher import MatcherName
 from hakotui.matcher.result import Match
 from hakotui.matcher.samples import Sample
 from hakotui.metrics.figure import Figure, format_value
-from hakotui.report.matcher_text import GRID_HEADER, score_cells, threshold_text
+from hakotui.report.matcher_text import score_cells, threshold_text
 from hakotui.tui.matcher.targets import Survey, Target
 from hakotui.tui.matcher.trace import NEEDS_WORLD, PLACE_TONES, match_lines
-from hakotui.tui.styled import Hanging, Paragraph, Text, joined, table, toned
+from hakotui.tui.styled import Hanging, Paragraph, Text, joined, table, toned, width_of
 from hakotui.tui.widgets.row_list import Column
 
 COLUMNS = (
     Column("N", 4, right=True),
     Column("Target"),
     Column("Scenario", 16, needs=110),
-    Column("Suggestion", 18),
+    Column("Scenario", 8, until=110),
+    Column("Suggestion", 16),
     Column("Score", 5, right=True),
     Column("Method", 9, needs=110),
     Column("Where", 9, needs=70),
@@ -34,13 +36,14 @@ def target_cells(target: Target) -> list[Text]:
     scenario = toned((sample.row and sample.row.session.scenario) or "", "dim")
     cells: list[Text] = [str(len(target.cases)), [("~" * is_inferred, "warn"), (sample.query, "")]]
     if match is None or not match.candidates:
-        answer = toned("not in the world", "dim") if match else toned("no world kept", "warn")
-        return [*cells, scenario, answer, "", "", "", _label_cell(target)]
+        why = "below threshold" if match and match.below_threshold else "not in the world"
+        answer = toned(why, "dim") if match else toned("no world kept", "warn")
+        return [*cells, scenario, scenario, answer, "", "", "", _label_cell(target)]
     best = match.candidates[0]
     place = sample.whereabouts(best.name)
     where = toned(place.kind, PLACE_TONES[place.kind]) if place and place.kind != "unplaced" else ""
     found: list[Text] = [toned(best.name, "bold"), f"{best.score:.2f}", toned(best.method, "dim")]
-    return [*cells, scenario, *found, where, _label_cell(target)]
+    return [*cells, scenario, scenario, *found, where, _label_cell(target)]
 
 
 def _label_cell(target: Target) -> Text:
@@ -92,13 +95,15 @@ def grid_lines(survey: Survey, width: int) -> list[Paragraph]:
     scored = len(evaluation.cases) - evaluation.excluded
     lines: list[Paragraph] = []
     if scored:
-        lines += _grid(survey, width)
+        lines += _fitting_grid(survey, width)
     elif evaluation.cases:
         lines.append(
             toned("No sample has a ground truth yet. Label some to fill the grid.", "warn")
         )
-    else:
+    elif not evaluation.without_world:
         lines.append("No samples to score.")
+    if evaluation.without_world:
+        lines.append(toned(f"{len(evaluation.without_world)} sample(s) have no world", "warn"))
     if evaluation.cases:
         share = f"{evaluation.excluded} excluded ({evaluation.exclusion_rate:.0%})"
         hidden = f"{chosen.suggested_on_excluded} of them with a suggestion"
@@ -117,14 +122,21 @@ def _rate_text(figure: Figure) -> str:
     return figure.summary + most
 
 
-def _grid(survey: Survey, width: int) -> list[Text]:
-    """The chosen matcher in full, and the F1 of the others; or two in full, if they fit."""
+def _fitting_grid(survey: Survey, width: int) -> list[Text]:
+    """The chosen matcher in full, and as much of the others as there is room for."""
+    chosen, others = survey.score.matcher, survey.evaluation.matchers[:-1]
+    for full, brief in (([chosen, *others], []), ([chosen], others), ([chosen], [])):
+        rows = _grid(survey, full, brief)
+        if max(map(width_of, rows)) <= width:
+            break
+    return rows
+
+
+def _grid(survey: Survey, full: list[MatcherName], brief: list[MatcherName]) -> list[Text]:
     evaluation, chosen = survey.evaluation, survey.score
-    full = [chosen.matcher, *(evaluation.matchers[:1] if width >= 72 else ())]
-    brief = [name for name in evaluation.matchers if name not in full and width >= 52]
-    header = [toned(title, "dim") for title in ("Recall", "Prec.", *GRID_HEADER[2:])]
+    header = [toned(title, "dim") for title in ("Recall", "Prec.", "FP", "F1")]
     rows: list[list[Text]] = [
-        ["", *(cell for name in full for cell in (toned(name[:8], "bold"), "", "", "")), *brief],
+        ["", *(cell for name in full for cell in (toned(name, "bold"), "", "", "")), *brief],
         ["", *(header * len(full)), *(toned("F1", "dim") for _ in brief)],
     ]
     for index, threshold in enumerate(evaluation.thresholds):

@@ -12,7 +12,7 @@ from hakotui.tui.widgets.row_list import Column, RowList
 
 class ObjectPicker(ModalScreen[str]):
     BINDINGS = [Binding("escape", "dismiss", "Cancel", id="back")]
-    DEFAULT_CSS = "ObjectPicker RowList.dialog { width: 50; height: 16; }"
+    DEFAULT_CSS = "ObjectPicker RowList.dialog { height: 16; }"
 
     def __init__(self, names: Sequence[str]) -> None:
         super().__init__()

@@ -52,7 +52,7 @@ class MatcherScreen(RunScreen):
     DEFAULT_CSS = """
     MatcherScreen {
         #matcher-panes { height: 13; layout: horizontal; }
-        &.-tall #matcher-panes { height: 17; }
+        &.-tall #matcher-panes { height: 15; }
         #matcher-panes TextView { width: 1fr; height: 100%; }
         &.-wide #matcher-panes #matcher-grid { width: 78; }
         &.-narrow #matcher-grid, &.-narrow.-grid #matcher-detail { display: none; }

@@ -57,9 +57,10 @@ def match_lines(match: Match, place_of: Callable[[str], Whereabouts | None]) -> 
         name = [(each.name, "bold"), (f" {each.score:.2f} {each.method}", "accent")]
         lines.append(Hanging(toned("→ ", "accent"), joined([name, place(each.name)], " · ")))
         lines.append(Hanging("  ", toned(each.reason, "dim")))
-    if not match.candidates:
-        why = f": nothing scores {match.threshold:.2f} or more"
-        lines.append(Hanging(toned("∅ ", "fail"), [("Not in the world", "fail"), (why, "dim")]))
+    if match.below_threshold:
+        lines.append(toned(f"∅ No object scores {match.threshold:.2f} or more", "warn"))
+    elif not match.candidates:
+        lines.append(toned("∅ Not in the world", "fail"))
     for name_only in match.mentioned:
         mention = [("only mentions ", "dim"), (name_only, "")]
         lines.append(Hanging("  ", joined([mention, place(name_only)], " · ")))
