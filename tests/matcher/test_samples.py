@@ -1,9 +1,10 @@
 from hakotui.matcher.labels import Labels, labels_path, store_label
 from hakotui.matcher.samples import Collector
 from hakotui.matcher.truth import case_of
-from hakotui.runs.turn import Attempt
 from tests.builders import retried, turn, write_csv, write_run
 from tests.matcher.helpers import TEA_WORLD, denied, load, match, tea_run
+from tests.record.rig import step_body
+from tests.record.test_recordings import START, exchange, record
 
 
 def collected(run):
@@ -48,12 +49,13 @@ def test_the_feedback_column_of_a_csv(tmp_path):
     assert (sample.query, sample.objects) == ("羊羹", None)
 
 
-def test_recorded_intent_targets(tmp_path, monkeypatch):
-    run = load(write_run(tmp_path, [retried(0)], TEA_WORLD))
-    recorded = run.turn(run.rows[0])
-    recorded.attempts = [Attempt(intent_targets=["ケトル"]), Attempt(intent_targets=["急須"])]
-    monkeypatch.setattr(run, "turn", lambda row: recorded)
-    assert [(s.query, s.source) for s in collected(run).samples] == [("ケトル", "intent")]
+def test_recorded_intent_targets_meet_the_recorded_world(tmp_path):
+    taking = {"speech": "えいっ", "action_intents": [{"intent": "GET", "target": "ヤカン"}]}
+    blocked = {"allowed": True, "suggest_retry": True, "guidance_cards": ["?"], "parsed": taking}
+    attempts = exchange(1, step_body(0), blocked) + exchange(2, step_body(0), {"allowed": True})
+    (sample,) = collected(load(record(tmp_path, [START, *attempts]))).samples
+    assert (sample.query, sample.source, sample.inferred) == ("ヤカン", "intent", False)
+    assert match(sample.query, sample.objects.names).best == "やかん"
 
 
 def test_a_retry_that_kept_no_target_is_counted(tmp_path):
