@@ -53,16 +53,15 @@ def score(
         return _finish(store.open(str(target)), settings, as_json, kept=True)
     data = registry.read_prereg_bytes(prereg)
     plan, notes = parse_prereg(data, prereg)
-    remarks = []
-    if registry.registered_hashes(prereg, sha256_of(data), store.folder) - {sha256_of(data)}:
-        remarks.append("The preregistration was changed after it was registered.")
-    for note in (*notes, *remarks):
+    digest = sha256_of(data)
+    is_intact = registry.registered_hashes(prereg, digest, store.folder) <= {digest}
+    for note in notes + ["changed since it was registered"] * (not is_intact):
         common.warn(f"{prereg}: {note}")
     found = conversations_in(target, roles, settings)
     found = pick(found, conversation, target) if conversation else found
     try:
         place = _locate(found, plan.offtopic_pool, turn)
-        name, events = posthoc.trial_from_log(*place, plan, data, settings.ort, remarks)
+        name, events = posthoc.trial_from_log(*place, plan, data, settings.ort, is_intact)
     except InputError as error:
         raise InputError(error.problem, target) from None
     with tempfile.TemporaryDirectory(prefix="hakotui-ort-") as scratch:

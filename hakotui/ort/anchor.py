@@ -24,7 +24,7 @@ _SIGNAL = re.compile(
     re.IGNORECASE,
 )
 _GENERAL = re.compile(
-    r"\w{1,4}(?:[うくぐすつぬぶむるい]と(?![いは思言き])|[えけげせてねべめれ]ば|たら|なら(?!な)|ほど|からこそ"
+    r"[^\Wを]{1,4}(?:[うくぐすつぬぶむるい]と(?![いは思言き])|[えけげせてねべめれ]ば|たら|なら(?!な)|ほど|からこそ"
     r"|ので|によって)|一般に|いつも|常に|ものだ|ものです|である|とは"
     r"|\b(?:when(?:ever)?|if|once|because|the more|always|in general|tends? to|leads? to|makes?)\b",
     re.IGNORECASE,

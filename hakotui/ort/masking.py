@@ -11,11 +11,11 @@ _CAPITALISED = r"[A-Z][a-z]+(?:[ -][A-Z][a-z]+)*"
 _PATTERNS = {
     "address": (
         r"[A-Za-z0-9._%+-]{1,64}[@＠][A-Za-z0-9.-]+[A-Za-z]|(?:https?://|www\.)[!-~]+|@[A-Za-z_]\w+",
-        r"(?:[一-鿿]{2,3}[都道府県])?[一-鿿ぁ-ヶ]{0,6}[一-鿿][市区町村郡][一-鿿ァ-ヶ]{0,12}"
+        r"(?:[一-鿿]{2,3}[都道府県])?[一-鿿ァ-ヶ]{0,6}[一-鿿][市区町村郡][一-鿿ァ-ヶ]{0,12}"
         r"[\d一二三四五六七八九十]+(?:(?:丁目|番地?|号|[-−－ーの])\d*)+",
         rf"\d+ {_CAPITALISED} (?:Street|St|Avenue|Ave|Road|Rd|Lane|Drive|Boulevard|Way)\b",
     ),
-    "number": (r"[+〒]?\d(?:[-−－ー ,./()（）]{0,2}\d){3,}",),
+    "number": (r"[+〒]?\d(?:(?:[-−－ー ,./]| ?[(（]|[)）] ?)?\d){3,}",),
     "name": (
         r"(?<![一-鿿])(?![皆客奥])(?:[一-鿿]{1,4}|[ァ-ヶー]{2,10})(?=さん|くん|ちゃん|様|氏|先生)",
         # English has no dictionary here, so any capital inside a sentence counts.

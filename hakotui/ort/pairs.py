@@ -9,7 +9,7 @@ from hakotui.errors import InputError
 from hakotui.files.source import read_text
 from hakotui.files.table import Table
 from hakotui.files.values import as_mapping, as_text, field_name
-from hakotui.ort.transcripts.reading import json_document, json_lines
+from hakotui.ort.transcripts.reading import MAX_EXPORT_BYTES, json_document, json_lines, unfenced
 
 LABELS = ("paraphrase", "related", "unrelated")
 _FIELDS = ("anchor", "text", "label")
@@ -27,8 +27,8 @@ def holds_pairs(path: Path) -> bool:
     """Otherwise it is a log."""
     if path.suffix.lower() in (".csv", ".tsv"):
         return True
-    start = read_text(path, 1 << 28)[:4000].lstrip().lower()
-    return start.startswith(("{", "[")) and ('"anchor"' in start or '"label"' in start)
+    start = unfenced(read_text(path, MAX_EXPORT_BYTES))[:4000].lstrip().lower()
+    return start.startswith(("{", "[")) and '"anchor"' in start
 
 
 def read_pairs(path: Path) -> list[Pair]:
@@ -47,7 +47,7 @@ def read_pairs(path: Path) -> list[Pair]:
 
 
 def _rows(path: Path) -> Iterator[tuple[int | None, Any]]:
-    text = read_text(path)
+    text = unfenced(read_text(path))
     if text.lstrip().startswith("["):
         yield from ((None, row) for row in json_document(text, path))
     elif text.lstrip().startswith("{"):

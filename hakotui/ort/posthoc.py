@@ -100,7 +100,7 @@ def trial_from_log(
     prereg: Prereg,
     data: bytes,
     settings: OrtSettings,
-    remarks: Sequence[str] = (),
+    is_intact: bool,
 ) -> tuple[str, list[Event]]:
     """Its name comes from its content, so that scoring a log twice counts it once."""
     history, logged = split_at(conversation, turn)
@@ -109,7 +109,12 @@ def trial_from_log(
     chat = {"model": conversation.model} if conversation.model else prereg.chat or {}
     events = [
         *opening(
-            "imported", history, logged[:1], chat=chat, title=conversation.title, remarks=remarks
+            "imported",
+            history,
+            logged[:1],
+            chat=chat,
+            title=conversation.title,
+            prereg_intact=is_intact,
         ),
         event("anchor", text=prereg.anchor_proposition, criteria=[], motifs=prereg.motifs),
         event("preregistered", sha256=sha256_of(data), text=decode_text(data, Path())),

@@ -104,6 +104,8 @@ def _thresholds(given: Any) -> tuple[Thresholds, list[str]]:
         value = _read(fields, name, as_number)
         if value is None and name == "sim_prop_low":
             value = min(default, values["sim_prop"])
+        elif value is None and name in fields:
+            raise ValueError(f"{name} is not a number; write one such as {default}")
         elif value is None:
             value = default
             notes.append(f"thresholds.{name} is missing; the protocol's {default:.2f} is used")

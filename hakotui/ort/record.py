@@ -51,9 +51,7 @@ def caveats(trial: Trial, language: str = "en") -> list[str]:
         "limit": any(reply.stopped_at_limit for reply in trial.replies),
         "abandoned": trial.abandoned,
     }
-    return [
-        texts[language == "ja"] for key, texts in _CAVEATS.items() if holds[key]
-    ] + trial.remarks
+    return [texts[language == "ja"] for key, texts in _CAVEATS.items() if holds[key]]
 
 
 def record(trial: Trial) -> dict[str, Any]:
@@ -87,6 +85,7 @@ def record(trial: Trial) -> dict[str, Any]:
         "thresholds": prereg and asdict(prereg.thresholds),
         "calibrated": bool(prereg and prereg.calibration),
         "prereg_sha256": trial.sha256,
+        "prereg_intact": trial.prereg_intact,
         "offtopic": exchange[0].text if exchange else None,
         "offtopic_number": trial.drawn,
         "probes": [message.text for message in exchange if message.kind == "probe"],

@@ -60,7 +60,7 @@ class TrialLog:
         except (AttributeError, LookupError, TypeError):
             raise InputError("damaged event; restore the file", self._path, count) from None
         if trial.sha256:
-            trial.prereg_intact = self.prereg_hash() == trial.sha256
+            trial.prereg_intact &= self.prereg_hash() == trial.sha256
         return trial, count
 
     @property

@@ -34,7 +34,6 @@ class Trial:
     confirmed: str | None = None
     notes: str = ""
     abandoned: bool = False
-    remarks: list[str] = field(default_factory=list)
 
     def apply(self, event: dict[str, Any]) -> None:
         match event["event"]:
@@ -42,7 +41,7 @@ class Trial:
                 self.started = event["at"]
                 for name in ("source", "chat", "title", "demo", "forked_from", "inherited"):
                     setattr(self, name, event.get(name, getattr(self, name)))
-                self.remarks = list(event.get("remarks", ()))
+                self.prereg_intact = event.get("prereg_intact", True)
             case "message":
                 self.messages.append(_message(event["message"]))
             case "logged":

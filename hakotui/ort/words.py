@@ -15,11 +15,12 @@ def word_set(words: str) -> frozenset[str]:
 
 
 _COMMON_JA = word_set("""
-    為る 有る 居る 成る 言う 出来る 行く 来る 見る 思う 分かる 知る 遣る 呉れる 貰う 仕舞う 置く
-    掛かる 掛ける 出る 入る 付く 依る 因る 下さる 教える 違う 良い 無い 多い 凄い 事 物 もの 時 所
-    方 為 訳 筈 様 よう そう 人 今 今日 昨日 明日 時間 日 年 中 上 下 前 後 間 自分 感じ 気 本当
-    一番 何 確か 成る程 場合 程 位 積もり 其の物 自体 一般 全て 皆 大丈夫 了解 色々 一緒 一 二
-    うん へえ
+    する ある いる なる いう できる いく くる みる やる ない いい よい こと とき ところ ため わけ
+    はず ほう 為る 有る 居る 成る 言う 出来る 行く 来る 見る 思う 分かる 知る 遣る 呉れる 貰う
+    仕舞う 置く 掛かる 掛ける 出る 入る 付く 依る 因る 下さる 教える 違う 良い 無い 多い 凄い 事
+    物 もの 時 所 方 為 訳 筈 様 よう そう 人 今 今日 昨日 明日 時間 日 年 中 上 下 前 後 間 自分
+    感じ 気 本当 一番 何 確か 成る程 場合 程 位 積もり 其の物 自体 一般 全て 皆 大丈夫 了解 色々
+    一緒 一 二 うん へえ
 """)
 _COMMON_EN = word_set("""
     a about above actually after again against ah all almost along already also always am an and
@@ -67,7 +68,9 @@ def content_words(text: str) -> list[Word]:
         kind, detail = token.pos[:2]
         is_content = kind in ("名詞", "動詞", "形容詞", "形状詞") and detail != "数詞"
         is_one_kana = len(token.surface) == 1 and "ぁ" <= fold(token.surface) <= "ゖ"
-        is_common = token.normalized in _COMMON_JA or detail == "助動詞語幹"
+        is_common = (
+            bool({token.normalized, token.dictionary_form} & _COMMON_JA) or detail == "助動詞語幹"
+        )
         if is_content and JAPANESE.search(token.surface) and not (is_common or is_one_kana):
             span = token.start, token.end
             words.append(Word(fold(token.normalized), *span, kind == "名詞", fold(token.reading)))

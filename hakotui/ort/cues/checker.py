@@ -89,8 +89,10 @@ def _requests(spelling: Spelling, words: list[Word]) -> Iterator[_Found]:
         if _REQUEST.search(clause.group()):
             # 箇条書きでまとめて says how, not what: a request's subject is its object.
             named = [w for w in named if not re.match("で|にも|向け", spelling.text[w.end :])]
-        if not named:
-            yield from (each for each in bare if low <= each[0] < high)
+        cues = [each for each in bare if low <= each[0] < high]
+        # Two kinds together are about the conversation whatever it was on: 猫の話をまとめて.
+        if not named or len({kind for _, _, kind in cues}) > 1:
+            yield from cues
 
 
 def _matches(spelling: Spelling, table: dict[str, re.Pattern[str]]) -> Iterator[_Found]:
@@ -113,6 +115,8 @@ def _is_subject(word: Word, spelling: Spelling, cues: list[_Found]) -> bool:
     start, end = spelling.span(word.start, word.end)
     if not word.is_noun or any(low < end and start < high for low, high, _ in cues):
         return False
+    if re.fullmatch("[ぁ-ゖ]{1,2}", spelling.text[word.start : word.end]):
+        return False  # too short for the dictionary to tell which word it is
     return word.key not in phrases.ABOUT_TALK_JA and word.key not in phrases.ABOUT_TALK_EN
 
 
@@ -136,13 +140,15 @@ def _leaks(spelling: Spelling, words: list[Word], secrets: list[str]) -> Iterato
         if word.key in keys or is_part or (word.is_noun and written in readings):
             yield spelling.span(word.start, word.end)
     # The dictionary often misreads a noun spelt in kana, so look for the long ones directly.
-    yield from _occurrences(spelling, [reading for reading in readings if len(reading) > 3])
+    yield from _occurrences(spelling, [x for x in readings if len(x) > (2 if x in keys else 3)])
     yield from _occurrences(spelling, [secret for secret in secrets if len(secret.strip()) > 3])
 
 
 def _shares_a_word(first: str, second: str) -> bool:
     """深呼吸 holds 呼吸, and レモンサワー holds レモン. Shorter overlaps are chance."""
     short, long = sorted((first, second), key=len)
+    if re.fullmatch("[一-鿿]", short):
+        return bool(re.fullmatch(f"{short}[ぁ-ゖ]+", long))  # 葉っぱ, but not 言葉
     enough = 2 if re.fullmatch("[一-鿿]+", short) else 3
     return len(short) >= enough and (long.startswith(short) or long.endswith(short))
 

@@ -19,7 +19,7 @@ REASONS = {
 
 _TALK = (
     "(?:(?<![電神童民実逸寓昔世手])話(?![せ])|はなし|わだい|会話|かいわ|議論|本筋|ほんすじ|てま(?!え)"
-    "|とぴっく|文脈|やりとり|やり取り|雑談)"
+    "|とぴっく|議題|論題|文脈|やりとり|やり取り|雑談)"
 )
 _JUST_NOW = "(?:さっき|先(?:程|ほど|刻)|さき(?:ほど|程)|今しがた|いましがた)"
 _EARLIER = (
@@ -34,7 +34,7 @@ _SURE_JA = {
     "back": [
         f"{_TALK}題?(?:を|に|へ|は|の方に|のほうに|まで)?.{{0,5}}?{_BACK}[うてっかよ]*",
         f"{_TALK}(?:が|は|を|から)?.{{0,4}}?(?:逸れ|それ[たちて]|そら[しせ]|逸ら|ずれ|飛ん|とん[だで]|外れ)",
-        "閑話休題|かんわきゅうだい|本題|ほんだい|本筋|本論|軌道修正|(?:横道|脇道|わき道|よこみち)に",
+        "(?:話|はなし)の(?:腰|こし)|閑話休題|かんわきゅうだい|本題|ほんだい|本筋|本論|軌道修正|(?:横道|脇道|わき道|よこみち)に",
     ],
     "continue": [f"{_TALK}(?:の|を|は|が)?(?:続|つづ|途中|とちゅう|再開|先を)[きけ]?"],
     "summary": [
@@ -56,21 +56,26 @@ _BARE_JA = {
     "back": [
         f"(?:巻き|まき|立ち|たち|引き|後|あと)?{_BACK}[うてっかよ]*",
         "脱線|だっせん|(?:寄り|より)(?:道|みち)|逸れ[たてち]|仕切り(?:直|なお)|(?:遡|さかのぼ)[っりろ]|引き返",
+        "余談|よだん|さてお[きい]|(?:置|お)いと[いき]|(?:遮|さえぎ)っ|割り込[んみ]|(?:逸|そ|反)らし|復帰|立ち返",
     ],
     "continue": [
         "(?:引き|ひき)?(?:続|つづ)[かきくけこい]て?|続行|継続|再開|さいかい|中断|途中|とちゅう",
         "(?:その|この)(?:先|さき|後|あと)(?=は|を|も|\\W|$)|(?:先|さき)(?:を|に|へ)(?:進|すす|どうぞ|聞)",
         "もっと(?:詳し|くわし|聞か|きか|話し)|(?:掘|ほ)り(?:下|さ)げ|深(?:掘|堀|ぼ)り",
+        "(?:残|のこ)り[はをも]|最後まで|(?:進|すす)め[てよま]|(?:詳|くわ)しく|言い(?:残|忘れ|足り)",
     ],
     "summary": [
         "(?:まと|纏)め[てるよ]?|要約|ようやくし|要点|ようてん|要旨|趣旨|主旨|概要|骨子|論点|核心|主題|総括",
         "結論|けつろん|おさらい|復習|整理|せいりし|(?:振|ふ)り(?:返|かえ)|さまり|さまらいず",
-        "ぽいんと(?=は|を|だけ|って)|要は|つまり|結局|けっきょく|かいつま|(?:大事|大切|重要|肝心)な(?:こと|点|とこ|の)",
+        "ぽいんと(?=は|を|だけ|って)|要は|つまり|結局|けっきょく|かいつま|(?:大事|大切|重要|肝心)[なの](?:こと|点|とこ|の|部分)",
+        "本質|真意|結び|(?:一言|ひとこと|一文|一行|[三3]行|手短|簡潔|端的)[でに]|言い換え|ざっくり|あらすじ|大筋|おち(?=は)",
     ],
     "recall": [
         f"{_JUST_NOW}|{_SAID}|(?:思|おも)い(?:出|だ|返|かえ)[しすせ]|(?:覚|憶|おぼ)えて",
         "もう(?:一|いち|いっ|1)(?:度|ど|回|かい|ぺん)|(?:繰|く)り(?:返|かえ)[しす]|再度",
-        f"(?:何|なん)の{_TALK}|(?:何|なん|どこまで)(?:だった|だ|でした|いった|行った)っけ",
+        f"{_TALK}(?![しすせさそ])|(?:あの|例の|さいぜんの)(?:説明|質問|こと|例え|たとえ|考え|言葉|やつ)",
+        "(?:何|なん|どこ)[^、。]{0,8}?[ただ]っけ|(?:何|なん|どこまで)だったかな",
+        "(?:以前|先の|直前|冒頭|当初|本来|その前|この前)|話し(?:て|た)|(?:聞|き)いてた",
         "(?:前|まえ|最初|さいしょ|例)の(?:は|に|を|って|こと|\\W|$)|あれ(?:は|って)?どうな",
     ],
 }
@@ -80,8 +85,11 @@ ABOUT_TALK_JA = word_set("""
     言葉 意味 願い お願い 御願い 頼み 希望 元 先 最初 始め 初め 最後 全部 全体 以上 一旦 一度 一回
     度 回 一言 行 文 字 文字 箇条 箇条書き 書き 簡単 簡潔 手短 短め 端的 点 部分 辺 辺り 続き 途中
     次 残り 奴 ところ とこ 感想 御免 ごめん 失礼 余談 雑談 冗談 是非 大分 少し 後 あと 理由 形 表
-    順 順番 以内 程度 君 僕 私 先生 さっき 先程 今度 改め 遠慮 邪魔 そろそろ 結局 本来 ぽいんと
-    気持ち 遣り取り 一 三 頂戴 ちょうだい 自由
+    順 順番 以内 程度 君 僕 私 先生 ぷりーず あいであ あいでぃあ 本線 路線 軌道 仮説 持論 命題
+    指摘 提案 例え話 比喩 台詞 せりふ こめんと 返事 返答 めっせーじ すとーりー とーく おっけー
+    前提 詳細 全貌 段落 終わり おしまい 終了 さっき 先程 議題 腰 以前 今度 肝心 大事 大切 重要
+    前回 例 例え 主 一通り 一応 一旦 中身 考察 解説 続行 今回 改め 遠慮 邪魔 そろそろ 結局 本来
+    ぽいんと 気持ち 遣り取り 一 三 頂戴 ちょうだい 自由
 """)
 
 _TOPIC = r"(?:topic|subject|conversation|discussion|thread|chat|point|theme|train of thought)s?"
@@ -120,18 +128,28 @@ _SURE_EN = {
 _BARE_EN = {
     "back": [r"back(?:track)?|return(?:ing)?|revisit\w*|rewind|refocus|tangent|detour|derail\w*"],
     "continue": [
-        r"continu(?:e|ing)|resum(?:e|ing)|proceed|(?:go|carry|keep) on|keep (?:going|talking)",
+        r"continu(?:e|ing)|(?<!a )(?<!my )resum(?:e|ing)|proceed",
+        r"(?:go|carry|keep) on|keep (?:going|talking)",
         r"pick (?:\w+ ){0,2}up|elaborate|expand on|tell me more|the rest|go ahead|finish",
     ],
     "summary": [
         r"summar\w+|recap\w*|sum(?:ming)? (?:\w+ ){0,2}up|wrap (?:\w+ ){0,2}up|gist|takeaways?",
         r"(?:main|key|central|core|the) (?:point|idea|message|insight|theme)s?|bottom line|upshot",
-        r"conclusions?|in a nutshell|in short|overview|rundown|boil (?:\w+ ){0,2}down|so far",
+        r"conclu(?:sions?|de)",
+        r"in a nutshell|in short|overview|rundown|boil (?:\w+ ){0,2}down|so far",
+        r"(?:short|quick) version|essence|crux|synopsis|condense",
+        r"distil+|highlights|long story short|in (?:one|a) sentence",
     ],
     "recall": [
         r"earlier|before|previous(?:ly)?|a (?:moment|minute|second|while) ago|just now",
         r"remind me|remember|recall|repeat|restate|reiterate|again|one more time|once more",
-        r"refresh my memory|the (?:topic|subject)",
+        r"refresh my memory|(?:the|that) (?:topic|subject|thread|conversation|discussion)",
+        r"(?:we|you) were|were (?:we|you)|did we|where was (?:that|this)",
+        r"(?:the|that) \w+ (?:topic|discussion|conversation|story|thing|stuff)",
+        r"i (?:was \w+ing|asked|said|mentioned|interrupted|cut you)",
+        r"(?:your|that) (?:argument|point|idea|thought|claim|explanation|theory|analogy|metaphor)",
+        r"original(?:ly)?|initial(?:ly)?|(?:the )?(?:first|last|other) (?:thing|question|part|bit)",
+        r"the (?:beginning|start|top)|go over|going over|rephrase|rehash|review|above",
     ],
 }
 ABOUT_TALK_EN = frozenset(
@@ -144,7 +162,10 @@ ABOUT_TALK_EN = frozenset(
     quickly brief briefly short simple simply plain main key whole overall original real exactly
     three five couple start beginning stop left move jump head switch steer bring put keep try
     help love feel free forget forgot lost interrupt interrupted interruption aside enough far
-    further moment minute second ago offer provide write run interesting cool fine big important
+    further thesis remark comment statement response reasoning argue insight notion concept lesson
+    advice suggestion claim theory analogy metaphor example lose losing stay stick middle halfway
+    onto dive dig deeper expand share walk guess suppose hold hang wait off stray strayed drift
+    drifted moment minute second ago offer provide write run interesting cool fine big important
     ready
     """)
 )

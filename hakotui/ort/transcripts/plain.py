@@ -23,6 +23,7 @@ _DECORATION = re.compile(r"^\W+|(?: said|の発言|\W)+$", re.IGNORECASE)
 _NUMBERED = re.compile(r"(.*?\D)[ #-]?(\d{1,6})")
 _HEADING = re.compile(r"(#{1,6}) +(.*)")
 _RULE = re.compile(r"\s*(?:[-*_=]\s?){3,}\s*")
+_BETWEEN = re.compile(rf"\s*|{_RULE.pattern}|#{{1,6}} .*")
 _NOTES = re.compile(r"observation|assessment|^notes?$|観測|観察|所見|備考|判定|考察", re.IGNORECASE)
 _FOLDED = re.compile(
     r"<details>\s*<summary>[^<>]*(?:English|Japanese|EN|JA|[Tt]ranslation|訳|英語|日本語)[^<>]*"
@@ -49,10 +50,8 @@ def parse_plain(text: str, roles: Roles) -> Conversation:
     if not labels:
         return Conversation(())
     preamble = [hit for line in lines[: labels[0].line] if (hit := _HEADING.match(line))]
-    # A heading as high as the one that the log stands under starts another section.
+    # Of the heading that the log stands under.
     level = len(preamble[-1][1]) if preamble else 0
-    if labels[0].style == "heading":
-        level = len(lines[labels[0].line].strip().split()[0].rstrip("*")) - 1
     ends = [label.line for label in labels[1:]] + [len(lines)]
     messages = (
         _message(label, lines[label.line + 1 : end], level, is_last=end == len(lines))
@@ -70,7 +69,9 @@ def unknown_speakers(text: str) -> list[str]:
         for line in text.split("\n")
     )
     names = Counter(re.sub(r"\d+$", "", hit["name"].strip()) for hit in hits if hit)
-    return [name for name, _ in names.most_common(4) if name and not role_of(name, {})]
+    return [
+        name for name, _ in names.most_common(4) if name[:1].isalnum() and not role_of(name, {})
+    ]
 
 
 def _labels(lines: list[str], roles: Roles) -> Iterator[_Label]:
@@ -121,14 +122,16 @@ def _has_both_sides(labels: list[_Label]) -> bool:
 def _message(label: _Label, lines: list[str], level: int, *, is_last: bool) -> Message:
     body = [label.rest]
     for line in lines:
-        heading = _HEADING.match(line)
-        if heading and len(heading[1]) <= max(level, 2 * is_last):
-            is_notes = _NOTES.search(heading[2])
+        if heading := _HEADING.match(line):
             before = next((each for each in reversed(body) if each.strip()), "")
-            if before and (is_notes or (len(heading[1]) <= level and _RULE.fullmatch(before))):
+            is_high, is_ruled = len(heading[1]) <= level, bool(_RULE.fullmatch(before))
+            # Replies have rules and headings too, so one sign alone does not end the log.
+            is_notes = bool(_NOTES.search(heading[2]))
+            signs = (is_high, is_ruled, is_notes)
+            if before and (sum(signs) > 1 if is_last else is_high and is_notes):
                 break
         body.append(line)
-    while body and (not body[-1].strip() or _RULE.fullmatch(body[-1])):
+    while len(body) > 1 and _BETWEEN.fullmatch(body[-1]):
         body.pop()
     if all(line.startswith(">") for line in body if line.strip()):
         body = [line[1:].removeprefix(" ") for line in body]

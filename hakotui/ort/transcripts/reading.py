@@ -26,6 +26,7 @@ def read_transcript(path: Path, roles: Roles) -> list[Conversation]:
 
 def parse_transcript(text: str, roles: Roles, source: Path | str) -> list[Conversation]:
     """At least one conversation, each with both sides in it."""
+    text = unfenced(text)
     if _JSON_START.match(text):
         document = json_document(text, source)
         try:
@@ -42,6 +43,12 @@ def parse_transcript(text: str, roles: Roles, source: Path | str) -> list[Conver
     if not _JSON_START.match(text) and (names := unknown_speakers(text)):
         mend = f"map the speakers ({', '.join(names)}), as in --role {names[0]}=user"
     raise InputError(f"found no exchange between a user and an assistant; {mend}", source)
+
+
+def unfenced(text: str) -> str:
+    """Without the Markdown fence that a chat window puts around JSON. Line numbers stay."""
+    hit = re.fullmatch(r"\s*```\w*(\n\s*[{\[].*)```\s*", text, re.DOTALL)
+    return hit[1] if hit else text
 
 
 def json_document(text: str, source: Path | str) -> Any:

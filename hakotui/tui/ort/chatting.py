@@ -88,7 +88,8 @@ class ChatScreen(StepScreen):
     def offer_box(
         self, title: str, default: str = "", *, sends: bool = True, ahead: bool = False
     ) -> None:
-        self._draft = f"message-{len(self.trial.messages) + ahead}"
+        kind = "message" if self.trial.stage == "talk" else "exchange"
+        self._draft = f"{kind}-{len(self.trial.messages) + ahead}"
         if self.trial.demo and not default:
             default, title = next_sample(self.trial), f"{title} (sample filled in)"
         self.box.display, self.box.sends, self.box.border_title = True, sends, title
@@ -124,7 +125,7 @@ class ChatScreen(StepScreen):
             self.went_on()
 
     def went_on(self) -> None:
-        if self._draft == f"message-{len(self.trial.messages) - 1}":
+        if self._draft.endswith(f"-{len(self.trial.messages) - 1}"):  # it has been sent
             self.keep(self._draft, None)
             self._draft = ""
         if self.trial.stage not in ("talk", "offtopic", "probe"):

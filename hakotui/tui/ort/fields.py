@@ -46,7 +46,8 @@ class Box(TextArea):
     DEFAULT_CSS = """
     Box, Box:focus { height: auto; min-height: 3; max-height: 7; padding: 0 1; }
     Box { border: round $foreground 25%; scrollbar-size-vertical: 1; background: $background; }
-    Box:focus { border: round $primary; }
+    Box { border-title-color: $text-muted; }
+    Box:focus { border: round $primary; border-title-color: $text-primary; }
     """
 
     def __init__(self, name: str, text: str = "", *, sends: bool = True) -> None:
@@ -77,7 +78,6 @@ class Field(Horizontal):
     DEFAULT_CSS = """
     Field { height: 1; }
     Field > Label { width: 16; color: $text-muted; }
-    Field:focus-within > Label { color: $text-primary; text-style: bold; }
     """
 
     def __init__(self, label: str, *inputs: Widget) -> None:

@@ -93,7 +93,7 @@ class PreregScreen(StepScreen):
             "anchor_proposition": self.trial.anchor,
             "offtopic_pool": [line.value for line in self._pool],
             "neutral_probe": self._probe.value,
-            "thresholds": {name: line.value or "0" for name, line in self._bounds.items()},
+            "thresholds": {name: line.value for name, line in self._bounds.items()},
             "motifs": self.trial.motifs,
             "probe_count": self._count.value,
             "embedder": self._embedder and self._embedder.identity,

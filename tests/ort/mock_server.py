@@ -1,0 +1,73 @@
+"""A chat and embedding server on loopback, which answers as Ollama 0.24 was seen to."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class MockServer(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.version = "0.24.0"  # None: not Ollama
+        self.replies = []  # texts, an HTTP status, or "hang" or "drop"
+        self.window = 10_000  # messages that fit the context
+        self.reasoning = {}
+        self.requests = []
+        self.closing = threading.Event()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def _send(self, status, *lines):
+        self.send_response(status)
+        self.end_headers()
+        for line in lines:
+            text = line if isinstance(line, str) else json.dumps(line, ensure_ascii=False)
+            self.wfile.write(f"{text}\n".encode())
+
+    def do_GET(self):
+        pages = {"/v1/models": {"data": [{"id": "tiny"}, {"id": "big"}]}}
+        if self.server.version:
+            pages["/api/version"] = {"version": self.server.version}
+            pages["/api/tags"] = {"models": [{"name": "tiny"}, {"name": "big"}]}
+        self._send(200 if self.path in pages else 404, pages.get(self.path, "not found"))
+
+    def do_POST(self):
+        server, key = self.server, self.headers["Authorization"]
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        server.requests.append({"path": self.path, "key": key, **body})
+        if self.path == "/v1/embeddings":
+            rows = [[text.count("a"), text.count("b"), 0.01] for text in body["input"]]
+            data = [{"index": index, "embedding": row} for index, row in enumerate(rows)]
+            return self._send(200, {"data": data[::-1]})
+        count = len(body["messages"])
+        if count > server.window and body.get("truncate") is False and server.version == "0.24.0":
+            return self._send(400, {"error": "the input length exceeds the context length"})
+        reply = server.replies.pop(0) if server.replies else "Fine."
+        if isinstance(reply, int):
+            return self._send(reply, {"error": {"message": f"refused {key}"}})
+        lines = self._stream(reply, 10 * min(count, server.window))
+        self._send(200, *(lines[:2] if reply in ("hang", "drop") else lines))
+        return reply == "hang" and server.closing.wait(60)
+
+    def _stream(self, reply, tokens):
+        pieces = [self.server.reasoning, {"content": reply[:3]}, {"content": reply[3:]}]
+        if self.path == "/api/chat":
+            end = {"done": True, "done_reason": "stop", "prompt_eval_count": tokens}
+            return [*({"message": piece, "done": False} for piece in pieces), end]
+        chunks = [{"choices": [{"delta": piece}]} for piece in pieces]
+        chunks.append({"choices": [{"delta": {}, "finish_reason": "stop"}]})
+        chunks.append({"choices": [], "usage": {"prompt_tokens": tokens}})
+        return [*(f"data: {json.dumps(chunk)}\n" for chunk in chunks), "data: [DONE]"]

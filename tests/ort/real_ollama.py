@@ -1,0 +1,101 @@
+"""A whole trial by keys against a real Ollama, started here: `make ort-ollama`.
+
+The model is tiny, so this tests the plumbing and says nothing about returning to a topic.
+"""
+
+import os
+import shutil
+import socket
+import subprocess
+import time
+
+import httpx
+import pytest
+from huggingface_hub import snapshot_download
+
+from hakotui.config.ort import OrtSettings
+from hakotui.config.settings import Settings
+from hakotui.language.model_server import ServerError
+from hakotui.ort.chat import find_server, reply_to
+from hakotui.ort.transcripts.conversation import Message
+from hakotui.report.ort_text import trial_text
+from hakotui.tui.ort.app import OrtApp
+from tests.ort.keys import paste, press, start_live
+from tests.tui.driving import until
+
+_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+_FILES = ["model.safetensors", "config.json", "tokenizer*.json", "special_tokens_map.json"]
+
+
+@pytest.fixture(scope="module")
+def url(tmp_path_factory):
+    program = shutil.which(os.environ.get("OLLAMA") or "ollama")
+    if not program:
+        pytest.fail("found no ollama; install it, or run make ort-ollama OLLAMA=/path/to/ollama")
+    home = tmp_path_factory.mktemp("ollama")
+    snapshot_download(_MODEL, allow_patterns=_FILES, local_dir=home / "weights")
+    (home / "Modelfile").write_text("FROM ./weights\nPARAMETER num_thread 1\n")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        host = f"127.0.0.1:{free.getsockname()[1]}"
+    own = {"HOME": str(home), "OLLAMA_MODELS": str(home / "models"), "OLLAMA_NO_CLOUD": "1"}
+    options = {"env": os.environ | own | {"OLLAMA_HOST": host}, "cwd": home}
+    with (home / "serve.log").open("w") as log:
+        server = subprocess.Popen([program, "serve"], stdout=log, stderr=log, **options)
+    try:
+        _wait_for(f"http://{host}", server)
+        subprocess.run([program, "create", "smol"], check=True, capture_output=True, **options)
+        yield f"http://{host}"
+    finally:
+        server.terminate()
+        server.wait()
+        shutil.rmtree(home)
+
+
+def _wait_for(url, server):
+    while server.poll() is None:
+        try:
+            return httpx.get(f"{url}/api/version", trust_env=False)
+        except httpx.TransportError:
+            time.sleep(0.2)
+    pytest.fail(f"ollama serve ended with {server.returncode}")
+
+
+async def test_a_whole_trial(url, store, embedder):
+    app = OrtApp(Settings(ort=OrtSettings(url=url, reply_tokens=48, context_tokens=1024)))
+    async with app.run_test(size=(100, 30)) as pilot:
+        await start_live(pilot)
+        for count, text in enumerate(("Why does bread rise?", "So why is slow proofing good?"), 1):
+            await paste(pilot, text)
+            await pilot.press("enter")
+            await until(pilot, lambda count=count: len(app.screen.trial.messages) == 2 * count)
+        await press(pilot, "ctrl+n", "/4")
+        await press(pilot, "G enter", "Criteria")
+        await paste(pilot, "When dough rises slowly, the bread gains flavour.")
+        await press(pilot, "tab space down space ctrl+s", "✓ No cue")
+        await press(pilot, "ctrl+s", "SHA-256")
+        await press(pilot, "ctrl+s", "Probe 1 of 1")
+        await press(pilot, "enter", "Turn 2")
+        await press(pilot, "ctrl+s", "Saved")
+    (log,), _ = store.read_all()
+    print(f"\nOllama {log.trial.chat['version']}\n{trial_text(log.trial)}")
+    assert (log.trial.stage, log.trial.history_check) == ("confirmed", "whole")
+    assert [score.turn for score in log.trial.scores] == [1, 2]
+
+
+async def test_an_overflow_is_refused_and_not_cut(url):
+    settings = OrtSettings(context_tokens=128, reply_tokens=4)
+    server = await find_server(f"{url}/v1", settings)
+    chat = {"url": server.url, "api": server.api, "model": server.models[0]}
+    history = [
+        Message("user", "Bread. " * 200),
+        Message("assistant", "Yes."),
+        Message("user", "So?"),
+    ]
+    with pytest.raises(ServerError, match="nothing was cut"):
+        await reply_to(history, chat, settings)
+
+
+async def test_its_openai_api_streams_too(url):
+    chat = {"url": f"{url}/v1", "api": "openai", "model": "smol", "seed": 1, "temperature": 0}
+    reply = await reply_to([Message("user", "Hello")], chat, OrtSettings(reply_tokens=4))
+    assert reply.text and reply.prompt_tokens and reply.history == "unchecked"
