@@ -16,6 +16,7 @@ from hakotui.ort.pairs import LABELS, holds_pairs, read_pairs
 from hakotui.ort.store import Store
 from hakotui.report.ort_text import calibration_text
 
+_ENOUGH = 10
 _SUFFIXES = (".md", ".txt", ".json", ".jsonl", ".csv", ".tsv")
 
 
@@ -48,6 +49,8 @@ def calibrate(paths: Sequence[Path], roles: Sequence[str], no_save: bool, as_jso
         common.print_json(result.as_json())
     else:
         print(calibration_text(result))
+    if few := [label for label, scores in result.scores.items() if len(scores) < _ENOUGH]:
+        common.warn(f"fewer than {_ENOUGH} pairs are {' or '.join(few)}, so this is rough")
     if not no_save:
         calibration.save(result, Store.of(settings.ort).folder)
         common.warn("saved; later preregistrations with this embedding model start from it")

@@ -111,7 +111,10 @@ def _separating(above: list[float], below: list[float]) -> float:
         return missed * len(below) + passed * len(above), gap[0] - gap[1]
 
     values = sorted({*above, *below})
-    return fmean(min(pairwise(values), key=cost, default=values))
+    best = min(pairwise(values), key=cost, default=None)
+    if best is None or cost(best)[0] >= len(above) * len(below):
+        raise InputError("no threshold does better than chance on these pairs; check their labels")
+    return fmean(best)
 
 
 def save(calibration: Calibration, folder: Path) -> None:

@@ -7,6 +7,7 @@ import pytest
 
 from hakotui.errors import InputError
 from hakotui.ort import steps
+from hakotui.ort.calibration import from_scores
 from hakotui.ort.masking import mask
 from hakotui.ort.prereg import parse_prereg
 from tests.ort.samples import ANCHOR, PLAIN, POOL, PREREG, finished, ort, ort_json, write_log
@@ -108,6 +109,11 @@ def test_a_calibration_is_offered_to_later_preregistrations(embedder):
     assert scores["related"][0] < recommended < scores["paraphrase"][0]
     plan = ort_json("prereg", "--anchor", ANCHOR)["prereg"]
     assert (plan["thresholds"]["sim_prop"], plan["calibration"]) == (recommended, result["at"])
+
+
+def test_pairs_that_nothing_separates_give_no_threshold():
+    with pytest.raises(InputError, match="better than chance"):
+        from_scores({"paraphrase": [0.4], "related": [0.5]}, "any")
 
 
 def test_calibration_from_logs(embedder):
