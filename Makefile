@@ -30,4 +30,9 @@ demo-runs: $(READY)
 $(READY): pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -c requirements-dev.txt -e '.[dev]'
+	$(BIN)/python -m compileall -q hakotui
 	touch $@
+
+.PHONY: ort-ollama
+ort-ollama: $(READY)
+	OLLAMA="$(OLLAMA)" $(BIN)/pytest -q -s tests/ort/real_ollama.py
