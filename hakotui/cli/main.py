@@ -1,10 +1,12 @@
 """The entry point: picks the command, and turns every failure into one line."""
 
+import codecs
+import gc
 import io
 import os
 import sys
 from importlib import import_module
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
@@ -12,7 +14,21 @@ from hakotui import __version__
 from hakotui.errors import InputError, describe_os_error
 from hakotui.language.terminal import one_line
 
-_COMMANDS = ("monitor", "demo", "gate", "compare", "report", "record", "match", "ort")
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+_COMMANDS = (
+    "monitor",
+    "demo",
+    "gate",
+    "compare",
+    "report",
+    "record",
+    "match",
+    "ort",
+    "keys",
+    "completion",
+)
 _OWN_OPTIONS = ("-h", "--help", "--version")
 
 
@@ -27,6 +43,12 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"hakotui.cli.{cmd_name}").command
         return command
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem[str]]":
+        """The first word may be a command or a path."""
+        from click.shell_completion import CompletionItem
+
+        return super().shell_complete(ctx, incomplete) or [CompletionItem(incomplete, type="file")]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         completing_first_word = ctx.resilient_parsing and not args
@@ -49,9 +71,13 @@ def cli() -> None:
 
 
 def main() -> NoReturn:
+    # Starting up and loading make many objects and almost no cycles; collect less often.
+    gc.set_threshold(50_000, 20, 100)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a non-UTF-8 locale must not crash a command
+            # A plain ASCII locale is an unset one; any other must not crash a command.
+            is_ascii = codecs.lookup(stream.encoding).name == "ascii"
+            stream.reconfigure(encoding="utf-8" if is_ascii else None, errors="replace")
     try:
         code = cli.main(prog_name="hakotui", standalone_mode=False)
         sys.stdout.flush()

@@ -25,11 +25,23 @@ def _read_toml(path: Path) -> dict[str, Any]:
     import tomllib
 
     try:
-        return tomllib.loads(read_text(path, MEBIBYTE))
+        values = tomllib.loads(read_text(path, MEBIBYTE))
+        if isinstance(values.get("keys"), dict):
+            values["keys"] = _undotted(values["keys"])
+        return values
     except ValueError as error:
         raise InputError(f"not valid TOML: {error}", path) from None
     except RecursionError:
         raise InputError(TOO_DEEP, path) from None
+
+
+def _undotted(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """TOML reads `runs.sort = "x"` as a table in a table; here it is one name."""
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        is_table = isinstance(value, dict)
+        flat |= _undotted(value, f"{prefix}{key}.") if is_table else {prefix + key: value}
+    return flat
 
 
 def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

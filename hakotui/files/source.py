@@ -1,6 +1,7 @@
 """Opening users' files: regular files only, seen as UTF-8 whatever they were saved in."""
 
 import codecs
+import io
 import os
 import stat
 from collections.abc import Iterator
@@ -27,8 +28,10 @@ class Stamp(NamedTuple):
 def stamp_of(path: Path | str) -> Stamp | None:
     try:
         status = os.stat(path)
-    except OSError:
+    except FileNotFoundError:
         return None
+    except OSError as error:  # there, but out of reach: reading it will say why
+        return None if isinstance(error, NotADirectoryError) else Stamp(0, 0, 0, 0)
     return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
 
 
@@ -78,7 +81,8 @@ class Source:
         with open_regular(path) as stream:
             sample = stream.read(SAMPLE_BYTES)
             encoding = detect_encoding(sample)
-            self._converted = None if encoding == "utf-8" else self._convert(stream, encoding)
+            is_plain = encoding == "utf-8" and (b"\n" in sample or b"\r" not in sample[:-1])
+            self._converted = None if is_plain else self._convert(stream, encoding)
         self.start = len(codecs.BOM_UTF8) if sample.startswith(codecs.BOM_UTF8) else 0
 
     @property
@@ -90,7 +94,8 @@ class Source:
         import tempfile
 
         stream.seek(0)
-        decoder = codecs.getincrementaldecoder(encoding)()
+        # Old Macs, and Excel there, end lines with a bare CR.
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
         copy = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the Source
         try:
             while chunk := stream.read(MEBIBYTE):
@@ -118,16 +123,16 @@ class Source:
             offset += len(chunk)
 
     def line_batches(self, offset: int) -> Iterator[list[tuple[int, int, bytes | None]]]:
-        """Lines as (start, end, bytes without the `\\n`); `None` for one over the record limit.
-
-        A last line with no `\\n` has `end == start + len(bytes)`.
-        """
+        """Lines as (start, end, bytes with their `\\n`); `None` for one over the record limit."""
         rest, skipped = b"", 0
         for chunk in self.chunks(offset):
-            *lines, rest = (rest + chunk).split(b"\n")
+            # readlines searches with memchr, several times faster than bytes.split.
+            lines = io.BytesIO(chunk).readlines()
+            lines[0] = rest + lines[0]
+            rest = b"" if chunk.endswith(b"\n") else lines.pop()
             batch: list[tuple[int, int, bytes | None]] = []
             for line in lines:
-                end = offset + skipped + len(line) + 1
+                end = offset + skipped + len(line)
                 batch.append((offset, end, None if end - offset > MAX_RECORD_BYTES else line))
                 offset, skipped = end, 0
             if len(rest) > MAX_RECORD_BYTES:

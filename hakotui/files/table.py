@@ -51,8 +51,6 @@ class Table:
                     self._check_header(number)
                     return
         cut = self._position - self.source.start == len(line.encode()) and "\n" not in line
-        if "\r" in line.rstrip():
-            raise InputError("lines end in a bare CR; save it with LF or CRLF line ends", path)
         raise (CutHeaderError if cut else InputError)(f"found no header row with {wanted}", path)
 
     def _check_header(self, line: int) -> None:
@@ -64,16 +62,16 @@ class Table:
 
     def _lines(self) -> Iterator[str]:
         self._at_open_end = False
-        for start, end, data in chain.from_iterable(self.source.line_batches(self._position)):
+        for _, end, data in chain.from_iterable(self.source.line_batches(self._position)):
             self._position = end
             if data is None:
-                self._problem, data = RECORD_TOO_LARGE, b"?"
-            self._at_open_end = end == start + len(data)
+                self._problem, data = RECORD_TOO_LARGE, b"?\n"
+            self._at_open_end = not data.endswith(b"\n")
             try:
                 text = data.decode()
             except UnicodeDecodeError:
                 self._problem, text = NOT_TEXT, data.decode(errors="replace")
-            yield text if self._at_open_end else text + "\n"
+            yield text
         self._at_open_end = True
 
     def rows(self) -> Iterator[TableRow]:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from hakotui.errors import InputError
-from hakotui.files.limits import MEBIBYTE, TOO_DEEP
+from hakotui.files.limits import MAX_NESTING, MEBIBYTE, TOO_DEEP
 from hakotui.files.source import read_text
 
 _MAX_ALIASES = 100  # each can multiply the size of the document
@@ -16,9 +16,15 @@ def read_yaml(path: Path) -> Any:
 
     text = read_text(path, MEBIBYTE)
     try:
-        aliases = sum(isinstance(token, yaml.AliasToken) for token in yaml.scan(text))
-        if aliases > _MAX_ALIASES:
-            raise InputError(f"uses more than {_MAX_ALIASES} YAML aliases", path)
+        depth = aliases = 0
+        for event in yaml.parse(text):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            aliases += isinstance(event, yaml.AliasEvent)
+            if depth > MAX_NESTING:
+                raise InputError(TOO_DEEP, path)
+            if aliases > _MAX_ALIASES:
+                raise InputError(f"uses more than {_MAX_ALIASES} YAML aliases", path)
 
         class TextLoader(yaml.SafeLoader):
             yaml_implicit_resolvers = {  # noqa: RUF012
@@ -32,5 +38,3 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"not valid YAML ({error.problem})", path, line) from None
     except (yaml.YAMLError, ValueError):
         raise InputError("not valid YAML; it holds a control character or bad tag", path) from None
-    except RecursionError:
-        raise InputError(TOO_DEEP, path) from None

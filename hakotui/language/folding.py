@@ -20,7 +20,7 @@ def find_folded(text: str, phrases: Iterable[str]) -> list[tuple[int, int]]:
         piece = fold(cluster.group())
         folded += piece
         spans += [cluster.span()] * len(piece)
-    pattern = any_of(tuple(map(fold, phrases)))
+    pattern = any_folded(tuple(phrases))
     return [(spans[hit.start()][0], spans[hit.end() - 1][1]) for hit in pattern.finditer(folded)]
 
 
@@ -29,3 +29,9 @@ def any_of(phrases: tuple[str, ...]) -> re.Pattern[str]:
     """Matches the longest of the phrases; nothing at all if there are none."""
     longest_first = sorted(filter(None, phrases), key=len, reverse=True)
     return re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
+
+
+@lru_cache(maxsize=64)
+def any_folded(phrases: tuple[str, ...]) -> re.Pattern[str]:
+    """For searching text that has been folded."""
+    return any_of(tuple(map(fold, phrases)))

@@ -18,8 +18,10 @@ from hakotui.runs.world import World
 _GROWING_POLL = 0.01  # only live runs, and only while there is one
 _SLOW_POLL = 0.7
 _POLL_CPU_SHARE = 0.002  # with hundreds of runs the slow poll slows down to stay within this
-_BUSY_PUBLISH_GAP = 0.15
+_BUSY_PUBLISH_GAP = 0.2
 _WORK_SLICE = 0.02
+_FIRST_READ_SLICE = 0.06
+_FIRST_READ_PATIENCE = 0.3  # a slow disk must not hold the screen back
 _YIELD_TO_KEYS = 0.04
 _BURST_TURNS = 8
 
@@ -46,18 +48,26 @@ class Monitor:
         self._jobs: dict[RunLocation, Iterator[None]] = {}
         self._problems: list[InputError] = []
         self._folders: list[Path] = []
+        self._should_rewatch = False
         self._hints: deque[set[Path]] = deque()
         self._events = FileEvents(self._hint)
         self._wake, self._stopped = threading.Event(), threading.Event()
+        self._is_primed, self._released = threading.Event(), threading.Event()
         self._next_scan = self._next_publish = self._resume_at = 0.0
         self._thread = threading.Thread(target=self._run, name="monitor", daemon=True)
 
     def start(self) -> None:
+        """Read enough for a first screen, then wait for `go_on`: drawing it comes first."""
         self._thread.start()
+        self._is_primed.wait(_FIRST_READ_PATIENCE)
+
+    def go_on(self) -> None:
+        self._released.set()
 
     def stop(self) -> None:
         self._stopped.set()
         self._wake.set()
+        self.go_on()
         if self._thread.is_alive():
             self._thread.join(1)
         self._events.close()
@@ -71,15 +81,23 @@ class Monitor:
         self._wake.set()
 
     def _run(self) -> None:
+        self._scan()
+        # A list needs a verdict to be of use; one run alone opens on its first turns.
+        self._work(_FIRST_READ_SLICE if len(self._jobs) > 1 else 0)
+        self._publish()
+        self._is_primed.set()
+        self._released.wait()
+        self._next_publish = 0
         while not self._stopped.is_set():
             self._wake.clear()
             scanned = self._look()
-            worked = self._work()
+            worked = self._work(_WORK_SLICE)
             if scanned or worked:
                 self._publish()
             if self._jobs:
                 continue
-            if self._settings.monitor.file_events and (scanned or worked):
+            if self._settings.monitor.file_events and self._should_rewatch:
+                self._should_rewatch = False
                 self._events.watch([*self._folders, *(run.folder for run in self._tracked)])
             self._rest()
 
@@ -111,6 +129,7 @@ class Monitor:
         began = time.thread_time()
         found = discover(self.paths)
         self._problems, self._folders = found.problems, found.folders
+        self._should_rewatch = True
         newest_first = sorted(found.runs, key=lambda run: run.started or datetime.max, reverse=True)
         self._tracked = {
             run: self._tracked.get(run) or TrackedRun(run, self._settings, self._scenarios)
@@ -129,23 +148,27 @@ class Monitor:
             # A change to a run that is already on screen goes before first loads.
             self._jobs = job | self._jobs if tracked.view.assessment else self._jobs | job
 
-    def _work(self) -> bool:
+    def _work(self, seconds: float) -> bool:
         """Give the run on screen, then the first in the queue, one slice each."""
         if not self._jobs:
             return False
         for location in dict.fromkeys((self.preferred, next(iter(self._jobs)))):
             if location is None or location not in self._jobs:
                 continue
-            job, deadline = self._jobs.pop(location), time.monotonic() + _WORK_SLICE
+            job, deadline = self._jobs.pop(location), time.monotonic() + seconds
             for _ in job:
-                if (pause := self._resume_at - time.monotonic()) > 0:
-                    time.sleep(pause)
+                self._let_keys_through()
                 if time.monotonic() > deadline:
                     self._jobs[location] = job  # to the back, so a huge run holds up no other
                     break
         return True
 
+    def _let_keys_through(self) -> None:
+        if (pause := self._resume_at - time.monotonic()) > 0:
+            time.sleep(pause)
+
     def _publish(self) -> None:
+        self._let_keys_through()
         now, before = time.monotonic(), self.snapshot
         if self._jobs and now < self._next_publish:
             return

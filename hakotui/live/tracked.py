@@ -13,7 +13,7 @@ from hakotui.runs.run import Run
 from hakotui.runs.world import World
 
 _TALLY_STEP = 2000
-_QUIET_LOAD_SECONDS = 0.25  # a shorter load shows no progress, which would only flicker
+_QUIET_LOAD_SECONDS = 0.25  # a shorter update shows no progress, which would only flicker
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class TrackedRun:
         began = time.monotonic()
         try:
             for progress in self._reader.refresh():
-                if time.monotonic() - began > _QUIET_LOAD_SECONDS:
+                if not self.view.assessment or time.monotonic() - began > _QUIET_LOAD_SECONDS:
                     run = self.view.run if self.view.assessment else self._reader.run
                     self.view = replace(self.view, run=run, progress=progress)
                 yield

@@ -1,12 +1,13 @@
 """All the figures of one scope: a run's gated turns, a condition, a scenario or a session."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from math import fsum
 
 from hakotui.metrics.figure import Figure, Unit, format_value, rate, wilson_interval
-from hakotui.metrics.navigation import MoveCheck
+from hakotui.metrics.navigation import ILLEGAL, LEGAL
 from hakotui.metrics.table import BREAKDOWNS, METRICS, Metric
 from hakotui.metrics.tally import LATENCY_OF, Tally
 from hakotui.runs.outcome import Outcome
@@ -22,6 +23,7 @@ _LATENCIES = {
     for kind in LATENCY_OF
     for statistic in (*_QUANTILES, "avg")
 }
+_MOVE_RESULTS = {"checked_move_count": (LEGAL, ILLEGAL), "illegal_move_count": (ILLEGAL,)}
 MEANINGS = {
     **{name: metric.meaning for name, metric in METRICS.items()},
     "gm_crash_count": "Times the GM failed a step or a reset.",
@@ -39,8 +41,8 @@ class Figures:
 
     tally: Tally
     includes: Callable[[Session], bool] = lambda _: True
-    rows: Callable[[], Sequence[Row]] = tuple  # of the whole run
-    moves: Sequence[MoveCheck] = ()  # of the whole run
+    rows: Callable[[], Iterable[Row]] = tuple  # of the whole run
+    moves: Callable[[], Iterable[tuple[Row, str]]] = tuple
     crashes: Figure = Figure("count", note=NOT_LOGGED)  # noqa: RUF009 - frozen
     unsettled: Sequence[Row] = ()  # of the whole run
     reported: Sequence[Totals] = ()  # by `results.json`, for the conditions in this scope
@@ -65,6 +67,8 @@ class Figures:
 
     def rows_where(self, test: Callable[[Outcome], object]) -> list[Row]:
         wanted = {outcome for outcome in self.tally.outcomes if test(outcome)}
+        if not wanted:
+            return []
         return [row for row in self.rows() if row.outcome in wanted and self.includes(row.session)]
 
     def rows_behind(self, name: str) -> list[Row]:
@@ -78,7 +82,8 @@ class Figures:
         if name == "gm_crash_count":
             crashed = (row for row in self.unsettled if row.outcome.unsettled == "crash")
             return [row for row in crashed if self.includes(row.session)]
-        return list(dict.fromkeys(check.row for check in self._move_checks(name)))
+        wanted = _MOVE_RESULTS[name]
+        return list(dict.fromkeys(row for row, result in self.moves() if result in wanted))
 
     def _work_out(self, name: str) -> Figure:
         if name in _LATENCIES:
@@ -137,11 +142,11 @@ class Figures:
         return replace(figure, note=note, upper_bound=bound)
 
     def _latency(self, kind: str, statistic: str) -> Figure:
-        values = self.tally.latencies(kind)
-        if count := len(values):
+        if count := self.tally.latency_count(kind):
             if statistic == "avg":
-                return Figure("ms", fsum(values) / count)
-            return Figure("ms", values[min(int(count * _QUANTILES[statistic]), count - 1)])
+                return Figure("ms", fsum(self.tally.latencies(kind)) / count)
+            index = min(int(count * _QUANTILES[statistic]), count - 1)
+            return Figure("ms", self.tally.nth_latency(kind, index))
         reported = [totals.latency.get(statistic) for totals in self.reported]
         if kind == "total" and any(value is not None for value in reported):
             if len(reported) == 1:
@@ -149,20 +154,15 @@ class Figures:
             return Figure("ms", note="reported per condition only")
         return Figure("ms", note="GM off" if kind == "gm" and self.gm_off else NOT_LOGGED)
 
-    def _move_checks(self, name: str) -> list[MoveCheck]:
-        wanted = (False,) if name == "illegal_move_count" else (False, True)
-        checks = (check for check in self.moves if check.follows_exit in wanted)
-        return [check for check in checks if self.includes(check.row.session)]
-
     def _moves(self, name: str) -> Figure:
-        applied = [check for check in self.moves if self.includes(check.row.session)]
-        unchecked = [check.doubt for check in applied if check.follows_exit is None]
-        if len(unchecked) < len(applied):
-            note = f"{len(unchecked)} more not checked: {unchecked[0]}" if unchecked else None
-            return Figure("count", len(self._move_checks(name)), note=note)
-        if unchecked:
-            return Figure("count", note=unchecked[0])
-        has_deltas = any(row.moves is not None for row in self.rows()[:100])
+        results = +self.tally.moves
+        doubts = sorted(results.keys() - {LEGAL, ILLEGAL})
+        if checked := results[LEGAL] + results[ILLEGAL]:
+            note = f"{results.total() - checked} more not checked: {doubts[0]}" if doubts else None
+            return Figure("count", sum(results[each] for each in _MOVE_RESULTS[name]), note=note)
+        if doubts:
+            return Figure("count", note=doubts[0])
+        has_deltas = any(row.moves is not None for row in islice(self.rows(), 100))
         return Figure("count", note="no applied move" if has_deltas else "world_delta not logged")
 
 

@@ -2,11 +2,10 @@
 
 from collections import Counter, defaultdict
 
-from hakotui.metrics.navigation import MoveCheck, check_moves
+from hakotui.metrics.navigation import MoveChecker
 from hakotui.metrics.tally import Tally
 from hakotui.runs.run import Row, Run
 from hakotui.runs.sessions import Session
-from hakotui.runs.world import World
 
 Group = tuple[str | None, str | None]  # condition, scenario
 
@@ -16,8 +15,8 @@ class Ledger:
         self.run = run
         self.counted = 0
         self._tallies: defaultdict[Group, Tally] = defaultdict(Tally)
-        self._moves: dict[Session, list[MoveCheck]] = {}
-        self._worlds: dict[str | None, World | None] = {}
+        self._moves: dict[Session, list[str]] = {}
+        self._checkers: dict[str | None, MoveChecker] = {}
 
     def catch_up(self, most: int | None = None) -> bool:
         """Tally up to `most` new turns. True if none are left."""
@@ -29,18 +28,31 @@ class Ledger:
         for group, rows in grouped.items():
             self._tallies[group].add(rows)
 
-        moved = {row.session for row in new if row.moves or row.session in self._moves}
-        worlds = self.run.worlds
-        for scenario, world in self._worlds.items():
-            if worlds.get(scenario) != world:
+        moved = {row.session for row in new if row.moves}
+        moved |= self._moves.keys() & {row.session for row in new}  # a late turn may fill a gap
+        for scenario, checker in list(self._checkers.items()):
+            if self.run.worlds.get(scenario) != checker.world:
+                del self._checkers[scenario]
                 moved.update(session for session in self._moves if session.scenario == scenario)
         for session in moved:
-            world = self._worlds[session.scenario] = worlds.get(session.scenario)
-            self._moves[session] = check_moves(self.run.sessions[session], world)
+            self._check_moves(session)
         return self.counted == len(self.run.rows)
+
+    def _check_moves(self, session: Session) -> None:
+        if session.scenario not in self._checkers:
+            self._checkers[session.scenario] = MoveChecker(self.run.worlds.get(session.scenario))
+        checked = self._checkers[session.scenario].check(self.run.sessions[session])
+        counts = self._tallies[session.condition, session.scenario].moves
+        for result in self._moves.get(session, ()):
+            counts[result] -= 1
+        self._moves[session] = [result for _, result in checked]
+        for result in self._moves[session]:
+            counts[result] += 1
 
     def tallies(self) -> dict[Group, Tally]:
         """Copies, which later turns do not change."""
+        for tally in self._tallies.values():
+            tally.consolidate()
         copies = {group: Tally.merged([tally]) for group, tally in self._tallies.items()}
         for condition, (outcome, count) in self.run.unlisted.items():
             # Which scenario an unlisted turn belongs to is known only if there is just one.
@@ -48,6 +60,3 @@ class Ledger:
             group = (condition, scenarios.pop() if len(scenarios) == 1 else None)
             copies.setdefault(group, Tally()).outcomes += Counter({outcome: count})
         return copies
-
-    def moves(self) -> list[MoveCheck]:
-        return [check for checks in self._moves.values() for check in checks]

@@ -1,40 +1,46 @@
 """Checking applied moves against the world's exits."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 
-from hakotui.runs.run import Row
+from hakotui.runs.run import Row, Run
+from hakotui.runs.sessions import Session
 from hakotui.runs.world import World
 
-
-@dataclass(frozen=True, slots=True)
-class MoveCheck:
-    row: Row
-    follows_exit: bool | None
-    doubt: str | None = None  # why it could not be checked
+LEGAL, ILLEGAL = "follows an exit", "follows no exit"
+_NO_WORLD = "the run kept no world; give --scenarios"
+_NO_START = "the room it started from is not known"
 
 
-def check_moves(session_rows: Sequence[Row], world: World | None) -> list[MoveCheck]:
-    """Walk one session in turn order, from the world's starting positions."""
-    if world is None:
-        doubt = "the run kept no world; give --scenarios"
-        return [MoveCheck(row, None, doubt) for row in session_rows for _ in row.moves or ()]
-    checks = []
-    rooms = {who: world.room_of(who) for who in world.characters}
-    expected = 0
-    for row in session_rows:
-        # Some runners count from 1; any other gap may hide a move.
-        if row.moves is None or (row.number != expected and (expected, row.number) != (0, 1)):
-            rooms = {}
-        expected = row.number + 1
-        for character, destination in row.moves or ():
-            who, there = world.name(character), world.name(destination)
-            here, rooms[who] = rooms.get(who), there
-            exits = None if here is None else world.exits(here)
-            if here == there:
-                continue
-            if exits is None:
-                checks.append(MoveCheck(row, None, "the room it started from is not known"))
-            else:
-                checks.append(MoveCheck(row, there in exits))
-    return checks
+class MoveChecker:
+    """For one scenario. A result is `LEGAL`, `ILLEGAL`, or why a move could not be checked."""
+
+    def __init__(self, world: World | None) -> None:
+        self.world = world
+        self._start = {who: world.room_of(who) for who in world.characters} if world else {}
+        self._exits = {room: world.exits(room) for room in world.rooms} if world else {}
+
+    def check(self, session_rows: Sequence[Row]) -> Iterator[tuple[Row, str]]:
+        """Walk one session in turn order, from the world's starting positions."""
+        if self.world is None:
+            yield from ((row, _NO_WORLD) for row in session_rows for _ in row.moves or ())
+            return
+        rooms, expected = dict(self._start), 0
+        for row in session_rows:
+            # Some runners count from 1; any other gap may hide a move.
+            if row.moves is None or (row.number != expected and (expected, row.number) != (0, 1)):
+                rooms = {}
+            expected = row.number + 1
+            for character, destination in row.moves or ():
+                who, there = self.world.name(character), self.world.name(destination)
+                here, rooms[who] = rooms.get(who), there
+                if here != there:
+                    exits = self._exits.get(here or "")
+                    yield row, _NO_START if exits is None else LEGAL if there in exits else ILLEGAL
+
+
+def checked_moves(run: Run, sessions: Iterable[Session]) -> Iterator[tuple[Row, str]]:
+    checkers: dict[str | None, MoveChecker] = {}
+    for session in sessions:
+        if session.scenario not in checkers:
+            checkers[session.scenario] = MoveChecker(run.worlds.get(session.scenario))
+        yield from checkers[session.scenario].check(run.sessions[session])

@@ -1,12 +1,14 @@
 """A run's figures at one moment, by gate scope, condition, scenario and session."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
 from hakotui.metrics.figure import Figure
 from hakotui.metrics.figures import Figures
 from hakotui.metrics.ledger import Group, Ledger
+from hakotui.metrics.navigation import checked_moves
 from hakotui.metrics.tally import Tally
 from hakotui.runs.reader import State
 from hakotui.runs.run import Row
@@ -21,7 +23,7 @@ class Scopes:
         """`condition` gates on that one alone."""
         self.run, self.state = ledger.run, state
         self.row_count = ledger.counted
-        self._tallies, self._moves = ledger.tallies(), ledger.moves()
+        self._tallies = ledger.tallies()
         self.unsettled = self.run.unsettled
         played = {group[0] for group in self._tallies}
         played.update(row.session.condition for row in self.unsettled)
@@ -34,8 +36,8 @@ class Scopes:
         self.missing_turns = self._count_missing()
         self.gated = self._of_conditions(self.gated_conditions)
 
-    def rows(self) -> list[Row]:
-        return self.run.rows[: self.row_count]
+    def rows(self) -> Iterator[Row]:
+        return islice(self.run.rows, self.row_count)
 
     @cached_property
     def everything(self) -> Figures:
@@ -58,11 +60,13 @@ class Scopes:
 
     def of_session(self, session: Session) -> Figures:
         rows = list(self.run.sessions[session])
+        tally, moves = Tally.of(rows), list(checked_moves(self.run, [session]))
+        tally.moves.update(result for _, result in moves)
 
         def includes(other: Session) -> bool:
             return other == session
 
-        return Figures(Tally.of(rows), includes, lambda: rows, self._moves, self._crashes(includes))
+        return Figures(tally, includes, lambda: rows, lambda: moves, self._crashes(includes))
 
     def _of_conditions(self, names: Collection[str | None]) -> Figures:
         reported = [totals for name, totals in self.run.info.totals.items() if name in names]
@@ -72,10 +76,11 @@ class Scopes:
         def includes(session: Session) -> bool:
             return wanted((session.condition, session.scenario))
 
+        def moves() -> Iterator[tuple[Row, str]]:
+            return checked_moves(self.run, filter(includes, list(self.run.sessions)))
+
         tally = Tally.merged(tally for group, tally in self._tallies.items() if wanted(group))
-        return Figures(
-            tally, includes, self.rows, self._moves, self._crashes(includes), self.unsettled
-        )
+        return Figures(tally, includes, self.rows, moves, self._crashes(includes), self.unsettled)
 
     def _count_missing(self) -> int:
         """Gated turns that `results.json` counts but no file holds, damaged ones aside."""

@@ -61,7 +61,8 @@ class Assembly:
                 yield from self._read_log(role)
             if role not in self._failed:
                 break
-            if len(self.run.rows) > len(best_part.rows if best_part else ()):
+            has_damage = self.run.log and self.run.log.damage.count and not best_part
+            if has_damage or len(self.run.rows) > len(best_part.rows if best_part else ()):
                 best_part = self.run
         else:
             yield from self._read_without_log(best_part)

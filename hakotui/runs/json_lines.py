@@ -15,6 +15,8 @@ from hakotui.runs.records import decode_turn
 from hakotui.runs.turn import Turn
 from hakotui.runs.turn_file import Batch, TurnFile
 
+_LINE_END = ord("\n")
+
 
 class LineFollower:
     """Hands out each line once, and knows whether the file has only grown since."""
@@ -39,12 +41,12 @@ class LineFollower:
                 if line is None:
                     self.reject(RECORD_TOO_LARGE, self._line)
                     self._open_ended = self.source.read(end - 1, 1) != b"\n"
-                elif end - start == len(line) and not _is_whole(line):
-                    self.has_cut_tail = bool(line.strip())
+                elif (is_open := line[-1] != _LINE_END) and not _is_whole(line):
+                    self.has_cut_tail = not line.isspace()
                     break
                 else:
-                    self._open_ended = end - start == len(line)
-                    if line and not line.isspace():
+                    self._open_ended = is_open
+                    if not line.isspace():
                         batch.append((line, start, self._line))
                 self._line += not self._open_ended
                 self.position = end
@@ -60,7 +62,7 @@ class LineFollower:
             return False
         if now.size <= before.size or self.position <= self.source.start:
             return False
-        if self._open_ended and self.source.read(self.position, 2)[:1] != b"\n":
+        if self._open_ended and self.source.read(self.position, 1) not in b"\r\n":
             return False
         return self._sum_of_ends() == self._checksum
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from hakotui.config.settings import Settings
 from hakotui.files.limits import MAX_SHOWN_CHARACTERS
-from hakotui.language.folding import any_of, fold
+from hakotui.language.folding import any_folded, any_of, fold
 from hakotui.runs.cards import GIVE_UP_MARK, parse_card
 from hakotui.runs.turn import NO_BREAK, Turn
 
@@ -83,7 +83,7 @@ class Classifier:
     def __init__(self, settings: Settings) -> None:
         self._stall_score = settings.thresholds.stall_score
         self._wrong_address = settings.words.wrong_address
-        self._apology = any_of(tuple(map(fold, settings.words.apology)))
+        self._apology = any_folded(settings.words.apology)
         self._move_given_up = any_of(tuple(map(str.lower, settings.words.move_given_up))).search
 
     def apologises(self, speech: str | None) -> bool:

@@ -31,7 +31,7 @@ class RunReader:
         self.is_loaded = False
 
     def has_changed(self) -> bool:
-        return self._take_stamps() != self._stamps
+        return self._stamps is None or self._take_stamps() != self._stamps
 
     def refresh(self) -> Iterator[float]:
         """Read what changed, yielding progress. `run` is whole again when this ends."""

@@ -52,7 +52,9 @@ def decode_turn(data: bytes) -> Turn:
         or turn.allowed is None
     ):
         return turn_from(parse_json(data))
-    if turn.world_delta:
+    if turn.world_delta and any(
+        type(v) in (dict, list) for s in turn.world_delta for v in s.values()
+    ):
         check_nesting(turn.world_delta)
     kind, method = turn.format_break_type, turn.repair_method
     turn.format_break_type = None if kind is _ABSENT else kind or NO_BREAK
@@ -108,7 +110,8 @@ def _convert_cell(name: str, text: str) -> Any:
 
 
 def _as_name(value: Any) -> str | None:
-    return (as_text(value) or "").strip() or None
+    text = (as_text(value) or "").strip()
+    return None if text.lower() in ("", "nan", "null", "#n/a", "n/a") else text
 
 
 def _as_prose(value: Any) -> str | None:

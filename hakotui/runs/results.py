@@ -1,5 +1,6 @@
 """Reading the runner's `results.json`: settings, totals and worlds."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -7,8 +8,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from hakotui.errors import InputError
+from hakotui.files.encoding import SAMPLE_BYTES, detect_encoding
 from hakotui.files.jsontext import JsonError, parse_json
-from hakotui.files.source import Source, read_bytes
+from hakotui.files.source import decode_text, read_bytes
 from hakotui.files.values import as_flag, as_integer, as_list, as_mapping, as_number
 from hakotui.runs.records import turn_from
 from hakotui.runs.turn_file import Batch, TurnFile
@@ -43,10 +45,11 @@ class UnfinishedError(Exception):
 
 
 def read_results(path: Path) -> dict[str, Any]:
-    source = Source(path)
-    data = source.read(0, source.size()) if source.is_converted else read_bytes(path)
+    data = read_bytes(path)
     try:
-        document = parse_json(data[source.start :])
+        is_utf8 = detect_encoding(data[:SAMPLE_BYTES]) == "utf-8"
+        # As bytes if possible: a file cut inside a character is unfinished, not undecodable.
+        document = parse_json(data.removeprefix(BOM_UTF8) if is_utf8 else decode_text(data, path))
     except JsonError as error:
         if error.cut:
             raise UnfinishedError from None

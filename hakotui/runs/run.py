@@ -46,7 +46,7 @@ class Row(Struct, eq=False, gc=False):
         return self.session, self.number
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)  # Textual describes a worker by its arguments' repr
 class Run:
     """Its lists only grow, so one thread may read them while another loads."""
 

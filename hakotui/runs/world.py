@@ -1,7 +1,9 @@
 """The fixed world that a session plays in."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from hakotui.files.values import as_list, as_mapping
@@ -88,17 +90,26 @@ def _texts(values: Iterable[Any]) -> list[str]:
 
 def moves_in(delta: list[dict[str, Any]]) -> tuple[Move, ...]:
     """The characters' location changes in a JSON Patch."""
-    moves = []
+    moves: list[Move] = []
     for step in delta:
         path, value = step.get("path"), step.get("value")
         if step.get("op") not in ("add", "replace") or not isinstance(path, str):
             continue
-        match [part.replace("~1", "/").replace("~0", "~") for part in path.split("/")]:
-            case ["", "characters", who, "location"]:
-                moves.append((who, value))
-            case ["", "characters", who]:
-                moves.append((who, as_mapping(value).get("location")))
-            case ["", "characters"]:
-                for who, entry in as_mapping(value).items():
-                    moves.append((who, as_mapping(entry).get("location")))
-    return tuple((who, room) for who, room in moves if isinstance(room, str))
+        match _path_parts(path):
+            case ("", "characters", who, "location") if isinstance(value, str):
+                moves.append((who, sys.intern(value)))
+            case ("", "characters", who):
+                moves += _placed({who: value})
+            case ("", "characters"):
+                moves += _placed(as_mapping(value))
+    return tuple(moves)
+
+
+def _placed(characters: dict[str, Any]) -> list[Move]:
+    rooms = ((who, as_mapping(entry).get("location")) for who, entry in characters.items())
+    return [(who, room) for who, room in rooms if isinstance(room, str)]
+
+
+@lru_cache(maxsize=256)
+def _path_parts(path: str) -> tuple[str, ...]:
+    return tuple(part.replace("~1", "/").replace("~0", "~") for part in path.split("/"))

@@ -40,15 +40,15 @@ def read_scenarios(folder: Path) -> dict[str, World]:
         document = _read_document(path)
         if isinstance(document, dict) and (world := world_from(document)):
             by_path[path] = world
-            named = (document.get(key) for key in ("scenario_id", "id", "name"))
+            named = (_name_of(document.get(key)) for key in ("scenario_id", "id", "name"))
             for name in filter(None, named):
-                worlds.setdefault(str(name), world)
+                worlds.setdefault(name, world)
             worlds[path.absolute().parent.name if path.stem == "scenario" else path.stem] = world
     for registry in folder.glob("registry.y*ml"):
         for entry in map(as_mapping, as_list(as_mapping(read_yaml(registry)).get("scenarios"))):
-            path = folder / str(entry.get("path"))
+            path = folder / _name_of(entry.get("path"))
             if path.is_file():
-                worlds[str(entry.get("scenario_id"))] = by_path.get(path) or read_world(path)
+                worlds[_name_of(entry.get("scenario_id"))] = by_path.get(path) or read_world(path)
     if not worlds:
         raise InputError("holds no scenario JSON or scenario.yaml", folder)
     return worlds
@@ -104,13 +104,16 @@ def _from_lists(top: dict[str, Any]) -> World:
         }
 
     rooms, objects, people = entries("locations"), entries("objects"), entries("characters")
-    names = {str(entry["id"]): name for name, entry in (rooms | people).items() if "id" in entry}
+    names = {
+        _name_of(entry["id"]): name for name, entry in (rooms | people).items() if "id" in entry
+    }
 
     def named(value: Any) -> str | None:
-        return None if value is None else names.get(str(value), str(value))
+        return names.get(text, text) if (text := _name_of(value)) else None
 
     def exits(room: dict[str, Any]) -> list[str | None]:
-        return [named(as_mapping(way).get("target", way)) for way in as_list(room.get("exits"))]
+        ways = as_list(room.get("exits"))
+        return [named(as_mapping(way).get("target", way)) for way in ways]
 
     state = {
         "location": {"current": None},

@@ -42,11 +42,19 @@ class MonitorApp(BaseApp):
         self._alerted: dict[tuple[RunLocation, str], float] = {}
 
     def get_default_screen(self) -> RunsScreen:
-        return RunsScreen(id="_default")
+        return RunsScreen(
+            id="_default", is_covered=self._only_run(self.monitor.snapshot) is not None
+        )
+
+    def on_load(self) -> None:
+        self.monitor.start()
 
     def on_mount(self) -> None:
         self.monitor.on_change = self._announce
-        self.monitor.start()
+        self.on_monitor_app_changed()
+
+    def on_ready(self) -> None:
+        self.screen.call_after_refresh(self.monitor.go_on)
 
     def on_unmount(self) -> None:
         self.monitor.stop()
@@ -61,18 +69,20 @@ class MonitorApp(BaseApp):
 
     def on_monitor_app_changed(self) -> None:
         before, self.snapshot = self.snapshot, self.monitor.snapshot
-        if not before.searched:
+        if self.snapshot.searched and not before.searched:
             self._there_at_start = set(self.snapshot.runs)
-            self._open_only_run()
+            if only := self._only_run(self.snapshot):
+                self.open_run(only)
         self._alert(before)
         if isinstance(self.screen, LiveScreen):
             self.screen.catch_up()
 
-    def _open_only_run(self) -> None:
+    def _only_run(self, snapshot: Snapshot) -> RunLocation | None:
+        """The run that was named on the command line, if just one was."""
         given = [Path(os.path.abspath(path)) for path in self.monitor.paths]
-        runs = list(self.snapshot.runs)
-        if len(given) == len(runs) == 1 and runs[0].path in (given[0], given[0].parent):
-            self.open_run(runs[0])
+        runs = list(snapshot.runs)
+        is_one = len(given) == len(runs) == 1 and runs[0].path in (given[0], given[0].parent)
+        return runs[0] if is_one else None
 
     def open_run(self, location: RunLocation) -> None:
         from hakotui.tui.screens.overview import OverviewScreen

@@ -1,5 +1,6 @@
 """What every hakotui app does: theme, keys, help, safe notifications and a clean exit."""
 
+import os
 import sys
 from collections.abc import Iterable
 from functools import partial
@@ -13,6 +14,8 @@ from textual.screen import Screen
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.language.terminal import visible
+from hakotui.tui.driver import SshDriver
+from hakotui.tui.whole_lines import repaint_whole_lines
 
 
 class BaseApp(App[None]):
@@ -27,18 +30,26 @@ class BaseApp(App[None]):
     ]
 
     def __init__(self, settings: Settings, *, demo: bool = False) -> None:
-        super().__init__()
+        super().__init__(driver_class=SshDriver, ansi_color=True if _no_colour() else None)
         self.settings, self.demo = settings, demo
         self.animation_level = "none"  # every frame is bytes over SSH
         if settings.monitor.theme not in self.available_themes:
             themes = ", ".join(sorted(self.available_themes))
             raise InputError(f"config: monitor.theme is not a theme; use one of {themes}")
         self.theme = settings.monitor.theme
+        if settings.keys:
+            from hakotui.tui.keymap import check_keymap
+
+            check_keymap(settings.keys)
 
     def on_load(self) -> None:
         self.set_keymap(self.settings.keys)
 
     def run_in_terminal(self) -> int:
+        if _no_colour() or self.console.color_system == "standard":
+            # Rounded to 16 colours, a theme's soft greens and reds all come out grey.
+            self.theme = "ansi-dark" if self.current_theme.dark else "ansi-light"
+        repaint_whole_lines()
         sys.setswitchinterval(0.001)  # a loading thread hands over to the keys sooner
         self.run()
         return self.return_code or 0
@@ -57,6 +68,10 @@ class BaseApp(App[None]):
             visible(message), title=visible(title), severity=severity, timeout=timeout, markup=False
         )
 
+    def action_toggle_dark(self) -> None:
+        family = "ansi" if self.current_theme.ansi else "textual"
+        self.theme = f"{family}-{'light' if self.current_theme.dark else 'dark'}"
+
     def action_help(self) -> None:
         from hakotui.tui.screens.help import HelpScreen
 
@@ -74,3 +89,7 @@ class BaseApp(App[None]):
                 key = self.get_key_display(binding).replace("[", "\\[")
                 yield SystemCommand(binding.tooltip or binding.description, f"Key: {key}", run)
         yield from super().get_system_commands(screen)
+
+
+def _no_colour() -> bool:
+    return "NO_COLOR" in os.environ

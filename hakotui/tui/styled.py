@@ -19,9 +19,9 @@ _CLOSERS = (
 )
 _OPENERS = "（「『【〔〈《［｛(\\[{"
 _MARKS = "\u0300-\u036f\u3099\u309a\uff9e\uff9f\ufe0f\u200d"
-_WIDE = "\u2e80-\U0003ffff"
 # What may not be split: a Latin word or one wide character, with the brackets and stops beside it.
-_UNBREAKABLE = re.compile(f"[{_OPENERS}]*(?:[^\\s{_WIDE}]+|.)[{_MARKS}{_CLOSERS}]* *", re.DOTALL)
+# Compiled on first use, which a first screen of short lines never comes to.
+_UNBREAKABLE = f"(?s)[{_OPENERS}]*(?:[!-~\u00a1-\u052f\u2010-\u2027]+|.)[{_MARKS}{_CLOSERS}]* *"
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def _line_ranges(text: str, width: int) -> Iterator[tuple[int, int]]:
     position = 0
     for line in text.split("\n"):
         start, used = position, 0
-        for unit in [line] if cell_len(line) <= width else _UNBREAKABLE.findall(line):
+        for unit in [line] if cell_len(line) <= width else re.findall(_UNBREAKABLE, line):
             for piece in chop_cells(unit, width) if cell_len(unit.rstrip()) > width else [unit]:
                 if used and used + cell_len(piece.rstrip()) > width:
                     yield start, position

@@ -170,5 +170,7 @@ def test_merged_tallies_equal_one_tally(tmp_path_factory, seed, parts, shuffler)
         shuffler.choice(tallies).add(rows[:size])
         del rows[:size]
     merged = Tally.merged(tallies)
+    index = shuffler.randrange(len(records))
+    assert merged.nth_latency("total", index) == sorted(r["latency_ms"] for r in records)[index]
     assert (merged.outcomes, merged.turns) == (whole.outcomes, len(records))
     assert all(list(merged.latencies(kind)) == list(whole.latencies(kind)) for kind in LATENCY_OF)

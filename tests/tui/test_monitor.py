@@ -68,6 +68,10 @@ async def test_one_growing_run_opens_and_is_followed(tmp_path):
     async with watching(append_turns(tmp_path, turns(30)), size=(80, 24)) as pilot:
         append_turns(tmp_path, [turn(30, parsed_speech="いちばん新しい")])
         await sees(pilot, "いちばん新しい", "provisional")
+        await pilot.press("escape")
+        await sees(pilot, "1 run · by newest", "● live")
+        await pilot.press("enter")
+        await sees(pilot, "Latest turns")
 
 
 async def test_a_gate_turning_red_is_announced_once(tmp_path):
@@ -87,7 +91,7 @@ async def test_the_overview_shows_criteria_conditions_and_scenarios():
         await sees(pilot, "P0 PASS", "give_up_rate 0.0% 0/40 0.0–8.8% < 10%", "GM off", "rainy_tea")
         await pilot.press("2", "G")
         await sees(pilot, "generation calls")
-        await pilot.press("l")
+        await pilot.press("right")
         await sees(pilot, "D night_atelier #1")
         await pilot.press("escape")
         await sees(pilot, "3 runs")

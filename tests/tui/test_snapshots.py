@@ -8,6 +8,7 @@ SCREENS = {
     "overview": ["j", "enter"],
     "turn": ["j", "t", "b"],
     "compare": ["c"],
+    "help": ["question_mark"],
     "metrics-light": ["T", "enter", "2"],
 }
 

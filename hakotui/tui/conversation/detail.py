@@ -67,8 +67,11 @@ class TurnDetail:
             "the LLM call failed; this is the runner's fixed apology": outcome.llm_fallback,
         }
         remarks = (toned(text, "warn") for text, applies in flags.items() if applies)
+        speaker = toned(self.row.speaker or "?", "bold")
         decision = toned(ending, "bold " + ("pass" if tone == "dim" and outcome.gm_on else tone))
-        yield labelled("Outcome", joined([decision, retries, *remarks], " · "))
+        yield labelled(
+            f"Turn {self.row.number}", joined([speaker, decision, retries, *remarks], " · "), "bold"
+        )
 
     def _said(
         self, thought: str | None, speech: str | None, intents: Sequence[str] | None

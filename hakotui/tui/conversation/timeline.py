@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-from textual.strip import Strip
-
 from hakotui.runs.run import Row
 from hakotui.tui.styled import Span
 from hakotui.tui.turn_cells import outcome_mark
-from hakotui.tui.widgets.toned import TonedView
+from hakotui.tui.widgets.toned import Line, TonedView
 
 
 class Timeline(TonedView, can_focus=False):
@@ -20,9 +18,9 @@ class Timeline(TonedView, can_focus=False):
 
     def show(self, rows: Sequence[Row], cursor: int) -> None:
         self._rows, self._cursor = rows, cursor
-        self.refresh()
+        self.repaint_changes()
 
-    def render_line(self, y: int) -> Strip:
+    def line_at(self, y: int) -> Line:
         width, rows = self.size.width, self._rows
         cells: list[Span] = []
         at = 0
@@ -34,4 +32,4 @@ class Timeline(TonedView, can_focus=False):
                 at, tone = len(cells), f"{tone} reverse bold"
             cells.append((symbol, tone))
         start = max(min(at - width // 2, len(cells) - width), 0)
-        return self.strip_of(cells[start : start + width])
+        return cells[start : start + width], False

@@ -16,7 +16,7 @@ class TurnFilter:
     issues_only: bool = False
     query: Query | None = None
     # The query's answers so far: a live run's old turns are not read again.
-    matched: dict[Row, bool] = field(default_factory=dict)
+    matched: dict[Row, bool] = field(default_factory=dict, repr=False)
 
     @property
     def is_narrowing(self) -> bool:

@@ -41,8 +41,8 @@ class TurnPanes(Horizontal):
         self._shown = (row, note, searched)
         if not is_same_turn:
             self._suggestions = {}
-        title = f"{row.session.label} · turn {row.number} · {row.speaker or '?'}" if row else ""
-        self.text.border_title = Content(one_line(title))
+        if (before and before.session) != (row and row.session):  # a new title repaints the pane
+            self.text.border_title = Content(one_line(row.session.label if row else ""))
         try:
             turn = run.turn(row) if row else None
         except InputError as error:

@@ -41,7 +41,8 @@ class Trends(Container):
             values = [float(value) for value in map(value_of, rows) if value is not None]
             # A flat line would say "none" where the truth is "not logged".
             self._lines[name].visible = bool(values)
-            self._lines[name].data = _bucket_means(values)
+            if (means := _bucket_means(values)) != self._lines[name].data:
+                self._lines[name].data = means
             self._labels[name].show([toned(name + " –" * (not values), "dim")])
 
 

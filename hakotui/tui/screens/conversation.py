@@ -44,6 +44,7 @@ class ConversationScreen(RunScreen):
         self._filter, self._wanted = TurnFilter(selection), start
         is_live = view.assessment is not None and view.assessment.state in ("live", "waiting")
         self.following = is_live and not (selection or start)
+        self._followed: Row | None = None
         self._notes = Notes(view.location)
         self._search_progress: float | None = None
         self._is_searching = self._search_again = False
@@ -109,6 +110,8 @@ class ConversationScreen(RunScreen):
     def _list(self, rows: list[Row]) -> None:
         run, narrowed = self.view.run, self._filter.is_narrowing
         self.turns.empty = "No turn matches. Escape goes back." if narrowed else "No turns."
+        # The user may have moved a moment ago, with the message about it still on its way.
+        self.following &= self._followed in (None, self.turns.current)
         self.turns.show(rows)
         newest = (run.unsettled or run.rows)[-1:] if self.following else []
         if target := self._wanted or next(iter(newest), None):
@@ -117,6 +120,7 @@ class ConversationScreen(RunScreen):
             self._wanted = self._wanted if is_awaited else None
             fallback = len(rows) - 1 if self.following else 0
             self.turns.move_to(fallback if index is None else index)
+        self._followed = self.turns.current if self.following else None
         listed = (row.session for row in rows) if narrowed or run.unsettled else run.sessions.copy()
         self.sessions.show(list(dict.fromkeys(listed)))
         self._show_turn()
@@ -217,7 +221,7 @@ class ConversationScreen(RunScreen):
             self._go(0)
 
     def action_follow(self) -> None:
-        self.following = not self.following
+        self.following, self._followed = not self.following, None
         self.show_run()
 
     def action_step_session(self, step: int) -> None:
@@ -243,14 +247,10 @@ class ConversationScreen(RunScreen):
         if (row := self.turns.current) is None:
             return
 
-        def keep(text: str) -> None:
-            self._notes.set(row, text)
-            self.turns.show(self.turns.items)
-            self._show_turn()
-
         title = f"Note on {row.session.label}, turn {row.number}"
         hint = "Enter saves; an empty note is removed. Escape cancels."
-        self.app.push_screen(AskScreen(title, self._notes.of(row) or "", hint, keep))
+        question = AskScreen(title, self._notes.of(row) or "", hint, partial(self._notes.set, row))
+        self.app.push_screen(question, lambda _: self.show_run())
 
     def action_use_turn(self, how: str) -> None:
         if row := self.turns.current:

@@ -1,6 +1,7 @@
 """Small screens over the current one: a long text, and a one-line question."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -30,19 +31,21 @@ class TextScreen(ModalScreen[None]):
 
 
 class AskScreen(ModalScreen[None]):
-    """Stays open, with what was typed, if `accept` raises `InputError`."""
+    """Stays open if `accept` raises `InputError`. If the app is closed, the text is accepted."""
 
-    BINDINGS = [Binding("escape", "dismiss", "Cancel")]
+    BINDINGS = [Binding("escape", "cancel", "Cancel")]
 
     def __init__(self, title: str, value: str, hint: str, accept: Callable[[str], None]) -> None:
         super().__init__()
-        self._question, self._value, self._accept = title, value, accept
+        self._question, self._accept = title, accept
+        self._input = TextInput(one_line(value), select_on_focus=False)
+        self._kept: str | None = self._input.value  # none once there is nothing left to keep
         self._hint = Note(toned(hint, "dim"))
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as box:
             box.border_title = Content(one_line(self._question))
-            yield TextInput(one_line(self._value), select_on_focus=False)
+            yield self._input
             yield self._hint
 
     def on_input_submitted(self, message: Input.Submitted) -> None:
@@ -51,4 +54,13 @@ class AskScreen(ModalScreen[None]):
         except InputError as error:
             self._hint.show([toned(str(error), "fail")])
         else:
-            self.dismiss()
+            self.action_cancel()
+
+    def action_cancel(self) -> None:
+        self._kept = None
+        self.dismiss()
+
+    def on_unmount(self) -> None:
+        if self._kept not in (None, self._input.value) and self._input.value.strip():
+            with suppress(InputError):
+                self._accept(self._input.value.strip())

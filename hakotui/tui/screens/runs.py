@@ -71,8 +71,10 @@ class RunsScreen(LiveScreen):
         Binding("escape", "clear_filter", "Clear the filter", show=False, id="back"),
     ]
 
-    def __init__(self, id: str | None = None) -> None:
+    def __init__(self, id: str | None = None, *, is_covered: bool = False) -> None:
+        """A list that starts covered by a run is built only when the user comes back to it."""
         super().__init__(id=id)
+        self._is_covered = is_covered
         self._sort, self._reversed = "newest", False
         self._marked: RunLocation | None = None
         self._title = TitleBar()
@@ -81,10 +83,18 @@ class RunsScreen(LiveScreen):
         self._prompt = Prompt("Filter by name, model, state or verdict")
 
     def compose(self) -> ComposeResult:
-        yield from (self._title, self.runs, self._preview, self._prompt, Footer())
+        if not self._is_covered:
+            yield from (self._title, self.runs, self._preview, self._prompt, Footer())
 
     def show_snapshot(self) -> None:
-        self._show_list()
+        if not self._is_covered:
+            self._show_list()
+
+    async def on_screen_resume(self) -> None:  # type: ignore[override]
+        if self._is_covered and self.monitor_app.snapshot.searched and self.is_active:
+            self._is_covered = False
+            await self.recompose()
+            self.set_focus(self.runs)
 
     def _show_list(self, cursor: int | None = None) -> None:
         snapshot, words = self.monitor_app.snapshot, fold(self._prompt.value).split()
@@ -169,7 +179,10 @@ class RunsScreen(LiveScreen):
     def action_ort(self) -> None:
         from hakotui.tui.ort.home import OrtHomeScreen
 
-        self.app.push_screen(OrtHomeScreen())
+        if self.monitor_app.demo:  # real trials must not be shown, or made, under the demo's label
+            self.notify("ORT has a demo of its own: hakotui ort --demo")
+        else:
+            self.app.push_screen(OrtHomeScreen())
 
     def action_filter(self) -> None:
         self._prompt.open()

@@ -2,11 +2,10 @@
 
 from textual.binding import Binding
 from textual.message import Message
-from textual.strip import Strip
 from textual.widgets import Input
 
 from hakotui.tui.styled import Text, fit, joined, spans_of, toned, width_of
-from hakotui.tui.widgets.toned import TonedView
+from hakotui.tui.widgets.toned import Line, TonedView
 
 
 class TitleBar(TonedView, can_focus=False):
@@ -21,7 +20,7 @@ class TitleBar(TonedView, can_focus=False):
             self._shown = (trail, status)
             self.refresh()
 
-    def render_line(self, y: int) -> Strip:
+    def line_at(self, y: int) -> Line:
         trail, status = self._shown
         name = toned("hakotui", "bold primary")
         if getattr(self.app, "demo", False):
@@ -31,7 +30,7 @@ class TitleBar(TonedView, can_focus=False):
             width_of(status), max(self.size.width - width_of(title) - 2, self.size.width // 4)
         )
         left = fit(title, max(self.size.width - room - 1, 0))
-        return self.strip_of([*left, (" ", ""), *fit(spans_of(status), room)])
+        return [*left, (" ", ""), *fit(spans_of(status), room)], False
 
 
 class TextInput(Input):

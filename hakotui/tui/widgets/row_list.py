@@ -7,12 +7,10 @@ from typing import Any, Generic, TypeVar
 
 from textual import events
 from textual.binding import Binding
-from textual.geometry import Region
 from textual.message import Message
-from textual.strip import Strip
 
 from hakotui.tui.styled import Span, Text, fit, wrap
-from hakotui.tui.widgets.toned import TonedView
+from hakotui.tui.widgets.toned import Line, TonedView
 
 Item = TypeVar("Item")
 
@@ -26,7 +24,7 @@ class Column:
     until: int = 10_000  # hidden in a list this wide or wider
 
 
-class RowList(TonedView, Generic[Item], can_focus=True):
+class RowList(TonedView, Generic[Item], can_focus=True, inherit_bindings=False):
     """`cells` gives one text per column, or a single text that spans them all."""
 
     BINDINGS = [
@@ -38,10 +36,10 @@ class RowList(TonedView, Generic[Item], can_focus=True):
         Binding("G,end", "edge(-1)", "Last row", show=False, id="last"),
         Binding("enter", "select", "Open", id="open"),
     ]
-    COMPONENT_CLASSES = {"row-list--cursor"}
     DEFAULT_CSS = """
-    RowList > .row-list--cursor { background: $foreground 7%; }
-    RowList:focus > .row-list--cursor { background: $primary 28%; text-style: bold; }
+    RowList > .toned--cursor { background: $foreground 7%; }
+    RowList:focus > .toned--cursor { background: $primary 28%; text-style: bold; }
+    RowList:ansi > .toned--cursor, RowList:ansi:focus > .toned--cursor { background: transparent; }
     """
 
     @dataclass
@@ -101,7 +99,7 @@ class RowList(TonedView, Generic[Item], can_focus=True):
                 self._reveal()
         else:
             self.move_to(cursor % len(items) if items else 0)
-        self.refresh()
+        self.repaint_changes()
 
     def index_of(self, key: Hashable) -> int | None:
         """Looks near the cursor first, where the row nearly always is."""
@@ -110,12 +108,9 @@ class RowList(TonedView, Generic[Item], can_focus=True):
         return next((index for index in order if self._key(items[index]) == key), None)
 
     def move_to(self, index: int) -> None:
-        before, self.cursor = self.cursor, max(min(index, len(self.items) - 1), 0)
-        for row in (before, self.cursor):
-            y = row - self.scroll_offset.y + self._header_height
-            if 0 <= y < self.size.height:
-                self.refresh(Region(0, y, self.size.width, 1))
+        self.cursor = max(min(index, len(self.items) - 1), 0)
         self._reveal()
+        self.repaint_changes()
 
     def _reveal(self) -> None:
         if self.size.height:
@@ -150,25 +145,23 @@ class RowList(TonedView, Generic[Item], can_focus=True):
         if self.items:
             self.post_message(self.Selected(self, self.current))
 
-    def render_line(self, y: int) -> Strip:
+    def line_at(self, y: int) -> Line:
         if not self.items:
             lines = wrap([(self.empty, "dim")], self.size.width - 2)
-            return self.strip_of([(" ", ""), *lines[y]] if y < len(lines) else ())
+            return [(" ", ""), *lines[y]] if y < len(lines) else (), False
         if y < self._header_height:
             titles = [[(column.title, "dim bold")] for column in self.columns]
-            return self.strip_of([(" ", ""), *self._lay_out(titles)])
+            return [(" ", ""), *self._lay_out(titles)], False
         index = y - self._header_height + self.scroll_offset.y
         if index >= len(self.items):
-            return self.strip_of(())
+            return (), False
         if index not in self._drawn:
             if len(self._drawn) > 500:
                 self._drawn = {}
             self._drawn[index] = self._lay_out(self._cells(self.items[index]))
-        if index != self.cursor:
-            return self.strip_of([(" ", ""), *self._drawn[index]])
+        is_cursor = index == self.cursor
         # The bar shows the cursor where there is no colour.
-        style = self.get_component_rich_style("row-list--cursor")
-        return self.strip_of([("▌", "primary"), *self._drawn[index]], style)
+        return [("▌", "primary") if is_cursor else (" ", ""), *self._drawn[index]], is_cursor
 
     def _lay_out(self, cells: Sequence[Text]) -> list[Span]:
         width = self.size.width - 2  # less the cursor bar and the scrollbar

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, count
 
 from textual import events
 from textual.message import Message
-from textual.strip import Strip
 
 from hakotui.tui.styled import width_of
-from hakotui.tui.widgets.toned import TonedView
+from hakotui.tui.widgets.toned import Line, TonedView
 
 
 class TabStrip(TonedView, can_focus=False):
@@ -34,8 +33,6 @@ class TabStrip(TonedView, can_focus=False):
                 self.post_message(self.Clicked(index))
                 return
 
-    def render_line(self, y: int) -> Strip:
-        return self.strip_of(
-            (label, "primary bold reverse" if index == self.active else "dim")
-            for index, label in enumerate(self._labels)
-        )
+    def line_at(self, y: int) -> Line:
+        tones = ("primary bold reverse" if index == self.active else "dim" for index in count())
+        return list(zip(self._labels, tones, strict=False)), False

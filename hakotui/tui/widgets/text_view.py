@@ -4,15 +4,14 @@ from collections.abc import Callable, Iterable
 
 from textual.binding import Binding
 from textual.geometry import Size
-from textual.strip import Strip
 
 from hakotui.tui.styled import Paragraph, Span, wrap
-from hakotui.tui.widgets.toned import TonedView
+from hakotui.tui.widgets.toned import Line, TonedView
 
 Layout = Callable[[int], Iterable[Paragraph]]
 
 
-class TextView(TonedView, can_focus=True):
+class TextView(TonedView, can_focus=True, inherit_bindings=False):
     BINDINGS = [
         Binding("j,down", "scroll_down", "Scroll down", show=False, id="down"),
         Binding("k,up", "scroll_up", "Scroll up", show=False, id="up"),
@@ -44,8 +43,12 @@ class TextView(TonedView, can_focus=True):
         if from_top:
             self.scroll_at_once(0)
 
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._wrapped(width))
+
     def on_resize(self) -> None:
         self._rewrap()
+        self.resize_canvas(self._canvas_height())
 
     def _wrapped(self, width: int) -> list[list[Span]]:
         return [line for paragraph in self._layout_text(width) for line in wrap(paragraph, width)]
@@ -54,16 +57,20 @@ class TextView(TonedView, can_focus=True):
         lines = self._wrapped(self.scrollable_content_region.width or 80)
         if lines != self._lines:
             self._lines = lines
-            self.resize_canvas(len(lines))
-            self.refresh()
+            self.resize_canvas(self._canvas_height())
+            self.repaint_changes()
 
-    def render_line(self, y: int) -> Strip:
+    def _canvas_height(self) -> int:
+        """The same for all text that fits, since a new height lays the whole screen out again."""
+        return len(self._lines) if len(self._lines) > self.size.height else 0
+
+    def line_at(self, y: int) -> Line:
         index = y + self.scroll_offset.y
-        return self.strip_of(self._lines[index] if index < len(self._lines) else ())
+        return self._lines[index] if index < len(self._lines) else (), False
 
 
 class Note(TextView, can_focus=False):
     DEFAULT_CSS = "Note { height: auto; overflow-y: hidden; scrollbar-gutter: auto; }"
 
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self._wrapped(width))
+    def _canvas_height(self) -> int:
+        return len(self._lines)

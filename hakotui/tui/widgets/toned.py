@@ -1,15 +1,17 @@
 """The base of our Line API widgets: turns styled text into strips, in the theme's colours."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from rich.segment import Segment
 from rich.style import Style
 from textual.color import Color
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from hakotui.tui.styled import Span
+
+Line = tuple[Sequence[Span], bool]  # and whether it is the cursor's
 
 _COLOURS = {
     "pass": "text-success",
@@ -19,19 +21,40 @@ _COLOURS = {
     "primary": "text-primary",
     "secondary": "text-secondary",
 }
+_ANSI_COLOURS = dict(
+    zip(_COLOURS, ("green", "yellow", "red", "magenta", "bright_blue", "cyan"), strict=True)
+)
 _ATTRIBUTES = ("bold", "italic", "underline", "reverse", "strike")
 
 
 class TonedView(ScrollView):
     """Tones are the keys of `_COLOURS`, `_ATTRIBUTES`, `dim`, and `unknown` (the same)."""
 
+    COMPONENT_CLASSES = {"toned--cursor"}
     DEFAULT_CSS = """
     TonedView { overflow-x: hidden; scrollbar-size-vertical: 1; }
     """
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
-        self._tone_styles: dict[tuple[str, Style], Style] = {}
+        self._tone_styles: dict[tuple[str, bool], Style] = {}
+        self._painted: dict[int, Line] = {}
+
+    def line_at(self, y: int) -> Line:
+        """What the widget shows on its y-th visible line."""
+        raise NotImplementedError
+
+    def repaint_changes(self) -> None:
+        """Painting is the slow part of a key press, and every painted line is bytes over SSH."""
+        width, height = self.size
+        for y in range(height):
+            if self._painted.get(y) != self.line_at(y):
+                self.refresh(Region(0, y, width, 1))
+
+    def render_line(self, y: int) -> Strip:
+        spans, is_cursor = self._painted[y] = self.line_at(y)
+        segments = [Segment(text, self._style(tone, is_cursor)) for text, tone in spans if text]
+        return Strip(segments).adjust_cell_length(self.size.width, self._style("", is_cursor))
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
@@ -45,27 +68,22 @@ class TonedView(ScrollView):
         if y != self.scroll_offset.y:
             self.scroll_to(y=y, animate=False, immediate=True, force=True)
 
-    def strip_of(self, spans: Iterable[Span], base: Style | None = None) -> Strip:
-        base = base or self.rich_style
-        segments = [Segment(text, self._style(tone, base)) for text, tone in spans if text]
-        return Strip(segments).adjust_cell_length(self.size.width, base)
-
-    def _style(self, tones: str, base: Style) -> Style:
-        style = self._tone_styles.get((tones, base))
+    def _style(self, tones: str, is_cursor: bool) -> Style:
+        style = self._tone_styles.get((tones, is_cursor))
         if style is None:
-            style = base
+            style = self.get_component_rich_style("toned--cursor") if is_cursor else self.rich_style
             for tone in tones.split():
                 style += self._tone(tone)
-            self._tone_styles[tones, base] = style
+            self._tone_styles[tones, is_cursor] = style
         return style
 
     def _tone(self, tone: str) -> Style:
         if tone in _ATTRIBUTES:
             return Style.parse(tone)
-        if self.app.current_theme.ansi and tone not in _COLOURS:
-            return Style(dim=True)
+        if self.app.current_theme.ansi:
+            return Style.parse(_ANSI_COLOURS.get(tone, "dim"))
         colour = Color.parse(self.app.theme_variables[_COLOURS.get(tone, "foreground")])
-        if tone == "secondary" and colour.ansi is None:  # themes keep it too close to primary
+        if tone == "secondary":  # themes keep it too close to primary
             colour = colour.blend(Color.parse(self.app.theme_variables["text-error"]), 0.55)
         if tone not in _COLOURS:
             colour = colour.blend(self.background_colors[1], 0.38)

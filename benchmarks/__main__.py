@@ -1,0 +1,31 @@
+"""`python -m benchmarks [NAME...]`. Exits 1 if a target is missed."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import gate, proxy, screen
+from benchmarks.data import Data
+
+BENCHMARKS = {
+    each.__name__: each
+    for each in (
+        *(gate.gate, gate.scaling, screen.first_screen, screen.appended_turn),
+        *(screen.stepping, screen.idle, screen.new_run, proxy.proxy),
+    )
+}
+
+
+def main(names: list[str]) -> int:
+    if unknown := set(names) - BENCHMARKS.keys():
+        sys.exit(f"no benchmark {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")
+    with tempfile.TemporaryDirectory(prefix="hakotui-bench-") as folder:
+        os.environ |= {"XDG_CONFIG_HOME": folder, "XDG_DATA_HOME": folder}
+        data = Data(Path(folder))
+        held = [holds for name in names or BENCHMARKS for holds in BENCHMARKS[name](data)]
+    return 0 if all(held) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,171 @@
+"""The real program in a pseudo-terminal: start, live updates, keys and idling."""
+
+import os
+import shutil
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from functools import partial
+from itertools import count
+from pathlib import Path
+from statistics import median
+
+from benchmarks.data import Data, full_size_turns, marked_line
+from benchmarks.measuring import HAKOTUI, PROJECT, Command, Terminal, percentile, report
+
+_EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Static
+class Empty(App):
+    def compose(self): yield Static("ready")
+Empty().run()
+"""
+_REAL_RUNS = PROJECT.parent / "shared" / "real_runs"
+_SAMPLE_RUNS = _REAL_RUNS if _REAL_RUNS.is_dir() else PROJECT / "demo_runs"
+_LIMIT_MS = 50
+_TURN = next(full_size_turns(1)) | {"parsed_thought": "あとから来たターン。" * 12}
+
+
+def _start_time(command: Command, text: str) -> float:
+    with Terminal(command) as terminal:
+        return terminal.wait_for(text) - terminal.started
+
+
+def first_screen(data: Data) -> Iterator[bool]:
+    """Usable: a list with a run's badges on it, or a run with turns on it."""
+    for work, path, text in (
+        (_SAMPLE_RUNS.name, _SAMPLE_RUNS, "✓ pass"),
+        ("500 runs", data.many_runs(500), "✓ pass"),
+        ("100,000 turns", data.lines(100_000), "Z "),
+    ):
+        empty_app = [sys.executable, "-c", _EMPTY_APP]
+        pairs = [
+            (_start_time([*HAKOTUI, path], text), _start_time(empty_app, "ready")) for _ in range(7)
+        ]
+        ours, empty = map(median, zip(*pairs, strict=True))
+        baseline, ratio = f"an empty Textual app ({empty:.2f} s)", ours / empty
+        yield report(f"first screen, {work}", f"{ours:.2f} s", baseline, ratio, holds=ratio <= 2)
+
+
+def _append(log: Path, number: int, mark: str) -> None:
+    seed, turn = divmod(number, 10)
+    identity = {"session_id": f"bench_D_late_{seed}", "seed": seed, "turn_number": turn}
+    with log.open("ab") as stream:
+        stream.write(marked_line(_TURN | identity, mark))
+
+
+def _append_delay(command: Command, log: Path, ready: str) -> float:
+    with Terminal(command) as terminal:
+        terminal.wait_for(ready)
+        terminal.drain(3)
+        delays = []
+        for number in range(40):
+            mark = f"MARK{number}X"
+            delays.append(terminal.delay(partial(_append, log, number, mark), mark))
+            terminal.drain(0.2 + number % 7 * 0.013)  # out of step with any polling
+    return median(delays)
+
+
+def appended_turn(data: Data) -> Iterator[bool]:
+    toolong = os.environ.get("TOOLONG") or shutil.which("tl")
+    for turns in (800, 100_000):
+        log = data.live_copy(turns) / "turns_log.jsonl"
+        ours = _append_delay([*HAKOTUI, log.parent], log, "provisional")
+        work, measured = f"appended turn to screen, {turns:,} turns", f"median {ours:.0f} ms"
+        if toolong is None:
+            yield report(work, measured, "Toolong is not installed", None, holds=False)
+            continue
+        log = data.live_copy(turns) / "turns_log.jsonl"
+        theirs = _append_delay([toolong, log], log, "condition")
+        holds = ours <= _LIMIT_MS and ours < theirs
+        yield report(work, measured, f"Toolong ({theirs:.0f} ms)", ours / theirs, holds=holds)
+
+
+def _step_delays(terminal: Terminal, steps: int) -> list[float]:
+    """From `j` to the next turn's Thought, which only the detail pane shows."""
+    terminal.press("tg")
+    terminal.wait_for("Q0Q")
+    terminal.drain(0.2)
+    delays = []
+    for turn in range(1, steps + 1):
+        delays.append(terminal.delay(partial(terminal.press, "j"), f"Q{turn}Q"))
+        terminal.drain(0.02 + turn % 5 * 0.01)
+    return delays
+
+
+def _pour(log: Path, stop: threading.Event) -> None:
+    began = time.perf_counter()
+    for number in count():
+        if stop.wait(began + number / 1000 - time.perf_counter()):
+            return
+        _append(log, number, "poured")
+
+
+def stepping(data: Data) -> Iterator[bool]:
+    during_load: list[float] = []
+    for _ in range(5):
+        with Terminal([*HAKOTUI, data.lines(100_000)]) as terminal:
+            terminal.wait_for("Z ")
+            during_load += _step_delays(terminal, 12)
+            terminal.wait_for("load ", timeout=2)  # or those steps were not during the load
+    log, stop = data.live_copy(100_000) / "turns_log.jsonl", threading.Event()
+    with Terminal([*HAKOTUI, log.parent]) as terminal:
+        terminal.wait_for("provisional")
+        at_rest = percentile(_step_delays(terminal, 100), 0.95)
+        terminal.press("\x1b")
+        terminal.drain(0.5)
+        pouring = threading.Thread(target=_pour, args=(log, stop))
+        pouring.start()
+        try:
+            while_pouring = _step_delays(terminal, 100)
+        finally:
+            stop.set()
+            pouring.join()
+    for work, delays in (("during a load", during_load), ("1,000 turns/s arriving", while_pouring)):
+        p95, baseline = percentile(delays, 0.95), f"at rest ({at_rest:.0f} ms)"
+        measured = f"p95 {p95:.0f} ms"
+        yield report(
+            f"step one turn, {work}", measured, baseline, p95 / at_rest, holds=p95 <= _LIMIT_MS
+        )
+
+
+def _idle_cost(command: Command, ready: str, seconds: float = 30) -> tuple[int, float]:
+    with Terminal(command) as terminal:
+        terminal.wait_for(ready)
+        while terminal.drain(2):
+            pass
+        before = terminal.cpu_seconds()
+        return terminal.drain(seconds), (terminal.cpu_seconds() - before) / seconds * 100
+
+
+def idle(data: Data) -> Iterator[bool]:
+    _, empty = _idle_cost([sys.executable, "-c", _EMPTY_APP], "ready")
+    for work, path in ((_SAMPLE_RUNS.name, _SAMPLE_RUNS), ("500 runs", data.many_runs(500))):
+        sent, cpu = _idle_cost([*HAKOTUI, path], "✓ pass")
+        measured, baseline = f"{sent} bytes, {cpu:.2f}% CPU", f"an empty Textual app ({empty:.2f}%)"
+        ratio = cpu / empty if empty else None
+        yield report(f"idle, {work}", measured, baseline, ratio, holds=not sent and cpu <= 0.5)
+
+
+def new_run(data: Data) -> Iterator[bool]:
+    source = next(data.many_runs(50).iterdir())
+    results = source.parent.with_name("arriving")
+    results.mkdir()
+    with Terminal([*HAKOTUI, results]) as terminal:
+        terminal.wait_for("No runs")
+        delays = []
+        for day in range(1, 10):
+            terminal.drain(0.5 + day * 0.07)
+            folder = results / f"gm_2x2_new_2026010{day}_000000"
+            delays.append(terminal.delay(partial(shutil.copytree, source, folder), "✓ pass"))
+            shutil.rmtree(folder)
+            terminal.wait_for("No runs")
+    slowest = max(delays)
+    yield report(
+        "copied run to its verdict",
+        f"at most {slowest:.0f} ms",
+        "9 copies",
+        None,
+        holds=slowest < 1000,
+    )

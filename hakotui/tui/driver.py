@@ -1,0 +1,78 @@
+"""Textual's terminal driver, made to survive what SSH does to a terminal."""
+
+import os
+import select
+import signal
+import threading
+from contextlib import suppress
+from typing import IO, Any, cast
+
+from textual.drivers.linux_driver import LinuxDriver
+
+_EXIT_GRACE_SECONDS = 5.0
+_NOT_UTF8 = "Your terminal sent text that is not UTF-8, and it was dropped. Set it to UTF-8."
+
+
+class _Screen:
+    """Standard output as UTF-8, whatever the remote locale says, and silent once it is gone."""
+
+    def __init__(self) -> None:
+        self._unsent: list[str] = []
+
+    def write(self, text: str) -> None:
+        self._unsent.append(text)
+
+    def flush(self) -> None:
+        data, self._unsent = "".join(self._unsent).encode(errors="replace"), []
+        # An error would kill Textual's writer thread, and the app would then block on its queue.
+        with suppress(OSError):
+            while data:
+                data = data[os.write(self.fileno(), data) :]
+
+    def fileno(self) -> int:
+        return 1
+
+
+class SshDriver(LinuxDriver):
+    """On a hang-up, end of input or SIGTERM, the app exits as it does on `q`, and so saves."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self._file = cast("IO[str]", _Screen())  # type: ignore[assignment]
+        for name in ("COLUMNS", "LINES"):  # if exported, they would override every resize
+            os.environ.pop(name, None)
+        self._leaving = threading.Lock()
+        for number in (signal.SIGHUP, signal.SIGTERM):
+            signal.signal(number, lambda *_: self._leave())  # works even if the loop is busy
+        threading.Thread(target=self._await_hang_up, daemon=True).start()
+
+    def run_input_thread(self) -> None:
+        while not self.exit_event.is_set():
+            try:
+                super().run_input_thread()
+            except UnicodeDecodeError:
+                self._app.notify(_NOT_UTF8, severity="warning")
+            except OSError:
+                self._leave()
+                return
+
+    def resume_application_mode(self) -> None:
+        """A hang-up sends SIGCONT too, on which Textual would start a second input thread."""
+        if not self._leaving.locked():
+            super().resume_application_mode()
+
+    def _await_hang_up(self) -> None:
+        """Textual would spin on the closed input; under nohup no SIGHUP tells of it."""
+        poller = select.poll()
+        poller.register(self.fileno, select.POLLHUP)
+        poller.poll()
+        self._leave()
+
+    def _leave(self) -> None:
+        if not self._leaving.acquire(blocking=False):
+            return
+        last_resort = threading.Timer(_EXIT_GRACE_SECONDS, os._exit, [1])
+        last_resort.daemon = True
+        last_resort.start()
+        with suppress(RuntimeError):  # the loop has closed already
+            self._loop.call_soon_threadsafe(self._app.exit)
