@@ -5,14 +5,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import gate, proxy, screen
+from benchmarks import gate, matcher, proxy, screen
 from benchmarks.data import Data
 
 BENCHMARKS = {
     each.__name__: each
     for each in (
         *(gate.gate, gate.scaling, screen.first_screen, screen.appended_turn),
-        *(screen.stepping, screen.idle, screen.new_run, proxy.proxy),
+        *(screen.stepping, screen.idle, screen.new_run, proxy.proxy, matcher.matcher),
     )
 }
 

@@ -1,13 +1,13 @@
-"""Time of one match in a 100-object world: `python -m benchmarks.matcher`."""
+"""Time of one match in a 100-object world: `python -m benchmarks matcher`."""
 
-import os
 import random
-import statistics
-import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import product
+from statistics import median
 
+from benchmarks.data import Data
+from benchmarks.measuring import percentile, report
 from hakotui.config.settings import Settings
 from hakotui.matcher import baseline, lexical
 from hakotui.matcher.matching import Matcher, Operation
@@ -30,31 +30,23 @@ def _times(work: Callable[[str], object], phrases: Iterable[str]) -> list[float]
     return sorted(times)
 
 
-def main() -> None:
+def matcher(_: Data) -> Iterator[bool]:
     world = Objects.named(map("".join, product(_STARTS, _THINGS)))
     # Every phrase is new, so no cached answer is timed.
     phrases = list(map("".join, product(_LEADS, _WHO, (*world.names[::3], *_THINGS, *_ABSENT))))
     random.Random(0).shuffle(phrases)
     first, ranked, audited = phrases[:1], phrases[1::2], phrases[2::2]
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["XDG_DATA_HOME"] = folder
-        matcher = Matcher(Settings(), "benchmark")
+    audited_matcher = Matcher(Settings(), "benchmark")
 
-        def match(phrase: str) -> object:
-            return matcher.match(Operation(phrase, world, "default", 0.7))
+    def match(phrase: str) -> object:
+        return audited_matcher.match(Operation(phrase, world, "default", 0.7))
 
-        print(f"first match, with dictionary and index: {_times(match, first)[0]:.0f} ms")
-        rows = {
-            "plain ratio": _times(lambda phrase: baseline.rank(phrase, world), ranked),
-            "default": _times(lambda phrase: lexical.rank(phrase, world), ranked),
-            "default, mentions and audit": _times(match, audited),
-        }
-    print(f"{len(world.names)} objects, {len(ranked)} new phrases a row, target {TARGET_MS} ms")
-    plain = statistics.median(rows["plain ratio"])
-    for name, times in rows.items():
-        median, p95 = statistics.median(times), times[int(len(times) * 0.95)]
-        print(f"{name:<28} median {median:.3f} ms  p95 {p95:.3f} ms  {median / plain:.1f}× plain")
-
-
-if __name__ == "__main__":
-    main()
+    print(f"     first match, with dictionary and index: {_times(match, first)[0]:.0f} ms")
+    plain = median(_times(lambda phrase: baseline.rank(phrase, world), ranked))
+    for work, times in (
+        ("match, 100 objects", _times(lambda phrase: lexical.rank(phrase, world), ranked)),
+        ("match with mentions and audit", _times(match, audited)),
+    ):
+        typical, against = median(times), f"plain ratio ({plain:.2f} ms)"
+        measured = f"median {typical:.2f} ms, p95 {percentile(times, 0.95):.2f} ms"
+        yield report(work, measured, against, typical / plain, holds=typical < TARGET_MS)

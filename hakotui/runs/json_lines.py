@@ -1,6 +1,7 @@
 """Following a JSON Lines file as it grows."""
 
 import zlib
+from abc import abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -81,12 +82,16 @@ def _is_whole(line: bytes) -> bool:
         return False
 
 
-class JsonLinesLog(TurnFile):
-    """`turns_log.jsonl`. Calling `batches` again reads only what was appended."""
+class GrowingFile(TurnFile):
+    """A file of lines. Calling `batches` again reads only what was appended."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self.follower = LineFollower(path, self.damage)
+
+    @abstractmethod
+    def read_line(self, line: bytes, offset: int, batch: Batch) -> None:
+        """Add the turns that a line completes. Raises `ValueError` if it is damaged."""
 
     def batches(self) -> Iterator[Batch]:
         size = max(self.follower.source.size(), 1)
@@ -94,12 +99,19 @@ class JsonLinesLog(TurnFile):
             batch: Batch = []
             for line, offset, number in lines:
                 try:
-                    batch.append((decode_turn(line), offset, len(line)))
+                    self.read_line(line, offset, batch)
                 except ValueError as error:
                     self.follower.reject(str(error), number)
             self.progress = min(self.follower.position / size, 1)
             yield batch
         self.unfinished = self.follower.has_cut_tail
+
+
+class JsonLinesLog(GrowingFile):
+    """`turns_log.jsonl`."""
+
+    def read_line(self, line: bytes, offset: int, batch: Batch) -> None:
+        batch.append((decode_turn(line), offset, len(line)))
 
     def turn(self, offset: int, length: int) -> Turn:
         return decode_turn(self.follower.source.read(offset, length))

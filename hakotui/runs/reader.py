@@ -9,7 +9,7 @@ from hakotui.errors import InputError
 from hakotui.files.source import Stamp, stamp_of
 from hakotui.runs.assembly import Assembly, read_on
 from hakotui.runs.discovery import JSONL_LOG, RECORDING, RunLocation
-from hakotui.runs.json_lines import JsonLinesLog
+from hakotui.runs.json_lines import GrowingFile
 from hakotui.runs.outcome import Classifier
 from hakotui.runs.recorded.recording import Recording
 from hakotui.runs.run import Run
@@ -56,7 +56,7 @@ class RunReader:
     def _append(self, changed: set[str]) -> Generator[float, None, bool]:
         log = self.run.log
         role = RECORDING if isinstance(log, Recording) else JSONL_LOG
-        if changed != {role} or not isinstance(log, JsonLinesLog | Recording):
+        if changed != {role} or not isinstance(log, GrowingFile):
             return not changed
         with suppress(InputError):
             if log.follower.only_grew():

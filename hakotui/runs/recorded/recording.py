@@ -1,28 +1,26 @@
 """`recording.jsonl` as a file of turns, followed as it grows."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from hakotui.errors import InputError
 from hakotui.files.jsontext import parse_json
 from hakotui.files.values import as_mapping
-from hakotui.runs.json_lines import LineFollower
+from hakotui.runs.json_lines import GrowingFile
 from hakotui.runs.outcome import Classifier
 from hakotui.runs.recorded import events
 from hakotui.runs.recorded.progress import RunnerLog
 from hakotui.runs.recorded.rebuild import Exchange, rebuild_turn
 from hakotui.runs.recorded.traffic import Place, Traffic, WireTurn
 from hakotui.runs.turn import Turn
-from hakotui.runs.turn_file import Batch, TurnFile
+from hakotui.runs.turn_file import Batch
 
 
-class Recording(TurnFile):
+class Recording(GrowingFile):
     """A turn's offset is its index among the turns on the wire."""
 
     def __init__(self, path: Path, classifier: Classifier) -> None:
         super().__init__(path)
-        self.follower = LineFollower(path, self.damage)
         self.traffic, self.runner = Traffic(), RunnerLog()
         self.start: events.Start | None = None
         self.end: events.End | None = None
@@ -48,19 +46,9 @@ class Recording(TurnFile):
         # Listening, we cannot see the runner exit; but any fault kills it.
         return self.mode == "listen" and bool(self.faults)
 
-    def batches(self) -> Iterator[Batch]:
-        size = max(self.follower.source.size(), 1)
-        for lines in self.follower.lines():
-            batch: Batch = []
-            for line, offset, number in lines:
-                try:
-                    for wire in self._take(events.decode_event(line), (offset, len(line))):
-                        batch.append((self._settled(wire), wire.index, 1))
-                except ValueError as error:
-                    self.follower.reject(str(error), number)
-            self.progress = min(self.follower.position / size, 1)
-            yield batch
-        self.unfinished = self.follower.has_cut_tail
+    def read_line(self, line: bytes, offset: int, batch: Batch) -> None:
+        for wire in self._take(events.decode_event(line), (offset, len(line))):
+            batch.append((self._settled(wire), wire.index, 1))
 
     def _take(self, event: events.AnyEvent, place: Place) -> list[WireTurn]:
         match event:
