@@ -10,6 +10,7 @@ from pathlib import Path
 
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
+from hakotui.files.source import Stamp, stamp_of
 from hakotui.live.events import FileEvents
 from hakotui.live.tracked import RunView, TrackedRun
 from hakotui.runs.discovery import RunLocation, discover
@@ -17,7 +18,7 @@ from hakotui.runs.world import World
 
 _GROWING_POLL = 0.01  # only live runs, and only while there is one
 _SLOW_POLL = 0.7
-_POLL_CPU_SHARE = 0.002  # with hundreds of runs the slow poll slows down to stay within this
+_POLL_CPU_SHARE = 0.002  # with hundreds of runs the full search slows down to stay within this
 _BUSY_PUBLISH_GAP = 0.2
 _WORK_SLICE = 0.02
 _FIRST_READ_SLICE = 0.06
@@ -48,12 +49,13 @@ class Monitor:
         self._jobs: dict[RunLocation, Iterator[None]] = {}
         self._problems: list[InputError] = []
         self._folders: list[Path] = []
+        self._given: dict[Path, Stamp | None] = {}
         self._should_rewatch = False
         self._hints: deque[set[Path]] = deque()
         self._events = FileEvents(self._hint)
         self._wake, self._stopped = threading.Event(), threading.Event()
         self._is_primed, self._released = threading.Event(), threading.Event()
-        self._next_scan = self._next_publish = self._resume_at = 0.0
+        self._next_scan = self._next_glance = self._next_publish = self._resume_at = 0.0
         self._thread = threading.Thread(target=self._run, name="monitor", daemon=True)
 
     def start(self) -> None:
@@ -108,7 +110,7 @@ class Monitor:
         elif any(tracked.is_growing for tracked in self._tracked.values()):
             self._wake.wait(_GROWING_POLL)
         else:
-            self._wake.wait(self._next_scan - now)
+            self._wake.wait(min(self._next_scan, self._next_glance) - now)
 
     def _look(self) -> bool:
         """Queue the runs that changed. True if the folders were searched."""
@@ -117,16 +119,26 @@ class Monitor:
             hinted |= self._hints.popleft()
         touched = {path.parent for path in hinted}
         elsewhere = touched and touched - {location.folder for location in self._tracked}
-        if elsewhere or time.monotonic() >= self._next_scan:
+        now = time.monotonic()
+        is_glance = now >= self._next_glance
+        if is_glance:
+            self._next_glance = now + _SLOW_POLL
+        if elsewhere or now >= self._next_scan or (is_glance and self._has_a_folder_changed()):
             self._scan()
             return True
         for location, tracked in self._tracked.items():
-            if tracked.is_growing or (touched and location.folder in touched):
+            is_due = tracked.is_growing or (is_glance and tracked.is_unfinished)
+            if is_due or (touched and location.folder in touched):
                 self._queue_if_outdated(location)
         return False
 
+    def _has_a_folder_changed(self) -> bool:
+        """Cheap enough for every poll, however seldom the full search can run."""
+        return any(stamp_of(path) != stamp for path, stamp in self._given.items())
+
     def _scan(self) -> None:
         began = time.thread_time()
+        self._given = {path: stamp_of(path) for path in self.paths}
         found = discover(self.paths)
         self._problems, self._folders = found.problems, found.folders
         self._should_rewatch = True
@@ -139,7 +151,8 @@ class Monitor:
         for location in self._tracked:
             self._queue_if_outdated(location)
         cost = time.thread_time() - began
-        self._next_scan = time.monotonic() + max(_SLOW_POLL, cost / _POLL_CPU_SHARE)
+        self._next_glance = time.monotonic() + _SLOW_POLL
+        self._next_scan = max(self._next_glance, time.monotonic() + cost / _POLL_CPU_SHARE)
 
     def _queue_if_outdated(self, location: RunLocation) -> None:
         tracked = self._tracked[location]

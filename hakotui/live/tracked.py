@@ -44,6 +44,11 @@ class TrackedRun:
         assessment = self.view.assessment
         return assessment is not None and assessment.state == "live"
 
+    @property
+    def is_unfinished(self) -> bool:
+        assessment = self.view.assessment
+        return assessment is not None and (assessment.state == "waiting" or assessment.incomplete)
+
     def is_outdated(self) -> bool:
         if self._reader.has_changed():
             return True

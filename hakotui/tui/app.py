@@ -142,7 +142,7 @@ class MonitorApp(BaseApp):
             for finding in () if was_doomed else new.findings:
                 if finding.code == CANNOT_PASS:
                     title = short_name(location)
-                    self.notify(finding.message, title=title, severity="error", timeout=30)
+                    self.notify(finding.message, title=title, severity="error", timeout=15)
 
     def _may_alert(self, location: RunLocation, subject: str) -> bool:
         last, now = self._alerted.get((location, subject)), time.monotonic()

@@ -57,6 +57,17 @@ async def test_a_missing_folder_explains_itself_and_may_come_back(tmp_path, sett
             shutil.rmtree(results)
 
 
+async def test_new_runs_show_without_events_between_full_searches(tmp_path, monkeypatch):
+    monkeypatch.setattr("hakotui.live.monitor._POLL_CPU_SHARE", 1e-12)
+    async with watching(
+        tmp_path, settings=Settings(monitor=MonitorSettings(file_events=False))
+    ) as pilot:
+        (tmp_path / "gm_2x2_late").mkdir()
+        await sees(pilot, "late ◌ waiting")
+        write_run(tmp_path / "gm_2x2_late", turns(2))
+        await sees(pilot, "complete tiny D 2")
+
+
 async def test_an_empty_run_turns_stale_by_itself(tmp_path):
     (tmp_path / "gm_2x2_idle_20260101_000000").mkdir()
     settings = Settings(monitor=MonitorSettings(empty_stale_minutes=0.03))
