@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 import orjson
@@ -13,6 +14,7 @@ from hakotui.demo.finished import write_finished_runs, write_run, write_worlds
 from hakotui.demo.simulation import Plan, simulate
 from hakotui.runs.discovery import JSONL_LOG, RUN_PREFIX
 
+_MOST_RUNS = 100
 _HEAD_START = 14  # turns that are there at once, so that the first screen has something on it
 
 
@@ -22,7 +24,7 @@ def running_demo(seed: int, seconds_per_turn: float) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="hakotui-demo-") as name:
         results, stop = Path(name), threading.Event()
         write_finished_runs(results)
-        turns = _play(results, Plan("demo_live", seed, seeds=15, miss_chance=0.25))
+        turns = chain.from_iterable(_play(results, plan) for plan in _plans(seed))
         for _ in range(_HEAD_START):
             next(turns)
 
@@ -38,6 +40,13 @@ def running_demo(seed: int, seconds_per_turn: float) -> Iterator[Path]:
         finally:
             stop.set()
             thread.join()
+
+
+def _plans(seed: int) -> Iterator[Plan]:
+    """When a run ends, the next begins."""
+    for number in range(1, _MOST_RUNS + 1):
+        name = "demo_live" if number == 1 else f"demo_live{number}"
+        yield Plan(name, seed + number - 1, seeds=15, miss_chance=0.25)
 
 
 def _play(results: Path, plan: Plan) -> Iterator[bool]:

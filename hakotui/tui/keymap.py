@@ -15,15 +15,15 @@ _MODIFIERS = ("ctrl+", "alt+", "shift+")
 
 
 def all_bindings() -> dict[str, Binding]:
-    """By id. This imports every screen, so it is not for an ordinary start."""
-    found: dict[str, Binding] = {}
+    """The commonest of each id. This imports every screen, so it is not for an ordinary start."""
+    found: dict[str, list[Binding]] = {}
     for module in pkgutil.walk_packages(hakotui.tui.__path__, "hakotui.tui."):
         for member in vars(import_module(module.name)).values():
             if isinstance(member, type) and member.__module__ == module.name:
                 for binding in vars(member).get("BINDINGS", ()):
                     if isinstance(binding, Binding) and binding.id:
-                        found.setdefault(binding.id, binding)
-    return dict(sorted(found.items()))
+                        found.setdefault(binding.id, []).append(binding)
+    return {name: max(same, key=same.count) for name, same in sorted(found.items())}
 
 
 def check_keymap(keymap: Mapping[str, str]) -> None:

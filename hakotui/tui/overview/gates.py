@@ -91,10 +91,7 @@ def _criterion_entry(gate: Gate, criterion: Criterion) -> Entry:
         target = [(f" {criterion.target} ", ""), (remark, "warn" if criterion.close else "dim")]
         value = toned(figure.text, f"{tone} bold" if tone else "")
         if figure.value is None:  # the reason takes the room of the counts
-            cause = [
-                (f"  {remark}", "dim"),
-                (f"  (target {criterion.target})" * bool(status), "dim"),
-            ]
+            cause = [(f"  {criterion.target}" * bool(status), ""), (f"  {remark}", "dim")]
             return [[*fit(label, 36), *fit(value, 7, right=True), *cause]]
         # Laid out by hand, so that long counts push the rest along instead of being cut.
         return [

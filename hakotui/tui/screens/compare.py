@@ -44,7 +44,7 @@ class CompareScreen(LiveScreen):
     LEGEND = GATE_LEGEND
     AUTO_FOCUS = "#changes"
     BINDINGS = [
-        Binding("escape,backspace", "app.pop_screen", "Back", key_display="esc", id="back"),
+        Binding("escape,backspace", "back", "Back", key_display="esc", id="back"),
         Binding("l,right,h,left", "tab", "Tab", tooltip="The other tab", id="compare.tab"),
         Binding("1", "tab(0)", "Changes tab", show=False, id="tab.1"),
         Binding("2", "tab(1)", "Divergences tab", show=False, id="tab.2"),
@@ -118,6 +118,9 @@ class CompareScreen(LiveScreen):
     @on(TabStrip.Clicked)
     def _tab_clicked(self, message: TabStrip.Clicked) -> None:
         self.action_tab(message.index)
+
+    def action_back(self) -> None:
+        self.app.pop_screen()
 
     def action_tab(self, index: int | None = None) -> None:
         index = 1 - self._strip.active if index is None else index
