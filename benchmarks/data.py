@@ -1,6 +1,7 @@
 """Full-size simulated runs, written once into the benchmark's temporary folder."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator
 from functools import cache
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import orjson
 
-from hakotui.demo.finished import results_document, write_run, write_worlds
+from hakotui.demo.finished import results_document, write_csv, write_run, write_worlds
 from hakotui.demo.simulation import Plan, Record, simulate
 
 _PLAN = Plan("bench", 1, seeds=6000, miss_chance=0.08)
@@ -61,6 +62,13 @@ class Data:
             log.write("\n]")
         results = results_document(_PLAN, []) | {"conditions": {"D": {"stats": {"turns": count}}}}
         (folder / "results.json").write_bytes(orjson.dumps(results))
+        return folder
+
+    def all_files(self, count: int) -> Path:
+        """As the runner leaves a run: the array, and a CSV row for every turn to join to it."""
+        folder = self.root / f"all_files_{count}"
+        shutil.copytree(self.array(count), folder, copy_function=os.link)
+        write_csv(folder, full_size_turns(count))
         return folder
 
     def _many_runs(self, count: int) -> Path:

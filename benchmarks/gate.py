@@ -15,6 +15,13 @@ def gate(data: Data) -> Iterator[bool]:
     for kind, log, script, baseline, limit in (
         ("JSONL", data.lines(100_000) / "turns_log.jsonl", _PARSE_LINES, "orjson", 3),
         ("an indented array", data.array(100_000) / "turns_log.json", _LOAD_ARRAY, "json.load", 1),
+        (
+            "an array and a CSV",
+            data.all_files(100_000) / "turns_log.json",
+            _LOAD_ARRAY,
+            "json.load",
+            1,
+        ),
     ):
         ours, theirs = costs_of([*HAKOTUI, "gate", log.parent], [sys.executable, "-c", script, log])
         ratio, size = ours.seconds / theirs.seconds, log.stat().st_size / 1e6

@@ -6,7 +6,7 @@
 import csv
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,12 +41,16 @@ def write_finished_runs(results: Path) -> None:
 def write_run(folder: Path, plan: Plan, records: Sequence[Record]) -> None:
     write_worlds(folder, plan)
     _write_json(folder / RESULTS, results_document(plan, records))
+    write_csv(folder, records)
+    logged = [{k: v for k, v in record.items() if k not in _CSV_ONLY} for record in records]
+    _write_json(folder / JSON_LOG, logged)
+
+
+def write_csv(folder: Path, records: Iterable[Record]) -> None:
     with (folder / CSV).open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream, lineterminator="\n")
         writer.writerow(_CSV_COLUMNS)
         writer.writerows([_cell(record[name]) for name in _CSV_COLUMNS] for record in records)
-    logged = [{k: v for k, v in record.items() if k not in _CSV_ONLY} for record in records]
-    _write_json(folder / JSON_LOG, logged)
 
 
 def write_worlds(folder: Path, plan: Plan) -> None:

@@ -103,9 +103,8 @@ class Table:
     def named(self, cells: list[str]) -> dict[str, str]:
         return {name: cell for name, cell in zip(self.columns, cells, strict=False) if name}
 
-    def read_row(self, offset: int, length: int) -> dict[str, str]:
-        text = self.source.read(offset, length).decode(errors="replace")
-        return self.named(_split(text, self.delimiter))
+    def cells_at(self, offset: int, length: int) -> list[str]:
+        return _split(self.source.read(offset, length).decode(errors="replace"), self.delimiter)
 
 
 def _split(text: str, delimiter: str) -> list[str]:

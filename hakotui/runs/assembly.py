@@ -18,7 +18,7 @@ from hakotui.runs.recorded.recording import Recording
 from hakotui.runs.results import ResultsTurns, RunInfo, UnfinishedError, read_results, run_info
 from hakotui.runs.run import Run
 from hakotui.runs.sessions import SessionNames
-from hakotui.runs.side_table import SideTable
+from hakotui.runs.side_table import SIDE_FIELDS, SideTable
 from hakotui.runs.turn import GM_OFF_CONDITIONS, Turn
 from hakotui.runs.turn_file import TurnFile
 from hakotui.runs.world import World
@@ -123,7 +123,7 @@ class Assembly:
 
     def _read_csv_beside(self, run: Run) -> Iterator[float]:
         try:
-            index = CsvIndex(self._location.file(CSV))
+            index = CsvIndex(self._location.file(CSV), only=SIDE_FIELDS)
             side = SideTable(index, index.quiet_fields())
             yield from (index.progress for _ in side.load(self._names))
         except InputError as error:

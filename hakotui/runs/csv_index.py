@@ -1,13 +1,14 @@
 """Reading `examples_index.csv`, in all its layouts."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
 from hakotui.errors import InputError
 from hakotui.files.table import Table
-from hakotui.runs.records import field_for, turn_fields, turn_from
+from hakotui.runs.records import convert, keys_by_field, turn_fields, turn_of_fields
 from hakotui.runs.turn import Turn
 from hakotui.runs.turn_file import Batch, TurnFile
 
@@ -28,10 +29,13 @@ _QUIET_ROW = {
 
 
 class CsvIndex(TurnFile):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, only: Collection[str] | None = None) -> None:
+        """With `only`, `batches` reads just those fields; `turn` still reads them all."""
         super().__init__(path)
         self._table = Table(path, _is_header, "turn_number, and session_id or condition")
         self._lost_lines = 0
+        self._whole_row = _RowReader(self._table.columns)
+        self._batch_row = _RowReader(self._table.columns, only)
 
     @property
     def lost_at_most(self) -> int:
@@ -39,12 +43,12 @@ class CsvIndex(TurnFile):
 
     def quiet_fields(self) -> dict[str, Any]:
         """What is known of a turn that has no row, for the columns that this layout has."""
-        logged = {field_for(column)[0] for column in self._table.columns}
-        return turn_fields({name: value for name, value in _QUIET_ROW.items() if name in logged})
+        return turn_fields(
+            {name: value for name, value in _QUIET_ROW.items() if name in self._whole_row.fields}
+        )
 
     def batches(self) -> Iterator[Batch]:
         size = max(self._table.source.size(), 1)
-        columns = [(i, name) for i, name in enumerate(self._table.columns) if field_for(name)[0]]
         rows = self._table.rows()
         while some := list(islice(rows, 64)):
             batch: Batch = []
@@ -52,7 +56,7 @@ class CsvIndex(TurnFile):
                 try:
                     if row.problem:
                         raise ValueError(row.problem)
-                    turn = _turn_of({name: row.cells[index] for index, name in columns})
+                    turn = self._batch_row.turn(row.cells)
                     batch.append((turn, row.offset, row.end - row.offset))
                 except ValueError as error:
                     if row.ends_file_early:
@@ -64,24 +68,49 @@ class CsvIndex(TurnFile):
             yield batch
 
     def record(self, offset: int, length: int) -> dict[str, Any]:
-        return self._table.read_row(offset, length)
+        return self._table.named(self._table.cells_at(offset, length))
 
     def turn(self, offset: int, length: int) -> Turn:
-        return _turn_of(self.record(offset, length))
+        cells = self._table.cells_at(offset, length)
+        if len(cells) < len(self._table.columns):
+            raise ValueError("the row is no longer there")
+        turn = self._whole_row.turn(cells)
+        texts = (turn.parsed_speech, turn.parsed_thought, turn.raw_speech)
+        turn.text_cut = any(
+            PREVIEW_LENGTH - 1 <= len(text or "") <= PREVIEW_LENGTH for text in texts
+        )
+        return turn
+
+
+class _RowReader:
+    def __init__(self, columns: list[str], only: Collection[str] | None = None) -> None:
+        found = keys_by_field(tuple(columns)).items()
+        self.fields = {name: column for name, column in found if only is None or name in only}
+        self._positions = [columns.index(column) for column in self.fields.values()]
+        self._readers = [_Column(name, column) for name, column in self.fields.items()]
+
+    def turn(self, cells: list[str]) -> Turn:
+        values = map(getitem, self._readers, map(cells.__getitem__, self._positions))
+        turn = turn_of_fields(dict(zip(self.fields, values, strict=True)))
+        if turn.allowed is None and "allowed" in self.fields:
+            raise ValueError("allowed is blank")
+        if "move_validity" in self.fields:
+            turn.move_validity = turn.move_validity or "no move"
+        return turn
+
+
+class _Column(dict[str, Any]):
+    """Cell text to value. Most columns hold a few values over and over, so it remembers them."""
+
+    def __init__(self, name: str, header: str) -> None:
+        self._name, self._header = name, header
+
+    def __missing__(self, cell: str) -> Any:
+        value = convert(self._name, self._header, cell)
+        if len(cell) < 12 and len(self) < 2000:
+            self[cell] = value
+        return value
 
 
 def _is_header(names: set[str]) -> bool:
     return bool(names & {"turn", "turn_number"} and names & {"session_id", "condition"})
-
-
-def _turn_of(cells: dict[str, str]) -> Turn:
-    turn = turn_from(cells)
-    if "allowed" in cells and turn.allowed is None:
-        raise ValueError("allowed is blank")
-    if "move_validity" in cells:
-        turn.move_validity = turn.move_validity or "no move"
-    texts = (turn.parsed_speech, turn.parsed_thought, turn.raw_speech)
-    turn.text_cut = any(
-        text and PREVIEW_LENGTH - 1 <= len(text) <= PREVIEW_LENGTH for text in texts
-    )
-    return turn

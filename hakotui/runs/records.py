@@ -66,8 +66,11 @@ def turn_from(record: Any) -> Turn:
     """The lenient way in: numbers as strings, `TRUE`, old names, lists joined by `|`."""
     if not isinstance(record, Mapping):
         raise ValueError("not a JSON object")
-    values = turn_fields(record)
-    if "turn_number" not in values:
+    return turn_of_fields(turn_fields(record))
+
+
+def turn_of_fields(values: dict[str, Any]) -> Turn:
+    if values.get("turn_number") is None:
         raise ValueError("turn_number is missing")
     try:
         return msgspec.convert(values, Turn)
@@ -77,36 +80,25 @@ def turn_from(record: Any) -> Turn:
 
 def turn_fields(record: Mapping[str, Any]) -> dict[str, Any]:
     """The record's values that a `Turn` has a field for, by today's names."""
-    values: dict[str, Any] = {}
-    for key, raw in record.items():
-        name, is_current = field_for(key)
-        if name is None or (name in values and not is_current):
-            continue
-        try:
-            value = _convert_cell(name, raw) if _is_short(raw) else _CONVERTERS[name](raw)
-        except ValueError as error:
-            raise ValueError(f"{key}: {error}") from None
-        if value is not None:
-            values[name] = value
-        elif name in _NULL_MEANS_NONE:
-            values.setdefault(name, NO_BREAK)
-    return values
+    return {
+        name: convert(name, key, record[key]) for name, key in keys_by_field(tuple(record)).items()
+    }
 
 
-@lru_cache(maxsize=1024)
-def field_for(key: str) -> tuple[str | None, bool]:
-    """The `Turn` field that a key fills, and whether the key is its current name."""
-    name = field_name(key)
-    return (name, True) if name in _CONVERTERS else (_RENAMED.get(name), False)
+@lru_cache(maxsize=256)
+def keys_by_field(keys: tuple[str, ...]) -> dict[str, str]:
+    """Which key fills each `Turn` field. A current name wins over an old one."""
+    names = {field_name(key): key for key in keys}
+    renamed = {_RENAMED[name]: key for name, key in names.items() if name in _RENAMED}
+    return renamed | {name: key for name, key in names.items() if name in _CONVERTERS}
 
 
-def _is_short(value: Any) -> bool:
-    return type(value) is str and len(value) < 20
-
-
-@lru_cache(maxsize=8192)
-def _convert_cell(name: str, text: str) -> Any:
-    return _CONVERTERS[name](text)
+def convert(name: str, key: str, logged: Any) -> Any:
+    try:
+        value = _CONVERTERS[name](logged)
+    except ValueError as error:
+        raise ValueError(f"{key}: {error}") from None
+    return NO_BREAK if value is None and name in _NULL_MEANS_NONE else value
 
 
 def _as_name(value: Any) -> str | None:

@@ -10,6 +10,7 @@ from hakotui.runs.turn import Turn
 from hakotui.runs.turn_file import TurnFile
 
 _JOINED = (*COUNTED_FIELDS, "latency_ms")
+SIDE_FIELDS = (*_JOINED, "session_id", "condition", "scenario", "seed", "turn_number")
 _joined_values = attrgetter(*_JOINED)
 _MUST_AGREE = ("allowed", "give_up", "retry_steps", "total_generation_calls", "silent_correction")
 
