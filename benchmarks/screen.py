@@ -130,7 +130,8 @@ def stepping(data: Data) -> Iterator[bool]:
         )
 
 
-def _idle_cost(command: Command, ready: str, seconds: float = 30) -> tuple[int, float]:
+def _idle_cost(command: Command, ready: str, seconds: float = 90) -> tuple[int, float]:
+    """Long enough to include the full search of 500 runs, which is seldom."""
     with Terminal(command) as terminal:
         terminal.wait_for(ready)
         while terminal.drain(2):

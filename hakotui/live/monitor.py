@@ -18,7 +18,7 @@ from hakotui.runs.world import World
 
 _GROWING_POLL = 0.01  # only live runs, and only while there is one
 _SLOW_POLL = 0.7
-_POLL_CPU_SHARE = 0.002  # with hundreds of runs the full search slows down to stay within this
+_POLL_CPU_SHARE = 0.001  # with hundreds of runs the full search slows down to stay within this
 _BUSY_PUBLISH_GAP = 0.2
 _WORK_SLICE = 0.02
 _FIRST_READ_SLICE = 0.06
@@ -46,6 +46,8 @@ class Monitor:
         self.preferred: RunLocation | None = None  # the run on screen loads first
         self._settings, self._scenarios = settings, scenarios
         self._tracked: dict[RunLocation, TrackedRun] = {}
+        self._growing: list[RunLocation] = []
+        self._unfinished: list[RunLocation] = []
         self._jobs: dict[RunLocation, Iterator[None]] = {}
         self._problems: list[InputError] = []
         self._folders: list[Path] = []
@@ -86,6 +88,7 @@ class Monitor:
         self._scan()
         # A list needs a verdict to be of use; one run alone opens on its first turns.
         self._work(_FIRST_READ_SLICE if len(self._jobs) > 1 else 0)
+        self._note_runs_to_poll()
         self._publish()
         self._is_primed.set()
         self._released.wait()
@@ -95,6 +98,7 @@ class Monitor:
             scanned = self._look()
             worked = self._work(_WORK_SLICE)
             if scanned or worked:
+                self._note_runs_to_poll()
                 self._publish()
             if self._jobs:
                 continue
@@ -107,7 +111,7 @@ class Monitor:
         now = time.monotonic()
         if now < self._next_publish:  # turns are pouring in: take them in batches
             self._stopped.wait(self._next_publish - now)
-        elif any(tracked.is_growing for tracked in self._tracked.values()):
+        elif self._growing:
             self._wake.wait(_GROWING_POLL)
         else:
             self._wake.wait(min(self._next_scan, self._next_glance) - now)
@@ -126,11 +130,18 @@ class Monitor:
         if elsewhere or now >= self._next_scan or (is_glance and self._has_a_folder_changed()):
             self._scan()
             return True
-        for location, tracked in self._tracked.items():
-            is_due = tracked.is_growing or (is_glance and tracked.is_unfinished)
-            if is_due or (touched and location.folder in touched):
-                self._queue_if_outdated(location)
+        due = self._growing + self._unfinished if is_glance else self._growing
+        if touched:
+            due = due + [location for location in self._tracked if location.folder in touched]
+        for location in due:
+            self._queue_if_outdated(location)
         return False
+
+    def _note_runs_to_poll(self) -> None:
+        """So that a poll costs nothing for the hundreds of runs that have finished."""
+        runs = self._tracked.items()
+        self._growing = [location for location, tracked in runs if tracked.is_growing]
+        self._unfinished = [location for location, tracked in runs if tracked.is_unfinished]
 
     def _has_a_folder_changed(self) -> bool:
         """Cheap enough for every poll, however seldom the full search can run."""
