@@ -8,6 +8,10 @@ from benchmarks.measuring import HAKOTUI, costs_of, report
 
 _PARSE_LINES = "import orjson, sys\nfor line in open(sys.argv[1], 'rb'): orjson.loads(line)"
 _LOAD_ARRAY = "import json, sys\njson.load(open(sys.argv[1], encoding='utf-8'))"
+_LOAD_ARRAY_AND_CSV = f"""{_LOAD_ARRAY}
+import csv, pathlib
+table = pathlib.Path(sys.argv[1]).with_name("examples_index.csv")
+list(csv.reader(table.open(encoding="utf-8", newline="")))"""
 _MOST_MEGABYTES = 150
 
 
@@ -18,8 +22,8 @@ def gate(data: Data) -> Iterator[bool]:
         (
             "an array and a CSV",
             data.all_files(100_000) / "turns_log.json",
-            _LOAD_ARRAY,
-            "json.load",
+            _LOAD_ARRAY_AND_CSV,
+            "json.load and csv.reader",
             1,
         ),
     ):
