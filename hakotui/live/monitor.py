@@ -23,7 +23,7 @@ _BUSY_PUBLISH_GAP = 0.2
 _WORK_SLICE = 0.02
 _FIRST_READ_SLICE = 0.06
 _FIRST_READ_PATIENCE = 0.3  # a slow disk must not hold the screen back
-_YIELD_TO_KEYS = 0.04
+_STEP_ASIDE = 0.04
 _BURST_TURNS = 8
 
 
@@ -76,9 +76,9 @@ class Monitor:
             self._thread.join(1)
         self._events.close()
 
-    def yield_to_keys(self) -> None:
+    def step_aside(self) -> None:
         """Leave the interpreter to the screen for a moment."""
-        self._resume_at = time.monotonic() + _YIELD_TO_KEYS
+        self._resume_at = time.monotonic() + _STEP_ASIDE
 
     def _hint(self, paths: set[Path]) -> None:
         self._hints.append(paths)
@@ -181,18 +181,18 @@ class Monitor:
                 continue
             job, deadline = self._jobs.pop(location), time.monotonic() + seconds
             for _ in job:
-                self._let_keys_through()
+                self._let_the_screen_draw()
                 if time.monotonic() > deadline:
                     self._jobs[location] = job  # to the back, so a huge run holds up no other
                     break
         return True
 
-    def _let_keys_through(self) -> None:
+    def _let_the_screen_draw(self) -> None:
         if (pause := self._resume_at - time.monotonic()) > 0:
             time.sleep(pause)
 
     def _publish(self) -> None:
-        self._let_keys_through()
+        self._let_the_screen_draw()
         now, before = time.monotonic(), self.snapshot
         if self._jobs and now < self._next_publish:
             return

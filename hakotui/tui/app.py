@@ -60,11 +60,12 @@ class MonitorApp(BaseApp):
         self.monitor.stop()
 
     def _announce(self) -> None:
+        self.monitor.step_aside()  # or a key would wait behind a redraw at half speed
         self.post_message(self.Changed())
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
-            self.monitor.yield_to_keys()
+            self.monitor.step_aside()
         await super().on_event(event)
 
     def on_monitor_app_changed(self) -> None:
