@@ -71,8 +71,9 @@ def cli() -> None:
 
 
 def main() -> NoReturn:
-    # Starting up and loading make many objects and almost no cycles; collect less often.
-    gc.set_threshold(50_000, 20, 100)
+    # Starting up and loading make many objects and almost no cycles; collect less often,
+    # but in batches so small that a key does not wait for one.
+    gc.set_threshold(5_000, 200, 100)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A plain ASCII locale is an unset one; any other must not crash a command.

@@ -11,6 +11,7 @@ from pathlib import Path
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.files.source import Stamp, stamp_of
+from hakotui.live.courtesy import Courtesy
 from hakotui.live.events import FileEvents
 from hakotui.live.tracked import RunView, TrackedRun
 from hakotui.runs.discovery import RunLocation, discover
@@ -23,7 +24,6 @@ _BUSY_PUBLISH_GAP = 0.2
 _WORK_SLICE = 0.02
 _FIRST_READ_SLICE = 0.06
 _FIRST_READ_PATIENCE = 0.3  # a slow disk must not hold the screen back
-_STEP_ASIDE = 0.04
 _BURST_TURNS = 8
 
 
@@ -57,7 +57,7 @@ class Monitor:
         self._events = FileEvents(self._hint)
         self._wake, self._stopped = threading.Event(), threading.Event()
         self._is_primed, self._released = threading.Event(), threading.Event()
-        self._next_scan = self._next_glance = self._next_publish = self._resume_at = 0.0
+        self._next_scan = self._next_glance = self._next_publish = 0.0
         self._thread = threading.Thread(target=self._run, name="monitor", daemon=True)
 
     def start(self) -> None:
@@ -75,10 +75,6 @@ class Monitor:
         if self._thread.is_alive():
             self._thread.join(1)
         self._events.close()
-
-    def step_aside(self) -> None:
-        """Leave the interpreter to the screen for a moment."""
-        self._resume_at = time.monotonic() + _STEP_ASIDE
 
     def _hint(self, paths: set[Path]) -> None:
         self._hints.append(paths)
@@ -176,23 +172,19 @@ class Monitor:
         """Give the run on screen, then the first in the queue, one slice each."""
         if not self._jobs:
             return False
+        courtesy = Courtesy()
         for location in dict.fromkeys((self.preferred, next(iter(self._jobs)))):
             if location is None or location not in self._jobs:
                 continue
             job, deadline = self._jobs.pop(location), time.monotonic() + seconds
             for _ in job:
-                self._let_the_screen_draw()
+                courtesy.give_way()
                 if time.monotonic() > deadline:
                     self._jobs[location] = job  # to the back, so a huge run holds up no other
                     break
         return True
 
-    def _let_the_screen_draw(self) -> None:
-        if (pause := self._resume_at - time.monotonic()) > 0:
-            time.sleep(pause)
-
     def _publish(self) -> None:
-        self._let_the_screen_draw()
         now, before = time.monotonic(), self.snapshot
         if self._jobs and now < self._next_publish:
             return

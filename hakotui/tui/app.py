@@ -6,7 +6,6 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from textual import events
 from textual.message import Message
 
 from hakotui.config.settings import Settings
@@ -60,13 +59,7 @@ class MonitorApp(BaseApp):
         self.monitor.stop()
 
     def _announce(self) -> None:
-        self.monitor.step_aside()  # or a key would wait behind a redraw at half speed
         self.post_message(self.Changed())
-
-    async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key):
-            self.monitor.step_aside()
-        await super().on_event(event)
 
     def on_monitor_app_changed(self) -> None:
         before, self.snapshot = self.snapshot, self.monitor.snapshot

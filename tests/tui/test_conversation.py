@@ -153,6 +153,18 @@ async def test_a_live_run_is_followed_until_the_user_moves(tmp_path):
         await sees(pilot, "following · 5 of 5")
 
 
+async def test_a_growing_list_scrolls_to_its_end_and_so_does_its_scrollbar(tmp_path):
+    async with watching(append_turns(tmp_path, turns(50))) as pilot:
+        await pilot.press("t")
+        await sees(pilot, "50 of 50")
+        listing = pilot.app.screen.turns
+        before = listing.vertical_scrollbar.window_virtual_size
+        append_turns(tmp_path, turns(70, start=50))
+        await sees(pilot, "120 of 120", "▌D tea_time #0 119")
+        assert listing.vertical_scrollbar.window_virtual_size == before + 70
+        assert listing.vertical_scrollbar.position == listing.max_scroll_y
+
+
 async def test_a_note_outlives_the_app_and_goes_with_the_turn(run, own_folders):
     files = sorted(run.iterdir())
     async with watching(run) as pilot:

@@ -121,8 +121,9 @@ class ConversationScreen(RunScreen):
             fallback = len(rows) - 1 if self.following else 0
             self.turns.move_to(fallback if index is None else index)
         self._followed = self.turns.current if self.following else None
-        listed = (row.session for row in rows) if narrowed or run.unsettled else run.sessions.copy()
-        self.sessions.show(list(dict.fromkeys(listed)))
+        is_whole = not (narrowed or run.unsettled)
+        sessions = run.sessions if is_whole else dict.fromkeys(row.session for row in rows)
+        self.sessions.show(list(sessions))
         self._show_turn()
 
     def _show_turn(self) -> None:

@@ -61,7 +61,11 @@ class TonedView(ScrollView):
         self._tone_styles = {}
 
     def resize_canvas(self, height: int) -> None:
-        if height != self.virtual_size.height:
+        if height > self.virtual_size.height and self.show_vertical_scrollbar:
+            # Only the scrollbar changes; assigning the size would lay out and paint everything.
+            self.set_reactive(ScrollView.virtual_size, Size(0, height))
+            self.vertical_scrollbar.window_virtual_size = height
+        elif height != self.virtual_size.height:
             self.virtual_size = Size(0, height)
 
     def scroll_at_once(self, y: int) -> None:
