@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -140,6 +141,6 @@ def _case_of(record: dict[str, Any], world: Objects | None) -> Case:
             label = Label(expected if expected in same else same[0])
         elif expected.strip().lower() not in _NO_OBJECT:
             raise ValueError(f'"expected" is {expected[:40]}, which is not in its world; mend one')
-    kind = record.get("kind")
+    kind = unicodedata.normalize("NFKC", str(record.get("kind") or "")).strip().casefold()
     sample = Sample(query, objects, "labelled file")
-    return Case(sample, Truth(label, "labelled file"), str(kind).strip() if kind else None)
+    return Case(sample, Truth(label, "labelled file"), kind or None)

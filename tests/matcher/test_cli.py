@@ -141,6 +141,17 @@ def test_a_labelled_file_counts_its_nulls(tmp_path, name, data):
     assert figures == [[1 / 3, 0.5, 0.25, 0.4], [2 / 3, 1, 0, 0.8]]
 
 
+def test_decomposed_kana_and_the_case_of_a_kind_change_no_figure(tmp_path):
+    case = {"query": "ガーゼ", "world": ["ガーデン"], "expected": None, "kind": "lookalike"}
+    retyped = case | {"query": "カ\u3099ーセ\u3099", "world": ["カ\u3099ーテ\u3099ン"]}
+    figures = []
+    for name, second in (("a.jsonl", case), ("b.jsonl", retyped | {"kind": "ＬOOKALIKE "})):
+        (tmp_path / name).write_bytes(json_lines([case, second]))
+        figures.append(summary("--labelled", tmp_path / name, "--thresholds", "0.7")["matchers"])
+    assert figures[0] == figures[1]
+    assert figures[1]["baseline"]["grid"][0]["false_positives"] == 0
+
+
 @pytest.mark.parametrize(
     ("change", "cause"), [({"expected": "羊羹"}, "not in its world"), ({}, '"expected" is missing')]
 )
