@@ -63,8 +63,12 @@ def format_value(value: float | None, unit: Unit) -> str:
         percent = f"{value * 100 + 1e-9:.1f}%"
         return "<0.1%" if value and percent == "0.0%" else percent
     if unit == "ms":
-        return f"{value:,.0f} ms" if value >= 10 else f"{value:.1f} ms"
-    return f"{value:.3f}" if unit == "mean" else f"{value:,.0f}"
+        time = f"{value:,.0f} ms" if value >= 10 else f"{value:.1f} ms"
+        return "<0.1 ms" if value and time == "0.0 ms" else time
+    if unit == "mean":
+        mean = f"{value:.3f}"
+        return "<0.001" if value and mean == "0.000" else mean
+    return f"{value:,.0f}"
 
 
 def wilson_interval(successes: float, trials: int) -> tuple[float, float]:

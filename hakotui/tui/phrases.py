@@ -8,7 +8,17 @@ from hakotui.metrics.gates import GATE_TITLES, VERDICT_TITLES, Gate
 from hakotui.metrics.recorded import CANNOT_PASS
 from hakotui.report.gate_text import HEADLINE_METRICS
 from hakotui.runs.discovery import RUN_PREFIX, RunLocation
-from hakotui.tui.styled import Paragraph, Span, Text, joined, progress_bar, table, toned
+from hakotui.tui.styled import (
+    Paragraph,
+    Span,
+    Text,
+    fit,
+    joined,
+    progress_bar,
+    table,
+    toned,
+    width_of,
+)
 
 _STATES = {
     "waiting": ("◌ waiting", "accent"),
@@ -111,7 +121,7 @@ def scenarios_table(scenarios: dict[str, Figures]) -> list[Text]:
     header = [toned(title, "dim") for title in ("", *(HEADLINE_METRICS[name] for name in metrics))]
     rows: list[list[Text]] = [
         [
-            name if len(name) <= 16 else name[:15] + "…",
+            fit(name, min(width_of(name), 16)),
             *(figure_text(figures[metric], counts=False) for metric in metrics),
         ]
         for name, figures in scenarios.items()

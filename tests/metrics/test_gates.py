@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from hakotui.config.settings import Settings, Thresholds
 from hakotui.demo.simulation import Plan, simulate
-from hakotui.metrics.figure import wilson_interval
+from hakotui.metrics.figure import format_value, wilson_interval
 from hakotui.metrics.tally import LATENCY_OF, Tally
 from tests.builders import (
     append_turns,
@@ -174,3 +174,11 @@ def test_merged_tallies_equal_one_tally(tmp_path_factory, seed, parts, shuffler)
     assert merged.nth_latency("total", index) == sorted(r["latency_ms"] for r in records)[index]
     assert (merged.outcomes, merged.turns) == (whole.outcomes, len(records))
     assert all(list(merged.latencies(kind)) == list(whole.latencies(kind)) for kind in LATENCY_OF)
+
+
+@pytest.mark.parametrize(
+    ("unit", "tiny", "zero"),
+    [("rate", "<0.1%", "0.0%"), ("mean", "<0.001", "0.000"), ("ms", "<0.1 ms", "0.0 ms")],
+)
+def test_a_tiny_value_is_not_shown_as_zero(unit, tiny, zero):
+    assert (format_value(0.0001, unit), format_value(0, unit)) == (tiny, zero)

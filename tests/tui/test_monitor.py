@@ -140,3 +140,16 @@ async def test_help_and_the_palette_offer_the_screens_keys():
         await sees(pilot, "Reverse the order")
         await pilot.press("enter")
         await sees(pilot, "by newest, reversed")
+
+
+async def test_the_tables_beside_the_gates_never_wrap(tmp_path):
+    records = [
+        turn(0, condition, "とても長い名前のついた場面", latency_ms=12_345.0)
+        for condition in "ABCD"
+    ]
+    async with watching(write_run(tmp_path, records)) as pilot:
+        await sees(pilot, "Scenarios")
+        await pilot.pause()
+        lines = [" ".join(line.split()) for line in screen_text(pilot.app).splitlines()]
+        assert any("p50" + " 12,345 ms" * 4 in line for line in lines)
+        assert any("turns give-ups retried denied" in line for line in lines)

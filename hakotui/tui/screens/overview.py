@@ -19,7 +19,7 @@ from hakotui.tui.overview.trends import Trends
 from hakotui.tui.screens.dialogs import TextScreen
 from hakotui.tui.screens.live import RunScreen
 from hakotui.tui.screens.runs import GATE_LEGEND
-from hakotui.tui.styled import Paragraph, Text, joined, toned
+from hakotui.tui.styled import Text, joined, toned, width_of
 from hakotui.tui.widgets.bars import TitleBar
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.tab_strip import TabStrip
@@ -32,6 +32,7 @@ _TABS = {
     "Retries": RetriesTab,
     "Details": DetailsTab,
 }
+_SIDE_FRAME = 5  # border, padding and scrollbar
 _LATEST_TURNS = 200
 
 
@@ -101,9 +102,11 @@ class OverviewScreen(RunScreen):
     def _show_side(self) -> None:
         if self.view.assessment and self._side.display:
             scopes = self.view.assessment.scopes
-            lines: list[Paragraph] = [toned("Conditions", "bold")]
+            lines: list[Text] = [toned("Conditions", "bold")]
             lines += phrases.conditions_table(scopes.by_condition)
             lines += ["", toned("Scenarios", "bold"), *phrases.scenarios_table(scopes.by_scenario)]
+            # A table that wraps cannot be read, so the pane widens to hold it.
+            self._side.styles.min_width = max(map(width_of, lines)) + _SIDE_FRAME
             self._side.show(lines if scopes.by_condition else ())
 
     def _turn_cells(self, row: Row) -> list[Text]:
