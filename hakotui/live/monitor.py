@@ -182,6 +182,7 @@ class Monitor:
                 if time.monotonic() > deadline:
                     self._jobs[location] = job  # to the back, so a huge run holds up no other
                     break
+        courtesy.give_way()  # or the screen would take the new view in the middle of a key
         return True
 
     def _publish(self) -> None:
