@@ -153,3 +153,16 @@ async def test_the_tables_beside_the_gates_never_wrap(tmp_path):
         lines = [" ".join(line.split()) for line in screen_text(pilot.app).splitlines()]
         assert any("p50" + " 12,345 ms" * 4 in line for line in lines)
         assert any("turns give-ups retried denied" in line for line in lines)
+
+
+async def test_the_key_bar_is_rebuilt_only_when_its_keys_change():
+    async with watching(DEMO_RUNS) as pilot:
+        await sees(pilot, "s Sort")
+        keys = list(pilot.app.screen.query("FooterKey"))
+        pilot.app.screen.refresh_bindings()
+        await pilot.pause(0.1)
+        assert list(pilot.app.screen.query("FooterKey")) == keys
+        await pilot.press("/")
+        await sees(pilot, "esc Clear")
+        await pilot.press("escape")
+        await sees(pilot, "s Sort")

@@ -4,7 +4,6 @@ from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
-from textual.widgets import Footer
 from textual.worker import get_current_worker
 
 from hakotui.config.matcher import MatcherName
@@ -19,7 +18,7 @@ from hakotui.tui.matcher.targets import Survey, Surveyor, Target, ask
 from hakotui.tui.matcher.trace import NEEDS_WORLD
 from hakotui.tui.screens.live import RunScreen
 from hakotui.tui.styled import Paragraph, toned
-from hakotui.tui.widgets.bars import Prompt, TitleBar
+from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.text_view import TextView
 
@@ -79,7 +78,7 @@ class MatcherScreen(RunScreen):
     def compose(self) -> ComposeResult:
         yield from (self._title, self.targets)
         yield Container(self._detail, self._grid, id="matcher-panes")
-        yield from (self._prompt, Footer())
+        yield from (self._prompt, KeyBar())
 
     def show_run(self) -> None:
         self._show_title("working…" * (not self.targets.items or self.method == "embedding"))

@@ -12,7 +12,7 @@ from textual.containers import Vertical
 from textual.screen import Screen
 from textual.timer import Timer
 from textual.widget import Widget
-from textual.widgets import Footer, Input, TextArea
+from textual.widgets import Input, TextArea
 
 from hakotui.errors import InputError
 from hakotui.ort import steps
@@ -22,7 +22,7 @@ from hakotui.ort.trial import Trial
 from hakotui.tui.ort.fields import Line
 from hakotui.tui.ort.session import Session
 from hakotui.tui.styled import Text, joined, toned
-from hakotui.tui.widgets.bars import TitleBar
+from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.text_view import Note
 
 _DRAFT_SECONDS = 0.4
@@ -57,7 +57,7 @@ class FormScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         yield from (self.title_bar, *self.heading(), self.guide)
         yield Vertical(*self.body(), id="ort-body")
-        yield from (self.status, Footer(show_command_palette=False))
+        yield from (self.status, KeyBar(show_command_palette=False))
 
     def heading(self) -> Iterable[Widget]:
         return ()

@@ -6,7 +6,6 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from hakotui.errors import InputError
 from hakotui.ort import steps
@@ -20,7 +19,7 @@ from hakotui.tui.ort.live_setup import LiveSetupScreen
 from hakotui.tui.ort.routing import screen_for
 from hakotui.tui.ort.session import Session, in_background
 from hakotui.tui.styled import Paragraph, Text, fit, toned
-from hakotui.tui.widgets.bars import TitleBar
+from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import Note
 
@@ -65,7 +64,7 @@ class OrtHomeScreen(Screen[None]):
         self._problems: list[InputError] = []
 
     def compose(self) -> ComposeResult:
-        yield from (self._title, self._list, self._preview, Footer())
+        yield from (self._title, self._list, self._preview, KeyBar())
 
     def on_mount(self) -> None:
         settings = cast(BaseApp, self.app).settings

@@ -8,7 +8,6 @@ from itertools import zip_longest
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.widgets import Footer
 
 from hakotui.errors import InputError
 from hakotui.live.tracked import RunView
@@ -25,7 +24,7 @@ from hakotui.tui.overview.tab import Selection
 from hakotui.tui.screens.live import LiveScreen
 from hakotui.tui.screens.runs import GATE_LEGEND
 from hakotui.tui.styled import Paragraph, Text, fit, joined, toned, wrap
-from hakotui.tui.widgets.bars import TitleBar
+from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.tab_strip import TabStrip
 from hakotui.tui.widgets.text_view import Note, TextView
@@ -67,7 +66,7 @@ class CompareScreen(LiveScreen):
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self._banner, self._strip, self._changes)
-        yield from (self._divergences, self._sides, Footer())
+        yield from (self._divergences, self._sides, KeyBar())
 
     def on_mount(self) -> None:
         self.run_worker(self._compare, thread=True, exit_on_error=False)

@@ -7,7 +7,7 @@ from functools import partial
 from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.widgets import Footer, Input
+from textual.widgets import Input
 from textual.worker import get_current_worker
 
 from hakotui.errors import InputError
@@ -28,7 +28,7 @@ from hakotui.tui.overview.tab import Selection
 from hakotui.tui.screens.dialogs import AskScreen, TextScreen
 from hakotui.tui.screens.live import RunScreen
 from hakotui.tui.styled import Text, joined, toned
-from hakotui.tui.widgets.bars import Prompt, TitleBar
+from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
 
 
@@ -60,7 +60,7 @@ class ConversationScreen(RunScreen):
     def compose(self) -> ComposeResult:
         yield from (self._title, self._timeline)
         yield Horizontal(self.sessions, self.turns, id="lists")
-        yield from (self._panes, self._prompt, Footer())
+        yield from (self._panes, self._prompt, KeyBar())
 
     def on_mount(self) -> None:
         self._guarded(self._notes.load)

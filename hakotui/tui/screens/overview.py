@@ -4,7 +4,6 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container, Horizontal
-from textual.widgets import Footer
 
 from hakotui.live.tracked import RunView
 from hakotui.runs.run import Row
@@ -20,7 +19,7 @@ from hakotui.tui.screens.dialogs import TextScreen
 from hakotui.tui.screens.live import RunScreen
 from hakotui.tui.screens.runs import GATE_LEGEND
 from hakotui.tui.styled import Text, joined, toned, width_of
-from hakotui.tui.widgets.bars import TitleBar
+from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.tab_strip import TabStrip
 from hakotui.tui.widgets.text_view import Note, TextView
@@ -74,7 +73,7 @@ class OverviewScreen(RunScreen):
         with Horizontal(id="body"):
             yield Container(self.tab, id="tabs")
             yield self._side
-        yield from (self._trends, self.latest, Footer())
+        yield from (self._trends, self.latest, KeyBar())
 
     def show_run(self) -> None:
         view, judged = self.view, self.view.assessment

@@ -6,7 +6,7 @@ from typing import Any
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.widgets import Footer, Input
+from textual.widgets import Input
 
 from hakotui.language.folding import fold
 from hakotui.live.tracked import RunView
@@ -16,7 +16,7 @@ from hakotui.runs.discovery import RunLocation
 from hakotui.tui import phrases
 from hakotui.tui.screens.live import LiveScreen
 from hakotui.tui.styled import Hanging, Paragraph, Text, toned
-from hakotui.tui.widgets.bars import Prompt, TitleBar
+from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import Note
 
@@ -84,7 +84,7 @@ class RunsScreen(LiveScreen):
 
     def compose(self) -> ComposeResult:
         if not self._is_covered:
-            yield from (self._title, self.runs, self._preview, self._prompt, Footer())
+            yield from (self._title, self.runs, self._preview, self._prompt, KeyBar())
 
     def show_snapshot(self) -> None:
         if not self._is_covered:

@@ -1,8 +1,8 @@
-"""The title bar, and the one-line prompt that filters use."""
+"""The title bar, the key bar, and the one-line prompt that filters use."""
 
 from textual.binding import Binding
 from textual.message import Message
-from textual.widgets import Input
+from textual.widgets import Footer, Input
 
 from hakotui.tui.styled import Text, fit, joined, spans_of, toned, width_of
 from hakotui.tui.widgets.toned import Line, TonedView
@@ -31,6 +31,21 @@ class TitleBar(TonedView, can_focus=False):
         )
         left = fit(title, max(self.size.width - room - 1, 0))
         return [*left, (" ", ""), *fit(spans_of(status), room)], False
+
+
+class KeyBar(Footer):
+    """Textual rebuilds its footer several times per change of screen or focus; keys then wait."""
+
+    _built_for: object = None
+
+    async def recompose(self) -> None:
+        if not self.is_attached:
+            return
+        active = self.screen.active_bindings.values()
+        shown = [(each.binding, each.enabled) for each in active if each.binding.show]
+        if shown != self._built_for:
+            self._built_for = shown
+            await super().recompose()
 
 
 class TextInput(Input):
