@@ -7,7 +7,11 @@ import threading
 from contextlib import suppress
 from typing import IO, Any, cast
 
+from textual import events
 from textual.drivers.linux_driver import LinuxDriver
+from textual.message import Message
+
+from hakotui.tui.typeahead import Typeahead
 
 _EXIT_GRACE_SECONDS = 5.0
 _NOT_UTF8 = "Your terminal sent text that is not UTF-8, and it was dropped. Set it to UTF-8."
@@ -41,10 +45,17 @@ class SshDriver(LinuxDriver):
         self._file = cast("IO[str]", _Screen())  # type: ignore[assignment]
         for name in ("COLUMNS", "LINES"):  # if exported, they would override every resize
             os.environ.pop(name, None)
+        self._typeahead = Typeahead(self._app)
         self._leaving = threading.Lock()
         for number in (signal.SIGHUP, signal.SIGTERM):
             signal.signal(number, lambda *_: self._leave())  # works even if the loop is busy
         threading.Thread(target=self._await_hang_up, daemon=True).start()
+
+    def send_message(self, message: Message) -> None:
+        if isinstance(message, events.Key | events.Paste):
+            self._loop.call_soon_threadsafe(self._typeahead.waiting.put_nowait, message)
+        else:
+            super().send_message(message)
 
     def run_input_thread(self) -> None:
         while not self.exit_event.is_set():

@@ -208,6 +208,21 @@ def test_japanese_typed_and_pasted_into_ort(key, shown, fields):
         session.until(lambda: not session.read(2))
 
 
+@pytest.mark.parametrize(
+    ("keys", "shown"),
+    [
+        ("/tunx\x7fed", "1 of 3 runs"),
+        ("/stubborn\r\rt/is:give_up\r", "stubborn › search"),
+        ("te要確認\r", "Note 要確認"),
+    ],
+)
+def test_keys_that_arrive_at_once_take_effect_in_order(keys, shown):
+    with running(DEMO_RUNS) as session:
+        session.sees("P0 PASS")
+        session.type(keys)
+        session.sees(shown)
+
+
 def test_a_trial_resumes_with_its_unsent_text_after_a_dropped_connection():
     with running("ort") as session:
         for keys, shown in (("", "Manual trial"), ("m", "Your message"), ("打ちかけ", "打ちかけ")):
