@@ -53,7 +53,7 @@ class SshDriver(LinuxDriver):
 
     def send_message(self, message: Message) -> None:
         if isinstance(message, events.Key | events.Paste):
-            self._loop.call_soon_threadsafe(self._typeahead.waiting.put_nowait, message)
+            self._loop.call_soon_threadsafe(self._typeahead.add, message)
         else:
             super().send_message(message)
 
