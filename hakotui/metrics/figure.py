@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 Unit = Literal["rate", "count", "mean", "ms"]
 UNKNOWN = "–"
+_INSTEAD_OF_ZERO = {"0.0%": "<0.1%", "0.0 ms": "<0.1 ms", "0.000": "<0.001"}
 _Z = 1.959963984540054
 
 
@@ -58,17 +59,17 @@ class Figure:
 def format_value(value: float | None, unit: Unit) -> str:
     if value is None:
         return UNKNOWN
+    text = _rounded(value, unit)
+    return _INSTEAD_OF_ZERO.get(text, text) if value else text
+
+
+def _rounded(value: float, unit: Unit) -> str:
     if unit == "rate":
         # Half up, as people round by hand: 9/144 is 6.3%.
-        percent = f"{value * 100 + 1e-9:.1f}%"
-        return "<0.1%" if value and percent == "0.0%" else percent
+        return f"{value * 100 + 1e-9:.1f}%"
     if unit == "ms":
-        time = f"{value:,.0f} ms" if value >= 10 else f"{value:.1f} ms"
-        return "<0.1 ms" if value and time == "0.0 ms" else time
-    if unit == "mean":
-        mean = f"{value:.3f}"
-        return "<0.001" if value and mean == "0.000" else mean
-    return f"{value:,.0f}"
+        return f"{value:,.0f} ms" if value >= 10 else f"{value:.1f} ms"
+    return f"{value:.3f}" if unit == "mean" else f"{value:,.0f}"
 
 
 def wilson_interval(successes: float, trials: int) -> tuple[float, float]:
