@@ -1,8 +1,10 @@
 import shutil
 
 import pytest
+from textual.geometry import Size
 
 from hakotui.config.settings import MonitorSettings, Settings, Thresholds
+from hakotui.tui.styled import width_of
 from tests.builders import DEMO_RUNS, append_turns, gave_up, turn, turns, write_run
 from tests.tui.driving import cursor_line, screen_text, sees, until, watching
 
@@ -166,3 +168,12 @@ async def test_the_key_bar_is_rebuilt_only_when_its_keys_change():
         await sees(pilot, "esc Clear")
         await pilot.press("escape")
         await sees(pilot, "s Sort")
+
+
+async def test_rows_are_laid_out_for_the_width_at_which_they_are_painted(monkeypatch):
+    async with watching(DEMO_RUNS, size=(80, 24)) as pilot:
+        runs = pilot.app.screen.runs
+        narrow = runs.line_at(1)
+        # Textual paints at the new size before the widget hears of it.
+        monkeypatch.setattr(type(runs), "size", Size(140, runs.size.height))
+        assert width_of(runs.line_at(1)[0]) == width_of(narrow[0]) + 60

@@ -71,7 +71,7 @@ class RowList(TonedView, Generic[Item], can_focus=True, inherit_bindings=False):
         self.items: Sequence[Item] = ()
         self.cursor = 0
         self._cells, self._key = cells, key
-        self._drawn: dict[int, list[Span]] = {}
+        self._drawn: dict[tuple[int, int], list[Span]] = {}  # by row and width
 
     @property
     def current(self) -> Item | None:
@@ -118,7 +118,6 @@ class RowList(TonedView, Generic[Item], can_focus=True, inherit_bindings=False):
             self.scroll_at_once(min(top, max(len(self.items) - self._page, 0)))
 
     def on_resize(self) -> None:
-        self._drawn = {}
         self._reveal()
 
     def on_click(self, event: events.Click) -> None:
@@ -155,13 +154,14 @@ class RowList(TonedView, Generic[Item], can_focus=True, inherit_bindings=False):
         index = y - self._header_height + self.scroll_offset.y
         if index >= len(self.items):
             return (), False
-        if index not in self._drawn:
+        place = (index, self.size.width)
+        if place not in self._drawn:
             if len(self._drawn) > 500:
                 self._drawn = {}
-            self._drawn[index] = self._lay_out(self._cells(self.items[index]))
+            self._drawn[place] = self._lay_out(self._cells(self.items[index]))
         is_cursor = index == self.cursor
         # The bar shows the cursor where there is no colour.
-        return [("▌", "primary") if is_cursor else (" ", ""), *self._drawn[index]], is_cursor
+        return [("▌", "primary") if is_cursor else (" ", ""), *self._drawn[place]], is_cursor
 
     def _lay_out(self, cells: Sequence[Text]) -> list[Span]:
         width = self.size.width - 2  # less the cursor bar and the scrollbar
