@@ -14,6 +14,7 @@ from hakotui.files.encoding import SAMPLE_BYTES, detect_encoding
 from hakotui.files.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, MEBIBYTE
 
 NOT_TEXT = "not UTF-8, UTF-16 or Shift_JIS text; save it as UTF-8"
+_CHUNK_BYTES = 64 * 1024  # so that a chunk and all that is decoded from it stay in the CPU's cache
 
 
 class Stamp(NamedTuple):
@@ -35,19 +36,27 @@ def stamp_of(path: Path | str) -> Stamp | None:
     return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
 
 
+def _open_descriptor(path: Path) -> int:
+    # Non-blocking, or opening a FIFO would wait for a writer for ever.
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise InputError("not a regular file; give a saved file", path)
+    return descriptor
+
+
+def _unreadable(error: OSError, path: Path) -> InputError:
+    return InputError(f"cannot be read: {describe_os_error(error)}", path)
+
+
 @contextmanager
 def open_regular(path: Path) -> Iterator[IO[bytes]]:
     """Open for reading. Any failure, now or while reading, becomes an `InputError`."""
     try:
-        # Non-blocking, or opening a FIFO would wait for a writer for ever.
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-            os.close(descriptor)
-            raise InputError("not a regular file; give a saved file", path)
-        with open(descriptor, "rb", buffering=1 << 16) as stream:
+        with open(_open_descriptor(path), "rb", buffering=1 << 16) as stream:
             yield stream
     except OSError as error:
-        raise InputError(f"cannot be read: {describe_os_error(error)}", path) from None
+        raise _unreadable(error, path) from None
 
 
 def decode_text(data: bytes, path: Path | str) -> str:
@@ -114,11 +123,17 @@ class Source:
     def read(self, offset: int, length: int) -> bytes:
         if self._converted:
             return os.pread(self._converted.fileno(), length, offset)
-        with open_regular(self.path) as stream:
-            return os.pread(stream.fileno(), length, offset)
+        try:
+            descriptor = _open_descriptor(self.path)
+            try:
+                return os.pread(descriptor, length, offset)
+            finally:
+                os.close(descriptor)
+        except OSError as error:
+            raise _unreadable(error, self.path) from None
 
-    def chunks(self, offset: int, size: int = 256 * 1024) -> Iterator[bytes]:
-        while chunk := self.read(offset, size):
+    def chunks(self, offset: int) -> Iterator[bytes]:
+        while chunk := self.read(offset, _CHUNK_BYTES):
             yield chunk
             offset += len(chunk)
 

@@ -25,13 +25,21 @@ def find_folded(text: str, phrases: Iterable[str]) -> list[tuple[int, int]]:
 
 
 @lru_cache(maxsize=64)
-def any_of(phrases: tuple[str, ...]) -> re.Pattern[str]:
-    """Matches the longest of the phrases; nothing at all if there are none."""
-    longest_first = sorted(filter(None, phrases), key=len, reverse=True)
-    return re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
-
-
-@lru_cache(maxsize=64)
 def any_folded(phrases: tuple[str, ...]) -> re.Pattern[str]:
-    """For searching text that has been folded."""
-    return any_of(tuple(map(fold, phrases)))
+    """For searching text that has been folded. Matches the longest of the phrases."""
+    longest_first = sorted(filter(None, map(fold, phrases)), key=len, reverse=True)
+    return _any_of(map(re.escape, longest_first))
+
+
+def any_caseless(phrases: Iterable[str]) -> re.Pattern[str]:
+    """For searching text as it is. Literal first letters make it ten times as fast as `re.I`."""
+    return _any_of(
+        f"{re.escape(first)}(?i:{re.escape(phrase[1:])})"
+        for phrase in filter(None, phrases)
+        for first in sorted({phrase[0], phrase[0].lower(), phrase[0].upper()})
+    )
+
+
+def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
+    """Matches nothing at all if there are none."""
+    return re.compile("|".join(patterns) or "(?!)")

@@ -12,7 +12,6 @@ from hakotui.runs.reader import RunReader, state_of
 from hakotui.runs.run import Run
 from hakotui.runs.world import World
 
-_TALLY_STEP = 2000
 _QUIET_LOAD_SECONDS = 0.25  # a shorter update shows no progress, which would only flicker
 
 
@@ -67,7 +66,7 @@ class TrackedRun:
                 yield
             if self._ledger.run is not self._reader.run:
                 self._ledger = Ledger(self._reader.run)
-            while not self._ledger.catch_up(_TALLY_STEP):
+            while not self._ledger.catch_up():
                 yield
             self.view = RunView(self._reader.run, Assessment(self._ledger, self._settings))
         except Exception as error:  # whatever is wrong with one run, the others stay on screen

@@ -81,7 +81,8 @@ class Assessment:
 
 def assess(run: Run, settings: Settings, condition: str | None = None) -> Assessment:
     ledger = Ledger(run)
-    ledger.catch_up()
+    while not ledger.catch_up():
+        pass
     return Assessment(ledger, settings, condition)
 
 

@@ -8,6 +8,7 @@ from hakotui.runs.run import Row, Run
 from hakotui.runs.sessions import Session
 
 Group = tuple[str | None, str | None]  # condition, scenario
+_STEP = 2000  # turns: a few milliseconds' worth, which stay in the CPU's cache
 
 
 class Ledger:
@@ -18,9 +19,9 @@ class Ledger:
         self._moves: dict[Session, list[str]] = {}
         self._checkers: dict[str | None, MoveChecker] = {}
 
-    def catch_up(self, most: int | None = None) -> bool:
+    def catch_up(self, most: int = _STEP) -> bool:
         """Tally up to `most` new turns. True if none are left."""
-        new = self.run.rows[self.counted : None if most is None else self.counted + most]
+        new = self.run.rows[self.counted : self.counted + most]
         self.counted += len(new)
         grouped: defaultdict[Group, list[Row]] = defaultdict(list)
         for row in new:

@@ -178,10 +178,10 @@ def _add_unlisted(run: Run, index: CsvIndex) -> None:
     """Count the quiet turns that the CSV leaves out, if its rows hold all that was eventful."""
     quiet = Turn(turn_number=0, **index.quiet_fields())
     for condition, totals in run.info.totals.items():
-        missing = (totals.turns or 0) - run.listed[condition] - index.lost_at_most
+        outcomes = [row.outcome for row in run.rows if row.session.condition == condition]
+        missing = (totals.turns or 0) - len(outcomes) - index.lost_at_most
         if missing <= 0:
             continue
-        outcomes = [row.outcome for row in run.rows if row.session.condition == condition]
         denied = sum(outcome.allowed is False for outcome in outcomes)
         retries = sum(outcome.retry_steps or 0 for outcome in outcomes)
         retries_fit = quiet.retry_steps is None or retries >= (totals.retries or 0)

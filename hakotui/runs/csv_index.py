@@ -13,6 +13,7 @@ from hakotui.runs.turn import Turn
 from hakotui.runs.turn_file import Batch, TurnFile
 
 PREVIEW_LENGTH = 50
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 200, 100
 
 # The runner leaves out rows with no denial, violation, stall or retry; this is such a row.
 _QUIET_ROW = {
@@ -107,7 +108,9 @@ class _Column(dict[str, Any]):
 
     def __missing__(self, cell: str) -> Any:
         value = convert(self._name, self._header, cell)
-        if len(cell) < 12 and len(self) < 2000:
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()  # ids and seeds move on
+        if len(cell) <= _LONGEST_REMEMBERED:
             self[cell] = value
         return value
 

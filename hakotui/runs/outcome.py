@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from hakotui.config.settings import Settings
 from hakotui.files.limits import MAX_SHOWN_CHARACTERS
-from hakotui.language.folding import any_folded, any_of, fold
+from hakotui.language.folding import any_caseless, any_folded, fold
 from hakotui.runs.cards import GIVE_UP_MARK, parse_card
 from hakotui.runs.turn import NO_BREAK, Turn
 
@@ -84,7 +84,7 @@ class Classifier:
         self._stall_score = settings.thresholds.stall_score
         self._wrong_address = settings.words.wrong_address
         self._apology = any_folded(settings.words.apology)
-        self._move_given_up = any_of(tuple(map(str.lower, settings.words.move_given_up))).search
+        self._move_given_up = any_caseless(settings.words.move_given_up).search
 
     def apologises(self, speech: str | None) -> bool:
         return bool(speech and self._apology.search(fold(speech)))
@@ -104,7 +104,7 @@ class Classifier:
             _logged_values(turn),
             None if stall is None else stall > self._stall_score,
             _read_cards(*cards) if cards else _NO_CARDS,
-            self._move_given_up(thought.lower()) is not None if thought else no_thought,
+            self._move_given_up(thought) is not None if thought else no_thought,
             thought == _LLM_ERROR_THOUGHT
             or (turn.raw_output or turn.parsed_speech or "").startswith("Thought: (エラー)"),
             bool(turn.silent_correction) and self._contradicts_silence(turn),

@@ -2,7 +2,6 @@
 
 import sys
 from bisect import bisect_left, insort
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
@@ -61,7 +60,6 @@ class Run:
 
     rows: list[Row] = field(default_factory=list)  # as logged
     sessions: dict[Session, list[Row]] = field(default_factory=dict)  # each in turn order
-    listed: Counter[str | None] = field(default_factory=Counter)  # turns by condition
     unlisted: dict[str, tuple[Outcome, int]] = field(default_factory=dict)  # left out of the CSV
     unsettled: list[Row] = field(default_factory=list)  # recorded, shown, but never counted
     repeated: list[Row] = field(default_factory=list)
@@ -109,7 +107,6 @@ class Run:
             else:
                 self._insert_out_of_order(row, siblings)
             self.rows.append(row)
-            self.listed[session.condition] += 1
             if not agrees:
                 self.contradicted.append(row)
 

@@ -136,10 +136,16 @@ def test_navigation(tmp_path, rooms, status):
 
 
 def test_thoughts_that_give_a_move_up(tmp_path):
-    thoughts = ["庭へは行けない。", "There is No Exit here.", "庭へ行こう。"]
+    thoughts = [
+        "庭へは行けない。",
+        "There is No Exit here.",
+        "I CANNOT GO",
+        "no exit",
+        "庭へ行こう。",
+    ]
     records = [turn(number, parsed_thought=text) for number, text in enumerate(thoughts)]
     figures = assessed(write_run(tmp_path, records)).scopes.gated
-    assert [row.number for row in figures.rows_behind("abandoned_move_count")] == [0, 1]
+    assert [row.number for row in figures.rows_behind("abandoned_move_count")] == [0, 1, 2, 3]
 
 
 def test_percentiles(tmp_path):
