@@ -31,7 +31,9 @@ def parse_json(data: bytes | str) -> Any:
         value = orjson.loads(data)
     except orjson.JSONDecodeError:
         return _mend(_parse_leniently(data))
-    check_nesting(value)
+    # Counting brackets is much quicker than walking the value.
+    if isinstance(data, str) or data.count(b"{") + data.count(b"[") > MAX_NESTING:
+        check_nesting(value)
     return value
 
 

@@ -7,6 +7,7 @@ import pytest
 import watchfiles
 
 from hakotui.errors import InputError
+from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.storage import append_records, read_records, write_atomically
 from hakotui.runs.run import Run
 from hakotui.runs.world_files import read_world
@@ -53,6 +54,15 @@ def test_hostile_worlds(tmp_path, name, text, said):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=said):
         read_world(tmp_path / name)
+
+
+@pytest.mark.parametrize("given_as", [str, str.encode])
+@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a":', "}")])
+def test_the_nesting_limit_is_exact(given_as, opening, closing):
+    assert parse_json(given_as(opening * 100 + "1" + closing * 100))
+    assert len(parse_json(given_as("[" + "[]," * 200 + '"[[["]'))) == 201
+    with pytest.raises(JsonError, match="nested more than 100"):
+        parse_json(given_as(opening * 101 + "1" + closing * 101))
 
 
 @pytest.mark.parametrize("name", ["turns_log.jsonl", "results.json", "recording.jsonl"])

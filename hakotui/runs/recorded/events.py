@@ -1,12 +1,13 @@
 """The lines of `recording.jsonl`. docs/recording.md describes them."""
 
 import re
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 from urllib.parse import unquote
 
 import msgspec
 
 from hakotui.files.jsontext import parse_json
+from hakotui.files.values import as_mapping
 
 FORMAT = 1
 STEP_PATH = "/v1/gm/step"
@@ -82,6 +83,7 @@ class End(Event, tag="end"):
 
 
 AnyEvent = Start | Request | Response | Failure | Log | Gap | End
+_KINDS = {kind.__struct_config__.tag: kind for kind in get_args(AnyEvent)}
 
 
 def encode_event(event: AnyEvent) -> bytes:
@@ -90,8 +92,11 @@ def encode_event(event: AnyEvent) -> bytes:
 
 def decode_event(line: bytes) -> AnyEvent:
     """Raises `ValueError` for a damaged line."""
+    document = parse_json(line)
+    # msgspec works a union out anew on every call; it is left to explain an unknown type.
+    kind = _KINDS.get(str(as_mapping(document).get("type")), AnyEvent)
     try:
-        event: AnyEvent = msgspec.convert(parse_json(line), AnyEvent, strict=False)
+        event: AnyEvent = msgspec.convert(document, kind, strict=False)
     except msgspec.ValidationError as error:
         raise ValueError(f"not a recording event ({error})") from None
     return event

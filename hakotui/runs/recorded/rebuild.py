@@ -1,19 +1,21 @@
 """Rebuilding the runner's record of a turn from its requests and replies."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
+
+import orjson
 
 from hakotui.files.values import as_list, as_mapping
 from hakotui.runs.cards import GIVE_UP_MARK
 from hakotui.runs.outcome import Classifier
-from hakotui.runs.records import turn_from
+from hakotui.runs.records import decode_turn
 from hakotui.runs.turn import RETRY_BUDGET, Attempt, Turn
 
 _SPOKEN_INTENTS = ("SAY", "ASK", "ANSWER")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Exchange:
     """One attempt on the wire."""
 
@@ -38,7 +40,8 @@ def rebuild_turn(exchanges: Sequence[Exchange], classifier: Classifier) -> Turn:
     """Raises `ValueError` if a request or reply does not hold what a turn needs."""
     first, last, retries = exchanges[0], exchanges[-1], len(exchanges) - 1
     identity = {key: last.request.get(key) for key in ("session_id", "turn_number", "speaker")}
-    turn = turn_from((last.reply or {}) | identity | {"raw_output": last.request.get("raw_output")})
+    record = (last.reply or {}) | identity | {"raw_output": last.request.get("raw_output")}
+    turn = decode_turn(orjson.dumps(record))  # as the runner's log would be read, and as fast
     attempts = turn.attempts = [_attempt(exchange) for exchange in exchanges]
     opening, final = attempts[0], attempts[-1]
     turn.raw_speech, turn.raw_action_intents = opening.speech, opening.intents
@@ -76,27 +79,21 @@ def _total(parts: Sequence[float | None]) -> float | None:
 def _attempt(exchange: Exchange) -> Attempt:
     reply, output = exchange.reply or {}, _text(exchange.request.get("raw_output")) or ""
     thought, marker, speech = output.rpartition("Output:")
-    unparsed = Attempt(
-        speech=speech.strip(),
-        thought=thought.strip().removeprefix("Thought:").strip() if marker else None,
-        guidance_cards=_texts(reply.get("guidance_cards")),
-        fact_cards=_texts(reply.get("fact_cards")),
-        denied_reason=_text(reply.get("denied_reason")),
-    )
+    own_thought = thought.strip().removeprefix("Thought:").strip() if marker else None
     parsed = as_mapping(reply.get("parsed"))
-    if not parsed:
-        return unparsed
     intents = [
         item if isinstance(item, dict) else {"intent": item}
         for item in as_list(parsed.get("action_intents"))
     ]
     acted = (item for item in intents if item.get("intent") not in _SPOKEN_INTENTS)
-    return replace(
-        unparsed,
-        speech=_text(parsed.get("speech")) or unparsed.speech,
-        thought=_text(parsed.get("thought")),
+    return Attempt(
+        speech=_text(parsed.get("speech")) or speech.strip(),
+        thought=_text(parsed.get("thought")) if parsed else own_thought,
         intents=_texts([item.get("intent") for item in intents]),
         intent_targets=_texts([item.get("target") for item in acted]),
+        guidance_cards=_texts(reply.get("guidance_cards")),
+        fact_cards=_texts(reply.get("fact_cards")),
+        denied_reason=_text(reply.get("denied_reason")),
     )
 
 
@@ -105,4 +102,4 @@ def _text(value: Any) -> str | None:
 
 
 def _texts(values: Any) -> list[str]:
-    return list(filter(None, map(_text, as_list(values))))
+    return [value for value in as_list(values) if isinstance(value, str) and value]

@@ -89,7 +89,7 @@ class Recording(GrowingFile):
         return self.traffic.request(event, session_id, place)
 
     def _remember(self, place: Place, body: Any) -> None:
-        if len(self._bodies) > 256:
+        if len(self._bodies) > 256:  # of turns that never settled
             self._bodies = {}
         self._bodies[place] = body
 
@@ -98,7 +98,7 @@ class Recording(GrowingFile):
 
     def _exchanges(self, wire: WireTurn, known: dict[Place, Any]) -> list[Exchange]:
         def body(place: Place) -> dict[str, Any]:
-            return as_mapping(known.get(place) or self._line(place).get("body"))
+            return as_mapping(known.pop(place, None) or self._line(place).get("body"))
 
         identity = {"session_id": wire.session_id} | (
             {"turn_number": wire.number} if wire.state else {}

@@ -1,6 +1,7 @@
 """Grouping recorded requests into turns. Sessions interleave, and any request may fail."""
 
 from dataclasses import dataclass, field
+from sys import intern
 from typing import Any, Literal
 
 from hakotui.files.values import as_integer, as_mapping
@@ -55,8 +56,8 @@ class Traffic:
             settled = [self._settle(turn)]
             turn = None
         if turn is None:
-            speaker = str(body["speaker"]) if body.get("speaker") else None
-            turn = WireTurn(len(self.turns), session_id, number, speaker, event.is_reset)
+            speaker = intern(str(body["speaker"])) if body.get("speaker") else None
+            turn = WireTurn(len(self.turns), intern(session_id), number, speaker, event.is_reset)
             self.turns.append(turn)
             self.unsettled[turn.index] = turn
         since = self._last_answer_at.get(session_id)
