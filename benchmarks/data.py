@@ -3,8 +3,9 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import count as count_from
 from itertools import islice
 from pathlib import Path
 
@@ -12,9 +13,17 @@ import orjson
 
 from hakotui.demo.finished import results_document, write_csv, write_run, write_worlds
 from hakotui.demo.simulation import Plan, Record, simulate
+from hakotui.demo.stages import STAGES
+from hakotui.runs.recorded.events import FORMAT, STEP_PATH, Request, Response, Start, encode_event
 
 _PLAN = Plan("bench", 1, seeds=6000, miss_chance=0.08)
 _MORE_THOUGHT = "少し考えてから話すことにしよう。相手の様子もよく見ておきたい。" * 3
+_SENT = ("session_id", "turn_number", "speaker", "raw_output")
+_ANSWERED = (
+    *("allowed", "denied_reason", "world_delta", "stall_score", "fact_cards", "guidance_cards"),
+    *("format_break_type", "repair_method", "repaired", "repair_steps", "repaired_output"),
+    "suggest_retry",
+)
 _MORE_SPEECH = "それにしても、今日はずいぶん静かだね。こういう時間も悪くないと思うんだ。"
 
 
@@ -32,10 +41,30 @@ def full_size_turns(count: int) -> Iterator[Record]:
         }
 
 
-def marked_line(record: Record, mark: str) -> bytes:
+def marked(record: Record, mark: str) -> Record:
     """The mark is near the start of the line too, for viewers that show lines as they are."""
-    speech = f"{mark} {_MORE_SPEECH}"
-    return orjson.dumps({"mark": mark} | record | {"final_speech": speech}) + b"\n"
+    return {"mark": mark} | record | {"final_speech": f"{mark} {_MORE_SPEECH}"}
+
+
+def recorded_lines(records: Iterable[Record]) -> Iterator[bytes]:
+    """What `hakotui record` writes for each turn: a request and a reply for every attempt."""
+    ids = count_from(1)
+    worlds = {stage.name: stage.world() for stage in STAGES}
+    for record in records:
+        body = {key: record[key] for key in _SENT} | {"world_state": worlds[record["scenario"]]}
+        for retries_left in reversed(range(record["total_generation_calls"])):
+            which, number = "raw" if retries_left else "final", next(ids)
+            parsed = {
+                "thought": record["parsed_thought"],
+                "speech": record[f"{which}_speech"],
+                "action_intents": [{"intent": name} for name in record[f"{which}_action_intents"]],
+            }
+            reply = {key: record[key] for key in _ANSWERED} | {"parsed": parsed}
+            if retries_left:
+                reply |= {"suggest_retry": True, "fact_cards": [], "world_delta": []}
+            request = Request(at=number, id=number, method="POST", path=STEP_PATH, body=body)
+            response = Response(at=number + 0.003, id=number, status=200, body=reply)
+            yield encode_event(request) + encode_event(response)
 
 
 class Data:
@@ -43,6 +72,7 @@ class Data:
         self.root = root
         self.lines = cache(self._lines)
         self.array = cache(self._array)
+        self.recording = cache(self._recording)
         self.many_runs = cache(self._many_runs)
 
     def _lines(self, count: int) -> Path:
@@ -50,6 +80,14 @@ class Data:
         write_worlds(folder, _PLAN)
         with (folder / "turns_log.jsonl").open("wb") as log:
             log.writelines(orjson.dumps(record) + b"\n" for record in full_size_turns(count))
+        return folder
+
+    def _recording(self, count: int) -> Path:
+        folder = self.root / f"recording_{count}"
+        folder.mkdir()
+        with (folder / "recording.jsonl").open("wb") as log:
+            log.write(encode_event(Start(at=0, format=FORMAT, mode="listen")))
+            log.writelines(recorded_lines(full_size_turns(count)))
         return folder
 
     def _array(self, count: int) -> Path:
@@ -80,8 +118,9 @@ class Data:
             shutil.copytree(folders[0], folder)
         return results
 
-    def live_copy(self, count: int) -> Path:
-        """A run that a benchmark may append to."""
+    def live_copy(self, run: Path) -> Path:
+        """The log of a copy that a benchmark may append to."""
         folder = self.root / "live"
         shutil.rmtree(folder, ignore_errors=True)
-        return Path(shutil.copytree(self.lines(count), folder, copy_function=shutil.copyfile))
+        shutil.copytree(run, folder, copy_function=shutil.copyfile)
+        return next(folder.glob("*.jsonl"))

@@ -37,6 +37,7 @@ def gate(data: Data) -> Iterator[bool]:
 def scaling(data: Data) -> Iterator[bool]:
     for work, small, large in (
         ("10,000 → 100,000 turns", data.lines(10_000), data.lines(100_000)),
+        ("10,000 → 100,000 recorded turns", data.recording(10_000), data.recording(100_000)),
         ("50 → 500 runs", data.many_runs(50), data.many_runs(500)),
     ):
         few, many = costs_of([*HAKOTUI, "gate", small], [*HAKOTUI, "gate", large], rounds=3)

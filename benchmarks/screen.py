@@ -11,8 +11,11 @@ from itertools import count
 from pathlib import Path
 from statistics import median
 
-from benchmarks.data import Data, full_size_turns, marked_line
+import orjson
+
+from benchmarks.data import Data, full_size_turns, marked, recorded_lines
 from benchmarks.measuring import HAKOTUI, PROJECT, Command, Terminal, percentile, report
+from hakotui.runs.discovery import RECORDING
 
 _EMPTY_APP = """
 from textual.app import App
@@ -38,6 +41,7 @@ def first_screen(data: Data) -> Iterator[bool]:
         (_SAMPLE_RUNS.name, _SAMPLE_RUNS, "✓ pass"),
         ("500 runs", data.many_runs(500), "✓ pass"),
         ("100,000 turns", data.lines(100_000), "Z "),
+        ("100,000 recorded turns", data.recording(100_000), "Z "),
     ):
         empty_app = [sys.executable, "-c", _EMPTY_APP]
         pairs = [
@@ -51,8 +55,10 @@ def first_screen(data: Data) -> Iterator[bool]:
 def _append(log: Path, number: int, mark: str) -> None:
     seed, turn = divmod(number, 10)
     identity = {"session_id": f"bench_D_late_{seed}", "seed": seed, "turn_number": turn}
+    record = marked(_TURN | identity, mark)
+    lines = recorded_lines([record]) if log.name == RECORDING else [orjson.dumps(record) + b"\n"]
     with log.open("ab") as stream:
-        stream.write(marked_line(_TURN | identity, mark))
+        stream.writelines(lines)
 
 
 def _append_delay(command: Command, log: Path, ready: str) -> float:
@@ -70,16 +76,21 @@ def _append_delay(command: Command, log: Path, ready: str) -> float:
 def appended_turn(data: Data) -> Iterator[bool]:
     toolong = os.environ.get("TOOLONG") or shutil.which("tl")
     for turns in (800, 100_000):
-        log = data.live_copy(turns) / "turns_log.jsonl"
+        log = data.live_copy(data.lines(turns))
         ours = _append_delay([*HAKOTUI, log.parent], log, "provisional")
         work, measured = f"appended turn to screen, {turns:,} turns", f"median {ours:.0f} ms"
         if toolong is None:
             yield report(work, measured, "Toolong is not installed", None, holds=False)
             continue
-        log = data.live_copy(turns) / "turns_log.jsonl"
+        log = data.live_copy(data.lines(turns))
         theirs = _append_delay([toolong, log], log, "condition")
         holds = ours <= _LIMIT_MS and ours < theirs
         yield report(work, measured, f"Toolong ({theirs:.0f} ms)", ours / theirs, holds=holds)
+    log = data.live_copy(data.recording(100_000))
+    recorded = _append_delay([*HAKOTUI, log.parent], log, "provisional")
+    work, measured = "appended turn to screen, 100,000 recorded turns", f"median {recorded:.0f} ms"
+    baseline = f"a turn log ({ours:.0f} ms)"
+    yield report(work, measured, baseline, recorded / ours, holds=recorded <= _LIMIT_MS)
 
 
 def _step_delays(terminal: Terminal, steps: int) -> list[float]:
@@ -109,7 +120,7 @@ def stepping(data: Data) -> Iterator[bool]:
             terminal.wait_for("Z ")
             during_load += _step_delays(terminal, 12)
             terminal.wait_for("load ", timeout=2)  # or those steps were not during the load
-    log, stop = data.live_copy(100_000) / "turns_log.jsonl", threading.Event()
+    log, stop = data.live_copy(data.lines(100_000)), threading.Event()
     with Terminal([*HAKOTUI, log.parent]) as terminal:
         terminal.wait_for("provisional")
         at_rest = percentile(_step_delays(terminal, 100), 0.95)
