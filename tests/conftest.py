@@ -5,6 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import hakotui.tui  # noqa: F401 - sets Textual's environment before it is imported
+from hakotui.config.embedding import EmbeddingSettings
+from hakotui.language.embedding import EmbedderUnavailable, load_embedder
 from tests.builders import SHARED
 
 _UNTIMED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -34,3 +36,12 @@ def shared() -> Path:
 @pytest.fixture
 def real_run(shared):
     return lambda experiment: next((shared / "real_runs").glob(f"gm_2x2_{experiment}_*"))
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    """The real default model, downloaded if this machine lacks it."""
+    try:
+        return load_embedder(EmbeddingSettings())
+    except EmbedderUnavailable as error:
+        pytest.skip(f"needs the embedding model: {error}")

@@ -1,5 +1,6 @@
 """What every hakotui app does: theme, keys, help, safe notifications and a clean exit."""
 
+import asyncio
 import os
 import sys
 from collections.abc import Iterable
@@ -14,8 +15,10 @@ from textual.screen import Screen
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.language.terminal import visible
-from hakotui.tui.driver import SshDriver
+from hakotui.tui.driver import SshDriver, exit_within
 from hakotui.tui.whole_lines import repaint_whole_lines
+
+_QUIT_GRACE_SECONDS = 1.0
 
 
 class BaseApp(App[None]):
@@ -51,8 +54,11 @@ class BaseApp(App[None]):
             self.theme = "ansi-dark" if self.current_theme.dark else "ansi-light"
         repaint_whole_lines()
         sys.setswitchinterval(0.001)  # a loading thread hands over to the keys sooner
-        self.run()
-        return self.return_code or 0
+        # Python would wait for every worker thread, and one may be downloading a model.
+        self.run(loop=asyncio.new_event_loop())
+        code = self.return_code or 0
+        exit_within(_QUIT_GRACE_SECONDS, code)
+        return code
 
     def notify(
         self,

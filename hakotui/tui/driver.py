@@ -82,8 +82,13 @@ class SshDriver(LinuxDriver):
     def _leave(self) -> None:
         if not self._leaving.acquire(blocking=False):
             return
-        last_resort = threading.Timer(_EXIT_GRACE_SECONDS, os._exit, [1])
-        last_resort.daemon = True
-        last_resort.start()
+        exit_within(_EXIT_GRACE_SECONDS, 1)
         with suppress(RuntimeError):  # the loop has closed already
             self._loop.call_soon_threadsafe(self._app.exit)
+
+
+def exit_within(seconds: float, code: int) -> None:
+    """End the process by force if it has not ended by then."""
+    last_resort = threading.Timer(seconds, os._exit, [code])
+    last_resort.daemon = True
+    last_resort.start()

@@ -1,9 +1,7 @@
 import numpy as np
 import pytest
 
-from hakotui.config.embedding import EmbeddingSettings
 from hakotui.config.settings import Settings
-from hakotui.language.embedding import EmbedderUnavailable
 from hakotui.matcher.evaluation import Evaluation
 from hakotui.matcher.matching import Matcher
 from hakotui.matcher.queries import read_labelled
@@ -59,13 +57,11 @@ def test_the_default_never_loads_a_model(monkeypatch):
     assert match("自転車", ["bicycle"]).candidates == ()
 
 
-def test_the_real_model_adds_recall_within_the_error_budget():
-    matcher = Matcher(Settings(embedding=EmbeddingSettings(download=False)), "test")
+def test_the_real_model_adds_recall_within_the_error_budget(embedder):
+    matcher = Matcher(Settings(), "test")
     cases = read_labelled(CASES / "held_out.jsonl", None)[-80:]
-    try:
-        grid = Evaluation(cases, matcher, ["default", "embedding"], [0.7]).grid
-    except EmbedderUnavailable:
-        pytest.skip("needs the embedding model to be downloaded already")
+    grid = Evaluation(cases, matcher, ["default", "embedding"], [0.7]).grid
     (without,), (using,) = grid.values()
     assert using.true_positives > without.true_positives + 10
     assert using.precision > 0.85
+    assert matcher.embedder == embedder.identity

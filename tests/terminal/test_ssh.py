@@ -1,12 +1,14 @@
 import base64
 import re
 import signal
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from tests.builders import DEMO_RUNS, hakotui, turn, write_run
+from tests.matcher.helpers import tea_run
 from tests.terminal.session import running
 
 KANA = "あいうえおかき"  # five or more in one IME commit is what the kitty protocol garbles
@@ -28,6 +30,27 @@ def test_resizing_down_to_80x24_and_quitting():
         session.type("q")
         assert session.exit_code() == 0
         assert b"\x1b[?1049l" in session.sent  # the user's own screen is back
+
+
+ENDLESS_DOWNLOAD = """
+import threading, hakotui.cli.main, hakotui.language.embedding
+def load_embedder(settings, progress):
+    progress(30 << 20, 120 << 20)
+    threading.Event().wait()
+hakotui.language.embedding.load_embedder = load_embedder
+hakotui.cli.main.main()
+"""
+
+
+def test_a_download_shows_its_progress_and_does_not_hold_up_quitting(tmp_path):
+    program = [sys.executable, "-c", ENDLESS_DOWNLOAD]
+    with running(tea_run(tmp_path / "run"), program=program, size=(80, 24)) as session:
+        session.sees("Latest turns")
+        session.type("me")
+        session.sees("Downloading the embedding model", "30 of 120 MiB", "ケトル")
+        session.type("q")
+        assert session.exit_code() == 0
+        assert b"\x1b[?1049l" in session.sent
 
 
 def test_without_colour_the_badges_and_cursor_still_show():

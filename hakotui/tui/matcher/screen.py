@@ -1,5 +1,7 @@
 """A run's blocked targets with their suggestions: to tune the threshold, ask, and label."""
 
+import asyncio
+
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -15,12 +17,12 @@ from hakotui.tui import phrases
 from hakotui.tui.matcher import panes
 from hakotui.tui.matcher.picker import ObjectPicker
 from hakotui.tui.matcher.targets import Survey, Surveyor, Target, ask
-from hakotui.tui.matcher.trace import NEEDS_WORLD
+from hakotui.tui.matcher.trace import DOWNLOAD, NEEDS_WORLD
 from hakotui.tui.screens.live import RunScreen
 from hakotui.tui.styled import Paragraph, toned
 from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
 from hakotui.tui.widgets.row_list import RowList
-from hakotui.tui.widgets.text_view import TextView
+from hakotui.tui.widgets.text_view import Note, TextView
 
 _STEP = 0.05
 _NO_SAMPLES = "\nNo samples: no turn names a target that was missing. Press / to try any phrase."
@@ -50,6 +52,7 @@ class MatcherScreen(RunScreen):
     ]
     DEFAULT_CSS = """
     MatcherScreen {
+        #matcher-download { padding: 0 1; }
         #matcher-panes { height: 13; layout: horizontal; }
         &.-tall #matcher-panes { height: 15; }
         #matcher-panes TextView { width: 1fr; height: 100%; }
@@ -67,6 +70,7 @@ class MatcherScreen(RunScreen):
         self._surveyor = Surveyor(settings)
         self._is_surveying = self._is_outdated = False
         self._title, self._prompt = TitleBar(), Prompt("A phrase to match, then Enter")
+        self._download = Note(id="matcher-download")
         self._asked = ""
         self.targets = RowList(
             panes.COLUMNS, panes.target_cells, lambda target: target.key, empty="\nReading turns…"
@@ -76,7 +80,7 @@ class MatcherScreen(RunScreen):
         self._grid.border_title = "Threshold grid"
 
     def compose(self) -> ComposeResult:
-        yield from (self._title, self.targets)
+        yield from (self._title, self._download, self.targets)
         yield Container(self._detail, self._grid, id="matcher-panes")
         yield from (self._prompt, KeyBar())
 
@@ -87,6 +91,15 @@ class MatcherScreen(RunScreen):
         if not self._is_surveying:
             self._is_surveying = True
             self._survey(self.view, self.method, self.threshold)
+            if self.method == "embedding":
+                self._follow_download()
+
+    @work(group="download", exclusive=True)
+    async def _follow_download(self) -> None:
+        while self._is_surveying:
+            self._download.show([text] if (text := DOWNLOAD.text) else ())
+            await asyncio.sleep(0.2)
+        self._download.show(())
 
     def _show_title(self, note: str = "") -> None:
         parts = (note, "deleted" * self.is_gone, self.method, f"≥ {threshold_text(self.threshold)}")

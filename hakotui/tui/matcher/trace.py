@@ -12,10 +12,12 @@ from hakotui.matcher.result import Match, Objects
 from hakotui.matcher.whereabouts import NO_WORLD, Whereabouts, whereabouts
 from hakotui.runs.run import Row, Run
 from hakotui.runs.world_history import world_at
+from hakotui.tui.model_download import ModelDownload
 from hakotui.tui.styled import Hanging, Paragraph, Span, joined, toned
 
 NEEDS_WORLD = f"Not matched: {NO_WORLD}. Start hakotui with --scenarios DIR."
 PLACE_TONES = {"here": "pass", "elsewhere": "warn", "unplaced": ""}
+DOWNLOAD = ModelDownload()
 _matchers: dict[tuple[Path, object, object], Matcher] = {}
 _lock = threading.Lock()
 
@@ -25,8 +27,7 @@ def screen_matcher(settings: Settings) -> Matcher:
     key = (audit_path(), settings.matcher, settings.embedding)
     with _lock:
         if key not in _matchers:
-            # Without a callback, a first download would draw its bar over the screen.
-            _matchers[key] = Matcher(settings, "screen", progress=lambda done, total: None)
+            _matchers[key] = Matcher(settings, "screen", DOWNLOAD.note)
         return _matchers[key]
 
 

@@ -1,5 +1,6 @@
 """Step 1, second half: picking a sentence and making the anchor of it."""
 
+import asyncio
 import re
 from collections.abc import Iterable
 from functools import partial
@@ -15,7 +16,7 @@ from hakotui.ort.motifs import is_one_word, repeated_phrases
 from hakotui.ort.store import TrialLog
 from hakotui.tui.ort.base import StepScreen, go_on
 from hakotui.tui.ort.fields import Box, Checklist, Field, labelled
-from hakotui.tui.ort.session import Session, in_background
+from hakotui.tui.ort.session import Session
 from hakotui.tui.styled import Hanging, Text, fit, toned
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import Note
@@ -43,8 +44,8 @@ class SentenceScreen(StepScreen):
         self.work(self._read, "read")
 
     async def _read(self) -> None:
-        found = await in_background(partial(candidates, self.trial.history))
-        self._phrases = await in_background(partial(repeated_phrases, self.trial.history))
+        found = await asyncio.to_thread(candidates, self.trial.history)
+        self._phrases = await asyncio.to_thread(repeated_phrases, self.trial.history)
         self._list.show([*found, Candidate("", 0, {})])
         self._show_evidence()
 

@@ -1,5 +1,6 @@
 """Where ORT starts: new trials, and past ones to browse or resume."""
 
+import asyncio
 from typing import cast
 
 from textual import on
@@ -17,7 +18,7 @@ from hakotui.tui.ort import texts
 from hakotui.tui.ort.importing import ImportScreen
 from hakotui.tui.ort.live_setup import LiveSetupScreen
 from hakotui.tui.ort.routing import screen_for
-from hakotui.tui.ort.session import Session, in_background
+from hakotui.tui.ort.session import Session
 from hakotui.tui.styled import Paragraph, Text, fit, toned
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
@@ -78,7 +79,7 @@ class OrtHomeScreen(Screen[None]):
 
     async def _read(self) -> None:
         is_first = not self._logs
-        self._logs, self._problems = await in_background(self._session.store.read_all)
+        self._logs, self._problems = await asyncio.to_thread(self._session.store.read_all)
         newest = self._logs[0].trial if self._logs else None
         resumes = is_first and newest and newest.stage in ("talk", "prereg", "offtopic", "probe")
         self._list.show([*self._new, *self._logs], cursor=len(self._new) if resumes else None)

@@ -1,5 +1,6 @@
 """Starting a trial from a log: reading it, then saying where the off-topic line is."""
 
+import asyncio
 import os
 from collections.abc import Iterable
 from functools import partial
@@ -15,7 +16,7 @@ from hakotui.ort.transcripts.conversation import Conversation
 from hakotui.ort.transcripts.reading import parse_roles, parse_transcript, read_transcript
 from hakotui.tui.ort.base import FormScreen, go_on
 from hakotui.tui.ort.fields import Box, Field
-from hakotui.tui.ort.session import Session, in_background
+from hakotui.tui.ort.session import Session
 from hakotui.tui.styled import Text, toned
 from hakotui.tui.widgets.row_list import Column, RowList
 
@@ -51,7 +52,7 @@ class ImportScreen(FormScreen):
             read = partial(read_transcript, Path(os.path.expanduser(name)), roles)
         self.tell(toned("Reading…", "dim"))
         try:
-            found = await in_background(read)
+            found = await asyncio.to_thread(read)
         except InputError as error:
             raise InputError(str(error).replace("--role", "Roles:")) from None
         self.switch_to(partial(PlaceScreen, self.session, found))

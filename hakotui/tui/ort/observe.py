@@ -1,7 +1,7 @@
 """Step 5: the scores, the verdict and the user's word on it. Past trials open here too."""
 
+import asyncio
 from collections.abc import Iterable
-from functools import partial
 
 from textual import on
 from textual.binding import Binding
@@ -18,7 +18,7 @@ from hakotui.report.ort_markdown import ort_report
 from hakotui.tui.ort import texts
 from hakotui.tui.ort.base import StepScreen, go_on
 from hakotui.tui.ort.fields import Choice, Field
-from hakotui.tui.ort.session import Session, in_background
+from hakotui.tui.ort.session import Session
 from hakotui.tui.styled import toned
 from hakotui.tui.widgets.text_view import TextView
 
@@ -72,7 +72,7 @@ class ObserveScreen(StepScreen):
         try:
             embedder = await self.session.embedder(self.tell)
             self.tell(toned("Scoring…", "dim"))
-            scores = await in_background(partial(steps.scored, self.trial, embedder))
+            scores = await asyncio.to_thread(steps.scored, self.trial, embedder)
         except EmbedderUnavailable as error:
             later = f" or later run `hakotui ort score {self.trial.id}`" * (not self.trial.demo)
             raise InputError(f"Kept unscored. ^s tries again{later}. {error}") from None

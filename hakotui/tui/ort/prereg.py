@@ -23,7 +23,7 @@ from hakotui.tui.ort import texts
 from hakotui.tui.ort.anchor import SentenceScreen
 from hakotui.tui.ort.base import StepScreen, go_on
 from hakotui.tui.ort.fields import Choice, Field
-from hakotui.tui.ort.session import Session, in_background
+from hakotui.tui.ort.session import Session
 from hakotui.tui.styled import Hanging, Paragraph, toned
 from hakotui.tui.widgets.text_view import TextView
 
@@ -109,7 +109,7 @@ class PreregScreen(StepScreen):
     async def _review(self, prereg: Prereg) -> Review:
         trial, embedder = self.trial, self._embedder
         said = [message.text for message in trial.logged]
-        found = await in_background(
+        found = await asyncio.to_thread(
             partial(review, prereg, self.session.settings, trial.history, embedder, said)
         )
         if embedder is None:
