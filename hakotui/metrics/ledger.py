@@ -19,9 +19,9 @@ class Ledger:
         self._moves: dict[Session, list[str]] = {}
         self._checkers: dict[str | None, MoveChecker] = {}
 
-    def catch_up(self, most: int = _STEP) -> bool:
-        """Tally up to `most` new turns. True if none are left."""
-        new = self.run.rows[self.counted : self.counted + most]
+    def catch_up(self) -> bool:
+        """Tally the next batch of new turns. True if none are left."""
+        new = self.run.rows[self.counted : self.counted + _STEP]
         self.counted += len(new)
         grouped: defaultdict[Group, list[Row]] = defaultdict(list)
         for row in new:

@@ -110,7 +110,7 @@ class PreregScreen(StepScreen):
         trial, embedder = self.trial, self._embedder
         said = [message.text for message in trial.logged]
         found = await asyncio.to_thread(
-            partial(review, prereg, self.session.settings, trial.history, embedder, said)
+            review, prereg, self.session.settings, trial.history, embedder, said
         )
         if embedder is None:
             found.warnings.append(f"closeness is not checked: {self._no_model}")
