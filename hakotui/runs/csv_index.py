@@ -9,10 +9,10 @@ from typing import Any
 from hakotui.errors import InputError
 from hakotui.files.table import Table
 from hakotui.runs.records import convert, keys_by_field, turn_fields, turn_of_fields
+from hakotui.runs.turn import PREVIEW_LENGTH as PREVIEW_LENGTH
 from hakotui.runs.turn import Turn
 from hakotui.runs.turn_file import Batch, TurnFile
 
-PREVIEW_LENGTH = 50
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 200, 100
 
 # The runner leaves out rows with no denial, violation, stall or retry; this is such a row.
@@ -75,12 +75,7 @@ class CsvIndex(TurnFile):
         cells = self._table.cells_at(offset, length)
         if len(cells) < len(self._table.columns):
             raise ValueError("the row is no longer there")
-        turn = self._whole_row.turn(cells)
-        texts = (turn.parsed_speech, turn.parsed_thought, turn.raw_speech)
-        turn.text_cut = any(
-            PREVIEW_LENGTH - 1 <= len(text or "") <= PREVIEW_LENGTH for text in texts
-        )
-        return turn
+        return self._whole_row.turn(cells)
 
 
 class _RowReader:
@@ -97,6 +92,10 @@ class _RowReader:
             raise ValueError("allowed is blank")
         if "move_validity" in self.fields:
             turn.move_validity = turn.move_validity or "no move"
+        for text in (turn.parsed_speech, turn.final_speech, turn.parsed_thought, turn.raw_speech):
+            # One short of the limit too: a line end or a space in it may have been dropped.
+            if text and PREVIEW_LENGTH - 1 <= len(text) <= PREVIEW_LENGTH:
+                turn.text_cut = True
         return turn
 
 

@@ -16,6 +16,7 @@ from hakotui.runs.records import turn_from
 from hakotui.runs.turn_file import Batch, TurnFile
 
 _Value = TypeVar("_Value")
+_SIMULATED = frozenset({"sim", "simulation", "simulated"})
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,13 @@ class RunInfo:
     totals: dict[str, Totals] = field(default_factory=dict)
     worlds: dict[str, Any] = field(default_factory=dict)  # by scenario, as logged
     gm_dirty: bool = False
+    answers_instantly: bool = False  # names no model, and is far too quick to have called one
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the runner made its replies up instead of calling an LLM."""
+        modes = {(mode or "").strip().lower() for mode in (self.settings.get("mode"), self.model)}
+        return self.answers_instantly or not modes.isdisjoint(_SIMULATED)
 
 
 class UnfinishedError(Exception):
@@ -96,7 +104,14 @@ def run_info(document: dict[str, Any], path: Path) -> RunInfo:
         totals=totals,
         worlds={name: entry.get("world_canonical") for name, entry in scenarios.items()},
         gm_dirty=is_dirty(gm_version),
+        answers_instantly="model" not in settings and _is_instant(document),
     )
+
+
+def _is_instant(document: dict[str, Any]) -> bool:
+    """The oldest layout has no mode. Its simulated turns without the GM take microseconds."""
+    medians = (as_mapping(each).get("latency_p50_ms") for each in as_list(document.get("results")))
+    return any(isinstance(median, float) and 0 < median < 1 for median in medians)
 
 
 def is_dirty(gm_version: dict[str, Any]) -> bool:

@@ -19,7 +19,7 @@ from hakotui.runs.recorded.recording import Recording
 from hakotui.runs.results import RunInfo
 from hakotui.runs.sessions import Session, SessionNames
 from hakotui.runs.side_table import SideTable
-from hakotui.runs.turn import Turn
+from hakotui.runs.turn import PREVIEW_LENGTH, Turn
 from hakotui.runs.turn_file import Batch, TurnFile
 from hakotui.runs.world import Move, moves_in
 
@@ -38,6 +38,9 @@ class Row(Struct, eq=False, gc=False):
     changes_world: bool
     offset: int
     length: int
+    # Equal hashes mean equal speech and thought, in any run that this process reads.
+    preview_hash: int | None = None  # of the part that a CSV keeps; `None` without text
+    text_hash: int | None = None  # of all of it; `None` if only a preview was logged
 
     @property
     def key(self) -> tuple[Session, int]:
@@ -98,6 +101,7 @@ class Run:
                 bool(delta),
                 offset,
                 length,
+                *_text_hashes(turn),
             )
             siblings = self.sessions.get(session)
             if siblings is None:
@@ -160,6 +164,15 @@ class Run:
         for row in self.unsettled:
             sessions[row.session] = [*sessions.get(row.session, ()), row]
         return list(chain.from_iterable(sessions.values()))
+
+
+def _text_hashes(turn: Turn) -> tuple[int | None, int | None]:
+    speech, thought = turn.speech or turn.raw_output or "", turn.parsed_thought or ""
+    if not (speech or thought):
+        return None, None
+    # A CSV reader may drop the spaces around a cell.
+    preview = hash((speech[:PREVIEW_LENGTH].strip(), thought[:PREVIEW_LENGTH].strip()))
+    return preview, None if turn.text_cut else hash((speech.strip(), thought.strip()))
 
 
 def _fill(turn: Turn, other: Turn) -> None:

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from hakotui.files.limits import MAX_NAME_CHARACTERS
 
 RETRY_BUDGET = 2
+PREVIEW_LENGTH = 50  # the CSV cuts each text here
 GM_OFF_CONDITIONS = frozenset("AB")
 NO_BREAK = "NONE"
 
