@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from hakotui.config.settings import Settings
+from hakotui.config.settings import Settings, Thresholds
 from hakotui.metrics.assessment import assess
 from hakotui.report.gate_json import run_json
 from hakotui.runs.discovery import RunLocation
@@ -126,7 +126,7 @@ def append_turns(folder, records):
 
 
 def assessed(folder, settings=None, scenarios=None, condition=None):
-    settings = settings or Settings()
+    settings = settings or Settings(thresholds=Thresholds(min_sessions=0))  # test runs are tiny
     return assess(read_run(RunLocation(folder), settings, scenarios or {}), settings, condition)
 
 
@@ -136,7 +136,9 @@ def counts(assessment, metric):
 
 
 def finding_counts(assessment):
-    return {finding.code: finding.count for finding in assessment.findings}
+    """Without the findings that every small run of made-up turns has."""
+    expected = ("too_few_sessions", "identical_conditions")
+    return {each.code: each.count for each in assessment.findings if each.code not in expected}
 
 
 def figures_of(assessment):

@@ -24,11 +24,13 @@ class Thresholds(Section):
     heavy_repair_rate: float = 0.05
     repair_success_rate: float = 0.90
     stall_score: float = 0.5
+    min_sessions: int = 15
 
     def __post_init__(self) -> None:
         rates = [name for name in vars(self) if name.endswith("_rate")]
         self.require_between(0, 1, *rates, "retry_warn", "retry_fail", "stall_score")
         self.require_between(0, 1e6, "avg_retry_steps_extra", "hard_denied_count", "gm_crash_count")
+        self.require_between(0, 1e6, "min_sessions")
         if self.retry_warn > self.retry_fail:
             raise ValueError("retry_warn must not be above retry_fail")
 

@@ -4,10 +4,12 @@ import time
 from datetime import datetime
 
 from hakotui.config.settings import Settings
+from hakotui.metrics.evidence import on_evidence, why_unknown
 from hakotui.metrics.findings import find_all
 from hakotui.metrics.gates import VERDICT_TITLES, judge, verdict_of
 from hakotui.metrics.ledger import Ledger
 from hakotui.metrics.scopes import Scopes
+from hakotui.metrics.validity import identical_groups
 from hakotui.runs.reader import state_of
 from hakotui.runs.run import Run
 
@@ -19,9 +21,10 @@ class Assessment:
         self.run = ledger.run
         self.state = state_of(self.run, time.time(), settings.monitor)
         self.scopes = Scopes(ledger, self.state, condition)
-        self.gates = judge(self.scopes.gated.__getitem__, settings.thresholds)
+        on_figures = judge(self.scopes.gated.__getitem__, settings.thresholds)
+        self.findings = find_all(self.scopes, on_figures, settings.thresholds)
+        self.gates = on_evidence(on_figures, self.findings, self.scopes, settings.thresholds)
         self.verdict = verdict_of(self.gates)
-        self.findings = find_all(self.scopes, self.gates, settings.thresholds)
         self.changed_thresholds = settings.thresholds.changed()
 
     @property
@@ -31,6 +34,27 @@ class Assessment:
     @property
     def incomplete(self) -> bool:
         return any(finding.incomplete for finding in self.findings)
+
+    @property
+    def too_little_evidence(self) -> bool:
+        """The verdict is a pass, on a simulated model or on too few distinct sessions."""
+        is_pass = self.gates["3A"].status == "pass"
+        return is_pass and any(finding.weak_evidence for finding in self.findings)
+
+    @property
+    def doubts(self) -> list[str]:
+        """Why a pass would not be enough for a release; `gate --strict` refuses on any."""
+        incomplete = ", ".join(finding.code for finding in self.findings if finding.incomplete)
+        return [
+            *([f"provisional: the run is {self.state}"] if self.provisional else []),
+            *([f"incomplete: {incomplete}"] if incomplete else []),
+            *(finding.details[0] for finding in self.findings if finding.weak_evidence),
+        ]
+
+    @property
+    def identical_groups(self) -> list[tuple[str, ...]]:
+        """Conditions that played the same dialogue in every session that they share."""
+        return identical_groups(self.scopes)
 
     @property
     def turns(self) -> int:
@@ -45,6 +69,7 @@ class Assessment:
             "changed threshold": any(gate.changed for gate in deciding),
             "provisional": self.provisional,
             "incomplete": self.incomplete,
+            "little evidence": self.too_little_evidence,
         }
         return [mark for mark, applies in marks.items() if applies]
 
@@ -55,22 +80,26 @@ class Assessment:
 
     @property
     def explanation(self) -> str:
-        """The verdict in one sentence."""
+        """Why the verdict is what it is; for an unknown one, what is missing."""
         if self.verdict == "full_pass":
             return "Gate-3A and Gate-3B pass."
         if self.verdict == "p0_pass":
             p1 = "needs improvement" if self.gates["3B"].status == "fail" else "cannot be judged"
             return f"Gate-3A passes; Gate-3B (P1) {p1}, which does not block a release."
-        gate = self.gates["3A"]
-        causes = [criterion for criterion in gate.criteria if criterion.status == gate.status]
         if self.verdict == "p0_blocked":
-            failing = ", ".join(f"{c.rule.metric} is {c.figure.text}" for c in causes)
+            causes = (each for each in self.gates["3A"].criteria if each.status == "fail")
+            failing = ", ".join(f"{each.rule.metric} is {each.figure.text}" for each in causes)
             return f"Gate-3A fails, which blocks a release: {failing}."
-        if not self.scopes.gated["turns"].value:
-            return "No GM-on turns to judge" + (
-                " yet." if self.state in ("waiting", "live") else "."
-            )
-        return f"Gate-3A cannot be judged: {causes[0].rule.metric}, {causes[0].figure.note}."
+        return why_unknown(self.gates["3A"], self.findings, self.scopes).missing
+
+    @property
+    def mend(self) -> str | None:
+        """What would turn an unknown verdict into a known one, or a weak pass into a sound one."""
+        if self.verdict == "undetermined":
+            return why_unknown(self.gates["3A"], self.findings, self.scopes).mend
+        if self.too_little_evidence:
+            return " ".join(each.mend for each in self.findings if each.weak_evidence and each.mend)
+        return None
 
     @property
     def scope_text(self) -> str:

@@ -14,3 +14,7 @@ class Finding:
     rows: Callable[[], Sequence[Row]] = tuple
     details: tuple[str, ...] = ()
     incomplete: bool = False  # the verdict rests on less than the whole run
+    withholds: str | None = None  # what is missing, in a sentence; no gate passes without it
+    unjudged: int = 0  # turns that a pass must survive having counted as give-ups
+    weak_evidence: bool = False  # a pass stands, but is not enough for a release
+    mend: str | None = None  # what the user can do about it, in a sentence

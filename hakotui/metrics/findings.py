@@ -4,7 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from hakotui.config.settings import Thresholds
+from hakotui.metrics import validity
 from hakotui.metrics.figure import Figure
+from hakotui.metrics.figures import Figures
+from hakotui.metrics.file_findings import between_files, in_files
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import Gate, judge
 from hakotui.metrics.recorded import cannot_pass, in_recording
@@ -48,11 +51,6 @@ _TURN_CHECKS: dict[str, tuple[Callable[[Outcome], object], str]] = {
         "Turns logged as silent corrections apologise, gave up, or changed no action, so "
         "Gate-3B's silent_correction_rate is too high.",
     ),
-    "llm_fallback_turns": (
-        lambda turn: turn.llm_fallback,
-        "The LLM call failed and the runner logged its fixed apology as a turn. These turns "
-        "cannot fail, so they flatter every rate.",
-    ),
 }
 
 
@@ -60,14 +58,49 @@ def find_all(scopes: Scopes, gates: dict[str, Gate], thresholds: Thresholds) -> 
     findings = (
         cannot_pass(scopes, thresholds),
         *in_recording(scopes),
-        *_in_files(scopes),
+        *in_files(scopes),
+        _llm_fallbacks(scopes),
         *_in_turns(scopes),
-        *_between_files(scopes),
+        *between_files(scopes),
         *_in_conditions(scopes),
         _pooling(scopes, gates, thresholds),
         _partly_logged(scopes, gates),
+        *validity.of_experiment(scopes, thresholds),
     )
-    return [finding for finding in findings if finding.count]
+    found = [finding for finding in findings if finding.count]
+    if not any(finding.withholds for finding in found):
+        found[:0] = _never_ended(scopes)
+    return found
+
+
+def _never_ended(scopes: Scopes) -> Iterator[Finding]:
+    if scopes.state == "crashed":
+        code, cause = "run_cut_short", "The run ended with a failure."
+        mend = "Mend what made the runner fail, and run the experiment again."
+    elif scopes.state == "stale" and scopes.row_count:
+        code, cause = "run_went_stale", "The run stopped changing, and its end was never written."
+        mend = "See whether the runner is still alive; if it is not, run the experiment again."
+    else:
+        return
+    message = f"{cause} No gate passes on a part of a run."
+    yield Finding(code, 1, message, incomplete=True, withholds=cause, mend=mend)
+
+
+def _llm_fallbacks(scopes: Scopes) -> Finding:
+    def count_in(figures: Figures) -> int:
+        return sum(n for turn, n in figures.tally.outcomes.items() if turn.llm_fallback)
+
+    gated = count_in(scopes.gated)
+    return Finding(
+        "llm_fallback_turns",
+        count_in(scopes.everything),
+        "The LLM call failed and the runner logged its fixed apology as a turn. These turns "
+        "cannot fail, so they flatter every rate.",
+        partial(scopes.everything.rows_where, lambda turn: turn.llm_fallback),
+        incomplete=gated > 0,
+        unjudged=gated,
+        mend="See why the LLM server failed or timed out, and run the experiment again.",
+    )
 
 
 def _in_turns(scopes: Scopes) -> Iterator[Finding]:
@@ -75,80 +108,6 @@ def _in_turns(scopes: Scopes) -> Iterator[Finding]:
     for code, (test, message) in _TURN_CHECKS.items():
         count = sum(turns for outcome, turns in everything.tally.outcomes.items() if test(outcome))
         yield Finding(code, count, message, partial(everything.rows_where, test))
-
-
-def _in_files(scopes: Scopes) -> Iterator[Finding]:
-    run = scopes.run
-    yield Finding(
-        "unreadable_file",
-        run.unreadable.count,
-        "A file could not be read, so the verdict is incomplete.",
-        details=tuple(place.brief for place in run.unreadable.places),
-        incomplete=True,
-    )
-    yield Finding(
-        "damaged_records",
-        sum(file.damage.count for file in run.files),
-        "Damaged records were skipped, so the verdict is incomplete.",
-        details=tuple(place.brief for file in run.files for place in file.damage.places),
-        incomplete=True,
-    )
-    unfinished = set(run.unfinished)
-    if run.log and run.log.unfinished and scopes.state not in ("live", "waiting"):
-        unfinished.add(run.log.path.name)
-    yield Finding(
-        "unfinished_file",
-        len(unfinished),
-        "A file is not finished yet, or was cut short, so the verdict is incomplete.",
-        details=tuple(f"{name} stops in the middle" for name in sorted(unfinished)),
-        incomplete=True,
-    )
-    yield Finding(
-        "repeated_turns",
-        len(run.repeated),
-        "The same session and turn number is logged more than once. Every copy is counted, so the "
-        "rates may be off.",
-        partial(list, run.repeated),
-    )
-    yield Finding(
-        "dirty_gm_version",
-        int(run.info.gm_dirty),
-        "The GM ran with uncommitted changes, so the verdict is not that of any commit.",
-    )
-
-
-def _between_files(scopes: Scopes) -> Iterator[Finding]:
-    run = scopes.run
-    if run.log is None:
-        return
-    log, details = run.log.path.name, []
-    for condition, totals in run.info.totals.items():
-        if run.log is run.recording and condition in GM_OFF_CONDITIONS:
-            continue
-        outcomes = scopes.by_condition[condition or NO_NAME].tally.outcomes.items()
-        steps = [turn.retry_steps * n for turn, n in outcomes if turn.retry_steps is not None]
-        for what, reported, counted in (
-            ("turns", totals.turns, sum(n for _, n in outcomes)),
-            ("denials", totals.denied, sum(n for turn, n in outcomes if turn.allowed is False)),
-            ("retries", totals.retries if steps else None, sum(steps)),
-        ):
-            if reported not in (None, counted):
-                details.append(
-                    f"{condition}: {reported} {what} in results.json, {counted} in {log}"
-                )
-    for side in run.sides:
-        if side.unjoined > 0:
-            details.append(f"{side.unjoined} turn(s) of {side.file.path.name} are not in {log}")
-    if run.contradicted:
-        details.append(f"{len(run.contradicted)} turn(s) have another outcome in {log}")
-    yield Finding(
-        "totals_disagree",
-        len(details),
-        f"The run's files disagree. The figures follow {log}, which may be the wrong one.",
-        partial(list, run.contradicted),
-        tuple(details),
-        incomplete=scopes.missing_turns > 0,
-    )
 
 
 def _in_conditions(scopes: Scopes) -> Iterator[Finding]:
@@ -161,14 +120,19 @@ def _in_conditions(scopes: Scopes) -> Iterator[Finding]:
         len(empty) if scopes.state == "complete" else 0,
         f"Condition {', '.join(empty)} was requested but has no turns, so the verdict says nothing "
         "about it. The runner skips C and D when the GM's health check fails.",
+        mend="Start the GM before the runner, and run the experiment again.",
     )
     known = {*GM_OFF_CONDITIONS, "C", "D", *scopes.gated_conditions}
     others = [scopes.by_condition[n or NO_NAME] for n in scopes.conditions if n not in known]
+    nameless = scopes.nameless_turns
     yield Finding(
         "turns_outside_gates",
         sum(figures.tally.turns for figures in others),
-        "Turns in a condition other than A to D count in no gate. Use --condition to gate one.",
+        "Turns in no condition, or in one other than A to D, count in no gate.",
         lambda: [row for figures in others for row in figures.rows_behind("turns")],
+        incomplete=nameless > 0,
+        unjudged=nameless,
+        mend="Log a condition for every turn." if nameless else "Use --condition to gate one.",
     )
 
 
@@ -215,4 +179,5 @@ def _partly_logged(scopes: Scopes, gates: dict[str, Gate]) -> Finding:
         partial(scopes.gated.rows_where, lacks_one),
         tuple(f"{name}: {scopes.gated[name].note}" for name in names),
         incomplete=True,
+        mend="Log the field for every turn.",
     )

@@ -1,8 +1,8 @@
 """The five gates and the overall verdict."""
 
 import operator
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Container
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from hakotui.config.settings import Thresholds
@@ -77,6 +77,8 @@ class Criterion:
     target: str
     close: bool  # its interval crosses the target
     changed: bool  # the config changed its target
+    limits: tuple[float, ...] = ()
+    withheld: str | None = None  # why it is unknown although its figure meets the target
 
 
 @dataclass(frozen=True)
@@ -93,13 +95,25 @@ class Gate:
         return f"Gate-{GATE_TITLES[self.name]}"
 
     @property
+    def quiet(self) -> bool:
+        """Gate-3B blocks no release and fails on nearly every run, so it raises no alarm."""
+        return self.name == "3B"
+
+    @property
+    def withheld(self) -> str | None:
+        """Why the gate is unknown although its known figures meet their targets."""
+        reasons = (each.withheld for each in self.criteria if each.rule.decides)
+        return next(filter(None, reasons), None) if self.status == "unknown" else None
+
+    @property
     def marks(self) -> list[str]:
-        return ["close"] * self.close + ["changed threshold"] * self.changed
+        marks = {"close": self.close, "changed threshold": self.changed}
+        return [mark for mark, applies in marks.items() if applies]
 
     @property
     def suffix(self) -> str:
         """`~` for close, `*` for a changed threshold."""
-        return "~" * self.close + "*" * self.changed
+        return ("~" if self.close else "") + ("*" if self.changed else "")
 
     @property
     def badge(self) -> str:
@@ -111,15 +125,29 @@ def judge(figure_of: Callable[[str], Figure], thresholds: Thresholds) -> dict[st
     gates = {}
     for name, rules in _rules(thresholds).items():
         criteria = tuple(_criterion(rule, figure_of(rule.metric), thresholds) for rule in rules)
-        deciding = [criterion for criterion in criteria if criterion.rule.decides]
-        status = next(s for s in _WORST_FIRST if any(c.status == s for c in deciding))
-        # A pass is close if any criterion is; a failure only if all that fail are.
-        doubts = [criterion.close for criterion in deciding if criterion.status == status]
-        close = all(doubts) if status == "fail" else any(doubts)
-        changed = any(criterion.changed for criterion in deciding)
-        note = _conflict(thresholds) if name == "3B" else None
-        gates[name] = Gate(name, criteria, status, close, changed, note)
+        gates[name] = _gate(name, criteria, _conflict(thresholds) if name == "3B" else None)
     return gates
+
+
+def withhold(gate: Gate, reason: str, metrics: Container[str] | None = None) -> Gate:
+    """The gate with its passing criteria unknown: all of them, or those on `metrics`."""
+    criteria = tuple(
+        replace(each, status="unknown", close=False, withheld=reason)
+        if each.status == "pass" and (metrics is None or each.rule.metric in metrics)
+        else each
+        for each in gate.criteria
+    )
+    return _gate(gate.name, criteria, gate.note)
+
+
+def _gate(name: str, criteria: tuple[Criterion, ...], note: str | None) -> Gate:
+    deciding = [criterion for criterion in criteria if criterion.rule.decides]
+    status = next(s for s in _WORST_FIRST if any(c.status == s for c in deciding))
+    # A pass is close if any criterion is; a failure only if all that fail are.
+    doubts = [criterion.close for criterion in deciding if criterion.status == status]
+    close = all(doubts) if status == "fail" else any(doubts)
+    changed = any(criterion.changed for criterion in deciding)
+    return Gate(name, criteria, status, close, changed, note)
 
 
 def verdict_of(gates: dict[str, Gate]) -> Verdict:
@@ -147,7 +175,9 @@ def _criterion(rule: Rule, figure: Figure, thresholds: Thresholds) -> Criterion:
     if rule.threshold == "silent_correction_rate":
         keys.append("silent_correction_per")
     changed = not set(keys).isdisjoint(thresholds.changed())
-    return Criterion(rule, figure, status, target + " *" * changed, close, changed)
+    if changed:
+        target += " *"
+    return Criterion(rule, figure, status, target, close, changed, tuple(limits))
 
 
 def _limit_text(limit: float, unit: Unit) -> str:

@@ -26,7 +26,8 @@ class Scopes:
         self._tallies = ledger.tallies()
         self.unsettled = self.run.unsettled
         played = {group[0] for group in self._tallies}
-        played.update(row.session.condition for row in self.unsettled)
+        # A warm-up step has no condition, and is no turn of the experiment.
+        played.update(filter(None, (row.session.condition for row in self.unsettled)))
         self.conditions = sorted({*played, *self.run.info.totals}, key=lambda name: name or "")
         self.gated_conditions: list[str | None] = (
             [condition]
@@ -38,6 +39,13 @@ class Scopes:
 
     def rows(self) -> Iterator[Row]:
         return islice(self.run.rows, self.row_count)
+
+    @property
+    def nameless_turns(self) -> int:
+        """Turns in no condition, beside others that have one."""
+        if None in self.gated_conditions:
+            return 0
+        return sum(tally.turns for (name, _), tally in self._tallies.items() if name is None)
 
     @cached_property
     def everything(self) -> Figures:
@@ -104,7 +112,7 @@ class Scopes:
         )
         if recording and recording.mode != "writer":
             crashed = (row for row in self.unsettled if row.outcome.unsettled == "crash")
-            count = sum(includes(row.session) for row in crashed)
+            count = sum(includes(row.session) or not row.session.condition for row in crashed)
             if count or not is_cut:
                 return Figure("count", count)
         elif self.state != "complete":

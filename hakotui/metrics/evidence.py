@@ -1,0 +1,120 @@
+"""Withholding a pass that the run does not prove, and saying what is missing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from hakotui.config.settings import Thresholds
+from hakotui.metrics.figures import NOT_LOGGED, Figures
+from hakotui.metrics.finding import Finding
+from hakotui.metrics.gates import Gate, judge, withhold
+from hakotui.metrics.scopes import Scopes
+from hakotui.metrics.tally import Tally
+from hakotui.runs.outcome import Outcome
+from hakotui.runs.turn import RETRY_BUDGET
+
+_HURT_BY_GIVE_UPS = (
+    *("give_up_rate", "avg_retry_steps_extra", "retry_success_rate"),
+    *("silent_correction_rate", "silent_correction_rate_per_retry"),
+)
+_UNJUDGED_KINDS = {
+    "damaged_records": "damaged",
+    "llm_fallback_turns": "the runner's LLM-error text",
+    "turns_outside_gates": "in no condition",
+}
+_LOGGED_AS = {
+    "give_up_rate": "give_up",
+    "avg_retry_steps_extra": "total_generation_calls",
+    "hard_denied_count": "allowed",
+}
+
+
+class Unknown(NamedTuple):
+    missing: str
+    mend: str
+
+
+def on_evidence(
+    gates: dict[str, Gate], findings: Sequence[Finding], scopes: Scopes, thresholds: Thresholds
+) -> dict[str, Gate]:
+    """Takes the gates as the figures alone judge them. Only passes change, to unknown."""
+    if reason := next((each.withholds for each in findings if each.withholds), None):
+        reason = f"{reason} {_how_far(scopes)}"
+        return {name: withhold(gate, reason) for name, gate in gates.items()}
+    unjudged = sum(finding.unjudged for finding in findings)
+    if not unjudged:
+        return gates
+    worst = _with_give_ups(scopes.gated, unjudged)
+    at_worst = judge(
+        lambda name: (worst if name in _HURT_BY_GIVE_UPS else scopes.gated)[name], thresholds
+    )
+    kinds = ", ".join(
+        f"{each.unjudged:,} {_UNJUDGED_KINDS.get(each.code, each.code)}"
+        for each in findings
+        if each.unjudged
+    )
+    reason = f"{unjudged:,} turn(s) cannot be judged ({kinds}); as give-ups they undo the pass."
+    return {
+        name: withhold(
+            gate, reason, {c.rule.metric for c in at_worst[name].criteria if c.status != "pass"}
+        )
+        for name, gate in gates.items()
+    }
+
+
+def why_unknown(gate: Gate, findings: Sequence[Finding], scopes: Scopes) -> Unknown:
+    """For a gate whose status is unknown."""
+    is_running = scopes.state in ("waiting", "live")
+    again = "Run the experiment again."
+    if cause := next((each for each in findings if each.withholds), None):
+        return Unknown(f"{cause.withholds} {_how_far(scopes)}", cause.mend or again)
+    if gate.withheld:
+        cause = max(findings, key=lambda each: each.unjudged)
+        return Unknown(gate.withheld, cause.mend or again)
+    file_mend = next((each.mend for each in findings if each.incomplete and each.mend), None)
+    if not scopes.gated["turns"].value:
+        if is_running:
+            return Unknown("No GM-on turns to judge yet.", file_mend or "Wait for the run.")
+        mend = file_mend or "Run condition C or D, with the GM started before the runner."
+        return Unknown("No GM-on turns to judge.", mend)
+    criterion = next(each for each in gate.criteria if each.status == "unknown")
+    metric, note = criterion.rule.metric, criterion.figure.note
+    if note == NOT_LOGGED and metric in _LOGGED_AS:
+        mend = f"Use a runner that logs {_LOGGED_AS[metric]}, or run it under hakotui record."
+    elif note == "GM off":
+        mend = "Gate on condition C or D."
+    elif is_running:
+        mend = "Wait for the run to end. Under hakotui record a run is judged as it goes."
+    else:
+        mend = "Add the run's turns_log.json, or run it again under hakotui record."
+    return Unknown(f"{gate.title} cannot be judged: {metric}, {note}.", file_mend or mend)
+
+
+def _how_far(scopes: Scopes) -> str:
+    recording = scopes.run.recording
+    held = scopes.gated.tally.turns
+    planned = recording.runner.most_gated_turns if recording else None
+    planned = held + scopes.missing_turns if scopes.missing_turns else planned
+    of = f" of {planned:,}" if planned and planned >= held else ""
+    return f"It got as far as {held:,}{of} gated turn(s)."
+
+
+def _with_give_ups(gated: Figures, unjudged: int) -> Figures:
+    """The LLM-error turns are among the gated ones already; the other unjudged turns are added."""
+    outcomes: Counter[Outcome] = Counter()
+    for outcome, turns in gated.tally.outcomes.items():
+        if outcome.llm_fallback:
+            unjudged -= turns
+        outcomes[_given_up(outcome) if outcome.llm_fallback else outcome] += turns
+    if unjudged > 0:
+        outcomes[_given_up(Outcome(allowed=True))] += unjudged
+    return Figures(Tally(outcomes))
+
+
+def _given_up(turn: Outcome) -> Outcome:
+    calls = max(turn.generation_calls or 0, RETRY_BUDGET + 1)
+    return replace(
+        turn, give_up=True, retried=True, generation_calls=calls, silent_correction=False
+    )

@@ -1,0 +1,92 @@
+"""Findings about a run's files: damaged, unfinished, or at odds with each other."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from hakotui.metrics.finding import Finding
+from hakotui.metrics.scopes import NO_NAME, Scopes
+from hakotui.runs.turn import GM_OFF_CONDITIONS
+
+
+def in_files(scopes: Scopes) -> Iterator[Finding]:
+    run = scopes.run
+    yield Finding(
+        "unreadable_file",
+        run.unreadable.count,
+        "A file could not be read, so the verdict is incomplete.",
+        details=tuple(place.brief for place in run.unreadable.places),
+        incomplete=True,
+        mend="Copy the file again, or mend the line that is named.",
+    )
+    yield Finding(
+        "damaged_records",
+        sum(file.damage.count for file in run.files),
+        "Damaged records were skipped, so the verdict is incomplete.",
+        details=tuple(place.brief for file in run.files for place in file.damage.places),
+        incomplete=True,
+        unjudged=run.log.lost_at_most if run.log else 0,
+        mend="Copy the file again, or mend the lines that are named.",
+    )
+    unfinished = set(run.unfinished)
+    cut_log = None
+    if run.log and run.log.unfinished and scopes.state not in ("live", "waiting"):
+        cut_log = run.log.path.name
+        unfinished.add(cut_log)
+    yield Finding(
+        "unfinished_file",
+        len(unfinished),
+        "A file is not finished yet, or was cut short, so the verdict is incomplete.",
+        details=tuple(f"{name} stops in the middle" for name in sorted(unfinished)),
+        incomplete=True,
+        withholds=cut_log and f"{cut_log} stops before the end of the run.",
+        mend="Wait until the file is written, or copy it again.",
+    )
+    yield Finding(
+        "repeated_turns",
+        len(run.repeated),
+        "The same session and turn number is logged more than once. Every copy is counted, so the "
+        "rates may be off.",
+        partial(list, run.repeated),
+    )
+    yield Finding(
+        "dirty_gm_version",
+        int(run.info.gm_dirty),
+        "The GM ran with uncommitted changes, so the verdict is not that of any commit.",
+    )
+
+
+def between_files(scopes: Scopes) -> Iterator[Finding]:
+    run = scopes.run
+    if run.log is None:
+        return
+    log, details = run.log.path.name, []
+    for condition, totals in run.info.totals.items():
+        if run.log is run.recording and condition in GM_OFF_CONDITIONS:
+            continue
+        outcomes = scopes.by_condition[condition or NO_NAME].tally.outcomes.items()
+        steps = [turn.retry_steps * n for turn, n in outcomes if turn.retry_steps is not None]
+        for what, reported, counted in (
+            ("turns", totals.turns, sum(n for _, n in outcomes)),
+            ("denials", totals.denied, sum(n for turn, n in outcomes if turn.allowed is False)),
+            ("retries", totals.retries if steps else None, sum(steps)),
+        ):
+            if reported not in (None, counted):
+                details.append(
+                    f"{condition}: {reported} {what} in results.json, {counted} in {log}"
+                )
+    for side in run.sides:
+        if side.unjoined > 0:
+            details.append(f"{side.unjoined} turn(s) of {side.file.path.name} are not in {log}")
+    if run.contradicted:
+        details.append(f"{len(run.contradicted)} turn(s) have another outcome in {log}")
+    missing = scopes.missing_turns
+    yield Finding(
+        "totals_disagree",
+        len(details),
+        f"The run's files disagree. The figures follow {log}, which may be the wrong one.",
+        partial(list, run.contradicted),
+        tuple(details),
+        incomplete=missing > 0,
+        withholds=f"{log} lacks {missing:,} gated turn(s) of results.json." if missing else None,
+        mend=f"Copy the whole of {log} again." if missing else None,
+    )
