@@ -8,10 +8,9 @@ from hakotui.metrics.scopes import Scopes
 
 
 def of_experiment(scopes: Scopes, thresholds: Thresholds) -> Iterator[Finding]:
-    info = scopes.run.info
     yield Finding(
         "simulated_model",
-        int(info.model == "simulation" or info.settings.get("mode") == "sim"),
+        int(scopes.run.info.simulated),
         "The runner made the dialogue up and called no LLM, so the figures say nothing about a "
         "model.",
         details=("the model is simulated",),
