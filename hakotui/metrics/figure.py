@@ -1,13 +1,13 @@
 """One measured value, with what is needed to judge it."""
 
 from dataclasses import dataclass
-from math import sqrt
 from typing import Any, Literal
+
+from hakotui.statistics.rates import BlockRate, wilson_interval
 
 Unit = Literal["rate", "count", "mean", "ms"]
 UNKNOWN = "–"
 _INSTEAD_OF_ZERO = {"0.0%": "<0.1%", "0.0 ms": "<0.1 ms", "0.000": "<0.001"}
-_Z = 1.959963984540054
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,18 @@ class Figure:
     note: str | None = None  # why it is unknown, or what qualifies it
     upper_bound: float | None = None
     unlogged: int = 0  # turns left out because they lack a field that others have
+    by_block: BlockRate | None = None  # what the interval rests on, for a rate over turns
+
+    @property
+    def blocks(self) -> int | None:
+        return self.by_block.blocks if self.by_block else None
+
+    def sessions_to_settle(self, target: float) -> int | None:
+        """Further blocks, on new seeds, that should take the interval clear of `target`.
+
+        `None` if it is clear already, or the value is too near the target for any number to do.
+        """
+        return (self.by_block and self.by_block.blocks_to_settle(target)) or None
 
     @property
     def text(self) -> str:
@@ -36,7 +48,8 @@ class Figure:
         if self.interval is None:
             return ""
         low, high = (format_value(end, self.unit) for end in self.interval)
-        return f"{low.removesuffix('%')}–{high}"
+        mark = " (1 block)" if self.blocks == 1 else ""
+        return f"{low.removesuffix('%')}–{high}{mark}"
 
     @property
     def summary(self) -> str:
@@ -49,6 +62,8 @@ class Figure:
             "numerator": self.numerator,
             "denominator": self.denominator,
             "interval": self.interval,
+            "blocks": self.blocks,
+            "design_effect": self.by_block.design_effect if self.by_block else None,
             "basis": self.basis,
             "reason" if self.value is None else "note": self.note,
             "upper_bound": self.upper_bound,
@@ -72,15 +87,21 @@ def _rounded(value: float, unit: Unit) -> str:
     return f"{value:.3f}" if unit == "mean" else f"{value:,.0f}"
 
 
-def wilson_interval(successes: float, trials: int) -> tuple[float, float]:
-    share = successes / trials
-    centre = share + _Z**2 / (2 * trials)
-    spread = _Z * sqrt(share * (1 - share) / trials + _Z**2 / (4 * trials**2))
-    scale = 1 + _Z**2 / trials
-    low, high = (centre - spread) / scale, (centre + spread) / scale
-    return (0.0 if share == 0 else low), (1.0 if share == 1 else high)
+def format_change(change: float, unit: Unit) -> str:
+    """`+1.5`, `−0.020` or `0.0`; a rate's change is in points."""
+    size = format_value(abs(change), unit).removesuffix("%")
+    if not change:
+        return size
+    return ("+" if change > 0 else "−") + size
+
+
+def block_figure(unit: Unit, total: int, turns: int, by_block: BlockRate) -> Figure:
+    """The value is over all turns; the interval, which counts repeats once, always holds it."""
+    value, (low, high) = total / turns, by_block.interval
+    return Figure(unit, value, total, turns, (min(low, value), max(high, value)), by_block=by_block)
 
 
 def rate(numerator: int, denominator: int) -> Figure:
+    """For independent trials. Turns are not: see `block_figure`."""
     interval = wilson_interval(numerator, denominator)
     return Figure("rate", numerator / denominator, numerator, denominator, interval)

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from math import fsum
 
-from hakotui.metrics.figure import Figure, Unit, format_value, rate, wilson_interval
+from hakotui.metrics.blocks import Blocks
+from hakotui.metrics.figure import Figure, block_figure, format_value
 from hakotui.metrics.navigation import ILLEGAL, LEGAL
 from hakotui.metrics.table import BREAKDOWNS, METRICS, Metric
 from hakotui.metrics.tally import LATENCY_OF, Tally
@@ -15,6 +17,7 @@ from hakotui.runs.results import Totals
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
 from hakotui.runs.turn import RETRY_BUDGET
+from hakotui.statistics.rates import BlockRate
 
 NOT_LOGGED = "not logged"
 _QUANTILES = {"p50": 0.5, "p95": 0.95}
@@ -46,12 +49,17 @@ class Figures:
     crashes: Figure = Figure("count", note=NOT_LOGGED)  # noqa: RUF009 - frozen
     unsettled: Sequence[Row] = ()  # of the whole run
     reported: Sequence[Totals] = ()  # by `results.json`, for the conditions in this scope
+    sum_blocks: Callable[[], Blocks] = Blocks  # without it, the turns are one block
     _known: dict[str, Figure] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Figure:
         if name not in self._known:
             self._known[name] = self._work_out(name)
         return self._known[name]
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return self.sum_blocks()
 
     @property
     def gm_off(self) -> bool:
@@ -113,7 +121,7 @@ class Figures:
             if unlogged:
                 return Figure(metric.unit, note=NOT_LOGGED)
             return Figure(metric.unit, None, 0, 0, note=metric.nobody)
-        figure = _figure_of(metric.unit, total, turns, largest)
+        figure = self._with_interval(metric, total, turns, largest)
         if metric.zero_without_gm and self.gm_off:
             figure = replace(figure, basis="GM off")
         if unlogged:
@@ -121,13 +129,23 @@ class Figures:
             figure = replace(figure, note=note, unlogged=unlogged)
         return figure
 
+    def _with_interval(self, metric: Metric, total: int, turns: int, largest: int) -> Figure:
+        if metric.unit == "count":
+            return Figure("count", total)
+        # A bounded count varies no more than a yes/no of the same range, so it is treated as one.
+        ceiling = 1 if metric.unit == "rate" else largest
+        by_block = self.blocks.rate(metric.name, ceiling) or BlockRate.single(total, turns, ceiling)
+        return block_figure(metric.unit, total, turns, by_block)
+
     def _reported(self, name: str) -> Figure:
         turns = sum(totals.turns or 0 for totals in self.reported)
         denied = [totals.denied for totals in self.reported]
         if name == "turns":
             return Figure("count", turns, basis="reported" if turns else None)
         if name == "impossible_action_rate" and turns and None not in denied:
-            return replace(rate(min(sum(filter(None, denied)), turns), turns), basis="reported")
+            total = min(sum(filter(None, denied)), turns)
+            figure = block_figure("rate", total, turns, BlockRate.single(total, turns))
+            return replace(figure, basis="reported")
         return Figure(METRICS[name].unit, note="no turn log" if turns else "no turns")
 
     def _bound_missing(self, figure: Figure) -> Figure:
@@ -164,13 +182,3 @@ class Figures:
             return Figure("count", note=doubts[0])
         has_deltas = any(row.moves is not None for row in islice(self.rows(), 100))
         return Figure("count", note="no applied move" if has_deltas else "world_delta not logged")
-
-
-def _figure_of(unit: Unit, total: int, turns: int, largest: int) -> Figure:
-    if unit == "count":
-        return Figure(unit, total)
-    if unit == "rate":
-        return rate(total, turns)
-    # A bounded count varies no more than a yes/no of the same range, so this interval is safe.
-    low, high = wilson_interval(total / largest, turns)
-    return Figure(unit, total / turns, total, turns, (low * largest, high * largest))

@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 
 from hakotui.metrics.navigation import MoveChecker
+from hakotui.metrics.session_index import SessionIndex, SessionsView
 from hakotui.metrics.tally import Tally
+from hakotui.metrics.unlisted import with_unlisted_turns
 from hakotui.runs.run import Row, Run
 from hakotui.runs.sessions import Session
 
@@ -18,19 +20,25 @@ class Ledger:
         self._tallies: defaultdict[Group, Tally] = defaultdict(Tally)
         self._moves: dict[Session, list[str]] = {}
         self._checkers: dict[str | None, MoveChecker] = {}
+        self._sessions = SessionIndex()
+        self._has_unlisted = False
 
     def catch_up(self) -> bool:
         """Tally the next batch of new turns. True if none are left."""
         new = self.run.rows[self.counted : self.counted + _STEP]
         self.counted += len(new)
-        grouped: defaultdict[Group, list[Row]] = defaultdict(list)
+        by_session: defaultdict[Session, list[Row]] = defaultdict(list)
         for row in new:
-            grouped[row.session.condition, row.session.scenario].append(row)
+            by_session[row.session].append(row)
+        self._sessions.add(by_session)
+        grouped: defaultdict[Group, list[Row]] = defaultdict(list)
+        for session, rows in by_session.items():
+            grouped[session.condition, session.scenario] += rows
         for group, rows in grouped.items():
             self._tallies[group].add(rows)
 
         moved = {row.session for row in new if row.moves}
-        moved |= self._moves.keys() & {row.session for row in new}  # a late turn may fill a gap
+        moved |= self._moves.keys() & by_session.keys()  # a late turn may fill a gap
         for scenario, checker in list(self._checkers.items()):
             if self.run.worlds.get(scenario) != checker.world:
                 del self._checkers[scenario]
@@ -49,6 +57,13 @@ class Ledger:
         self._moves[session] = [result for _, result in checked]
         for result in self._moves[session]:
             counts[result] += 1
+
+    def sessions(self) -> SessionsView:
+        """A copy, which later turns do not change."""
+        if self.run.unlisted and not self._has_unlisted and self.counted == len(self.run.rows):
+            self._has_unlisted = True  # such a run is read whole and never grows
+            self._sessions.put(with_unlisted_turns(self.run, self._sessions.by_session))
+        return self._sessions.view()
 
     def tallies(self) -> dict[Group, Tally]:
         """Copies, which later turns do not change."""

@@ -20,6 +20,17 @@ class Metric:
     needs_gm: bool = True
     zero_without_gm: bool = False  # A and B keep the runner's zero, marked "GM off"
 
+    def count(self, turn: Outcome) -> tuple[int, int]:
+        """What one turn adds to the numerator and to the denominator."""
+        if (self.needs_gm and not turn.gm_on) or not self.among(turn):
+            return 0, 0
+        amount = self.amount(turn)
+        return (0, 0) if amount is None else (int(amount), 1)
+
+    @property
+    def measured_without_gm(self) -> bool:
+        return not self.needs_gm and not self.zero_without_gm
+
 
 def _denied(turn: Outcome) -> bool | None:
     return None if turn.allowed is None else not turn.allowed
@@ -109,6 +120,24 @@ METRICS = {metric.name: metric for metric in (
            lambda turn: turn.move_given_up),
 )}
 # fmt: on
+
+RATES = {name: metric for name, metric in METRICS.items() if metric.unit != "count"}
+RATE_TITLES = {
+    "give_up_rate": "Give-ups",
+    "avg_retry_steps_extra": "Extra LLM calls",
+    "retry_success_rate": "Retry success",
+    "retry_success_strict_rate": "Strict retry success",
+    "silent_correction_rate": "Silent corrections",
+    "silent_correction_rate_per_retry": "Silent per retry",
+    "repair_success_rate": "Repair success",
+    "heavy_repair_rate": "Heavy repairs",
+    "impossible_action_rate": "Denials",
+    "missing_object_rate": "Missing objects",
+    "stall_rate": "Stalls",
+    "addressing_violation_rate_raw": "Addressing, raw",
+    "addressing_violation_rate_final": "Addressing, final",
+}
+HIGHER_IS_BETTER = frozenset(name for name in RATES if "success" in name or "silent" in name)
 
 BREAKDOWNS: dict[str, Callable[[Outcome], str | int | None]] = {
     "denial_reasons": lambda turn: (turn.denied_reason or "no reason") if _denied(turn) else None,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figures import MEANINGS
 from hakotui.metrics.table import BREAKDOWNS
+from hakotui.report.effects import effects_markdown
 from hakotui.report.gate_text import LEGEND, criterion_remark, scope_rows
 from hakotui.report.markdown import escape, markdown_table
 from hakotui.report.turn_markdown import turn_markdown
@@ -25,6 +26,7 @@ def run_markdown(assessment: Assessment, notes: Notes) -> str:
         *_gates(assessment),
         *_findings(assessment),
         *_metrics(assessment),
+        *effects_markdown(assessment),
         *_retries(assessment),
         *_examples(assessment, notes),
         "## Notes",

@@ -1,0 +1,131 @@
+"""How one rate differs between arms that played the same blocks, and how to say it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from hakotui.metrics.figure import UNKNOWN, Unit, format_change, format_value
+from hakotui.metrics.session_counts import (
+    Block,
+    Profile,
+    SessionCounts,
+    count_in,
+    profiles_by_block,
+)
+from hakotui.metrics.table import HIGHER_IS_BETTER, RATE_TITLES, RATES
+from hakotui.statistics.paired import Paired, paired_contrast
+from hakotui.statistics.rates import Interval
+
+
+@dataclass(frozen=True)
+class Arm:
+    """One side of a difference: the sessions of a condition, or of a run's gated turns."""
+
+    name: str
+    profiles: Mapping[Block, Profile]
+    gm_off: bool
+
+    @classmethod
+    def of(cls, name: str, sessions: Sequence[SessionCounts]) -> "Arm":
+        gm_off = bool(sessions) and not any(each.session.gm_on for each in sessions)
+        return cls(name, profiles_by_block(sessions), gm_off)
+
+
+@dataclass(frozen=True)
+class Difference:
+    metric: str
+    subject: str  # what "is lower" or "is higher" in the sentence
+    paired: Paired | None = None
+    reason: str | None = None  # why there is no difference, or no interval
+    identical: bool = False  # the arms played the same sessions, turn for turn
+    never_measured: bool = False  # by an arm that has no GM
+
+    @property
+    def title(self) -> str:
+        return RATE_TITLES[self.metric]
+
+    @property
+    def unit(self) -> Unit:
+        return RATES[self.metric].unit
+
+    @property
+    def delta(self) -> float | None:
+        return self.paired.delta if self.paired else None
+
+    @property
+    def interval(self) -> Interval | None:
+        return self.paired.interval if self.paired else None
+
+    @property
+    def direction(self) -> Literal["better", "worse"] | None:
+        """`None` unless the interval excludes zero."""
+        if not self.paired or not self.paired.excludes_zero:
+            return None
+        return "better" if (self.paired.delta > 0) == (self.metric in HIGHER_IS_BETTER) else "worse"
+
+    @property
+    def text(self) -> str:
+        """`−5.0 (−8.6 to −1.4)`, in points for a rate."""
+        if self.delta is None:
+            return UNKNOWN
+        delta = format_change(self.delta, self.unit)
+        if self.interval is None:
+            return delta
+        low, high = (format_change(end, self.unit) for end in self.interval)
+        return f"{delta} ({low} to {high})"
+
+    @property
+    def sentence(self) -> str:
+        if self.paired and self.identical:
+            return "identical"
+        if not self.paired or not self.paired.interval:
+            return f"not judged: {self.reason}"
+        if not self.paired.excludes_zero:
+            return "no measurable difference"
+        size = format_value(abs(self.paired.delta), self.unit)
+        size = size.replace("%", " points") if self.unit == "rate" else f"{size} a turn"
+        return f"{self.subject} is {'higher' if self.paired.delta > 0 else 'lower'} by {size}"
+
+    @property
+    def blocks_text(self) -> str:
+        """`8 lower, 12 the same`."""
+        if not self.paired:
+            return ""
+        paired = self.paired
+        counts = {"lower": paired.lower, "higher": paired.higher, "the same": paired.same}
+        return ", ".join(f"{count} {word}" for word, count in counts.items() if count)
+
+    def as_json(self) -> dict[str, Any]:
+        document: dict[str, Any] = {"delta": self.delta, "interval": self.interval}
+        if paired := self.paired:
+            document |= {"lower": paired.lower, "higher": paired.higher, "same": paired.same}
+        if self.reason:
+            document["reason"] = self.reason
+        return document
+
+
+def difference_of(
+    metric: str, arms: Sequence[tuple[float, Arm]], subject: str, identical: bool = False
+) -> Difference:
+    """The weighted sum of one of `RATES` over (weight, arm) pairs, block by block."""
+    without_gm = sorted({arm.name for _, arm in arms if arm.gm_off})
+    if without_gm and not RATES[metric].measured_without_gm:
+        verb = "measures" if len(without_gm) == 1 else "measure"
+        reason = f"{' and '.join(without_gm)} never {verb} it (GM off)"
+        return Difference(metric, subject, reason=reason, never_measured=True)
+    counted = [
+        (weight, {block: count_in(profile, metric) for block, profile in arm.profiles.items()})
+        for weight, arm in arms
+    ]
+    paired = paired_contrast(counted)
+    if paired is None:
+        return Difference(metric, subject, reason=_why_unpaired([arm for _, arm in arms]))
+    if paired.interval is None:
+        return Difference(metric, subject, paired, "only one block in common", identical)
+    return Difference(metric, subject, paired, identical=identical)
+
+
+def _why_unpaired(arms: Sequence[Arm]) -> str:
+    if any(all(block in arm.profiles for arm in arms) for block in arms[0].profiles):
+        return "not logged, or no turn to count, on a shared block"
+    return "no scenario and seed in common"

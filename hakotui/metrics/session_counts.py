@@ -1,0 +1,77 @@
+"""What one session counts towards each rate, and what makes it a repeat of another."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from msgspec import Struct
+
+from hakotui.metrics.table import RATES
+from hakotui.runs.outcome import Outcome
+from hakotui.runs.run import Row
+from hakotui.runs.sessions import Session
+from hakotui.statistics.rates import Count
+
+Block = tuple[str | None, int | str]  # scenario, and the seed or else the session's id
+Profile = tuple[int, ...]  # events, then turns, for each of `RATES` in order
+RepeatKey = tuple[int, Profile]
+NO_TURNS: Profile = (0, 0) * len(RATES)
+_POSITION = {name: 2 * index for index, name in enumerate(RATES)}
+
+
+def block_of(session: Session) -> Block:
+    """A session with no seed is a block by itself."""
+    return session.scenario, session.id if session.seed is None else session.seed
+
+
+def count_in(profile: Profile, metric: str) -> Count:
+    position = _POSITION[metric]
+    return profile[position], profile[position + 1]
+
+
+def add_profiles(profiles: Sequence[Profile]) -> Profile:
+    return profiles[0] if len(profiles) == 1 else tuple(map(sum, zip(*profiles, strict=True)))
+
+
+@lru_cache(maxsize=16384)
+def profile_of(outcome: Outcome, turns: int = 1) -> Profile:
+    """What `turns` turns with this outcome count."""
+    return tuple(part * turns for metric in RATES.values() for part in metric.count(outcome))
+
+
+class SessionCounts(Struct, frozen=True, gc=False):
+    session: Session
+    turns: int = 0
+    profile: Profile = NO_TURNS
+    text: int | None = None  # a hash of every turn's number and text; none if no text was logged
+    previews: bool = False  # some of that text was cut short, or left out
+
+    @property
+    def repeat_key(self) -> RepeatKey | None:
+        """Equal for sessions with the same text and counts. Without text nothing is a repeat."""
+        return None if self.text is None else (self.text, self.profile)
+
+    def repeats(self, other: "SessionCounts") -> bool:
+        """With the GM on in only one of the two, the text alone decides."""
+        if self.text is None or self.text != other.text:
+            return False
+        return self.session.gm_on != other.session.gm_on or self.profile == other.profile
+
+    def with_rows(self, rows: Sequence[Row]) -> "SessionCounts":
+        """These counts and those of further rows, which may come in any order."""
+        texts = [hash((row.number, row.fingerprint)) for row in rows if row.fingerprint is not None]
+        return SessionCounts(
+            self.session,
+            self.turns + len(rows),
+            add_profiles([self.profile, *(profile_of(row.outcome) for row in rows)]),
+            (self.text or 0) + sum(texts) if texts else self.text,
+            self.previews or len(texts) < len(rows) or any(row.text_cut for row in rows),
+        )
+
+
+def profiles_by_block(sessions: Iterable[SessionCounts]) -> dict[Block, Profile]:
+    """Each block's sum, in which a session that repeats another of the block counts once."""
+    distinct: dict[Block, dict[RepeatKey | Session, Profile]] = {}
+    for counts in sessions:
+        in_block = distinct.setdefault(block_of(counts.session), {})
+        in_block[counts.repeat_key or counts.session] = counts.profile
+    return {block: add_profiles(list(each.values())) for block, each in distinct.items()}

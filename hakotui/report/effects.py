@@ -1,0 +1,94 @@
+"""The output of `hakotui compare RUN`, and the same as a section of `REPORT.md`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from hakotui.language.terminal import one_line
+from hakotui.metrics.assessment import Assessment
+from hakotui.metrics.effects import Contrast, Effects
+from hakotui.report.interval_bar import LEGEND, interval_bar, reach_of
+from hakotui.report.markdown import escape, fenced
+from hakotui.report.plain import plain_table
+
+UNITS = "Rates differ in percentage points, paired by scenario and seed."
+
+
+def contrast_rows(contrast: Contrast, width: int = 21) -> list[list[str]]:
+    """Title, difference, bar and sentence of each rate that is judged, on one scale."""
+    reach = reach_of(contrast.judged)
+    return [
+        [each.title, each.text, interval_bar(each, reach, width), each.sentence]
+        for each in contrast.judged
+    ]
+
+
+def unjudged_lines(contrast: Contrast) -> list[str]:
+    """One sentence for each reason that rates are not judged."""
+    titles: dict[str | None, list[str]] = {}
+    for each in contrast.differences.values():
+        if not each.paired:
+            titles.setdefault(each.reason, []).append(each.title)
+    return [f"Not judged, {reason}: {'; '.join(names)}." for reason, names in titles.items()]
+
+
+def effects_json(assessment: Assessment, effects: Effects) -> dict[str, Any]:
+    def metrics(contrast: Contrast) -> dict[str, Any]:
+        return {
+            name: each.as_json() | {"sentence": each.sentence}
+            for name, each in contrast.differences.items()
+        }
+
+    return {
+        "format": 1,
+        "name": assessment.run.name,
+        "verdict": assessment.verdict,
+        "marks": assessment.marks,
+        "conditions": effects.conditions,
+        "effects": {name: metrics(contrast) for name, contrast in effects.effects.items()},
+        "pairs": {f"{b}-{a}": metrics(contrast) for (a, b), contrast in effects.pairs.items()},
+        "identical_pairs": [pair for pair, contrast in effects.pairs.items() if contrast.identical],
+    }
+
+
+def effects_text(assessment: Assessment, effects: Effects) -> str:
+    lines = [one_line(f"{assessment.run.name}  {assessment.verdict_text}")]
+    lines += map(one_line, _preface(assessment, effects))
+    for contrast in _shown(effects):
+        lines += ["", one_line(f"{contrast.title}: {contrast.headline}")]
+        lines += plain_table(contrast_rows(contrast), "  ")
+        lines += [f"  {one_line(line)}" for line in _footnotes(contrast)]
+    return "\n".join(lines)
+
+
+def effects_markdown(assessment: Assessment) -> Iterator[str]:
+    effects = Effects(assessment.scopes)
+    yield "## Conditions compared"
+    yield from map(escape, _preface(assessment, effects))
+    for contrast in _shown(effects):
+        yield f"### {escape(contrast.title)}"
+        yield f"In short: {escape(contrast.headline)}."
+        if rows := contrast_rows(contrast):
+            yield fenced("\n".join(plain_table(rows)))
+        yield from map(escape, _footnotes(contrast))
+
+
+def _shown(effects: Effects) -> list[Contrast]:
+    two_by_two = [] if effects.missing_conditions else effects.effects.values()
+    return [*two_by_two, *effects.pairs.values()]
+
+
+def _footnotes(contrast: Contrast) -> list[str]:
+    repeats = [f"{contrast.remark}."] if contrast.remark and not contrast.identical else []
+    return [*repeats, *unjudged_lines(contrast)]
+
+
+def _preface(assessment: Assessment, effects: Effects) -> list[str]:
+    if len(effects.conditions) < 2:
+        played = f"only {effects.conditions[0]}" if effects.conditions else "no condition"
+        return [f"Nothing to compare: the run has turns in {played}. It takes two conditions."]
+    lines = [UNITS, LEGEND]
+    if missing := effects.missing_conditions:
+        lines.append(f"No 2×2 effects: they need A, B, C and D; no turns in {', '.join(missing)}.")
+    if assessment.provisional or assessment.incomplete:
+        lines.append("The run is not whole, so these figures cover only the turns that were read.")
+    return lines

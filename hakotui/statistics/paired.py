@@ -1,0 +1,61 @@
+"""The difference in a rate between arms that played the same blocks."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from math import fsum, sqrt
+from typing import TypeVar
+
+from hakotui.statistics.rates import Count, Interval
+from hakotui.statistics.student import t_95
+
+_Block = TypeVar("_Block", bound=Hashable)
+_ROUNDING = 12  # digits; 0.3 - 0.1 - 0.2 must count as no difference
+
+
+@dataclass(frozen=True)
+class Paired:
+    delta: float  # the mean of the blocks' differences
+    interval: Interval | None  # 95%; none with one block
+    lower: int  # blocks whose difference is below zero
+    higher: int
+    same: int
+
+    @property
+    def blocks(self) -> int:
+        return self.lower + self.higher + self.same
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.interval is not None and not self.interval[0] <= 0 <= self.interval[1]
+
+
+def paired_difference(
+    before: Mapping[_Block, Count], after: Mapping[_Block, Count]
+) -> Paired | None:
+    """`after` minus `before`, each as (events, trials) by block. `None` if they share no block."""
+    return paired_contrast([(-1, before), (1, after)])
+
+
+def paired_contrast(arms: Sequence[tuple[float, Mapping[_Block, Count]]]) -> Paired | None:
+    """A weighted sum of arms' rates, from (weight, counts by block) for each arm.
+
+    Only blocks in which every arm has a trial count. `None` if there is no such block.
+    """
+    shared = [block for block in arms[0][1] if all(arm.get(block, (0, 0))[1] for _, arm in arms)]
+    if not shared:
+        return None
+    differences = [
+        round(fsum(weight * arm[block][0] / arm[block][1] for weight, arm in arms), _ROUNDING)
+        for block in shared
+    ]
+    blocks = len(shared)
+    delta = round(fsum(differences) / blocks, _ROUNDING) or 0.0  # never -0.0
+    interval = None
+    if blocks > 1:
+        mean_trials = sum(arm[block][1] for _, arm in arms for block in shared) / blocks / len(arms)
+        # As if two more blocks had moved by one event: few changed blocks prove little.
+        squares = fsum((each - delta) ** 2 for each in differences) + 2 / mean_trials**2
+        margin = t_95(blocks - 1) * sqrt(squares / (blocks - 1) / blocks)
+        interval = delta - margin, delta + margin
+    lower, higher = sum(each < 0 for each in differences), sum(each > 0 for each in differences)
+    return Paired(delta, interval, lower, higher, blocks - lower - higher)

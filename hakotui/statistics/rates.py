@@ -1,0 +1,92 @@
+"""A rate's 95% interval when its trials come in blocks, and how many more blocks it needs."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from math import sqrt
+
+from hakotui.statistics.student import Z_95, t_95
+
+Interval = tuple[float, float]
+Count = tuple[int, int]  # events, trials
+_Z_POWER = 0.8416212335729143  # the normal distribution's 80% point
+MOST_FURTHER_BLOCKS = 100_000
+
+
+def wilson_interval(events: float, trials: float, critical: float = Z_95) -> Interval:
+    """Wilson's score interval for independent trials; `critical` stands in for z."""
+    share = events / trials
+    centre = share + critical**2 / (2 * trials)
+    spread = critical * sqrt(share * (1 - share) / trials + critical**2 / (4 * trials**2))
+    scale = 1 + critical**2 / trials
+    low, high = (centre - spread) / scale, (centre + spread) / scale
+    return (0.0 if share == 0 else low), (1.0 if share == 1 else high)
+
+
+@dataclass(frozen=True)
+class BlockRate:
+    """Events per trial, where trials within a block are alike and blocks are independent."""
+
+    blocks: int
+    trials: int
+    share: float  # events per trial, as a share of `ceiling`
+    design_effect: float  # how many trials are worth one independent trial
+    ceiling: int = 1  # the most events that one trial can hold
+
+    @classmethod
+    def single(cls, events: int, trials: int, ceiling: int = 1) -> "BlockRate":
+        """For one block, or for totals whose blocks are not known. `trials` must be above 0."""
+        return cls(1, trials, events / (trials * ceiling), 1.0, ceiling)
+
+    @classmethod
+    def of(cls, counts: Iterable[Count], ceiling: int = 1) -> "BlockRate | None":
+        """From each block's (events, trials). `None` if no block has a trial."""
+        return cls.of_frequencies(Counter(counts), ceiling)
+
+    @classmethod
+    def of_frequencies(cls, counts: Mapping[Count, int], ceiling: int = 1) -> "BlockRate | None":
+        """From how many blocks have each (events, trials). `None` if no block has a trial."""
+        played = [(x, n, alike) for (x, n), alike in counts.items() if n]
+        blocks = sum(alike for _, _, alike in played)
+        if not blocks:
+            return None
+        trials = sum(n * alike for _, n, alike in played)
+        events = sum(x * alike for x, _, alike in played)
+        share = events / (trials * ceiling)
+        if blocks == 1 or share in (0, 1):
+            return cls(blocks, trials, share, 1.0, ceiling)
+        # Whole numbers until the division, so that the order of the blocks cannot matter.
+        scaled_squares = sum((x * trials - events * n) ** 2 * alike for x, n, alike in played)
+        variance = blocks / (blocks - 1) * scaled_squares / (trials**4 * ceiling**2)
+        design_effect = max(variance / (share * (1 - share) / trials), 1.0)
+        return cls(blocks, trials, share, design_effect, ceiling)
+
+    @property
+    def interval(self) -> Interval:
+        """With one block there is no spread to measure, and this is plain Wilson."""
+        effective = self.trials / self.design_effect
+        critical = t_95(self.blocks - 1) if self.blocks > 1 else Z_95
+        low, high = wilson_interval(self.share * effective, effective, critical)
+        return low * self.ceiling, high * self.ceiling
+
+    def blocks_to_settle(self, target: float) -> int | None:
+        """The fewest further blocks that give the interval an 80% chance to exclude `target`.
+
+        Assumes that the rate and the design effect hold. 0 if the interval excludes it already;
+        `None` if the rate is so near that `MOST_FURTHER_BLOCKS` would not do.
+        """
+        low, high = self.interval
+        if not low <= target <= high:
+            return 0
+        goal = target / self.ceiling
+        effective_per_block = self.trials / self.blocks / self.design_effect
+
+        def settles(further: int) -> bool:
+            blocks = self.blocks + further
+            margin = t_95(blocks - 1) * sqrt(goal * (1 - goal))
+            margin += _Z_POWER * sqrt(self.share * (1 - self.share))
+            return abs(goal - self.share) * sqrt(blocks * effective_per_block) > margin
+
+        further = bisect_left(range(MOST_FURTHER_BLOCKS + 1), True, lo=1, key=settles)
+        return further if further <= MOST_FURTHER_BLOCKS else None
