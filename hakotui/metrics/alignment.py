@@ -8,6 +8,7 @@ from hakotui.runs.run import Row, Run
 from hakotui.runs.sessions import Session
 from hakotui.runs.turn import Turn
 
+LENGTH = ("length",)
 _GM_OUTCOME = ("allowed", "give_up", "retried", "retry_steps", "break_type")
 
 
@@ -34,6 +35,8 @@ class Alignment:
     only_after: int = 0
     previews: int = 0  # aligned turns whose speech was cut short or absent in a log
     divergences: list[Divergence] = field(default_factory=list)
+    # Sessions that agree for as long as both last, each at the first turn that only one has.
+    length_changes: list[Divergence] = field(default_factory=list)
 
 
 def align(before: Run, after: Run) -> Alignment:
@@ -56,24 +59,25 @@ def align(before: Run, after: Run) -> Alignment:
                 # A row that a CSV left out is no divergence, and nor is a session not played.
                 lacking = after if pair[1] is None else before
                 is_gap = not (old and new) or position[0] in lacking.unlisted
-                fields = () if is_gap else ("length",)
-            if fields and first is None:
+                fields = () if is_gap else LENGTH
+            if fields and (first is None or (first.fields == LENGTH and fields != LENGTH)):
                 first = Divergence(*pair, fields)
-        result.divergences += [first] if first else []
+        if first:
+            (result.length_changes if first.fields == LENGTH else result.divergences).append(first)
     return result
 
 
 def _by_position(run: Run) -> dict[tuple[Hashable, ...], dict[int, Row]]:
     positions: dict[tuple[Hashable, ...], dict[int, Row]] = {}
     for session, rows in run.sessions.copy().items():
-        position = _position(session)
+        position = position_of(session)
         if position in positions:  # two sessions in the same place: only the id tells them apart
             position = (*position, session.id)
         positions[position] = {row.number: row for row in rows}
     return positions
 
 
-def _position(session: Session) -> tuple[Hashable, ...]:
+def position_of(session: Session) -> tuple[Hashable, ...]:
     if session.scenario is None and session.seed is None:
         return session.condition, session.id
     return session.condition, session.scenario, session.seed

@@ -1,11 +1,16 @@
 """What changed between two runs."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from hakotui.metrics.alignment import align
 from hakotui.metrics.assessment import Assessment
+from hakotui.metrics.difference import Arm, Difference, difference_of
 from hakotui.metrics.figure import Figure, format_value
 from hakotui.metrics.figures import MEANINGS, Figures
+from hakotui.metrics.scopes import NO_NAME
+from hakotui.metrics.session_changes import session_changes
+from hakotui.metrics.table import RATES
 
 GATED = "gated"
 _ALWAYS_DIFFER = ("experiment_id", "generated_at")
@@ -22,6 +27,7 @@ _BRIEF = {
 class Change:
     before: Figure
     after: Figure
+    paired: Difference | None = None  # for a rate
 
     @property
     def delta(self) -> float | None:
@@ -49,8 +55,14 @@ class Comparison:
         self.turns = align(before.run, after.run)
         old, new = before.scopes.by_condition, after.scopes.by_condition
         shared = sorted(old.keys() & new.keys(), key=lambda name: (new[name].gm_off, name))
-        self.metrics = _changes(before.scopes.gated, after.scopes.gated)
-        self.by_condition = {name: _changes(old[name], new[name]) for name in shared}
+        self.metrics = _changes(before.scopes.gated, after.scopes.gated, gated_arms(before, after))
+        self.by_condition = {
+            name: _changes(old[name], new[name], _condition_arms(before, after, name))
+            for name in shared
+        }
+        self.sessions = session_changes(before.scopes, after.scopes, self.turns)
+        rank = {change.divergence: index for index, change in enumerate(self.sessions)}
+        self.turns.divergences.sort(key=lambda each: rank.get(each, len(rank)))
         self.flipped = {
             name: (before.gates[name], gate)
             for name, gate in after.gates.items()
@@ -82,12 +94,16 @@ class Comparison:
             return f"Identical in all {turns.aligned:,} turns: the same speech and GM outcome."
         if not turns.aligned:
             return "No turns align: the runs share no condition, scenario and seed."
-        alone = turns.only_before + turns.only_after
-        return (
-            f"{turns.identical:,} of {turns.aligned:,} aligned turns are identical; "
-            f"{len(turns.divergences):,} session(s) diverge"
-            + (f"; {alone:,} turn(s) are in one run only." if alone else ".")
-        )
+        parts = [f"{turns.identical:,} of {turns.aligned:,} aligned turns are identical"]
+        longer = sum(change.before is None for change in turns.length_changes)
+        counts = {
+            "session(s) diverge": len(turns.divergences),
+            "session(s) only run longer": longer,
+            "session(s) only stop sooner": len(turns.length_changes) - longer,
+            "turn(s) are in one run only": turns.only_before + turns.only_after,
+        }
+        parts += [f"{count:,} {what}" for what, count in counts.items() if count]
+        return "; ".join(parts) + "."
 
     @property
     def remarks(self) -> list[str]:
@@ -100,6 +116,9 @@ class Comparison:
                 if _count(changes[name].before) != _count(changes[name].after)
             ]
             lines += [f"{condition}: {', '.join(parts)}"] if parts else []
+        for side, each in (("before", self.before), ("after", self.after)):
+            if each.provisional or each.incomplete:
+                lines.append(f"The {side} run is not whole: only the turns read are compared.")
         if self.turns.previews:
             lines.append(f"In {self.turns.previews:,} turn(s) a log cut or left out the speech.")
         if any(each.run.unlisted for each in (self.before, self.after)):
@@ -118,8 +137,26 @@ class Comparison:
         }
 
 
-def _changes(before: Figures, after: Figures) -> dict[str, Change]:
-    return {name: Change(before[name], after[name]) for name in MEANINGS}
+def gated_arms(before: Assessment, after: Assessment) -> tuple[Arm, Arm]:
+    """The gated conditions that both runs played, so that like is paired with like; else all."""
+    old, new = before.scopes.gated_conditions, after.scopes.gated_conditions
+    shared = [name for name in old if name in new]
+    return _arm(before, shared or old), _arm(after, shared or new)
+
+
+def _condition_arms(before: Assessment, after: Assessment, name: str) -> tuple[Arm, Arm]:
+    conditions = [None if name == NO_NAME else name]
+    return _arm(before, conditions), _arm(after, conditions)
+
+
+def _arm(assessment: Assessment, conditions: Collection[str | None]) -> Arm:
+    name = "+".join(filter(None, conditions))
+    return Arm.of(name, assessment.scopes.sessions.of_conditions(conditions))
+
+
+def _changes(before: Figures, after: Figures, arms: tuple[Arm, Arm]) -> dict[str, Change]:
+    paired = {name: difference_of(name, [(-1, arms[0]), (1, arms[1])], "after") for name in RATES}
+    return {name: Change(before[name], after[name], paired.get(name)) for name in MEANINGS}
 
 
 def _count(figure: Figure) -> str:

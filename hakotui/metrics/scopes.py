@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
+from hakotui.metrics.blocks import Blocks
 from hakotui.metrics.figure import Figure
 from hakotui.metrics.figures import Figures
 from hakotui.metrics.ledger import Group, Ledger
@@ -24,6 +25,7 @@ class Scopes:
         self.run, self.state = ledger.run, state
         self.row_count = ledger.counted
         self._tallies = ledger.tallies()
+        self.sessions = ledger.sessions()
         self.unsettled = self.run.unsettled
         played = {group[0] for group in self._tallies}
         # A warm-up step has no condition, and is no turn of the experiment.
@@ -78,7 +80,8 @@ class Scopes:
 
     def _of_conditions(self, names: Collection[str | None]) -> Figures:
         reported = [totals for name, totals in self.run.info.totals.items() if name in names]
-        return replace(self._of_groups(lambda group: group[0] in names), reported=reported)
+        figures = self._of_groups(lambda group: group[0] in names)
+        return replace(figures, reported=reported, sum_blocks=partial(self.sessions.blocks, names))
 
     def _of_groups(self, wanted: Callable[[Group], bool]) -> Figures:
         def includes(session: Session) -> bool:
@@ -87,8 +90,13 @@ class Scopes:
         def moves() -> Iterator[tuple[Row, str]]:
             return checked_moves(self.run, filter(includes, list(self.run.sessions)))
 
+        def sum_blocks() -> Blocks:
+            sessions = self.sessions.by_session.values()
+            return Blocks.of(counts for counts in sessions if includes(counts.session))
+
         tally = Tally.merged(tally for group, tally in self._tallies.items() if wanted(group))
-        return Figures(tally, includes, self.rows, moves, self._crashes(includes), self.unsettled)
+        crashes = self._crashes(includes)
+        return Figures(tally, includes, self.rows, moves, crashes, self.unsettled, (), sum_blocks)
 
     def _count_missing(self) -> int:
         """Gated turns that `results.json` counts but no file holds, damaged ones aside."""

@@ -44,6 +44,7 @@ class SessionCounts(Struct, frozen=True, gc=False):
     profile: Profile = NO_TURNS
     text: int | None = None  # a hash of every turn's number and text; none if no text was logged
     previews: bool = False  # some of that text was cut short, or left out
+    preview_text: int = 0  # the same hash of only what a CSV keeps, to compare across formats
 
     @property
     def repeat_key(self) -> RepeatKey | None:
@@ -52,19 +53,24 @@ class SessionCounts(Struct, frozen=True, gc=False):
 
     def repeats(self, other: "SessionCounts") -> bool:
         """With the GM on in only one of the two, the text alone decides."""
-        if self.text is None or self.text != other.text:
+        if self.text is None or other.text is None or self.preview_text != other.preview_text:
+            return False
+        if self.text != other.text and not (self.previews or other.previews):
             return False
         return self.session.gm_on != other.session.gm_on or self.profile == other.profile
 
     def with_rows(self, rows: Sequence[Row]) -> "SessionCounts":
         """These counts and those of further rows, which may come in any order."""
-        texts = [hash((row.number, row.fingerprint)) for row in rows if row.fingerprint is not None]
+        spoken = [row for row in rows if row.preview_hash is not None]
+        text = sum([hash((row.number, row.text_hash or row.preview_hash)) for row in spoken])
+        preview = sum([hash((row.number, row.preview_hash)) for row in spoken])
         return SessionCounts(
             self.session,
             self.turns + len(rows),
             add_profiles([self.profile, *(profile_of(row.outcome) for row in rows)]),
-            (self.text or 0) + sum(texts) if texts else self.text,
-            self.previews or len(texts) < len(rows) or any(row.text_cut for row in rows),
+            (self.text or 0) + text if spoken else self.text,
+            self.previews or any(row.text_hash is None for row in rows),
+            self.preview_text + preview,
         )
 
 

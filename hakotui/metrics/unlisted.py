@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Mapping
 
+from msgspec.structs import replace
 
 from hakotui.metrics.session_counts import (
     Block,
@@ -36,7 +37,7 @@ def with_unlisted_turns(run: Run, listed: Mapping[Session, SessionCounts]) -> li
         for counts, extra in zip(sessions, _level(sessions, quiet), strict=True):
             profile = add_profiles([counts.profile, profile_of(outcome, extra)])
             filled.append(
-                SessionCounts(counts.session, counts.turns + extra, profile, counts.text, True)
+                replace(counts, turns=counts.turns + extra, profile=profile, previews=True)
             )
     return filled
 

@@ -5,6 +5,8 @@ from typing import Any
 from hakotui.language.terminal import one_line
 from hakotui.metrics.alignment import Divergence
 from hakotui.metrics.comparison import Change, Comparison
+from hakotui.metrics.session_changes import SessionChange
+from hakotui.report.interval_bar import interval_bar, reach_of
 from hakotui.report.plain import plain_table
 from hakotui.report.turn_text import ending_text
 from hakotui.runs.run import Row, Run
@@ -34,13 +36,27 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
         "findings": {code: {"a": a, "b": b} for code, (a, b) in comparison.findings.items()},
         "settings": {name: {"a": a, "b": b} for name, (a, b) in comparison.settings.items()},
         "divergences": [_divergence_json(comparison, each) for each in turns.divergences],
+        "length_changes": [_divergence_json(comparison, each) for each in turns.length_changes],
+        "sessions": [_session_json(each) for each in comparison.sessions],
     }
 
 
 def _changes_json(changes: dict[str, Change]) -> dict[str, Any]:
+    return {name: _change_json(change) for name, change in changes.items()}
+
+
+def _change_json(change: Change) -> dict[str, Any]:
+    document = {"a": change.before.as_json(), "b": change.after.as_json(), "delta": change.delta}
+    return document | {"paired": change.paired.as_json()} if change.paired else document
+
+
+def _session_json(change: SessionChange) -> dict[str, Any]:
     return {
-        name: {"a": change.before.as_json(), "b": change.after.as_json(), "delta": change.delta}
-        for name, change in changes.items()
+        "condition": change.after.condition,
+        "scenario": change.after.scenario,
+        "seed": change.after.seed,
+        "worse_by": change.worse_by,
+        "changes": {name: {"a": a, "b": b} for name, (a, b) in change.counts.items()},
     }
 
 
@@ -64,11 +80,23 @@ def _side(run: Run, row: Row | None) -> dict[str, str] | None:
     return {"outcome": ending_text(run, row, turn), "speech": turn.speech or ""}
 
 
+def _paired_rows(changes: dict[str, Change]) -> list[list[str]]:
+    differences = [each.paired for each in changes.values() if each.paired]
+    reach = reach_of(differences)
+    return [
+        [each.title, each.text, interval_bar(each, reach), each.sentence, each.blocks_text]
+        for each in differences
+    ]
+
+
 def comparison_text(comparison: Comparison) -> str:
     before, after = comparison.before, comparison.after
     lines = [*map(one_line, (comparison.headline, *comparison.remarks)), ""]
     lines += plain_table(
-        [["A", before.run.name, before.verdict_text], ["B", after.run.name, after.verdict_text]]
+        [
+            ["Before", before.run.name, before.verdict_text],
+            ["After", after.run.name, after.verdict_text],
+        ]
     )
     sections = {
         "Gates that flipped": [
@@ -82,6 +110,13 @@ def comparison_text(comparison: Comparison) -> str:
             ]
             for scope, changes in comparison.changed_metrics().items()
         },
+        **{
+            f"Paired by scenario and seed, {scope}": _paired_rows(changes)
+            for scope, changes in comparison.changed_metrics().items()
+        },
+        "Sessions, from most worsened to most improved": [
+            [each.label, each.verdict, each.summary] for each in comparison.sessions if each.counts
+        ],
         "Settings and hashes": [
             [name, a or "–", "→", b or "–"] for name, (a, b) in comparison.settings.items()
         ],
@@ -90,7 +125,10 @@ def comparison_text(comparison: Comparison) -> str:
         lines += ["", one_line(title), *plain_table(rows, "  ")] if rows else []
     for divergence in comparison.turns.divergences:
         row, fields = divergence.row, ", ".join(divergence.fields)
-        sides = {"A": _side(before.run, divergence.before), "B": _side(after.run, divergence.after)}
+        sides = {
+            "Before": _side(before.run, divergence.before),
+            "After": _side(after.run, divergence.after),
+        }
         lines += ["", one_line(f"{row.session.label} diverges at turn {row.number}: {fields}")]
         rows = [
             [name, *(side.values() if side else ("no such turn", ""))]

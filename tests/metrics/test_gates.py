@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from hakotui.config.settings import Settings, Thresholds
 from hakotui.demo.simulation import Plan, simulate
-from hakotui.metrics.figure import format_value, wilson_interval
+from hakotui.metrics.figure import format_value
 from hakotui.metrics.tally import LATENCY_OF, Tally
+from hakotui.statistics.rates import wilson_interval
 from tests.builders import (
     append_turns,
     assessed,
