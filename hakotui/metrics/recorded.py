@@ -6,44 +6,84 @@ from functools import partial
 from hakotui.config.settings import Thresholds
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.scopes import Scopes
+from hakotui.runs.recorded.recording import Recording
+from hakotui.runs.run import Run
 
 CANNOT_PASS = "gate_3a_cannot_pass"
+_FAULTS = {
+    "crash": ("gm_crash", "The GM crashed, which fails Gate-3A and Gate-Resilience."),
+    "schema": (
+        "schema_error",
+        "The GM refused a request, or gave no usable reply. That is not a GM crash, but it stops "
+        "the runner.",
+    ),
+}
 
 
 def in_recording(scopes: Scopes) -> Iterator[Finding]:
     run, recording = scopes.run, scopes.run.recording
     if recording is None:
         return
-    tail = tuple(f"stderr: {line}" for line in list(recording.runner.tail))
-    for state, code, message in (
-        ("crash", "gm_crash", "The GM crashed, which fails Gate-3A and Gate-Resilience."),
-        ("schema", "schema_error", "The GM refused a request, or gave no usable reply. That is "
-         "not a GM crash, but it stops the runner."),
-    ):  # fmt: skip
+    for state, (code, message) in _FAULTS.items():
         rows = [row for row in run.unsettled if row.outcome.unsettled == state]
-        faults = (turn for turn in recording.faults if turn.state == state)
+        faults = (turn for turn in recording.traffic.faults if turn.state == state)
         details = tuple(f"{each.session_id} turn {each.number}: {each.problem}" for each in faults)
         yield Finding(code, len(rows), message, partial(list, rows), details)
-    end = recording.end
-    if recording.has_failed and not run.has_final_file:
-        cause = (end.error or f"the runner exited with {end.exit_code}") if end else ""
+    yield from _of_ending(run, recording)
+    yield from _of_gaps(run, recording)
+
+
+def _of_ending(run: Run, recording: Recording) -> Iterator[Finding]:
+    ending = recording.ending
+    if ending is None:
+        return
+    tail = tuple(f"stderr: {line}" for line in list(recording.runner.tail))
+    if ending.kind != "unseen":
         yield Finding(
             "run_cut_short",
             1,
-            "The run stopped before its end, so the verdict is incomplete.",
+            "The run stopped before its end, so no gate can pass.",
             partial(list, run.unsettled),
-            (cause if end and recording.mode != "listen" else "a request failed", *tail),
+            (ending.cause, *tail),
             incomplete=True,
+            withholds=f"The run stopped before its end: {ending.cause}.",
+            mend="Run the experiment again, to its end.",
         )
-    elif end and end.exit_code is None and not run.has_final_file:
+    elif not run.has_final_file:
         yield Finding(
             "end_not_seen",
             1,
-            "The recorder stopped listening without seeing the runner's own files, so it cannot "
-            "tell whether the run was over. The verdict may be incomplete.",
+            "Nothing shows that the run reached its end, so no gate can pass.",
             partial(list, run.unsettled),
+            (ending.cause, *tail),
             incomplete=True,
+            withholds=f"The run's end was not seen: {ending.cause}.",
+            mend=(
+                "Run it again, with the RunWriter in a `with` block."
+                if recording.mode == "writer"
+                else "If the runner finished, put its own files beside the recording; otherwise "
+                "run the experiment again."
+            ),
         )
+
+
+def _of_gaps(run: Run, recording: Recording) -> Iterator[Finding]:
+    lost = recording.lost_lines
+    if recording.end and recording.end.turns:  # a writer's count, against its turn log
+        held = len(run.rows) + (run.log.lost_at_most if run.log else 0)
+        lost += max(recording.end.turns - held, 0)
+    yield Finding(
+        "recording_gap",
+        lost,
+        "Lines are missing from the recording, most often for a full disk, so no gate can pass.",
+        incomplete=True,
+        withholds=f"The recording has a gap: {lost:,} line(s) are missing.",
+        mend=(
+            f"The runner's own files are there: move {recording.path.name} away to judge by them."
+            if run.has_final_file
+            else "Free some disk space, and run the experiment again."
+        ),
+    )
 
 
 def cannot_pass(scopes: Scopes, thresholds: Thresholds) -> Finding:

@@ -11,7 +11,16 @@ from hakotui.errors import describe_os_error
 from hakotui.record.folders import claim_folder, make_folder, run_folders
 from hakotui.record.journal import Journal, Warn
 from hakotui.runs.discovery import RunLocation
-from hakotui.runs.recorded.events import FORMAT, AnyEvent, End, Mode, Request, Start
+from hakotui.runs.recorded.events import (
+    FORMAT,
+    AnyEvent,
+    End,
+    Failure,
+    Mode,
+    Request,
+    Response,
+    Start,
+)
 from hakotui.runs.sessions import SessionNames
 
 Sink = Callable[[AnyEvent], None]
@@ -35,7 +44,11 @@ class Destination:
         if journal is None and make:
             journal = Journal(make_folder(self.output_dir, experiment or _UNNAMED), self.warn)
         if journal:
-            journal.write(Start(at=time.time(), format=FORMAT, mode=mode, gm_url=self.gm_url))
+            journal.write(
+                Start(
+                    at=time.time(), format=FORMAT, mode=mode, gm_url=self.gm_url, lock=journal.lock
+                )
+            )
             self.warn(f"recording to {journal.folder}")
         return journal
 
@@ -111,6 +124,8 @@ class ManyRuns:
 
     def sink_for(self, request: Request) -> Sink:
         session_id = request.session_id
+        if request.is_warm_up:
+            return self._warm_up_sink(request.at)
         if session_id is None:
             if request.is_version:
                 self._openings.append(_Opening(request.at))
@@ -120,7 +135,8 @@ class ManyRuns:
         if run and request.is_reset and self._is_rerun(run, session_id):
             run.close()
             run = None
-        run = self._runs[experiment] = run or self._begin(experiment, request.at)
+        opening = self._openings[-1] if self._openings else None
+        run = self._runs[experiment] = run or self._begin(experiment, request.at, opening)
         run.sessions.add(session_id)
         run.last_request_at = request.at
         if len(self._runs) > 200:  # each holds a descriptor
@@ -130,6 +146,20 @@ class ManyRuns:
     def close(self) -> None:
         for run in self._runs.values():
             run.close()
+
+    def _warm_up_sink(self, at: float) -> Sink:
+        """A warm-up that fails ends its runner before any session has named the experiment."""
+        if not self._openings:
+            self._openings.append(_Opening(at))
+        opening = self._openings[-1]
+
+        def write(event: AnyEvent) -> None:
+            opening.events.append(event)
+            if isinstance(event, Failure) or (isinstance(event, Response) and event.status >= 400):
+                self._begin(None, at, opening).close()
+                opening.events.clear()
+
+        return write
 
     def _experiment_of(self, session_id: str) -> str:
         readings = [reading[0] for reading in SessionNames.readings(session_id)]
@@ -144,9 +174,9 @@ class ManyRuns:
         restarted = any(opening.at > run.last_request_at for opening in self._openings)
         return restarted or session_id in run.sessions
 
-    def _begin(self, experiment: str, at: float) -> _Filed:
+    def _begin(self, experiment: str | None, at: float, opening: _Opening | None) -> _Filed:
         # With A and B first, the opening request may be many minutes before the first session.
-        moments = [at, *(opening.at for opening in self._openings)]
+        moments = [at, *(each.at for each in self._openings)]
 
         def is_fresh(folder: Path) -> bool:
             made_at = os.stat(folder).st_mtime
@@ -158,6 +188,6 @@ class ManyRuns:
         except OSError as error:
             self._destination.give_up(error)
             run = _Filed(None, at)
-        for event in self._openings[-1].events if self._openings else ():
+        for event in opening.events if opening else ():
             run.write(event)
         return run

@@ -8,6 +8,7 @@ from pathlib import Path
 from hakotui.errors import describe_os_error
 from hakotui.runs.discovery import RECORDING
 from hakotui.runs.recorded.events import AnyEvent, Gap, encode_event
+from hakotui.runs.recorded.liveness import hold
 
 Warn = Callable[[str], None]
 
@@ -20,14 +21,18 @@ class Journal:
         self.folder, self._warn = folder, warn
         flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_EXCL
         self._descriptor = os.open(folder / RECORDING, flags, 0o666)
+        self.lock = hold(self._descriptor)
         self._lost = 0
         self._is_mid_line = False
 
     def write(self, event: AnyEvent) -> None:
-        data = encode_event(event)
+        try:
+            data = encode_event(event)
+        except (ValueError, OverflowError, RecursionError):
+            data = encode_event(Gap(at=event.at, lost=1))
         if self._lost:
             gap = encode_event(Gap(at=time.time(), lost=self._lost))
-            data = b"\n" * self._is_mid_line + gap + data
+            data = (b"\n" if self._is_mid_line else b"") + gap + data
         try:
             while data:
                 written = os.write(self._descriptor, data)

@@ -39,7 +39,7 @@ async def run_wrapped(command: Sequence[str], gm: URL, run: OneRun, warn: Warn) 
     async with proxy(gm, "127.0.0.1", 0, Tap(run.sink_for, warn)) as port:
         address = f"127.0.0.1:{port}"
         runner = _start(with_option(command, "--gm_url", f"http://{address}"), address)
-        _pass_signals(loop, runner.pid)
+        passed_on = _pass_signals(loop, runner.pid)
         pumps = [
             threading.Thread(target=_pump, args=pipe, daemon=True)
             for pipe in ((runner.stdout, 1, None), (runner.stderr, 2, log))
@@ -50,7 +50,8 @@ async def run_wrapped(command: Sequence[str], gm: URL, run: OneRun, warn: Warn) 
         for pump in pumps:
             await asyncio.to_thread(pump.join, 5)
     exit_code = 128 - status if status < 0 else status
-    run.write(End(at=time.time(), exit_code=exit_code))
+    interrupted = not passed_on.isdisjoint((signal.SIGINT, signal.SIGTERM))
+    run.write(End(at=time.time(), exit_code=exit_code, interrupted=interrupted))
     return exit_code
 
 
@@ -76,8 +77,12 @@ def _start(command: Sequence[str], proxy_address: str) -> "subprocess.Popen[byte
         raise InputError(f"cannot be run: {describe_os_error(error)}", command[0]) from None
 
 
-def _pass_signals(loop: asyncio.AbstractEventLoop, group: int) -> None:
+def _pass_signals(loop: asyncio.AbstractEventLoop, group: int) -> set[int]:
+    """Returns a set that collects the signals as they are passed on."""
+    passed_on: set[int] = set()
+
     def send(number: int) -> None:
+        passed_on.add(number)
         with suppress(ProcessLookupError):
             os.killpg(group, number)
 
@@ -91,6 +96,7 @@ def _pass_signals(loop: asyncio.AbstractEventLoop, group: int) -> None:
         loop.add_signal_handler(number, send, number)
     loop.add_signal_handler(signal.SIGTSTP, suspend)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # losing SSH must not end the experiment
+    return passed_on
 
 
 def _pump(pipe: IO[bytes], descriptor: int, on_line: Callable[[str], None] | None) -> None:

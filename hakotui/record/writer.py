@@ -14,7 +14,7 @@ from hakotui.record.folders import make_folder
 from hakotui.record.journal import Journal
 from hakotui.record.redaction import redact_text
 from hakotui.runs.discovery import JSONL_LOG
-from hakotui.runs.recorded.events import FORMAT, End, Start
+from hakotui.runs.recorded.events import FORMAT, End, Gap, Start
 from hakotui.runs.records import decode_turn
 
 
@@ -37,7 +37,16 @@ class RunWriter:
         self._log = (self.path / JSONL_LOG).open("ab", buffering=0)
         self._journal = Journal(self.path, warnings.warn)
         settings = {"experiment_id": experiment_id} | ({"model": model} if model else {})
-        self._journal.write(Start(at=time.time(), format=FORMAT, mode="writer", settings=settings))
+        self._journal.write(
+            Start(
+                at=time.time(),
+                format=FORMAT,
+                mode="writer",
+                settings=settings,
+                lock=self._journal.lock,
+            )
+        )
+        self._turns = 0
 
     def append(self, turn: Mapping[str, Any]) -> None:
         """Add one turn, with the fields of the runner's turn log.
@@ -52,17 +61,30 @@ class RunWriter:
                 while data:
                     data = data[self._log.write(data) :]
             except OSError:
+                self._journal.write(Gap(at=time.time(), lost=1))  # the caller may carry on
                 self._log.truncate(start)  # half a line would spoil the next turn too
                 self._log.seek(start)
                 raise
+            self._turns += 1
 
     def close(self, error: str | None = None) -> None:
         """End the run: as complete, or with `error` as crashed. Later calls do nothing."""
+        self._end(error, interrupted=False)
+
+    def _end(self, error: str | None, *, interrupted: bool) -> None:
         with self._lock:
             if not self._log.closed:
                 self._log.close()
                 cause = error and redact_text(error.encode(errors="replace").decode())
-                self._journal.write(End(at=time.time(), exit_code=int(bool(error)), error=cause))
+                self._journal.write(
+                    End(
+                        at=time.time(),
+                        exit_code=1 if error else 0,
+                        error=cause,
+                        interrupted=interrupted,
+                        turns=self._turns,
+                    )
+                )
                 self._journal.close()
 
     def __enter__(self) -> Self:
@@ -75,4 +97,5 @@ class RunWriter:
         traceback: TracebackType | None,
     ) -> None:
         is_clean = kind is None or (isinstance(error, SystemExit) and not error.code)
-        self.close(None if is_clean else f"{type(error).__name__}: {error}"[:2000])
+        cause = None if is_clean else f"{type(error).__name__}: {error}"[:2000]
+        self._end(cause, interrupted=isinstance(error, KeyboardInterrupt))

@@ -120,7 +120,11 @@ def test_kill_9_leaves_everything_readable(gm, results):
     with next(results.glob("*/recording.jsonl")).open("ab") as recording:
         recording.write('{"type":"request","body":"お'.encode()[:-1])
     run = only_run(results)
-    assert (run.turns, run.state, run.findings) == (5, "live", [])
+    assert (run.turns, run.verdict, "end_not_seen" in finding_counts(run)) == (
+        5,
+        "undetermined",
+        True,
+    )
 
 
 def test_a_full_disk_or_a_bad_body_warns_and_forwards(gm, results):
@@ -134,7 +138,7 @@ def test_a_full_disk_or_a_bad_body_warns_and_forwards(gm, results):
         step(recorder.port, 12)
     run = only_run(results)
     assert (recorder.said.count("still forwarding"), "not JSON" in recorder.said) == (1, True)
-    assert (run.run.rows[-1].number, "damaged_records" in finding_counts(run)) == (12, True)
+    assert (run.run.rows[-1].number, "recording_gap" in finding_counts(run)) == (12, True)
 
 
 def test_each_experiment_and_rerun_is_its_own_run(gm, results):

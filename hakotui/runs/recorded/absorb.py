@@ -37,5 +37,5 @@ def absorb(run: Run, recording: Recording) -> None:
             wire.index,
             1,
         )
-        for wire in recording.traffic.unsettled.values()
+        for wire in recording.traffic.listed
     ]

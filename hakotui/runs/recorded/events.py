@@ -27,6 +27,7 @@ class Start(Event, tag="start"):
     mode: Mode
     gm_url: str | None = None
     settings: dict[str, str] = msgspec.field(default_factory=dict)
+    lock: str | None = None  # held on this file for as long as its recorder lives
 
 
 class Request(Event, tag="request"):
@@ -49,13 +50,17 @@ class Request(Event, tag="request"):
 
     @property
     def session_id(self) -> str | None:
-        """Of a step or a reset that belongs to the run; a warm-up does not."""
+        """Of a step or a reset."""
         named = (
             self.body.get("session_id") if self.is_step and isinstance(self.body, dict) else None
         )
         if self.is_reset:
             named = unquote(self.path.partition(_SESSION_PATH)[2])
-        return named if isinstance(named, str) and named and not _WARM_UP.fullmatch(named) else None
+        return named if isinstance(named, str) and named else None
+
+    @property
+    def is_warm_up(self) -> bool:
+        return _WARM_UP.fullmatch(self.session_id or "") is not None
 
 
 class Response(Event, tag="response"):
@@ -80,6 +85,8 @@ class Gap(Event, tag="gap"):
 class End(Event, tag="end"):
     exit_code: int | None = None  # none if the recorder could not see the runner
     error: str | None = None
+    interrupted: bool = False  # by Ctrl-C or SIGTERM, whatever the runner then exited with
+    turns: int | None = None  # that a writer appended to its turn log
 
 
 AnyEvent = Start | Request | Response | Failure | Log | Gap | End

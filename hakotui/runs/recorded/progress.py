@@ -33,6 +33,7 @@ class RunnerLog:
     progress: Progress | None = None
     tail: deque[str] = field(default_factory=lambda: deque(maxlen=_TAIL_LINES))
     timed_out_at: float | None = None
+    completed: bool = False
     _first_start: float | None = None
     _turns_cut: int = 0  # by sessions that ended early
 
@@ -48,6 +49,8 @@ class RunnerLog:
             self._turns_cut += max(self._number("max_turns") - int(stop[1]) - 1, 0)
         elif model := _MODEL.search(line):
             self.settings = self.settings | {"model": model[1]}
+        elif "Experiment complete" in line:
+            self.completed = True
         elif _TIMEOUT.search(line):
             self.timed_out_at = at
 

@@ -1,5 +1,6 @@
 """`recording.jsonl` as a file of turns, followed as it grows."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ from hakotui.files.values import as_mapping
 from hakotui.runs.json_lines import GrowingFile
 from hakotui.runs.outcome import Classifier
 from hakotui.runs.recorded import events
+from hakotui.runs.recorded.ending import Ending, ending_of
+from hakotui.runs.recorded.liveness import is_released
 from hakotui.runs.recorded.progress import RunnerLog
 from hakotui.runs.recorded.rebuild import Exchange, rebuild_turn
 from hakotui.runs.recorded.traffic import Place, Traffic, WireTurn
@@ -26,6 +29,8 @@ class Recording(GrowingFile):
         self.end: events.End | None = None
         self.gm_version: dict[str, Any] = {}
         self.first_worlds: dict[str, Any] = {}  # by session id; whoever uses one removes it
+        self.lost_lines = 0  # that the recorder could not write
+        self._is_orphaned = False
         self._classifier = classifier
         self._version_request: int | None = None
         self._bodies: dict[Place, Any] = {}  # of unsettled turns, to save reading them again
@@ -35,16 +40,27 @@ class Recording(GrowingFile):
         return self.start.mode if self.start else "wrap"
 
     @property
-    def faults(self) -> list[WireTurn]:
-        unsettled = list(self.traffic.unsettled.values())
-        return [turn for turn in unsettled if turn.state in ("crash", "schema")]
+    def ending(self) -> Ending | None:
+        return ending_of(
+            self.mode, self.end, self.runner, self.traffic, is_orphaned=self._is_orphaned
+        )
 
     @property
     def has_failed(self) -> bool:
-        if self.end and (self.end.exit_code or self.end.error):
-            return True
-        # Listening, we cannot see the runner exit; but any fault kills it.
-        return self.mode == "listen" and bool(self.faults)
+        ending = self.ending
+        return ending is not None and ending.kind != "unseen"
+
+    def recorder_just_died(self) -> bool:
+        """Whether reading on would find that out. It changes no file, so it must be asked."""
+        if self.end or self._is_orphaned or not (self.start and self.start.lock):
+            return False
+        return is_released(self.path, self.start.lock)
+
+    def batches(self) -> Iterator[Batch]:
+        yield from super().batches()
+        if self.recorder_just_died():
+            yield from super().batches()  # it may have written its end a moment ago
+            self._is_orphaned = self.end is None
 
     def read_line(self, line: bytes, offset: int, batch: Batch) -> None:
         for wire in self._take(events.decode_event(line), (offset, len(line))):
@@ -63,7 +79,7 @@ class Recording(GrowingFile):
             case events.Log():
                 self.runner.read(event.line, event.at)
             case events.Gap():
-                raise ValueError(f"the recorder could not write {event.lost} line(s) before this")
+                self.lost_lines += max(event.lost, 1)
             case events.Start() if event.format > events.FORMAT:
                 problem = f"has format {event.format}, which needs a newer hakotui; upgrade"
                 raise InputError(problem, self.path)
@@ -71,7 +87,7 @@ class Recording(GrowingFile):
                 self.start = event
             case events.End():
                 self.end = event
-                timed_out = self.has_failed and self.runner.timed_out_at is not None
+                timed_out = self.runner.timed_out_at is not None and not self.runner.completed
                 self.traffic.end(runner_timed_out=timed_out)
         return []
 
@@ -83,7 +99,7 @@ class Recording(GrowingFile):
             if event.is_step and "session_id" not in body:
                 raise ValueError("a step request names no session, or its body was not JSON")
             return []
-        if body.get("turn_number") == 0 and body.get("world_state"):
+        if body.get("turn_number") == 0 and body.get("world_state") and not event.is_warm_up:
             self.first_worlds.setdefault(session_id, body["world_state"])
         self._remember(place, body)
         return self.traffic.request(event, session_id, place)

@@ -11,6 +11,7 @@ from hakotui.runs.recorded.rebuild import goes_on
 Place = tuple[int, int]  # the offset and length of a line
 Unsettled = Literal["pending", "crash", "schema", "abandoned"]
 
+_FAULTS = ("crash", "schema")
 _RUNNER_TIMEOUT_SECONDS = 29  # its limit is 30, counted from before we see the request
 
 
@@ -33,6 +34,7 @@ class WireTurn:
     number: int
     speaker: str | None
     is_reset: bool = False
+    is_warm_up: bool = False  # no part of the run, unless it fails
     attempts: list[WireAttempt] = field(default_factory=list)
     state: Unsettled | None = "pending"
     problem: str | None = None
@@ -46,10 +48,27 @@ class Traffic:
         self._awaited: dict[int, tuple[WireTurn, WireAttempt]] = {}  # by request id
         self._retrying: dict[str, WireTurn] = {}
         self._last_answer_at: dict[str, float] = {}
+        self._latest: dict[str, WireTurn] = {}  # by session
+        self.settled_turns = 0
+        self.runner_left = False  # it hung up on a request, and has sent none since
+
+    @property
+    def faults(self) -> list[WireTurn]:
+        return [turn for turn in list(self.unsettled.values()) if turn.state in _FAULTS]
+
+    @property
+    def listed(self) -> list[WireTurn]:
+        """The unsettled turns that belong among the run's rows."""
+        unsettled = list(self.unsettled.values())
+        return [turn for turn in unsettled if turn.state in _FAULTS or not turn.is_warm_up]
+
+    def has_open_turn(self) -> bool:
+        """Whether any session stops at a turn that never settled."""
+        return any(self._latest[turn.session_id] is turn for turn in self.listed)
 
     def request(self, event: Request, session_id: str, place: Place) -> list[WireTurn]:
         """Gives the turns that this settles: one whose expected retry never came."""
-        body = as_mapping(event.body)
+        body, self.runner_left = as_mapping(event.body), False
         number = _turn_number(body.get("turn_number"))
         turn, settled = self._retrying.pop(session_id, None), []
         if turn and (event.is_reset or turn.number != number):
@@ -58,7 +77,9 @@ class Traffic:
         if turn is None:
             speaker = intern(str(body["speaker"])) if body.get("speaker") else None
             turn = WireTurn(len(self.turns), intern(session_id), number, speaker, event.is_reset)
+            turn.is_warm_up = event.is_warm_up
             self.turns.append(turn)
+            self._latest[session_id] = turn
             self.unsettled[turn.index] = turn
         since = self._last_answer_at.get(session_id)
         attempt = WireAttempt(place, event.at, None if since is None else _ms(since, event.at))
@@ -74,6 +95,7 @@ class Traffic:
         self._last_answer_at[turn.session_id] = event.at
         if isinstance(event, Failure):
             _note_failure(turn, event, attempt.gm_ms / 1000)
+            self.runner_left = event.cause == "client_left"
         elif turn.is_reset:  # the runner ignores a reset's status
             self._settle(turn)
         elif event.status >= 300:
@@ -81,6 +103,8 @@ class Traffic:
             turn.problem = f"HTTP {event.status} {_excerpt(event.body)}".strip()
         elif not isinstance(as_mapping(event.body).get("allowed"), bool):
             turn.state, turn.problem = "schema", "the reply is not JSON with `allowed`"
+        elif turn.is_warm_up:
+            self._settle(turn)
         else:
             attempt.has_reply = True
             if not goes_on(event.body, len(turn.attempts) - 1):
@@ -99,6 +123,7 @@ class Traffic:
 
     def _settle(self, turn: WireTurn) -> WireTurn:
         turn.state = None
+        self.settled_turns += not (turn.is_reset or turn.is_warm_up)
         return self.unsettled.pop(turn.index)
 
 
@@ -110,7 +135,8 @@ def _note_failure(turn: WireTurn, event: Failure, waited: float) -> None:
             _note_timeout(turn)
     else:
         what = "could not be reached" if event.cause == "unreachable" else "dropped the connection"
-        turn.state, turn.problem = "crash", f"the GM {what}{' on the reset' * turn.is_reset}"
+        when = " on the reset" if turn.is_reset else ""
+        turn.state, turn.problem = "crash", f"the GM {what}{when}"
 
 
 def _note_timeout(turn: WireTurn) -> None:
