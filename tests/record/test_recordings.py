@@ -198,3 +198,10 @@ def test_a_writer_left_by_an_exception_is_crashed(tmp_path):
     crashed = assessed(run.path)
     assert (crashed.state, crashed.verdict) == ("crashed", "undetermined")
     assert finding_counts(crashed) == {"run_cut_short": 1}
+
+
+@pytest.mark.parametrize("health", [[], [log("LLM generator healthy: tiny")]])
+def test_a_runner_that_checks_no_llm_is_simulated(tmp_path, health):
+    ready = log("Profile: gate, Conditions: ['D'], Jobs: 1")
+    run = assessed(record(tmp_path, [START, *health, ready, *session([["ok"]])])).run
+    assert run.info.simulated == (not health)

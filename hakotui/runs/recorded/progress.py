@@ -10,6 +10,7 @@ _CONFIG = re.compile(r"(\w+)=(\[[^\]]*\]|[^,]*)")
 _SESSION_START = re.compile(r"\bRun (\d{1,9})/(\d{1,9}): condition=(\w+)")
 _EARLY_STOP = re.compile(r"Early stop: .* at turn (\d{1,9})")
 _MODEL = re.compile(r"LLM generator healthy: (\S+)")
+_READY = re.compile(r"Profile: \w+, Conditions: ")
 _TIMEOUT = re.compile(r"(?:Read|Connect|Write)Timeout\b|TimeoutError|socket\.timeout")
 _TAIL_LINES = 30
 
@@ -49,6 +50,8 @@ class RunnerLog:
             self._turns_cut += max(self._number("max_turns") - int(stop[1]) - 1, 0)
         elif model := _MODEL.search(line):
             self.settings = self.settings | {"model": model[1]}
+        elif _READY.search(line):  # with a real model, its health line comes before this
+            self.settings = self.settings | {"mode": "real" if "model" in self.settings else "sim"}
         elif "Experiment complete" in line:
             self.completed = True
         elif _TIMEOUT.search(line):
