@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hakotui import RunWriter
+from hakotui.config.settings import Settings
 from tests.builders import assessed, counts, figures_of, finding_counts, json_lines, turn
 from tests.record.rig import step_body
 from tests.runs.test_following import follow
@@ -136,7 +137,7 @@ def test_any_interleaving_and_chunking_gives_the_same_figures(tmp_path_factory, 
             data = data[recording.write(data[: dice.randint(1, 3000)]) :]
         followed = latest()
     assert followed.turns == sum(map(len, sessions))
-    assert figures_of(followed) == figures_of(assessed(whole))
+    assert figures_of(followed) == figures_of(assessed(whole, Settings()))
 
 
 JSON = st.recursive(
