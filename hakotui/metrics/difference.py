@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any, Literal
 
 from hakotui.metrics.figure import UNKNOWN, Unit, format_change, format_value
@@ -69,7 +70,7 @@ class Difference:
         if self.delta is None:
             return UNKNOWN
         delta = format_change(self.delta, self.unit)
-        if self.interval is None:
+        if self.interval is None or self.identical:
             return delta
         low, high = (format_change(end, self.unit) for end in self.interval)
         return f"{delta} ({low} to {high})"
@@ -117,7 +118,7 @@ def difference_of(
         (weight, {block: count_in(profile, metric) for block, profile in arm.profiles.items()})
         for weight, arm in arms
     ]
-    paired = paired_contrast(counted)
+    paired = paired_contrast(counted, ceiling=1 if RATES[metric].unit == "rate" else inf)
     if paired is None:
         return Difference(metric, subject, reason=_why_unpaired([arm for _, arm in arms]))
     if paired.interval is None:
@@ -127,5 +128,5 @@ def difference_of(
 
 def _why_unpaired(arms: Sequence[Arm]) -> str:
     if any(all(block in arm.profiles for arm in arms) for block in arms[0].profiles):
-        return "not logged, or no turn to count, on a shared block"
+        return "not logged or nothing to count"
     return "no scenario and seed in common"

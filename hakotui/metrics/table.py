@@ -134,8 +134,8 @@ RATE_TITLES = {
     "impossible_action_rate": "Denials",
     "missing_object_rate": "Missing objects",
     "stall_rate": "Stalls",
-    "addressing_violation_rate_raw": "Addressing, raw",
-    "addressing_violation_rate_final": "Addressing, final",
+    "addressing_violation_rate_raw": "Raw misaddressing",
+    "addressing_violation_rate_final": "Final misaddressing",
 }
 HIGHER_IS_BETTER = frozenset(name for name in RATES if "success" in name or "silent" in name)
 

@@ -1,6 +1,7 @@
 """The output of `hakotui compare RUN`, and the same as a section of `REPORT.md`."""
 
 from collections.abc import Iterator
+from textwrap import wrap
 from typing import Any
 
 from hakotui.language.terminal import one_line
@@ -10,6 +11,7 @@ from hakotui.report.interval_bar import LEGEND, interval_bar, reach_of
 from hakotui.report.markdown import escape, fenced
 from hakotui.report.plain import plain_table
 
+_WIDTH = 100
 UNITS = "Rates differ in percentage points, paired by scenario and seed."
 
 
@@ -28,7 +30,7 @@ def unjudged_lines(contrast: Contrast) -> list[str]:
     for each in contrast.differences.values():
         if not each.paired:
             titles.setdefault(each.reason, []).append(each.title)
-    return [f"Not judged, {reason}: {'; '.join(names)}." for reason, names in titles.items()]
+    return [f"Not judged, {reason}: {', '.join(names)}." for reason, names in titles.items()]
 
 
 def effects_json(assessment: Assessment, effects: Effects) -> dict[str, Any]:
@@ -56,7 +58,8 @@ def effects_text(assessment: Assessment, effects: Effects) -> str:
     for contrast in _shown(effects):
         lines += ["", one_line(f"{contrast.title}: {contrast.headline}")]
         lines += plain_table(contrast_rows(contrast), "  ")
-        lines += [f"  {one_line(line)}" for line in _footnotes(contrast)]
+        for note in _footnotes(contrast):
+            lines += wrap(one_line(note), _WIDTH, initial_indent="  ", subsequent_indent="    ")
     return "\n".join(lines)
 
 

@@ -36,10 +36,13 @@ def paired_difference(
     return paired_contrast([(-1, before), (1, after)])
 
 
-def paired_contrast(arms: Sequence[tuple[float, Mapping[_Block, Count]]]) -> Paired | None:
+def paired_contrast(
+    arms: Sequence[tuple[float, Mapping[_Block, Count]]], ceiling: float = 1
+) -> Paired | None:
     """A weighted sum of arms' rates, from (weight, counts by block) for each arm.
 
     Only blocks in which every arm has a trial count. `None` if there is no such block.
+    The interval stops at what is possible when a trial holds at most `ceiling` events.
     """
     shared = [block for block in arms[0][1] if all(arm.get(block, (0, 0))[1] for _, arm in arms)]
     if not shared:
@@ -56,6 +59,8 @@ def paired_contrast(arms: Sequence[tuple[float, Mapping[_Block, Count]]]) -> Pai
         # As if two more blocks had moved by one event: few changed blocks prove little.
         squares = fsum((each - delta) ** 2 for each in differences) + 2 / mean_trials**2
         margin = t_95(blocks - 1) * sqrt(squares / (blocks - 1) / blocks)
-        interval = delta - margin, delta + margin
+        lowest = ceiling * sum(weight for weight, _ in arms if weight < 0)
+        highest = ceiling * sum(weight for weight, _ in arms if weight > 0)
+        interval = max(delta - margin, lowest), min(delta + margin, highest)
     lower, higher = sum(each < 0 for each in differences), sum(each > 0 for each in differences)
     return Paired(delta, interval, lower, higher, blocks - lower - higher)

@@ -85,7 +85,8 @@ class BlockRate:
         def settles(further: int) -> bool:
             blocks = self.blocks + further
             margin = t_95(blocks - 1) * sqrt(goal * (1 - goal))
-            margin += _Z_POWER * sqrt(self.share * (1 - self.share))
+            # The blocks already played are known; only the further ones are left to chance.
+            margin += _Z_POWER * sqrt(self.share * (1 - self.share) * further / blocks)
             return abs(goal - self.share) * sqrt(blocks * effective_per_block) > margin
 
         further = bisect_left(range(MOST_FURTHER_BLOCKS + 1), True, lo=1, key=settles)
