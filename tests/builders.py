@@ -73,6 +73,15 @@ def turns(count, start=0, **changes):
     return [turn(number, **changes) for number in range(start, start + count)]
 
 
+def sessions(count, topic="お茶", **changes):
+    """Three turns on each of `count` seeds, no two sessions alike."""
+    return [
+        turn(number, seed=seed, parsed_speech=f"{topic}の話 {seed}-{number}", **changes)
+        for seed in range(count)
+        for number in range(3)
+    ]
+
+
 def move(who, room):
     return [{"op": "replace", "path": f"/characters/{who}/location", "value": room}]
 

@@ -1,29 +1,50 @@
 """`hakotui gate`."""
 
+import os
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 
 import click
 
 from hakotui.cli import common
+from hakotui.cli.waiting import read_when_ended
 from hakotui.config.loading import load_settings
 from hakotui.errors import InputError
+from hakotui.files.storage import write_atomically
 from hakotui.metrics.assessment import Assessment, assess, started_at
+from hakotui.metrics.repeats import mark_repeats
 from hakotui.report.gate_json import run_json
 from hakotui.report.gate_text import gate_text, problem_lines
+from hakotui.runs.discovery import RunLocation, enclosing_run
+from hakotui.runs.reader import read_run
 
 
 @click.command("gate")
 @click.argument("paths", nargs=-1, required=True, type=common.PATH, metavar="PATH...")
 @common.json_option
 @click.option("--condition", metavar="X", help="Gate on this condition alone.")
+@click.option(
+    "--strict",
+    is_flag=True,
+    help="For releases: also exit 3 for a provisional or incomplete verdict, a simulated model, "
+    "or too few distinct sessions.",
+)
+@click.option("--latest", is_flag=True, help="Only the newest run under each PATH.")
+@click.option("--wait", is_flag=True, help="First wait until the runs end or go stale.")
+@click.option("--junit", type=common.PATH, metavar="FILE", help="Also write JUnit XML to FILE.")
 @click.option("--details", is_flag=True, help="Every criterion of every run (default for one run).")
 @click.option("--sessions", is_flag=True, help="With --json, add each session's figures.")
 @common.scenarios_option
 def command(
     paths: Sequence[Path],
+    *,
     as_json: bool = False,
     condition: str | None = None,
+    strict: bool = False,
+    latest: bool = False,
+    wait: bool = False,
+    junit: Path | None = None,
     details: bool = False,
     sessions: bool = False,
     scenarios: Path | None = None,
@@ -33,24 +54,68 @@ def command(
     Exits 0 if Gate-3A passes for all, 1 if it fails for any, else 3 if any is undetermined.
     """
     settings = load_settings()
-    runs = sorted(common.read_runs(paths, settings, scenarios), key=started_at, reverse=True)
+    worlds = common.load_scenarios(scenarios, settings)
+    locations = _locate(paths, latest=latest)
+    if junit:
+        _check_junit_path(junit, locations)
+    if wait:
+        runs = read_when_ended(locations, settings, worlds)
+    else:
+        runs = [read_run(location, settings, worlds) for location in locations]
+    runs.sort(key=started_at, reverse=True)
     causes = [cause for run in runs if (cause := common.unreadable_cause(run))]
     if len(causes) == len(runs):
         raise causes[0]
     if condition and len(condition) == 1:
         condition = condition.upper()
-    assessments = [assess(run, settings, condition) for run in runs]
+    assessments = mark_repeats([assess(run, settings, condition) for run in runs])
     if condition:
         _check_condition(condition, assessments)
+    if junit:
+        from hakotui.report.gate_junit import gate_junit
+
+        write_atomically(junit.resolve(), gate_junit(assessments, strict=strict))
     if as_json:
-        for line in (line for each in assessments for line in problem_lines(each)):
+        for line in (line for each in assessments for line in problem_lines(each, strict=strict)):
             common.warn(line)
         documents = [run_json(each, sessions=sessions) for each in assessments]
         common.print_json({"format": 1, "runs": documents})
     else:
-        print(gate_text(assessments, details=details or len(runs) == 1))
+        print(gate_text(assessments, details=details or len(runs) == 1, strict=strict))
+    return _exit_code(assessments, strict=strict)
+
+
+def _exit_code(assessments: Sequence[Assessment], *, strict: bool) -> int:
     verdicts = {each.verdict for each in assessments}
-    return 1 if "p0_blocked" in verdicts else 3 if "undetermined" in verdicts else 0
+    if "p0_blocked" in verdicts:
+        return 1
+    is_doubted = strict and any(each.doubts for each in assessments)
+    return 3 if is_doubted or "undetermined" in verdicts else 0
+
+
+def _locate(paths: Sequence[Path], *, latest: bool) -> list[RunLocation]:
+    locations = []
+    for searched in [[path] for path in paths] if latest else [paths]:
+        found, problems = common.find_runs(searched)
+        for problem in problems:
+            common.warn(str(problem))
+        locations += [max(found, key=_age_order)] if latest else found
+    return list(dict.fromkeys(locations))
+
+
+def _age_order(location: RunLocation) -> tuple[datetime, float]:
+    """As `started_at` orders runs, without reading them."""
+    times = [stamp.mtime_ns / 1e9 for stamp in location.stamps().values()]
+    changed = max(times or [os.path.getmtime(location.path)])
+    return location.started or datetime.fromtimestamp(changed), changed
+
+
+def _check_junit_path(path: Path, locations: Sequence[RunLocation]) -> None:
+    if path.exists() and not path.is_file():
+        raise InputError("is not a regular file; give --junit a file name", path)
+    is_input = any(path.resolve() == location.path.resolve() for location in locations)
+    if is_input or enclosing_run(path.parent):
+        raise InputError("is in a run, which stays untouched; give --junit another place", path)
 
 
 def _check_condition(condition: str, assessments: Sequence[Assessment]) -> None:

@@ -19,6 +19,7 @@ VERDICT_TITLES: dict[Verdict, str] = {
     "undetermined": "UNDETERMINED",
 }
 STATUS_SYMBOLS: dict[Status, str] = {"pass": "✓", "warn": "!", "fail": "✗", "unknown": "–"}
+QUIET_FAIL_SYMBOL = "·"
 _HOLDS = {"<": operator.lt, ">": operator.gt, "≤": operator.le}
 _WORST_FIRST: tuple[Status, ...] = ("fail", "unknown", "warn", "pass")
 
@@ -80,6 +81,26 @@ class Criterion:
     limits: tuple[float, ...] = ()
     withheld: str | None = None  # why it is unknown although its figure meets the target
 
+    @property
+    def sessions_to_settle(self) -> int | None:
+        """For a close criterion, the further sessions that should clear every limit it crosses.
+
+        `None` too if the figure is so near a limit that no number would.
+        """
+        if not (self.close and self.figure.interval):
+            return None
+        low, high = self.figure.interval
+        needs = [self.figure.sessions_to_settle(at) for at in self.limits if low <= at <= high]
+        return None if None in needs else max(filter(None, needs), default=None)
+
+    @property
+    def close_text(self) -> str:
+        if not self.close:
+            return ""
+        if sessions := self.sessions_to_settle:
+            return f"close: about {sessions:,} more session(s) would settle it"
+        return "close: too near the target for more sessions to settle it"
+
 
 @dataclass(frozen=True)
 class Gate:
@@ -117,6 +138,8 @@ class Gate:
 
     @property
     def badge(self) -> str:
+        if self.quiet and self.status == "fail":
+            return f"{QUIET_FAIL_SYMBOL} fail{self.suffix}"
         word = "n/a" if self.status == "unknown" else self.status
         return f"{STATUS_SYMBOLS[self.status]} {word}{self.suffix}"
 

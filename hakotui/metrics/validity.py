@@ -5,9 +5,18 @@ from collections.abc import Iterator
 from hakotui.config.settings import Thresholds
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.scopes import Scopes
+from hakotui.runs.run import Row
+
+_WHAT_DIFFERS = {
+    ("A", "B"): "injection with the GM off",
+    ("C", "D"): "injection with the GM on",
+    ("A", "C"): "the GM without injection",
+    ("B", "D"): "the GM with injection",
+}
 
 
 def of_experiment(scopes: Scopes, thresholds: Thresholds) -> Iterator[Finding]:
+    yield _identical_conditions(scopes)
     yield Finding(
         "simulated_model",
         int(scopes.run.info.simulated),
@@ -21,16 +30,66 @@ def of_experiment(scopes: Scopes, thresholds: Thresholds) -> Iterator[Finding]:
 
 
 def identical_groups(scopes: Scopes) -> list[tuple[str, ...]]:
-    return []
+    """Conditions that played the same dialogue on every scenario and seed that they share."""
+    groups: list[set[str]] = []
+    for pair, counts in scopes.sessions.condition_pairs.items():
+        if counts.identical and counts.identical == counts.shared:
+            joined = [group for group in groups if not group.isdisjoint(pair)]
+            groups = [group for group in groups if group not in joined]
+            groups.append(set(pair).union(*joined))
+    return sorted(tuple(sorted(group)) for group in groups)
+
+
+def _identical_conditions(scopes: Scopes) -> Finding:
+    # A GM that never had to step in leaves a session as it was, so a few are to be expected.
+    pairs = {
+        pair: counts
+        for pair, counts in scopes.sessions.condition_pairs.items()
+        if counts.identical * 2 > counts.shared
+    }
+    details = []
+    for (first, second), counts in pairs.items():
+        line = f"{first} and {second}: identical in {counts.identical} of {counts.shared} sessions"
+        if factor := _WHAT_DIFFERS.get((first, second)):
+            amount = "no effect" if counts.identical == counts.shared else "little effect"
+            line += f"; {factor} had {amount}"
+        details.append(line)
+    whole = [" = ".join(group) for group in identical_groups(scopes)]
+    if whole:
+        message = (
+            f"{' and '.join(whole)}, turn for turn: each is one experiment logged more than once, "
+            "so the design cannot show an effect of what sets them apart."
+        )
+    else:
+        message = "Conditions play the same dialogue in most sessions, so they differ little."
+    message += " Intervals count a repeated session once."
+    if any(counts.previews for counts in pairs.values()):
+        message += " This rests on 50-character previews of the text."
+
+    def rows() -> list[Row]:
+        names = {name for pair in pairs for name in pair}
+        return [row for row in scopes.rows() if row.session.condition in names]
+
+    return Finding(
+        "identical_conditions",
+        sum(counts.identical for counts in pairs.values()),
+        message,
+        rows,
+        tuple(details),
+        mend="Check that the runner's condition reaches the prompt.",
+    )
 
 
 def _too_few_sessions(scopes: Scopes, needed: int) -> Finding:
-    distinct = sum(map(scopes.gated.includes, list(scopes.run.sessions)))
+    blocks = scopes.gated.blocks
+    distinct = blocks.distinct_sessions
+    repeats = blocks.sessions - distinct
+    besides = f" ({repeats} more repeat them)" if repeats else ""
     return Finding(
         "too_few_sessions",
         distinct if distinct < needed else 0,
-        f"The gates rest on {distinct} distinct session(s); a release needs {needed}. Turns of "
-        "one session share a history, so more turns do not make up for fewer sessions.",
+        f"The gates rest on {distinct} distinct session(s){besides}; a release needs {needed}. "
+        "Turns of one session share a history, so longer sessions do not make up for it.",
         details=(f"{distinct} distinct gated session(s) of the {needed} needed",),
         weak_evidence=True,
         mend=f"Run {needed - distinct} more session(s), on new seeds or scenarios.",

@@ -5,7 +5,7 @@ from typing import Any
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figures import MEANINGS, Figures
 from hakotui.metrics.finding import Finding
-from hakotui.metrics.gates import Gate
+from hakotui.metrics.gates import Criterion, Gate
 from hakotui.metrics.table import BREAKDOWNS
 
 MAX_LISTED_TURNS = 1000
@@ -19,6 +19,9 @@ def run_json(assessment: Assessment, *, sessions: bool = False) -> dict[str, Any
         "verdict": assessment.verdict,
         "provisional": assessment.provisional,
         "incomplete": assessment.incomplete,
+        "explanation": assessment.explanation,
+        "mend": assessment.mend,
+        "doubts": assessment.doubts,
         "changed_thresholds": assessment.changed_thresholds,
         "model": assessment.run.info.model,
         "turns": assessment.turns,
@@ -48,19 +51,24 @@ def _gate_json(gate: Gate) -> dict[str, Any]:
         "close": gate.close,
         "changed_threshold": gate.changed,
         "note": gate.note,
-        "criteria": [
-            {
-                "metric": criterion.rule.metric,
-                "decides": criterion.rule.decides,
-                "status": criterion.status,
-                "target": criterion.target.removesuffix(" *") or None,
-                "close": criterion.close,
-                "changed_threshold": criterion.changed,
-                **criterion.figure.as_json(),
-            }
-            for criterion in gate.criteria
-        ],
+        "withheld": gate.withheld,
+        "criteria": [_criterion_json(criterion) for criterion in gate.criteria],
     }
+
+
+def _criterion_json(criterion: Criterion) -> dict[str, Any]:
+    document = {
+        "metric": criterion.rule.metric,
+        "decides": criterion.rule.decides,
+        "status": criterion.status,
+        "target": criterion.target.removesuffix(" *") or None,
+        "close": criterion.close,
+        "changed_threshold": criterion.changed,
+        **criterion.figure.as_json(),
+    }
+    if criterion.close:
+        document["sessions_to_settle"] = criterion.sessions_to_settle
+    return document
 
 
 def _finding_json(finding: Finding) -> dict[str, Any]:
@@ -70,5 +78,6 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
         "count": finding.count,
         "message": finding.message,
         "details": finding.details,
+        "mend": finding.mend,
         "turns": [{"session_id": session, "turn_number": number} for session, number in turns],
     }

@@ -6,10 +6,14 @@ from textwrap import wrap
 from hakotui.language.terminal import one_line
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figures import Figures
-from hakotui.metrics.gates import GATE_TITLES, STATUS_SYMBOLS, Criterion
+from hakotui.metrics.gates import GATE_TITLES, QUIET_FAIL_SYMBOL, STATUS_SYMBOLS, Criterion
+from hakotui.metrics.repeats import REPEATS_EARLIER_RUN
 from hakotui.report.plain import plain_table
 
-LEGEND = "~ close: the 95% interval crosses the target   * changed threshold   – unknown"
+LEGEND = (
+    "~ close: the 95% interval crosses the target   * changed threshold   – unknown   "
+    f"{QUIET_FAIL_SYMBOL} blocks no release"
+)
 HEADLINE_METRICS = {
     "turns": "turns",
     "give_up_rate": "give-ups",
@@ -21,37 +25,54 @@ HEADLINE_METRICS = {
 _DETAILS_SHOWN = 10
 
 
-def gate_text(assessments: Sequence[Assessment], *, details: bool) -> str:
+def gate_text(assessments: Sequence[Assessment], *, details: bool, strict: bool = False) -> str:
     lines = []
     for assessment in assessments if details else ():
-        lines += [*_details(assessment), ""]
+        lines += [*_details(assessment, strict=strict), ""]
     if len(assessments) > 1:
         lines += [*_summary(assessments), ""]
     for assessment in () if details else assessments:
-        lines += problem_lines(assessment)
+        lines += problem_lines(assessment, strict=strict)
     return "\n".join([*lines, LEGEND])
 
 
-def problem_lines(assessment: Assessment) -> list[str]:
-    """Where the run is damaged or unfinished."""
-    return [
-        one_line(f"{assessment.run.name}: {detail}")
+def problem_lines(assessment: Assessment, *, strict: bool = False) -> list[str]:
+    """Where the run is damaged, why it is undetermined, and what it repeats."""
+    problems = [
+        detail
         for finding in assessment.findings
-        if finding.incomplete
+        if finding.incomplete or finding.code == REPEATS_EARLIER_RUN
         for detail in _some(finding.details)
     ]
+    if assessment.verdict == "undetermined":
+        problems.append(f"{assessment.explanation} {assessment.mend}")
+    if strict:
+        problems += _refusal(assessment)
+    return [one_line(f"{assessment.run.name}: {problem}") for problem in problems]
 
 
 def criterion_remark(criterion: Criterion) -> str:
     figure = criterion.figure
     note = figure.note if figure.basis is None else figure.basis
-    return "; ".join(filter(None, ("close" * criterion.close, note)))
+    withheld = "met so far, but not proved" if criterion.withheld else None
+    return "; ".join(filter(None, (criterion.close_text, withheld, note)))
+
+
+def _refusal(assessment: Assessment) -> list[str]:
+    """Why `--strict` turns a pass down."""
+    if assessment.gates["3A"].status != "pass" or not assessment.doubts:
+        return []
+    return [f"Not enough for a release (--strict): {'; '.join(assessment.doubts)}."]
+
+
+def _wrapped(text: str, indent: str = "") -> list[str]:
+    return wrap(one_line(text), 100, initial_indent=indent, subsequent_indent=indent)
 
 
 def scope_rows(title: str, scopes: dict[str, Figures]) -> list[list[str]]:
     """A header, then the headline figures of each scope."""
     rows = [
-        [name + " (GM off)" * figures.gm_off]
+        [f"{name} (GM off)" if figures.gm_off else name]
         + [figures[metric].summary.replace(", GM off", "") for metric in HEADLINE_METRICS]
         for name, figures in scopes.items()
     ]
@@ -72,30 +93,35 @@ def _summary(assessments: Sequence[Assessment]) -> list[str]:
     return plain_table([header, *rows])
 
 
-def _details(assessment: Assessment) -> list[str]:
+def _details(assessment: Assessment, *, strict: bool) -> list[str]:
     lines = [
         one_line(f"{assessment.run.name}  {assessment.state}, {assessment.scope_text}"),
-        f"{assessment.verdict_text}: {assessment.explanation}",
+        one_line(f"{assessment.verdict_text}: {assessment.explanation}"),
+        *(_refusal(assessment) if strict else []),
+        *_wrapped(assessment.mend or ""),
         "",
     ]
     rows = [["", "value", "counts", "95% interval", "target", ""]]
     for gate in assessment.gates.values():
-        rows.append([gate.title, gate.badge, "", "", "", ", ".join(gate.marks)])
+        marks = [*gate.marks, *(["does not block a release"] if gate.quiet else [])]
+        rows.append([gate.title, gate.badge, "", "", "", ", ".join(marks)])
         for criterion in gate.criteria:
             figure, status = criterion.figure, criterion.status
             symbol = STATUS_SYMBOLS[status] if status and criterion.rule.decides else " "
+            if gate.quiet and symbol == STATUS_SYMBOLS["fail"]:
+                symbol = QUIET_FAIL_SYMBOL
             values = [figure.text, figure.counts, figure.interval_text, criterion.target]
             rows.append(
                 [f"  {symbol} {criterion.rule.metric}", *values, criterion_remark(criterion)]
             )
     lines += plain_table(rows)
     for gate in assessment.gates.values():
-        lines += ["", *wrap(gate.note, 100)] if gate.note else []
+        lines += ["", *_wrapped(gate.note)] if gate.note else []
     if assessment.scopes.by_condition:
         lines += ["", *plain_table(scope_rows("condition", assessment.scopes.by_condition))]
     for finding in assessment.findings:
         lines += ["", f"! {finding.code}: {finding.count}"]
-        lines += wrap(one_line(finding.message), 100, initial_indent="  ", subsequent_indent="  ")
+        lines += _wrapped(" ".join(filter(None, (finding.message, finding.mend))), "  ")
         lines += (f"  {one_line(detail)}" for detail in _some(finding.details))
     return lines
 

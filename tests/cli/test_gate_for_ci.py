@@ -1,0 +1,82 @@
+import json
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.builders import (
+    HAKOTUI,
+    append_turns,
+    gave_up,
+    hakotui,
+    sessions,
+    turns,
+    write_results,
+    write_run,
+)
+
+
+def test_strict_refuses_too_few_sessions_and_says_so(tmp_path):
+    write_run(tmp_path, sessions(14))
+    result = hakotui("gate", tmp_path, "--strict")
+    assert (hakotui("gate", tmp_path).returncode, result.returncode) == (0, 3)
+    assert "14 distinct gated session(s) of the 15 needed" in result.stdout
+
+
+def test_the_sessions_needed_are_configurable(tmp_path, own_folders):
+    (own_folders / "hakotui.toml").write_text("[thresholds]\nmin_sessions = 3\n")
+    assert hakotui("gate", write_run(tmp_path, sessions(3)), "--strict").returncode == 0
+
+
+def test_latest_takes_the_newest_run_under_each_path(tmp_path):
+    write_run(tmp_path / "one/gm_2x2_a_20260102_000000", turns(20))
+    write_run(tmp_path / "one/gm_2x2_z_20260101_000000", [gave_up()])
+    write_run(tmp_path / "two/gm_2x2_b_20250101_000000", turns(30))
+    result = hakotui("gate", tmp_path / "one", tmp_path / "two", "--latest", "--json")
+    assert [run["turns"] for run in json.loads(result.stdout)["runs"]] == [20, 30]
+    assert result.returncode == 0
+
+
+def test_wait_judges_the_run_once_it_has_ended(tmp_path):
+    append_turns(tmp_path, turns(5))
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*HAKOTUI, "gate", tmp_path, "--wait", "--json"], **pipes) as gate:
+        assert "waiting for" in gate.stderr.readline()
+        write_results(append_turns(tmp_path, turns(15, start=5)), {"D": {"turns": 20}})
+        (run,) = json.loads(gate.communicate(timeout=60)[0])["runs"]
+    assert (gate.returncode, run["state"], run["turns"]) == (0, "complete", 20)
+
+
+def test_wait_ends_when_the_run_goes_stale(tmp_path, own_folders):
+    (own_folders / "hakotui.toml").write_text("[monitor]\nstale_minutes = 0.02\n")
+    result = hakotui("gate", append_turns(tmp_path, turns(5)), "--wait", "--json")
+    assert (result.returncode, json.loads(result.stdout)["runs"][0]["state"]) == (3, "stale")
+
+
+def test_junit_is_red_where_the_exit_code_is(tmp_path):
+    write_run(tmp_path / "runs/good", sessions(15))
+    write_run(tmp_path / "runs/bad <\x1b>", [gave_up()])
+    append_turns(tmp_path / "runs/live", turns(3))
+    hakotui("gate", tmp_path / "runs", "--strict", "--junit", tmp_path / "out/gates.xml")
+    root = ElementTree.parse(tmp_path / "out/gates.xml").getroot()
+    counts = {suite.get("name"): (suite.get("failures"), suite.get("errors")) for suite in root}
+    assert counts == {"good": ("0", "0"), "bad <␛>": ("1", "1"), "live": ("0", "2")}
+
+
+def test_junit_is_never_written_into_a_run(tmp_path):
+    log = write_run(tmp_path, turns(3)) / "turns_log.json"
+    before = log.read_bytes()
+    assert (hakotui("gate", tmp_path, "--junit", log).returncode, log.read_bytes()) == (2, before)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "code"),
+    [
+        ("llm_died", [], 3),
+        ("interrupted", [], 3),
+        ("gate3_retest", ["--strict"], 0),
+        ("gm018_plus1_test", ["--strict"], 3),
+    ],
+)
+def test_the_reference_runs(shared, name, options, code):
+    assert hakotui("gate", *shared.glob(f"*_runs/gm_2x2_{name}_*"), *options).returncode == code
