@@ -21,7 +21,7 @@ _HURT_BY_GIVE_UPS = (
 )
 _UNJUDGED_KINDS = {
     "damaged_records": "damaged",
-    "llm_fallback_turns": "the runner's LLM-error text",
+    "llm_fallback_turns": "LLM errors",
     "turns_outside_gates": "in no condition",
 }
 _LOGGED_AS = {

@@ -7,6 +7,7 @@ from hakotui.metrics.finding import Finding
 from hakotui.metrics.scopes import Scopes
 from hakotui.runs.run import Row
 
+_SAME_GM = (("A", "B"), ("C", "D"))
 _WHAT_DIFFERS = {
     ("A", "B"): "injection with the GM off",
     ("C", "D"): "injection with the GM on",
@@ -45,23 +46,22 @@ def _identical_conditions(scopes: Scopes) -> Finding:
     pairs = {
         pair: counts
         for pair, counts in scopes.sessions.condition_pairs.items()
-        if counts.identical * 2 > counts.shared
+        if counts.identical * 2 > counts.shared or (counts.identical and pair in _SAME_GM)
     }
     details = []
     for (first, second), counts in pairs.items():
         line = f"{first} and {second}: identical in {counts.identical} of {counts.shared} sessions"
         if factor := _WHAT_DIFFERS.get((first, second)):
-            amount = "no effect" if counts.identical == counts.shared else "little effect"
-            line += f"; {factor} had {amount}"
+            line += f", in which {factor} changed nothing"
         details.append(line)
     whole = [" = ".join(group) for group in identical_groups(scopes)]
     if whole:
         message = (
-            f"{' and '.join(whole)}, turn for turn: each is one experiment logged more than once, "
-            "so the design cannot show an effect of what sets them apart."
+            f"{' and '.join(whole)}, turn for turn: the same experiment under two names, so "
+            "the design cannot show an effect of what sets them apart."
         )
     else:
-        message = "Conditions play the same dialogue in most sessions, so they differ little."
+        message = "Conditions play the same dialogue on some seeds, where no effect can show."
     message += " Intervals count a repeated session once."
     if any(counts.previews for counts in pairs.values()):
         message += " This rests on 50-character previews of the text."

@@ -78,11 +78,11 @@ def test_a_live_run_keeps_its_provisional_passes_until_it_goes_stale(tmp_path):
 
 @pytest.mark.parametrize(("first", "verdict"), [(turn, "undetermined"), (gave_up, "p0_blocked")])
 def test_a_crashed_run_can_fail_but_not_pass(tmp_path, first, verdict):
-    with pytest.raises(RuntimeError), RunWriter(tmp_path / "run") as writer:
+    with pytest.raises(RuntimeError), RunWriter("exp", tmp_path) as writer:
         for record in [first(0), *turns(4, start=1)]:
-            writer.write_turn(record)
+            writer.append(record)
         raise RuntimeError("out of memory")
-    run = assessed(tmp_path / "run")
+    run = assessed(writer.path)
     assert (run.state, run.verdict, "pass" in statuses(run)) == ("crashed", verdict, False)
 
 

@@ -48,7 +48,7 @@ def test_a_requested_condition_with_no_turns(tmp_path):
 
 
 def test_pooling_would_change_the_verdict(tmp_path):
-    records = [gave_up(0), *turns(7, start=1), *turns(8, condition="B")]
+    records = [gave_up(0), *turns(7, start=1), *turns(8, start=9, condition="B")]
     (finding,) = assessed(write_run(tmp_path, records)).findings
     assert finding.code == "pooling_changes_verdict"
     assert finding.details[0] == "Gate-3A: fail on GM-on turns, pass if pooled"
