@@ -99,7 +99,7 @@ class Scopes:
         return Figures(tally, includes, self.rows, moves, crashes, self.unsettled, (), sum_blocks)
 
     def _count_missing(self) -> int:
-        """Gated turns that `results.json` counts but no file holds, damaged ones aside."""
+        """Gated turns that `results.json` counts but no file holds, unjudged ones aside."""
         run = self.run
         held = sum(
             tally.turns
@@ -111,7 +111,8 @@ class Scopes:
             for name, totals in run.info.totals.items()
             if name in self.gated_conditions
         )
-        return max(reported - held - (run.log.lost_at_most if run.log else 0), 0)
+        unjudged = self.nameless_turns + (run.log.lost_at_most if run.log else 0)
+        return max(reported - held - unjudged, 0)
 
     def _crashes(self, includes: Callable[[Session], bool]) -> Figure:
         log, recording = self.run.log, self.run.recording

@@ -34,7 +34,8 @@ def with_llm_errors(folder, good, bad):
 
 
 def with_nameless_turns(folder, good, bad):
-    return write_run(folder, [*turns(good), *turns(bad, condition=..., session_id="stray")])
+    write_run(folder, [*turns(good), *turns(bad, condition=..., session_id="stray")])
+    return write_results(folder, {"D": {"turns": good + bad}})
 
 
 def with_damaged_records(folder, good, bad):
