@@ -1,10 +1,11 @@
 """The thread that finds runs, reads what changed, and publishes views."""
 
+import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -25,6 +26,7 @@ _WORK_SLICE = 0.02
 _FIRST_READ_SLICE = 0.06
 _FIRST_READ_PATIENCE = 0.3  # a slow disk must not hold the screen back
 _BURST_TURNS = 8
+_RETRY_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Snapshot:
     runs: dict[RunLocation, RunView] = field(default_factory=dict)
     problems: Sequence[InputError] = ()
     searched: bool = False
+    failure: str | None = None  # why reading has stopped; `runs` may then be out of date
 
 
 class Monitor:
@@ -41,6 +44,7 @@ class Monitor:
         self, paths: Sequence[Path], settings: Settings, scenarios: Mapping[str, World]
     ) -> None:
         self.paths = paths
+        self.absolute_paths = _absolute(paths)
         self.snapshot = Snapshot()
         self.on_change: Callable[[], None] = lambda: None
         self.preferred: RunLocation | None = None  # the run on screen loads first
@@ -81,6 +85,22 @@ class Monitor:
         self._wake.set()
 
     def _run(self) -> None:
+        while not self._stopped.is_set():
+            try:
+                self._read_first()
+                self._follow()
+            except Exception as error:  # without this thread, old verdicts would stay on screen
+                self._report_failure(error)
+                self._stopped.wait(_RETRY_SECONDS)
+
+    def _report_failure(self, error: Exception) -> None:
+        failure = f"Reading has stopped ({type(error).__name__}: {error}). Trying again."
+        self._is_primed.set()
+        if failure != self.snapshot.failure:
+            self.snapshot = replace(self.snapshot, failure=failure)
+            self.on_change()
+
+    def _read_first(self) -> None:
         self._scan()
         # A list needs a verdict to be of use; one run alone opens on its first turns.
         self._work(_FIRST_READ_SLICE if len(self._jobs) > 1 else 0)
@@ -89,6 +109,8 @@ class Monitor:
         self._is_primed.set()
         self._released.wait()
         self._next_publish = 0
+
+    def _follow(self) -> None:
         while not self._stopped.is_set():
             self._wake.clear()
             scanned = self._look()
@@ -145,8 +167,8 @@ class Monitor:
 
     def _scan(self) -> None:
         began = time.thread_time()
-        self._given = {path: stamp_of(path) for path in self.paths}
-        found = discover(self.paths)
+        self._given = {path: stamp_of(path) for path in self.absolute_paths}
+        found = discover(self.absolute_paths)
         self._problems, self._folders = found.problems, found.folders
         self._should_rewatch = True
         newest_first = sorted(found.runs, key=lambda run: run.started or datetime.max, reverse=True)
@@ -155,7 +177,9 @@ class Monitor:
             for run in newest_first
         }
         self._jobs = {run: job for run, job in self._jobs.items() if run in self._tracked}
-        for location in self._tracked:
+        for location, tracked in self._tracked.items():
+            if location not in self._jobs:
+                tracked.check_world_files()
             self._queue_if_outdated(location)
         cost = time.thread_time() - began
         self._next_glance = time.monotonic() + _SLOW_POLL
@@ -191,12 +215,20 @@ class Monitor:
             return
         runs = {location: tracked.view for location, tracked in self._tracked.items()}
         same_problems = list(map(str, before.problems)) == list(map(str, self._problems))
-        if before.searched and runs == before.runs and same_problems:
+        if before.searched and not before.failure and runs == before.runs and same_problems:
             return
         self.snapshot = Snapshot(runs, self._problems, searched=True)
         is_busy = self._jobs or _counted(self.snapshot) - _counted(before) > _BURST_TURNS
         self._next_publish = now + (_BUSY_PUBLISH_GAP if is_busy else 0)
         self.on_change()
+
+
+def _absolute(paths: Sequence[Path]) -> list[Path]:
+    """Fixed at the start, so that they outlast the working directory and find it again."""
+    try:
+        return [Path(os.path.abspath(path)) for path in paths]
+    except FileNotFoundError:
+        raise InputError("the working directory is gone; change to one that exists") from None
 
 
 def _counted(snapshot: Snapshot) -> int:

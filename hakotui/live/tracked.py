@@ -3,8 +3,11 @@
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from hakotui.config.settings import Settings
+from hakotui.files.source import Stamp
+from hakotui.live.rechecks import ContentCheck, world_file_stamps
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.ledger import Ledger
 from hakotui.runs.discovery import RunLocation
@@ -13,6 +16,8 @@ from hakotui.runs.run import Run
 from hakotui.runs.world import World
 
 _QUIET_LOAD_SECONDS = 0.25  # a shorter update shows no progress, which would only flicker
+_REWRITE_SECONDS = 1.0  # how long a file that is being written again may take to be whole
+_FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 1.0, 60.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +35,19 @@ class RunView:
 
 
 class TrackedRun:
+    """Once it is not outdated and has nothing pending, `view` is what a fresh reading gives."""
+
     def __init__(
         self, location: RunLocation, settings: Settings, scenarios: Mapping[str, World]
     ) -> None:
         self._settings = settings
         self._reader = RunReader(location, settings, scenarios)
         self._ledger = Ledger(self._reader.run)
+        self._content: ContentCheck | None = None
+        self._world_files: dict[Path, Stamp] = {}
+        self._held_until: float | None = None
+        self._retry_at: float | None = None
+        self._retry_pause = _FIRST_RETRY_SECONDS
         self.view = RunView(self._reader.run)
 
     @property
@@ -46,28 +58,101 @@ class TrackedRun:
     @property
     def is_unfinished(self) -> bool:
         assessment = self.view.assessment
-        return assessment is not None and (assessment.state == "waiting" or assessment.incomplete)
+        is_open = assessment and (assessment.state == "waiting" or assessment.incomplete)
+        return bool(is_open or self.pending_at)
+
+    @property
+    def pending_at(self) -> float | None:
+        """The monotonic time at which there is work to do even if no file changes."""
+        times = (self._held_until, self._retry_at, self._content.due_at if self._content else None)
+        return min(filter(None, times), default=None)
 
     def is_outdated(self) -> bool:
-        if self._reader.has_changed():
-            return True
-        assessment = self.view.assessment
-        now = state_of(self.view.run, time.time(), self._settings.monitor)
-        return assessment is not None and assessment.state != now
+        return _has_come(self.pending_at) or self._reader.has_changed() or self._has_new_state()
+
+    def check_world_files(self) -> None:
+        """Too slow for every poll. If one has changed, the run becomes outdated."""
+        is_current = self.view.assessment is not None and self._held_until is None
+        if is_current and world_file_stamps(self._reader.run) != self._world_files:
+            self._reader.start_over()
 
     def update(self) -> Iterator[None]:
         """Bring `view` up to date, in steps of a few milliseconds."""
-        began = time.monotonic()
         try:
-            for progress in self._reader.refresh():
-                if not self.view.assessment or time.monotonic() - began > _QUIET_LOAD_SECONDS:
-                    run = self.view.run if self.view.assessment else self._reader.run
-                    self.view = replace(self.view, run=run, progress=progress)
-                yield
-            if self._ledger.run is not self._reader.run:
-                self._ledger = Ledger(self._reader.run)
-            while not self._ledger.catch_up():
-                yield
-            self.view = RunView(self._reader.run, Assessment(self._ledger, self._settings))
+            yield from self._update()
         except Exception as error:  # whatever is wrong with one run, the others stay on screen
+            self._reader.start_over()
+            self._reader.ignore_changes_so_far()
+            self._content = self._held_until = None
+            self._plan_retry(has_failed=True)
             self.view = RunView(self.view.run, error=f"{type(error).__name__}: {error}")
+
+    def _has_new_state(self) -> bool:
+        assessment = self.view.assessment
+        if assessment is None or self._held_until:
+            return False
+        return assessment.state != state_of(self._reader.run, time.time(), self._settings.monitor)
+
+    def _update(self) -> Iterator[None]:
+        if _has_come(self._retry_at):
+            self._reader.start_over()
+        elif self._content and _has_come(self._content.due_at):
+            if not (yield from self._content.verify()):
+                self._reader.start_over()
+            elif not self.is_outdated():
+                return
+        yield from self._read()
+        run = self._reader.run
+        self._plan_retry(has_failed=_was_out_of_reach(run))
+        if self._should_hold_view(run):
+            self.view = replace(self.view, progress=0.0)
+            return
+        if self._ledger.run is not run:
+            self._ledger, self._world_files = Ledger(run), world_file_stamps(run)
+        while not self._ledger.catch_up():
+            yield
+        self.view = RunView(run, Assessment(self._ledger, self._settings))
+
+    def _read(self) -> Iterator[None]:
+        began = time.monotonic()
+        if self._content:
+            self._content.keep_ahead()
+            self._content.request()
+        for progress in self._reader.refresh(before_rereading=self._begin_content_check):
+            if not self.view.assessment or time.monotonic() - began > _QUIET_LOAD_SECONDS:
+                run = self.view.run if self.view.assessment else self._reader.run
+                self.view = replace(self.view, run=run, progress=progress)
+            yield
+            if self._content:
+                self._content.keep_ahead()
+
+    def _begin_content_check(self) -> None:
+        self._content = ContentCheck(self._reader.location)
+        self._content.keep_ahead()
+
+    def _should_hold_view(self, run: Run) -> bool:
+        """A file that was whole is being written again: do not lose the user's place just yet."""
+        is_newly_cut = set(run.unfinished) - set(self.view.run.unfinished)
+        if not (self.view.assessment and self.view.run.rows and is_newly_cut):
+            self._held_until = None
+        elif self._held_until is None:
+            self._held_until = time.monotonic() + _REWRITE_SECONDS
+        elif _has_come(self._held_until):
+            self._held_until = None
+        return self._held_until is not None
+
+    def _plan_retry(self, *, has_failed: bool) -> None:
+        if has_failed:
+            self._retry_at = time.monotonic() + self._retry_pause
+            self._retry_pause = min(self._retry_pause * 2, _LAST_RETRY_SECONDS)
+        else:
+            self._retry_at, self._retry_pause = None, _FIRST_RETRY_SECONDS
+
+
+def _has_come(moment: float | None) -> bool:
+    return moment is not None and time.monotonic() >= moment
+
+
+def _was_out_of_reach(run: Run) -> bool:
+    """The system refused a read, which can stop without any change to the file."""
+    return any(error.problem.startswith("cannot be read") for error in run.unreadable.places)

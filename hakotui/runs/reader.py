@@ -1,6 +1,6 @@
 """Keeping one run up to date with its files."""
 
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import suppress
 from typing import Literal
 
@@ -16,7 +16,7 @@ from hakotui.runs.run import Run
 from hakotui.runs.world import World
 
 State = Literal["waiting", "live", "complete", "crashed", "stale"]
-_ARTIFACTS = "artifacts"
+_ARTIFACTS, _EMPTY_FOLDER = "artifacts", "."
 
 
 class RunReader:
@@ -26,31 +26,45 @@ class RunReader:
         self.location = location
         self._classifier, self._scenarios = Classifier(settings), scenarios
         self._stamps: dict[str, Stamp] | None = None
-        self._whole_files: set[str] = set()
+        self._can_append = False
         self.run = Assembly(location, (), self._classifier, scenarios).run
         self.is_loaded = False
 
     def has_changed(self) -> bool:
-        return self._stamps is None or self._take_stamps() != self._stamps
+        return self._take_stamps() != self._stamps or self._has_lost_its_recorder()
 
-    def refresh(self) -> Iterator[float]:
+    def _has_lost_its_recorder(self) -> bool:
+        """A recorder that is killed changes no file."""
+        return self.run.recording is not None and self.run.recording.recorder_just_died()
+
+    def start_over(self) -> None:
+        """Make the run count as changed, and the next refresh read it from the start."""
+        self._stamps, self._can_append = None, False
+
+    def ignore_changes_so_far(self) -> None:
+        self._stamps = self._take_stamps()
+
+    def refresh(self, before_rereading: Callable[[], None] = lambda: None) -> Iterator[float]:
         """Read what changed, yielding progress. `run` is whole again when this ends."""
         before, stamps = self._stamps or {}, self._take_stamps()
         changed = {role for role in stamps | before if stamps.get(role) != before.get(role)}
         self._stamps = stamps
         if _ARTIFACTS in changed:
             self.run.worlds.forget()
-        if not self.is_loaded or not (yield from self._append(changed - {_ARTIFACTS})):
+        can_append = self._can_append and not self._has_lost_its_recorder()
+        if not can_append or not (yield from self._append(changed - {_ARTIFACTS})):
+            before_rereading()
             yield from self._reread(stamps)
-        folder = () if stamps else filter(None, [stamp_of(self.location.path)])
-        times = (stamp.mtime_ns for stamp in (*stamps.values(), *folder))
-        self.run.changed_at = max(times, default=0) / 1e9
+            self._can_append = self._stamps is not None
+        self.run.changed_at = max((stamp.mtime_ns for stamp in stamps.values()), default=0) / 1e9
         self.is_loaded = True
 
     def _take_stamps(self) -> dict[str, Stamp]:
         stamps = self.location.stamps()
         if artifacts := stamp_of(f"{self.location.path}/{_ARTIFACTS}"):
             stamps[_ARTIFACTS] = artifacts
+        if not stamps and (folder := stamp_of(self.location.path)):
+            stamps[_EMPTY_FOLDER] = folder
         return stamps
 
     def _append(self, changed: set[str]) -> Generator[float, None, bool]:
@@ -70,14 +84,7 @@ class RunReader:
             if not self.is_loaded:  # with no view to keep, show turns as they are read
                 self.run = assembly.run
             yield progress
-        fresh = assembly.run
-        # A file that was whole is being written again: keep the last good view meanwhile.
-        if self._whole_files.intersection(fresh.unfinished):
-            self.run.unfinished = fresh.unfinished
-        else:
-            self.run = fresh
-            names = {self.location.file(role).name for role in stamps}
-            self._whole_files = names.difference(fresh.unfinished)
+        self.run = assembly.run
 
 
 def state_of(run: Run, now: float, settings: MonitorSettings) -> State:

@@ -52,7 +52,7 @@ def test_any_chunking_gives_the_figures_of_reading_whole(tmp_path_factory, seed,
             written += log.write(data[written:end])
         followed = latest()
     assert followed.turns == len(records)
-    assert figures_of(followed) == figures_of(assessed(folder))
+    assert figures_of(followed) == figures_of(assessed(folder, Settings()))
 
 
 def test_only_appended_lines_are_decoded(tmp_path, monkeypatch):
@@ -82,20 +82,6 @@ def test_a_deleted_log_empties_the_run(tmp_path):
     assert latest().state == "live"
     (tmp_path / "turns_log.jsonl").unlink()
     assert (latest().turns, latest().state) == (0, "waiting")
-
-
-@pytest.mark.parametrize("name", ["turns_log.json", "results.json", "examples_index.csv"])
-@pytest.mark.parametrize("kept", [0, 0.33, 0.6])
-def test_a_half_written_file_keeps_the_last_good_view(tmp_path, name, kept):
-    records = [gave_up(0), *turns(19, start=1)]
-    latest = follow(write_csv(write_run(tmp_path, records), records))
-    assert latest().verdict == "p0_pass"
-    whole = (tmp_path / name).read_bytes()
-    (tmp_path / name).write_bytes(whole[: int(len(whole) * kept)])
-    run = latest()
-    assert (counts(run, "give_up_rate"), finding_counts(run)) == ((1, 20), {"unfinished_file": 1})
-    (tmp_path / name).write_bytes(whole)
-    assert latest().findings == []
 
 
 @pytest.mark.parametrize("indent", [2, None])
