@@ -14,6 +14,7 @@ from tests.builders import HAKOTUI, assessed, finding_counts, hakotui, turn, tur
 from tests.record import test_recordings as events
 from tests.record.rig import call, eventually, listening, only_run, step
 from tests.record.test_wrapper import record
+from tests.runs.test_following import follow
 
 PLAN = "Experiment config: conditions=['D'], max_turns=3, jobs=1"
 
@@ -172,3 +173,12 @@ def test_a_writers_log_cut_at_a_line_end(results):
         "undetermined",
         1,
     )
+
+
+def test_the_monitor_notices_a_killed_recorder_though_no_file_changes(gm, results):
+    with listening(gm.url, results) as recorder:
+        step(recorder.port, 0)
+        latest = follow(next(results.iterdir()))
+        assert latest().verdict == "p0_pass"
+        recorder.kill()
+    assert latest().verdict == "undetermined"
