@@ -105,7 +105,11 @@ class Assessment:
     def scope_text(self) -> str:
         names = "+".join(filter(None, self.scopes.gated_conditions))
         gated = self.scopes.gated["turns"].text
-        return f"{gated} of {self.turns:,} turns gated" + (f" ({names})" if names else "")
+        text = f"{gated} of {self.turns:,} turns gated" + (f" ({names})" if names else "")
+        blocks = self.scopes.gated.blocks
+        if blocks.distinct_sessions < blocks.sessions:
+            text += f", {blocks.distinct_sessions:,} of {blocks.sessions:,} sessions distinct"
+        return text
 
 
 def assess(run: Run, settings: Settings, condition: str | None = None) -> Assessment:

@@ -17,6 +17,7 @@ def test_identical_conditions_count_once(tmp_path):
     assert identical.details[0].startswith("C and D: identical in 8 of 8 sessions")
     assert "previews" not in identical.message
     assert finding(run, "too_few_sessions").count == 8
+    assert run.scope_text == "48 of 72 turns gated (C+D), 8 of 16 sessions distinct"
     assert "little evidence" in run.verdict_text
 
 
