@@ -9,6 +9,7 @@ from hakotui.config.loading import load_settings
 from hakotui.metrics.assessment import Assessment, assess
 from hakotui.metrics.comparison import Comparison
 from hakotui.metrics.effects import Effects
+from hakotui.metrics.repeats import mark_repeats
 from hakotui.report.comparison import comparison_json, comparison_text
 from hakotui.report.effects import effects_json, effects_text
 from hakotui.report.gate_text import problem_lines
@@ -24,6 +25,7 @@ def command(run_a: Path, run_b: Path | None, as_json: bool, scenarios: Path | No
     settings = load_settings()
     paths = [run_a] if run_b is None else [run_a, run_b]
     runs = [assess(common.read_one_run(path, settings, scenarios), settings) for path in paths]
+    runs = mark_repeats(runs)
     for assessment in runs:
         for line in problem_lines(assessment):
             common.warn(line)

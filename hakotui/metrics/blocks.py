@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from operator import add, sub
 
 from hakotui.metrics.session_counts import (
+    COUNT_OF,
     NO_TURNS,
     Block,
     Profile,
     RepeatKey,
     SessionCounts,
     block_of,
-    count_in,
 )
 from hakotui.statistics.rates import BlockRate, Count
 
@@ -24,30 +24,26 @@ class Blocks:
     sessions: int = 0
     distinct_sessions: int = 0
 
-    @classmethod
-    def of(cls, sessions: Iterable[SessionCounts]) -> "Blocks":
-        counter = BlockCounter()
-        for counts in sessions:
-            counter.add(counts)
-        return counter.snapshot()
-
     def rate(self, metric: str, ceiling: int = 1) -> BlockRate | None:
-        frequencies: Counter[Count] = Counter()
-        for profile, blocks in self.profiles.items():
-            frequencies[count_in(profile, metric)] += blocks
+        frequencies: dict[Count, int] = {}
+        counts = map(COUNT_OF[metric], self.profiles)
+        for count, blocks in zip(counts, self.profiles.values(), strict=True):
+            frequencies[count] = frequencies.get(count, 0) + blocks
         return BlockRate.of_frequencies(frequencies, ceiling)
 
 
 class BlockCounter:
     """Keeps `Blocks` current at a cost per changed session that does not grow with the run."""
 
-    def __init__(self) -> None:
+    def __init__(self, sessions: Iterable[SessionCounts] = ()) -> None:
         self._by_block: dict[Block, Profile] = {}
         self._profiles: Counter[Profile] = Counter()
         self._sessions = self._distinct = 0
         # Of sessions that repeat each other, the first block by name counts. The order in
         # which they arrived would let the screen and `gate` disagree.
         self._alike: dict[RepeatKey, list[Block]] = {}
+        for counts in sessions:
+            self.add(counts)
 
     def add(self, counts: SessionCounts) -> None:
         self._sessions += 1

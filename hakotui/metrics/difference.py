@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 from hakotui.metrics.figure import UNKNOWN, Unit, format_change, format_value
 from hakotui.metrics.session_counts import (
+    COUNT_OF,
     Block,
     Profile,
     SessionCounts,
-    count_in,
     profiles_by_block,
 )
 from hakotui.metrics.table import HIGHER_IS_BETTER, RATE_TITLES, RATES
@@ -115,7 +115,7 @@ def difference_of(
         reason = f"{' and '.join(without_gm)} never {verb} it (GM off)"
         return Difference(metric, subject, reason=reason, never_measured=True)
     counted = [
-        (weight, {block: count_in(profile, metric) for block, profile in arm.profiles.items()})
+        (weight, {block: COUNT_OF[metric](profile) for block, profile in arm.profiles.items()})
         for weight, arm in arms
     ]
     paired = paired_contrast(counted, ceiling=1 if RATES[metric].unit == "rate" else inf)

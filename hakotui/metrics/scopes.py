@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice
 
-from hakotui.metrics.blocks import Blocks
 from hakotui.metrics.figure import Figure
 from hakotui.metrics.figures import Figures
 from hakotui.metrics.ledger import Group, Ledger
@@ -64,7 +63,8 @@ class Scopes:
         names = {scenario for condition, scenario in self._tallies if condition in conditions}
 
         def of_scenario(name: str | None) -> Figures:
-            return self._of_groups(lambda group: group[0] in conditions and group[1] == name)
+            figures = self._of_groups(lambda group: group[0] in conditions and group[1] == name)
+            return replace(figures, sum_blocks=partial(self.sessions.blocks, conditions, [name]))
 
         return {name or NO_NAME: of_scenario(name) for name in sorted(names, key=lambda n: n or "")}
 
@@ -90,13 +90,8 @@ class Scopes:
         def moves() -> Iterator[tuple[Row, str]]:
             return checked_moves(self.run, filter(includes, list(self.run.sessions)))
 
-        def sum_blocks() -> Blocks:
-            sessions = self.sessions.by_session.values()
-            return Blocks.of(counts for counts in sessions if includes(counts.session))
-
         tally = Tally.merged(tally for group, tally in self._tallies.items() if wanted(group))
-        crashes = self._crashes(includes)
-        return Figures(tally, includes, self.rows, moves, crashes, self.unsettled, (), sum_blocks)
+        return Figures(tally, includes, self.rows, moves, self._crashes(includes), self.unsettled)
 
     def _count_missing(self) -> int:
         """Gated turns that `results.json` counts but no file holds, unjudged ones aside."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hakotui.metrics.alignment import Alignment, Divergence, position_of
 from hakotui.metrics.scopes import Scopes
-from hakotui.metrics.session_counts import SessionCounts, count_in
+from hakotui.metrics.session_counts import COUNT_OF, SessionCounts
 from hakotui.metrics.table import RATE_TITLES
 from hakotui.runs.sessions import Session
 from hakotui.statistics.rates import Count
@@ -83,7 +83,7 @@ def session_changes(before: Scopes, after: Scopes, turns: Alignment) -> list[Ses
 def _moved_rates(old: SessionCounts, new: SessionCounts) -> dict[str, tuple[Count, Count]]:
     """Only what both sessions logged can move."""
     pairs = {
-        name: (count_in(old.profile, name), count_in(new.profile, name))
+        name: (COUNT_OF[name](old.profile), COUNT_OF[name](new.profile))
         for name in (*_TROUBLES, _TIE_BREAKER)
     }
     return {name: (a, b) for name, (a, b) in pairs.items() if a[0] * b[1] != b[0] * a[1]}

@@ -1,7 +1,9 @@
 """What one session counts towards each rate, and what makes it a repeat of another."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from operator import itemgetter
 
 from msgspec import Struct
 
@@ -15,17 +17,14 @@ Block = tuple[str | None, int | str]  # scenario, and the seed or else the sessi
 Profile = tuple[int, ...]  # events, then turns, for each of `RATES` in order
 RepeatKey = tuple[int, Profile]
 NO_TURNS: Profile = (0, 0) * len(RATES)
-_POSITION = {name: 2 * index for index, name in enumerate(RATES)}
+COUNT_OF: dict[str, Callable[[Profile], Count]] = {
+    name: itemgetter(2 * index, 2 * index + 1) for index, name in enumerate(RATES)
+}
 
 
 def block_of(session: Session) -> Block:
     """A session with no seed is a block by itself."""
     return session.scenario, session.id if session.seed is None else session.seed
-
-
-def count_in(profile: Profile, metric: str) -> Count:
-    position = _POSITION[metric]
-    return profile[position], profile[position + 1]
 
 
 def add_profiles(profiles: Sequence[Profile]) -> Profile:
@@ -36,6 +35,12 @@ def add_profiles(profiles: Sequence[Profile]) -> Profile:
 def profile_of(outcome: Outcome, turns: int = 1) -> Profile:
     """What `turns` turns with this outcome count."""
     return tuple(part * turns for metric in RATES.values() for part in metric.count(outcome))
+
+
+@lru_cache(maxsize=4096)
+def _profile_of_turns(outcomes: frozenset[tuple[Outcome, int]]) -> Profile:
+    """Many sessions have the same outcomes, and then share one profile."""
+    return add_profiles([profile_of(outcome, turns) for outcome, turns in outcomes])
 
 
 class SessionCounts(Struct, frozen=True, gc=False):
@@ -61,13 +66,14 @@ class SessionCounts(Struct, frozen=True, gc=False):
 
     def with_rows(self, rows: Sequence[Row]) -> "SessionCounts":
         """These counts and those of further rows, which may come in any order."""
+        profile = _profile_of_turns(frozenset(Counter([row.outcome for row in rows]).items()))
         spoken = [row for row in rows if row.preview_hash is not None]
         text = sum([hash((row.number, row.text_hash or row.preview_hash)) for row in spoken])
         preview = sum([hash((row.number, row.preview_hash)) for row in spoken])
         return SessionCounts(
             self.session,
             self.turns + len(rows),
-            add_profiles([self.profile, *(profile_of(row.outcome) for row in rows)]),
+            add_profiles([self.profile, profile]) if self.turns else profile,
             (self.text or 0) + text if spoken else self.text,
             self.previews or any(row.text_hash is None for row in rows),
             self.preview_text + preview,

@@ -1,7 +1,7 @@
 """Every session's counts in one run, and which conditions repeat each other."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,8 +10,14 @@ from hakotui.metrics.session_counts import Block, SessionCounts, block_of
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
 
-Conditions = frozenset[str | None]
-_BOTH_GM_ON: Conditions = frozenset("CD")
+
+class Selection(NamedTuple):
+    conditions: frozenset[str | None]
+    scenarios: frozenset[str | None] | None  # `None` for all
+
+    def holds(self, session: Session) -> bool:
+        in_scenario = self.scenarios is None or session.scenario in self.scenarios
+        return in_scenario and session.condition in self.conditions
 
 
 class PairCounts(NamedTuple):
@@ -28,14 +34,25 @@ class SessionsView:
 
     by_session: Mapping[Session, SessionCounts]
     condition_pairs: Mapping[tuple[str, str], PairCounts]  # each pair in alphabetical order
-    _summed: Mapping[Conditions, Blocks]
+    _summed: Mapping[Selection, Blocks]
+    _keep_summed: Callable[[Selection], None]
 
     def of_conditions(self, conditions: Collection[str | None]) -> list[SessionCounts]:
         return [each for each in self.by_session.values() if each.session.condition in conditions]
 
-    def blocks(self, conditions: Collection[str | None]) -> Blocks:
-        """Ready for one condition and for the gated ones; otherwise a pass over the sessions."""
-        return self._summed.get(frozenset(conditions)) or Blocks.of(self.of_conditions(conditions))
+    def blocks(
+        self, conditions: Collection[str | None], scenarios: Collection[str | None] | None = None
+    ) -> Blocks:
+        """Takes a pass over the sessions at first; later views of the run have the sums ready."""
+        selection = Selection(frozenset(conditions), frozenset(scenarios) if scenarios else None)
+        if selection in self._summed:
+            return self._summed[selection]
+        self._keep_summed(selection)
+        return _counter_of(selection, self.by_session.values()).snapshot()
+
+
+def _counter_of(selection: Selection, sessions: Iterable[SessionCounts]) -> BlockCounter:
+    return BlockCounter(counts for counts in sessions if selection.holds(counts.session))
 
 
 class SessionIndex:
@@ -43,7 +60,8 @@ class SessionIndex:
         self.by_session: dict[Session, SessionCounts] = {}
         self._by_block: defaultdict[Block, list[Session]] = defaultdict(list)
         self._pairs: dict[tuple[str, str], PairCounts] = {}
-        self._counters: defaultdict[Conditions, BlockCounter] = defaultdict(BlockCounter)
+        self._counters: dict[Selection, BlockCounter] = {}
+        self._asked_for: set[Selection] = set()  # by any view, on any thread
 
     def add(self, rows_by_session: Mapping[Session, Sequence[Row]]) -> None:
         self.put(
@@ -56,10 +74,11 @@ class SessionIndex:
         for new in sessions:
             session = new.session
             old = self.by_session.get(session)
-            for counter in self._counters_of(session.condition):
-                if old:
-                    counter.remove(old)
-                counter.add(new)
+            for selection, counter in self._counters.items():
+                if selection.holds(session):
+                    if old:
+                        counter.remove(old)
+                    counter.add(new)
             if old:
                 self._count_pairs(old, -1)
             else:
@@ -68,12 +87,11 @@ class SessionIndex:
             self.by_session[session] = new
 
     def view(self) -> SessionsView:
-        summed = {names: counter.snapshot() for names, counter in self._counters.items()}
-        return SessionsView(self.by_session.copy(), dict(sorted(self._pairs.items())), summed)
-
-    def _counters_of(self, condition: str | None) -> list[BlockCounter]:
-        own = self._counters[frozenset([condition])]
-        return [own, self._counters[_BOTH_GM_ON]] if condition in _BOTH_GM_ON else [own]
+        for selection in self._asked_for.copy() - self._counters.keys():
+            self._counters[selection] = _counter_of(selection, self.by_session.values())
+        summed = {selection: counter.snapshot() for selection, counter in self._counters.items()}
+        pairs = dict(sorted(self._pairs.items()))
+        return SessionsView(self.by_session.copy(), pairs, summed, self._asked_for.add)
 
     def _count_pairs(self, counts: SessionCounts, step: int) -> None:
         own = counts.session.condition

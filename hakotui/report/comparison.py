@@ -98,6 +98,9 @@ def comparison_text(comparison: Comparison) -> str:
             ["After", after.run.name, after.verdict_text],
         ]
     )
+    for side, each in (("Before", before), ("After", after)):
+        if each.verdict == "undetermined":
+            lines.append(one_line(f"{side}: {each.explanation} {each.mend or ''}"))
     sections = {
         "Gates that flipped": [
             [new.title, old.badge, "→", new.badge] for old, new in comparison.flipped.values()

@@ -22,6 +22,7 @@ def run_markdown(assessment: Assessment, notes: Notes) -> str:
     blocks = [
         f"# {escape(run.name)}",
         f"**{assessment.verdict_text}.** {escape(assessment.explanation)}",
+        *([escape(assessment.mend)] if assessment.mend else []),
         escape(f"State: {assessment.state}; {assessment.scope_text}."),
         *_gates(assessment),
         *_findings(assessment),
@@ -74,7 +75,8 @@ def _findings(assessment: Assessment) -> Iterator[str]:
         places = [f"{row.session.label} turn {row.number}" for row in rows[:_TURNS_NAMED]]
         places += [f"and {len(rows) - _TURNS_NAMED} more"] * (len(rows) > _TURNS_NAMED)
         where = "\n".join([*finding.details, ", ".join(places)])
-        table.append([finding.code, str(finding.count), finding.message, where])
+        meaning = " ".join(filter(None, (finding.message, finding.mend)))
+        table.append([finding.code, str(finding.count), meaning, where])
     yield markdown_table(table) if assessment.findings else "None."
 
 

@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hakotui.metrics.blocks import Blocks
 from hakotui.metrics.session_index import SessionIndex
 from hakotui.statistics.rates import BlockRate, wilson_interval
 from tests.builders import assessed, turn, write_csv, write_json, write_results, write_run
@@ -79,12 +78,15 @@ def rows(tmp_path_factory):
 def test_the_order_in_which_turns_arrive_changes_nothing(rows, data):
     whole, growing = SessionIndex(), SessionIndex()
     whole.add({row.session: [r for r in rows if r.session == row.session] for row in rows})
+    for conditions in ("CD", "C", "D"):
+        growing.view().blocks(conditions)  # from now on these sums follow each turn
+    growing.view()
     for row in data.draw(st.permutations(rows)):
         growing.add({row.session: [row]})
     view = growing.view()
     assert view.condition_pairs == whole.view().condition_pairs == {("C", "D"): (5, 4, 0)}
     for conditions in ("CD", "C", "D"):
-        at_once = Blocks.of(whole.view().of_conditions(conditions))
+        at_once = whole.view().blocks(conditions)
         assert view.blocks(conditions).rate("give_up_rate") == at_once.rate("give_up_rate")
         assert view.blocks(conditions).distinct_sessions == at_once.distinct_sessions
 
