@@ -9,6 +9,7 @@ from hakotui.config.matcher import MatcherName
 from hakotui.matcher.evaluation import Evaluation, Score
 from hakotui.matcher.truth import Case
 from hakotui.metrics.assessment import Assessment
+from hakotui.report.matcher_criterion import Criterion
 from hakotui.report.matcher_outlook import Outlook, outlook
 
 FORMAT = 1
@@ -54,12 +55,18 @@ def summary_json(findings: Findings) -> dict[str, Any]:
             "now": result.now.as_json(),
             "if_suggestions_taken": result.if_taken.as_json(),
         },
-        "criteria": {
-            each.name: {"status": each.status, "close": each.is_close, "target": each.target}
-            | each.figure.as_json()
-            for each in result.criteria
-        },
+        "criteria": {each.name: _criterion_json(each) for each in result.criteria},
     }
+
+
+def _criterion_json(criterion: Criterion) -> dict[str, Any]:
+    verdict = {"status": criterion.status, "close": criterion.is_close, "target": criterion.target}
+    optional = {
+        "reason": criterion.reason,
+        "provisional": criterion.provisional,
+        "sessions_to_settle": criterion.sessions_to_settle,
+    }
+    return verdict | criterion.figure.as_json() | {k: v for k, v in optional.items() if v}
 
 
 def _matcher_json(findings: Findings, name: MatcherName) -> dict[str, Any]:

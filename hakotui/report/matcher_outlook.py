@@ -1,41 +1,21 @@
 """The MISSING_OBJECT rate now and if every suggestion were taken, against the success criteria."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from hakotui.matcher.evaluation import Evaluation, Score
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.figure import Figure, format_value, rate
+from hakotui.metrics.figure import Figure, block_figure, format_value
+from hakotui.report.matcher_blocks import missing_by_block, wrong_by_block
+from hakotui.report.matcher_criterion import Criterion
 from hakotui.runs.cards import MISSING_OBJECT
-from hakotui.runs.run import Row
+from hakotui.runs.run import Row, Run
+from hakotui.statistics.rates import BlockRate
 
 MISSING_OBJECT_TARGET, FP_TARGET = 0.01, 0.02
-
-
-@dataclass(frozen=True)
-class Criterion:
-    name: str
-    figure: Figure
-    target: float
-
-    @property
-    def status(self) -> Literal["pass", "fail", "unknown"]:
-        if self.figure.value is None:
-            return "unknown"
-        return "pass" if self.figure.value <= self.target else "fail"
-
-    @property
-    def is_close(self) -> bool:
-        """The 95% interval, or the turns that kept no reason, reach across the target."""
-        low, high = self.figure.interval or (1.0, 0.0)
-        return low <= self.target < max(high, self.figure.upper_bound or 0)
-
-    @property
-    def text(self) -> str:
-        close = " (close)" * self.is_close
-        return f"{self.status}{close}, target ≤ {self.target:.0%}"
+_RECORD = "`hakotui record` keeps the reason for every retry"
+_LABEL = "label those samples on the matcher screen"
 
 
 @dataclass(frozen=True)
@@ -43,18 +23,26 @@ class Outlook:
     now: Figure
     if_taken: Figure
     fp_rate: Figure
+    withheld: str | None = None
+    provisional: bool = False
 
     @property
     def criteria(self) -> tuple[Criterion, Criterion]:
         return (
-            Criterion("missing_object_rate", self.if_taken, MISSING_OBJECT_TARGET),
-            Criterion("fp_rate", self.fp_rate, FP_TARGET),
+            Criterion(
+                "missing_object_rate",
+                self.if_taken,
+                MISSING_OBJECT_TARGET,
+                _RECORD,
+                self.withheld,
+                self.provisional,
+            ),
+            Criterion("fp_rate", self.fp_rate, FP_TARGET, _LABEL, provisional=self.provisional),
         )
 
 
 def outlook(evaluation: Evaluation, score: Score, runs: Sequence[Assessment]) -> Outlook:
-    unknown = Figure("rate", note="no sample has a ground truth")
-    fp_rate = rate(score.false_positives, score.evaluated) if score.evaluated else unknown
+    fp_rate = _fp_rate(score, wrong_by_block(evaluation, score, runs))
     figures = [each.scopes.gated["missing_object_rate"] for each in runs]
     turns = sum(figure.denominator or 0 for figure in figures)
     if not turns:
@@ -66,36 +54,75 @@ def outlook(evaluation: Evaluation, score: Score, runs: Sequence[Assessment]) ->
         for figure in figures
         if figure.upper_bound
     )
+    now = _bounded(_rate(missing, turns, missing_by_block(runs, Counter())), unexplained)
+
     rescued = _rescued(evaluation, score, runs)
-    saved = sum(MISSING_OBJECT in row.outcome.block_codes for row in rescued)
-    maybe_saved = sum(bool(row.outcome.retried) and not row.outcome.block_codes for row in rescued)
-    if_taken = _bounded(max(missing - saved, 0), max(unexplained - maybe_saved, 0), turns)
+    saved = Counter(
+        (run, row.session) for run, row in rescued if MISSING_OBJECT in row.outcome.block_codes
+    )
+    maybe_saved = sum(
+        bool(row.outcome.retried) and not row.outcome.block_codes for _, row in rescued
+    )
+    left, left_unexplained = max(missing - saved.total(), 0), max(unexplained - maybe_saved, 0)
+    if_taken = _bounded(_rate(left, turns, missing_by_block(runs, saved)), left_unexplained)
     # Samples that could not be matched can only lower the rate, so a pass stands without them.
-    if evaluation.without_world and (if_taken.value or 0) > MISSING_OBJECT_TARGET:
-        unmatched = {case.sample.row for case in evaluation.without_world}
-        if (missing - saved - len(unmatched)) / turns <= MISSING_OBJECT_TARGET:
-            if_taken = Figure("rate", note="it depends on samples that have no world")
-    return Outlook(_bounded(missing, unexplained, turns), if_taken, fp_rate)
+    unmatched = len({case.sample.row for case in evaluation.without_world})
+    if (left - unmatched) / turns <= MISSING_OBJECT_TARGET < left / turns:
+        if_taken = Figure("rate", note="it depends on samples that have no world")
+    withheld = _withheld(runs, left + left_unexplained, turns)
+    return Outlook(now, if_taken, fp_rate, withheld, any(each.provisional for each in runs))
 
 
-def _rescued(evaluation: Evaluation, score: Score, runs: Sequence[Assessment]) -> list[Row]:
+def _withheld(runs: Sequence[Assessment], at_most: int, turns: int) -> str | None:
+    """As for a gate, a pass needs whole runs, and must survive the turns that cannot be judged."""
+    for each in runs:
+        if cause := next((finding for finding in each.findings if finding.withholds), None):
+            name = f"{each.run.name}: " if len(runs) > 1 else ""
+            return f"{name}{cause.withholds} {cause.mend or ''}".rstrip(". ")
+    unjudged = sum(
+        sum(finding.unjudged for finding in each.findings)
+        + each.scopes.gated["missing_object_rate"].unlogged
+        for each in runs
+    )
+    if unjudged and (at_most + unjudged) / (turns + unjudged) > MISSING_OBJECT_TARGET:
+        return f"{unjudged:,} turn(s) cannot be judged; `hakotui gate` names them"
+    return None
+
+
+def _fp_rate(score: Score, by_block: BlockRate | None) -> Figure:
+    """Suggestions that nothing confirms may all be wrong, which gives the upper bound."""
+    if not score.evaluated:
+        return Figure("rate", note="no sample has a ground truth")
+    figure = _rate(score.false_positives, score.evaluated, by_block)
+    if not (unchecked := score.suggested_on_excluded):
+        return figure
+    bound = (score.false_positives + unchecked) / (score.evaluated + unchecked)
+    note = f"at most {format_value(bound, 'rate')} with {unchecked} unchecked suggestion(s)"
+    return replace(figure, upper_bound=bound, note=note)
+
+
+def _rescued(
+    evaluation: Evaluation, score: Score, runs: Sequence[Assessment]
+) -> list[tuple[Run, Row]]:
     """Gated turns in which every target that may have been missing has a suggestion."""
     gated = {each.run: each.scopes.gated_conditions for each in runs}
-    answers: dict[Row, list[bool]] = defaultdict(list)
+    answers: dict[tuple[Run, Row], list[bool]] = defaultdict(list)
     for case in evaluation.cases:
-        sample = case.sample
-        is_gated = sample.run and sample.row and sample.row.session.condition in gated[sample.run]
-        if sample.row and is_gated and sample.code in (None, MISSING_OBJECT):
+        run, row, code = case.sample.run, case.sample.row, case.sample.code
+        if run and row and row.session.condition in gated[run] and code in (None, MISSING_OBJECT):
             match = evaluation.match(case, score.matcher, score.threshold)
-            answers[sample.row].append(match.best is not None)
-    return [row for row, found in answers.items() if all(found)]
+            answers[run, row].append(match.best is not None)
+    return [turn for turn, found in answers.items() if all(found)]
 
 
-def _bounded(missing: int, unexplained: int, turns: int) -> Figure:
-    figure = rate(missing, turns)
-    if not unexplained:
+def _rate(events: int, trials: int, by_block: BlockRate | None) -> Figure:
+    return block_figure("rate", events, trials, by_block or BlockRate.single(events, trials))
+
+
+def _bounded(figure: Figure, unexplained: int) -> Figure:
+    if not unexplained or not figure.denominator:
         return figure
-    bound = min((missing + unexplained) / turns, 1)
+    bound = min(((figure.numerator or 0) + unexplained) / figure.denominator, 1)
     most = format_value(bound, "rate")
     note = f"at most {most} with {unexplained} retried turn(s) that kept no reason"
     return replace(figure, upper_bound=bound, note=note)

@@ -8,6 +8,7 @@ from hakotui.matcher.evaluation import Evaluation, Score
 from hakotui.matcher.result import Match
 from hakotui.metrics.figure import UNKNOWN, Figure, format_value
 from hakotui.report.markdown import escape, markdown_table
+from hakotui.report.matcher_criterion import Criterion
 from hakotui.report.matcher_json import Findings
 from hakotui.report.plain import plain_table
 
@@ -41,7 +42,8 @@ def threshold_text(threshold: float) -> str:
 def figure_text(figure: Figure) -> str:
     if figure.value is None:
         return f"{UNKNOWN} ({figure.note})"
-    return ", ".join(filter(None, (figure.summary, figure.note)))
+    interval = f"95% interval {figure.interval_text}" if figure.interval else None
+    return ", ".join(filter(None, (figure.summary, interval, figure.note)))
 
 
 def summary_text(findings: Findings) -> str:
@@ -153,5 +155,14 @@ def _about_criteria(findings: Findings) -> Iterator[str]:
     missing, wrong = result.criteria
     yield f"For the {score.matcher} matcher at {threshold_text(score.threshold)}."
     yield f"MISSING_OBJECT rate now (the specification starts from 5%): {figure_text(result.now)}."
-    yield f"If every suggestion were taken: {figure_text(result.if_taken)} → {missing.text}."
-    yield f"False positive rate: {figure_text(result.fp_rate)} → {wrong.text}."
+    yield f"If every suggestion were taken: {_criterion_text(missing)}."
+    yield f"False positive rate: {_criterion_text(wrong)}."
+
+
+def _criterion_text(criterion: Criterion) -> str:
+    text = f"{figure_text(criterion.figure)} → {criterion.text}"
+    if further := criterion.sessions_to_settle:
+        return f"{text}: about {further:,} more sessions on new seeds would settle it"
+    # The figure's own text gives the reason why it has no value.
+    is_explained = criterion.figure.value is None or criterion.reason is None
+    return text if is_explained else f"{text}: {criterion.reason}"

@@ -84,7 +84,7 @@ def test_eval_of_a_run_writes_its_four_files(tmp_path):
     assert default["best_threshold"] == 0.85  # the strictest of four ties
     assert default["grid"][0]["suggested_on_excluded"] == 2
     assert [(r["value"], r.get("upper_bound")) for r in rates.values()] == [(0.4, 0.5), (0.1, None)]
-    assert [each["status"] for each in result["criteria"].values()] == ["fail", "pass"]
+    assert [each["status"] for each in result["criteria"].values()] == ["fail", "unknown"]
     assert json.loads((out / "summary.json").read_bytes()) == result
     assert len(json.loads((out / "samples.json").read_bytes())["samples"]) == 5
     assert "| ふかふかのざぶとん |" in (out / "summary.md").read_text("utf-8")

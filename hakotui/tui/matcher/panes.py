@@ -114,6 +114,10 @@ def grid_lines(survey: Survey, width: int) -> list[Paragraph]:
     for label, each in zip(("If all taken ", "FP rate "), survey.outlook.criteria, strict=True):
         figure = [(label, "dim"), (_rate_text(each.figure), "")]
         lines.append(joined([figure, toned(each.text, each.status)], " · "))
+    # The reasons come last, so that a low pane still shows both verdicts.
+    for label, each in zip(("If all taken", "FP rate"), survey.outlook.criteria, strict=True):
+        if each.reason and each.figure.value is not None:
+            lines.append(toned(f"{label}: {each.reason}", "dim"))
     return lines
 
 
