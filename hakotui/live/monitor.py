@@ -14,6 +14,7 @@ from hakotui.errors import InputError
 from hakotui.files.source import Stamp, stamp_of
 from hakotui.live.courtesy import Courtesy
 from hakotui.live.events import FileEvents
+from hakotui.live.repeats import RepeatMarker
 from hakotui.live.tracked import RunView, TrackedRun
 from hakotui.runs.discovery import RunLocation, discover
 from hakotui.runs.world import World
@@ -56,6 +57,7 @@ class Monitor:
         self._problems: list[InputError] = []
         self._folders: list[Path] = []
         self._given: dict[Path, Stamp | None] = {}
+        self._repeats = RepeatMarker()
         self._should_rewatch = False
         self._hints: deque[set[Path]] = deque()
         self._events = FileEvents(self._hint)
@@ -213,7 +215,8 @@ class Monitor:
         now, before = time.monotonic(), self.snapshot
         if self._jobs and now < self._next_publish:
             return
-        runs = {location: tracked.view for location, tracked in self._tracked.items()}
+        views = self._repeats.mark(tracked.view for tracked in self._tracked.values())
+        runs = dict(zip(self._tracked, views, strict=True))
         same_problems = list(map(str, before.problems)) == list(map(str, self._problems))
         if before.searched and not before.failure and runs == before.runs and same_problems:
             return

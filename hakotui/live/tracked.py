@@ -33,6 +33,10 @@ class RunView:
     def location(self) -> RunLocation:
         return self.run.location
 
+    @property
+    def is_running(self) -> bool:
+        return self.assessment is not None and self.assessment.state in ("waiting", "live")
+
 
 class TrackedRun:
     """Once it is not outdated and has nothing pending, `view` is what a fresh reading gives."""

@@ -3,6 +3,8 @@
 import errno
 import json
 import os
+import subprocess
+import sys
 from itertools import islice
 
 import pytest
@@ -21,6 +23,7 @@ from tests.builders import (
     assessed,
     counts,
     figures_of,
+    finding_counts,
     gave_up,
     json_lines,
     move,
@@ -192,3 +195,18 @@ def test_a_passing_fault_is_tried_again(tmp_path, clock, monkeypatch, module, na
     assert run.view.error or run.view.assessment.verdict == "undetermined"
     assert not run.is_outdated()
     assert settle(run, clock).verdict == "p0_blocked"
+
+
+def test_a_killed_writer_takes_the_pass_away(tmp_path, clock):
+    script = (
+        "import json, sys, hakotui; writer = hakotui.RunWriter('exp', sys.argv[1]);"
+        "writer.append(json.loads(sys.argv[2])); print(flush=True); input()"
+    )
+    command = [sys.executable, "-c", script, tmp_path, json.dumps(turn())]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        writer.stdout.readline()
+        run = watch(next(tmp_path.rglob("turns_log.jsonl")).parent)
+        assert settle(run, clock).state == "live"
+        writer.kill()
+    after = settle(run, clock)
+    assert (after.verdict, "end_not_seen" in finding_counts(after)) == ("undetermined", True)

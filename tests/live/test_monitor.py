@@ -9,7 +9,7 @@ from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.live import monitor as monitor_module
 from hakotui.live.monitor import Monitor
-from tests.builders import gave_up, turns, write_run
+from tests.builders import finding_counts, gave_up, turns, write_run
 
 
 @contextmanager
@@ -57,3 +57,19 @@ def test_a_failure_of_the_thread_is_published_and_outlived(tmp_path, monkeypatch
             assert "ZeroDivisionError" in until(lambda snapshot: snapshot.failure).failure
             write_run(tmp_path / "one", [gave_up(0)])
         assert not until(lambda snapshot: verdicts(snapshot) == ["p0_blocked"]).failure
+
+
+def test_a_run_is_marked_while_the_one_that_it_repeats_is_watched(tmp_path):
+    def repeats(snapshot):
+        return {
+            location.experiment: "repeats_earlier_run" in finding_counts(view.assessment)
+            for location, view in snapshot.runs.items()
+            if view.assessment
+        }
+
+    first = write_run(tmp_path / "gm_2x2_first_20260101_000000", turns(20))
+    write_run(tmp_path / "gm_2x2_second_20260102_000000", turns(20))
+    with monitoring(tmp_path) as until:
+        until(lambda snapshot: repeats(snapshot) == {"first": False, "second": True})
+        shutil.rmtree(first)
+        assert repeats(until(lambda snapshot: len(snapshot.runs) == 1)) == {"second": False}
