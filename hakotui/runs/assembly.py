@@ -9,7 +9,15 @@ from hakotui.files.table import CutHeaderError
 from hakotui.runs.artifacts import Worlds
 from hakotui.runs.csv_index import CsvIndex
 from hakotui.runs.damage import Damage
-from hakotui.runs.discovery import CSV, JSON_LOG, JSONL_LOG, RECORDING, RESULTS, RunLocation
+from hakotui.runs.discovery import (
+    CSV,
+    JSON_LOG,
+    JSONL_LOG,
+    RECORDING,
+    RESULTS,
+    RUN_FILES,
+    RunLocation,
+)
 from hakotui.runs.json_array import JsonArrayLog
 from hakotui.runs.json_lines import JsonLinesLog
 from hakotui.runs.outcome import Classifier
@@ -66,6 +74,8 @@ class Assembly:
                 best_part = self.run
         else:
             yield from self._read_without_log(best_part)
+        if set(self._roles).isdisjoint(RUN_FILES):
+            self.run.leftovers = self._location.entries()
         self.run.has_final_file = self._has_final_file
         if isinstance(self.run.log, CsvIndex) and not self.run.log.unfinished:
             _add_unlisted(self.run, self.run.log)

@@ -6,9 +6,12 @@ from operator import getitem
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from hakotui.errors import InputError
 from hakotui.files.table import Table
-from hakotui.runs.records import convert, keys_by_field, turn_fields, turn_of_fields
+from hakotui.runs.fields import PROSE_FIELDS, coerce, keys_by_field
+from hakotui.runs.records import normalise, turn_from
 from hakotui.runs.turn import PREVIEW_LENGTH as PREVIEW_LENGTH
 from hakotui.runs.turn import Turn
 from hakotui.runs.turn_file import Batch, TurnFile
@@ -17,12 +20,13 @@ _MOST_REMEMBERED, _LONGEST_REMEMBERED = 200, 100
 
 # The runner leaves out rows with no denial, violation, stall or retry; this is such a row.
 _QUIET_ROW = {
-    **dict.fromkeys(("retry_steps", "repair_steps", "stall_score"), 0),
+    **dict.fromkeys(("retry_steps", "repair_steps"), 0),
     **dict.fromkeys(("format_break_type", "repair_method"), "NONE"),
     **dict.fromkeys(("addressing_violation_raw", "addressing_violation_final"), False),
     **dict.fromkeys(("give_up", "silent_correction", "suggest_retry", "hard_deny"), False),
     **dict.fromkeys(("preflight_retry_suggested", "preflight_retry_executed"), False),
     "preflight_triggered": False,
+    "stall_score": 0.0,
     "repaired": False,
     "allowed": True,
     "total_generation_calls": 1,
@@ -44,9 +48,7 @@ class CsvIndex(TurnFile):
 
     def quiet_fields(self) -> dict[str, Any]:
         """What is known of a turn that has no row, for the columns that this layout has."""
-        return turn_fields(
-            {name: value for name, value in _QUIET_ROW.items() if name in self._whole_row.fields}
-        )
+        return {name: value for name, value in _QUIET_ROW.items() if name in self._whole_row.fields}
 
     def batches(self) -> Iterator[Batch]:
         size = max(self._table.source.size(), 1)
@@ -59,6 +61,8 @@ class CsvIndex(TurnFile):
                         raise ValueError(row.problem)
                     turn = self._batch_row.turn(row.cells)
                     batch.append((turn, row.offset, row.end - row.offset))
+                    if turn.bad_values:
+                        self.note_bad_values(turn, row.line)
                 except ValueError as error:
                     if row.ends_file_early:
                         self.unfinished = True
@@ -83,15 +87,21 @@ class _RowReader:
         found = keys_by_field(tuple(columns)).items()
         self.fields = {name: column for name, column in found if only is None or name in only}
         self._positions = [columns.index(column) for column in self.fields.values()]
-        self._readers = [_Column(name, column) for name, column in self.fields.items()]
+        self._readers = [_Column(name) for name in self.fields]
 
     def turn(self, cells: list[str]) -> Turn:
-        values = map(getitem, self._readers, map(cells.__getitem__, self._positions))
-        turn = turn_of_fields(dict(zip(self.fields, values, strict=True)))
+        wanted = [cells[position] for position in self._positions]
+        try:
+            values = dict(zip(self.fields, map(getitem, self._readers, wanted), strict=True))
+            turn = normalise(msgspec.convert(values, Turn), values)
+        except (ValueError, msgspec.ValidationError):  # field by field, to find which
+            texts = map(_cell_text, self.fields, wanted)
+            turn = turn_from(dict(zip(self.fields.values(), texts, strict=True)))
         if turn.allowed is None and "allowed" in self.fields:
             raise ValueError("allowed is blank")
-        if "move_validity" in self.fields:
-            turn.move_validity = turn.move_validity or "no move"
+        if "move_validity" in self.fields and not turn.move_validity:
+            is_bad = any(problem.startswith("move_validity") for problem in turn.bad_values)
+            turn.move_validity = None if is_bad else "no move"
         for text in (turn.parsed_speech, turn.final_speech, turn.parsed_thought, turn.raw_speech):
             # One short of the limit too: a line end or a space in it may have been dropped.
             if text and PREVIEW_LENGTH - 1 <= len(text) <= PREVIEW_LENGTH:
@@ -102,16 +112,21 @@ class _RowReader:
 class _Column(dict[str, Any]):
     """Cell text to value. Most columns hold a few values over and over, so it remembers them."""
 
-    def __init__(self, name: str, header: str) -> None:
-        self._name, self._header = name, header
+    def __init__(self, name: str) -> None:
+        self._name = name
 
     def __missing__(self, cell: str) -> Any:
-        value = convert(self._name, self._header, cell)
+        value = coerce(self._name, _cell_text(self._name, cell))
         if len(self) >= _MOST_REMEMBERED:
             self.clear()  # ids and seeds move on
         if len(cell) <= _LONGEST_REMEMBERED:
             self[cell] = value
         return value
+
+
+def _cell_text(field: str, cell: str) -> str | None:
+    """A CSV has no null, and its line ends are those of the program that last saved it."""
+    return cell.replace("\r\n", "\n") if cell or field not in PROSE_FIELDS else None
 
 
 def _is_header(names: set[str]) -> bool:

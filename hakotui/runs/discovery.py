@@ -17,6 +17,8 @@ RESULTS, CSV = "results.json", "examples_index.csv"
 JSON_LOG, JSONL_LOG = "turns_log.json", "turns_log.jsonl"
 RECORDING = "recording.jsonl"
 RUN_FILES = (RESULTS, CSV, JSON_LOG, JSONL_LOG, RECORDING)
+_REPORTS = ("REPORT.md", "CONVERSATION_REPORT.md")
+_REPORT_TITLE = re.compile(r"#\s*GM[ -]2\s*(x|×)\s*2".encode())
 RUN_PREFIX = "gm_2x2_"
 _RUN_NAME = re.compile(rf"(?:{RUN_PREFIX})?(.*)_(\d{{8}}_\d{{6}})", re.DOTALL)
 _MAX_DEPTH = 12
@@ -58,7 +60,16 @@ class RunLocation:
         if self.role:
             stamp = stamp_of(self.path)
             return {self.role: stamp} if stamp else {}
-        return {role: stamp for role in RUN_FILES if (stamp := stamp_of(f"{self.path}/{role}"))}
+        return self._stamps_of(RUN_FILES) or self._stamps_of(_REPORTS)
+
+    def _stamps_of(self, names: Iterable[str]) -> dict[str, Stamp]:
+        return {name: stamp for name in names if (stamp := stamp_of(f"{self.path}/{name}"))}
+
+    def entries(self) -> tuple[str, ...]:
+        """The visible names in the run's directory."""
+        with suppress(OSError):
+            return tuple(sorted(n for n in os.listdir(self.path) if not n.startswith(".")))
+        return ()
 
 
 @dataclass
@@ -135,9 +146,24 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 def _is_run(folder: Path, names: set[str]) -> bool:
     if names.intersection(RUN_FILES) - {RESULTS}:
         return True
-    if folder.name.startswith(RUN_PREFIX):
-        return RESULTS in names or not names - {"artifacts"}
-    return RESULTS in names and _is_runners(folder / RESULTS, stamp_of(folder / RESULTS))
+    is_named_as_run = folder.name.startswith(RUN_PREFIX)
+    if RESULTS in names:
+        return is_named_as_run or _is_runners(folder / RESULTS, stamp_of(folder / RESULTS))
+    if "turns.csv" in names:  # written by `hakotui report`
+        return False
+    # Not started yet, or half copied; unless it is only a folder in which runs are kept.
+    report = folder / _REPORTS[0]
+    if is_named_as_run or (report.name in names and _is_runners_report(report, stamp_of(report))):
+        return not any(os.path.isdir(folder / name) for name in names - {"artifacts"})
+    return False
+
+
+@lru_cache(maxsize=4096)
+def _is_runners_report(path: Path, _stamp: Stamp | None) -> bool:
+    with suppress(InputError):
+        source = Source(path)
+        return bool(_REPORT_TITLE.match(source.read(source.start, 100)))
+    return False
 
 
 @lru_cache(maxsize=4096)

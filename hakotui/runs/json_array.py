@@ -57,7 +57,7 @@ class JsonArrayLog(TurnFile):
 
     def _decode(self, data: bytes, offset: int, batch: Batch) -> None:
         try:
-            batch.append((decode_turn(data), offset, len(data)))
+            turn = decode_turn(data)
         except ValueError as error:
             # Split by indent, a piece may hold a good record and a neighbour that is not one.
             items, rest = _split_items(data + b",", offset)
@@ -66,6 +66,10 @@ class JsonArrayLog(TurnFile):
                     self._decode(item, item_offset, batch)
             else:
                 self._reject(str(error), offset + len(data) - len(data.lstrip()))
+        else:
+            batch.append((turn, offset, len(data)))
+            if turn.bad_values:
+                self.note_bad_values(turn, self._line_at(offset + len(data) - len(data.lstrip())))
 
     def _by_indent(self, offset: int, indent: bytes) -> Iterator[_Pieces]:
         """Strings hold no raw newline, so this is exact, and finds the record after a bad one."""
@@ -107,11 +111,14 @@ class JsonArrayLog(TurnFile):
             self._reject("there is more after the end of the array", offset)
 
     def _reject(self, problem: str, offset: int) -> None:
+        self.damage.add(InputError(problem, self.path, self._line_at(offset)))
+
+    def _line_at(self, offset: int) -> int:
         while self._counted_to < offset:
             length = min(offset - self._counted_to, 1 << 20)
             self._line += self._source.read(self._counted_to, length).count(b"\n")
             self._counted_to += length
-        self.damage.add(InputError(problem, self.path, self._line))
+        return self._line
 
 
 def _split_items(buffer: bytes, offset: int) -> tuple[_Pieces, bytes]:

@@ -98,10 +98,13 @@ class GrowingFile(TurnFile):
         for lines in self.follower.lines():
             batch: Batch = []
             for line, offset, number in lines:
+                before = len(batch)
                 try:
                     self.read_line(line, offset, batch)
                 except ValueError as error:
                     self.follower.reject(str(error), number)
+                if len(batch) > before and batch[-1][0].bad_values:
+                    self.note_bad_values(batch[-1][0], number)
             self.progress = min(self.follower.position / size, 1)
             yield batch
         self.unfinished = self.follower.has_cut_tail

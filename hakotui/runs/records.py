@@ -1,145 +1,145 @@
-"""From a logged record, under any generation's field names, to a `Turn`."""
+"""From a logged record to a `Turn`.
 
-from collections.abc import Callable, Mapping
+A well-typed JSON record is decoded in one call; any other is read field by field. Neither way
+interprets a value: both end in `normalise`, so they cannot disagree.
+"""
+
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 
-from hakotui.files.jsontext import check_nesting, parse_json
-from hakotui.files.values import as_flag, as_integer, as_number, as_text, field_name
-from hakotui.runs.turn import NO_BREAK, Amount, Name, Turn
+from hakotui.files.jsontext import parse_json
+from hakotui.runs import fields
+from hakotui.runs.turn import INTERNAL_FIELDS, NO_BREAK, Turn, Whole
 
-_RENAMED = {
-    "turn": "turn_number",
-    "trigger": "injection_trigger",
-    "break_type": "format_break_type",
-    "total_latency_ms": "latency_ms",
-    "gm_feedback_preview": "fact_cards",
-    "guidance_preview": "guidance_cards",
-}
-_NULL_MEANS_NONE = ("format_break_type", "repair_method")
-_ABSENT = "\0"
-
-
-class _Record(Turn, kw_only=True, gc=False):
-    """Adds what the fast decoder needs to tell `null` from absent, and to spot old names."""
-
-    format_break_type: Name | None = _ABSENT
-    repair_method: Name | None = _ABSENT
-    break_type: Name | None = None
-    trigger: Name | None = None
-    total_latency_ms: Amount | None = None
-    gm_feedback_preview: str | None = None
-    guidance_preview: str | None = None
-
-
-_decode_strictly = msgspec.json.Decoder(_Record).decode
+_NOT_A_NAME = frozenset({"", "nan", "null", "#n/a", "n/a"})
+_NULL_MEANS_NO_BREAK = ("format_break_type", "repair_method")
+_MOST_KEYS_DECODED_FAST, _MOST_NAMES_REMEMBERED = 300, 10_000
+_names_of = attrgetter(*fields.NAME_FIELDS)
+_tidy_names: set[str | None] = {None}
 
 
 def decode_turn(data: bytes) -> Turn:
-    """Raises `ValueError`, naming the field, if the record is damaged."""
-    try:
-        turn = _decode_strictly(data)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return turn_from(parse_json(data))
-    if (
-        turn.break_type
-        or turn.trigger
-        or turn.total_latency_ms
-        or turn.gm_feedback_preview
-        or turn.guidance_preview
-        or turn.allowed is None
-    ):
-        return turn_from(parse_json(data))
-    if turn.world_delta and any(
-        type(v) in (dict, list) for s in turn.world_delta for v in s.values()
-    ):
-        check_nesting(turn.world_delta)
-    kind, method = turn.format_break_type, turn.repair_method
-    turn.format_break_type = None if kind is _ABSENT else kind or NO_BREAK
-    turn.repair_method = None if method is _ABSENT else method or NO_BREAK
-    return turn
+    """The turn in one JSON record. Raises `ValueError`, naming the field, if it is damaged."""
+    return _Layout.latest.decode(data) or _decode_in_its_own_layout(data)
 
 
 def turn_from(record: Any) -> Turn:
-    """The lenient way in: numbers as strings, `TRUE`, old names, lists joined by `|`."""
+    """The turn in a parsed record, with numbers as strings, `TRUE`, or lists joined by `|`.
+
+    A bad value that no gate reads is left unknown and listed in `bad_values`. For any other
+    damage this raises `ValueError`.
+    """
     if not isinstance(record, Mapping):
         raise ValueError("not a JSON object")
-    return turn_of_fields(turn_fields(record))
-
-
-def turn_of_fields(values: dict[str, Any]) -> Turn:
+    values: dict[str, Any] = {}
+    problems: dict[str, str] = {}
+    for name, key in fields.keys_by_field(tuple(record)).items():
+        try:
+            if record[key] is not None:
+                values[name] = fields.checked(name, record[key])
+            else:
+                values[name] = None
+        except ValueError as error:
+            problems[name] = f"{key}: {error}"
+    for name, problem in problems.items():
+        # Without a condition of its own, the session's id says whether a turn is gated.
+        if name in fields.GATED_FIELDS or (name == "session_id" and not values.get("condition")):
+            raise ValueError(problem)
     if values.get("turn_number") is None:
         raise ValueError("turn_number is missing")
-    try:
-        return msgspec.convert(values, Turn)
-    except msgspec.ValidationError as error:
-        raise ValueError(str(error).replace("`", "").replace("$.", "")) from None
+    return normalise(Turn(**values, bad_values=tuple(problems.values())), values)
 
 
-def turn_fields(record: Mapping[str, Any]) -> dict[str, Any]:
-    """The record's values that a `Turn` has a field for, by today's names."""
-    return {
-        name: convert(name, key, record[key]) for name, key in keys_by_field(tuple(record)).items()
-    }
+def normalise(turn: Turn, logged: Collection[str]) -> Turn:
+    """Trim ids and codes, and read `N/A` as none. `logged` names the fields that the record has."""
+    if not _tidy_names.issuperset(_names_of(turn)):
+        _tidy(turn)
+    for name in _NULL_MEANS_NO_BREAK:
+        if getattr(turn, name) is None and name in logged:
+            setattr(turn, name, NO_BREAK)
+    return turn
 
 
-@lru_cache(maxsize=256)
-def keys_by_field(keys: tuple[str, ...]) -> dict[str, str]:
-    """Which key fills each `Turn` field. A current name wins over an old one."""
-    names = {field_name(key): key for key in keys}
-    renamed = {_RENAMED[name]: key for name, key in names.items() if name in _RENAMED}
-    return renamed | {name: key for name, key in names.items() if name in _CONVERTERS}
+def _tidy(turn: Turn) -> None:
+    if len(_tidy_names) > _MOST_NAMES_REMEMBERED:
+        _tidy_names.intersection_update([None])
+    for name, logged in zip(fields.NAME_FIELDS, _names_of(turn), strict=True):
+        if logged not in _tidy_names:
+            text = logged.strip()
+            text = None if text.lower() in _NOT_A_NAME else text
+            setattr(turn, name, text)
+            _tidy_names.add(text)
 
 
-def convert(name: str, key: str, logged: Any) -> Any:
-    try:
-        value = _CONVERTERS[name](logged)
-    except ValueError as error:
-        raise ValueError(f"{key}: {error}") from None
-    return NO_BREAK if value is None and name in _NULL_MEANS_NONE else value
+class _Layout:
+    """Decodes, in one call, the well-typed records that have exactly these keys."""
+
+    latest: "_Layout"  # a log's records nearly always share one
+
+    def __init__(self, keys: tuple[str, ...]) -> None:
+        self._keys, self._logged = keys, fields.keys_by_field(keys)
+        self._decode: Callable[[bytes], Turn] | None = None
+        self._times_seen = 0
+
+    def note_use(self) -> None:
+        """Building a decoder is slow, so it waits for a layout's second record."""
+        self._times_seen += 1
+        if self._times_seen == 2 and _can_decode_fast(self._keys):
+            self._decode = msgspec.json.Decoder(_record_type(self._keys)).decode
+        if self._decode:
+            _Layout.latest = self
+
+    def decode(self, data: bytes) -> Turn | None:
+        try:
+            return normalise(self._decode(data), self._logged) if self._decode else None
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return None
 
 
-def _as_name(value: Any) -> str | None:
-    text = (as_text(value) or "").strip()
-    return None if text.lower() in ("", "nan", "null", "#n/a", "n/a") else text
+_layout_of = lru_cache(maxsize=256)(_Layout)
+_Layout.latest = _Layout(())
 
 
-def _as_prose(value: Any) -> str | None:
-    return (as_text(value) or "").replace("\r\n", "\n") or None
+def _decode_in_its_own_layout(data: bytes) -> Turn:
+    record = parse_json(data)
+    if isinstance(record, dict):
+        layout = _layout_of(tuple(record))
+        layout.note_use()
+        if turn := layout.decode(data):
+            return turn
+    return turn_from(record)
 
 
-def _as_texts(value: Any) -> list[str] | None:
-    if value is None:
-        return None
-    if isinstance(value, list):
-        items = (item.get("intent") if isinstance(item, dict) else item for item in value)
-        return [text for text in map(as_text, items) if text]
-    return [part.strip() for part in (_as_prose(value) or "").split("|") if part.strip()]
+def _can_decode_fast(keys: tuple[str, ...]) -> bool:
+    is_plain = all(key.isprintable() and not {'"', "\\"} & set(key) for key in keys)
+    has_number = "turn_number" in fields.keys_by_field(keys)
+    return is_plain and has_number and len(keys) <= _MOST_KEYS_DECODED_FAST
 
 
-def _as_patch(value: Any) -> Any:
-    return (parse_json(value) if value.strip() else None) if isinstance(value, str) else value
+def _record_type(keys: tuple[str, ...]) -> type[Turn]:
+    """A `Turn` that requires each of `keys`, and refuses any other."""
+    logged, shallow = fields.keys_by_field(keys), _shallow_json(depth=4)
+    types = fields.FIELD_TYPES | {"world_delta": list[dict[str, shallow]] | None}  # type: ignore[valid-type]
+    members: list[Any] = [(n, types[n], msgspec.field(name=key)) for n, key in logged.items()]
+    for number, key in enumerate(key for key in keys if key not in logged.values()):
+        members.append((f"unread_{number}", shallow, msgspec.field(name=key)))
+    # Under a name that is not printable, and with no type, no log can set the other fields.
+    blank = Turn(turn_number=0)
+    for name in (*INTERNAL_FIELDS, *(fields.FIELD_TYPES.keys() - logged.keys())):
+        hidden = msgspec.field(default=getattr(blank, name), name=f"\x7f{name}")
+        members.append((name, None, hidden))
+    options: dict[str, Any] = {"kw_only": True, "forbid_unknown_fields": True, "gc": False}
+    return msgspec.defstruct("LoggedTurn", members, bases=(Turn,), **options)  # type: ignore[return-value]
 
 
-def _converter(field: msgspec.inspect.Field) -> Callable[[Any], Any]:
-    kinds = msgspec.inspect
-    kind = field.type.types[0] if isinstance(field.type, kinds.UnionType) else field.type
-    if isinstance(kind, kinds.ListType):
-        return _as_texts if isinstance(kind.item_type, kinds.StrType) else _as_patch
-    if isinstance(kind, kinds.StrType):
-        return _as_name if kind.max_length else _as_prose
-    if isinstance(kind, kinds.BoolType):
-        return as_flag
-    return as_integer if isinstance(kind, kinds.IntType) else as_number
-
-
-def _converters() -> dict[str, Callable[[Any], Any]]:
-    layout = msgspec.inspect.type_info(Turn)
-    assert isinstance(layout, msgspec.inspect.StructType)
-    logged = (field for field in layout.fields if field.name not in ("text_cut", "attempts"))
-    return {field.name: _converter(field) for field in logged}
-
-
-_CONVERTERS = _converters()
+def _shallow_json(depth: int) -> Any:
+    """Any JSON value up to `depth`. Deeper ones are left to `parse_json` and its limit."""
+    scalar: Any = str | bool | Whole | float | None
+    if depth == 0:
+        return scalar
+    inner = _shallow_json(depth - 1)
+    return scalar | list[inner] | dict[str, inner]  # type: ignore[valid-type]

@@ -39,6 +39,7 @@ class RunInfo:
     totals: dict[str, Totals] = field(default_factory=dict)
     worlds: dict[str, Any] = field(default_factory=dict)  # by scenario, as logged
     gm_dirty: bool = False
+    bad_values: tuple[str, ...] = ()  # why each reported figure that could not be read is unknown
     answers_instantly: bool = False  # names no model, and is far too quick to have called one
 
     @property
@@ -90,8 +91,9 @@ def run_info(document: dict[str, Any], path: Path) -> RunInfo:
     for name, entry in scenarios.items():
         hashes = {key: value for key, value in entry.items() if key.endswith("_hash")}
         settings |= flat_settings(hashes, f"{name}.")
+    bad_values: list[str] = []
     try:
-        totals = _totals(document)
+        totals = _totals(document, bad_values)
     except ValueError as error:
         raise InputError(f"a total is wrong: {error}", path) from None
     requested = [str(name) for name in as_list(metadata.get("conditions"))]
@@ -104,6 +106,7 @@ def run_info(document: dict[str, Any], path: Path) -> RunInfo:
         totals=totals,
         worlds={name: entry.get("world_canonical") for name, entry in scenarios.items()},
         gm_dirty=is_dirty(gm_version),
+        bad_values=tuple(f"{path.name}: {problem}" for problem in bad_values),
         answers_instantly="model" not in settings and _is_instant(document),
     )
 
@@ -129,16 +132,15 @@ def flat_settings(values: dict[str, Any], prefix: str = "") -> dict[str, str]:
     return flat
 
 
-def _totals(document: dict[str, Any]) -> dict[str, Totals]:
+def _totals(document: dict[str, Any], bad_values: list[str]) -> dict[str, Totals]:
     totals = {}
     for condition, entry in as_mapping(document.get("conditions")).items():
         stats = as_mapping(as_mapping(entry).get("stats"))
-        latency = as_mapping(stats.get("latency_ms"))
         totals[condition] = Totals(
             _read(stats, "turns", as_integer),
             _read(stats, "gm_denied_count", as_integer),
             _read(stats, "retries_total", as_integer),
-            {key: ms for key in latency if (ms := _read(latency, key, as_number)) is not None},
+            _latency(as_mapping(stats.get("latency_ms")), bad_values),
         )
     for entry in map(as_mapping, as_list(document.get("results"))):
         condition = str(entry.get("condition"))
@@ -148,6 +150,17 @@ def _totals(document: dict[str, Any]) -> dict[str, Totals]:
             (before.denied or 0) + (_read(entry, "gm_denied_count", as_integer) or 0),
         )
     return totals
+
+
+def _latency(logged: dict[str, Any], bad_values: list[str]) -> dict[str, float]:
+    latency = {}
+    for statistic in logged:
+        try:
+            if (milliseconds := _read(logged, statistic, as_number)) is not None:
+                latency[statistic] = milliseconds
+        except ValueError as error:
+            bad_values.append(f"latency_ms {error}")
+    return latency
 
 
 def _read(values: dict[str, Any], key: str, convert: Callable[[Any], _Value]) -> _Value:
@@ -176,6 +189,7 @@ class ResultsTurns(TurnFile):
         for index, record in enumerate(self.records):
             try:
                 batch.append((turn_from(record), index, 1))
+                self.note_bad_values(batch[-1][0], None)
             except ValueError as error:
                 self.damage.add(InputError(f"turn {index + 1} of results[]: {error}", self.path))
         yield batch

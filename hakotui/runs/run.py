@@ -67,9 +67,11 @@ class Run:
     unsettled: list[Row] = field(default_factory=list)  # recorded, shown, but never counted
     repeated: list[Row] = field(default_factory=list)
     contradicted: list[Row] = field(default_factory=list)  # by a side table
+    with_bad_values: list[Row] = field(default_factory=list)
 
     unreadable: Damage = field(default_factory=Damage)  # whole files
     unfinished: list[str] = field(default_factory=list)  # files that stop in the middle
+    leftovers: tuple[str, ...] = ()  # what its folder holds, if that is no file of turns or totals
     has_final_file: bool = False  # one of the runner's own, read whole
     changed_at: float = 0.0
 
@@ -113,6 +115,8 @@ class Run:
             self.rows.append(row)
             if not agrees:
                 self.contradicted.append(row)
+            if turn.bad_values:
+                self.with_bad_values.append(row)
 
     def _insert_out_of_order(self, row: Row, siblings: list[Row]) -> None:
         insort(siblings, row, key=_by_number)

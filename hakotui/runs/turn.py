@@ -11,7 +11,9 @@ RETRY_BUDGET = 2
 PREVIEW_LENGTH = 50  # the CSV cuts each text here
 GM_OFF_CONDITIONS = frozenset("AB")
 NO_BREAK = "NONE"
+INTERNAL_FIELDS = ("text_cut", "attempts", "bad_values")  # never read from a log
 
+Whole = Annotated[int, Meta(ge=-(2**63) + 1, le=2**63 - 1)]
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 Amount = Annotated[float, Meta(ge=0, le=1e15)]
 Name = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS)]
@@ -39,7 +41,7 @@ class Turn(Struct, kw_only=True, gc=False):
 
     condition: Name | None = None
     scenario: Name | None = None
-    seed: int | None = None
+    seed: Whole | None = None
     session_id: Name | None = None
     turn_number: Count
     speaker: Name | None = None
@@ -96,7 +98,8 @@ class Turn(Struct, kw_only=True, gc=False):
     preflight_retry_executed: bool | None = None
 
     text_cut: bool = False  # the text is the CSV's 50-character preview
-    attempts: list[Attempt] | None = None  # from a recording; never read from a log
+    attempts: list[Attempt] | None = None  # from a recording
+    bad_values: tuple[str, ...] = ()  # why each field that could not be read is unknown
 
     @property
     def speech(self) -> str | None:

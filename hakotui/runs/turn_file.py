@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from hakotui.errors import InputError
 from hakotui.runs.damage import Damage
 from hakotui.runs.records import turn_from
 from hakotui.runs.turn import Turn
@@ -16,6 +17,7 @@ class TurnFile(ABC):
     def __init__(self, path: Path) -> None:
         self.path = path
         self.damage = Damage()
+        self.bad_values = Damage()  # in records that were kept
         self.unfinished = False  # the file stops in the middle
         self.progress = 0.0
 
@@ -23,6 +25,10 @@ class TurnFile(ABC):
     def lost_at_most(self) -> int:
         """How many turns the damaged records can hide."""
         return self.damage.count
+
+    def note_bad_values(self, turn: Turn, line: int | None) -> None:
+        for problem in turn.bad_values:
+            self.bad_values.add(InputError(problem, self.path, line))
 
     @abstractmethod
     def batches(self) -> Iterator[Batch]:
