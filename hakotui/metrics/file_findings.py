@@ -5,7 +5,10 @@ from functools import partial
 
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.scopes import NO_NAME, Scopes
+from hakotui.runs.run import Run
 from hakotui.runs.turn import GM_OFF_CONDITIONS
+
+_LEFTOVERS_NAMED = 4
 
 
 def in_files(scopes: Scopes) -> Iterator[Finding]:
@@ -27,6 +30,8 @@ def in_files(scopes: Scopes) -> Iterator[Finding]:
         unjudged=run.log.lost_at_most if run.log else 0,
         mend="Copy the file again, or mend the lines that are named.",
     )
+    yield _bad_values(run)
+    yield _half_copied(run)
     unfinished = set(run.unfinished)
     cut_log = None
     if run.log and run.log.unfinished and scopes.state not in ("live", "waiting"):
@@ -52,6 +57,33 @@ def in_files(scopes: Scopes) -> Iterator[Finding]:
         "dirty_gm_version",
         int(run.info.gm_dirty),
         "The GM ran with uncommitted changes, so the verdict is not that of any commit.",
+    )
+
+
+def _bad_values(run: Run) -> Finding:
+    places = (place.brief for file in run.files for place in file.bad_values.places)
+    return Finding(
+        "bad_values",
+        sum(file.bad_values.count for file in run.files) + len(run.info.bad_values),
+        "Some values could not be read and are left unknown. No gate reads them, so their turns "
+        "still count.",
+        partial(list, run.with_bad_values),
+        (*run.info.bad_values, *places),
+    )
+
+
+def _half_copied(run: Run) -> Finding:
+    held = ", ".join(run.leftovers[:_LEFTOVERS_NAMED])
+    if len(run.leftovers) > _LEFTOVERS_NAMED:
+        held += ", …"
+    return Finding(
+        "missing_files",
+        int(bool(run.leftovers)),
+        "The folder has no turn log and no results.json, so it looks half copied.",
+        details=(f"it holds only {held}",),
+        incomplete=True,
+        withholds=f"The folder holds only {held}." if held else None,
+        mend="Copy the whole folder again, with results.json and turns_log.json or the CSV.",
     )
 
 

@@ -54,7 +54,8 @@ class RunWriter:
         Raises `ValueError`, and writes nothing, if hakotui could not read the turn back.
         """
         line = json.dumps(dict(turn), ensure_ascii=False).encode(errors="backslashreplace")
-        decode_turn(line)
+        if problems := decode_turn(line).bad_values:
+            raise ValueError(problems[0])
         with self._lock:
             start, data = self._log.tell(), line + b"\n"
             try:

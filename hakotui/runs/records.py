@@ -16,7 +16,6 @@ from hakotui.runs import fields
 from hakotui.runs.turn import INTERNAL_FIELDS, NO_BREAK, Turn, Whole
 
 _NOT_A_NAME = frozenset({"", "nan", "null", "#n/a", "n/a"})
-_NULL_MEANS_NO_BREAK = ("format_break_type", "repair_method")
 _MOST_KEYS_DECODED_FAST, _MOST_NAMES_REMEMBERED = 300, 10_000
 _names_of = attrgetter(*fields.NAME_FIELDS)
 _tidy_names: set[str | None] = {None}
@@ -39,10 +38,7 @@ def turn_from(record: Any) -> Turn:
     problems: dict[str, str] = {}
     for name, key in fields.keys_by_field(tuple(record)).items():
         try:
-            if record[key] is not None:
-                values[name] = fields.checked(name, record[key])
-            else:
-                values[name] = None
+            values[name] = None if record[key] is None else fields.checked(name, record[key])
         except ValueError as error:
             problems[name] = f"{key}: {error}"
     for name, problem in problems.items():
@@ -58,9 +54,10 @@ def normalise(turn: Turn, logged: Collection[str]) -> Turn:
     """Trim ids and codes, and read `N/A` as none. `logged` names the fields that the record has."""
     if not _tidy_names.issuperset(_names_of(turn)):
         _tidy(turn)
-    for name in _NULL_MEANS_NO_BREAK:
-        if getattr(turn, name) is None and name in logged:
-            setattr(turn, name, NO_BREAK)
+    if turn.format_break_type is None and "format_break_type" in logged:
+        turn.format_break_type = NO_BREAK
+    if turn.repair_method is None and "repair_method" in logged:
+        turn.repair_method = NO_BREAK
     return turn
 
 
