@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hakotui.metrics.assessment import Assessment
+from hakotui.metrics.figure import Figure
 from hakotui.metrics.figures import MEANINGS
 from hakotui.metrics.table import BREAKDOWNS
 from hakotui.report.effects import effects_markdown
@@ -80,10 +81,15 @@ def _findings(assessment: Assessment) -> Iterator[str]:
     yield markdown_table(table) if assessment.findings else "None."
 
 
+def _with_interval(figure: Figure) -> str:
+    has_interval = figure.interval and figure.basis != "GM off"
+    return f"{figure.summary}\n95%: {figure.interval_text}" if has_interval else figure.summary
+
+
 def _metrics(assessment: Assessment) -> Iterator[str]:
     scopes = {"Gated": assessment.scopes.gated} | assessment.scopes.by_condition
     rows = [
-        [name, *(each[name].summary for each in scopes.values()), scopes["Gated"][name].note or ""]
+        [name, *(_with_interval(each[name]) for each in scopes.values()), scopes["Gated"][name].note or ""]
         for name in MEANINGS
     ]
     yield from ("## Metrics", markdown_table([["Metric", *scopes, "Remark (gated)"], *rows]))
