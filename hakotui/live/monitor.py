@@ -1,6 +1,5 @@
 """The thread that finds runs, reads what changed, and publishes views."""
 
-import os
 import threading
 import time
 from collections import deque
@@ -16,7 +15,7 @@ from hakotui.live.courtesy import Courtesy
 from hakotui.live.events import FileEvents
 from hakotui.live.repeats import RepeatMarker
 from hakotui.live.tracked import RunView, TrackedRun
-from hakotui.runs.discovery import RunLocation, discover
+from hakotui.runs.discovery import RunLocation, absolute, discover
 from hakotui.runs.world import World
 
 _GROWING_POLL = 0.01  # only live runs, and only while there is one
@@ -45,7 +44,7 @@ class Monitor:
         self, paths: Sequence[Path], settings: Settings, scenarios: Mapping[str, World]
     ) -> None:
         self.paths = paths
-        self.absolute_paths = _absolute(paths)
+        self.absolute_paths = [absolute(path) for path in paths]  # these outlast the working folder
         self.snapshot = Snapshot()
         self.on_change: Callable[[], None] = lambda: None
         self.preferred: RunLocation | None = None  # the run on screen loads first
@@ -224,14 +223,6 @@ class Monitor:
         is_busy = self._jobs or _counted(self.snapshot) - _counted(before) > _BURST_TURNS
         self._next_publish = now + (_BUSY_PUBLISH_GAP if is_busy else 0)
         self.on_change()
-
-
-def _absolute(paths: Sequence[Path]) -> list[Path]:
-    """Fixed at the start, so that they outlast the working directory and find it again."""
-    try:
-        return [Path(os.path.abspath(path)) for path in paths]
-    except FileNotFoundError:
-        raise InputError("the working directory is gone; change to one that exists") from None
 
 
 def _counted(snapshot: Snapshot) -> int:

@@ -89,7 +89,11 @@ def _with_interval(figure: Figure) -> str:
 def _metrics(assessment: Assessment) -> Iterator[str]:
     scopes = {"Gated": assessment.scopes.gated} | assessment.scopes.by_condition
     rows = [
-        [name, *(_with_interval(each[name]) for each in scopes.values()), scopes["Gated"][name].note or ""]
+        [
+            name,
+            *(_with_interval(each[name]) for each in scopes.values()),
+            scopes["Gated"][name].note or "",
+        ]
         for name in MEANINGS
     ]
     yield from ("## Metrics", markdown_table([["Metric", *scopes, "Remark (gated)"], *rows]))

@@ -79,10 +79,18 @@ class Discovery:
     problems: list[InputError] = field(default_factory=list)
 
 
+def absolute(path: Path) -> Path:
+    """Raises `InputError` for a relative path if the working directory has been deleted."""
+    try:
+        return Path(os.path.abspath(path))
+    except FileNotFoundError:
+        raise InputError("the working directory is gone; change to one that exists", path) from None
+
+
 def discover(paths: Iterable[Path]) -> Discovery:
     found, seen = Discovery(), set[tuple[int, int]]()
     for given in paths:
-        path = Path(os.path.abspath(given))
+        path = absolute(given)
         if os.path.isdir(path):
             _walk(path, found, seen, 0)
         elif not os.path.exists(path):
