@@ -11,6 +11,7 @@ from hakotui.metrics.figures import NOT_LOGGED, Figures
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import Gate, judge, withhold
 from hakotui.metrics.scopes import Scopes
+from hakotui.metrics.table import METRICS
 from hakotui.metrics.tally import Tally
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.turn import RETRY_BUDGET
@@ -23,6 +24,8 @@ _UNJUDGED_KINDS = {
     "damaged_records": "damaged",
     "llm_fallback_turns": "LLM errors",
     "turns_outside_gates": "in no condition",
+    "partly_logged": "lacking a field",
+    "totals_disagree": "on which the files disagree",
 }
 _LOGGED_AS = {
     "give_up_rate": "give_up",
@@ -92,6 +95,12 @@ def why_unknown(gate: Gate, findings: Sequence[Finding], scopes: Scopes) -> Unkn
     return Unknown(f"{gate.title} cannot be judged: {metric}, {note}.", file_mend or mend)
 
 
+def lacks_gate_field(turn: Outcome, gated: Figures) -> bool:
+    """Whether a turn did not log an input of Gate-3A that other gated turns have."""
+    metrics = (METRICS[name] for name in _LOGGED_AS if gated[name].unlogged)
+    return turn.gm_on and any(metric.amount(turn) is None for metric in metrics)
+
+
 def _how_far(scopes: Scopes) -> str:
     recording = scopes.run.recording
     held = scopes.gated.tally.turns
@@ -102,12 +111,14 @@ def _how_far(scopes: Scopes) -> str:
 
 
 def _with_give_ups(gated: Figures, unjudged: int) -> Figures:
-    """The LLM-error turns are among the gated ones already; the other unjudged turns are added."""
+    """Unjudged turns that are among the gated ones become give-ups; the others are added."""
     outcomes: Counter[Outcome] = Counter()
     for outcome, turns in gated.tally.outcomes.items():
-        if outcome.llm_fallback:
+        if outcome.llm_fallback or lacks_gate_field(outcome, gated):
             unjudged -= turns
-        outcomes[_given_up(outcome) if outcome.llm_fallback else outcome] += turns
+            outcomes[_given_up(outcome)] += turns
+        else:
+            outcomes[outcome] += turns
     if unjudged > 0:
         outcomes[_given_up(Outcome(allowed=True))] += unjudged
     return Figures(Tally(outcomes))

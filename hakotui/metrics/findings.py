@@ -5,6 +5,7 @@ from functools import partial
 
 from hakotui.config.settings import Thresholds
 from hakotui.metrics import validity
+from hakotui.metrics.evidence import lacks_gate_field
 from hakotui.metrics.figure import Figure
 from hakotui.metrics.figures import Figures
 from hakotui.metrics.file_findings import between_files, in_files
@@ -120,6 +121,7 @@ def _in_conditions(scopes: Scopes) -> Iterator[Finding]:
         len(empty) if scopes.state == "complete" else 0,
         f"Condition {', '.join(empty)} was requested but has no turns, so the verdict says nothing "
         "about it. The runner skips C and D when the GM's health check fails.",
+        incomplete=any(map(scopes.is_gated, empty)),
         mend="Start the GM before the runner, and run the experiment again.",
     )
     known = {*GM_OFF_CONDITIONS, "C", "D", *scopes.gated_conditions}
@@ -179,5 +181,10 @@ def _partly_logged(scopes: Scopes, gates: dict[str, Gate]) -> Finding:
         partial(scopes.gated.rows_where, lacks_one),
         tuple(f"{name}: {scopes.gated[name].note}" for name in names),
         incomplete=True,
+        unjudged=sum(
+            turns
+            for outcome, turns in scopes.gated.tally.outcomes.items()
+            if lacks_gate_field(outcome, scopes.gated) and not outcome.llm_fallback
+        ),
         mend="Log the field for every turn.",
     )

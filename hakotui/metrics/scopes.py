@@ -35,11 +35,16 @@ class Scopes:
             if condition
             else [name for name in self.conditions if name in _GATED or self.conditions == [None]]
         )
+        self._chosen = condition
         self.missing_turns = self._count_missing()
         self.gated = self._of_conditions(self.gated_conditions)
 
     def rows(self) -> Iterator[Row]:
         return islice(self.run.rows, self.row_count)
+
+    def is_gated(self, condition: str) -> bool:
+        """Whether the gates would count its turns, played or not."""
+        return condition == self._chosen if self._chosen else condition in _GATED
 
     @property
     def nameless_turns(self) -> int:

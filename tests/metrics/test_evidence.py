@@ -45,7 +45,13 @@ def with_damaged_records(folder, good, bad):
     return write_results(folder, {"D": {"turns": good + bad}})
 
 
-@pytest.mark.parametrize("write", [with_llm_errors, with_nameless_turns, with_damaged_records])
+def with_unlogged_give_ups(folder, good, bad):
+    return write_run(folder, [*turns(good), *turns(bad, start=good, give_up=...)])
+
+
+@pytest.mark.parametrize(
+    "write", [with_llm_errors, with_nameless_turns, with_damaged_records, with_unlogged_give_ups]
+)
 @pytest.mark.parametrize(("bad", "verdict"), [(4, "p0_pass"), (5, "undetermined")])
 def test_a_pass_must_survive_unjudged_turns_as_give_ups(tmp_path, write, bad, verdict):
     run = assessed(write(tmp_path, 50 - bad, bad))
@@ -65,6 +71,14 @@ def test_a_failure_stands_beside_unjudged_turns(tmp_path):
 def test_llm_errors_with_the_gm_off_leave_the_gates_alone(tmp_path):
     run = assessed(write_run(tmp_path, [*turns(20), *turns(20, condition="A", **LLM_ERROR)]))
     assert (run.verdict, run.incomplete) == ("p0_pass", False)
+
+
+def test_a_gated_condition_that_was_skipped_makes_the_verdict_incomplete(tmp_path):
+    write_results(write_run(tmp_path, turns(20)), {"C": {"turns": 0}, "D": {"turns": 20}})
+    assert (assessed(tmp_path).incomplete, assessed(tmp_path, condition="D").incomplete) == (
+        True,
+        False,
+    )
 
 
 def test_a_live_run_keeps_its_provisional_passes_until_it_goes_stale(tmp_path):
