@@ -126,6 +126,7 @@ class MonitorApp(BaseApp):
                 gate.title
                 for name, gate in new.gates.items()
                 if gate.status == "fail"
+                and not gate.quiet
                 and (old is None or old.gates[name].status != "fail")
                 and self._may_alert(location, name)
             ]

@@ -1,20 +1,16 @@
-"""How states, verdicts, gates and figures look, wherever they are shown."""
+"""How states and figures look, wherever they are shown."""
 
 from hakotui.live.tracked import RunView
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figure import Figure
 from hakotui.metrics.figures import Figures
-from hakotui.metrics.gates import GATE_TITLES, VERDICT_TITLES, Gate
-from hakotui.metrics.recorded import CANNOT_PASS
 from hakotui.report.gate_text import HEADLINE_METRICS
 from hakotui.runs.discovery import RUN_PREFIX, RunLocation
 from hakotui.tui.styled import (
-    Paragraph,
     Span,
     Text,
     fit,
     joined,
-    progress_bar,
     table,
     toned,
     width_of,
@@ -27,7 +23,6 @@ _STATES = {
     "crashed": ("✗ crashed", "fail bold"),
     "stale": ("! stale", "warn"),
 }
-_VERDICT_TONES = {"full_pass": "pass", "p0_pass": "pass", "p0_blocked": "fail"}
 
 
 def short_name(location: RunLocation) -> str:
@@ -48,55 +43,20 @@ def state_text(view: RunView) -> list[Span]:
     return [_STATES[state]]
 
 
-def badge(gate: Gate) -> list[Span]:
-    return toned(gate.badge, gate.status + " bold" * (gate.status == "fail"))
+def conditions_text(assessment: Assessment) -> list[Span]:
+    """`ABCD`, or `AB C=D` where some of them played the same dialogue."""
+    groups = assessment.identical_groups
+    alike = {name for group in groups for name in group}
+    others = [name for name in assessment.scopes.conditions if name and name not in alike]
+    separator = "" if all(len(name) == 1 for name in others) else " "
+    return joined([separator.join(others), *(toned("=".join(group), "warn") for group in groups)])
 
 
-def badges(assessment: Assessment) -> list[Span]:
-    gates = assessment.gates.items()
-    return joined(([(f"{GATE_TITLES[name]} ", ""), *badge(gate)] for name, gate in gates), "   ")
-
-
-def verdict_text(assessment: Assessment) -> list[Span]:
-    tone = _VERDICT_TONES.get(assessment.verdict, "dim")
-    title = toned(f" {VERDICT_TITLES[assessment.verdict]} ", f"{tone} bold reverse")
-    marks = ", ".join(assessment.marks)
-    return joined([title, toned(f"({marks})", "warn") if marks else ""])
-
-
-def banner(view: RunView) -> list[Paragraph]:
-    """The verdict and badges; before there is one, why not."""
-    if view.error:
-        return [toned(f"This run could not be read: {view.error}", "fail")]
-    loading: list[Paragraph] = []
-    if view.progress is not None or view.assessment is None:
-        read = f" {view.progress or 0:.0%}  " + "The verdict follows." * (view.assessment is None)
-        loading = [[("Reading ", ""), *progress_bar(view.progress or 0), (read, "dim")]]
-    if view.assessment is None:
-        return loading
-    verdict = joined([verdict_text(view.assessment), view.assessment.explanation])
-    doom = (each.message for each in view.assessment.findings if each.code == CANNOT_PASS)
-    warnings = [toned(message, "fail bold") for message in doom]
-    return [verdict, badges(view.assessment), *_progress(view.assessment), *warnings, *loading]
-
-
-def _progress(assessment: Assessment) -> list[Paragraph]:
-    recording = assessment.run.recording
-    progress = recording.runner.progress if recording else None
-    if progress is None or assessment.state not in ("waiting", "live"):
-        return []
-    parts = [f"session {progress.session} of {progress.sessions}"]
-    if progress.ends_at is not None:
-        minutes = (progress.ends_at - assessment.run.changed_at) / 60
-        parts.append(f"about {minutes:.0f} min left" if minutes >= 1 else "under a minute left")
-    if progress.gm_off:
-        parts.append(f"GM off in condition {progress.condition}: no turns to show")
-    bar = progress_bar((progress.session - 1) / progress.sessions, 16)
-    return [joined([bar, " · ".join(parts)])]
-
-
-def figure_text(figure: Figure, *, counts: bool = True) -> list[Span]:
-    if figure.value is None or figure.basis == "GM off":
+def figure_text(figure: Figure, *, counts: bool = True, narrow: bool = False) -> list[Span]:
+    """`narrow` is for a cell of under ten columns."""
+    if figure.basis == "GM off":  # the runner's zero would read as beating the other conditions
+        return toned("GM off" if narrow else "not judged", "dim")
+    if figure.value is None:
         return toned(figure.text, "dim")
     detail = figure.basis or figure.counts
     if counts and detail:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figures import MEANINGS
 from hakotui.metrics.finding import Finding
-from hakotui.metrics.gates import STATUS_SYMBOLS, Criterion, Gate
+from hakotui.metrics.gates import Criterion, Gate
 from hakotui.report.gate_text import criterion_remark
 from hakotui.runs.run import Row
-from hakotui.tui import phrases
+from hakotui.tui import verdicts
 from hakotui.tui.overview.tab import Entry, Selection, Tab
 from hakotui.tui.styled import Paragraph, Text, fit, joined, toned
 from hakotui.tui.widgets.row_list import Column
@@ -34,7 +34,9 @@ class GatesTab(Tab):
         super().__init__(_COLUMNS, id="gates")
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
-        gates = (entry for gate in assessment.gates.values() for entry in _gate_entries(gate))
+        gates = (
+            entry for gate in assessment.gates.values() for entry in _gate_entries(gate, assessment)
+        )
         return [*map(_finding_entry, assessment.findings), *gates]
 
 
@@ -56,7 +58,7 @@ def _finding_entry(finding: Finding) -> Entry:
         (f"  {finding.details[0] if finding.details else finding.message}", "dim"),
     ]
     about: list[Text] = [
-        finding.message,
+        " ".join(filter(None, (finding.message, finding.mend))),
         *(toned(detail, "warn") for detail in finding.details),
     ]
     explains = finding.incomplete and bool(finding.details) and finding.code != "partly_logged"
@@ -65,27 +67,31 @@ def _finding_entry(finding: Finding) -> Entry:
     )
 
 
-def _gate_entries(gate: Gate) -> Iterator[Entry]:
+def _gate_entries(gate: Gate, assessment: Assessment) -> Iterator[Entry]:
     marks = ", ".join(gate.marks)
-    title = joined([toned(gate.title, "bold"), phrases.badge(gate), toned(marks, "dim")], "  ")
+    title = joined(
+        [toned(gate.title, "bold"), verdicts.badge(gate, assessment), toned(marks, "dim")], "  "
+    )
     cause = next(c for c in gate.criteria if c.rule.decides and c.status == gate.status)
-    about = " ".join(filter(None, (_PURPOSES[gate.name], gate.note)))
+    about = " ".join(filter(None, (_PURPOSES[gate.name], gate.withheld, gate.note)))
     yield Entry(gate.name, lambda: [title], lambda: [about], metric_selection(cause.rule.metric))
     for criterion in gate.criteria:
-        yield _criterion_entry(gate, criterion)
+        yield _criterion_entry(gate, criterion, assessment)
     if gate.note:
         note = toned(f"   {gate.note}", "dim italic")
         yield Entry((gate.name, "note"), lambda: [note], lambda: [gate.note or ""])
 
 
-def _criterion_entry(gate: Gate, criterion: Criterion) -> Entry:
+def _criterion_entry(gate: Gate, criterion: Criterion, assessment: Assessment) -> Entry:
     name, figure, status = criterion.rule.metric, criterion.figure, criterion.status
-    tone = status if status and criterion.rule.decides else None
-    label = [
-        (f" {STATUS_SYMBOLS[tone] if tone else ' '} ", tone or ""),
-        (name, "" if tone else "dim"),
-    ]
+    symbol, tone = " ", ""
+    if status and criterion.rule.decides:
+        symbol, _, tone = verdicts.status_look(status, gate, assessment)
+    label = [(f" {symbol} ", tone), (name, "" if tone else "dim")]
     remark = criterion_remark(criterion)
+    if criterion.close:  # the whole sentence is under the list
+        more = criterion.sessions_to_settle
+        remark = f"+{more:,} sessions" if more else "close"
 
     def cells() -> list[Text]:
         target = [(f" {criterion.target} ", ""), (remark, "warn" if criterion.close else "dim")]
@@ -109,7 +115,8 @@ def _criterion_entry(gate: Gate, criterion: Criterion) -> Entry:
             MEANINGS[name],
             f"{figure.summary}, target {criterion.target}." if status else "",
             f"{figure.note[0].upper()}{figure.note[1:]}." if figure.note else "",
-            "Close: the interval crosses the target; the verdict stands." * criterion.close,
+            f"It is {criterion.close_text}." if criterion.close else "",
+            criterion.withheld or "",
             "The config changes this target." * criterion.changed,
             "Shown beside the gate; it does not decide it." * (not criterion.rule.decides),
         )

@@ -36,7 +36,13 @@ class MetricsTab(Tab):
 
         def cells() -> list[Text]:
             roomy = self.size.width - _NAME_WIDTH >= _ROOM_FOR_COUNTS * len(scopes)
-            return [name, *(phrases.figure_text(f[name], counts=roomy) for f in scopes.values())]
+            return [
+                name,
+                *(
+                    phrases.figure_text(f[name], counts=roomy, narrow=not roomy)
+                    for f in scopes.values()
+                ),
+            ]
 
         def about() -> list[Paragraph]:
             figure = scopes["gated"][name]

@@ -1,7 +1,6 @@
 """Retries and GIVE_UPs by reason, target and scenario."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from hakotui.metrics.assessment import Assessment
 from hakotui.review.retry_groups import Groups, RetryGrouper
@@ -20,8 +19,7 @@ class RetriesTab(Tab):
         self._groups: Groups = {}
 
     def show(self, assessment: Assessment) -> None:
-        work = partial(self._group, assessment)
-        self.run_worker(work, group="retries", exclusive=True, thread=True, exit_on_error=False)
+        self.show_after(self._group, assessment)
 
     def _groups_of(self, assessment: Assessment) -> Groups:
         if self._grouper is None or self._grouper.run is not assessment.run:
@@ -32,7 +30,6 @@ class RetriesTab(Tab):
         self._groups = self._groups_of(assessment)
         is_logged = assessment.scopes.gated["preflight_retry_executed"].value is not None
         self.entries.empty = "No turn was retried." if is_logged else "Retries were not logged."
-        self.app.call_from_thread(super().show, assessment)
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         entries = []

@@ -59,7 +59,10 @@ class SessionsTab(Tab):
 
         def cells() -> list[Text]:
             counts = self.size.width >= 120
-            values = (phrases.figure_text(figures()[m], counts=counts) for m in HEADLINE_METRICS)
+            values = (
+                phrases.figure_text(figures()[m], counts=counts, narrow=not counts)
+                for m in HEADLINE_METRICS
+            )
             return [f"  {label}", *values]
 
         def about() -> list[Paragraph]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
-from textual import on
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
@@ -11,7 +10,7 @@ from hakotui.metrics.assessment import Assessment
 from hakotui.runs.run import Row
 from hakotui.tui.styled import Paragraph, Text
 from hakotui.tui.widgets.row_list import Column, RowList
-from hakotui.tui.widgets.text_view import Note
+from hakotui.tui.widgets.text_view import Note, TextView
 
 
 @dataclass(frozen=True)
@@ -32,26 +31,53 @@ class Entry:
 
 
 class Tab(Vertical):
-    def __init__(self, columns: Sequence[Column], *, empty: str = "", id: str) -> None:
+    def __init__(
+        self, columns: Sequence[Column], *, empty: str = "", about: TextView | None = None, id: str
+    ) -> None:
         super().__init__(id=id)
         self.entries = RowList[Entry](
             columns, lambda entry: entry.cells(), lambda entry: entry.key, empty=empty
         )
-        self._about = Note(classes="about")
+        self.about = about or Note(classes="about")
+        self._is_preparing = False
+        self._next: Assessment | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self.entries, self._about)
+        yield from (self.entries, self.about)
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         raise NotImplementedError
 
     def show(self, assessment: Assessment) -> None:
         self.entries.show(self.entries_of(assessment))
-        self._explain()
+        self.explain()
 
-    @on(RowList.Highlighted)
-    def _explain(self) -> None:
-        self._about.show(entry.about() if (entry := self.entries.current) else ())
+    def show_after(self, prepare: Callable[[Assessment], None], assessment: Assessment) -> None:
+        """Run `prepare` in a worker, then show. Only the newest assessment waits its turn."""
+        if self._is_preparing:
+            self._next = assessment
+            return
+
+        def work() -> None:
+            try:
+                prepare(assessment)
+            finally:
+                self.app.call_from_thread(done)
+
+        def done() -> None:
+            waiting, self._next, self._is_preparing = self._next, None, False
+            Tab.show(self, assessment)
+            if waiting:
+                self.show_after(prepare, waiting)
+
+        self._is_preparing = True
+        self.run_worker(work, thread=True, exit_on_error=False)
+
+    def on_row_list_highlighted(self) -> None:
+        self.explain()
+
+    def explain(self) -> None:
+        self.about.show(entry.about() if (entry := self.entries.current) else ())
 
 
 def heading(text: Text, key: Hashable) -> Entry:

@@ -1,9 +1,6 @@
 """What changed between two runs."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
-from itertools import zip_longest
 
 from textual import on
 from textual.app import ComposeResult
@@ -11,42 +8,27 @@ from textual.binding import Binding
 
 from hakotui.errors import InputError
 from hakotui.live.tracked import RunView
-from hakotui.metrics.alignment import Divergence
-from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.comparison import GATED, Change, Comparison
-from hakotui.report.turn_text import ending_text
-from hakotui.review.text_diff import character_diff
-from hakotui.runs.run import Row
-from hakotui.tui import phrases
-from hakotui.tui.conversation.detail import diff_spans
-from hakotui.tui.overview.gates import finding_selection
-from hakotui.tui.overview.tab import Selection
+from hakotui.metrics.comparison import Comparison
+from hakotui.metrics.session_changes import SessionChange
+from hakotui.tui import differences, phrases, verdicts
+from hakotui.tui.compare import changes, sessions
+from hakotui.tui.compare.changes import ChangeLine
 from hakotui.tui.screens.live import LiveScreen
-from hakotui.tui.screens.runs import GATE_LEGEND
-from hakotui.tui.styled import Paragraph, Text, fit, joined, toned, wrap
+from hakotui.tui.styled import joined, toned
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
-from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.tab_strip import TabStrip
 from hakotui.tui.widgets.text_view import Note, TextView
 
-_CHANGE_COLUMNS = (Column("", 34), Column("A"), Column("B"), Column("change", 9, right=True))
-
-
-@dataclass(frozen=True, eq=False)
-class _Line:
-    cells: list[Text]
-    selection: Selection | None = None
-    in_before: bool = False  # its turns are to be found in run A
-
 
 class CompareScreen(LiveScreen):
-    LEGEND = GATE_LEGEND
+    LEGEND = (*verdicts.LEGEND, *differences.LEGEND)
     AUTO_FOCUS = "#changes"
     BINDINGS = [
         Binding("escape,backspace", "back", "Back", key_display="esc", id="back"),
         Binding("l,right,h,left", "tab", "Tab", tooltip="The other tab", id="compare.tab"),
         Binding("1", "tab(0)", "Changes tab", show=False, id="tab.1"),
-        Binding("2", "tab(1)", "Divergences tab", show=False, id="tab.2"),
+        Binding("2", "tab(1)", "Sessions tab", show=False, id="tab.2"),
     ]
 
     def __init__(self, before: RunView, after: RunView) -> None:
@@ -54,19 +36,16 @@ class CompareScreen(LiveScreen):
         self._views = before, after
         self._comparison: Comparison | None = None
         self._title, self._banner = TitleBar(), Note("Comparing…", id="banner")
-        self._strip = TabStrip(["Changes", "First divergences"])
-        self._changes = RowList[_Line](_CHANGE_COLUMNS, lambda line: line.cells, id="changes")
-        self._divergences = RowList[Divergence](
-            (Column("session", 32), Column("turn", 4, right=True), Column(" differs in")),
-            lambda at: [at.row.session.label, str(at.row.number), " " + ", ".join(at.fields)],
-            empty="No session diverges.",
-            id="divergences",
+        self._strip = TabStrip(["Changes", "Sessions"])
+        self._changes = RowList[ChangeLine](changes.COLUMNS, lambda line: line.cells, id="changes")
+        self._sessions = RowList[SessionChange](
+            sessions.COLUMNS, sessions.session_cells, id, empty="No session differs.", id="sessions"
         )
         self._sides = TextView(id="sides", classes="pane")
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self._banner, self._strip, self._changes)
-        yield from (self._divergences, self._sides, KeyBar())
+        yield from (self._sessions, self._sides, KeyBar())
 
     def on_mount(self) -> None:
         self.run_worker(self._compare, thread=True, exit_on_error=False)
@@ -89,30 +68,47 @@ class CompareScreen(LiveScreen):
     def _show(self, comparison: Comparison) -> None:
         self._comparison = comparison
         headline = toned(comparison.headline, "bold pass" if comparison.is_identical else "bold")
-        sides = (("A", comparison.before), ("B", comparison.after))
-        verdicts = (
-            joined([toned(name, "bold"), each.run.name, phrases.verdict_text(each)])
+        sides = (("Before", comparison.before), ("After ", comparison.after))
+        runs = (
+            joined(
+                [
+                    toned(name, "bold"),
+                    phrases.short_name(each.run.location),
+                    verdicts.verdict_text(each),
+                ]
+            )
             for name, each in sides
         )
-        self._banner.show([headline, *comparison.remarks, *verdicts])
+        self._banner.show([headline, *comparison.remarks, *runs])
         self._changes.empty = "No figure or setting changed."
-        self._changes.show(list(_change_lines(comparison)))
-        self._divergences.show(comparison.turns.divergences)
+        self._changes.show(list(changes.change_lines(comparison)))
+        self._sessions.show(comparison.sessions)
         self._show_sides()
 
-    @on(RowList.Highlighted, "#divergences")
+    @on(RowList.Highlighted, "#sessions")
     def _show_sides(self) -> None:
-        divergence = self._divergences.current
-        if self._comparison and divergence:
-            self._sides.show(partial(_side_by_side, self._comparison, divergence), from_top=True)
+        change = self._sessions.current
+        if self._comparison and change and change.divergence:
+            self._sides.set_title(f"{change.label}, turn {change.divergence.row.number}")
+            layout = partial(sessions.side_by_side, self._comparison, change.divergence)
+            self._sides.show(layout, from_top=True)
+        elif change:
+            self._sides.set_title(change.label)
+            self._sides.show([toned("The turns that both logs kept are the same.", "dim")])
 
-    @on(RowList.Selected)
+    @on(RowList.Selected, "#sessions")
+    def _open_session(self, message: RowList.Selected) -> None:
+        change: SessionChange = message.item
+        if at := change.divergence:
+            self.monitor_app.open_turn(self._views[at.after is not None], at.row)
+        else:
+            self.monitor_app.open_turn(self._views[1], self._views[1].run.sessions[change.after][0])
+
+    @on(RowList.Selected, "#changes")
     def _open_turns(self, message: RowList.Selected) -> None:
-        item = message.item
-        if isinstance(item, Divergence):
-            self.monitor_app.open_turn(self._views[item.after is not None], item.row)
-        elif item.selection:
-            self.monitor_app.open_turns(self._views[not item.in_before], item.selection)
+        line: ChangeLine = message.item
+        if line.selection:
+            self.monitor_app.open_turns(self._views[0 if line.in_before else 1], line.selection)
 
     @on(TabStrip.Clicked)
     def _tab_clicked(self, message: TabStrip.Clicked) -> None:
@@ -124,64 +120,5 @@ class CompareScreen(LiveScreen):
     def action_tab(self, index: int | None = None) -> None:
         index = 1 - self._strip.active if index is None else index
         self._strip.activate(index)
-        self.set_class(index == 1, "-divergences")
-        self.set_focus(self._divergences if index else self._changes)
-
-
-def _change_lines(comparison: Comparison) -> Iterator[_Line]:
-    sections = {
-        "Gates that flipped": [
-            _Line([f"  {new.title}", phrases.badge(old), phrases.badge(new), ""])
-            for old, new in comparison.flipped.values()
-        ],
-        "Findings": [
-            _Line([toned(f"  {code}", "warn"), str(a), str(b), ""], finding_selection(code), not b)
-            for code, (a, b) in comparison.findings.items()
-        ],
-        "Settings and hashes": [
-            _Line([f"  {name}", a or "–", b or "–", ""])
-            for name, (a, b) in comparison.settings.items()
-        ],
-    }
-    for scope, changes in comparison.changed_metrics().items():
-        title = "Gated turns" if scope == GATED else f"Condition {scope}"
-        sections[title] = [_metric_line(scope, name, change) for name, change in changes.items()]
-    for title, lines in sections.items():
-        yield from [_Line([toned(title, "bold")]), *lines] if lines else ()
-
-
-def _metric_line(scope: str, name: str, change: Change) -> _Line:
-    def rows(assessment: Assessment) -> list[Row]:
-        return assessment.scopes.by_condition.get(scope, assessment.scopes.gated).rows_behind(name)
-
-    values = map(phrases.figure_text, (change.before, change.after))
-    cells: list[Text] = [f"  {name}", *values, change.delta_text]
-    return _Line(cells, Selection(f"{name} ({scope})", rows), not change.after.value)
-
-
-def _side_by_side(comparison: Comparison, at: Divergence, width: int) -> list[Paragraph]:
-    half = (width - 3) // 2
-    pairs = ((comparison.before.run, at.before), (comparison.after.run, at.after))
-    try:
-        turns = [run.turn(row) if row else None for run, row in pairs]
-    except InputError as error:
-        return [toned(error.brief, "warn")]
-    diffs = character_diff(*((turn and turn.speech) or "" for turn in turns))
-    columns = []
-    for name, (run, row), turn, pieces in zip("AB", pairs, turns, diffs, strict=True):
-        lines: list[Paragraph] = [toned(f"{name}  The session had ended.", "dim")]
-        if row and turn:
-            lines = [
-                [
-                    (f"{name}  {row.speaker or '?'}  ", "primary bold"),
-                    (ending_text(run, row, turn), "bold"),
-                ],
-                diff_spans(pieces, "fail" if name == "A" else "pass"),
-                *(toned(card, "dim") for card in turn.cards),
-                toned("(text cut short by the log)" * turn.text_cut, "dim"),
-            ]
-        columns.append([line for paragraph in lines for line in wrap(paragraph, half)])
-    return [
-        [*fit(left, half), (" │ ", "dim"), *fit(right, half)]
-        for left, right in zip_longest(*columns, fillvalue=[])
-    ]
+        self.set_class(index == 1, "-sessions")
+        self.set_focus(self._sessions if index else self._changes)

@@ -6,6 +6,9 @@ from textual.binding import Binding
 from textual.screen import Screen
 
 from hakotui.live.tracked import RunView
+from hakotui.tui.styled import toned
+from hakotui.tui.widgets.text_view import Note
+from hakotui.tui.widgets.toned import OUTDATED
 
 if TYPE_CHECKING:
     from hakotui.tui.app import MonitorApp
@@ -15,6 +18,7 @@ class LiveScreen(Screen[None]):
     LEGEND: tuple[tuple[str, str], ...] = ()  # (symbol, meaning), for the help
 
     _is_composed = False
+    _failure: str | None = None
 
     @property
     def monitor_app(self) -> "MonitorApp":
@@ -29,7 +33,18 @@ class LiveScreen(Screen[None]):
 
     def catch_up(self) -> None:
         if self._is_composed:
+            self._show_failure(self.monitor_app.snapshot.failure)
             self.show_snapshot()
+
+    def _show_failure(self, failure: str | None) -> None:
+        """While reading fails, say so above all else, and take the green out of old verdicts."""
+        if failure == self._failure:
+            return
+        self._failure = failure
+        self.query(".failure").remove()
+        if failure:
+            self.mount(Note(toned(f"✗ {failure}", "fail bold"), classes="failure"), before=0)
+        self.set_class(bool(failure), OUTDATED)
 
     def show_snapshot(self) -> None:
         """Bring the screen in line with `monitor_app.snapshot`."""

@@ -7,8 +7,9 @@ from textual.containers import Container, Horizontal
 
 from hakotui.live.tracked import RunView
 from hakotui.runs.run import Row
-from hakotui.tui import phrases, turn_cells
+from hakotui.tui import differences, phrases, turn_cells, verdicts
 from hakotui.tui.overview.details import DetailsTab
+from hakotui.tui.overview.effects import EffectsTab
 from hakotui.tui.overview.gates import GatesTab
 from hakotui.tui.overview.metrics import MetricsTab
 from hakotui.tui.overview.retries import RetriesTab
@@ -17,7 +18,6 @@ from hakotui.tui.overview.tab import Tab
 from hakotui.tui.overview.trends import Trends
 from hakotui.tui.screens.dialogs import TextScreen
 from hakotui.tui.screens.live import RunScreen
-from hakotui.tui.screens.runs import GATE_LEGEND
 from hakotui.tui.styled import Text, joined, toned, width_of
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import RowList
@@ -30,13 +30,14 @@ _TABS = {
     "Sessions": SessionsTab,
     "Retries": RetriesTab,
     "Details": DetailsTab,
+    "Effects": EffectsTab,
 }
 _SIDE_FRAME = 5  # border, padding and scrollbar
 _LATEST_TURNS = 200
 
 
 class OverviewScreen(RunScreen):
-    LEGEND = GATE_LEGEND
+    LEGEND = (*verdicts.LEGEND, *differences.LEGEND)
     AUTO_FOCUS = "Tab RowList"
     BINDINGS = [
         Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
@@ -81,7 +82,7 @@ class OverviewScreen(RunScreen):
         about = (view.run.info.model, judged and judged.scope_text)
         status = joined([state, *(toned(part, "dim") for part in about if part)], " · ")
         self._title.show(phrases.short_name(view.location), status=status)
-        self._banner.show(phrases.banner(view))
+        self._banner.show(verdicts.banner(view))
         is_following = self.latest.cursor >= len(self.latest.items) - 1
         latest = view.run.rows[-_LATEST_TURNS:] + view.run.unsettled
         self.latest.show(latest, cursor=-1 if is_following else None)
@@ -144,5 +145,6 @@ class OverviewScreen(RunScreen):
         self.tab.display = True
         self._strip.activate(index)
         self.set_class(index > 0, "-later-tab")
+        self.set_class(isinstance(self.tab, EffectsTab), "-effects")
         self.set_focus(self.tab.entries)
         self._show_figures()

@@ -11,25 +11,25 @@ from textual.widgets import Input
 from hakotui.language.folding import fold
 from hakotui.live.tracked import RunView
 from hakotui.metrics.assessment import started_at
-from hakotui.metrics.gates import STATUS_SYMBOLS, VERDICT_TITLES
+from hakotui.metrics.gates import VERDICT_TITLES
 from hakotui.runs.discovery import RunLocation
-from hakotui.tui import phrases
+from hakotui.tui import phrases, verdicts
 from hakotui.tui.screens.live import LiveScreen
 from hakotui.tui.styled import Hanging, Paragraph, Text, toned
 from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import Note
 
-_WIDE = 128
+_WIDE, _TALL = 132, 32
 _COLUMNS = (
     Column("Run"),
     Column("Started", 11, needs=100),
     Column("State", 9),
     Column("Model", 11, needs=_WIDE),
-    Column("Model", 7, until=_WIDE),
-    Column("Cond", 4),
-    Column("Turns", 7, right=True),
-    *(Column(f" {title}", 9, needs=_WIDE) for title in ("3A", "3B", "Retry", "Resil.", "Nav")),
+    Column("Model", 7, needs=90, until=_WIDE),
+    Column("Cond", 7),
+    Column("Turns ", 8, right=True),
+    *(Column(title, 9, needs=_WIDE) for title in ("3A", "3B", "Retry", "Resil.", "Nav")),
     *(Column(title, 3, until=_WIDE) for title in ("3A", "3B", "Rty", "Res", "Nav")),
     Column("Give-up", 7, right=True),
     Column("Findings", 8, right=True, needs=_WIDE),
@@ -46,17 +46,10 @@ _SORTS: dict[str, Callable[[RunView], Any]] = {
     "state": lambda view: _ACTIVE_FIRST.index(view.assessment.state) if view.assessment else 9,
 }
 _COMPARE = "Compare with the marked run, or the one before"
-GATE_LEGEND = (
-    ("✓ ! ✗ –", "A gate passes, warns, fails, or cannot be judged"),
-    ("~", "Close: the 95% interval crosses the target"),
-    ("*", "The config changes a threshold of this gate"),
-    ("?", "Incomplete: part of the run could not be read"),
-    ("ʳ", "Reported by results.json, not measured from turns"),
-)
 
 
 class RunsScreen(LiveScreen):
-    LEGEND = GATE_LEGEND
+    LEGEND = verdicts.LEGEND
     AUTO_FOCUS = "RowList"
     BINDINGS = [
         Binding("l,right", "open", "Open the run", show=False, id="runs.open"),
@@ -93,7 +86,7 @@ class RunsScreen(LiveScreen):
     async def on_screen_resume(self) -> None:  # type: ignore[override]
         if self._is_covered and self.monitor_app.snapshot.searched and self.is_active:
             self._is_covered = False
-            await self.recompose()
+            await self.mount_all(self.compose())
             self.set_focus(self.runs)
 
     def _show_list(self, cursor: int | None = None) -> None:
@@ -138,15 +131,15 @@ class RunsScreen(LiveScreen):
         if view is None:
             return
         lines: list[Paragraph] = [toned(str(problem), "warn") for problem in problems[:2]]
-        lines += [toned(view.run.name, "bold"), *phrases.banner(view)]
+        lines += [toned(view.run.name, "bold"), *verdicts.banner(view)]
         for finding in view.assessment.findings if view.assessment else ():
-            about = (
-                finding.details[0] if finding.incomplete and finding.details else finding.message
-            )
-            label = [(finding.code, "warn"), (f" {finding.count}  ", "bold"), (about, "dim")]
-            lines.append(
-                Hanging(toned("! ", "warn"), label if self.size.height >= 32 else label[:2])
-            )
+            label = [(finding.code, "warn"), (f" {finding.count}  ", "bold")]
+            if self.size.height >= _TALL:
+                about = finding.details[0] if finding.incomplete and finding.details else None
+                label.append((about or finding.message, "dim"))
+            elif finding.details:
+                label.append((finding.details[0], "dim"))
+            lines.append(Hanging(toned("! ", "warn"), label))
         self._preview.show(lines)
 
     @on(RowList.Selected)
@@ -230,12 +223,12 @@ def _cells_after_name(view: RunView) -> list[Text]:
         return cells + [""] * (len(_COLUMNS) - 1 - len(cells))
     gates, count = judged.gates.values(), len(judged.findings)
     findings = toned(str(count), "warn") if count else toned("·", "dim")
-    turns = [("?" * judged.incomplete, "warn bold"), (f"{judged.turns:,}", "")]
+    turns = [("?" * judged.incomplete, "warn bold"), (f"{judged.turns:,} ", "")]
     return [
         *cells,
-        *("".join(filter(None, judged.scopes.conditions)), turns),
-        *([(" ", ""), *phrases.badge(gate)] for gate in gates),
-        *(toned(STATUS_SYMBOLS[gate.status] + gate.suffix, gate.status) for gate in gates),
+        *(phrases.conditions_text(judged), turns),
+        *(verdicts.badge(gate, judged) for gate in gates),
+        *(verdicts.badge(gate, judged, brief=True) for gate in gates),
         phrases.figure_text(judged.scopes.gated["give_up_rate"], counts=False),
         *(findings, findings),
     ]

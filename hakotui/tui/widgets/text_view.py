@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable
 
 from textual.binding import Binding
+from textual.content import Content
 from textual.geometry import Size
 
+from hakotui.language.terminal import one_line
 from hakotui.tui.styled import Paragraph, Span, wrap
 from hakotui.tui.widgets.toned import Line, TonedView
 
@@ -29,6 +31,7 @@ class TextView(TonedView, can_focus=True, inherit_bindings=False):
         super().__init__(id=id, classes=classes)
         self._layout_text: Layout = lambda _: paragraphs
         self._lines: list[list[Span]] = []
+        self._title = ""
 
     @property
     def text(self) -> str:
@@ -42,6 +45,11 @@ class TextView(TonedView, can_focus=True, inherit_bindings=False):
         self._rewrap()
         if from_top:
             self.scroll_at_once(0)
+
+    def set_title(self, title: str) -> None:
+        """Users' text is safe here. An unchanged title repaints nothing."""
+        if title != self._title:
+            self._title, self.border_title = title, Content(one_line(title))
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._wrapped(width))

@@ -24,6 +24,7 @@ _COLOURS = {
 _ANSI_COLOURS = dict(
     zip(_COLOURS, ("green", "yellow", "red", "magenta", "bright_blue", "cyan"), strict=True)
 )
+OUTDATED = "-outdated"  # on a screen with this class, nothing is green
 _ATTRIBUTES = ("bold", "italic", "underline", "reverse", "strike")
 
 
@@ -84,6 +85,8 @@ class TonedView(ScrollView):
     def _tone(self, tone: str) -> Style:
         if tone in _ATTRIBUTES:
             return Style.parse(tone)
+        if tone == "pass" and self.screen.has_class(OUTDATED):
+            tone = "dim"
         if self.app.current_theme.ansi:
             return Style.parse(_ANSI_COLOURS.get(tone, "dim"))
         colour = Color.parse(self.app.theme_variables[_COLOURS.get(tone, "foreground")])

@@ -1,0 +1,67 @@
+"""How a paired difference looks: its interval against zero, and one plain sentence."""
+
+from hakotui.metrics.difference import Difference
+from hakotui.metrics.effects import Contrast
+from hakotui.report.effects import unjudged_lines
+from hakotui.report.interval_bar import ZERO, interval_bar, reach_of
+from hakotui.tui.styled import Paragraph, Span, Text, fit, table, toned, width_of
+
+LEGEND = (
+    ("├─●─┤", "A difference in points, and its 95% interval"),
+    ("┊ ┼", "Zero; the interval includes zero"),
+)
+_TONES = {"better": "pass", "worse": "fail", None: "dim"}
+_NARROWEST_BAR, _WIDEST_BAR = 11, 41
+
+
+def sentence_text(difference: Difference) -> list[Span]:
+    return toned(difference.sentence, _TONES[difference.direction])
+
+
+def bar_text(difference: Difference, reach: float, width: int) -> list[Span]:
+    tone = _TONES[difference.direction] if difference.direction else "primary"
+    bar = interval_bar(difference, reach, width)
+    return [(cell, "dim" if cell == ZERO else tone) for cell in bar]
+
+
+def ruler(reach: float, width: int) -> list[Span]:
+    """The scale of bars that are `width` cells wide, in points."""
+    half, end = (width - 1) // 2, f"{reach * 100:.1f}"
+    spans = [*fit(f"−{end}", half), ("0", ""), *fit(f"+{end}", width - half - 1, right=True)]
+    return [(text, "dim") for text, _ in spans]
+
+
+def headline_text(contrast: Contrast) -> list[Span]:
+    if contrast.identical:
+        return toned(contrast.headline, "warn")
+    has_moved = any(each.direction for each in contrast.judged)
+    return toned(contrast.headline, "" if has_moved else "dim")
+
+
+def contrast_paragraphs(contrast: Contrast, width: int) -> list[Paragraph]:
+    """Every judged rate of a contrast on one scale, then those that are not judged, and why."""
+    lines: list[Paragraph] = [*_plotted(contrast.judged, width)] if contrast.judged else []
+    if contrast.remark and contrast.judged:
+        lines.append(toned(f"{contrast.remark}.", "warn"))
+    return [*lines, *(toned(line, "dim") for line in unjudged_lines(contrast))]
+
+
+def _plotted(differences: list[Difference], width: int) -> list[Text]:
+    """A row each; where the sentences do not fit beside the figures, each has a line of its own."""
+    reach = reach_of(differences)
+    words = [(each.title, each.text, each.sentence) for each in differences]
+    title, figure, sentence = (max(map(width_of, column)) for column in zip(*words, strict=True))
+    room = width - title - figure - 4
+    is_one_line = room - sentence - 2 >= _NARROWEST_BAR
+    cells = room - sentence - 2 if is_one_line else room
+    cells = (min(max(cells, _NARROWEST_BAR), _WIDEST_BAR) - 1) // 2 * 2 + 1  # zero in the middle
+    header: list[Text] = ["", ruler(reach, cells), toned("points (95% CI)", "dim")]
+    rows: list[list[Text]] = [
+        [each.title, bar_text(each, reach, cells), each.text] for each in differences
+    ]
+    first, *plotted = table([header, *rows])
+    lines = [first]
+    for line, each in zip(plotted, differences, strict=True):
+        said = [("  ", ""), *sentence_text(each)]
+        lines += [[*line, *said]] if is_one_line else [line, said]
+    return lines

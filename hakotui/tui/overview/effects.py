@@ -1,0 +1,48 @@
+"""The 2×2 effects and every pair of conditions, with the intervals of the one under the cursor."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from hakotui.metrics.assessment import Assessment
+from hakotui.metrics.effects import Contrast, Effects
+from hakotui.tui.differences import contrast_paragraphs, headline_text
+from hakotui.tui.overview.tab import Entry, Tab
+from hakotui.tui.styled import toned
+from hakotui.tui.widgets.row_list import Column
+from hakotui.tui.widgets.text_view import TextView
+
+
+class EffectsTab(Tab):
+    def __init__(self) -> None:
+        intervals = TextView(id="intervals", classes="pane")
+        columns = (Column("", 27), Column(""))
+        super().__init__(columns, empty="Comparing the conditions…", about=intervals, id="effects")
+        self._contrasts: dict[str, Contrast] = {}
+
+    def show(self, assessment: Assessment) -> None:
+        self.show_after(self._compare, assessment)
+
+    def _compare(self, assessment: Assessment) -> None:
+        effects = Effects(assessment.scopes)
+        contrasts = [*effects.effects.values(), *effects.pairs.values()] if effects.pairs else []
+        self._contrasts = {contrast.title: contrast for contrast in contrasts}
+        played = f"only {effects.conditions[0]}" if effects.conditions else "no condition"
+        self.entries.empty = f"Nothing to compare: this run has turns in {played}."
+
+    def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
+        # An effect that lacks a condition goes last, so that the cursor starts on an answer.
+        contrasts = sorted(self._contrasts.values(), key=lambda contrast: not contrast.judged)
+        self.entries.styles.height = max(len(contrasts), 1)
+        return [_entry(contrast) for contrast in contrasts]
+
+    def explain(self) -> None:
+        entry = self.entries.current
+        contrast = self._contrasts.get(str(entry.key)) if entry else None
+        self.about.display = contrast is not None
+        if contrast:
+            self.about.set_title(contrast.title)
+            self.about.show(partial(contrast_paragraphs, contrast))
+
+
+def _entry(contrast: Contrast) -> Entry:
+    return Entry(contrast.title, lambda: [toned(contrast.title, "bold"), headline_text(contrast)])
