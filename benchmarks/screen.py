@@ -27,6 +27,7 @@ Empty().run()
 _REAL_RUNS = PROJECT.parent / "shared" / "real_runs"
 _SAMPLE_RUNS = _REAL_RUNS if _REAL_RUNS.is_dir() else PROJECT / "demo_runs"
 _LIMIT_MS = 50
+_BADGE = "Resilience "  # the badges under the list, which come with the first verdict
 _TURN = next(full_size_turns(1)) | {"parsed_thought": "あとから来たターン。" * 12}
 
 
@@ -38,8 +39,8 @@ def _start_time(command: Command, text: str) -> float:
 def first_screen(data: Data) -> Iterator[bool]:
     """Usable: a list with a run's badges on it, or a run with turns on it."""
     for work, path, text in (
-        (_SAMPLE_RUNS.name, _SAMPLE_RUNS, "✓ pass"),
-        ("500 runs", data.many_runs(500), "✓ pass"),
+        (_SAMPLE_RUNS.name, _SAMPLE_RUNS, _BADGE),
+        ("500 runs", data.many_runs(500), _BADGE),
         ("100,000 turns", data.lines(100_000), "Z "),
         ("100,000 recorded turns", data.recording(100_000), "Z "),
     ):
@@ -154,7 +155,7 @@ def _idle_cost(command: Command, ready: str, seconds: float = 90) -> tuple[int, 
 def idle(data: Data) -> Iterator[bool]:
     _, empty = _idle_cost([sys.executable, "-c", _EMPTY_APP], "ready")
     for work, path in ((_SAMPLE_RUNS.name, _SAMPLE_RUNS), ("500 runs", data.many_runs(500))):
-        sent, cpu = _idle_cost([*HAKOTUI, path], "✓ pass")
+        sent, cpu = _idle_cost([*HAKOTUI, path], _BADGE)
         measured, baseline = f"{sent} bytes, {cpu:.2f}% CPU", f"an empty Textual app ({empty:.2f}%)"
         ratio = cpu / empty if empty else None
         yield report(f"idle, {work}", measured, baseline, ratio, holds=not sent and cpu <= 0.5)
@@ -170,7 +171,7 @@ def new_run(data: Data) -> Iterator[bool]:
         for day in range(1, 10):
             terminal.drain(0.5 + day * 0.07)
             folder = results / f"gm_2x2_new_2026010{day}_000000"
-            delays.append(terminal.delay(partial(shutil.copytree, source, folder), "✓ pass"))
+            delays.append(terminal.delay(partial(shutil.copytree, source, folder), _BADGE))
             shutil.rmtree(folder)
             terminal.wait_for("No runs")
     slowest = max(delays)

@@ -1,9 +1,7 @@
 """The monitor app: carries the monitor's snapshots to whichever screen is showing."""
 
-import os
 import time
 from itertools import takewhile
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textual.message import Message
@@ -73,7 +71,7 @@ class MonitorApp(BaseApp):
 
     def _only_run(self, snapshot: Snapshot) -> RunLocation | None:
         """The run that was named on the command line, if just one was."""
-        given = [Path(os.path.abspath(path)) for path in self.monitor.paths]
+        given = self.monitor.absolute_paths
         runs = list(snapshot.runs)
         is_one = len(given) == len(runs) == 1 and runs[0].path in (given[0], given[0].parent)
         return runs[0] if is_one else None

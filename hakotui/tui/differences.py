@@ -34,8 +34,9 @@ def ruler(reach: float, width: int) -> list[Span]:
 def headline_text(contrast: Contrast) -> list[Span]:
     if contrast.identical:
         return toned(contrast.headline, "warn")
-    has_moved = any(each.direction for each in contrast.judged)
-    return toned(contrast.headline, "" if has_moved else "dim")
+    judged, rates = len(contrast.judged), len(contrast.differences)
+    scope = f" ({judged} of {rates} rates judged)" if 0 < judged < rates else ""
+    return [(contrast.headline, "" if judged else "dim"), (scope, "dim")]
 
 
 def contrast_paragraphs(contrast: Contrast, width: int) -> list[Paragraph]:

@@ -2,6 +2,7 @@
 
 from hakotui.live.tracked import RunView
 from hakotui.metrics.assessment import Assessment
+from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import (
     GATE_TITLES,
     QUIET_FAIL_SYMBOL,
@@ -56,6 +57,11 @@ def verdict_text(assessment: Assessment) -> list[Span]:
         title = toned(f" {name} ", f"{_VERDICT_TONES.get(assessment.verdict, 'dim')} bold reverse")
     marks = ", ".join(assessment.marks)
     return joined([title, toned(f"({marks})", "warn") if marks else ""])
+
+
+def finding_summary(finding: Finding) -> str:
+    """Where the damage is, if it is damage; else what the finding means."""
+    return finding.details[0] if finding.incomplete and finding.details else finding.message
 
 
 def banner(view: RunView) -> list[Paragraph]:

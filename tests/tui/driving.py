@@ -7,7 +7,7 @@ from hakotui.config.settings import Settings
 from hakotui.live.monitor import Monitor
 from hakotui.tui.app import MonitorApp
 
-_PATIENCE_SECONDS = 30  # only ends a test that would hang; speed is for the benchmarks
+_PATIENCE_SECONDS = 15  # only ends a test that would hang; speed is for the benchmarks
 
 
 def monitor_app(*paths, settings=None):
@@ -39,6 +39,14 @@ async def sees(pilot, *texts):
         return all(text in shown for text in texts)
 
     await until(pilot, is_there)
+
+
+async def move_to_line(pilot, text):
+    for _ in range(100):
+        if text in cursor_line(pilot.app):
+            return
+        await pilot.press("j")
+    raise AssertionError(f"no row has {text}; the screen is:\n{screen_text(pilot.app)}")
 
 
 async def loaded(pilot):

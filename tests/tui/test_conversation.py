@@ -18,7 +18,7 @@ from tests.builders import (
     turns,
     write_run,
 )
-from tests.tui.driving import sees, until, watching
+from tests.tui.driving import move_to_line, sees, until, watching
 
 SMALL = (80, 24)
 
@@ -133,7 +133,8 @@ async def test_issues_only_and_search(run):
 
 async def test_enter_on_a_criterion_or_group_lists_exactly_its_turns(run):
     async with watching(run) as pilot:
-        await pilot.press("j", "j", "enter")
+        await move_to_line(pilot, "avg_retry_steps_extra")
+        await pilot.press("enter")
         assert listed(pilot) == [(0, 1), (1, 0)]
         await pilot.press("escape", "4")
         await sees(pilot, "1 0 MISSING_OBJECT")

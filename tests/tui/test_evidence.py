@@ -114,4 +114,4 @@ async def test_five_keys_show_that_c_and_d_of_gm015_retry_are_one_experiment(sha
         await pilot.press("G", "k", "k", "k", "k")
         assert "gm015_retry" in cursor_line(pilot.app)
         assert "C=D" in cursor_line(pilot.app)
-        await sees(pilot, "C and D: identical in 20 of 20 sessions")
+        await sees(pilot, "C = D, turn for turn")

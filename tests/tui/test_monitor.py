@@ -101,7 +101,7 @@ async def test_a_gate_turning_red_is_announced_once(tmp_path):
 async def test_the_overview_shows_criteria_conditions_and_scenarios():
     async with watching(DEMO_RUNS) as pilot:
         await pilot.press("enter")
-        await sees(pilot, "P0 PASS", "give_up_rate 0.0% 0/40 0.0–8.8% < 10%", "GM off", "rainy_tea")
+        await sees(pilot, "P0 PASS", "give_up_rate 0.0% 0/40 0.0–20.2% < 10%", "GM off", "rainy_tea")
         await pilot.press("2", "G")
         await sees(pilot, "generation calls")
         await pilot.press("right")
@@ -112,9 +112,9 @@ async def test_the_overview_shows_criteria_conditions_and_scenarios():
 
 async def test_a_changed_threshold_is_marked_in_the_list_and_the_overview():
     async with watching(DEMO_RUNS, settings=Settings(thresholds=Thresholds(0.3))) as pilot:
-        assert "✓ pass*" in cursor_line(pilot.app)
+        assert "pass?~*" in cursor_line(pilot.app)
         await pilot.press("enter")
-        await sees(pilot, "(changed threshold)", "< 30% *")
+        await sees(pilot, "changed threshold", "< 30% *")
 
 
 async def test_damage_is_shown_with_its_file_and_line(tmp_path):

@@ -24,16 +24,17 @@ class EffectsTab(Tab):
 
     def _compare(self, assessment: Assessment) -> None:
         effects = Effects(assessment.scopes)
-        contrasts = [*effects.effects.values(), *effects.pairs.values()] if effects.pairs else []
+        pairs, two_by_two = effects.pairs.values(), effects.effects.values()
+        contrasts = [*two_by_two, *pairs]
+        if effects.missing_conditions:  # start on an answer, not on why there is none
+            contrasts = [*pairs, *two_by_two] if pairs else []
         self._contrasts = {contrast.title: contrast for contrast in contrasts}
         played = f"only {effects.conditions[0]}" if effects.conditions else "no condition"
         self.entries.empty = f"Nothing to compare: this run has turns in {played}."
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
-        # An effect that lacks a condition goes last, so that the cursor starts on an answer.
-        contrasts = sorted(self._contrasts.values(), key=lambda contrast: not contrast.judged)
-        self.entries.styles.height = max(len(contrasts), 1)
-        return [_entry(contrast) for contrast in contrasts]
+        self.entries.styles.height = max(len(self._contrasts), 1)
+        return [_entry(contrast) for contrast in self._contrasts.values()]
 
     def explain(self) -> None:
         entry = self.entries.current

@@ -55,7 +55,7 @@ def _finding_entry(finding: Finding) -> Entry:
     line = [
         *fit(toned(f"! {finding.code}", "warn"), 36),
         *fit(toned(f"{finding.count:,}", "warn bold"), 7, right=True),
-        (f"  {finding.details[0] if finding.details else finding.message}", "dim"),
+        (f"  {verdicts.finding_summary(finding)}", "dim"),
     ]
     about: list[Text] = [
         " ".join(filter(None, (finding.message, finding.mend))),

@@ -20,7 +20,7 @@ from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import Note
 
-_WIDE, _TALL = 132, 32
+_WIDE = 132
 _COLUMNS = (
     Column("Run"),
     Column("Started", 11, needs=100),
@@ -133,12 +133,8 @@ class RunsScreen(LiveScreen):
         lines: list[Paragraph] = [toned(str(problem), "warn") for problem in problems[:2]]
         lines += [toned(view.run.name, "bold"), *verdicts.banner(view)]
         for finding in view.assessment.findings if view.assessment else ():
-            label = [(finding.code, "warn"), (f" {finding.count}  ", "bold")]
-            if self.size.height >= _TALL:
-                about = finding.details[0] if finding.incomplete and finding.details else None
-                label.append((about or finding.message, "dim"))
-            elif finding.details:
-                label.append((finding.details[0], "dim"))
+            about = toned(verdicts.finding_summary(finding), "dim")
+            label = [(finding.code, "warn"), (f" {finding.count}  ", "bold"), *about]
             lines.append(Hanging(toned("! ", "warn"), label))
         self._preview.show(lines)
 
