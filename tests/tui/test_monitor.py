@@ -101,7 +101,9 @@ async def test_a_gate_turning_red_is_announced_once(tmp_path):
 async def test_the_overview_shows_criteria_conditions_and_scenarios():
     async with watching(DEMO_RUNS) as pilot:
         await pilot.press("enter")
-        await sees(pilot, "P0 PASS", "give_up_rate 0.0% 0/40 0.0–20.2% < 10%", "GM off", "rainy_tea")
+        await sees(
+            pilot, "P0 PASS", "give_up_rate 0.0% 0/40 0.0–20.2% < 10%", "GM off", "rainy_tea"
+        )
         await pilot.press("2", "G")
         await sees(pilot, "generation calls")
         await pilot.press("right")
