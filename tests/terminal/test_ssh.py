@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.builders import DEMO_RUNS, hakotui, turn, write_run
+from tests.builders import DEMO_RUNS, gave_up, hakotui, turn, write_run
 from tests.matcher.helpers import tea_run
 from tests.terminal.session import running
 
@@ -59,9 +59,13 @@ def test_without_colour_the_badges_and_cursor_still_show():
         assert colour_codes(session).isdisjoint({b"38", b"48", b"31", b"32", b"91", b"92"})
 
 
-def test_16_colours_keep_pass_and_fail_apart():
-    with running(DEMO_RUNS, environment={"TERM": "xterm"}) as session:
-        session.sees("demo_stubborn", "✗", "24.2%")
+def test_16_colours_keep_pass_and_fail_apart(tmp_path):
+    write_run(
+        tmp_path / "sound", [turn(seed=seed, parsed_speech=f"話 {seed}") for seed in range(20)]
+    )
+    write_run(tmp_path / "stubborn", [gave_up()])
+    with running(tmp_path, environment={"TERM": "xterm"}) as session:
+        session.sees("✓", "✗", "100.0%")
         cells = [cell for row in session.screen.buffer.values() for cell in row.values()]
         passed, failed = ({cell.fg for cell in cells if cell.data == mark} for mark in "✓✗")
         assert colour_codes(session).isdisjoint({b"38", b"48"})
