@@ -32,6 +32,7 @@ def in_files(scopes: Scopes) -> Iterator[Finding]:
     )
     yield _bad_values(run)
     yield _half_copied(run)
+    yield _skipped_turns(run)
     unfinished = set(run.unfinished)
     cut_log = None
     if run.log and run.log.unfinished and scopes.state not in ("live", "waiting"):
@@ -87,11 +88,25 @@ def _half_copied(run: Run) -> Finding:
     )
 
 
+def _skipped_turns(run: Run) -> Finding:
+    """Where `results.json` has totals, those say how many turns there were."""
+    log = run.log
+    can_tell = log and log.lists_every_turn and not (run.info.totals or run.unsettled)
+    return Finding(
+        "skipped_turn_numbers",
+        max(run.skipped_numbers - log.lost_at_most, 0) if log and can_tell else 0,
+        "Turn numbers are missing from the middle of GM-on sessions, so the verdict is incomplete.",
+        incomplete=True,
+        mend="Copy the whole log again, unfiltered.",
+    )
+
+
 def between_files(scopes: Scopes) -> Iterator[Finding]:
     run = scopes.run
     if run.log is None:
         return
-    log, details = run.log.path.name, []
+    log, details, unseen_denials = run.log.path.name, [], 0
+    lost = run.log.lost_at_most + scopes.nameless_turns  # these are unjudged already
     for condition, totals in run.info.totals.items():
         if run.log is run.recording and condition in GM_OFF_CONDITIONS:
             continue
@@ -106,19 +121,30 @@ def between_files(scopes: Scopes) -> Iterator[Finding]:
                 details.append(
                     f"{condition}: {reported} {what} in results.json, {counted} in {log}"
                 )
+            if what == "denials" and scopes.is_gated(condition):
+                unseen_denials += max((reported or 0) - counted, 0)
     for side in run.sides:
         if side.unjoined > 0:
             details.append(f"{side.unjoined} turn(s) of {side.file.path.name} are not in {log}")
     if run.contradicted:
         details.append(f"{len(run.contradicted)} turn(s) have another outcome in {log}")
-    missing = scopes.missing_turns
+    withholds = None
+    if missing := scopes.missing_turns:
+        withholds = f"{log} lacks {missing:,} gated turn(s) of results.json."
+    elif unseen_denials > lost:
+        withholds = f"{log} lacks {unseen_denials:,} denial(s) that results.json counts."
+    # A recording may also hold sessions of other programs that call the GM.
+    unjoined = [side.unjoined for side in run.sides if side.file is not run.recording]
+    unjudged = max(max(unjoined, default=0) - lost, 0)
+    unjudged += sum(row.session.gm_on for row in run.contradicted)
     yield Finding(
         "totals_disagree",
         len(details),
         f"The run's files disagree. The figures follow {log}, which may be the wrong one.",
         partial(list, run.contradicted),
         tuple(details),
-        incomplete=missing > 0,
-        withholds=f"{log} lacks {missing:,} gated turn(s) of results.json." if missing else None,
-        mend=f"Copy the whole of {log} again." if missing else None,
+        incomplete=bool(withholds or unjudged),
+        withholds=withholds,
+        unjudged=unjudged,
+        mend="Copy all the run's files again, from one run." if withholds or unjudged else None,
     )

@@ -115,6 +115,8 @@ class Assembly:
 
     def _read_log(self, role: str) -> Iterator[float]:
         run = self.run = self._new_run()
+        if role == JSON_LOG and JSONL_LOG in self._roles:
+            yield from self._read_lines_beside(run)
         if role != CSV and CSV in self._roles:
             yield from self._read_csv_beside(run)
         if RECORDING in self._roles:
@@ -130,6 +132,15 @@ class Assembly:
         else:
             if role != JSONL_LOG:  # a half-written last line is that format's normal state
                 self._conclude(role, log)
+
+    def _read_lines_beside(self, run: Run) -> Iterator[float]:
+        try:
+            side = SideTable(JsonLinesLog(self._location.file(JSONL_LOG)))
+            yield from (side.file.progress for _ in side.load(self._names))
+        except InputError as error:
+            self._fail(JSONL_LOG, error)
+        else:
+            run.sides.append(side)
 
     def _read_csv_beside(self, run: Run) -> Iterator[float]:
         try:

@@ -34,6 +34,8 @@ _QUIET_ROW = {
 
 
 class CsvIndex(TurnFile):
+    lists_every_turn = False
+
     def __init__(self, path: Path, only: Collection[str] | None = None) -> None:
         """With `only`, `batches` reads just those fields; `turn` still reads them all."""
         super().__init__(path)

@@ -68,6 +68,7 @@ class Run:
     repeated: list[Row] = field(default_factory=list)
     contradicted: list[Row] = field(default_factory=list)  # by a side table
     with_bad_values: list[Row] = field(default_factory=list)
+    skipped_numbers: int = 0  # between the first and last turn of each GM-on session
 
     unreadable: Damage = field(default_factory=Damage)  # whole files
     unfinished: list[str] = field(default_factory=list)  # files that stop in the middle
@@ -109,6 +110,8 @@ class Run:
             if siblings is None:
                 self.sessions[session] = [row]
             elif siblings[-1].number < row.number:
+                if session.gm_on:
+                    self.skipped_numbers += row.number - siblings[-1].number - 1
                 siblings.append(row)
             else:
                 self._insert_out_of_order(row, siblings)
@@ -119,10 +122,13 @@ class Run:
                 self.with_bad_values.append(row)
 
     def _insert_out_of_order(self, row: Row, siblings: list[Row]) -> None:
+        lowest = siblings[0].number
         insort(siblings, row, key=_by_number)
         first = siblings[bisect_left(siblings, row.number, key=_by_number)]
         if first is not row:
             self.repeated.append(row)
+        elif row.session.gm_on:
+            self.skipped_numbers += max(lowest - row.number, 0) - 1
 
     def turn(self, row: Row) -> Turn:
         """The whole turn, from every file. Raises `InputError` if its file has since changed."""

@@ -14,6 +14,8 @@ Batch = list[tuple[Turn, int, int]]  # each turn with the offset and length of i
 
 
 class TurnFile(ABC):
+    lists_every_turn = True
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.damage = Damage()
