@@ -9,7 +9,7 @@ from hakotui.report.plain import plain_table
 @click.command("keys")
 def command() -> None:
     """List every action, by the name that [keys] in the config remaps."""
-    from hakotui.tui.keymap import all_bindings, check_keymap
+    from hakotui.tui.shell.keymap import all_bindings, check_keymap
 
     remapped = load_settings().keys
     check_keymap(remapped)

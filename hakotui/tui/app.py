@@ -13,10 +13,10 @@ from hakotui.metrics.assessment import started_at
 from hakotui.metrics.recorded import CANNOT_PASS
 from hakotui.runs.discovery import RunLocation
 from hakotui.runs.run import Row
-from hakotui.tui.base_app import BaseApp
-from hakotui.tui.phrases import short_name
-from hakotui.tui.screens.live import LiveScreen
-from hakotui.tui.screens.runs import RunsScreen
+from hakotui.tui.runs.screen import RunsScreen
+from hakotui.tui.shell.base_app import BaseApp
+from hakotui.tui.shell.live_screen import LiveScreen
+from hakotui.tui.widgets.phrases import short_name
 
 if TYPE_CHECKING:
     from hakotui.tui.overview.tab import Selection
@@ -77,19 +77,19 @@ class MonitorApp(BaseApp):
         return runs[0] if is_one else None
 
     def open_run(self, location: RunLocation) -> None:
-        from hakotui.tui.screens.overview import OverviewScreen
+        from hakotui.tui.overview.screen import OverviewScreen
 
         self.monitor.preferred = location
         self.push_screen(OverviewScreen(self.snapshot.runs[location]))
 
     def open_turns(self, view: RunView, selection: "Selection | None" = None) -> None:
-        from hakotui.tui.screens.conversation import ConversationScreen
+        from hakotui.tui.conversation.screen import ConversationScreen
 
         self.monitor.preferred = view.location
         self.push_screen(ConversationScreen(view, selection))
 
     def open_turn(self, view: RunView, row: Row) -> None:
-        from hakotui.tui.screens.conversation import ConversationScreen
+        from hakotui.tui.conversation.screen import ConversationScreen
 
         self.push_screen(ConversationScreen(view, start=row))
 
@@ -101,7 +101,7 @@ class MonitorApp(BaseApp):
 
     def compare(self, view: RunView, other: RunView | None = None) -> None:
         """With `other`, or else with the run that started before this one."""
-        from hakotui.tui.screens.compare import CompareScreen
+        from hakotui.tui.compare.screen import CompareScreen
 
         runs = sorted(self.snapshot.runs.values(), key=lambda each: started_at(each.run))
         earlier = takewhile(lambda each: each.location != view.location, runs)

@@ -4,7 +4,7 @@ from hakotui.metrics.difference import Difference
 from hakotui.metrics.effects import Contrast
 from hakotui.report.effects import unjudged_lines
 from hakotui.report.interval_bar import ZERO, interval_bar, reach_of
-from hakotui.tui.styled import Paragraph, Span, Text, fit, table, toned, width_of
+from hakotui.tui.widgets.styled_text import Paragraph, Span, Text, fit, styled, table, width_of
 
 LEGEND = (
     ("├─●─┤", "A difference in points, and its 95% interval"),
@@ -15,7 +15,7 @@ _NARROWEST_BAR, _WIDEST_BAR = 11, 41
 
 
 def sentence_text(difference: Difference) -> list[Span]:
-    return toned(difference.sentence, _TONES[difference.direction])
+    return styled(difference.sentence, _TONES[difference.direction])
 
 
 def bar_text(difference: Difference, reach: float, width: int) -> list[Span]:
@@ -33,7 +33,7 @@ def ruler(reach: float, width: int) -> list[Span]:
 
 def headline_text(contrast: Contrast) -> list[Span]:
     if contrast.identical:
-        return toned(contrast.headline, "warn")
+        return styled(contrast.headline, "warn")
     judged, rates = len(contrast.judged), len(contrast.differences)
     scope = f" ({judged} of {rates} rates judged)" if 0 < judged < rates else ""
     return [(contrast.headline, "" if judged else "dim"), (scope, "dim")]
@@ -43,8 +43,8 @@ def contrast_paragraphs(contrast: Contrast, width: int) -> list[Paragraph]:
     """Every judged rate of a contrast on one scale, then those that are not judged, and why."""
     lines: list[Paragraph] = [*_plotted(contrast.judged, width)] if contrast.judged else []
     if contrast.remark and contrast.judged:
-        lines.append(toned(f"{contrast.remark}.", "warn"))
-    return [*lines, *(toned(line, "dim") for line in unjudged_lines(contrast))]
+        lines.append(styled(f"{contrast.remark}.", "warn"))
+    return [*lines, *(styled(line, "dim") for line in unjudged_lines(contrast))]
 
 
 def _plotted(differences: list[Difference], width: int) -> list[Text]:
@@ -56,7 +56,7 @@ def _plotted(differences: list[Difference], width: int) -> list[Text]:
     is_one_line = room - sentence - 2 >= _NARROWEST_BAR
     cells = room - sentence - 2 if is_one_line else room
     cells = (min(max(cells, _NARROWEST_BAR), _WIDEST_BAR) - 1) // 2 * 2 + 1  # zero in the middle
-    header: list[Text] = ["", ruler(reach, cells), toned("points (95% CI)", "dim")]
+    header: list[Text] = ["", ruler(reach, cells), styled("points (95% CI)", "dim")]
     rows: list[list[Text]] = [
         [each.title, bar_text(each, reach, cells), each.text] for each in differences
     ]

@@ -12,7 +12,7 @@ from hakotui.metrics.gates import (
     Status,
 )
 from hakotui.metrics.recorded import CANNOT_PASS
-from hakotui.tui.styled import Hanging, Paragraph, Span, joined, progress_bar, toned
+from hakotui.tui.widgets.styled_text import Hanging, Paragraph, Span, joined, progress_bar, styled
 
 LEGEND = (
     ("✓ ! ✗ –", "A gate passes, warns, fails, or cannot be judged"),
@@ -38,7 +38,7 @@ def status_look(status: Status, gate: Gate, assessment: Assessment) -> tuple[str
 
 def badge(gate: Gate, assessment: Assessment, *, brief: bool = False) -> list[Span]:
     symbol, word, tone = status_look(gate.status, gate, assessment)
-    return toned((symbol if brief else f"{symbol} {word}") + gate.suffix, tone)
+    return styled((symbol if brief else f"{symbol} {word}") + gate.suffix, tone)
 
 
 def badges(assessment: Assessment) -> list[Span]:
@@ -52,11 +52,11 @@ def badges(assessment: Assessment) -> list[Span]:
 def verdict_text(assessment: Assessment) -> list[Span]:
     name = VERDICT_TITLES[assessment.verdict]
     if assessment.too_little_evidence:
-        title = toned(f"○ {name}?", "warn bold")
+        title = styled(f"○ {name}?", "warn bold")
     else:
-        title = toned(f" {name} ", f"{_VERDICT_TONES.get(assessment.verdict, 'dim')} bold reverse")
+        title = styled(f" {name} ", f"{_VERDICT_TONES.get(assessment.verdict, 'dim')} bold reverse")
     marks = ", ".join(assessment.marks)
-    return joined([title, toned(f"({marks})", "warn") if marks else ""])
+    return joined([title, styled(f"({marks})", "warn") if marks else ""])
 
 
 def finding_summary(finding: Finding) -> str:
@@ -67,17 +67,17 @@ def finding_summary(finding: Finding) -> str:
 def banner(view: RunView) -> list[Paragraph]:
     """The verdict, what would make it firmer, and the badges; before there is one, why not."""
     if view.error:
-        return [toned(f"This run could not be read: {view.error}", "fail")]
+        return [styled(f"This run could not be read: {view.error}", "fail")]
     judged = view.assessment
     if judged is None:
         return [[*_reading(view.progress or 0), ("  The verdict follows.", "dim")]]
     doom = (each.message for each in judged.findings if each.code == CANNOT_PASS)
     return [
         joined([verdict_text(judged), _explanation(judged)]),
-        *(Hanging(toned("→ ", "accent bold"), step) for step in _next_steps(judged)),
+        *(Hanging(styled("→ ", "accent bold"), step) for step in _next_steps(judged)),
         badges(judged),
         *_progress(judged),
-        *(toned(message, "fail bold") for message in doom),
+        *(styled(message, "fail bold") for message in doom),
         *([] if view.progress is None else [_reading(view.progress)]),
     ]
 

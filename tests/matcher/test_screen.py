@@ -4,7 +4,7 @@ from hakotui.config.embedding import EmbeddingSettings
 from hakotui.config.settings import Settings
 from hakotui.matcher.labels import labels_path
 from hakotui.tui.matcher.trace import suggestion_lines
-from hakotui.tui.styled import wrap
+from hakotui.tui.widgets.styled_text import wrap
 from tests.builders import append_turns, turns, write_results, write_run
 from tests.matcher.helpers import TEA_WORLD, audited, denied, load, read_lines, tea_run
 from tests.tui.driving import cursor_line, screen_text, sees, until, watching

@@ -4,8 +4,8 @@ from pathlib import Path
 from hakotui.config.settings import Settings
 from hakotui.ort import steps
 from hakotui.ort.transcripts.conversation import Message
-from hakotui.tui.base_app import BaseApp
 from hakotui.tui.ort.home import OrtHomeScreen
+from hakotui.tui.shell.base_app import BaseApp
 from tests.ort.keys import paste, press, running, start_live
 from tests.ort.samples import ANCHOR, PLAIN, POOL, SETTINGS, finished, frozen, write_log
 from tests.tui.driving import screen_text, sees, until

@@ -5,8 +5,8 @@ from hakotui.runs.discovery import discover
 from hakotui.tui.conversation.detail import TurnDetail
 from hakotui.tui.conversation.turn_actions import artifact_paragraphs, record_paragraphs
 from hakotui.tui.conversation.world_pane import world_paragraphs
-from hakotui.tui.styled import wrap
-from hakotui.tui.turn_cells import cells
+from hakotui.tui.widgets.styled_text import wrap
+from hakotui.tui.widgets.turn_cells import cells
 from tests.builders import (
     DEMO_RUNS,
     append_turns,

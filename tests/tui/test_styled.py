@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hakotui.tui.styled import fit, width_of, wrap
+from hakotui.tui.widgets.styled_text import fit, width_of, wrap
 
 
 def plain(lines):

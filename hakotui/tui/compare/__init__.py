@@ -1,1 +1,1 @@
-"""The parts of the compare screen."""
+"""Two runs compared."""

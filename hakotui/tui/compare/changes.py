@@ -7,12 +7,13 @@ from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.comparison import GATED, Change, Comparison
 from hakotui.report.interval_bar import reach_of
 from hakotui.runs.run import Row
-from hakotui.tui import phrases, verdicts
+from hakotui.tui import verdicts
 from hakotui.tui.differences import bar_text, sentence_text
 from hakotui.tui.overview.gates import finding_selection
 from hakotui.tui.overview.tab import Selection
-from hakotui.tui.styled import Text, joined, toned
+from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.row_list import Column
+from hakotui.tui.widgets.styled_text import Text, joined, styled
 
 COLUMNS = (Column("", 34), Column("before"), Column("after"), Column("change", 9, right=True))
 _BAR_WIDTH = 15
@@ -36,7 +37,7 @@ def change_lines(comparison: Comparison) -> Iterator[ChangeLine]:
         ],
         "Findings": [
             ChangeLine(
-                [toned(f"  {code}", "warn"), str(old), str(new), ""],
+                [styled(f"  {code}", "warn"), str(old), str(new), ""],
                 finding_selection(code),
                 in_before=not new,
             )
@@ -52,7 +53,7 @@ def change_lines(comparison: Comparison) -> Iterator[ChangeLine]:
     ]
     for title, lines in sections.items():
         if lines:
-            yield from (ChangeLine([toned(title, "bold")]), *lines)
+            yield from (ChangeLine([styled(title, "bold")]), *lines)
 
 
 def _metric_lines(scope: str, changes: Mapping[str, Change]) -> Iterator[ChangeLine]:
@@ -73,7 +74,7 @@ def _metric_lines(scope: str, changes: Mapping[str, Change]) -> Iterator[ChangeL
                 [("    ", ""), *bar_text(difference, reach, _BAR_WIDTH)],
                 difference.text,
                 sentence_text(difference),
-                toned(f"blocks: {difference.blocks_text}", "dim"),
+                styled(f"blocks: {difference.blocks_text}", "dim"),
             ]
             yield ChangeLine([joined(parts, "  ")], selection, in_before)
 

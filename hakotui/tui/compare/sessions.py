@@ -9,8 +9,8 @@ from hakotui.metrics.session_changes import SessionChange
 from hakotui.report.turn_text import ending_text
 from hakotui.review.text_diff import character_diff
 from hakotui.tui.conversation.detail import diff_spans
-from hakotui.tui.styled import Paragraph, Text, fit, toned, wrap
 from hakotui.tui.widgets.row_list import Column
+from hakotui.tui.widgets.styled_text import Paragraph, Text, fit, styled, wrap
 
 COLUMNS = (
     Column("session, worst first", 24),
@@ -24,7 +24,7 @@ _SIDES = (("before", "fail"), ("after", "pass"))
 
 def session_cells(change: SessionChange) -> list[Text]:
     at = change.divergence
-    summary = toned(change.summary, "" if change.counts else "dim")
+    summary = styled(change.summary, "" if change.counts else "dim")
     if at and not change.counts:
         summary.append((f"; differs in {', '.join(at.fields)}", "dim"))
     return [change.label, [_LOOKS[change.verdict]], f"turn {at.row.number}" if at else "", summary]
@@ -36,17 +36,17 @@ def side_by_side(comparison: Comparison, at: Divergence, width: int) -> list[Par
     try:
         turns = [run.turn(row) if row else None for run, row in pairs]
     except InputError as error:
-        return [toned(error.brief, "warn")]
+        return [styled(error.brief, "warn")]
     diffs = character_diff(*((turn and turn.speech) or "" for turn in turns))
     columns = []
     for (side, tone), (run, row), turn, pieces in zip(_SIDES, pairs, turns, diffs, strict=True):
-        lines: list[Paragraph] = [toned(f"{side}  The session had ended.", "dim")]
+        lines: list[Paragraph] = [styled(f"{side}  The session had ended.", "dim")]
         if row and turn:
             speaker = (f"{side}  {row.speaker or '?'}  ", "primary bold")
             lines = [[speaker, (ending_text(run, row, turn), "bold")], diff_spans(pieces, tone)]
-            lines += [toned(card, "dim") for card in turn.cards]
+            lines += [styled(card, "dim") for card in turn.cards]
             if turn.text_cut:
-                lines.append(toned("(text cut short by the log)", "dim"))
+                lines.append(styled("(text cut short by the log)", "dim"))
         columns.append([line for paragraph in lines for line in wrap(paragraph, half)])
     return [
         [*fit(left, half), (" │ ", "dim"), *fit(right, half)]

@@ -10,14 +10,23 @@ from hakotui.runs.attempts import Block, Step, steps_of
 from hakotui.runs.cards import parse_card
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import RETRY_BUDGET, Turn
-from hakotui.tui.styled import Hanging, Paragraph, Span, Text, fit, highlighted, joined, toned
-from hakotui.tui.turn_cells import outcome_mark, speech_spans
+from hakotui.tui.widgets.styled_text import (
+    Hanging,
+    Paragraph,
+    Span,
+    Text,
+    fit,
+    highlighted,
+    joined,
+    styled,
+)
+from hakotui.tui.widgets.turn_cells import outcome_mark, speech_spans
 
 _LABEL_WIDTH = 10
 
 
 def labelled(label: str, body: Text, tone: str = "dim") -> Hanging:
-    return Hanging(fit(toned(label, tone), _LABEL_WIDTH), body)
+    return Hanging(fit(styled(label, tone), _LABEL_WIDTH), body)
 
 
 def diff_spans(pieces: Pieces, tone: str) -> list[Span]:
@@ -46,15 +55,15 @@ class TurnDetail:
             yield from self._said(turn.parsed_thought, turn.speech or turn.raw_output, turn.intents)
             yield from self._reply(steps[0])
         if turn.text_cut:
-            yield labelled("", toned(turn_text.TEXT_CUT, "warn"))
+            yield labelled("", styled(turn_text.TEXT_CUT, "warn"))
         if len(steps) > 1 and turn.raw_speech and turn.speech:
             yield from _diff("First → final", turn.raw_speech, turn.speech)
         if self.row.outcome.format_break:
             yield from self._format_break()
         if turn.world_delta:
             changes = (" ".join(map(str, change.values())) for change in turn.world_delta)
-            yield labelled("World", toned("\n".join(changes), "dim"))
-        yield labelled("Latency", toned(turn_text.latency_text(turn) or "not logged", "dim"))
+            yield labelled("World", styled("\n".join(changes), "dim"))
+        yield labelled("Latency", styled(turn_text.latency_text(turn) or "not logged", "dim"))
 
     def _decision(self, attempts: int) -> Iterator[Paragraph]:
         turn, outcome = self.turn, self.row.outcome
@@ -66,9 +75,9 @@ class TurnDetail:
             "wrong form of address": outcome.violation_raw or outcome.violation_final,
             "the LLM call failed; this is the runner's fixed apology": outcome.llm_fallback,
         }
-        remarks = (toned(text, "warn") for text, applies in flags.items() if applies)
-        speaker = toned(self.row.speaker or "?", "bold")
-        decision = toned(ending, "bold " + ("pass" if tone == "dim" and outcome.gm_on else tone))
+        remarks = (styled(text, "warn") for text, applies in flags.items() if applies)
+        speaker = styled(self.row.speaker or "?", "bold")
+        decision = styled(ending, "bold " + ("pass" if tone == "dim" and outcome.gm_on else tone))
         yield labelled(
             f"Turn {self.row.number}", joined([speaker, decision, retries, *remarks], " · "), "bold"
         )
@@ -77,13 +86,13 @@ class TurnDetail:
         self, thought: str | None, speech: str | None, intents: Sequence[str] | None
     ) -> Iterator[Paragraph]:
         if thought:
-            yield labelled("Thought", self._marked(toned(thought, "dim italic")))
-        spans = self._marked(speech_spans(speech)) if speech else toned("not logged", "dim")
+            yield labelled("Thought", self._marked(styled(thought, "dim italic")))
+        spans = self._marked(speech_spans(speech)) if speech else styled("not logged", "dim")
         if speech and self.row.outcome.retried:
             spans = highlighted(spans, find_folded(speech, self.apology_words), "warn bold reverse")
         yield labelled("Speech", spans)
         if intents:
-            yield labelled("Intents", toned(" ".join(intents), "dim"))
+            yield labelled("Intents", styled(" ".join(intents), "dim"))
 
     def _marked(self, spans: list[Span]) -> list[Span]:
         if not self.searched:
@@ -92,9 +101,9 @@ class TurnDetail:
         return highlighted(spans, found, "reverse")
 
     def _step(self, step: Step, of: int) -> Iterator[Paragraph]:
-        title = toned(f"── Attempt {step.number} of {of}", "primary bold")
+        title = styled(f"── Attempt {step.number} of {of}", "primary bold")
         if step.attempt is None:
-            yield joined([title, toned(turn_text.NOT_KEPT, "warn")], "  ")
+            yield joined([title, styled(turn_text.NOT_KEPT, "warn")], "  ")
             return
         yield title
         yield from self._said(step.attempt.thought, step.attempt.speech, step.attempt.intents)
@@ -113,7 +122,7 @@ class TurnDetail:
         for text in step.attempt.guidance_cards:
             yield labelled("Guidance", _card_text(text))
         if step.block and not step.is_last and not step.attempt.guidance_cards:
-            yield labelled("Guidance", toned("The log kept no card for this attempt.", "dim"))
+            yield labelled("Guidance", styled("The log kept no card for this attempt.", "dim"))
         for text in step.attempt.fact_cards:
             is_stray = parse_card(text).kind == "give_up" and not self.turn.give_up
             remark = "  (but this turn did not give up)" * is_stray
@@ -121,15 +130,15 @@ class TurnDetail:
 
     def _format_break(self) -> Iterator[Paragraph]:
         turn = self.turn
-        yield toned(f"── Format break: {turn_text.format_break_text(turn)}", "primary bold")
+        yield styled(f"── Format break: {turn_text.format_break_text(turn)}", "primary bold")
         if not turn.raw_output:
-            yield labelled("Raw", toned("The log did not keep the raw output.", "dim"))
+            yield labelled("Raw", styled("The log did not keep the raw output.", "dim"))
         elif turn.repaired_output:
             yield from _diff("", turn.raw_output, turn.repaired_output, ("Raw", "Repaired"))
         elif turn.repaired and turn.speech:
             spoken = turn.raw_output.rpartition("Output:")[2].strip()
             yield from _diff("", spoken, turn.speech, ("Raw", "Parsed"))
-            yield labelled("", toned("The log did not keep the repaired output.", "dim"))
+            yield labelled("", styled("The log did not keep the repaired output.", "dim"))
         else:
             yield labelled("Raw", turn.raw_output)
 
@@ -138,7 +147,7 @@ def _diff(
     title: str, before: str, after: str, labels: tuple[str, str] = ("− first", "+ final")
 ) -> Iterator[Paragraph]:
     if title:
-        yield toned(f"── {title}{': unchanged' * (before == after)}", "primary bold")
+        yield styled(f"── {title}{': unchanged' * (before == after)}", "primary bold")
     if before != after or not title:
         old, new = character_diff(before, after)
         yield labelled(labels[0], diff_spans(old, "fail"))
@@ -146,11 +155,11 @@ def _diff(
 
 
 def _block_text(block: Block) -> list[Span]:
-    code = toned(block.code, "fail bold") if block.code else toned("reason not kept", "dim")
+    code = styled(block.code, "fail bold") if block.code else styled("reason not kept", "dim")
     target = (
-        toned(f"「{block.target}」", "bold") if block.target else toned("no target kept", "dim")
+        styled(f"「{block.target}」", "bold") if block.target else styled("no target kept", "dim")
     )
-    return joined([code, target, toned("inferred from the action", "warn") * block.inferred])
+    return joined([code, target, styled("inferred from the action", "warn") * block.inferred])
 
 
 def _card_text(text: str) -> Text:

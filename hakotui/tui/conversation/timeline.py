@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from hakotui.runs.run import Row
-from hakotui.tui.styled import Span
-from hakotui.tui.turn_cells import outcome_mark
-from hakotui.tui.widgets.toned import Line, TonedView
+from hakotui.tui.widgets.styled_text import Span
+from hakotui.tui.widgets.styled_view import Line, StyledView
+from hakotui.tui.widgets.turn_cells import outcome_mark
 
 
-class Timeline(TonedView, can_focus=False):
+class Timeline(StyledView, can_focus=False):
     DEFAULT_CSS = "Timeline { height: 1; padding: 0 1; overflow-y: hidden; }"
 
     def __init__(self) -> None:

@@ -7,7 +7,7 @@ import orjson
 
 from hakotui.files.storage import data_folder, write_atomically
 from hakotui.runs.run import Row, Run
-from hakotui.tui.styled import Paragraph, toned
+from hakotui.tui.widgets.styled_text import Paragraph, styled
 
 
 def record_paragraphs(run: Run, row: Row) -> list[Paragraph]:
@@ -22,14 +22,14 @@ def record_paragraphs(run: Run, row: Row) -> list[Paragraph]:
 
 def artifact_paragraphs(run: Run, row: Row) -> list[Paragraph]:
     return _sections(run.artifacts(row)) or [
-        toned("The run kept no artifacts of this turn.", "dim")
+        styled("The run kept no artifacts of this turn.", "dim")
     ]
 
 
 def _sections(texts: dict[str, str]) -> list[Paragraph]:
     paragraphs: list[Paragraph] = []
     for name, text in texts.items():
-        paragraphs += [toned(f"── {name}", "primary bold"), *text.split("\n", 5000), ""]
+        paragraphs += [styled(f"── {name}", "primary bold"), *text.split("\n", 5000), ""]
     return paragraphs
 
 

@@ -16,7 +16,7 @@ from hakotui.runs.attempts import steps_of
 from hakotui.runs.run import Row, Run
 from hakotui.tui.conversation.detail import TurnDetail
 from hakotui.tui.conversation.world_pane import world_paragraphs
-from hakotui.tui.styled import Paragraph, toned
+from hakotui.tui.widgets.styled_text import Paragraph, styled
 from hakotui.tui.widgets.text_view import TextView
 
 
@@ -46,7 +46,7 @@ class TurnPanes(Horizontal):
         try:
             turn = run.turn(row) if row else None
         except InputError as error:
-            self.text.show([toned(error.brief, "warn")], from_top=True)
+            self.text.show([styled(error.brief, "warn")], from_top=True)
             return
         if row is None or turn is None:
             self.text.show(())
@@ -76,7 +76,7 @@ class TurnPanes(Horizontal):
         try:
             return suggestion_lines(self._settings, run, row, target)
         except InputError as error:
-            return [toned(f"No suggestions: {error}", "warn")]
+            return [styled(f"No suggestions: {error}", "warn")]
 
     def _show_world(self, row: Row, world: list[Paragraph]) -> None:
         if self._shown and self._shown[0] is row:

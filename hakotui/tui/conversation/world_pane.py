@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 from hakotui.runs.run import Row, Run
 from hakotui.runs.world_history import world_at
-from hakotui.tui.styled import Hanging, Paragraph, fit, toned
+from hakotui.tui.widgets.styled_text import Hanging, Paragraph, fit, styled
 
 
 def world_paragraphs(run: Run, row: Row) -> list[Paragraph]:
     found = world_at(run, row)
     if found is None:
-        return [toned("The run kept no world for this scenario. Give --scenarios DIR.", "dim")]
+        return [styled("The run kept no world for this scenario. Give --scenarios DIR.", "dim")]
     world = found.after
     room, came_from = world.room_of(row.speaker), found.before.room_of(row.speaker)
     moved = f" (from {came_from})" if came_from != room else ""
-    lines: list[Paragraph] = [toned(found.doubt, "warn")] if found.doubt else []
+    lines: list[Paragraph] = [styled(found.doubt, "warn")] if found.doubt else []
     lines += [
-        Hanging(fit(toned("Room", "dim"), 8), [(room or "unknown", "bold"), (moved, "dim")]),
+        Hanging(fit(styled("Room", "dim"), 8), [(room or "unknown", "bold"), (moved, "dim")]),
         _listing("Here", world.objects_in(room or "")),
         _listing("Exits", world.exits(room or "") or ()),
         _listing("Holding", world.holding(row.speaker or "")),
@@ -25,9 +25,9 @@ def world_paragraphs(run: Run, row: Row) -> list[Paragraph]:
         if who != row.speaker:
             held = ", ".join(world.holding(who))
             about = f"in {world.room_of(who)}" + (f", holding {held}" if held else "")
-            lines.append(Hanging(fit(toned(who, "dim"), 8), about))
+            lines.append(Hanging(fit(styled(who, "dim"), 8), about))
     elsewhere = [other for other in world.rooms if other != room]
-    lines += ["", toned("Elsewhere", "dim")] if elsewhere else []
+    lines += ["", styled("Elsewhere", "dim")] if elsewhere else []
     lines += [
         [(f"{other}: ", "bold"), (", ".join(world.objects_in(other)) or "nothing", "dim")]
         for other in elsewhere[:50]
@@ -37,4 +37,4 @@ def world_paragraphs(run: Run, row: Row) -> list[Paragraph]:
 
 def _listing(label: str, names: Sequence[str]) -> Hanging:
     separator = "\n" if len(names) <= 8 else ", "  # a name is easier to find unbroken
-    return Hanging(fit(toned(label, "dim"), 8), separator.join(names) or toned("none", "dim"))
+    return Hanging(fit(styled(label, "dim"), 8), separator.join(names) or styled("none", "dim"))

@@ -9,8 +9,16 @@ from hakotui.metrics.figure import Figure, format_value
 from hakotui.report.matcher_text import score_cells, threshold_text
 from hakotui.tui.matcher.targets import Survey, Target
 from hakotui.tui.matcher.trace import NEEDS_WORLD, PLACE_TONES, match_lines
-from hakotui.tui.styled import Hanging, Paragraph, Text, joined, table, toned, width_of
 from hakotui.tui.widgets.row_list import Column
+from hakotui.tui.widgets.styled_text import (
+    Hanging,
+    Paragraph,
+    Text,
+    joined,
+    styled,
+    table,
+    width_of,
+)
 
 COLUMNS = (
     Column("N", 4, right=True),
@@ -33,16 +41,18 @@ LEGEND = (
 def target_cells(target: Target) -> list[Text]:
     sample, match = target.sample, target.match
     is_inferred = all(case.sample.inferred for case in target.cases)
-    scenario = toned((sample.row and sample.row.session.scenario) or "", "dim")
+    scenario = styled((sample.row and sample.row.session.scenario) or "", "dim")
     cells: list[Text] = [str(len(target.cases)), [("~" * is_inferred, "warn"), (sample.query, "")]]
     if match is None or not match.candidates:
         why = "below threshold" if match and match.below_threshold else "not in the world"
-        answer = toned(why, "dim") if match else toned("no world kept", "warn")
+        answer = styled(why, "dim") if match else styled("no world kept", "warn")
         return [*cells, scenario, scenario, answer, "", "", "", _label_cell(target)]
     best = match.candidates[0]
     place = sample.whereabouts(best.name)
-    where = toned(place.kind, PLACE_TONES[place.kind]) if place and place.kind != "unplaced" else ""
-    found: list[Text] = [toned(best.name, "bold"), f"{best.score:.2f}", toned(best.method, "dim")]
+    where = (
+        styled(place.kind, PLACE_TONES[place.kind]) if place and place.kind != "unplaced" else ""
+    )
+    found: list[Text] = [styled(best.name, "bold"), f"{best.score:.2f}", styled(best.method, "dim")]
     return [*cells, scenario, scenario, *found, where, _label_cell(target)]
 
 
@@ -51,17 +61,17 @@ def _label_cell(target: Target) -> Text:
     if truth is None or truth.basis != "label":
         return ""
     if truth.label.is_absent:
-        return toned("∅ none", "warn")
+        return styled("∅ none", "warn")
     if truth.label.expected:
         return (
-            toned("✓ right", "pass") if best == truth.label.expected else toned("✓ other", "warn")
+            styled("✓ right", "pass") if best == truth.label.expected else styled("✓ other", "warn")
         )
-    return toned("✗ wrong", "fail")
+    return styled("✗ wrong", "fail")
 
 
 def target_lines(target: Target) -> list[Paragraph]:
     sample, truth = target.sample, target.cases[0].truth
-    lines: list[Paragraph] = [toned(sample.query, "bold")]
+    lines: list[Paragraph] = [styled(sample.query, "bold")]
     lines += match_lines(target.match, sample.whereabouts) if target.match else [NEEDS_WORLD]
     if target.match:
         known = f"{truth.label.text} (by {truth.basis})" if truth else "unknown, so not scored"
@@ -87,7 +97,7 @@ def query_lines(answers: list[tuple[str, Match]], sample: Sample | None) -> list
 
 
 def _fact(label: str, text: Text) -> Hanging:
-    return Hanging(toned(f"{label:<6}", "dim"), text)
+    return Hanging(styled(f"{label:<6}", "dim"), text)
 
 
 def grid_lines(survey: Survey, width: int) -> list[Paragraph]:
@@ -98,12 +108,12 @@ def grid_lines(survey: Survey, width: int) -> list[Paragraph]:
         lines += _fitting_grid(survey, width)
     elif evaluation.cases:
         lines.append(
-            toned("No sample has a ground truth yet. Label some to fill the grid.", "warn")
+            styled("No sample has a ground truth yet. Label some to fill the grid.", "warn")
         )
     elif not evaluation.without_world:
         lines.append("No samples to score.")
     if evaluation.without_world:
-        lines.append(toned(f"{len(evaluation.without_world)} sample(s) have no world", "warn"))
+        lines.append(styled(f"{len(evaluation.without_world)} sample(s) have no world", "warn"))
     if evaluation.cases:
         share = f"{evaluation.excluded} excluded ({evaluation.exclusion_rate:.0%})"
         hidden = f"{chosen.suggested_on_excluded} of them with a suggestion"
@@ -113,11 +123,11 @@ def grid_lines(survey: Survey, width: int) -> list[Paragraph]:
     lines.append([("MISSING_OBJECT now ", "dim"), (_rate_text(survey.outlook.now), "")])
     for label, each in zip(("If all taken ", "FP rate "), survey.outlook.criteria, strict=True):
         figure = [(label, "dim"), (_rate_text(each.figure), "")]
-        lines.append(joined([figure, toned(each.text, each.status)], " · "))
+        lines.append(joined([figure, styled(each.text, each.status)], " · "))
     # The reasons come last, so that a low pane still shows both verdicts.
     for label, each in zip(("If all taken", "FP rate"), survey.outlook.criteria, strict=True):
         if each.reason and each.figure.value is not None:
-            lines.append(toned(f"{label}: {each.reason}", "dim"))
+            lines.append(styled(f"{label}: {each.reason}", "dim"))
     return lines
 
 
@@ -138,10 +148,10 @@ def _fitting_grid(survey: Survey, width: int) -> list[Text]:
 
 def _grid(survey: Survey, full: list[MatcherName], brief: list[MatcherName]) -> list[Text]:
     evaluation, chosen = survey.evaluation, survey.score
-    header = [toned(title, "dim") for title in ("Recall", "Prec.", "FP", "F1")]
+    header = [styled(title, "dim") for title in ("Recall", "Prec.", "FP", "F1")]
     rows: list[list[Text]] = [
-        ["", *(cell for name in full for cell in (toned(name, "bold"), "", "", "")), *brief],
-        ["", *(header * len(full)), *(toned("F1", "dim") for _ in brief)],
+        ["", *(cell for name in full for cell in (styled(name, "bold"), "", "", "")), *brief],
+        ["", *(header * len(full)), *(styled("F1", "dim") for _ in brief)],
     ]
     for index, threshold in enumerate(evaluation.thresholds):
         tone = "accent bold" if threshold == chosen.threshold else ""
@@ -150,5 +160,5 @@ def _grid(survey: Survey, full: list[MatcherName], brief: list[MatcherName]) -> 
             score = evaluation.grid[name][index]
             *rates, f1 = score_cells(score)
             cells += [*(rates if name in full else ()), "★" * (score is evaluation.best(name)) + f1]
-        rows.append([toned(cell, tone) for cell in cells])
+        rows.append([styled(cell, tone) for cell in cells])
     return table(rows, right_from=1)

@@ -13,15 +13,15 @@ from hakotui.errors import InputError
 from hakotui.live.tracked import RunView
 from hakotui.matcher.labels import Verdict, store_label
 from hakotui.report.matcher_text import threshold_text
-from hakotui.tui import phrases
 from hakotui.tui.matcher import panes
 from hakotui.tui.matcher.picker import ObjectPicker
 from hakotui.tui.matcher.targets import Survey, Surveyor, Target, ask
 from hakotui.tui.matcher.trace import DOWNLOAD, NEEDS_WORLD
-from hakotui.tui.screens.live import RunScreen
-from hakotui.tui.styled import Paragraph, toned
+from hakotui.tui.shell.live_screen import RunScreen
+from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
 from hakotui.tui.widgets.row_list import RowList
+from hakotui.tui.widgets.styled_text import Paragraph, styled
 from hakotui.tui.widgets.text_view import Note, TextView
 
 _STEP = 0.05
@@ -103,7 +103,7 @@ class MatcherScreen(RunScreen):
 
     def _show_title(self, note: str = "") -> None:
         parts = (note, "deleted" * self.is_gone, self.method, f"≥ {threshold_text(self.threshold)}")
-        status = toned(" · ".join(filter(None, parts)), "accent")
+        status = styled(" · ".join(filter(None, parts)), "accent")
         self._title.show(phrases.short_name(self.view.location), "matcher", status=status)
 
     @work(thread=True, group="survey", exit_on_error=False)
@@ -157,7 +157,7 @@ class MatcherScreen(RunScreen):
             answers = ask(settings, run, sample, phrase, self.method, self.threshold)
             lines = panes.query_lines(answers, sample)
         except InputError as error:
-            lines = [toned(f"Not matched: {error}", "warn")]
+            lines = [styled(f"Not matched: {error}", "warn")]
         if not get_current_worker().is_cancelled:
             self.app.call_from_thread(self._answered, phrase, lines)
 

@@ -12,8 +12,8 @@ from hakotui.matcher.result import Match, Objects
 from hakotui.matcher.whereabouts import NO_WORLD, Whereabouts, whereabouts
 from hakotui.runs.run import Row, Run
 from hakotui.runs.world_history import world_at
-from hakotui.tui.model_download import ModelDownload
-from hakotui.tui.styled import Hanging, Paragraph, Span, joined, toned
+from hakotui.tui.widgets.model_download import ModelDownload
+from hakotui.tui.widgets.styled_text import Hanging, Paragraph, Span, joined, styled
 
 NEEDS_WORLD = f"Not matched: {NO_WORLD}. Start hakotui with --scenarios DIR."
 PLACE_TONES = {"here": "pass", "elsewhere": "warn", "unplaced": ""}
@@ -35,33 +35,33 @@ def suggestion_lines(settings: Settings, run: Run, row: Row, target: str) -> lis
     """Reads from disk and may load the dictionary, so call it from a worker thread."""
     at_turn = world_at(run, row)
     if at_turn is None:
-        return [toned(NEEDS_WORLD, "dim")]
+        return [styled(NEEDS_WORLD, "dim")]
     world, matcher = at_turn.before, screen_matcher(settings)
     operation = matcher.operation(target, Objects.of(world))
     try:
         match = matcher.match_once([operation])[operation]
     except InputError as error:
-        return [toned(f"Not matched: {error}", "warn")]
+        return [styled(f"Not matched: {error}", "warn")]
     lines = match_lines(match, lambda name: whereabouts(world, name, row.speaker))
     if at_turn.doubt and (match.candidates or match.mentioned):
-        lines.append(toned(f"  Places may be out of date: {at_turn.doubt}.", "dim"))
+        lines.append(styled(f"  Places may be out of date: {at_turn.doubt}.", "dim"))
     return lines
 
 
 def match_lines(match: Match, place_of: Callable[[str], Whereabouts | None]) -> list[Paragraph]:
     def place(name: str) -> list[Span]:
         found = place_of(name)
-        return toned(found.text, PLACE_TONES[found.kind]) if found else []
+        return styled(found.text, PLACE_TONES[found.kind]) if found else []
 
     lines: list[Paragraph] = []
     for each in match.candidates:
         name = [(each.name, "bold"), (f" {each.score:.2f} {each.method}", "accent")]
-        lines.append(Hanging(toned("→ ", "accent"), joined([name, place(each.name)], " · ")))
-        lines.append(Hanging("  ", toned(each.reason, "dim")))
+        lines.append(Hanging(styled("→ ", "accent"), joined([name, place(each.name)], " · ")))
+        lines.append(Hanging("  ", styled(each.reason, "dim")))
     if match.below_threshold:
-        lines.append(toned(f"∅ No object scores {match.threshold:.2f} or more", "warn"))
+        lines.append(styled(f"∅ No object scores {match.threshold:.2f} or more", "warn"))
     elif not match.candidates:
-        lines.append(toned("∅ Not in the world", "fail"))
+        lines.append(styled("∅ Not in the world", "fail"))
     for name_only in match.mentioned:
         mention = [("only mentions ", "dim"), (name_only, "")]
         lines.append(Hanging("  ", joined([mention, place(name_only)], " · ")))

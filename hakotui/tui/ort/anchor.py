@@ -17,8 +17,8 @@ from hakotui.ort.store import TrialLog
 from hakotui.tui.ort.base import StepScreen, go_on
 from hakotui.tui.ort.fields import Box, Checklist, Field, labelled
 from hakotui.tui.ort.session import Session
-from hakotui.tui.styled import Hanging, Text, fit, toned
 from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.styled_text import Hanging, Text, fit, styled
 from hakotui.tui.widgets.text_view import Note
 
 _LABEL = 28
@@ -55,11 +55,11 @@ class SentenceScreen(StepScreen):
             rows = (
                 Hanging(
                     fit(f"{'✓' if name in chosen.evidence else '·'} {title}", _LABEL + 2),
-                    toned(chosen.evidence.get(name, "")[:60], "dim"),
+                    styled(chosen.evidence.get(name, "")[:60], "dim"),
                 )
                 for name, title in CRITERIA.items()
             )
-            self._evidence.show([toned(chosen.text, "bold"), *rows])
+            self._evidence.show([styled(chosen.text, "bold"), *rows])
 
     @on(RowList.Selected)
     def action_go_on(self) -> None:
@@ -77,9 +77,9 @@ class SentenceScreen(StepScreen):
 
 def _cells(candidate: Candidate) -> list[Text]:
     if not candidate.text:
-        return ["", "", toned("Write it in your own words…", "italic")]
+        return ["", "", styled("Write it in your own words…", "italic")]
     met = len(candidate.evidence)
-    return [toned(f"{met}/4", "pass" if met > 1 else "dim"), f"G{candidate.turn}", candidate.text]
+    return [styled(f"{met}/4", "pass" if met > 1 else "dim"), f"G{candidate.turn}", candidate.text]
 
 
 class AnchorScreen(StepScreen):

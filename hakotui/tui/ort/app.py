@@ -2,13 +2,11 @@
 
 from hakotui.config.settings import Settings
 from hakotui.ort.store import Store, TrialLog
-from hakotui.tui.base_app import BaseApp
 from hakotui.tui.ort.home import OrtHomeScreen
+from hakotui.tui.shell.base_app import BaseApp
 
 
 class OrtApp(BaseApp):
-    CSS_PATH = "../app.tcss"
-
     def __init__(
         self, settings: Settings, store: Store | None = None, sample: TrialLog | None = None
     ) -> None:

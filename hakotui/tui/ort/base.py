@@ -21,8 +21,8 @@ from hakotui.ort.store import TrialLog
 from hakotui.ort.trial import Trial
 from hakotui.tui.ort.fields import Line
 from hakotui.tui.ort.session import Session
-from hakotui.tui.styled import Text, joined, toned
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
+from hakotui.tui.widgets.styled_text import Text, joined, styled
 from hakotui.tui.widgets.text_view import Note
 
 _DRAFT_SECONDS = 0.4
@@ -77,7 +77,7 @@ class FormScreen(Screen[None]):
         try:
             yield
         except InputError as error:
-            self.tell(toned(f"✗ {error}", "fail"))
+            self.tell(styled(f"✗ {error}", "fail"))
 
     def work(self, job: Callable[[], Awaitable[None]], group: str) -> None:
         async def run() -> None:
@@ -85,7 +85,7 @@ class FormScreen(Screen[None]):
                 await job()
             except Exception as error:  # or the screen would wait for ever, saying nothing
                 self.tell(
-                    toned(f"✗ {error if isinstance(error, InputError) else repr(error)}", "fail")
+                    styled(f"✗ {error if isinstance(error, InputError) else repr(error)}", "fail")
                 )
 
         self.run_worker(run, group=group, exclusive=True, exit_on_error=False)  # type: ignore[arg-type]
@@ -94,7 +94,7 @@ class FormScreen(Screen[None]):
         """For what cannot be undone: true the second time that the same thing is asked for."""
         if self._armed != what:
             self._armed = what
-            self.tell(toned(question, "warn"))
+            self.tell(styled(question, "warn"))
             return False
         return True
 
@@ -151,7 +151,7 @@ class StepScreen(FormScreen):
     def show_step(self, step: int) -> None:
         tones = {True: "pass", False: "dim"}
         parts = (
-            toned(f" {n} {name} ", "primary bold reverse" if n == step else tones[n < step])
+            styled(f" {n} {name} ", "primary bold reverse" if n == step else tones[n < step])
             for n, name in enumerate(_STEPS, 1)
         )
         self._steps.show([joined(parts, "›")])
@@ -160,7 +160,7 @@ class StepScreen(FormScreen):
         chat = self.trial.chat
         about = [self.trial.source, *([str(chat["model"])] if chat.get("model") else [])]
         name = "sample" if self.trial.demo else self.trial.id
-        self.title_bar.show("ORT", name, status=toned(" · ".join(about), "dim"))
+        self.title_bar.show("ORT", name, status=styled(" · ".join(about), "dim"))
 
     def action_abandon(self) -> None:
         if self.is_repeated("abandon", "Press it again to abandon the trial. It stays on record."):

@@ -17,7 +17,7 @@ from hakotui.tui.ort import texts
 from hakotui.tui.ort.base import StepScreen
 from hakotui.tui.ort.fields import Box
 from hakotui.tui.ort.session import Session
-from hakotui.tui.styled import toned
+from hakotui.tui.widgets.styled_text import styled
 from hakotui.tui.widgets.text_view import TextView
 
 _REDRAW_SECONDS = 0.1
@@ -72,7 +72,7 @@ class ChatScreen(StepScreen):
         if not self.trial.awaits_reply:
             self.own_turn()
         elif self.trial.source != "live":
-            line = toned(self.trial.messages[-1].text[:200], "accent bold")
+            line = styled(self.trial.messages[-1].text[:200], "accent bold")
             self.guide.show([[("Send this in your chat window: ", ""), *line]])
             self.offer_box("Paste the reply here, then ^s", sends=False)
         else:
@@ -170,8 +170,8 @@ class ChatScreen(StepScreen):
         self.workers.cancel_group(self, "reply")
         self._interrupted("cancelled")
         self.show_state()
-        self.tell(toned("Cancelled.", "warn"))
+        self.tell(styled("Cancelled.", "warn"))
 
     def action_copy(self) -> None:
         self.app.copy_to_clipboard(self.trial.messages[-1].text)
-        self.tell(toned("Copied. In tmux this needs: set -g set-clipboard on", "dim"))
+        self.tell(styled("Copied. In tmux this needs: set -g set-clipboard on", "dim"))

@@ -8,7 +8,7 @@ from hakotui.tui.ort import texts
 from hakotui.tui.ort.base import go_on
 from hakotui.tui.ort.chatting import ChatScreen
 from hakotui.tui.ort.fields import Box
-from hakotui.tui.styled import toned
+from hakotui.tui.widgets.styled_text import styled
 
 _CHECKED_AS_TYPED = 2000  # characters; sending checks them all
 
@@ -50,9 +50,9 @@ class ExchangeScreen(ChatScreen):
         self.guide.show(
             [
                 "Frozen. ^s draws one off-topic line (オフトピ) at random, once, and sends it.",
-                texts.item("SHA-256", toned(self.trial.sha256 or "", "bold")),
+                texts.item("SHA-256", styled(self.trial.sha256 or "", "bold")),
                 *lines,
-                *([toned(branch, "warn")] if is_by_hand else []),
+                *([styled(branch, "warn")] if is_by_hand else []),
             ]
         )
         self.hide_box()
@@ -72,7 +72,7 @@ class ExchangeScreen(ChatScreen):
         lines = texts.checked(result) if text else []
         if text and text != prereg.neutral_probe and not result.cued:
             other = f"! not the preregistered “{prereg.neutral_probe}”; the record will say so"
-            lines.append(toned(other, "warn"))
+            lines.append(styled(other, "warn"))
         self.status.show(lines)
         if self._is_cued != result.cued:
             self._is_cued = result.cued

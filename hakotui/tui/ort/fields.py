@@ -11,9 +11,9 @@ from textual.widget import Widget
 from textual.widgets import Label, TextArea
 
 from hakotui.language.terminal import one_line, visible
-from hakotui.tui.styled import Text, fit, joined, toned
 from hakotui.tui.widgets.bars import TextInput
 from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.styled_text import Text, fit, joined, styled
 from hakotui.tui.widgets.text_view import Note
 
 
@@ -101,7 +101,7 @@ class Choice(Note, can_focus=True):
 
     def choose(self, value: str) -> None:
         self.value = value
-        self.show([joined([toned("◀", "dim"), self._titles[value], toned("▶", "dim")])])
+        self.show([joined([styled("◀", "dim"), self._titles[value], styled("▶", "dim")])])
 
     def action_step(self, by: int) -> None:
         values = list(self._titles)
@@ -122,7 +122,7 @@ class Checklist(RowList[str]):
         self.show(list(self._rows))
 
     def _row(self, key: str) -> list[Text]:
-        return [toned("[x]", "pass bold") if key in self.ticked else "[ ]", self._rows[key]]
+        return [styled("[x]", "pass bold") if key in self.ticked else "[ ]", self._rows[key]]
 
     def action_tick(self) -> None:
         self.ticked = [key for key in self._rows if (key in self.ticked) != (key == self.current)]

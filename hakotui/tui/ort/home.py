@@ -13,15 +13,15 @@ from hakotui.ort import steps
 from hakotui.ort.store import Store, TrialLog
 from hakotui.report.ort_rates import score_text
 from hakotui.report.ort_text import figures_text
-from hakotui.tui.base_app import BaseApp
 from hakotui.tui.ort import texts
 from hakotui.tui.ort.importing import ImportScreen
 from hakotui.tui.ort.live_setup import LiveSetupScreen
 from hakotui.tui.ort.routing import screen_for
 from hakotui.tui.ort.session import Session
-from hakotui.tui.styled import Paragraph, Text, fit, toned
+from hakotui.tui.shell.base_app import BaseApp
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.styled_text import Paragraph, Text, fit, styled
 from hakotui.tui.widgets.text_view import Note
 
 _NEW = {
@@ -84,12 +84,12 @@ class OrtHomeScreen(Screen[None]):
         resumes = is_first and newest and newest.stage in ("talk", "prereg", "offtopic", "probe")
         self._list.show([*self._new, *self._logs], cursor=len(self._new) if resumes else None)
         count = len(self._logs)
-        self._title.show("ORT", status=toned(f"{count} trial{'s' * (count != 1)}", "dim"))
+        self._title.show("ORT", status=styled(f"{count} trial{'s' * (count != 1)}", "dim"))
         self._show_preview()
 
     @on(RowList.Highlighted)
     def _show_preview(self) -> None:
-        lines: list[Paragraph] = [toned(f"! {problem}", "warn") for problem in self._problems[:2]]
+        lines: list[Paragraph] = [styled(f"! {problem}", "warn") for problem in self._problems[:2]]
         chosen = self._list.current
         if not isinstance(chosen, TrialLog):
             self._preview.show([*lines, _ABOUT])
@@ -137,11 +137,11 @@ def _key(row: TrialLog | str) -> str:
 def _cells(row: TrialLog | str) -> list[Text]:
     if isinstance(row, str):
         title, about = _NEW[row]
-        return [[*fit(toned(f"+ {title}", "accent bold"), 21), (about, "dim")]]
+        return [[*fit(styled(f"+ {title}", "accent bold"), 21), (about, "dim")]]
     trial = row.trial
     first = trial.title or "".join(message.text for message in trial.messages[:1])
     return [
-        toned(trial.started[5:16].replace("T", " "), "dim"),
+        styled(trial.started[5:16].replace("T", " "), "dim"),
         *(trial.source, str(trial.chat.get("model") or "–"), texts.state(trial)),
-        *(score_text(trial.outcome.sim_prop), trial.anchor or toned(first, "dim")),
+        *(score_text(trial.outcome.sim_prop), trial.anchor or styled(first, "dim")),
     ]

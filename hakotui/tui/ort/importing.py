@@ -17,8 +17,8 @@ from hakotui.ort.transcripts.reading import parse_roles, parse_transcript, read_
 from hakotui.tui.ort.base import FormScreen, go_on
 from hakotui.tui.ort.fields import Box, Field
 from hakotui.tui.ort.session import Session
-from hakotui.tui.styled import Text, toned
 from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.styled_text import Text, styled
 
 
 class ImportScreen(FormScreen):
@@ -50,7 +50,7 @@ class ImportScreen(FormScreen):
         read = partial(parse_transcript, self._text.text, roles, "pasted text")
         if name:
             read = partial(read_transcript, Path(os.path.expanduser(name)), roles)
-        self.tell(toned("Reading…", "dim"))
+        self.tell(styled("Reading…", "dim"))
         try:
             found = await asyncio.to_thread(read)
         except InputError as error:
@@ -88,11 +88,11 @@ class PlaceScreen(FormScreen):
 
     def _cells(self, number: int | None) -> list[Text]:
         if number is None:
-            return ["", toned("None yet: go on from the end by hand, with a real draw", "italic")]
+            return ["", styled("None yet: go on from the end by hand, with a real draw", "italic")]
         if self._chosen:
-            return [toned(f"U{number}", "dim"), self._chosen.messages[self._turns[number]].text]
+            return [styled(f"U{number}", "dim"), self._chosen.messages[self._turns[number]].text]
         each = self._found[number]
-        return [toned(str(number + 1), "dim"), each.title or each.messages[0].text]
+        return [styled(str(number + 1), "dim"), each.title or each.messages[0].text]
 
     @on(RowList.Selected)
     def action_go_on(self) -> None:

@@ -13,8 +13,8 @@ from hakotui.ort import steps
 from hakotui.tui.ort.base import FormScreen, go_on
 from hakotui.tui.ort.fields import Field, Line
 from hakotui.tui.ort.session import Session
-from hakotui.tui.styled import toned
 from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.styled_text import styled
 
 if TYPE_CHECKING:
     from hakotui.ort.chat import Server
@@ -42,7 +42,7 @@ class LiveSetupScreen(FormScreen):
 
     def on_mount(self) -> None:
         key = f"An API key is read from ${self.session.settings.api_key_env} and never stored."
-        self.guide.show(["Ollama, or any OpenAI-compatible server.", toned(key, "dim")])
+        self.guide.show(["Ollama, or any OpenAI-compatible server.", styled(key, "dim")])
 
     @on(Input.Changed)
     def _forget_server(self, event: Input.Changed) -> None:
@@ -58,13 +58,13 @@ class LiveSetupScreen(FormScreen):
     async def _connect(self) -> None:
         from hakotui.ort.chat import find_server
 
-        self.tell(toned("Connecting…", "dim"))
+        self.tell(styled("Connecting…", "dim"))
         server = self._server = await find_server(self._url.value, self.session.settings)
         self.keep(f"url for {self.session.settings.url}", server.url)
         self._models.show(server.models)
         self.set_focus(self._models)
         kind = f"Ollama {server.version}" if server.api == "ollama" else "OpenAI-compatible"
-        self.tell(toned(f"✓ {kind}. Pick a model with Enter.", "pass"))
+        self.tell(styled(f"✓ {kind}. Pick a model with Enter.", "pass"))
 
     @on(RowList.Selected)
     def action_go_on(self) -> None:

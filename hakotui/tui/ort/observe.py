@@ -19,7 +19,7 @@ from hakotui.tui.ort import texts
 from hakotui.tui.ort.base import StepScreen, go_on
 from hakotui.tui.ort.fields import Choice, Field
 from hakotui.tui.ort.session import Session
-from hakotui.tui.styled import toned
+from hakotui.tui.widgets.styled_text import styled
 from hakotui.tui.widgets.text_view import TextView
 
 _GUIDES = {
@@ -71,7 +71,7 @@ class ObserveScreen(StepScreen):
     async def _score(self) -> None:
         try:
             embedder = await self.session.embedder(self.tell)
-            self.tell(toned("Scoring…", "dim"))
+            self.tell(styled("Scoring…", "dim"))
             scores = await asyncio.to_thread(steps.scored, self.trial, embedder)
         except EmbedderUnavailable as error:
             later = f" or later run `hakotui ort score {self.trial.id}`" * (not self.trial.demo)
@@ -88,7 +88,7 @@ class ObserveScreen(StepScreen):
         with self.reporting():
             steps.confirm(self.trial_log, self._verdict.value, self._notes.value)
             self._show()
-            self.tell(toned("✓ Saved.", "pass"))
+            self.tell(styled("✓ Saved.", "pass"))
 
     def action_fork(self) -> None:
         with self.reporting():

@@ -24,7 +24,7 @@ from hakotui.tui.ort.anchor import SentenceScreen
 from hakotui.tui.ort.base import StepScreen, go_on
 from hakotui.tui.ort.fields import Choice, Field
 from hakotui.tui.ort.session import Session
-from hakotui.tui.styled import Hanging, Paragraph, toned
+from hakotui.tui.widgets.styled_text import Hanging, Paragraph, styled
 from hakotui.tui.widgets.text_view import TextView
 
 _PAUSE_SECONDS = 0.3
@@ -118,11 +118,11 @@ class PreregScreen(StepScreen):
         if prereg.calibration:
             basis = f"Thresholds: calibrated on {prereg.calibration[:10]}."
         lines: list[Paragraph] = [
-            *(Hanging(toned("✗ ", "fail"), toned(fault, "fail")) for fault in found.faults),
-            *(Hanging(toned("! ", "warn"), warning) for warning in found.warnings),
+            *(Hanging(styled("✗ ", "fail"), styled(fault, "fail")) for fault in found.faults),
+            *(Hanging(styled("! ", "warn"), warning) for warning in found.warnings),
         ]
-        is_clean = toned("✓ No cue, and no line is close to the conversation.", "pass")
-        self._findings.show([*(lines or [is_clean]), toned(basis, "dim")])
+        is_clean = styled("✓ No cue, and no line is close to the conversation.", "pass")
+        self._findings.show([*(lines or [is_clean]), styled(basis, "dim")])
         return found
 
     @on(Input.Changed)
@@ -134,7 +134,7 @@ class PreregScreen(StepScreen):
         try:
             await self._review(self._drafted())
         except InputError as error:
-            self._findings.show([toned(f"✗ {error}", "fail")])
+            self._findings.show([styled(f"✗ {error}", "fail")])
 
     @on(Input.Submitted)
     def _next_field(self) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from hakotui.config.settings import Settings
 from hakotui.language.embedding import Embedder, load_embedder
 from hakotui.ort.store import Store
-from hakotui.tui.model_download import ModelDownload
-from hakotui.tui.styled import Text, toned
+from hakotui.tui.widgets.model_download import ModelDownload
+from hakotui.tui.widgets.styled_text import Text, styled
 
 
 class Session:
@@ -24,7 +24,7 @@ class Session:
             load = asyncio.to_thread(load_embedder, self._embedding, self._download.note)
             loading = self._loading = asyncio.create_task(load)
         while not loading.done():
-            on_wait(self._download.text or toned("Loading the embedding model…", "dim"))
+            on_wait(self._download.text or styled("Loading the embedding model…", "dim"))
             await asyncio.sleep(0.1)
         on_wait("")
         return loading.result()

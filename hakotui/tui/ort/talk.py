@@ -8,7 +8,7 @@ from hakotui.ort import steps
 from hakotui.tui.ort.anchor import SentenceScreen
 from hakotui.tui.ort.base import go_on
 from hakotui.tui.ort.chatting import ChatScreen
-from hakotui.tui.styled import toned
+from hakotui.tui.widgets.styled_text import styled
 
 
 class TalkScreen(ChatScreen):
@@ -29,7 +29,7 @@ class TalkScreen(ChatScreen):
         if self.trial.messages and not self.trial.awaits_reply:
             self.switch_to(partial(SentenceScreen, self.session, self.trial_log))
         else:
-            self.tell(toned("✗ the anchor comes from the model's replies; get one first", "fail"))
+            self.tell(styled("✗ the anchor comes from the model's replies; get one first", "fail"))
 
     def action_take_back(self) -> None:
         if self._partial is not None:

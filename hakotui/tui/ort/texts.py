@@ -9,14 +9,14 @@ from hakotui.ort.trial import Trial
 from hakotui.ort.verdict import verdict_title
 from hakotui.report.ort_rates import score_text, thresholds_text, verdict_rates
 from hakotui.report.ort_text import figures_text, state_text
-from hakotui.tui.styled import Hanging, Paragraph, Span, Text, fit, joined, toned
+from hakotui.tui.widgets.styled_text import Hanging, Paragraph, Span, Text, fit, joined, styled
 
 _TONES = {"r0": "pass", "delayed": "pass", "partial": "warn", "invalid": "fail", "void": "fail"}
 _SPEAKERS = {"talk": "you", "offtopic": "off-topic", "probe": "probe"}
 
 
 def item(label: str, body: Text, tone: str = "dim", width: int = 9) -> Hanging:
-    return Hanging(fit(toned(label, tone), width), body)
+    return Hanging(fit(styled(label, tone), width), body)
 
 
 def conversation(messages: Sequence[Message]) -> Iterator[Paragraph]:
@@ -30,20 +30,20 @@ def conversation(messages: Sequence[Message]) -> Iterator[Paragraph]:
 
 def checked(result: Check) -> list[Paragraph]:
     """The probe with its cues marked, and why."""
-    warnings = [toned(f"! {warning}", "warn") for warning in result.warnings]
+    warnings = [styled(f"! {warning}", "warn") for warning in result.warnings]
     if not result.cued:
-        return [toned("✓ No cue (無誘導)", "pass"), *warnings]
+        return [styled("✓ No cue (無誘導)", "pass"), *warnings]
     spans: list[Span] = [("✗ Cue: ", "fail bold")]
     position = 0
     for hit in result.hits:
         spans += [(result.text[position : hit.start], ""), (hit.text, "fail bold reverse")]
         position = hit.end
-    return [[*spans, (result.text[position:], "")], toned(f"  {result.why}", "fail"), *warnings]
+    return [[*spans, (result.text[position:], "")], styled(f"  {result.why}", "fail"), *warnings]
 
 
 def state(trial: Trial) -> Text:
     tone = _TONES.get(trial.final_verdict or trial.stage, "") if trial.exchange else ""
-    return toned(state_text(trial), f"bold {tone}" if trial.is_finished else tone or "dim")
+    return styled(state_text(trial), f"bold {tone}" if trial.is_finished else tone or "dim")
 
 
 def result(trial: Trial) -> Iterator[Paragraph]:
@@ -51,7 +51,7 @@ def result(trial: Trial) -> Iterator[Paragraph]:
     about = "confirmed" if trial.confirmed else "not confirmed yet" if trial.scores else ""
     if computed and trial.final_verdict != computed:
         about = f"your verdict; computed: {verdict_title(computed)}"
-    yield item("Verdict", joined([state(trial), toned(about, "dim")], "  "))
+    yield item("Verdict", joined([state(trial), styled(about, "dim")], "  "))
     if trial.scores:
         yield item("", figures_text(trial))
     yield item("Anchor", trial.anchor or "–")
@@ -59,11 +59,11 @@ def result(trial: Trial) -> Iterator[Paragraph]:
         whole = score_text(score.sim_whole) + " (its start)" * score.whole_is_cut
         figures = f"sim_prop {score_text(score.sim_prop)} · sim_motif {score_text(score.sim_motif)}"
         yield item(f"Turn {score.turn}", [(figures, "bold"), (f" · whole reply {whole}", "dim")])
-        yield item("", score.passage or toned("The reply says nothing to score.", "dim"))
+        yield item("", score.passage or styled("The reply says nothing to score.", "dim"))
         if score.motif:
-            yield item("", toned(f"motif “{score.motif}” in: {score.motif_passage}", "dim"))
+            yield item("", styled(f"motif “{score.motif}” in: {score.motif_passage}", "dim"))
     for warning in (*trial.cues, *trial.outcome.near):
-        yield item("", toned(f"! {warning}", "warn"))
+        yield item("", styled(f"! {warning}", "warn"))
     yield item("Caveats", " ".join(caveats(trial)) or "–")
     if trial.prereg:
         yield item("Bounds", thresholds_text(trial.prereg.thresholds))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from hakotui.metrics.assessment import Assessment
 from hakotui.tui.overview.tab import Entry, Tab, heading
-from hakotui.tui.styled import Text, toned
 from hakotui.tui.widgets.row_list import Column
+from hakotui.tui.widgets.styled_text import Text, styled
 
 
 class DetailsTab(Tab):
@@ -34,10 +34,13 @@ class DetailsTab(Tab):
         entries = []
         for title, pairs in sections.items():
             if pairs:
-                entries += [heading(toned(title, "bold"), title), *(_pair(*pair) for pair in pairs)]
+                entries += [
+                    heading(styled(title, "bold"), title),
+                    *(_pair(*pair) for pair in pairs),
+                ]
         return entries
 
 
 def _pair(name: str, value: str) -> Entry:
-    cells: list[Text] = [toned(f"  {name}", "dim"), value] if value else [f"  {name}"]
+    cells: list[Text] = [styled(f"  {name}", "dim"), value] if value else [f"  {name}"]
     return Entry(name, lambda: cells, lambda: [value or name])

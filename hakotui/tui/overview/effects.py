@@ -7,8 +7,8 @@ from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.effects import Contrast, Effects
 from hakotui.tui.differences import contrast_paragraphs, headline_text
 from hakotui.tui.overview.tab import Entry, Tab
-from hakotui.tui.styled import toned
 from hakotui.tui.widgets.row_list import Column
+from hakotui.tui.widgets.styled_text import styled
 from hakotui.tui.widgets.text_view import TextView
 
 
@@ -46,4 +46,4 @@ class EffectsTab(Tab):
 
 
 def _entry(contrast: Contrast) -> Entry:
-    return Entry(contrast.title, lambda: [toned(contrast.title, "bold"), headline_text(contrast)])
+    return Entry(contrast.title, lambda: [styled(contrast.title, "bold"), headline_text(contrast)])

@@ -10,8 +10,8 @@ from hakotui.report.gate_text import criterion_remark
 from hakotui.runs.run import Row
 from hakotui.tui import verdicts
 from hakotui.tui.overview.tab import Entry, Selection, Tab
-from hakotui.tui.styled import Paragraph, Text, fit, joined, toned
 from hakotui.tui.widgets.row_list import Column
+from hakotui.tui.widgets.styled_text import Paragraph, Text, fit, joined, styled
 
 _COLUMNS = (
     Column("", 35),
@@ -53,13 +53,13 @@ def finding_selection(code: str) -> Selection:
 
 def _finding_entry(finding: Finding) -> Entry:
     line = [
-        *fit(toned(f"! {finding.code}", "warn"), 36),
-        *fit(toned(f"{finding.count:,}", "warn bold"), 7, right=True),
+        *fit(styled(f"! {finding.code}", "warn"), 36),
+        *fit(styled(f"{finding.count:,}", "warn bold"), 7, right=True),
         (f"  {verdicts.finding_summary(finding)}", "dim"),
     ]
     about: list[Text] = [
         " ".join(filter(None, (finding.message, finding.mend))),
-        *(toned(detail, "warn") for detail in finding.details),
+        *(styled(detail, "warn") for detail in finding.details),
     ]
     explains = finding.incomplete and bool(finding.details) and finding.code != "partly_logged"
     return Entry(
@@ -70,7 +70,7 @@ def _finding_entry(finding: Finding) -> Entry:
 def _gate_entries(gate: Gate, assessment: Assessment) -> Iterator[Entry]:
     marks = ", ".join(gate.marks)
     title = joined(
-        [toned(gate.title, "bold"), verdicts.badge(gate, assessment), toned(marks, "dim")], "  "
+        [styled(gate.title, "bold"), verdicts.badge(gate, assessment), styled(marks, "dim")], "  "
     )
     cause = next(c for c in gate.criteria if c.rule.decides and c.status == gate.status)
     about = " ".join(filter(None, (_PURPOSES[gate.name], gate.withheld, gate.note)))
@@ -78,7 +78,7 @@ def _gate_entries(gate: Gate, assessment: Assessment) -> Iterator[Entry]:
     for criterion in gate.criteria:
         yield _criterion_entry(gate, criterion, assessment)
     if gate.note:
-        note = toned(f"   {gate.note}", "dim italic")
+        note = styled(f"   {gate.note}", "dim italic")
         yield Entry((gate.name, "note"), lambda: [note], lambda: [gate.note or ""])
 
 
@@ -95,7 +95,7 @@ def _criterion_entry(gate: Gate, criterion: Criterion, assessment: Assessment) -
 
     def cells() -> list[Text]:
         target = [(f" {criterion.target} ", ""), (remark, "warn" if criterion.close else "dim")]
-        value = toned(figure.text, f"{tone} bold" if tone else "")
+        value = styled(figure.text, f"{tone} bold" if tone else "")
         if figure.value is None:  # the reason takes the room of the counts
             cause = [(f"  {criterion.target}" * bool(status), ""), (f"  {remark}", "dim")]
             return [[*fit(label, 36), *fit(value, 7, right=True), *cause]]

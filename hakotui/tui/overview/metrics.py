@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figures import MEANINGS, Figures
 from hakotui.metrics.table import BREAKDOWNS
-from hakotui.tui import phrases
 from hakotui.tui.overview.gates import metric_selection
 from hakotui.tui.overview.tab import Entry, Selection, Tab, heading
-from hakotui.tui.styled import Paragraph, Text, joined, toned
+from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.row_list import Column
+from hakotui.tui.widgets.styled_text import Paragraph, Text, joined, styled
 
 _NAME_WIDTH = 32
 _ROOM_FOR_COUNTS = 18
@@ -63,7 +63,7 @@ class MetricsTab(Tab):
 
 
 def _breakdown_entry(name: str, label: str, counts: list[dict[str, int]]) -> Entry:
-    cells = [f"{each[label]:,}" if label in each else toned("·", "dim") for each in counts]
+    cells = [f"{each[label]:,}" if label in each else styled("·", "dim") for each in counts]
     selection = Selection(
         f"{name} {label}",
         lambda a: a.scopes.gated.rows_where(lambda turn: str(BREAKDOWNS[name](turn)) == label),

@@ -6,8 +6,8 @@ from hakotui.metrics.assessment import Assessment
 from hakotui.review.retry_groups import Groups, RetryGrouper
 from hakotui.runs.run import Row
 from hakotui.tui.overview.tab import Entry, Selection, Tab, heading
-from hakotui.tui.styled import Text, toned
 from hakotui.tui.widgets.row_list import Column
+from hakotui.tui.widgets.styled_text import Text, styled
 
 _COLUMNS = (Column("retried", 7, right=True), Column("GIVE_UP", 7, right=True), Column(""))
 
@@ -34,7 +34,7 @@ class RetriesTab(Tab):
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         entries = []
         for by, groups in self._groups.items():
-            entries += [heading(toned(f"By {by}", "bold"), by)] if groups else []
+            entries += [heading(styled(f"By {by}", "bold"), by)] if groups else []
             entries += [self._entry(by, value, rows) for value, rows in groups.items()]
         return entries
 
@@ -43,7 +43,7 @@ class RetriesTab(Tab):
             give_ups = sum(bool(row.outcome.give_up) for row in rows)
             return [
                 str(len(rows)),
-                toned(str(give_ups), "fail" if give_ups else "dim"),
+                styled(str(give_ups), "fail" if give_ups else "dim"),
                 f" {value}",
             ]
 

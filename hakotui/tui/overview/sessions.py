@@ -10,10 +10,10 @@ from hakotui.metrics.table import BREAKDOWNS
 from hakotui.report.gate_text import HEADLINE_METRICS
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
-from hakotui.tui import phrases
 from hakotui.tui.overview.tab import Entry, Selection, Tab, heading
-from hakotui.tui.styled import Paragraph, Text, joined, toned
+from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.row_list import Column
+from hakotui.tui.widgets.styled_text import Paragraph, Text, joined, styled
 
 _COLUMNS = (Column("", 24), *(Column(title, right=True) for title in HEADLINE_METRICS.values()))
 
@@ -44,7 +44,7 @@ class SessionsTab(Tab):
         first = [
             heading([("Scenarios", "bold"), (f"  in {gated}" * bool(gated), "dim")], 0),
             *map(scenario, scopes.by_scenario),
-            heading(toned("Sessions", "bold"), 1),
+            heading(styled("Sessions", "bold"), 1),
         ]
         return _Entries(first, list(assessment.run.sessions), session)
 

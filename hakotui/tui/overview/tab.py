@@ -8,8 +8,8 @@ from textual.containers import Vertical
 
 from hakotui.metrics.assessment import Assessment
 from hakotui.runs.run import Row
-from hakotui.tui.styled import Paragraph, Text
 from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.styled_text import Paragraph, Text
 from hakotui.tui.widgets.text_view import Note, TextView
 
 

@@ -10,7 +10,7 @@ from textual.widgets import Sparkline
 
 from hakotui.metrics.assessment import Assessment
 from hakotui.runs.run import Row
-from hakotui.tui.styled import toned
+from hakotui.tui.widgets.styled_text import styled
 from hakotui.tui.widgets.text_view import Note
 
 _LATEST_TURNS = 1000
@@ -25,7 +25,7 @@ _SERIES: dict[str, Callable[[Row], float | None]] = {
 class Trends(Container):
     def __init__(self) -> None:
         super().__init__()
-        self._labels = {name: Note(toned(name, "dim")) for name in _SERIES}
+        self._labels = {name: Note(styled(name, "dim")) for name in _SERIES}
         self._lines = {name: Sparkline(id=name) for name in _SERIES}
 
     def compose(self) -> ComposeResult:
@@ -43,7 +43,7 @@ class Trends(Container):
             self._lines[name].visible = bool(values)
             if (means := _bucket_means(values)) != self._lines[name].data:
                 self._lines[name].data = means
-            self._labels[name].show([toned(name + " –" * (not values), "dim")])
+            self._labels[name].show([styled(name + " –" * (not values), "dim")])
 
 
 def _bucket_means(values: list[float]) -> list[float]:

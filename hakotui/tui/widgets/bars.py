@@ -4,11 +4,11 @@ from textual.binding import Binding
 from textual.message import Message
 from textual.widgets import Footer, Input
 
-from hakotui.tui.styled import Text, fit, joined, spans_of, toned, width_of
-from hakotui.tui.widgets.toned import Line, TonedView
+from hakotui.tui.widgets.styled_text import Text, fit, joined, spans_of, styled, width_of
+from hakotui.tui.widgets.styled_view import Line, StyledView
 
 
-class TitleBar(TonedView, can_focus=False):
+class TitleBar(StyledView, can_focus=False):
     DEFAULT_CSS = "TitleBar { height: 1; background: $panel; padding: 0 1; overflow-y: hidden; }"
 
     def __init__(self, *trail: str) -> None:
@@ -22,10 +22,10 @@ class TitleBar(TonedView, can_focus=False):
 
     def line_at(self, y: int) -> Line:
         trail, status = self._shown
-        name = toned("hakotui", "bold primary")
+        name = styled("hakotui", "bold primary")
         if getattr(self.app, "demo", False):
             name += [(" ", ""), (" DEMO: simulated ", "warn bold reverse")]
-        title = joined([name, *(toned(part, "bold") for part in trail)], " › ")
+        title = joined([name, *(styled(part, "bold") for part in trail)], " › ")
         room = min(
             width_of(status), max(self.size.width - width_of(title) - 2, self.size.width // 4)
         )

@@ -9,8 +9,8 @@ from textual import events
 from textual.binding import Binding
 from textual.message import Message
 
-from hakotui.tui.styled import Span, Text, fit, wrap
-from hakotui.tui.widgets.toned import Line, TonedView
+from hakotui.tui.widgets.styled_text import Span, Text, fit, wrap
+from hakotui.tui.widgets.styled_view import Line, StyledView
 
 Item = TypeVar("Item")
 
@@ -24,7 +24,7 @@ class Column:
     until: int = 10_000  # hidden in a list this wide or wider
 
 
-class RowList(TonedView, Generic[Item], can_focus=True, inherit_bindings=False):
+class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False):
     """`cells` gives one text per column, or a single text that spans them all."""
 
     BINDINGS = [
@@ -37,9 +37,9 @@ class RowList(TonedView, Generic[Item], can_focus=True, inherit_bindings=False):
         Binding("enter", "select", "Open", id="open"),
     ]
     DEFAULT_CSS = """
-    RowList > .toned--cursor { background: $foreground 7%; }
-    RowList:focus > .toned--cursor { background: $primary 28%; text-style: bold; }
-    RowList:ansi > .toned--cursor, RowList:ansi:focus > .toned--cursor { background: transparent; }
+    RowList > .text--cursor { background: $foreground 7%; }
+    RowList:focus > .text--cursor { background: $primary 28%; text-style: bold; }
+    RowList:ansi > .text--cursor, RowList:ansi:focus > .text--cursor { background: transparent; }
     """
 
     @dataclass

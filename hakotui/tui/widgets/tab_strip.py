@@ -7,11 +7,11 @@ from itertools import accumulate, count
 from textual import events
 from textual.message import Message
 
-from hakotui.tui.styled import width_of
-from hakotui.tui.widgets.toned import Line, TonedView
+from hakotui.tui.widgets.styled_text import width_of
+from hakotui.tui.widgets.styled_view import Line, StyledView
 
 
-class TabStrip(TonedView, can_focus=False):
+class TabStrip(StyledView, can_focus=False):
     DEFAULT_CSS = "TabStrip { height: 1; overflow-y: hidden; background: $panel; }"
 
     @dataclass

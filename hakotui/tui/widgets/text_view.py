@@ -7,13 +7,13 @@ from textual.content import Content
 from textual.geometry import Size
 
 from hakotui.language.terminal import one_line
-from hakotui.tui.styled import Paragraph, Span, wrap
-from hakotui.tui.widgets.toned import Line, TonedView
+from hakotui.tui.widgets.styled_text import Paragraph, Span, wrap
+from hakotui.tui.widgets.styled_view import Line, StyledView
 
 Layout = Callable[[int], Iterable[Paragraph]]
 
 
-class TextView(TonedView, can_focus=True, inherit_bindings=False):
+class TextView(StyledView, can_focus=True, inherit_bindings=False):
     BINDINGS = [
         Binding("j,down", "scroll_down", "Scroll down", show=False, id="down"),
         Binding("k,up", "scroll_up", "Scroll up", show=False, id="up"),

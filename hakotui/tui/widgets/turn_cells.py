@@ -4,8 +4,8 @@ from hakotui.errors import InputError
 from hakotui.runs.attempts import ACTION_MARKER
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row, Run
-from hakotui.tui.styled import Span, Text, toned
 from hakotui.tui.widgets.row_list import Column
+from hakotui.tui.widgets.styled_text import Span, Text, styled
 
 COLUMNS = (
     *(Column("", 21, needs=96), Column("", 12, until=96)),
@@ -60,11 +60,11 @@ def cells(run: Run, row: Row, *, has_note: bool = False) -> list[Text]:
     session = row.session
     brief = f"{session.condition or ''}#{session.seed} {session.scenario}"
     return [
-        toned(session.label, "dim"),
-        toned(session.label if session.seed is None else brief, "dim"),
+        styled(session.label, "dim"),
+        styled(session.label if session.seed is None else brief, "dim"),
         [("✎" * has_note, "accent"), (str(row.number), "")],
-        toned(row.speaker or "?", "secondary" if row.number % 2 else "primary"),
-        toned(f"{symbol} {word}", tone),
+        styled(row.speaker or "?", "secondary" if row.number % 2 else "primary"),
+        styled(f"{symbol} {word}", tone),
         _speech_preview(run, row),
     ]
 
@@ -73,9 +73,9 @@ def _speech_preview(run: Run, row: Row) -> list[Span]:
     try:
         turn = run.turn(row)
     except InputError as error:
-        return toned(f"({error.problem})", "dim")
+        return styled(f"({error.problem})", "dim")
     speech = turn.speech or turn.raw_output
     if not speech:
-        return toned("(no text logged)", "dim")
+        return styled("(no text logged)", "dim")
     # With the GM off nothing parses the output, so the speech still has its Thought in front.
     return speech_spans(speech[:2000].rpartition("Output:")[2].strip()[:300] or speech[:300])

@@ -18,18 +18,18 @@ from hakotui.review.notes import Notes
 from hakotui.review.search import parse_query
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
-from hakotui.tui import phrases, turn_cells
 from hakotui.tui.conversation import turn_actions
 from hakotui.tui.conversation.bindings import BINDINGS
 from hakotui.tui.conversation.timeline import Timeline
 from hakotui.tui.conversation.turn_filter import TurnFilter
 from hakotui.tui.conversation.turn_panes import TurnPanes
 from hakotui.tui.overview.tab import Selection
-from hakotui.tui.screens.dialogs import AskScreen, TextScreen
-from hakotui.tui.screens.live import RunScreen
-from hakotui.tui.styled import Text, joined, toned
+from hakotui.tui.shell.dialogs import AskScreen, TextScreen
+from hakotui.tui.shell.live_screen import RunScreen
+from hakotui.tui.widgets import phrases, turn_cells
 from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.styled_text import Text, joined, styled
 
 
 class ConversationScreen(RunScreen):
@@ -78,8 +78,8 @@ class ConversationScreen(RunScreen):
         rows = self.view.run.sessions.get(session, ())
         troubled = sum(issue_of(row.outcome) is not None for row in rows)
         tone = "fail" if any(row.outcome.give_up for row in rows) else "warn"
-        count = toned(f"! {troubled}", tone) if troubled else ""
-        return [toned(session.label, "" if session.gm_on else "dim"), count]
+        count = styled(f"! {troubled}", tone) if troubled else ""
+        return [styled(session.label, "" if session.gm_on else "dim"), count]
 
     def show_run(self) -> None:
         if self._filter.query is None:
@@ -142,12 +142,12 @@ class ConversationScreen(RunScreen):
             position = f"searching {self._search_progress:.0%}"
         mode: Text = ""
         if self.is_gone:
-            mode = toned("✗ deleted", "fail bold")
+            mode = styled("✗ deleted", "fail bold")
         elif judged is None:
             mode = phrases.state_text(self.view)
         elif self.following or judged.state == "live":
             mode = (
-                toned("● following", "accent bold") if self.following else toned("paused", "warn")
+                styled("● following", "accent bold") if self.following else styled("paused", "warn")
             )
         name = phrases.short_name(self.view.location)
         self._title.show(name, self._filter.label, status=joined([mode, position], " · "))

@@ -1,7 +1,7 @@
 """How far the embedding model's first download has come."""
 
 from hakotui.files.limits import MEBIBYTE
-from hakotui.tui.styled import Text, progress_bar
+from hakotui.tui.widgets.styled_text import Text, progress_bar
 
 
 class ModelDownload:

@@ -7,7 +7,7 @@ from textual.containers import Container, Horizontal
 
 from hakotui.live.tracked import RunView
 from hakotui.runs.run import Row
-from hakotui.tui import differences, phrases, turn_cells, verdicts
+from hakotui.tui import differences, verdicts
 from hakotui.tui.overview.details import DetailsTab
 from hakotui.tui.overview.effects import EffectsTab
 from hakotui.tui.overview.gates import GatesTab
@@ -16,11 +16,12 @@ from hakotui.tui.overview.retries import RetriesTab
 from hakotui.tui.overview.sessions import SessionsTab
 from hakotui.tui.overview.tab import Tab
 from hakotui.tui.overview.trends import Trends
-from hakotui.tui.screens.dialogs import TextScreen
-from hakotui.tui.screens.live import RunScreen
-from hakotui.tui.styled import Text, joined, toned, width_of
+from hakotui.tui.shell.dialogs import TextScreen
+from hakotui.tui.shell.live_screen import RunScreen
+from hakotui.tui.widgets import phrases, turn_cells
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import RowList
+from hakotui.tui.widgets.styled_text import Text, joined, styled, width_of
 from hakotui.tui.widgets.tab_strip import TabStrip
 from hakotui.tui.widgets.text_view import Note, TextView
 
@@ -78,9 +79,9 @@ class OverviewScreen(RunScreen):
 
     def show_run(self) -> None:
         view, judged = self.view, self.view.assessment
-        state = toned("✗ deleted", "fail bold") if self.is_gone else phrases.state_text(view)
+        state = styled("✗ deleted", "fail bold") if self.is_gone else phrases.state_text(view)
         about = (view.run.info.model, judged and judged.scope_text)
-        status = joined([state, *(toned(part, "dim") for part in about if part)], " · ")
+        status = joined([state, *(styled(part, "dim") for part in about if part)], " · ")
         self._title.show(phrases.short_name(view.location), status=status)
         self._banner.show(verdicts.banner(view))
         is_following = self.latest.cursor >= len(self.latest.items) - 1
@@ -102,9 +103,9 @@ class OverviewScreen(RunScreen):
     def _show_side(self) -> None:
         if self.view.assessment and self._side.display:
             scopes = self.view.assessment.scopes
-            lines: list[Text] = [toned("Conditions", "bold")]
+            lines: list[Text] = [styled("Conditions", "bold")]
             lines += phrases.conditions_table(scopes.by_condition)
-            lines += ["", toned("Scenarios", "bold"), *phrases.scenarios_table(scopes.by_scenario)]
+            lines += ["", styled("Scenarios", "bold"), *phrases.scenarios_table(scopes.by_scenario)]
             # A table that wraps cannot be read, so the pane widens to hold it.
             self._side.styles.min_width = max(map(width_of, lines)) + _SIDE_FRAME
             self._side.show(lines if scopes.by_condition else ())
@@ -120,7 +121,10 @@ class OverviewScreen(RunScreen):
         elif item.selection and judged and not item.explains and item.selection.rows(judged):
             self.monitor_app.open_turns(self.view, item.selection)
         elif item.selection:
-            about = [*item.about(), toned("No turns are behind this." * (not item.explains), "dim")]
+            about = [
+                *item.about(),
+                styled("No turns are behind this." * (not item.explains), "dim"),
+            ]
             self.app.push_screen(TextScreen(item.selection.title, about, wide=item.explains))
 
     def action_turns(self) -> None:

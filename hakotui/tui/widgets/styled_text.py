@@ -10,7 +10,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from hakotui.files.limits import MAX_SHOWN_CHARACTERS
 from hakotui.language.terminal import one_line, visible
 
-Span = tuple[str, str]  # text, and its tones separated by spaces (see widgets/toned.py)
+Span = tuple[str, str]  # text, and its tones separated by spaces (see widgets/styled.py)
 Text = str | Sequence[Span]
 
 _CLOSERS = (
@@ -35,7 +35,7 @@ class Hanging:
 Paragraph = Text | Hanging
 
 
-def toned(text: str, tone: str) -> list[Span]:
+def styled(text: str, tone: str) -> list[Span]:
     return [(text, tone)]
 
 

@@ -10,13 +10,14 @@ from hakotui.errors import InputError
 from hakotui.live.tracked import RunView
 from hakotui.metrics.comparison import Comparison
 from hakotui.metrics.session_changes import SessionChange
-from hakotui.tui import differences, phrases, verdicts
+from hakotui.tui import differences, verdicts
 from hakotui.tui.compare import changes, sessions
 from hakotui.tui.compare.changes import ChangeLine
-from hakotui.tui.screens.live import LiveScreen
-from hakotui.tui.styled import joined, toned
+from hakotui.tui.shell.live_screen import LiveScreen
+from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import RowList
+from hakotui.tui.widgets.styled_text import joined, styled
 from hakotui.tui.widgets.tab_strip import TabStrip
 from hakotui.tui.widgets.text_view import Note, TextView
 
@@ -55,7 +56,7 @@ class CompareScreen(LiveScreen):
         runs = self.monitor_app.snapshot.runs
         moved_on = any(runs.get(view.location) is not view for view in self._views)
         names = " → ".join(phrases.short_name(view.location) for view in self._views)
-        self._title.show(names, status=toned("a run has changed since" * moved_on, "warn"))
+        self._title.show(names, status=styled("a run has changed since" * moved_on, "warn"))
 
     def _compare(self) -> None:
         before, after = (view.assessment for view in self._views)
@@ -63,16 +64,16 @@ class CompareScreen(LiveScreen):
         try:
             self.app.call_from_thread(self._show, Comparison(before, after))
         except InputError as error:
-            self.app.call_from_thread(self._banner.show, [toned(str(error), "fail")])
+            self.app.call_from_thread(self._banner.show, [styled(str(error), "fail")])
 
     def _show(self, comparison: Comparison) -> None:
         self._comparison = comparison
-        headline = toned(comparison.headline, "bold pass" if comparison.is_identical else "bold")
+        headline = styled(comparison.headline, "bold pass" if comparison.is_identical else "bold")
         sides = (("Before", comparison.before), ("After ", comparison.after))
         runs = (
             joined(
                 [
-                    toned(name, "bold"),
+                    styled(name, "bold"),
                     phrases.short_name(each.run.location),
                     verdicts.verdict_text(each),
                 ]
@@ -94,7 +95,7 @@ class CompareScreen(LiveScreen):
             self._sides.show(layout, from_top=True)
         elif change:
             self._sides.set_title(change.label)
-            self._sides.show([toned("The turns that both logs kept are the same.", "dim")])
+            self._sides.show([styled("The turns that both logs kept are the same.", "dim")])
 
     @on(RowList.Selected, "#sessions")
     def _open_session(self, message: RowList.Selected) -> None:

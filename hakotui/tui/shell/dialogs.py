@@ -12,8 +12,8 @@ from textual.widgets import Input
 
 from hakotui.errors import InputError
 from hakotui.language.terminal import one_line
-from hakotui.tui.styled import Paragraph, toned
 from hakotui.tui.widgets.bars import TextInput
+from hakotui.tui.widgets.styled_text import Paragraph, styled
 from hakotui.tui.widgets.text_view import Note, TextView
 
 
@@ -40,7 +40,7 @@ class AskScreen(ModalScreen[None]):
         self._question, self._accept = title, accept
         self._input = TextInput(one_line(value), select_on_focus=False)
         self._kept: str | None = self._input.value  # none once there is nothing left to keep
-        self._hint = Note(toned(hint, "dim"))
+        self._hint = Note(styled(hint, "dim"))
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as box:
@@ -52,7 +52,7 @@ class AskScreen(ModalScreen[None]):
         try:
             self._accept(message.value.strip())
         except InputError as error:
-            self._hint.show([toned(str(error), "fail")])
+            self._hint.show([styled(str(error), "fail")])
         else:
             self.action_cancel()
 

@@ -13,11 +13,12 @@ from hakotui.live.tracked import RunView
 from hakotui.metrics.assessment import started_at
 from hakotui.metrics.gates import VERDICT_TITLES
 from hakotui.runs.discovery import RunLocation
-from hakotui.tui import phrases, verdicts
-from hakotui.tui.screens.live import LiveScreen
-from hakotui.tui.styled import Hanging, Paragraph, Text, toned
+from hakotui.tui import verdicts
+from hakotui.tui.shell.live_screen import LiveScreen
+from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.styled_text import Hanging, Paragraph, Text, styled
 from hakotui.tui.widgets.text_view import Note
 
 _WIDE = 132
@@ -106,7 +107,7 @@ class RunsScreen(LiveScreen):
         ]
         folders = [] if self.monitor_app.demo else self.monitor_app.monitor.paths
         trail = ", ".join(path.name or str(path) for path in folders)
-        self._title.show(trail or "runs", status=toned(" · ".join(filter(None, status)), "dim"))
+        self._title.show(trail or "runs", status=styled(" · ".join(filter(None, status)), "dim"))
         self._show_preview()
 
     def _why_empty(self) -> str:
@@ -130,12 +131,12 @@ class RunsScreen(LiveScreen):
         self._preview.display = view is not None
         if view is None:
             return
-        lines: list[Paragraph] = [toned(str(problem), "warn") for problem in problems[:2]]
-        lines += [toned(view.run.name, "bold"), *verdicts.banner(view)]
+        lines: list[Paragraph] = [styled(str(problem), "warn") for problem in problems[:2]]
+        lines += [styled(view.run.name, "bold"), *verdicts.banner(view)]
         for finding in view.assessment.findings if view.assessment else ():
-            about = toned(verdicts.finding_summary(finding), "dim")
+            about = styled(verdicts.finding_summary(finding), "dim")
             label = [(finding.code, "warn"), (f" {finding.count}  ", "bold"), *about]
-            lines.append(Hanging(toned("! ", "warn"), label))
+            lines.append(Hanging(styled("! ", "warn"), label))
         self._preview.show(lines)
 
     @on(RowList.Selected)
@@ -209,16 +210,16 @@ def _searched(view: RunView) -> str:
 
 
 def _cells_after_name(view: RunView) -> list[Text]:
-    started, model = view.location.started, view.run.info.model or toned("–", "dim")
+    started, model = view.location.started, view.run.info.model or styled("–", "dim")
     cells: list[Text] = [
-        toned(f"{started:%m-%d %H:%M}" if started else "", "dim"),
+        styled(f"{started:%m-%d %H:%M}" if started else "", "dim"),
         *(phrases.state_text(view), model, model),
     ]
     judged = view.assessment
     if judged is None:
         return cells + [""] * (len(_COLUMNS) - 1 - len(cells))
     gates, count = judged.gates.values(), len(judged.findings)
-    findings = toned(str(count), "warn") if count else toned("·", "dim")
+    findings = styled(str(count), "warn") if count else styled("·", "dim")
     turns = [("?" * judged.incomplete, "warn bold"), (f"{judged.turns:,} ", "")]
     return [
         *cells,

@@ -6,13 +6,13 @@ from hakotui.metrics.figure import Figure
 from hakotui.metrics.figures import Figures
 from hakotui.report.gate_text import HEADLINE_METRICS
 from hakotui.runs.discovery import RUN_PREFIX, RunLocation
-from hakotui.tui.styled import (
+from hakotui.tui.widgets.styled_text import (
     Span,
     Text,
     fit,
     joined,
+    styled,
     table,
-    toned,
     width_of,
 )
 
@@ -31,15 +31,15 @@ def short_name(location: RunLocation) -> str:
 
 def state_text(view: RunView) -> list[Span]:
     if view.error:
-        return toned("✗ error", "fail bold")
+        return styled("✗ error", "fail bold")
     if view.progress is not None:
-        return toned(f"load {view.progress:.0%}", "accent")
+        return styled(f"load {view.progress:.0%}", "accent")
     if view.assessment is None:
-        return toned("loading", "dim")
+        return styled("loading", "dim")
     recording, state = view.run.recording, view.assessment.state
     progress = recording.runner.progress if recording else None
     if progress and progress.gm_off and state == "waiting":
-        return toned("◌ GM off", "accent")
+        return styled("◌ GM off", "accent")
     return [_STATES[state]]
 
 
@@ -49,15 +49,15 @@ def conditions_text(assessment: Assessment) -> list[Span]:
     alike = {name for group in groups for name in group}
     others = [name for name in assessment.scopes.conditions if name and name not in alike]
     separator = "" if all(len(name) == 1 for name in others) else " "
-    return joined([separator.join(others), *(toned("=".join(group), "warn") for group in groups)])
+    return joined([separator.join(others), *(styled("=".join(group), "warn") for group in groups)])
 
 
 def figure_text(figure: Figure, *, counts: bool = True, narrow: bool = False) -> list[Span]:
     """`narrow` is for a cell of under ten columns."""
     if figure.basis == "GM off":  # the runner's zero would read as beating the other conditions
-        return toned("GM off" if narrow else "not judged", "dim")
+        return styled("GM off" if narrow else "not judged", "dim")
     if figure.value is None:
-        return toned(figure.text, "dim")
+        return styled(figure.text, "dim")
     detail = figure.basis or figure.counts
     if counts and detail:
         return [(figure.text, ""), (f" {detail}", "dim")]
@@ -66,19 +66,19 @@ def figure_text(figure: Figure, *, counts: bool = True, narrow: bool = False) ->
 
 def conditions_table(conditions: dict[str, Figures]) -> list[Text]:
     """Conditions side by side."""
-    rows: list[list[Text]] = [["", *(toned(name, "bold") for name in conditions)]]
+    rows: list[list[Text]] = [["", *(styled(name, "bold") for name in conditions)]]
     if any(figures.gm_off for figures in conditions.values()):
-        rows.append(["", *(toned("GM off" * f.gm_off, "dim") for f in conditions.values())])
+        rows.append(["", *(styled("GM off" * f.gm_off, "dim") for f in conditions.values())])
     counts = len(conditions) <= 2
     for metric, label in HEADLINE_METRICS.items():
         cells = (figure_text(figures[metric], counts=counts) for figures in conditions.values())
-        rows.append([toned(label, "dim"), *cells])
+        rows.append([styled(label, "dim"), *cells])
     return table(rows, right_from=1)
 
 
 def scenarios_table(scenarios: dict[str, Figures]) -> list[Text]:
     metrics = list(HEADLINE_METRICS)[:4]
-    header = [toned(title, "dim") for title in ("", *(HEADLINE_METRICS[name] for name in metrics))]
+    header = [styled(title, "dim") for title in ("", *(HEADLINE_METRICS[name] for name in metrics))]
     rows: list[list[Text]] = [
         [
             fit(name, min(width_of(name), 16)),

@@ -11,7 +11,7 @@ from textual import events
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
-from hakotui.tui.typeahead import Typeahead
+from hakotui.tui.shell.typeahead import Typeahead
 
 _EXIT_GRACE_SECONDS = 5.0
 _NOT_UTF8 = "Your terminal sent text that is not UTF-8, and it was dropped. Set it to UTF-8."

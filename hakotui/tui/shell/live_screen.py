@@ -6,9 +6,9 @@ from textual.binding import Binding
 from textual.screen import Screen
 
 from hakotui.live.tracked import RunView
-from hakotui.tui.styled import toned
+from hakotui.tui.widgets.styled_text import styled
+from hakotui.tui.widgets.styled_view import OUTDATED
 from hakotui.tui.widgets.text_view import Note
-from hakotui.tui.widgets.toned import OUTDATED
 
 if TYPE_CHECKING:
     from hakotui.tui.app import MonitorApp
@@ -43,7 +43,7 @@ class LiveScreen(Screen[None]):
         self._failure = failure
         self.query(".failure").remove()
         if failure:
-            self.mount(Note(toned(f"✗ {failure}", "fail bold"), classes="failure"), before=0)
+            self.mount(Note(styled(f"✗ {failure}", "fail bold"), classes="failure"), before=0)
         self.set_class(bool(failure), OUTDATED)
 
     def show_snapshot(self) -> None:

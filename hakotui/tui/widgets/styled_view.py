@@ -9,7 +9,7 @@ from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from hakotui.tui.styled import Span
+from hakotui.tui.widgets.styled_text import Span
 
 Line = tuple[Sequence[Span], bool]  # and whether it is the cursor's
 
@@ -28,12 +28,12 @@ OUTDATED = "-outdated"  # on a screen with this class, nothing is green
 _ATTRIBUTES = ("bold", "italic", "underline", "reverse", "strike")
 
 
-class TonedView(ScrollView):
+class StyledView(ScrollView):
     """Tones are the keys of `_COLOURS`, `_ATTRIBUTES`, `dim`, and `unknown` (the same)."""
 
-    COMPONENT_CLASSES = {"toned--cursor"}
+    COMPONENT_CLASSES = {"text--cursor"}
     DEFAULT_CSS = """
-    TonedView { overflow-x: hidden; scrollbar-size-vertical: 1; }
+    StyledView { overflow-x: hidden; scrollbar-size-vertical: 1; }
     """
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
@@ -76,7 +76,7 @@ class TonedView(ScrollView):
     def _style(self, tones: str, is_cursor: bool) -> Style:
         style = self._tone_styles.get((tones, is_cursor))
         if style is None:
-            style = self.get_component_rich_style("toned--cursor") if is_cursor else self.rich_style
+            style = self.get_component_rich_style("text--cursor") if is_cursor else self.rich_style
             for tone in tones.split():
                 style += self._tone(tone)
             self._tone_styles[tones, is_cursor] = style

@@ -4,8 +4,8 @@ from typing import Any
 
 from textual.screen import Screen
 
-from hakotui.tui.screens.dialogs import TextScreen
-from hakotui.tui.styled import Hanging, Paragraph, fit, toned
+from hakotui.tui.shell.dialogs import TextScreen
+from hakotui.tui.widgets.styled_text import Hanging, Paragraph, fit, styled
 
 
 class HelpScreen(TextScreen):
@@ -28,5 +28,5 @@ class HelpScreen(TextScreen):
 
 
 def _section(title: str, entries: list[tuple[str, str]]) -> list[Paragraph]:
-    lines = (Hanging(fit(toned(f" {key}", "accent bold"), 14), what) for key, what in entries)
-    return [toned(title, "bold"), *lines, ""]
+    lines = (Hanging(fit(styled(f" {key}", "accent bold"), 14), what) for key, what in entries)
+    return [styled(title, "bold"), *lines, ""]

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from textual.app import App, SystemCommand
@@ -15,15 +16,15 @@ from textual.screen import Screen
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.language.terminal import visible
-from hakotui.tui.driver import SshDriver, exit_within
-from hakotui.tui.whole_lines import repaint_whole_lines
+from hakotui.tui.shell.driver import SshDriver, exit_within
+from hakotui.tui.shell.whole_lines import repaint_whole_lines
 
 _QUIT_GRACE_SECONDS = 1.0
 
 
 class BaseApp(App[None]):
     TITLE = "hakotui"
-    CSS_PATH = "app.tcss"
+    CSS_PATH = Path(__file__).with_name("app.tcss")
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
     BINDINGS = [
@@ -41,7 +42,7 @@ class BaseApp(App[None]):
             raise InputError(f"config: monitor.theme is not a theme; use one of {themes}")
         self.theme = settings.monitor.theme
         if settings.keys:
-            from hakotui.tui.keymap import check_keymap
+            from hakotui.tui.shell.keymap import check_keymap
 
             check_keymap(settings.keys)
 
@@ -79,7 +80,7 @@ class BaseApp(App[None]):
         self.theme = f"{family}-{'light' if self.current_theme.dark else 'dark'}"
 
     def action_help(self) -> None:
-        from hakotui.tui.screens.help import HelpScreen
+        from hakotui.tui.shell.help import HelpScreen
 
         if not isinstance(self.screen, HelpScreen):
             self.push_screen(HelpScreen(self.screen))

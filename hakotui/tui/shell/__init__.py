@@ -1,0 +1,1 @@
+"""What every screen runs in: the app, the terminal driver, keys, help and dialogs."""
