@@ -10,7 +10,7 @@ import click
 from hakotui.cli import common
 from hakotui.errors import InputError
 from hakotui.language.terminal import one_line
-from hakotui.record.command_line import DEFAULT_GM_URL, DEFAULT_OUTPUT_DIR, option_of
+from hakotui.recording.capture.command_line import DEFAULT_GM_URL, DEFAULT_OUTPUT_DIR, option_of
 
 
 @click.command("record", context_settings={"allow_interspersed_args": False})
@@ -34,9 +34,9 @@ def command(
 
     import asyncio
 
-    from hakotui.record import listener, wrapper
-    from hakotui.record.filing import Destination, OneRun
-    from hakotui.record.proxy import parse_gm_url
+    from hakotui.recording.capture import listener, wrapper
+    from hakotui.recording.capture.destinations import Destination, OneRun
+    from hakotui.recording.capture.proxy import parse_gm_url
 
     gm = parse_gm_url(option_of(runner, "--gm_url") or gm_url or DEFAULT_GM_URL)
     results = Path(option_of(runner, "--output_dir") or output_dir or DEFAULT_OUTPUT_DIR)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from hakotui.runs.csv_index import PREVIEW_LENGTH
+from hakotui.runs.formats.csv_index import PREVIEW_LENGTH
 from hakotui.runs.run import Row, Run
 from hakotui.runs.sessions import Session
 from hakotui.runs.turn import Turn

@@ -12,8 +12,8 @@ from hakotui.metrics.figure import Figure, block_figure, format_value
 from hakotui.metrics.navigation import ILLEGAL, LEGAL
 from hakotui.metrics.table import BREAKDOWNS, METRICS, Metric
 from hakotui.metrics.tally import LATENCY_OF, Tally
+from hakotui.runs.formats.results import Totals
 from hakotui.runs.outcome import Outcome
-from hakotui.runs.results import Totals
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
 from hakotui.runs.turn import RETRY_BUDGET

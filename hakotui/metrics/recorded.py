@@ -6,7 +6,7 @@ from functools import partial
 from hakotui.config.settings import Thresholds
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.scopes import Scopes
-from hakotui.runs.recorded.recording import Recording
+from hakotui.runs.formats.recording import Recording
 from hakotui.runs.run import Run
 
 CANNOT_PASS = "gate_3a_cannot_pass"

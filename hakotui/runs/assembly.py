@@ -7,7 +7,6 @@ from pathlib import Path
 from hakotui.errors import InputError
 from hakotui.files.table import CutHeaderError
 from hakotui.runs.artifacts import Worlds
-from hakotui.runs.csv_index import CsvIndex
 from hakotui.runs.damage import Damage
 from hakotui.runs.discovery import (
     CSV,
@@ -18,12 +17,19 @@ from hakotui.runs.discovery import (
     RUN_FILES,
     RunLocation,
 )
-from hakotui.runs.json_array import JsonArrayLog
-from hakotui.runs.json_lines import JsonLinesLog
+from hakotui.runs.formats.csv_index import CsvIndex
+from hakotui.runs.formats.json_array import JsonArrayLog
+from hakotui.runs.formats.json_lines import JsonLinesLog
+from hakotui.runs.formats.recording import Recording
+from hakotui.runs.formats.recording_facts import absorb
+from hakotui.runs.formats.results import (
+    ResultsTurns,
+    RunInfo,
+    UnfinishedError,
+    read_results,
+    run_info,
+)
 from hakotui.runs.outcome import Classifier
-from hakotui.runs.recorded.absorb import absorb
-from hakotui.runs.recorded.recording import Recording
-from hakotui.runs.results import ResultsTurns, RunInfo, UnfinishedError, read_results, run_info
 from hakotui.runs.run import Run
 from hakotui.runs.sessions import SessionNames
 from hakotui.runs.side_table import SIDE_FIELDS, SideTable

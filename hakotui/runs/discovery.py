@@ -11,7 +11,7 @@ from pathlib import Path
 
 from hakotui.errors import InputError, describe_os_error
 from hakotui.files.source import Source, Stamp, stamp_of
-from hakotui.runs.results import UnfinishedError, read_results
+from hakotui.runs.formats.results import UnfinishedError, read_results
 
 RESULTS, CSV = "results.json", "examples_index.csv"
 JSON_LOG, JSONL_LOG = "turns_log.json", "turns_log.jsonl"

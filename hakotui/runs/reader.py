@@ -9,9 +9,9 @@ from hakotui.errors import InputError
 from hakotui.files.source import Stamp, stamp_of
 from hakotui.runs.assembly import Assembly, read_on
 from hakotui.runs.discovery import JSONL_LOG, RECORDING, RunLocation
-from hakotui.runs.json_lines import GrowingFile
+from hakotui.runs.formats.json_lines import GrowingFile
+from hakotui.runs.formats.recording import Recording
 from hakotui.runs.outcome import Classifier
-from hakotui.runs.recorded.recording import Recording
 from hakotui.runs.run import Run
 from hakotui.runs.world import World
 

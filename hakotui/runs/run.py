@@ -14,9 +14,9 @@ from hakotui.errors import InputError
 from hakotui.runs.artifacts import Worlds, fill_from_artifacts, turn_artifacts
 from hakotui.runs.damage import Damage
 from hakotui.runs.discovery import RunLocation
+from hakotui.runs.formats.recording import Recording
+from hakotui.runs.formats.results import RunInfo
 from hakotui.runs.outcome import Classifier, Outcome
-from hakotui.runs.recorded.recording import Recording
-from hakotui.runs.results import RunInfo
 from hakotui.runs.sessions import Session, SessionNames
 from hakotui.runs.side_table import SideTable
 from hakotui.runs.turn import PREVIEW_LENGTH, Turn

@@ -7,7 +7,7 @@ from typing import Any
 
 from hakotui.errors import InputError
 from hakotui.runs.damage import Damage
-from hakotui.runs.records import turn_from
+from hakotui.runs.decoder import turn_from
 from hakotui.runs.turn import Turn
 
 Batch = list[tuple[Turn, int, int]]  # each turn with the offset and length of its record

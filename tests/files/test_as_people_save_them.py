@@ -12,7 +12,7 @@ from hakotui.files.source import read_text
 from hakotui.files.values import as_number
 from hakotui.runs.world_files import read_world
 from tests.builders import WORLD, assessed, figures_of, gave_up, json_lines, turn
-from tests.record.test_recordings import JSON
+from tests.recording.test_recordings import JSON
 from tests.tui.test_conversation import draw_every_turn
 
 RECORDS = [

@@ -3,8 +3,8 @@ from hakotui.matcher.samples import Collector
 from hakotui.matcher.truth import case_of
 from tests.builders import retried, turn, write_csv, write_run
 from tests.matcher.helpers import TEA_WORLD, denied, load, match, tea_run
-from tests.record.rig import step_body
-from tests.record.test_recordings import START, exchange, record
+from tests.recording.rig import step_body
+from tests.recording.test_recordings import START, exchange, record
 
 
 def collected(run):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hakotui.review.retry_groups import RetryGrouper
 from hakotui.review.text_diff import character_diff
 from hakotui.runs.attempts import ending_of, marker_target, steps_of
-from hakotui.runs.records import turn_from
+from hakotui.runs.decoder import turn_from
 from hakotui.runs.world_history import world_at
 from tests.builders import assessed, gave_up, move, retried, turn, write_csv, write_json, write_run
 

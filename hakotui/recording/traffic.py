@@ -5,8 +5,8 @@ from sys import intern
 from typing import Any, Literal
 
 from hakotui.files.values import as_integer, as_mapping
-from hakotui.runs.recorded.events import Failure, Request, Response
-from hakotui.runs.recorded.rebuild import goes_on
+from hakotui.recording.events import Failure, Request, Response
+from hakotui.recording.rebuild import goes_on
 
 Place = tuple[int, int]  # the offset and length of a line
 Unsettled = Literal["pending", "crash", "schema", "abandoned"]

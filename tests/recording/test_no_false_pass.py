@@ -11,9 +11,9 @@ import pytest
 
 from hakotui import RunWriter
 from tests.builders import HAKOTUI, assessed, finding_counts, hakotui, turn, turns, write_run
-from tests.record import test_recordings as events
-from tests.record.rig import call, eventually, listening, only_run, step
-from tests.record.test_wrapper import record
+from tests.recording import test_recordings as events
+from tests.recording.rig import call, eventually, listening, only_run, step
+from tests.recording.test_wrapper import record
 from tests.runs.test_following import follow
 
 PLAN = "Experiment config: conditions=['D'], max_turns=3, jobs=1"

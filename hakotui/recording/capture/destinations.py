@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hakotui.errors import describe_os_error
-from hakotui.record.folders import claim_folder, make_folder, run_folders
-from hakotui.record.journal import Journal, Warn
-from hakotui.runs.discovery import RunLocation
-from hakotui.runs.recorded.events import (
+from hakotui.recording.appender import Journal, Warn
+from hakotui.recording.capture.run_folders import claim_folder, make_folder, run_folders
+from hakotui.recording.events import (
     FORMAT,
     AnyEvent,
     End,
@@ -21,6 +20,7 @@ from hakotui.runs.recorded.events import (
     Response,
     Start,
 )
+from hakotui.runs.discovery import RunLocation
 from hakotui.runs.sessions import SessionNames
 
 Sink = Callable[[AnyEvent], None]

@@ -10,12 +10,12 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from hakotui.record.folders import make_folder
-from hakotui.record.journal import Journal
-from hakotui.record.redaction import redact_text
+from hakotui.recording.appender import Journal
+from hakotui.recording.capture.redaction import redact_text
+from hakotui.recording.capture.run_folders import make_folder
+from hakotui.recording.events import FORMAT, End, Gap, Start
+from hakotui.runs.decoder import decode_turn
 from hakotui.runs.discovery import JSONL_LOG
-from hakotui.runs.recorded.events import FORMAT, End, Gap, Start
-from hakotui.runs.records import decode_turn
 
 
 class RunWriter:

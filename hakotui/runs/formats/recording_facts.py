@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from hakotui.runs.formats.recording import Recording
+from hakotui.runs.formats.results import flat_settings, is_dirty
 from hakotui.runs.outcome import Outcome
-from hakotui.runs.recorded.recording import Recording
-from hakotui.runs.results import flat_settings, is_dirty
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn
 

@@ -6,9 +6,9 @@ import signal
 from yarl import URL
 
 from hakotui.errors import InputError
-from hakotui.record.filing import Destination, ManyRuns
-from hakotui.record.proxy import proxy
-from hakotui.record.tap import Tap
+from hakotui.recording.capture.destinations import Destination, ManyRuns
+from hakotui.recording.capture.proxy import proxy
+from hakotui.recording.capture.tap import Tap
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0", "::")
 

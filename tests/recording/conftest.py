@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from tests.record.rig import Gm
+from tests.recording.rig import Gm
 
 
 @pytest.fixture

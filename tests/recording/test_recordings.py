@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hakotui import RunWriter
 from hakotui.config.settings import Settings
 from tests.builders import assessed, counts, figures_of, finding_counts, json_lines, turn
-from tests.record.rig import step_body
+from tests.recording.rig import step_body
 from tests.runs.test_following import follow
 from tests.tui.driving import sees, until, watching
 from tests.tui.test_conversation import draw_every_turn

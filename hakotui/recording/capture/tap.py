@@ -9,10 +9,10 @@ from typing import Any
 
 from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.limits import MAX_RECORD_BYTES
-from hakotui.record.filing import Sink
-from hakotui.record.journal import Warn
-from hakotui.record.redaction import redact_body, redact_text
-from hakotui.runs.recorded.events import Cause, Failure, Request, Response
+from hakotui.recording.appender import Warn
+from hakotui.recording.capture.destinations import Sink
+from hakotui.recording.capture.redaction import redact_body, redact_text
+from hakotui.recording.events import Cause, Failure, Request, Response
 
 LARGEST_BODY = MAX_RECORD_BYTES // 2
 _EXCERPT = 2000

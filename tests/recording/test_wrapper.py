@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 import pytest
 
-from hakotui.record.command_line import option_of, with_option
-from hakotui.record.redaction import redact_text
+from hakotui.recording.capture.command_line import option_of, with_option
+from hakotui.recording.capture.redaction import redact_text
 from tests.builders import HAKOTUI, assessed, figures_of, finding_counts, hakotui
-from tests.record.rig import eventually, listening, only_run
+from tests.recording.rig import eventually, listening, only_run
 from tests.tui.test_conversation import draw_every_turn
 
 RUNNER = """

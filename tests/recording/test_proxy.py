@@ -8,7 +8,7 @@ import time
 import pytest
 
 from tests.builders import assessed, finding_counts, hakotui
-from tests.record.rig import call, eventually, listening, only_run, step
+from tests.recording.rig import call, eventually, listening, only_run, step
 
 RESET = "/v1/gm/session/exp_D_tea_time_0"
 

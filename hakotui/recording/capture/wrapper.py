@@ -15,13 +15,13 @@ from typing import IO
 from yarl import URL
 
 from hakotui.errors import InputError, describe_os_error
-from hakotui.record.command_line import with_option
-from hakotui.record.filing import OneRun
-from hakotui.record.journal import Warn
-from hakotui.record.proxy import proxy
-from hakotui.record.redaction import redact_text
-from hakotui.record.tap import Tap
-from hakotui.runs.recorded.events import End, Log
+from hakotui.recording.appender import Warn
+from hakotui.recording.capture.command_line import with_option
+from hakotui.recording.capture.destinations import OneRun
+from hakotui.recording.capture.proxy import proxy
+from hakotui.recording.capture.redaction import redact_text
+from hakotui.recording.capture.tap import Tap
+from hakotui.recording.events import End, Log
 
 _FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2)
 _LONGEST_LINE = 2000

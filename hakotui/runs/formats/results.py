@@ -12,7 +12,7 @@ from hakotui.files.encoding import SAMPLE_BYTES, detect_encoding
 from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.source import decode_text, read_bytes
 from hakotui.files.values import as_flag, as_integer, as_list, as_mapping, as_number
-from hakotui.runs.records import turn_from
+from hakotui.runs.decoder import turn_from
 from hakotui.runs.turn_file import Batch, TurnFile
 
 _Value = TypeVar("_Value")

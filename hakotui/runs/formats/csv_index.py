@@ -10,8 +10,8 @@ import msgspec
 
 from hakotui.errors import InputError
 from hakotui.files.table import Table
+from hakotui.runs.decoder import normalise, turn_from
 from hakotui.runs.fields import PROSE_FIELDS, coerce, keys_by_field
-from hakotui.runs.records import normalise, turn_from
 from hakotui.runs.turn import PREVIEW_LENGTH as PREVIEW_LENGTH
 from hakotui.runs.turn import Turn
 from hakotui.runs.turn_file import Batch, TurnFile

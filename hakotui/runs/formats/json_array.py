@@ -10,7 +10,7 @@ from hakotui.files.jsontext import parse_json
 from hakotui.files.limits import MAX_RECORD_BYTES, RECORD_TOO_LARGE
 from hakotui.files.source import Source
 from hakotui.files.values import as_mapping
-from hakotui.runs.records import decode_turn
+from hakotui.runs.decoder import decode_turn
 from hakotui.runs.turn import Turn
 from hakotui.runs.turn_file import Batch, TurnFile
 

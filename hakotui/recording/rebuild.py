@@ -8,8 +8,8 @@ import orjson
 
 from hakotui.files.values import as_list, as_mapping
 from hakotui.runs.cards import GIVE_UP_MARK
+from hakotui.runs.decoder import decode_turn
 from hakotui.runs.outcome import Classifier
-from hakotui.runs.records import decode_turn
 from hakotui.runs.turn import RETRY_BUDGET, Attempt, Turn
 
 _SPOKEN_INTENTS = ("SAY", "ASK", "ANSWER")

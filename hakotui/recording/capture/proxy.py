@@ -12,8 +12,8 @@ from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
 
 from hakotui.errors import InputError, describe_os_error
-from hakotui.record.tap import LARGEST_BODY, Tap
-from hakotui.runs.recorded.events import Cause
+from hakotui.recording.capture.tap import LARGEST_BODY, Tap
+from hakotui.recording.events import Cause
 
 _HOP_BY_HOP = frozenset(
     {"connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection"}

@@ -7,14 +7,14 @@ from typing import Any
 from hakotui.errors import InputError
 from hakotui.files.jsontext import parse_json
 from hakotui.files.values import as_mapping
-from hakotui.runs.json_lines import GrowingFile
+from hakotui.recording import events
+from hakotui.recording.ending import Ending, ending_of
+from hakotui.recording.liveness import is_released
+from hakotui.recording.rebuild import Exchange, rebuild_turn
+from hakotui.recording.runner_log import RunnerLog
+from hakotui.recording.traffic import Place, Traffic, WireTurn
+from hakotui.runs.formats.json_lines import GrowingFile
 from hakotui.runs.outcome import Classifier
-from hakotui.runs.recorded import events
-from hakotui.runs.recorded.ending import Ending, ending_of
-from hakotui.runs.recorded.liveness import is_released
-from hakotui.runs.recorded.progress import RunnerLog
-from hakotui.runs.recorded.rebuild import Exchange, rebuild_turn
-from hakotui.runs.recorded.traffic import Place, Traffic, WireTurn
 from hakotui.runs.turn import Turn
 from hakotui.runs.turn_file import Batch
 

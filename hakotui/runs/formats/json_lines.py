@@ -12,7 +12,7 @@ from hakotui.files.limits import MEBIBYTE, RECORD_TOO_LARGE
 from hakotui.files.source import Source, stamp_of
 from hakotui.files.values import as_mapping
 from hakotui.runs.damage import Damage
-from hakotui.runs.records import decode_turn
+from hakotui.runs.decoder import decode_turn
 from hakotui.runs.turn import Turn
 from hakotui.runs.turn_file import Batch, TurnFile
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from hakotui.runs.recorded.events import End, Mode
-from hakotui.runs.recorded.progress import RunnerLog
-from hakotui.runs.recorded.traffic import Traffic
+from hakotui.recording.events import End, Mode
+from hakotui.recording.runner_log import RunnerLog
+from hakotui.recording.traffic import Traffic
 
 _CTRL_C_EXIT_CODE = 130
 _SIGNAL_EXIT_CODES = {129: "SIGHUP", 137: "SIGKILL", 143: "SIGTERM"}

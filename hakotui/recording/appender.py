@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hakotui.errors import describe_os_error
+from hakotui.recording.events import AnyEvent, Gap, encode_event
+from hakotui.recording.liveness import hold
 from hakotui.runs.discovery import RECORDING
-from hakotui.runs.recorded.events import AnyEvent, Gap, encode_event
-from hakotui.runs.recorded.liveness import hold
 
 Warn = Callable[[str], None]
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from hakotui.record.journal import Journal, Warn
+from hakotui.recording.appender import Journal, Warn
 from hakotui.runs.discovery import RUN_PREFIX, RunLocation
 
 

@@ -1,1 +1,0 @@
-"""Recording an experiment's GM traffic, without changing the experiment."""

@@ -1,0 +1,1 @@
+"""Recordings of a runner's traffic: their format, their capture, and the turns they hold."""

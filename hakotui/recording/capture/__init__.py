@@ -1,0 +1,1 @@
+"""Standing between a runner and its servers, and writing down what passes."""

@@ -1,1 +1,0 @@
-"""Reading recordings. Turns are rebuilt here, so later fixes apply to old recordings."""
