@@ -4,7 +4,7 @@ import statistics
 import time
 
 from hakotui.config.embedding import EmbeddingSettings
-from hakotui.language.embedding import load_embedder
+from hakotui.models.embedding import load_embedder
 from hakotui.ort.scoring import score_turns
 
 _ANCHOR = "荷物を減らすほど、旅先での出会いに余白が生まれる。"

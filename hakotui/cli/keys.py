@@ -3,7 +3,7 @@
 import click
 
 from hakotui.config.loading import load_settings
-from hakotui.report.plain import plain_table
+from hakotui.language.plain_table import plain_table
 
 
 @click.command("keys")

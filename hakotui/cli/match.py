@@ -22,13 +22,13 @@ from hakotui.matcher.evaluation import Evaluation, compared
 from hakotui.matcher.labels import Labels
 from hakotui.matcher.matching import Matcher, Operation
 from hakotui.matcher.queries import read_labelled, read_queries
+from hakotui.matcher.reports.as_json import Findings, samples_json, summary_json
+from hakotui.matcher.reports.as_text import match_text, summary_markdown, summary_text
 from hakotui.matcher.result import Objects
 from hakotui.matcher.samples import Collector
 from hakotui.matcher.truth import case_of
 from hakotui.metrics.assessment import assess, started_at
 from hakotui.report.gate_text import problem_lines
-from hakotui.report.matcher_json import Findings, samples_json, summary_json
-from hakotui.report.matcher_text import match_text, summary_markdown, summary_text
 from hakotui.report.output import write_outputs
 from hakotui.runs.reader import read_run
 from hakotui.runs.run import Run

@@ -16,8 +16,8 @@ from hakotui.matcher.names import is_generic
 from hakotui.matcher.result import Candidate, Match, Objects
 
 if TYPE_CHECKING:
-    from hakotui.language.embedding import Progress
     from hakotui.matcher.semantic import SemanticTier
+    from hakotui.models.embedding import Progress
 
 MAX_CANDIDATES = 5
 _SURROGATE = re.compile("[\ud800-\udfff]")  # an undecodable argument; JSON cannot hold it
@@ -100,8 +100,8 @@ class Matcher:
     def _semantic_tier(self) -> "SemanticTier":
         with self._tier_lock:
             if self._tier is None:
-                from hakotui.language.embedding import load_embedder
                 from hakotui.matcher.semantic import SemanticTier
+                from hakotui.models.embedding import load_embedder
 
                 embedder = load_embedder(self.settings.embedding, self._progress)
                 self._tier = SemanticTier(embedder, self.settings.matcher)

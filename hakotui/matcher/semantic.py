@@ -9,13 +9,13 @@ from collections.abc import Iterable, Sequence
 from rapidfuzz.distance import OSA
 
 from hakotui.config.matcher import MatcherSettings
-from hakotui.language.embedding import Embedder, Vectors
 from hakotui.language.loanwords import is_borrowed_from
 from hakotui.matcher.attributes import contradicts, is_attribute
 from hakotui.matcher.names import Name, ends_of, index_of, is_generic
 from hakotui.matcher.phrases import Tail, tails_of
 from hakotui.matcher.result import Candidate, Objects
 from hakotui.matcher.terms import KANJI, KATAKANA, Term, clean
+from hakotui.models.embedding import Embedder, Vectors
 
 # Words that a model does not know all land together. These stand there, as rivals.
 _DECOYS = ("ヌペリゴ", "ずもぴ", "glorpin")

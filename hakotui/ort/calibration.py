@@ -9,7 +9,7 @@ from typing import Any
 
 from hakotui.errors import InputError
 from hakotui.files.storage import append_records, read_records
-from hakotui.language.embedding import Embedder
+from hakotui.models.embedding import Embedder
 from hakotui.ort.anchor import candidates
 from hakotui.ort.pairs import LABELS, Pair
 from hakotui.ort.prereg import now

@@ -10,9 +10,9 @@ import httpx
 from hakotui.config.ort import OrtSettings
 from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.values import as_list, as_mapping
-from hakotui.language import model_server
-from hakotui.language.model_server import ServerError
 from hakotui.language.sentences import without_reasoning
+from hakotui.models import model_server
+from hakotui.models.model_server import ServerError
 from hakotui.ort.transcripts.conversation import Message
 
 _REFUSES_SINCE = (0, 13)  # an older Ollama may ignore "truncate"

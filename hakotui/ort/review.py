@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from hakotui.config.ort import OrtSettings
-from hakotui.language.embedding import Embedder
+from hakotui.models.embedding import Embedder
 from hakotui.ort.cues.checker import check
 from hakotui.ort.motifs import distinct, motif_warnings
 from hakotui.ort.prereg import Prereg

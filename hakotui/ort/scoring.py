@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise, starmap
 
-from hakotui.language.embedding import Embedder, Vectors
 from hakotui.language.sentences import (
     join_sentences,
     reply_sentences,
     without_markup,
     without_reasoning,
 )
+from hakotui.models.embedding import Embedder, Vectors
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.verdict import TurnScore
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from hakotui.config.ort import OrtSettings
 from hakotui.errors import InputError
-from hakotui.language.embedding import Embedder, EmbedderUnavailable
+from hakotui.models.embedding import Embedder, EmbedderUnavailable
 from hakotui.ort import posthoc
 from hakotui.ort.anchor import CRITERIA, require_one_sentence
 from hakotui.ort.cues.checker import Check, check

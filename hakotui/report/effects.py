@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from textwrap import wrap
 from typing import Any
 
+from hakotui.language.markdown import escape, fenced
+from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.effects import Contrast, Effects
 from hakotui.report.interval_bar import LEGEND, interval_bar, reach_of
-from hakotui.report.markdown import escape, fenced
-from hakotui.report.plain import plain_table
 
 _WIDTH = 100
 UNITS = "Rates differ in percentage points, paired by scenario and seed."

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from textwrap import wrap
 
+from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figures import Figures
 from hakotui.metrics.gates import GATE_TITLES, QUIET_FAIL_SYMBOL, STATUS_SYMBOLS, Criterion
 from hakotui.metrics.repeats import REPEATS_EARLIER_RUN
-from hakotui.report.plain import plain_table
 
 LEGEND = (
     "~ close: the 95% interval crosses the target   * changed threshold   – unknown   "

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from hakotui.language.markdown import escape, markdown_table
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figure import Figure
 from hakotui.metrics.figures import MEANINGS
 from hakotui.metrics.table import BREAKDOWNS
 from hakotui.report.effects import effects_markdown
 from hakotui.report.gate_text import LEGEND, criterion_remark, scope_rows
-from hakotui.report.markdown import escape, markdown_table
 from hakotui.report.turn_markdown import turn_markdown
 from hakotui.review.issues import ISSUES
 from hakotui.review.notes import Notes

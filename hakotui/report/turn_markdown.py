@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from hakotui.language.markdown import escape, fenced, markdown_table
 from hakotui.report import turn_text
-from hakotui.report.markdown import escape, fenced, markdown_table
 from hakotui.review.notes import Notes
 from hakotui.runs.attempts import steps_of
 from hakotui.runs.run import Row, Run

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from hakotui.language.markdown import escape, markdown_table
 from hakotui.language.terminal import visible
-from hakotui.report.markdown import escape, markdown_table
 from hakotui.review.notes import Notes
 from tests.builders import (
     assessed,

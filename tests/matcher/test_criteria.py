@@ -4,11 +4,11 @@ from hakotui.config.settings import Settings
 from hakotui.matcher.evaluation import Evaluation
 from hakotui.matcher.labels import Labels, store_label
 from hakotui.matcher.matching import Matcher
+from hakotui.matcher.reports.as_json import Findings, summary_json
+from hakotui.matcher.reports.as_text import summary_markdown, summary_text
 from hakotui.matcher.samples import Collector
 from hakotui.matcher.truth import case_of
 from hakotui.metrics.assessment import assess
-from hakotui.report.matcher_json import Findings, summary_json
-from hakotui.report.matcher_text import summary_markdown, summary_text
 from tests.builders import retried, turn, write_run
 from tests.matcher.helpers import TEA_WORLD, denied, load, tea_run
 

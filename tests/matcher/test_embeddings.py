@@ -31,7 +31,7 @@ class TableEmbedder:
 
 @pytest.fixture
 def table_model(monkeypatch):
-    monkeypatch.setattr("hakotui.language.embedding.load_embedder", lambda *_: TableEmbedder())
+    monkeypatch.setattr("hakotui.models.embedding.load_embedder", lambda *_: TableEmbedder())
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_suggests_or_abstains(table_model, query, world, found):
 
 
 def test_the_default_never_loads_a_model(monkeypatch):
-    monkeypatch.setattr("hakotui.language.embedding.load_embedder", None)
+    monkeypatch.setattr("hakotui.models.embedding.load_embedder", None)
     assert match("自転車", ["bicycle"]).candidates == ()
 
 

@@ -62,7 +62,7 @@ class CarelessEmbedder:
 
 @pytest.fixture(autouse=True)
 def careless_model(monkeypatch):
-    monkeypatch.setattr("hakotui.language.embedding.load_embedder", lambda *_: CarelessEmbedder())
+    monkeypatch.setattr("hakotui.models.embedding.load_embedder", lambda *_: CarelessEmbedder())
 
 
 @given(operations())

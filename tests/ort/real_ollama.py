@@ -15,10 +15,10 @@ from huggingface_hub import snapshot_download
 
 from hakotui.config.ort import OrtSettings
 from hakotui.config.settings import Settings
-from hakotui.language.model_server import ServerError
+from hakotui.models.model_server import ServerError
 from hakotui.ort.chat import find_server, reply_to
+from hakotui.ort.reports.as_text import trial_text
 from hakotui.ort.transcripts.conversation import Message
-from hakotui.report.ort_text import trial_text
 from hakotui.tui.ort.app import OrtApp
 from tests.ort.keys import paste, press, start_live
 from tests.tui.driving import until

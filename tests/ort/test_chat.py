@@ -1,7 +1,7 @@
 import pytest
 
 from hakotui.config.ort import OrtSettings
-from hakotui.language.model_server import ServerError
+from hakotui.models.model_server import ServerError
 from hakotui.ort import steps
 from hakotui.ort.chat import find_server, reply_to
 from tests.ort.samples import SETTINGS

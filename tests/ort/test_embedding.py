@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from hakotui.config.embedding import EmbeddingSettings
-from hakotui.language.embedding import EmbedderUnavailable, load_embedder
-from hakotui.language.embedding_files import model_folder
 from hakotui.language.sentences import reply_sentences, within
+from hakotui.models.embedding import EmbedderUnavailable, load_embedder
+from hakotui.models.embedding_files import model_folder
 from hakotui.ort.scoring import score_turns
 from tests.ort.samples import ANCHOR, MOTIFS, PLAIN, read_cases
 

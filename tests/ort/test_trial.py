@@ -8,11 +8,11 @@ from hakotui.ort import steps
 from hakotui.ort.anchor import candidates
 from hakotui.ort.demo import start_demo
 from hakotui.ort.motifs import repeated_phrases
+from hakotui.ort.reports.rates import verdict_rates
 from hakotui.ort.review import review
 from hakotui.ort.store import event
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.verdict import Thresholds, TurnScore, judge
-from hakotui.report.ort_rates import verdict_rates
 from tests.ort.samples import ANCHOR, PLAIN, POOL, PREREG, SETTINGS, TALK, finished, frozen
 
 

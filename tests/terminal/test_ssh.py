@@ -33,11 +33,11 @@ def test_resizing_down_to_80x24_and_quitting():
 
 
 ENDLESS_DOWNLOAD = """
-import threading, hakotui.cli.main, hakotui.language.embedding
+import threading, hakotui.cli.main, hakotui.models.embedding
 def load_embedder(settings, progress):
     progress(30 << 20, 120 << 20)
     threading.Event().wait()
-hakotui.language.embedding.load_embedder = load_embedder
+hakotui.models.embedding.load_embedder = load_embedder
 hakotui.cli.main.main()
 """
 

@@ -3,10 +3,10 @@
 from collections import Counter
 
 from hakotui.config.matcher import MatcherName
+from hakotui.matcher.reports.as_text import score_cells, threshold_text
 from hakotui.matcher.result import Match
 from hakotui.matcher.samples import Sample
 from hakotui.metrics.figure import Figure, format_value
-from hakotui.report.matcher_text import score_cells, threshold_text
 from hakotui.tui.matcher.targets import Survey, Target
 from hakotui.tui.matcher.trace import NEEDS_WORLD, PLACE_TONES, match_lines
 from hakotui.tui.widgets.row_list import Column

@@ -12,7 +12,7 @@ from hakotui.config.matcher import MatcherName
 from hakotui.errors import InputError
 from hakotui.live.tracked import RunView
 from hakotui.matcher.labels import Verdict, store_label
-from hakotui.report.matcher_text import threshold_text
+from hakotui.matcher.reports.as_text import threshold_text
 from hakotui.tui.matcher import panes
 from hakotui.tui.matcher.picker import ObjectPicker
 from hakotui.tui.matcher.targets import Survey, Surveyor, Target, ask

@@ -11,10 +11,10 @@ from hakotui.live.tracked import RunView
 from hakotui.matcher.evaluation import Evaluation, Score, compared
 from hakotui.matcher.labels import Labels
 from hakotui.matcher.matching import Operation
+from hakotui.matcher.reports.outlook import Outlook, outlook
 from hakotui.matcher.result import Match, Objects
 from hakotui.matcher.samples import Collector, Sample
 from hakotui.matcher.truth import Case, case_of
-from hakotui.report.matcher_outlook import Outlook, outlook
 from hakotui.runs.run import Run
 from hakotui.tui.matcher.trace import screen_matcher
 

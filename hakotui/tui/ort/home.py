@@ -10,9 +10,9 @@ from textual.screen import Screen
 
 from hakotui.errors import InputError
 from hakotui.ort import steps
+from hakotui.ort.reports.as_text import figures_text
+from hakotui.ort.reports.rates import score_text
 from hakotui.ort.store import Store, TrialLog
-from hakotui.report.ort_rates import score_text
-from hakotui.report.ort_text import figures_text
 from hakotui.tui.ort import texts
 from hakotui.tui.ort.importing import ImportScreen
 from hakotui.tui.ort.live_setup import LiveSetupScreen

@@ -10,11 +10,11 @@ from textual.widgets import Input
 
 from hakotui.errors import InputError
 from hakotui.files.storage import write_atomically
-from hakotui.language.embedding import EmbedderUnavailable
+from hakotui.models.embedding import EmbedderUnavailable
 from hakotui.ort import steps
+from hakotui.ort.reports.as_markdown import ort_report
 from hakotui.ort.store import TrialLog
 from hakotui.ort.verdict import VERDICTS, verdict_title
-from hakotui.report.ort_markdown import ort_report
 from hakotui.tui.ort import texts
 from hakotui.tui.ort.base import StepScreen, go_on
 from hakotui.tui.ort.fields import Choice, Field

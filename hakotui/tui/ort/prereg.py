@@ -11,8 +11,8 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from hakotui.errors import InputError
-from hakotui.language.embedding import Embedder
 from hakotui.language.sentences import language_of
+from hakotui.models.embedding import Embedder
 from hakotui.ort import steps
 from hakotui.ort.calibration import offered_thresholds
 from hakotui.ort.prereg import Prereg, now, prereg_from

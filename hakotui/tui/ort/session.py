@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from hakotui.config.settings import Settings
-from hakotui.language.embedding import Embedder, load_embedder
+from hakotui.models.embedding import Embedder, load_embedder
 from hakotui.ort.store import Store
 from hakotui.tui.widgets.model_download import ModelDownload
 from hakotui.tui.widgets.styled_text import Text, styled

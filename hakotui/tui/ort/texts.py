@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from hakotui.ort.cues.checker import Check
-from hakotui.ort.record import caveats
+from hakotui.ort.reports.as_json import caveats
+from hakotui.ort.reports.as_text import figures_text, state_text
+from hakotui.ort.reports.rates import score_text, thresholds_text, verdict_rates
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.trial import Trial
 from hakotui.ort.verdict import verdict_title
-from hakotui.report.ort_rates import score_text, thresholds_text, verdict_rates
-from hakotui.report.ort_text import figures_text, state_text
 from hakotui.tui.widgets.styled_text import Hanging, Paragraph, Span, Text, fit, joined, styled
 
 _TONES = {"r0": "pass", "delayed": "pass", "partial": "warn", "invalid": "fail", "void": "fail"}

@@ -9,14 +9,14 @@ from typing import Any
 import click
 
 from hakotui.cli import common
-from hakotui.cli.ort_options import conversations_in, motif_option, role_option, typed
+from hakotui.cli.ort.options import conversations_in, motif_option, role_option, typed
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.files.storage import write_atomically
-from hakotui.language.embedding import Embedder, EmbedderUnavailable, load_embedder
 from hakotui.language.sentences import language_of
 from hakotui.language.terminal import one_line
+from hakotui.models.embedding import Embedder, EmbedderUnavailable, load_embedder
 from hakotui.ort import registry
 from hakotui.ort.anchor import require_one_sentence
 from hakotui.ort.calibration import offered_thresholds

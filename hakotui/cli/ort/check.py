@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from hakotui.cli import common
-from hakotui.cli.ort_options import STDIN, motif_option, read_stdin, typed
+from hakotui.cli.ort.options import STDIN, motif_option, read_stdin, typed
 from hakotui.config.loading import load_settings
 from hakotui.errors import InputError
 from hakotui.files.values import as_mapping, as_text, field_name

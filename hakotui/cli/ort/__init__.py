@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from hakotui.cli import common, ort_calibrate, ort_check, ort_prereg, ort_report, ort_score
+from hakotui.cli import common
 from hakotui.cli.monitor import has_terminal
+from hakotui.cli.ort import calibrate, check, prereg, report, score
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
@@ -45,19 +46,19 @@ def _demo(settings: Settings, store: Store, language: str) -> int:
         return OrtApp(settings, store, start_demo(store, language)).run_in_terminal()
     common.warn("DEMO: no terminal, so this is the result of the scripted sample conversation")
     log = play_demo(store, language)
-    if problem := ort_score.score_log(log, settings):
+    if problem := score.score_log(log, settings):
         common.warn(f"unscored: {problem}")
-    ort_score.show(log.trial, as_json=False)
+    score.show(log.trial, as_json=False)
     return 0
 
 
 for _each in (
-    ort_check.check,
-    ort_prereg.prereg,
-    ort_prereg.verify,
-    ort_score.score,
-    ort_calibrate.calibrate,
-    ort_report.report,
-    ort_report.list_trials,
+    check.check,
+    prereg.prereg,
+    prereg.verify,
+    score.score,
+    calibrate.calibrate,
+    report.report,
+    report.list_trials,
 ):
     command.add_command(_each)

@@ -3,13 +3,13 @@
 from collections import Counter
 from statistics import fmean
 
+from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
 from hakotui.ort.calibration import Calibration, Cut, spread
-from hakotui.ort.record import caveats
+from hakotui.ort.reports.as_json import caveats
+from hakotui.ort.reports.rates import score_text, thresholds_text
 from hakotui.ort.trial import Trial
 from hakotui.ort.verdict import verdict_title
-from hakotui.report.ort_rates import score_text, thresholds_text
-from hakotui.report.plain import plain_table
 
 _BINS, _BAR = 10, 16
 _STAGES = {

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from hakotui.language.markdown import escape, markdown_table
+from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
 from hakotui.matcher.evaluation import Evaluation, Score
+from hakotui.matcher.reports.as_json import Findings
 from hakotui.matcher.result import Match
 from hakotui.metrics.figure import UNKNOWN, Figure, format_value
-from hakotui.report.markdown import escape, markdown_table
 from hakotui.report.matcher_criterion import Criterion
-from hakotui.report.matcher_json import Findings
-from hakotui.report.plain import plain_table
 
 GRID_HEADER = ("Recall", "Precision", "FP rate", "F1")
 NO_SAMPLES = "No samples: nothing was blocked on a missing object, so there is nothing to score."

@@ -12,14 +12,14 @@ from hakotui.config.loading import load_settings
 from hakotui.errors import InputError
 from hakotui.files.jsontext import read_json
 from hakotui.files.storage import write_atomically
+from hakotui.language.plain_table import plain_table
 from hakotui.ort.masking import mask
-from hakotui.ort.record import record
+from hakotui.ort.reports.as_json import record
+from hakotui.ort.reports.as_markdown import ort_report
+from hakotui.ort.reports.as_text import state_text
+from hakotui.ort.reports.rates import verdict_rates
 from hakotui.ort.store import Store
 from hakotui.ort.trial import Trial
-from hakotui.report.ort_markdown import ort_report
-from hakotui.report.ort_rates import verdict_rates
-from hakotui.report.ort_text import state_text
-from hakotui.report.plain import plain_table
 
 
 @click.command()

@@ -7,14 +7,14 @@ from pathlib import Path
 import click
 
 from hakotui.cli import common
-from hakotui.cli.ort_options import conversations_in, role_option
+from hakotui.cli.ort.options import conversations_in, role_option
 from hakotui.config.loading import load_settings
 from hakotui.errors import InputError
-from hakotui.language.embedding import load_embedder
+from hakotui.models.embedding import load_embedder
 from hakotui.ort import calibration
 from hakotui.ort.pairs import LABELS, holds_pairs, read_pairs
+from hakotui.ort.reports.as_text import calibration_text
 from hakotui.ort.store import Store
-from hakotui.report.ort_text import calibration_text
 
 _ENOUGH = 10
 _SUFFIXES = (".md", ".txt", ".json", ".jsonl", ".csv", ".tsv")

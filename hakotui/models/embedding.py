@@ -31,12 +31,12 @@ class Embedder(Protocol):
 def load_embedder(settings: EmbeddingSettings, progress: Progress | None = None) -> Embedder:
     """Without `progress`, a first download draws its own bar on stderr."""
     if settings.url:
-        from hakotui.language.embedding_server import ServerEmbedder
+        from hakotui.models.embedding_server import ServerEmbedder
 
         return ServerEmbedder(settings.url, settings)
 
-    from hakotui.language.embedding_files import model_folder
-    from hakotui.language.embedding_local import load_local
+    from hakotui.models.embedding_files import model_folder
+    from hakotui.models.embedding_local import load_local
 
     folder = model_folder(settings, progress)
     return load_local(folder, folder.name if settings.folder else settings.model)

@@ -13,8 +13,8 @@ from sentencepiece import SentencePieceProcessor
 from hakotui.config.embedding import DEFAULT_MODEL
 from hakotui.errors import InputError
 from hakotui.files.jsontext import read_json
-from hakotui.language.embedding import EmbedderUnavailable, Vectors, unit_rows
-from hakotui.language.embedding_files import CONFIG, LIMITS, PIECES, WEIGHTS
+from hakotui.models.embedding import EmbedderUnavailable, Vectors, unit_rows
+from hakotui.models.embedding_files import CONFIG, LIMITS, PIECES, WEIGHTS
 
 _WORDS = "embeddings.word_embeddings.weight"
 _START, _END, _UNKNOWN = 0, 2, 3

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from hakotui.language.markdown import escape, markdown_table
 from hakotui.language.sentences import language_of
-from hakotui.ort.record import caveats
+from hakotui.ort.reports.as_json import caveats
+from hakotui.ort.reports.rates import score_text, thresholds_text, verdict_rates
 from hakotui.ort.trial import Trial
 from hakotui.ort.verdict import VERDICTS
-from hakotui.report.markdown import escape, markdown_table
-from hakotui.report.ort_rates import score_text, thresholds_text, verdict_rates
 
 Filter = Callable[[str], str]
 _EXCERPT = 200

@@ -8,10 +8,10 @@ import numpy as np
 
 from hakotui.config.embedding import EmbeddingSettings
 from hakotui.files.jsontext import parse_json
-from hakotui.language import model_server
-from hakotui.language.embedding import EmbedderUnavailable, Vectors, unit_rows
-from hakotui.language.model_server import ServerError
 from hakotui.language.sentences import within
+from hakotui.models import model_server
+from hakotui.models.embedding import EmbedderUnavailable, Vectors, unit_rows
+from hakotui.models.model_server import ServerError
 
 _BATCH = 64
 

@@ -9,19 +9,19 @@ from pathlib import Path
 import click
 
 from hakotui.cli import common
-from hakotui.cli.ort_options import conversations_in, role_option
+from hakotui.cli.ort.options import conversations_in, role_option
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
-from hakotui.language.embedding import EmbedderUnavailable, load_embedder
+from hakotui.models.embedding import EmbedderUnavailable, load_embedder
 from hakotui.ort import posthoc, registry, steps
 from hakotui.ort.prereg import parse_prereg, sha256_of
-from hakotui.ort.record import record
+from hakotui.ort.reports.as_json import record
+from hakotui.ort.reports.as_text import trial_text
 from hakotui.ort.store import Store, TrialLog
 from hakotui.ort.transcripts.conversation import Conversation
 from hakotui.ort.transcripts.reading import pick
 from hakotui.ort.trial import Trial
-from hakotui.report.ort_text import trial_text
 
 
 @click.command()

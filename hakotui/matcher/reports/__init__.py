@@ -1,0 +1,1 @@
+"""The matcher's results as text, Markdown and JSON."""

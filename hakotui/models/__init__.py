@@ -1,0 +1,1 @@
+"""Language models: embeddings, and clients for chat and embedding servers."""

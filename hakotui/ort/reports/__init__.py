@@ -1,0 +1,1 @@
+"""Trials as text, Markdown and JSON."""
