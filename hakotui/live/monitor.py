@@ -11,10 +11,10 @@ from pathlib import Path
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.files.source import Stamp, stamp_of
-from hakotui.live.courtesy import Courtesy
-from hakotui.live.events import FileEvents
+from hakotui.live.file_events import FileEvents
 from hakotui.live.repeats import RepeatMarker
-from hakotui.live.tracked import RunView, TrackedRun
+from hakotui.live.screen_priority import ScreenPriority
+from hakotui.live.tracked_run import RunView, TrackedRun
 from hakotui.runs.discovery import RunLocation, absolute, discover
 from hakotui.runs.world import World
 
@@ -197,17 +197,17 @@ class Monitor:
         """Give the run on screen, then the first in the queue, one slice each."""
         if not self._jobs:
             return False
-        courtesy = Courtesy()
+        screen_priority = ScreenPriority()
         for location in dict.fromkeys((self.preferred, next(iter(self._jobs)))):
             if location is None or location not in self._jobs:
                 continue
             job, deadline = self._jobs.pop(location), time.monotonic() + seconds
             for _ in job:
-                courtesy.give_way()
+                screen_priority.give_way()
                 if time.monotonic() > deadline:
                     self._jobs[location] = job  # to the back, so a huge run holds up no other
                     break
-        courtesy.give_way()  # or the screen would take the new view in the middle of a key
+        screen_priority.give_way()  # or the screen would take the new view in the middle of a key
         return True
 
     def _publish(self) -> None:

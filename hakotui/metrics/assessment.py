@@ -7,7 +7,7 @@ from hakotui.config.settings import Settings
 from hakotui.metrics.evidence import on_evidence, why_unknown
 from hakotui.metrics.findings import find_all
 from hakotui.metrics.gates import VERDICT_TITLES, judge, verdict_of
-from hakotui.metrics.ledger import Ledger
+from hakotui.metrics.running_tallies import RunningTallies
 from hakotui.metrics.scopes import Scopes
 from hakotui.metrics.validity import identical_groups
 from hakotui.runs.reader import state_of
@@ -17,10 +17,12 @@ from hakotui.runs.run import Run
 class Assessment:
     """A run judged at one moment. Later turns do not change it."""
 
-    def __init__(self, ledger: Ledger, settings: Settings, condition: str | None = None) -> None:
-        self.run = ledger.run
+    def __init__(
+        self, running: RunningTallies, settings: Settings, condition: str | None = None
+    ) -> None:
+        self.run = running.run
         self.state = state_of(self.run, time.time(), settings.monitor)
-        self.scopes = Scopes(ledger, self.state, condition)
+        self.scopes = Scopes(running, self.state, condition)
         on_figures = judge(self.scopes.gated.__getitem__, settings.thresholds)
         self.findings = find_all(self.scopes, on_figures, settings.thresholds)
         self.gates = on_evidence(on_figures, self.findings, self.scopes, settings.thresholds)
@@ -113,10 +115,10 @@ class Assessment:
 
 
 def assess(run: Run, settings: Settings, condition: str | None = None) -> Assessment:
-    ledger = Ledger(run)
-    while not ledger.catch_up():
+    running = RunningTallies(run)
+    while not running.catch_up():
         pass
-    return Assessment(ledger, settings, condition)
+    return Assessment(running, settings, condition)
 
 
 def started_at(run: Run) -> datetime:

@@ -7,10 +7,10 @@ from hakotui.metrics.alignment import align
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.difference import Arm, Difference, difference_of
 from hakotui.metrics.figure import Figure, format_value
-from hakotui.metrics.figures import MEANINGS, Figures
+from hakotui.metrics.metric_table import RATES
+from hakotui.metrics.scope_figures import MEANINGS, ScopeFigures
 from hakotui.metrics.scopes import NO_NAME
 from hakotui.metrics.session_changes import session_changes
-from hakotui.metrics.table import RATES
 
 GATED = "gated"
 _ALWAYS_DIFFER = ("experiment_id", "generated_at")
@@ -154,7 +154,7 @@ def _arm(assessment: Assessment, conditions: Collection[str | None]) -> Arm:
     return Arm.of(name, assessment.scopes.sessions.of_conditions(conditions))
 
 
-def _changes(before: Figures, after: Figures, arms: tuple[Arm, Arm]) -> dict[str, Change]:
+def _changes(before: ScopeFigures, after: ScopeFigures, arms: tuple[Arm, Arm]) -> dict[str, Change]:
     paired = {name: difference_of(name, [(-1, arms[0]), (1, arms[1])], "after") for name in RATES}
     return {name: Change(before[name], after[name], paired.get(name)) for name in MEANINGS}
 

@@ -6,6 +6,7 @@ from math import inf
 from typing import Any, Literal
 
 from hakotui.metrics.figure import UNKNOWN, Unit, format_change, format_value
+from hakotui.metrics.metric_table import HIGHER_IS_BETTER, RATE_TITLES, RATES
 from hakotui.metrics.session_counts import (
     COUNT_OF,
     Block,
@@ -13,7 +14,6 @@ from hakotui.metrics.session_counts import (
     SessionCounts,
     profiles_by_block,
 )
-from hakotui.metrics.table import HIGHER_IS_BETTER, RATE_TITLES, RATES
 from hakotui.statistics.paired import Paired, paired_contrast
 from hakotui.statistics.rates import Interval
 

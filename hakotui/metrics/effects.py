@@ -6,9 +6,9 @@ from functools import cached_property
 from itertools import combinations
 
 from hakotui.metrics.difference import Arm, Difference, difference_of
+from hakotui.metrics.metric_table import RATES
 from hakotui.metrics.scopes import Scopes
 from hakotui.metrics.session_index import PairCounts
-from hakotui.metrics.table import RATES
 
 Pair = tuple[str, str]
 

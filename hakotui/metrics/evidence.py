@@ -7,11 +7,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from hakotui.config.settings import Thresholds
-from hakotui.metrics.figures import NOT_LOGGED, Figures
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import Gate, judge, withhold
+from hakotui.metrics.metric_table import METRICS
+from hakotui.metrics.scope_figures import NOT_LOGGED, ScopeFigures
 from hakotui.metrics.scopes import Scopes
-from hakotui.metrics.table import METRICS
 from hakotui.metrics.tally import Tally
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.turn import RETRY_BUDGET
@@ -95,7 +95,7 @@ def why_unknown(gate: Gate, findings: Sequence[Finding], scopes: Scopes) -> Unkn
     return Unknown(f"{gate.title} cannot be judged: {metric}, {note}.", file_mend or mend)
 
 
-def lacks_gate_field(turn: Outcome, gated: Figures) -> bool:
+def lacks_gate_field(turn: Outcome, gated: ScopeFigures) -> bool:
     """Whether a turn did not log an input of Gate-3A that other gated turns have."""
     metrics = (METRICS[name] for name in _LOGGED_AS if gated[name].unlogged)
     return turn.gm_on and any(metric.amount(turn) is None for metric in metrics)
@@ -110,7 +110,7 @@ def _how_far(scopes: Scopes) -> str:
     return f"It got as far as {held:,}{of} gated turn(s)."
 
 
-def _with_give_ups(gated: Figures, unjudged: int) -> Figures:
+def _with_give_ups(gated: ScopeFigures, unjudged: int) -> ScopeFigures:
     """Unjudged turns that are among the gated ones become give-ups; the others are added."""
     outcomes: Counter[Outcome] = Counter()
     for outcome, turns in gated.tally.outcomes.items():
@@ -121,7 +121,7 @@ def _with_give_ups(gated: Figures, unjudged: int) -> Figures:
             outcomes[outcome] += turns
     if unjudged > 0:
         outcomes[_given_up(Outcome(allowed=True))] += unjudged
-    return Figures(Tally(outcomes))
+    return ScopeFigures(Tally(outcomes))
 
 
 def _given_up(turn: Outcome) -> Outcome:

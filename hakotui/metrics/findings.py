@@ -7,13 +7,13 @@ from hakotui.config.settings import Thresholds
 from hakotui.metrics import validity
 from hakotui.metrics.evidence import lacks_gate_field
 from hakotui.metrics.figure import Figure
-from hakotui.metrics.figures import Figures
 from hakotui.metrics.file_findings import between_files, in_files
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import Gate, judge
+from hakotui.metrics.metric_table import METRICS
 from hakotui.metrics.recorded import cannot_pass, in_recording
+from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.metrics.scopes import NO_NAME, Scopes
-from hakotui.metrics.table import METRICS
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.turn import GM_OFF_CONDITIONS, RETRY_BUDGET
 
@@ -88,7 +88,7 @@ def _never_ended(scopes: Scopes) -> Iterator[Finding]:
 
 
 def _llm_fallbacks(scopes: Scopes) -> Finding:
-    def count_in(figures: Figures) -> int:
+    def count_in(figures: ScopeFigures) -> int:
         return sum(n for turn, n in figures.tally.outcomes.items() if turn.llm_fallback)
 
     gated = count_in(scopes.gated)

@@ -6,9 +6,9 @@ from functools import cached_property, partial
 from itertools import islice
 
 from hakotui.metrics.figure import Figure
-from hakotui.metrics.figures import Figures
-from hakotui.metrics.ledger import Group, Ledger
 from hakotui.metrics.navigation import checked_moves
+from hakotui.metrics.running_tallies import Group, RunningTallies
+from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.metrics.tally import Tally
 from hakotui.runs.reader import State
 from hakotui.runs.run import Row
@@ -19,12 +19,12 @@ _GATED = ("C", "D")
 
 
 class Scopes:
-    def __init__(self, ledger: Ledger, state: State, condition: str | None = None) -> None:
+    def __init__(self, running: RunningTallies, state: State, condition: str | None = None) -> None:
         """`condition` gates on that one alone."""
-        self.run, self.state = ledger.run, state
-        self.row_count = ledger.counted
-        self._tallies = ledger.tallies()
-        self.sessions = ledger.sessions()
+        self.run, self.state = running.run, state
+        self.row_count = running.counted
+        self._tallies = running.tallies()
+        self.sessions = running.sessions()
         self.unsettled = self.run.unsettled
         played = {group[0] for group in self._tallies}
         # A warm-up step has no condition, and is no turn of the experiment.
@@ -54,26 +54,26 @@ class Scopes:
         return sum(tally.turns for (name, _), tally in self._tallies.items() if name is None)
 
     @cached_property
-    def everything(self) -> Figures:
+    def everything(self) -> ScopeFigures:
         return self._of_conditions(self.conditions)
 
     @cached_property
-    def by_condition(self) -> dict[str, Figures]:
+    def by_condition(self) -> dict[str, ScopeFigures]:
         return {name or NO_NAME: self._of_conditions([name]) for name in self.conditions}
 
     @cached_property
-    def by_scenario(self) -> dict[str, Figures]:
+    def by_scenario(self) -> dict[str, ScopeFigures]:
         """Over the gated turns; over all of them if there are none."""
         conditions = self.gated_conditions or self.conditions
         names = {scenario for condition, scenario in self._tallies if condition in conditions}
 
-        def of_scenario(name: str | None) -> Figures:
+        def of_scenario(name: str | None) -> ScopeFigures:
             figures = self._of_groups(lambda group: group[0] in conditions and group[1] == name)
             return replace(figures, sum_blocks=partial(self.sessions.blocks, conditions, [name]))
 
         return {name or NO_NAME: of_scenario(name) for name in sorted(names, key=lambda n: n or "")}
 
-    def of_session(self, session: Session) -> Figures:
+    def of_session(self, session: Session) -> ScopeFigures:
         rows = list(self.run.sessions[session])
         tally, moves = Tally.of(rows), list(checked_moves(self.run, [session]))
         tally.moves.update(result for _, result in moves)
@@ -81,14 +81,14 @@ class Scopes:
         def includes(other: Session) -> bool:
             return other == session
 
-        return Figures(tally, includes, lambda: rows, lambda: moves, self._crashes(includes))
+        return ScopeFigures(tally, includes, lambda: rows, lambda: moves, self._crashes(includes))
 
-    def _of_conditions(self, names: Collection[str | None]) -> Figures:
+    def _of_conditions(self, names: Collection[str | None]) -> ScopeFigures:
         reported = [totals for name, totals in self.run.info.totals.items() if name in names]
         figures = self._of_groups(lambda group: group[0] in names)
         return replace(figures, reported=reported, sum_blocks=partial(self.sessions.blocks, names))
 
-    def _of_groups(self, wanted: Callable[[Group], bool]) -> Figures:
+    def _of_groups(self, wanted: Callable[[Group], bool]) -> ScopeFigures:
         def includes(session: Session) -> bool:
             return wanted((session.condition, session.scenario))
 
@@ -96,7 +96,9 @@ class Scopes:
             return checked_moves(self.run, filter(includes, list(self.run.sessions)))
 
         tally = Tally.merged(tally for group, tally in self._tallies.items() if wanted(group))
-        return Figures(tally, includes, self.rows, moves, self._crashes(includes), self.unsettled)
+        return ScopeFigures(
+            tally, includes, self.rows, moves, self._crashes(includes), self.unsettled
+        )
 
     def _count_missing(self) -> int:
         """Gated turns that `results.json` counts but no file holds, unjudged ones aside."""

@@ -4,9 +4,9 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 from hakotui.metrics.alignment import Alignment, Divergence, position_of
+from hakotui.metrics.metric_table import RATE_TITLES
 from hakotui.metrics.scopes import Scopes
 from hakotui.metrics.session_counts import COUNT_OF, SessionCounts
-from hakotui.metrics.table import RATE_TITLES
 from hakotui.runs.sessions import Session
 from hakotui.statistics.rates import Count
 

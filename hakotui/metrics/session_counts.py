@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from msgspec import Struct
 
-from hakotui.metrics.table import RATES
+from hakotui.metrics.metric_table import RATES
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session

@@ -3,10 +3,10 @@
 from typing import Any
 
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.figures import MEANINGS, Figures
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import Criterion, Gate
-from hakotui.metrics.table import BREAKDOWNS
+from hakotui.metrics.metric_table import BREAKDOWNS
+from hakotui.metrics.scope_figures import MEANINGS, ScopeFigures
 
 MAX_LISTED_TURNS = 1000
 
@@ -38,7 +38,7 @@ def run_json(assessment: Assessment, *, sessions: bool = False) -> dict[str, Any
     return document
 
 
-def _figures_json(figures: Figures) -> dict[str, Any]:
+def _figures_json(figures: ScopeFigures) -> dict[str, Any]:
     return {
         "metrics": {name: figures[name].as_json() for name in MEANINGS},
         "breakdowns": {name: figures.breakdown(name) for name in BREAKDOWNS},

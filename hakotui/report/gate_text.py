@@ -6,9 +6,9 @@ from textwrap import wrap
 from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.figures import Figures
 from hakotui.metrics.gates import GATE_TITLES, QUIET_FAIL_SYMBOL, STATUS_SYMBOLS, Criterion
 from hakotui.metrics.repeats import REPEATS_EARLIER_RUN
+from hakotui.metrics.scope_figures import ScopeFigures
 
 LEGEND = (
     "~ close: the 95% interval crosses the target   * changed threshold   – unknown   "
@@ -69,7 +69,7 @@ def _wrapped(text: str, indent: str = "") -> list[str]:
     return wrap(one_line(text), 100, initial_indent=indent, subsequent_indent=indent)
 
 
-def scope_rows(title: str, scopes: dict[str, Figures]) -> list[list[str]]:
+def scope_rows(title: str, scopes: dict[str, ScopeFigures]) -> list[list[str]]:
     """A header, then the headline figures of each scope."""
     rows = [
         [f"{name} (GM off)" if figures.gm_off else name]

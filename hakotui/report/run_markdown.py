@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from hakotui.language.markdown import escape, markdown_table
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figure import Figure
-from hakotui.metrics.figures import MEANINGS
-from hakotui.metrics.table import BREAKDOWNS
+from hakotui.metrics.metric_table import BREAKDOWNS
+from hakotui.metrics.scope_figures import MEANINGS
 from hakotui.report.effects import effects_markdown
 from hakotui.report.gate_text import LEGEND, criterion_remark, scope_rows
 from hakotui.report.turn_markdown import turn_markdown

@@ -8,7 +8,7 @@ from textual.message import Message
 
 from hakotui.config.settings import Settings
 from hakotui.live.monitor import Monitor, Snapshot
-from hakotui.live.tracked import RunView
+from hakotui.live.tracked_run import RunView
 from hakotui.metrics.assessment import started_at
 from hakotui.metrics.recorded import CANNOT_PASS
 from hakotui.runs.discovery import RunLocation

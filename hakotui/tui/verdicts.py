@@ -1,6 +1,6 @@
 """How verdicts and gates look, wherever they are shown. Each look differs without colour too."""
 
-from hakotui.live.tracked import RunView
+from hakotui.live.tracked_run import RunView
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import (

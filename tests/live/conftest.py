@@ -3,15 +3,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from hakotui.live import rechecks, tracked
+from hakotui.live import rechecks, tracked_run
 
 
 @pytest.fixture(scope="module")
 def clock():
-    """The monotonic clock of tracked runs, which stands still until a test moves it."""
+    """The monotonic clock of tracked_run runs, which stands still until a test moves it."""
     fake = SimpleNamespace(now=1.0, time=time.time, thread_time=time.thread_time)
     fake.monotonic = lambda: fake.now
     with pytest.MonkeyPatch.context() as patch:
-        for module in (tracked, rechecks):
+        for module in (tracked_run, rechecks):
             patch.setattr(module, "time", fake)
         yield fake

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from hakotui.config.settings import Settings
 from hakotui.files import source
-from hakotui.live import tracked as tracked_module
-from hakotui.live.tracked import TrackedRun
+from hakotui.live import tracked_run as tracked_module
+from hakotui.live.tracked_run import TrackedRun
 from hakotui.runs import reader
 from hakotui.runs.discovery import RUN_FILES, RunLocation
 from tests.builders import (

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from hakotui.config.settings import MonitorSettings, Settings
 from hakotui.demo.simulation import Plan, simulate
-from hakotui.live.tracked import TrackedRun
+from hakotui.live.tracked_run import TrackedRun
 from hakotui.runs.discovery import RunLocation
 from hakotui.runs.formats import json_lines as json_lines_module
 from hakotui.runs.reader import state_of

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from hakotui.errors import InputError
-from hakotui.live.tracked import RunView
+from hakotui.live.tracked_run import RunView
 from hakotui.metrics.comparison import Comparison
 from hakotui.metrics.session_changes import SessionChange
 from hakotui.tui import differences, verdicts

@@ -11,7 +11,7 @@ from textual.widgets import Input
 from textual.worker import get_current_worker
 
 from hakotui.errors import InputError
-from hakotui.live.tracked import RunView
+from hakotui.live.tracked_run import RunView
 from hakotui.report.turn_markdown import turn_markdown
 from hakotui.review.issues import ISSUES, issue_of
 from hakotui.review.notes import Notes

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from hakotui.live.tracked import RunView
+from hakotui.live.tracked_run import RunView
 from hakotui.review.issues import issues_first
 from hakotui.review.search import Query
 from hakotui.runs.run import Row

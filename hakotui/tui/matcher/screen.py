@@ -10,7 +10,7 @@ from textual.worker import get_current_worker
 
 from hakotui.config.matcher import MatcherName
 from hakotui.errors import InputError
-from hakotui.live.tracked import RunView
+from hakotui.live.tracked_run import RunView
 from hakotui.matcher.labels import Verdict, store_label
 from hakotui.matcher.reports.as_text import threshold_text
 from hakotui.tui.matcher import panes

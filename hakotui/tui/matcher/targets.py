@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from hakotui.config.matcher import MatcherName
 from hakotui.config.settings import Settings
-from hakotui.live.tracked import RunView
+from hakotui.live.tracked_run import RunView
 from hakotui.matcher.evaluation import Evaluation, Score, compared
 from hakotui.matcher.labels import Labels
 from hakotui.matcher.matching import Operation

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.figures import MEANINGS
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import Criterion, Gate
+from hakotui.metrics.scope_figures import MEANINGS
 from hakotui.report.gate_text import criterion_remark
 from hakotui.runs.run import Row
 from hakotui.tui import verdicts

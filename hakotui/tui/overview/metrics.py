@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.figures import MEANINGS, Figures
-from hakotui.metrics.table import BREAKDOWNS
+from hakotui.metrics.metric_table import BREAKDOWNS
+from hakotui.metrics.scope_figures import MEANINGS, ScopeFigures
 from hakotui.tui.overview.gates import metric_selection
 from hakotui.tui.overview.tab import Entry, Selection, Tab, heading
 from hakotui.tui.widgets import phrases
@@ -18,7 +18,7 @@ _ROOM_FOR_COUNTS = 18
 class MetricsTab(Tab):
     def __init__(self) -> None:
         super().__init__((), id="metrics")
-        self._scopes: dict[str, Figures] = {}
+        self._scopes: dict[str, ScopeFigures] = {}
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         scopes = assessment.scopes

@@ -5,7 +5,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container, Horizontal
 
-from hakotui.live.tracked import RunView
+from hakotui.live.tracked_run import RunView
 from hakotui.runs.run import Row
 from hakotui.tui import differences, verdicts
 from hakotui.tui.overview.details import DetailsTab

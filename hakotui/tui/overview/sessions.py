@@ -5,8 +5,8 @@ from functools import cache
 from typing import overload
 
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.figures import Figures
-from hakotui.metrics.table import BREAKDOWNS
+from hakotui.metrics.metric_table import BREAKDOWNS
+from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.report.gate_text import HEADLINE_METRICS
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
@@ -52,7 +52,7 @@ class SessionsTab(Tab):
         self,
         key: str | Session,
         label: str,
-        work_out: Callable[[], Figures],
+        work_out: Callable[[], ScopeFigures],
         rows: Callable[[Assessment], Sequence[Row]],
     ) -> Entry:
         figures = cache(work_out)

@@ -9,7 +9,7 @@ from textual.binding import Binding
 from textual.widgets import Input
 
 from hakotui.language.folding import fold
-from hakotui.live.tracked import RunView
+from hakotui.live.tracked_run import RunView
 from hakotui.metrics.assessment import started_at
 from hakotui.metrics.gates import VERDICT_TITLES
 from hakotui.runs.discovery import RunLocation

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, cast
 from textual.binding import Binding
 from textual.screen import Screen
 
-from hakotui.live.tracked import RunView
+from hakotui.live.tracked_run import RunView
 from hakotui.tui.widgets.styled_text import styled
 from hakotui.tui.widgets.styled_view import OUTDATED
 from hakotui.tui.widgets.text_view import Note

@@ -1,9 +1,9 @@
 """How states and figures look, wherever they are shown."""
 
-from hakotui.live.tracked import RunView
+from hakotui.live.tracked_run import RunView
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figure import Figure
-from hakotui.metrics.figures import Figures
+from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.report.gate_text import HEADLINE_METRICS
 from hakotui.runs.discovery import RUN_PREFIX, RunLocation
 from hakotui.tui.widgets.styled_text import (
@@ -64,7 +64,7 @@ def figure_text(figure: Figure, *, counts: bool = True, narrow: bool = False) ->
     return [(figure.text, ""), ("ʳ" * (figure.basis == "reported"), "dim")]
 
 
-def conditions_table(conditions: dict[str, Figures]) -> list[Text]:
+def conditions_table(conditions: dict[str, ScopeFigures]) -> list[Text]:
     """Conditions side by side."""
     rows: list[list[Text]] = [["", *(styled(name, "bold") for name in conditions)]]
     if any(figures.gm_off for figures in conditions.values()):
@@ -76,7 +76,7 @@ def conditions_table(conditions: dict[str, Figures]) -> list[Text]:
     return table(rows, right_from=1)
 
 
-def scenarios_table(scenarios: dict[str, Figures]) -> list[Text]:
+def scenarios_table(scenarios: dict[str, ScopeFigures]) -> list[Text]:
     metrics = list(HEADLINE_METRICS)[:4]
     header = [styled(title, "dim") for title in ("", *(HEADLINE_METRICS[name] for name in metrics))]
     rows: list[list[Text]] = [

@@ -11,7 +11,7 @@ def _cpu_of_other_threads() -> float:
     return process_time() - thread_time()
 
 
-class Courtesy:
+class ScreenPriority:
     """For one stretch of work, in the thread that does it."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ from hakotui.config.settings import Settings
 from hakotui.files.source import Stamp
 from hakotui.live.rechecks import ContentCheck, world_file_stamps
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.ledger import Ledger
+from hakotui.metrics.running_tallies import RunningTallies
 from hakotui.runs.discovery import RunLocation
 from hakotui.runs.reader import RunReader, state_of
 from hakotui.runs.run import Run
@@ -46,7 +46,7 @@ class TrackedRun:
     ) -> None:
         self._settings = settings
         self._reader = RunReader(location, settings, scenarios)
-        self._ledger = Ledger(self._reader.run)
+        self._running = RunningTallies(self._reader.run)
         self._content: ContentCheck | None = None
         self._world_files: dict[Path, Stamp] = {}
         self._held_until: float | None = None
@@ -111,11 +111,11 @@ class TrackedRun:
         if self._should_hold_view(run):
             self.view = replace(self.view, progress=0.0)
             return
-        if self._ledger.run is not run:
-            self._ledger, self._world_files = Ledger(run), world_file_stamps(run)
-        while not self._ledger.catch_up():
+        if self._running.run is not run:
+            self._running, self._world_files = RunningTallies(run), world_file_stamps(run)
+        while not self._running.catch_up():
             yield
-        self.view = RunView(run, Assessment(self._ledger, self._settings))
+        self.view = RunView(run, Assessment(self._running, self._settings))
 
     def _read(self) -> Iterator[None]:
         began = time.monotonic()

@@ -9,8 +9,8 @@ from math import fsum
 
 from hakotui.metrics.blocks import Blocks
 from hakotui.metrics.figure import Figure, block_figure, format_value
+from hakotui.metrics.metric_table import BREAKDOWNS, METRICS, Metric
 from hakotui.metrics.navigation import ILLEGAL, LEGAL
-from hakotui.metrics.table import BREAKDOWNS, METRICS, Metric
 from hakotui.metrics.tally import LATENCY_OF, Tally
 from hakotui.runs.formats.results import Totals
 from hakotui.runs.outcome import Outcome
@@ -39,7 +39,7 @@ MEANINGS = {
 
 
 @dataclass
-class Figures:
+class ScopeFigures:
     """Each figure is worked out when first asked for, so hidden panes cost nothing."""
 
     tally: Tally

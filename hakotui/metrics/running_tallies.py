@@ -13,7 +13,7 @@ Group = tuple[str | None, str | None]  # condition, scenario
 _STEP = 2000  # turns: a few milliseconds' worth, which stay in the CPU's cache
 
 
-class Ledger:
+class RunningTallies:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.counted = 0
