@@ -7,10 +7,10 @@ from typing import Any
 
 from hakotui.config.matcher import MatcherName
 from hakotui.matcher.evaluation import Evaluation, Score
+from hakotui.matcher.reports.criterion import Criterion
 from hakotui.matcher.reports.outlook import Outlook, outlook
 from hakotui.matcher.truth import Case
 from hakotui.metrics.assessment import Assessment
-from hakotui.report.matcher_criterion import Criterion
 
 FORMAT = 1
 

@@ -8,9 +8,9 @@ from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
 from hakotui.matcher.evaluation import Evaluation, Score
 from hakotui.matcher.reports.as_json import Findings
+from hakotui.matcher.reports.criterion import Criterion
 from hakotui.matcher.result import Match
 from hakotui.metrics.figure import UNKNOWN, Figure, format_value
-from hakotui.report.matcher_criterion import Criterion
 
 GRID_HEADER = ("Recall", "Precision", "FP rate", "F1")
 NO_SAMPLES = "No samples: nothing was blocked on a missing object, so there is nothing to score."

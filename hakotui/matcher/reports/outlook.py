@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hakotui.matcher.evaluation import Evaluation, Score
+from hakotui.matcher.reports.blocks import missing_by_block, wrong_by_block
+from hakotui.matcher.reports.criterion import Criterion
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figure import Figure, block_figure, format_value
-from hakotui.report.matcher_blocks import missing_by_block, wrong_by_block
-from hakotui.report.matcher_criterion import Criterion
 from hakotui.runs.cards import MISSING_OBJECT
 from hakotui.runs.run import Row, Run
 from hakotui.statistics.rates import BlockRate
