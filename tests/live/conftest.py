@@ -8,7 +8,7 @@ from hakotui.live import rechecks, tracked_run
 
 @pytest.fixture(scope="module")
 def clock():
-    """The monotonic clock of tracked_run runs, which stands still until a test moves it."""
+    """The monotonic clock of tracked runs, which stands still until a test moves it."""
     fake = SimpleNamespace(now=1.0, time=time.time, thread_time=time.thread_time)
     fake.monotonic = lambda: fake.now
     with pytest.MonkeyPatch.context() as patch:
