@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from hakotui.matcher.evaluation import Evaluation, Score
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.session_counts import SessionCounts, block_of, count_in
+from hakotui.metrics.session_counts import COUNT_OF, SessionCounts, block_of
 from hakotui.runs.run import Run
 from hakotui.runs.sessions import Session
 from hakotui.statistics.rates import BlockRate
@@ -22,7 +22,7 @@ def missing_by_block(runs: Sequence[Assessment], saved: Counter[RunSession]) -> 
     )
     missing, turns = Counter[Hashable](), Counter[Hashable]()
     for run, counts in _distinct(gated):
-        events, trials = count_in(counts.profile, "missing_object_rate")
+        events, trials = COUNT_OF["missing_object_rate"](counts.profile)
         block = block_of(counts.session)
         missing[block] += max(events - saved[run, counts.session], 0)
         turns[block] += trials
