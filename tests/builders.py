@@ -2,8 +2,6 @@
 
 import csv
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 from hakotui.config.settings import Settings, Thresholds
@@ -15,7 +13,6 @@ from hakotui.runs.reader import read_run
 PROJECT = Path(__file__).resolve().parent.parent
 SHARED = PROJECT.parent / "shared"
 DEMO_RUNS = PROJECT / "demo_runs"
-HAKOTUI = [sys.executable, "-m", "hakotui"]
 
 WORLD = {
     "location": {"current": "台所"},
@@ -154,8 +151,3 @@ def figures_of(assessment):
     """Everything that is measured, without the run's name."""
     document = run_json(assessment, sessions=True)
     return {key: document[key] for key in document.keys() - {"name"}}
-
-
-def hakotui(*args, **options):
-    command = [*HAKOTUI, *map(str, args)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, **options)

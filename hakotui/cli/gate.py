@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -75,14 +76,20 @@ def command(
         from hakotui.report.gate_junit import gate_junit
 
         write_atomically(junit.resolve(), gate_junit(assessments, strict=strict))
-    if as_json:
-        for line in (line for each in assessments for line in problem_lines(each, strict=strict)):
-            common.warn(line)
-        documents = [run_json(each, sessions=sessions) for each in assessments]
-        common.print_json({"format": 1, "runs": documents})
-    else:
-        print(gate_text(assessments, details=details or len(runs) == 1, strict=strict))
+    with suppress(BrokenPipeError):  # behind `| head` the exit code is still the verdict
+        if as_json:
+            _print_json(assessments, strict=strict, sessions=sessions)
+        else:
+            print(gate_text(assessments, details=details or len(runs) == 1, strict=strict))
     return _exit_code(assessments, strict=strict)
+
+
+def _print_json(assessments: Sequence[Assessment], *, strict: bool, sessions: bool) -> None:
+    for assessment in assessments:
+        for line in problem_lines(assessment, strict=strict):
+            common.warn(line)
+    documents = [run_json(each, sessions=sessions) for each in assessments]
+    common.print_json({"format": 1, "runs": documents})
 
 
 def _exit_code(assessments: Sequence[Assessment], *, strict: bool) -> int:

@@ -5,8 +5,10 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
@@ -30,6 +32,8 @@ _COMMANDS = (
     "completion",
 )
 _OWN_OPTIONS = ("-h", "--help", "--version")
+# As a shell reports SIGINT and SIGPIPE.
+_INTERRUPTED, _READER_GONE = 130, 141
 
 
 class _Commands(click.Group):
@@ -49,6 +53,12 @@ class _Commands(click.Group):
         from click.shell_completion import CompletionItem
 
         return super().shell_complete(ctx, incomplete) or [CompletionItem(incomplete, type="file")]
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # click would exit with 1, which means a failed gate
+            return _READER_GONE
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         completing_first_word = ctx.resilient_parsing and not args
@@ -79,22 +89,33 @@ def main() -> NoReturn:
             # A plain ASCII locale is an unset one; any other must not crash a command.
             is_ascii = codecs.lookup(stream.encoding).name == "ascii"
             stream.reconfigure(encoding="utf-8" if is_ascii else None, errors="replace")
-    try:
-        code = cli.main(prog_name="hakotui", standalone_mode=False)
+    code = run(sys.argv[1:])
+    with suppress(OSError):
         sys.stdout.flush()
+    # The output may be full or closed, and Python would report that again at exit.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(code)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Runs one command line, without the program's name, and returns its exit code."""
+    try:
+        code = cli.main(list(arguments), prog_name="hakotui", standalone_mode=False)
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()
     except InputError as error:
-        _fail(str(error))
+        return _fail(str(error))
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
-        _fail(error.format_message() + (f" See {context.command_path} --help." if context else ""))
+        hint = f" See {context.command_path} --help." if context else ""
+        return _fail(error.format_message() + hint)
     except click.Abort:
-        sys.exit(130)
+        return _INTERRUPTED
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit would flush again
-        _fail(f"{error.filename or 'output'}: {describe_os_error(error)}")
-    sys.exit(code or 0)
+        return _fail(f"{error.filename or 'output'}: {describe_os_error(error)}")
+    return code or 0
 
 
-def _fail(message: str) -> NoReturn:
+def _fail(message: str) -> int:
     print(f"hakotui: {one_line(message)}", file=sys.stderr)
-    sys.exit(2)
+    return 2

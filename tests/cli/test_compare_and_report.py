@@ -11,16 +11,8 @@ from markdown_it import MarkdownIt
 from hakotui.language.markdown import escape, markdown_table
 from hakotui.language.terminal import visible
 from hakotui.review.notes import Notes
-from tests.builders import (
-    assessed,
-    gave_up,
-    hakotui,
-    turn,
-    turns,
-    write_csv,
-    write_results,
-    write_run,
-)
+from tests.builders import assessed, gave_up, turn, turns, write_csv, write_results, write_run
+from tests.commands import hakotui
 
 
 def compared(before, after):

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from hakotui.demo.finished import write_finished_runs
-from tests.builders import DEMO_RUNS, append_turns, gave_up, hakotui, turn, turns, write_run
+from tests.builders import DEMO_RUNS, append_turns, gave_up, turn, turns, write_run
+from tests.commands import hakotui
 
 
 @pytest.fixture

@@ -4,16 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.builders import (
-    HAKOTUI,
-    append_turns,
-    gave_up,
-    hakotui,
-    sessions,
-    turns,
-    write_results,
-    write_run,
-)
+from tests.builders import append_turns, gave_up, sessions, turns, write_results, write_run
+from tests.commands import HAKOTUI, hakotui
 
 
 def test_strict_refuses_too_few_sessions_and_says_so(tmp_path):

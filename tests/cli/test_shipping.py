@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import hakotui as package
-from tests.builders import DEMO_RUNS, hakotui
+from tests.builders import DEMO_RUNS
+from tests.commands import hakotui, hakotui_process
 
 
 def test_version_and_public_api():
@@ -31,7 +32,7 @@ def test_bash_completion(line, offered):
 
 
 def test_gate_imports_nothing_heavy():
-    result = hakotui("gate", DEMO_RUNS, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    result = hakotui_process("gate", DEMO_RUNS, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "hakotui.metrics.gates" in imported
     assert imported.isdisjoint({"textual", "numpy", "aiohttp", "httpx", "sudachipy", "pydantic"})
@@ -44,3 +45,16 @@ def test_a_full_disk_under_the_output_is_one_line():
         command = [sys.executable, "-m", "hakotui", "gate", DEMO_RUNS, "--json"]
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (result.returncode, result.stderr) == (2, "hakotui: output: no space left on device\n")
+
+
+@pytest.mark.parametrize(
+    ("args", "code"),
+    [(["gate", "--json"], 0), (["gate"], 0), (["compare", "--json"], 141)],
+)
+def test_a_reader_that_leaves_early_is_not_a_failed_gate(args, code):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "hakotui", *args, *DEMO_RUNS.glob("*tuned*")]
+    result = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, text=True)
+    os.close(writing)
+    assert (result.returncode, result.stderr) == (code, "")

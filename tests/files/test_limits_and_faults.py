@@ -11,7 +11,8 @@ from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.storage import append_records, read_records, write_atomically
 from hakotui.runs.run import Run
 from hakotui.runs.world_files import read_world
-from tests.builders import DEMO_RUNS, append_turns, hakotui, json_lines, turn, turns, write_run
+from tests.builders import DEMO_RUNS, append_turns, json_lines, turn, turns, write_run
+from tests.commands import hakotui, hakotui_process
 from tests.tui.driving import sees, watching
 
 GIGABYTE = 1 << 30
@@ -37,7 +38,9 @@ def test_a_giant_file_is_refused_within_a_memory_cap(tmp_path, name, start, said
     with (tmp_path / "gm_2x2_x" / name).open("wb") as file:
         file.write(start + b"a" * 1000)
         file.truncate(GIGABYTE // 2)
-    result = hakotui("gate", tmp_path, preexec_fn=limited(resource.RLIMIT_AS, GIGABYTE // 4))
+    result = hakotui_process(
+        "gate", tmp_path, preexec_fn=limited(resource.RLIMIT_AS, GIGABYTE // 4)
+    )
     assert (result.returncode, said in result.stderr) == (2, True)
 
 
@@ -89,7 +92,7 @@ def test_a_full_disk_leaves_the_earlier_report_whole(tmp_path):
     args = ("report", next(DEMO_RUNS.glob("*tuned*")), "--output", tmp_path)
     assert hakotui(*args).returncode == 0
     before = {path: path.read_bytes() for path in tmp_path.glob("[!.]*")}
-    result = hakotui(*args, preexec_fn=limited(resource.RLIMIT_FSIZE, 2000))
+    result = hakotui_process(*args, preexec_fn=limited(resource.RLIMIT_FSIZE, 2000))
     assert (result.returncode, "cannot be written" in result.stderr) == (2, True)
     assert {path: path.read_bytes() for path in tmp_path.glob("[!.]*")} == before
     assert not list(tmp_path.glob(".*.tmp"))

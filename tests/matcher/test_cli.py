@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tests.builders import hakotui, json_lines, turns, write_json, write_run
+from tests.builders import json_lines, turns, write_json, write_run
+from tests.commands import hakotui
 from tests.matcher.helpers import TEA_WORLD, audited, denied, read_lines, tea_run
 
 NAMES = ["急須", "電気ケトル", "座布団"]

@@ -10,7 +10,8 @@ import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.builders import HAKOTUI, WORLD, assessed
+from tests.builders import WORLD, assessed
+from tests.commands import HAKOTUI
 
 
 class Gm(ThreadingHTTPServer):

@@ -10,7 +10,8 @@ import sys
 import pytest
 
 from hakotui import RunWriter
-from tests.builders import HAKOTUI, assessed, finding_counts, hakotui, turn, turns, write_run
+from tests.builders import assessed, finding_counts, turn, turns, write_run
+from tests.commands import HAKOTUI, hakotui, hakotui_process
 from tests.recording import test_recordings as events
 from tests.recording.rig import call, eventually, listening, only_run, step
 from tests.recording.test_wrapper import record
@@ -37,14 +38,16 @@ def small_disk():
 
 
 def test_a_killed_runner(gm, results):
-    assert hakotui(*record(gm, results, "step(0); os.kill(os.getpid(), 9)")).returncode == 137
+    assert (
+        hakotui_process(*record(gm, results, "step(0); os.kill(os.getpid(), 9)")).returncode == 137
+    )
     assert_withheld(results, "run_cut_short")
     assert "SIGKILL" in only_run(results).explanation
 
 
 def test_a_killed_recorder(gm, results):
     script = "step(0); os.kill(os.getppid(), 9)"
-    assert hakotui(*record(gm, results, script)).returncode == -9
+    assert hakotui_process(*record(gm, results, script)).returncode == -9
     assert_withheld(results, "end_not_seen")
 
 
@@ -61,7 +64,7 @@ def test_a_runner_that_swallows_ctrl_c(gm, results):
 
 def test_a_disk_that_stays_full(gm, results):
     script = "[step(number) for number in range(20)]"
-    assert hakotui(*record(gm, results, script), preexec_fn=small_disk).returncode == 0
+    assert hakotui_process(*record(gm, results, script), preexec_fn=small_disk).returncode == 0
     assert 0 < only_run(results).turns < 20
     assert_withheld(results, "end_not_seen")
 

@@ -7,7 +7,8 @@ import time
 
 import pytest
 
-from tests.builders import assessed, finding_counts, hakotui
+from tests.builders import assessed, finding_counts
+from tests.commands import hakotui_process
 from tests.recording.rig import call, eventually, listening, only_run, step
 
 RESET = "/v1/gm/session/exp_D_tea_time_0"
@@ -175,5 +176,5 @@ def test_wrong_calls(gm):
         (["--listen", gm.server_port, "--gm-url", gm.url], "own address"),
         (["--gm-url", gm.url, "--", "no-such-runner"], "no-such-runner: cannot be run"),
     ):
-        result = hakotui("record", *args)
+        result = hakotui_process("record", *args)
         assert (result.returncode, said in result.stderr, result.stderr.count("\n")) == (2, True, 1)

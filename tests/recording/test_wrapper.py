@@ -7,7 +7,8 @@ import pytest
 
 from hakotui.recording.capture.command_line import option_of, with_option
 from hakotui.recording.capture.redaction import redact_text
-from tests.builders import HAKOTUI, assessed, figures_of, finding_counts, hakotui
+from tests.builders import assessed, figures_of, finding_counts
+from tests.commands import HAKOTUI, hakotui_process
 from tests.recording.rig import eventually, listening, only_run
 from tests.tui.test_conversation import draw_every_turn
 
@@ -34,7 +35,7 @@ def test_output_and_exit_code_pass_through_and_that_is_no_gm_crash(gm, results):
     script = (
         "make_folder(); step(0); print('out'); print('api_key=abc', file=sys.stderr); sys.exit(7)"
     )
-    result = hakotui(*record(gm, results, script))
+    result = hakotui_process(*record(gm, results, script))
     run = only_run(results)
     assert (result.returncode, result.stdout, "api_key=abc" in result.stderr) == (7, "out\n", True)
     assert (run.run.name, run.state, run.turns) == ("gm_2x2_exp_20260101_000000", "crashed", 1)
@@ -43,14 +44,14 @@ def test_output_and_exit_code_pass_through_and_that_is_no_gm_crash(gm, results):
 
 
 def test_it_makes_a_directory_if_the_runner_does_not(gm, results):
-    assert hakotui(*record(gm, results, "step(0)")).returncode == 0
+    assert hakotui_process(*record(gm, results, "step(0)")).returncode == 0
     run = only_run(results)
     assert (run.state, run.turns, run.findings) == ("complete", 1, [])
 
 
 def test_with_nowhere_to_write_the_experiment_still_runs(gm, results):
     results.write_text("a file")
-    result = hakotui(*record(gm, results, "step(0); step(1)"))
+    result = hakotui_process(*record(gm, results, "step(0); step(1)"))
     assert (result.returncode, len(gm.requests), "still forwarding" in result.stderr) == (
         0,
         2,
@@ -60,7 +61,7 @@ def test_with_nowhere_to_write_the_experiment_still_runs(gm, results):
 
 def test_a_timeout_on_a_hanging_gm_is_a_crash(gm, results):
     gm.script = gm.hang
-    assert hakotui(*record(gm, results, "step(0, timeout=0.5)")).returncode == 1
+    assert hakotui_process(*record(gm, results, "step(0, timeout=0.5)")).returncode == 1
     assert only_run(results).scopes.gated["gm_crash_count"].value == 1
 
 
@@ -138,7 +139,9 @@ def test_traffic_alone_gives_the_runners_figures(shared, results):
         return {k: v["value"] for k, v in metrics if "latency" not in k}, figures["breakdowns"]
 
     with replayed(shared, "parallel", results) as (url, runner):
-        assert hakotui("record", "--", *runner, "--gm_url", url, "--no_files").returncode == 0
+        assert (
+            hakotui_process("record", "--", *runner, "--gm_url", url, "--no_files").returncode == 0
+        )
     run = only_run(results)
     assert condition_d(run) == condition_d(assessed(shared / "captures/parallel/run"))
     assert (run.state, run.findings, draw_every_turn(results)) == ("complete", [], 87)
@@ -148,7 +151,7 @@ def test_traffic_alone_gives_the_runners_figures(shared, results):
 def test_the_runners_files_take_over_and_the_attempts_stay(shared, results, way):
     with replayed(shared, "parallel", results) as (url, runner):
         if way == "wrap":
-            assert hakotui("record", "--", *runner, "--gm_url", url).returncode == 0
+            assert hakotui_process("record", "--", *runner, "--gm_url", url).returncode == 0
         else:
             with listening(url, results) as recorder:
                 subprocess.run(
@@ -162,7 +165,7 @@ def test_the_runners_files_take_over_and_the_attempts_stay(shared, results, way)
 
 def test_the_captured_crash(shared, results):
     with replayed(shared, "gm_crash", results) as (url, runner):
-        assert hakotui("record", "--", *runner, "--gm_url", url).returncode == 1
+        assert hakotui_process("record", "--", *runner, "--gm_url", url).returncode == 1
     run = only_run(results)
     assert (run.turns, run.scopes.gated["gm_crash_count"].value) == (16, 1)
     assert (run.state, run.verdict, draw_every_turn(results)) == ("crashed", "p0_blocked", 17)

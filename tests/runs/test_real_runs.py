@@ -3,7 +3,8 @@ import json
 import pytest
 
 from hakotui.runs.discovery import discover
-from tests.builders import assessed, counts, finding_counts, hakotui
+from tests.builders import assessed, counts, finding_counts
+from tests.commands import hakotui
 
 
 def test_gate_agrees_with_every_expected_figure(shared):

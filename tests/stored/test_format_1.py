@@ -8,7 +8,8 @@ import pytest
 from hakotui.matcher.labels import Labels
 from hakotui.matcher.result import Objects
 from hakotui.review.notes import Notes
-from tests.builders import assessed, hakotui
+from tests.builders import assessed
+from tests.commands import hakotui
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 
 import pyte
 
-from tests.builders import HAKOTUI
+from tests.commands import HAKOTUI
 
 _PATIENCE_SECONDS = 30  # only ends a test that would hang
 

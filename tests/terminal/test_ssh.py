@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.builders import DEMO_RUNS, gave_up, hakotui, turn, write_run
+from tests.builders import DEMO_RUNS, gave_up, turn, write_run
+from tests.commands import hakotui
 from tests.matcher.helpers import tea_run
 from tests.terminal.session import running
 
