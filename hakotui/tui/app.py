@@ -1,25 +1,18 @@
 """The monitor app: carries the monitor's snapshots to whichever screen is showing."""
 
 import time
-from itertools import takewhile
-from typing import TYPE_CHECKING
 
 from textual.message import Message
 
 from hakotui.config.settings import Settings
 from hakotui.live.monitor import Monitor, Snapshot
-from hakotui.live.tracked_run import RunView
-from hakotui.metrics.assessment import started_at
 from hakotui.metrics.recorded import CANNOT_PASS
 from hakotui.runs.discovery import RunLocation
-from hakotui.runs.run import Row
 from hakotui.tui.runs.screen import RunsScreen
+from hakotui.tui.shell import routes
 from hakotui.tui.shell.base_app import BaseApp
 from hakotui.tui.shell.live_screen import LiveScreen
 from hakotui.tui.widgets.phrases import short_name
-
-if TYPE_CHECKING:
-    from hakotui.tui.overview.tab import Selection
 
 _REPEAT_ALERT_SECONDS = 60  # a live gate near its target may flip with every turn
 
@@ -64,7 +57,7 @@ class MonitorApp(BaseApp):
         if self.snapshot.searched and not before.searched:
             self._there_at_start = set(self.snapshot.runs)
             if only := self._only_run(self.snapshot):
-                self.open_run(only)
+                self.on_open(routes.overview(self.snapshot.runs[only]))
         self._alert(before)
         if isinstance(self.screen, LiveScreen):
             self.screen.catch_up()
@@ -75,43 +68,6 @@ class MonitorApp(BaseApp):
         runs = list(snapshot.runs)
         is_one = len(given) == len(runs) == 1 and runs[0].path in (given[0], given[0].parent)
         return runs[0] if is_one else None
-
-    def open_run(self, location: RunLocation) -> None:
-        from hakotui.tui.overview.screen import OverviewScreen
-
-        self.monitor.preferred = location
-        self.push_screen(OverviewScreen(self.snapshot.runs[location]))
-
-    def open_turns(self, view: RunView, selection: "Selection | None" = None) -> None:
-        from hakotui.tui.conversation.screen import ConversationScreen
-
-        self.monitor.preferred = view.location
-        self.push_screen(ConversationScreen(view, selection))
-
-    def open_turn(self, view: RunView, row: Row) -> None:
-        from hakotui.tui.conversation.screen import ConversationScreen
-
-        self.push_screen(ConversationScreen(view, start=row))
-
-    def open_matcher(self, view: RunView) -> None:
-        from hakotui.tui.matcher.screen import MatcherScreen
-
-        if not isinstance(self.screen, MatcherScreen):
-            self.push_screen(MatcherScreen(view))
-
-    def compare(self, view: RunView, other: RunView | None = None) -> None:
-        """With `other`, or else with the run that started before this one."""
-        from hakotui.tui.compare.screen import CompareScreen
-
-        runs = sorted(self.snapshot.runs.values(), key=lambda each: started_at(each.run))
-        earlier = takewhile(lambda each: each.location != view.location, runs)
-        other = other or next(reversed(list(earlier)), None)
-        if other is None:
-            self.notify("No earlier run is being watched. In the list, space marks one to compare.")
-        elif not (view.assessment and other.assessment):
-            self.notify("Both runs must have been read first.")
-        else:
-            self.push_screen(CompareScreen(*sorted((other, view), key=lambda v: started_at(v.run))))
 
     def _alert(self, before: Snapshot) -> None:
         """Tell of gates that have just turned red, or can no longer pass."""

@@ -7,11 +7,9 @@ from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.comparison import GATED, Change, Comparison
 from hakotui.report.interval_bar import reach_of
 from hakotui.runs.run import Row
-from hakotui.tui import verdicts
-from hakotui.tui.differences import bar_text, sentence_text
-from hakotui.tui.overview.gates import finding_selection
-from hakotui.tui.overview.tab import Selection
-from hakotui.tui.widgets import phrases
+from hakotui.tui.shell.turn_selection import Selection, finding_selection
+from hakotui.tui.widgets import phrases, verdicts
+from hakotui.tui.widgets.differences import bar_text, sentence_text
 from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.styled_text import Text, joined, styled
 

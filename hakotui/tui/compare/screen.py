@@ -10,11 +10,11 @@ from hakotui.errors import InputError
 from hakotui.live.tracked_run import RunView
 from hakotui.metrics.comparison import Comparison
 from hakotui.metrics.session_changes import SessionChange
-from hakotui.tui import differences, verdicts
 from hakotui.tui.compare import changes, sessions
 from hakotui.tui.compare.changes import ChangeLine
+from hakotui.tui.shell import routes
 from hakotui.tui.shell.live_screen import LiveScreen
-from hakotui.tui.widgets import phrases
+from hakotui.tui.widgets import differences, phrases, verdicts
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.styled_text import joined, styled
@@ -53,7 +53,7 @@ class CompareScreen(LiveScreen):
 
     def show_snapshot(self) -> None:
         """A comparison is of one moment; say so once a run has moved on."""
-        runs = self.monitor_app.snapshot.runs
+        runs = self.snapshot.runs
         moved_on = any(runs.get(view.location) is not view for view in self._views)
         names = " → ".join(phrases.short_name(view.location) for view in self._views)
         self._title.show(names, status=styled("a run has changed since" * moved_on, "warn"))
@@ -101,15 +101,19 @@ class CompareScreen(LiveScreen):
     def _open_session(self, message: RowList.Selected) -> None:
         change: SessionChange = message.item
         if at := change.divergence:
-            self.monitor_app.open_turn(self._views[at.after is not None], at.row)
+            self.app.post_message(routes.turns(self._views[at.after is not None], start=at.row))
         else:
-            self.monitor_app.open_turn(self._views[1], self._views[1].run.sessions[change.after][0])
+            self.app.post_message(
+                routes.turns(self._views[1], start=self._views[1].run.sessions[change.after][0])
+            )
 
     @on(RowList.Selected, "#changes")
     def _open_turns(self, message: RowList.Selected) -> None:
         line: ChangeLine = message.item
         if line.selection:
-            self.monitor_app.open_turns(self._views[0 if line.in_before else 1], line.selection)
+            self.app.post_message(
+                routes.turns(self._views[0 if line.in_before else 1], line.selection)
+            )
 
     @on(TabStrip.Clicked)
     def _tab_clicked(self, message: TabStrip.Clicked) -> None:

@@ -8,9 +8,8 @@ from hakotui.metrics.comparison import Comparison
 from hakotui.metrics.session_changes import SessionChange
 from hakotui.report.turn_text import ending_text
 from hakotui.review.text_diff import character_diff
-from hakotui.tui.conversation.detail import diff_spans
 from hakotui.tui.widgets.row_list import Column
-from hakotui.tui.widgets.styled_text import Paragraph, Text, fit, styled, wrap
+from hakotui.tui.widgets.styled_text import Paragraph, Text, diff_spans, fit, styled, wrap
 
 COLUMNS = (
     Column("session, worst first", 24),

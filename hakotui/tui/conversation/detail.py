@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from hakotui.language.folding import find_folded
 from hakotui.report import turn_text
-from hakotui.review.text_diff import Pieces, character_diff
+from hakotui.review.text_diff import character_diff
 from hakotui.runs.attempts import Block, Step, steps_of
 from hakotui.runs.cards import parse_card
 from hakotui.runs.run import Row, Run
@@ -15,6 +15,7 @@ from hakotui.tui.widgets.styled_text import (
     Paragraph,
     Span,
     Text,
+    diff_spans,
     fit,
     highlighted,
     joined,
@@ -27,10 +28,6 @@ _LABEL_WIDTH = 10
 
 def labelled(label: str, body: Text, tone: str = "dim") -> Hanging:
     return Hanging(fit(styled(label, tone), _LABEL_WIDTH), body)
-
-
-def diff_spans(pieces: Pieces, tone: str) -> list[Span]:
-    return [(text, f"{tone} underline" if differs else "") for text, differs in pieces]
 
 
 @dataclass

@@ -23,9 +23,10 @@ from hakotui.tui.conversation.bindings import BINDINGS
 from hakotui.tui.conversation.timeline import Timeline
 from hakotui.tui.conversation.turn_filter import TurnFilter
 from hakotui.tui.conversation.turn_panes import TurnPanes
-from hakotui.tui.overview.tab import Selection
+from hakotui.tui.shell import routes
 from hakotui.tui.shell.dialogs import AskScreen, TextScreen
 from hakotui.tui.shell.live_screen import RunScreen
+from hakotui.tui.shell.turn_selection import Selection
 from hakotui.tui.widgets import phrases, turn_cells
 from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
@@ -42,14 +43,15 @@ class ConversationScreen(RunScreen):
     ) -> None:
         super().__init__(view)
         self._filter, self._wanted = TurnFilter(selection), start
-        is_live = view.assessment is not None and view.assessment.state in ("live", "waiting")
-        self.following = is_live and not (selection or start)
+        self.following = False
+        # Whether the run is live is known only once it has been read.
+        self._follow_if_live = not (selection or start)
         self._followed: Row | None = None
         self._notes = Notes(view.location)
         self._search_progress: float | None = None
         self._is_searching = self._search_again = False
         self._title, self._timeline = TitleBar(), Timeline()
-        self._panes = TurnPanes(self.monitor_app.settings)
+        self._panes = TurnPanes(self.settings)
         self._prompt = Prompt("Words, or scenario: speaker: condition: seed: reason: is:give_up")
         self.turns = RowList(turn_cells.COLUMNS, self._turn_cells, lambda row: row.key, id="turns")
         self.sessions = RowList((Column(""), Column("", 5)), self._session_cells, id="sessions")
@@ -82,6 +84,9 @@ class ConversationScreen(RunScreen):
         return [styled(session.label, "" if session.gm_on else "dim"), count]
 
     def show_run(self) -> None:
+        if self._follow_if_live and self.view.assessment:
+            self._follow_if_live = False
+            self.following = self.view.assessment.state in ("live", "waiting")
         if self._filter.query is None:
             self._search_progress = None
             self._list(self._filter.candidates(self.view))
@@ -156,7 +161,7 @@ class ConversationScreen(RunScreen):
         if index is None:
             self.notify(nothing_more, timeout=2)
             return
-        self.following = False
+        self.following = self._follow_if_live = False
         self.turns.move_to(index)
         self._show_turn()
 
@@ -177,7 +182,7 @@ class ConversationScreen(RunScreen):
     def _turn_selected(self) -> None:
         """In a narrowed list, show the turn among its neighbours; else read it."""
         if self._filter.is_narrowing:
-            self.app.push_screen(ConversationScreen(self.view, start=self.turns.current))
+            self.app.post_message(routes.turns(self.view, start=self.turns.current))
         else:
             self.set_focus(self._panes.text)
 
@@ -223,6 +228,7 @@ class ConversationScreen(RunScreen):
 
     def action_follow(self) -> None:
         self.following, self._followed = not self.following, None
+        self._follow_if_live = False
         self.show_run()
 
     def action_step_session(self, step: int) -> None:

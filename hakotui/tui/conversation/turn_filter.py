@@ -7,7 +7,7 @@ from hakotui.live.tracked_run import RunView
 from hakotui.review.issues import issues_first
 from hakotui.review.search import Query
 from hakotui.runs.run import Row
-from hakotui.tui.overview.tab import Selection
+from hakotui.tui.shell.turn_selection import Selection
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ from hakotui.tui.matcher import panes
 from hakotui.tui.matcher.picker import ObjectPicker
 from hakotui.tui.matcher.targets import Survey, Surveyor, Target, ask
 from hakotui.tui.matcher.trace import DOWNLOAD, NEEDS_WORLD
+from hakotui.tui.shell import routes
 from hakotui.tui.shell.live_screen import RunScreen
 from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
@@ -64,7 +65,7 @@ class MatcherScreen(RunScreen):
 
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
-        settings = self.monitor_app.settings
+        settings = self.settings
         self.method: MatcherName = settings.matcher.method
         self.threshold = settings.matcher.threshold
         self._surveyor = Surveyor(settings)
@@ -83,6 +84,9 @@ class MatcherScreen(RunScreen):
         yield from (self._title, self._download, self.targets)
         yield Container(self._detail, self._grid, id="matcher-panes")
         yield from (self._prompt, KeyBar())
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "matcher"  # this is it
 
     def show_run(self) -> None:
         self._show_title("working…" * (not self.targets.items or self.method == "embedding"))
@@ -153,7 +157,7 @@ class MatcherScreen(RunScreen):
         sample = target.sample if target and target.match else None
         lines: list[Paragraph]
         try:
-            settings, run = self.monitor_app.settings, self.view.run
+            settings, run = self.settings, self.view.run
             answers = ask(settings, run, sample, phrase, self.method, self.threshold)
             lines = panes.query_lines(answers, sample)
         except InputError as error:
@@ -176,7 +180,7 @@ class MatcherScreen(RunScreen):
     @on(RowList.Selected)
     def _open_turn(self, message: RowList.Selected) -> None:
         if row := message.item.sample.row:
-            self.monitor_app.open_turn(self.view, row)
+            self.app.post_message(routes.turns(self.view, start=row))
 
     def action_ask(self) -> None:
         self._prompt.open()

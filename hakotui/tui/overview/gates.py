@@ -7,9 +7,9 @@ from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import Criterion, Gate
 from hakotui.metrics.scope_figures import MEANINGS
 from hakotui.report.gate_text import criterion_remark
-from hakotui.runs.run import Row
-from hakotui.tui import verdicts
-from hakotui.tui.overview.tab import Entry, Selection, Tab
+from hakotui.tui.overview.tab import Entry, Tab
+from hakotui.tui.shell.turn_selection import finding_selection, metric_selection
+from hakotui.tui.widgets import verdicts
 from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.styled_text import Paragraph, Text, fit, joined, styled
 
@@ -38,17 +38,6 @@ class GatesTab(Tab):
             entry for gate in assessment.gates.values() for entry in _gate_entries(gate, assessment)
         )
         return [*map(_finding_entry, assessment.findings), *gates]
-
-
-def metric_selection(name: str) -> Selection:
-    return Selection(name, lambda assessment: assessment.scopes.gated.rows_behind(name))
-
-
-def finding_selection(code: str) -> Selection:
-    def rows(assessment: Assessment) -> Sequence[Row]:
-        return next((each.rows() for each in assessment.findings if each.code == code), ())
-
-    return Selection(code, rows)
 
 
 def _finding_entry(finding: Finding) -> Entry:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.metric_table import BREAKDOWNS
 from hakotui.metrics.scope_figures import MEANINGS, ScopeFigures
-from hakotui.tui.overview.gates import metric_selection
-from hakotui.tui.overview.tab import Entry, Selection, Tab, heading
+from hakotui.tui.overview.tab import Entry, Tab, heading
+from hakotui.tui.shell.turn_selection import Selection, metric_selection
 from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.styled_text import Paragraph, Text, joined, styled

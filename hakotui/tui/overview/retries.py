@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from hakotui.metrics.assessment import Assessment
 from hakotui.review.retry_groups import Groups, RetryGrouper
 from hakotui.runs.run import Row
-from hakotui.tui.overview.tab import Entry, Selection, Tab, heading
+from hakotui.tui.overview.tab import Entry, Tab, heading
+from hakotui.tui.shell.turn_selection import Selection
 from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.styled_text import Text, styled
 

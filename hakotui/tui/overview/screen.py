@@ -7,7 +7,6 @@ from textual.containers import Container, Horizontal
 
 from hakotui.live.tracked_run import RunView
 from hakotui.runs.run import Row
-from hakotui.tui import differences, verdicts
 from hakotui.tui.overview.details import DetailsTab
 from hakotui.tui.overview.effects import EffectsTab
 from hakotui.tui.overview.gates import GatesTab
@@ -16,9 +15,10 @@ from hakotui.tui.overview.retries import RetriesTab
 from hakotui.tui.overview.sessions import SessionsTab
 from hakotui.tui.overview.tab import Tab
 from hakotui.tui.overview.trends import Trends
+from hakotui.tui.shell import routes
 from hakotui.tui.shell.dialogs import TextScreen
 from hakotui.tui.shell.live_screen import RunScreen
-from hakotui.tui.widgets import phrases, turn_cells
+from hakotui.tui.widgets import differences, phrases, turn_cells, verdicts
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.styled_text import Text, joined, styled, width_of
@@ -117,9 +117,9 @@ class OverviewScreen(RunScreen):
     def _open_turns(self, message: RowList.Selected) -> None:
         item, judged = message.item, self.view.assessment
         if isinstance(item, Row):
-            self.monitor_app.open_turn(self.view, item)
+            self.app.post_message(routes.turns(self.view, start=item))
         elif item.selection and judged and not item.explains and item.selection.rows(judged):
-            self.monitor_app.open_turns(self.view, item.selection)
+            self.app.post_message(routes.turns(self.view, item.selection))
         elif item.selection:
             about = [
                 *item.about(),
@@ -128,10 +128,10 @@ class OverviewScreen(RunScreen):
             self.app.push_screen(TextScreen(item.selection.title, about, wide=item.explains))
 
     def action_turns(self) -> None:
-        self.monitor_app.open_turns(self.view)
+        self.app.post_message(routes.turns(self.view))
 
     def action_compare(self) -> None:
-        self.monitor_app.compare(self.view)
+        self.open_comparison(self.view)
 
     @on(TabStrip.Clicked)
     async def _tab_clicked(self, message: TabStrip.Clicked) -> None:

@@ -10,7 +10,8 @@ from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.report.gate_text import HEADLINE_METRICS
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
-from hakotui.tui.overview.tab import Entry, Selection, Tab, heading
+from hakotui.tui.overview.tab import Entry, Tab, heading
+from hakotui.tui.shell.turn_selection import Selection
 from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.styled_text import Paragraph, Text, joined, styled

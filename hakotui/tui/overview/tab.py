@@ -7,18 +7,10 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from hakotui.metrics.assessment import Assessment
-from hakotui.runs.run import Row
+from hakotui.tui.shell.turn_selection import Selection
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.styled_text import Paragraph, Text
 from hakotui.tui.widgets.text_view import Note, TextView
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Some of a run's turns. It is a function of the assessment so that it stays live."""
-
-    title: str
-    rows: Callable[[Assessment], Sequence[Row]]
 
 
 @dataclass(frozen=True)

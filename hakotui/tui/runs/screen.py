@@ -13,9 +13,9 @@ from hakotui.live.tracked_run import RunView
 from hakotui.metrics.assessment import started_at
 from hakotui.metrics.gates import VERDICT_TITLES
 from hakotui.runs.discovery import RunLocation
-from hakotui.tui import verdicts
+from hakotui.tui.shell import routes
 from hakotui.tui.shell.live_screen import LiveScreen
-from hakotui.tui.widgets import phrases
+from hakotui.tui.widgets import phrases, verdicts
 from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.styled_text import Hanging, Paragraph, Text, styled
@@ -85,13 +85,13 @@ class RunsScreen(LiveScreen):
             self._show_list()
 
     async def on_screen_resume(self) -> None:  # type: ignore[override]
-        if self._is_covered and self.monitor_app.snapshot.searched and self.is_active:
+        if self._is_covered and self.snapshot.searched and self.is_active:
             self._is_covered = False
             await self.mount_all(self.compose())
             self.set_focus(self.runs)
 
     def _show_list(self, cursor: int | None = None) -> None:
-        snapshot, words = self.monitor_app.snapshot, fold(self._prompt.value).split()
+        snapshot, words = self.snapshot, fold(self._prompt.value).split()
         views = sorted(snapshot.runs.values(), key=lambda view: started_at(view.run), reverse=True)
         views.sort(key=_SORTS[self._sort])
         if words:
@@ -105,18 +105,18 @@ class RunsScreen(LiveScreen):
             f"{len(views)} of {total} runs" if words else f"{total} run{'s' * (total != 1)}",
             f"by {self._sort}{', reversed' * self._reversed}",
         ]
-        folders = [] if self.monitor_app.demo else self.monitor_app.monitor.paths
+        folders = [] if self.host.demo else self.host.monitor.paths
         trail = ", ".join(path.name or str(path) for path in folders)
         self._title.show(trail or "runs", status=styled(" · ".join(filter(None, status)), "dim"))
         self._show_preview()
 
     def _why_empty(self) -> str:
-        snapshot = self.monitor_app.snapshot
+        snapshot = self.snapshot
         if not snapshot.searched:
             return "\nLooking for runs…"
         if snapshot.runs:
             return "\nNo run matches the filter. Escape clears it."
-        folders = ", ".join(map(str, self.monitor_app.monitor.paths))
+        folders = ", ".join(map(str, self.host.monitor.paths))
         cause = "\n".join(map(str, snapshot.problems)) or f"No runs in {folders} yet."
         return (
             f"\n{cause}\n\nA run shows here as soon as it appears. Or quit with q, and:\n\n"
@@ -127,7 +127,7 @@ class RunsScreen(LiveScreen):
 
     @on(RowList.Highlighted)
     def _show_preview(self) -> None:
-        view, problems = self.runs.current, self.monitor_app.snapshot.problems
+        view, problems = self.runs.current, self.snapshot.problems
         self._preview.display = view is not None
         if view is None:
             return
@@ -142,7 +142,7 @@ class RunsScreen(LiveScreen):
     @on(RowList.Selected)
     def action_open(self) -> None:
         if view := self.runs.current:
-            self.monitor_app.open_run(view.location)
+            self.app.post_message(routes.overview(view))
 
     def _cells(self, view: RunView) -> list[Text]:
         mark = ("◆ " * (view.location == self._marked), "accent")
@@ -150,11 +150,11 @@ class RunsScreen(LiveScreen):
 
     def action_turns(self) -> None:
         if view := self.runs.current:
-            self.monitor_app.open_turns(view)
+            self.app.post_message(routes.turns(view))
 
     def action_matcher(self) -> None:
         if view := self.runs.current:
-            self.monitor_app.open_matcher(view)
+            self.app.post_message(routes.matcher(view))
 
     def action_mark(self) -> None:
         if view := self.runs.current:
@@ -163,16 +163,14 @@ class RunsScreen(LiveScreen):
 
     def action_compare(self) -> None:
         if view := self.runs.current:
-            marked = self.monitor_app.snapshot.runs.get(self._marked or view.location)
-            self.monitor_app.compare(view, None if marked is view else marked)
+            marked = self.snapshot.runs.get(self._marked or view.location)
+            self.open_comparison(view, None if marked is view else marked)
 
     def action_ort(self) -> None:
-        from hakotui.tui.ort.home import OrtHomeScreen
-
-        if self.monitor_app.demo:  # real trials must not be shown, or made, under the demo's label
+        if self.host.demo:  # real trials must not be shown, or made, under the demo's label
             self.notify("ORT has a demo of its own: hakotui ort --demo")
         else:
-            self.app.push_screen(OrtHomeScreen())
+            self.app.post_message(routes.ort())
 
     def action_filter(self) -> None:
         self._prompt.open()

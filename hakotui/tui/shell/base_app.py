@@ -17,6 +17,7 @@ from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.language.terminal import visible
 from hakotui.tui.shell.driver import SshDriver, exit_within
+from hakotui.tui.shell.navigation import Open
 from hakotui.tui.shell.whole_lines import repaint_whole_lines
 
 _QUIT_GRACE_SECONDS = 1.0
@@ -48,6 +49,12 @@ class BaseApp(App[None]):
 
     def on_load(self) -> None:
         self.set_keymap(self.settings.keys)
+
+    def on_open(self, message: Open) -> None:
+        if message.replace:
+            self.switch_screen(message.make_screen())
+        else:
+            self.push_screen(message.make_screen())
 
     def run_in_terminal(self) -> int:
         if _no_colour() or self.console.color_system == "standard":

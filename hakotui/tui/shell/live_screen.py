@@ -1,17 +1,29 @@
 """Screens that follow the monitor. A hidden one does no work until it is shown again."""
 
-from typing import TYPE_CHECKING, cast
+from typing import Protocol, cast
 
 from textual.binding import Binding
 from textual.screen import Screen
 
+from hakotui.config.settings import Settings
+from hakotui.live.monitor import Monitor, Snapshot
 from hakotui.live.tracked_run import RunView
+from hakotui.metrics.assessment import started_at
+from hakotui.tui.shell import routes
 from hakotui.tui.widgets.styled_text import styled
 from hakotui.tui.widgets.styled_view import OUTDATED
 from hakotui.tui.widgets.text_view import Note
 
-if TYPE_CHECKING:
-    from hakotui.tui.app import MonitorApp
+BACK = Binding("escape,backspace", "back", "Back", key_display="esc", id="back")
+
+
+class Host(Protocol):
+    """What a live screen needs of the app that shows it."""
+
+    settings: Settings
+    demo: bool
+    monitor: Monitor
+    snapshot: Snapshot
 
 
 class LiveScreen(Screen[None]):
@@ -21,8 +33,16 @@ class LiveScreen(Screen[None]):
     _failure: str | None = None
 
     @property
-    def monitor_app(self) -> "MonitorApp":
-        return cast("MonitorApp", self.app)
+    def host(self) -> Host:
+        return cast(Host, self.app)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.host.snapshot
+
+    @property
+    def settings(self) -> Settings:
+        return self.host.settings
 
     def on_mount(self) -> None:
         self._is_composed = True
@@ -33,8 +53,12 @@ class LiveScreen(Screen[None]):
 
     def catch_up(self) -> None:
         if self._is_composed:
-            self._show_failure(self.monitor_app.snapshot.failure)
+            self._show_failure(self.snapshot.failure)
             self.show_snapshot()
+
+    def show_snapshot(self) -> None:
+        """Bring the screen in line with `snapshot`."""
+        raise NotImplementedError
 
     def _show_failure(self, failure: str | None) -> None:
         """While reading fails, say so above all else, and take the green out of old verdicts."""
@@ -46,16 +70,30 @@ class LiveScreen(Screen[None]):
             self.mount(Note(styled(f"✗ {failure}", "fail bold"), classes="failure"), before=0)
         self.set_class(bool(failure), OUTDATED)
 
-    def show_snapshot(self) -> None:
-        """Bring the screen in line with `monitor_app.snapshot`."""
-        raise NotImplementedError
+    def run_before(self, view: RunView) -> RunView | None:
+        """The watched run that started last before `view`."""
+        runs = sorted(self.snapshot.runs.values(), key=lambda each: started_at(each.run))
+        locations = [each.location for each in runs]
+        index = locations.index(view.location) if view.location in locations else 0
+        return runs[index - 1] if index else None
+
+    def open_comparison(self, view: RunView, other: RunView | None = None) -> None:
+        """With `other`, or else with the run before."""
+        other = other or self.run_before(view)
+        if other is None:
+            self.notify("No earlier run is being watched. In the list, space marks one to compare.")
+        elif not (view.assessment and other.assessment):
+            self.notify("Both runs must have been read first.")
+        else:
+            before, after = sorted((other, view), key=lambda each: started_at(each.run))
+            self.app.post_message(routes.compare(before, after))
 
 
 class RunScreen(LiveScreen):
     """A screen about one run. If the run is deleted, its last view stays, marked as gone."""
 
     BINDINGS = [
-        Binding("escape,backspace", "back", "Back", key_display="esc", id="back"),
+        BACK,
         Binding("m", "matcher", "Matcher: what missed names meant", show=False, id="run.matcher"),
     ]
 
@@ -64,9 +102,10 @@ class RunScreen(LiveScreen):
         self.view = view
         self.is_gone = False
         self._is_shown = False
+        self.host.monitor.preferred = view.location
 
     def show_snapshot(self) -> None:
-        latest = self.monitor_app.snapshot.runs.get(self.view.location)
+        latest = self.snapshot.runs.get(self.view.location)
         state = (latest or self.view, latest is None)
         if not self._is_shown or state != (self.view, self.is_gone):
             self._is_shown = True
@@ -78,7 +117,7 @@ class RunScreen(LiveScreen):
         raise NotImplementedError
 
     def action_matcher(self) -> None:
-        self.monitor_app.open_matcher(self.view)
+        self.app.post_message(routes.matcher(self.view))
 
     def action_back(self) -> None:
         self.app.pop_screen()

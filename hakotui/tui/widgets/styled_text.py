@@ -61,6 +61,11 @@ def highlighted(spans: Sequence[Span], ranges: Sequence[tuple[int, int]], tone: 
     return result
 
 
+def diff_spans(pieces: Iterable[tuple[str, bool]], tone: str) -> list[Span]:
+    """One side of a character diff, with the pieces that differ underlined in `tone`."""
+    return [(text, f"{tone} underline" if differs else "") for text, differs in pieces]
+
+
 def width_of(text: Text) -> int:
     return sum(cell_len(one_line(part)) for part, _ in spans_of(text))
 

@@ -1,0 +1,28 @@
+"""The monitor's screens, and what each is opened with. A new screen is one function here."""
+
+from hakotui.live.tracked_run import RunView
+from hakotui.runs.run import Row
+from hakotui.tui.shell.navigation import Open
+from hakotui.tui.shell.turn_selection import Selection
+
+
+def overview(view: RunView) -> Open:
+    return Open("overview.screen:OverviewScreen", view)
+
+
+def turns(view: RunView, selection: Selection | None = None, start: Row | None = None) -> Open:
+    """The turns of `selection`, or all of them, with the cursor on `start`."""
+    return Open("conversation.screen:ConversationScreen", view, selection, start)
+
+
+def compare(before: RunView, after: RunView) -> Open:
+    """Both runs must have an assessment."""
+    return Open("compare.screen:CompareScreen", before, after)
+
+
+def matcher(view: RunView) -> Open:
+    return Open("matcher.screen:MatcherScreen", view)
+
+
+def ort() -> Open:
+    return Open("ort.home:OrtHomeScreen")
