@@ -25,7 +25,7 @@ class Empty(App):
 Empty().run()
 """
 _REAL_RUNS = PROJECT.parent / "shared" / "real_runs"
-_SAMPLE_RUNS = _REAL_RUNS if _REAL_RUNS.is_dir() else PROJECT / "demo_runs"
+SAMPLE_RUNS = _REAL_RUNS if _REAL_RUNS.is_dir() else PROJECT / "demo_runs"
 _LIMIT_MS = 50
 _BADGE = "Resilience "  # the badges under the list, which come with the first verdict
 _TURN = next(full_size_turns(1)) | {"parsed_thought": "あとから来たターン。" * 12}
@@ -39,7 +39,7 @@ def _start_time(command: Command, text: str) -> float:
 def first_screen(data: Data) -> Iterator[bool]:
     """Usable: a list with a run's badges on it, or a run with turns on it."""
     for work, path, text in (
-        (_SAMPLE_RUNS.name, _SAMPLE_RUNS, _BADGE),
+        (SAMPLE_RUNS.name, SAMPLE_RUNS, _BADGE),
         ("500 runs", data.many_runs(500), _BADGE),
         ("100,000 turns", data.lines(100_000), "Z "),
         ("100,000 recorded turns", data.recording(100_000), "Z "),
@@ -154,7 +154,7 @@ def _idle_cost(command: Command, ready: str, seconds: float = 90) -> tuple[int, 
 
 def idle(data: Data) -> Iterator[bool]:
     _, empty = _idle_cost([sys.executable, "-c", _EMPTY_APP], "ready")
-    for work, path in ((_SAMPLE_RUNS.name, _SAMPLE_RUNS), ("500 runs", data.many_runs(500))):
+    for work, path in ((SAMPLE_RUNS.name, SAMPLE_RUNS), ("500 runs", data.many_runs(500))):
         sent, cpu = _idle_cost([*HAKOTUI, path], _BADGE)
         measured, baseline = f"{sent} bytes, {cpu:.2f}% CPU", f"an empty Textual app ({empty:.2f}%)"
         ratio = cpu / empty if empty else None

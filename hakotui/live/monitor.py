@@ -1,44 +1,44 @@
-"""The thread that finds runs, reads what changed, and publishes views."""
+"""The thread that keeps the watched runs current, and publishes snapshots of them."""
 
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from pathlib import Path
+from types import MappingProxyType
 
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
-from hakotui.files.source import Stamp, stamp_of
+from hakotui.live.append_watch import wait_for_appends
 from hakotui.live.file_events import FileEvents
 from hakotui.live.repeats import RepeatMarker
-from hakotui.live.screen_priority import ScreenPriority
-from hakotui.live.tracked_run import RunView, TrackedRun
-from hakotui.runs.discovery import RunLocation, absolute, discover
+from hakotui.live.tracked_run import RunView
+from hakotui.live.watched_runs import WatchedRuns
+from hakotui.runs.discovery import RunLocation, absolute
 from hakotui.runs.world import World
 
-_GROWING_POLL = 0.01  # only live runs, and only while there is one
-_SLOW_POLL = 0.7
-_POLL_CPU_SHARE = 0.001  # with hundreds of runs the full search slows down to stay within this
 _BUSY_PUBLISH_GAP = 0.2
 _WORK_SLICE = 0.02
 _FIRST_READ_SLICE = 0.06
 _FIRST_READ_PATIENCE = 0.3  # a slow disk must not hold the screen back
 _BURST_TURNS = 8
 _RETRY_SECONDS = 1.0
+_STALL_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    runs: dict[RunLocation, RunView] = field(default_factory=dict)
-    problems: Sequence[InputError] = ()
+    """Nothing that can be reached from here changes after it is published."""
+
+    runs: Mapping[RunLocation, RunView] = field(default_factory=dict)
+    problems: tuple[InputError, ...] = ()
     searched: bool = False
     failure: str | None = None  # why reading has stopped; `runs` may then be out of date
 
 
 class Monitor:
-    """`snapshot` is replaced, never changed; `on_change` is then called from the thread."""
+    """`snapshot` is replaced, never changed; `on_change` is then called from another thread."""
 
     def __init__(
         self, paths: Sequence[Path], settings: Settings, scenarios: Mapping[str, World]
@@ -48,30 +48,26 @@ class Monitor:
         self.snapshot = Snapshot()
         self.on_change: Callable[[], None] = lambda: None
         self.preferred: RunLocation | None = None  # the run on screen loads first
-        self._settings, self._scenarios = settings, scenarios
-        self._tracked: dict[RunLocation, TrackedRun] = {}
-        self._growing: list[RunLocation] = []
-        self._unfinished: list[RunLocation] = []
-        self._jobs: dict[RunLocation, Iterator[None]] = {}
-        self._problems: list[InputError] = []
-        self._folders: list[Path] = []
-        self._given: dict[Path, Stamp | None] = {}
+        self._uses_events = settings.monitor.file_events
+        self._runs = WatchedRuns(self.absolute_paths, settings, scenarios)
         self._repeats = RepeatMarker()
-        self._should_rewatch = False
-        self._hints: deque[set[Path]] = deque()
-        self._events = FileEvents(self._hint)
+        self._touched_folders: deque[Path] = deque()
+        self._events = FileEvents(self._take_hint)
         self._wake, self._stopped = threading.Event(), threading.Event()
-        self._is_primed, self._released = threading.Event(), threading.Event()
-        self._next_scan = self._next_glance = self._next_publish = 0.0
+        self._has_first_snapshot, self._may_go_on = threading.Event(), threading.Event()
+        self._publishing = threading.Lock()
+        self._next_publish = 0.0
+        self._rounds = 0
         self._thread = threading.Thread(target=self._run, name="monitor", daemon=True)
 
     def start(self) -> None:
         """Read enough for a first screen, then wait for `go_on`: drawing it comes first."""
         self._thread.start()
-        self._is_primed.wait(_FIRST_READ_PATIENCE)
+        threading.Thread(target=self._watch_for_stalls, name="stall watch", daemon=True).start()
+        self._has_first_snapshot.wait(_FIRST_READ_PATIENCE)
 
     def go_on(self) -> None:
-        self._released.set()
+        self._may_go_on.set()
 
     def stop(self) -> None:
         self._stopped.set()
@@ -81,150 +77,97 @@ class Monitor:
             self._thread.join(1)
         self._events.close()
 
-    def _hint(self, paths: set[Path]) -> None:
-        self._hints.append(paths)
+    def _take_hint(self, paths: set[Path]) -> None:
+        self._touched_folders.extend({path.parent for path in paths})
         self._wake.set()
 
     def _run(self) -> None:
         while not self._stopped.is_set():
             try:
                 self._read_first()
-                self._follow()
+                while not self._stopped.is_set():
+                    self._go_round()
             except Exception as error:  # without this thread, old verdicts would stay on screen
-                self._report_failure(error)
+                self._rounds += 1
+                self._report(
+                    f"Reading has stopped ({type(error).__name__}: {error}). Trying again."
+                )
                 self._stopped.wait(_RETRY_SECONDS)
 
-    def _report_failure(self, error: Exception) -> None:
-        failure = f"Reading has stopped ({type(error).__name__}: {error}). Trying again."
-        self._is_primed.set()
-        if failure != self.snapshot.failure:
-            self.snapshot = replace(self.snapshot, failure=failure)
-            self.on_change()
+    def _watch_for_stalls(self) -> None:
+        """A hung mount raises nothing; the reading thread just never comes back."""
+        self._may_go_on.wait()
+        rounds = self._rounds
+        while not self._stopped.wait(_STALL_SECONDS):
+            if rounds == self._rounds:
+                self._report("Reading has stopped: the disk does not answer. Still waiting.")
+            rounds = self._rounds
 
     def _read_first(self) -> None:
-        self._scan()
+        self._runs.search()
         # A list needs a verdict to be of use; one run alone opens on its first turns.
-        self._work(_FIRST_READ_SLICE if len(self._jobs) > 1 else 0)
-        self._note_runs_to_poll()
+        self._runs.work(_FIRST_READ_SLICE if self._runs.queued > 1 else 0, self.preferred)
         self._publish()
-        self._is_primed.set()
-        self._released.wait()
+        self._may_go_on.wait()
         self._next_publish = 0
 
-    def _follow(self) -> None:
-        while not self._stopped.is_set():
-            self._wake.clear()
-            scanned = self._look()
-            worked = self._work(_WORK_SLICE)
-            if scanned or worked:
-                self._note_runs_to_poll()
-                self._publish()
-            if self._jobs:
-                continue
-            if self._settings.monitor.file_events and self._should_rewatch:
-                self._should_rewatch = False
-                self._events.watch([*self._folders, *(run.folder for run in self._tracked)])
+    def _go_round(self) -> None:
+        self._rounds += 1
+        self._wake.clear()
+        touched = {self._touched_folders.popleft() for _ in range(len(self._touched_folders))}
+        has_searched = self._runs.look(touched)
+        if self._runs.queued:  # a long load must not hide a live run's new turns
+            self._runs.queue_outdated(self._runs.growing)
+        has_worked = self._runs.work(_WORK_SLICE, self.preferred)
+        if has_searched or has_worked or self.snapshot.failure:
+            self._publish()
+        if not self._runs.queued:
+            if self._uses_events:
+                self._events.watch(self._runs.folders)
             self._rest()
 
     def _rest(self) -> None:
-        now = time.monotonic()
+        runs, now = self._runs, time.monotonic()
         if now < self._next_publish:  # turns are pouring in: take them in batches
             self._stopped.wait(self._next_publish - now)
-        elif self._growing:
-            self._wake.wait(_GROWING_POLL)
+        if growing := runs.growing:
+            grown = wait_for_appends(growing, self.preferred, runs.next_poll, self._wake.is_set)
+            for run in grown:
+                run.note_sizes()  # or one that grew just as it was read would wake us for ever
+            runs.queue_outdated(grown)
         else:
-            self._wake.wait(min(self._next_scan, self._next_glance) - now)
-
-    def _look(self) -> bool:
-        """Queue the runs that changed. True if the folders were searched."""
-        hinted: set[Path] = set()
-        while self._hints:
-            hinted |= self._hints.popleft()
-        touched = {path.parent for path in hinted}
-        elsewhere = touched and touched - {location.folder for location in self._tracked}
-        now = time.monotonic()
-        is_glance = now >= self._next_glance
-        if is_glance:
-            self._next_glance = now + _SLOW_POLL
-        if elsewhere or now >= self._next_scan or (is_glance and self._has_a_folder_changed()):
-            self._scan()
-            return True
-        due = self._growing + self._unfinished if is_glance else self._growing
-        if touched:
-            due = due + [location for location in self._tracked if location.folder in touched]
-        for location in due:
-            self._queue_if_outdated(location)
-        return False
-
-    def _note_runs_to_poll(self) -> None:
-        """So that a poll costs nothing for the hundreds of runs that have finished."""
-        runs = self._tracked.items()
-        self._growing = [location for location, tracked in runs if tracked.is_growing]
-        self._unfinished = [location for location, tracked in runs if tracked.is_unfinished]
-
-    def _has_a_folder_changed(self) -> bool:
-        """Cheap enough for every poll, however seldom the full search can run."""
-        return any(stamp_of(path) != stamp for path, stamp in self._given.items())
-
-    def _scan(self) -> None:
-        began = time.thread_time()
-        self._given = {path: stamp_of(path) for path in self.absolute_paths}
-        found = discover(self.absolute_paths)
-        self._problems, self._folders = found.problems, found.folders
-        self._should_rewatch = True
-        newest_first = sorted(found.runs, key=lambda run: run.started or datetime.max, reverse=True)
-        self._tracked = {
-            run: self._tracked.get(run) or TrackedRun(run, self._settings, self._scenarios)
-            for run in newest_first
-        }
-        self._jobs = {run: job for run, job in self._jobs.items() if run in self._tracked}
-        for location, tracked in self._tracked.items():
-            if location not in self._jobs:
-                tracked.check_world_files()
-            self._queue_if_outdated(location)
-        cost = time.thread_time() - began
-        self._next_glance = time.monotonic() + _SLOW_POLL
-        self._next_scan = max(self._next_glance, time.monotonic() + cost / _POLL_CPU_SHARE)
-
-    def _queue_if_outdated(self, location: RunLocation) -> None:
-        tracked = self._tracked[location]
-        if location not in self._jobs and tracked.is_outdated():
-            job = {location: tracked.update()}
-            # A change to a run that is already on screen goes before first loads.
-            self._jobs = job | self._jobs if tracked.view.assessment else self._jobs | job
-
-    def _work(self, seconds: float) -> bool:
-        """Give the run on screen, then the first in the queue, one slice each."""
-        if not self._jobs:
-            return False
-        screen_priority = ScreenPriority()
-        for location in dict.fromkeys((self.preferred, next(iter(self._jobs)))):
-            if location is None or location not in self._jobs:
-                continue
-            job, deadline = self._jobs.pop(location), time.monotonic() + seconds
-            for _ in job:
-                screen_priority.give_way()
-                if time.monotonic() > deadline:
-                    self._jobs[location] = job  # to the back, so a huge run holds up no other
-                    break
-        screen_priority.give_way()  # or the screen would take the new view in the middle of a key
-        return True
+            self._wake.wait(runs.next_poll - now)
 
     def _publish(self) -> None:
-        now, before = time.monotonic(), self.snapshot
-        if self._jobs and now < self._next_publish:
+        now, before, tracked = time.monotonic(), self.snapshot, self._runs.tracked
+        if self._runs.queued and now < self._next_publish:
             return
-        views = self._repeats.mark(tracked.view for tracked in self._tracked.values())
-        runs = dict(zip(self._tracked, views, strict=True))
-        same_problems = list(map(str, before.problems)) == list(map(str, self._problems))
-        if before.searched and not before.failure and runs == before.runs and same_problems:
+        views = self._repeats.mark(run.view for run in tracked.values())
+        runs, problems = dict(zip(tracked, views, strict=True)), self._runs.problems
+        is_same = runs == before.runs and list(map(str, before.problems)) == list(
+            map(str, problems)
+        )
+        if is_same and before.searched and not before.failure:
             return
-        self.snapshot = Snapshot(runs, self._problems, searched=True)
-        is_busy = self._jobs or _counted(self.snapshot) - _counted(before) > _BURST_TURNS
+        snapshot = Snapshot(MappingProxyType(runs), problems, searched=True)
+        is_busy = self._runs.queued or _turns_in(snapshot) - _turns_in(before) > _BURST_TURNS
         self._next_publish = now + (_BUSY_PUBLISH_GAP if is_busy else 0)
+        with self._publishing:
+            self.snapshot = snapshot
+        self._announce()
+
+    def _report(self, failure: str) -> None:
+        with self._publishing:
+            if failure == self.snapshot.failure:
+                return
+            self.snapshot = replace(self.snapshot, failure=failure)
+        self._announce()
+
+    def _announce(self) -> None:
+        self._has_first_snapshot.set()
         self.on_change()
 
 
-def _counted(snapshot: Snapshot) -> int:
+def _turns_in(snapshot: Snapshot) -> int:
     views = snapshot.runs.values()
     return sum(view.assessment.scopes.row_count for view in views if view.assessment)

@@ -26,7 +26,7 @@ class ContentCheck:
         now = time.time()
         stamps = {location.file(role): stamp for role, stamp in location.stamps().items()}
         recent = [path for path, stamp in stamps.items() if _is_recent(stamp, now)]
-        growing = [path for path in stamps if path.suffix.lower() in (".jsonl", ".ndjson")]
+        growing = [path for path in stamps if _can_grow(path)]
         self._checksums = [Checksum(path) for path in {*recent, *growing}]
         self._pause = _CLOCK_STEP_SECONDS
         self._last_request = 0.0
@@ -53,6 +53,16 @@ class ContentCheck:
                 return False
         self._pause = max(_CLOCK_STEP_SECONDS, (time.thread_time() - began) / _CPU_SHARE)
         return True
+
+
+def growing_sizes(location: RunLocation) -> dict[str, int]:
+    """The size of each of the run's files that a writer appends to, by path."""
+    sizes = {location.file(role): stamp.size for role, stamp in location.stamps().items()}
+    return {str(path): size for path, size in sizes.items() if _can_grow(path)}
+
+
+def _can_grow(path: Path) -> bool:
+    return path.suffix.lower() in (".jsonl", ".ndjson")
 
 
 def _is_recent(stamp: Stamp, now: float) -> bool:

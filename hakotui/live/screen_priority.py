@@ -12,7 +12,7 @@ def _cpu_of_other_threads() -> float:
 
 
 class ScreenPriority:
-    """For one stretch of work, in the thread that does it."""
+    """Pauses one stretch of background work while other threads use the CPU."""
 
     def __init__(self) -> None:
         self._seen = _cpu_of_other_threads()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hakotui.config.settings import Settings
 from hakotui.files.source import Stamp
-from hakotui.live.rechecks import ContentCheck, world_file_stamps
+from hakotui.live.rechecks import ContentCheck, growing_sizes, world_file_stamps
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.running_tallies import RunningTallies
 from hakotui.runs.discovery import RunLocation
@@ -52,18 +52,14 @@ class TrackedRun:
         self._held_until: float | None = None
         self._retry_at: float | None = None
         self._retry_pause = _FIRST_RETRY_SECONDS
+        self.growing_files: dict[str, int] = {}  # each one's size when it was last read
         self.view = RunView(self._reader.run)
-
-    @property
-    def is_growing(self) -> bool:
-        assessment = self.view.assessment
-        return assessment is not None and assessment.state == "live"
 
     @property
     def is_unfinished(self) -> bool:
         assessment = self.view.assessment
-        is_open = assessment and (assessment.state == "waiting" or assessment.incomplete)
-        return bool(is_open or self.pending_at)
+        is_incomplete = assessment is not None and assessment.incomplete
+        return self.view.is_running or is_incomplete or self.pending_at is not None
 
     @property
     def pending_at(self) -> float | None:
@@ -73,6 +69,9 @@ class TrackedRun:
 
     def is_outdated(self) -> bool:
         return _has_come(self.pending_at) or self._reader.has_changed() or self._has_new_state()
+
+    def note_sizes(self) -> None:
+        self.growing_files = growing_sizes(self._reader.location)
 
     def check_world_files(self) -> None:
         """Too slow for every poll. If one has changed, the run becomes outdated."""
@@ -119,6 +118,7 @@ class TrackedRun:
 
     def _read(self) -> Iterator[None]:
         began = time.monotonic()
+        self.note_sizes()
         if self._content:
             self._content.keep_ahead()
             self._content.request()

@@ -5,17 +5,19 @@ from pathlib import Path
 
 import pytest
 
-from hakotui.config.settings import Settings
+from hakotui.config.settings import MonitorSettings, Settings
 from hakotui.errors import InputError
 from hakotui.live import monitor as monitor_module
+from hakotui.live import watched_runs
 from hakotui.live.monitor import Monitor
-from tests.builders import finding_counts, gave_up, turns, write_run
+from tests.builders import append_turns, finding_counts, gave_up, turns, write_run
 
 
 @contextmanager
-def monitoring(*paths):
+def monitoring(*paths, events=True):
     """Gives a function that waits for a snapshot of which something holds."""
-    monitor, changed = Monitor(paths, Settings(), {}), threading.Semaphore(0)
+    settings = Settings(monitor=MonitorSettings(file_events=events))
+    monitor, changed = Monitor(paths, settings, {}), threading.Semaphore(0)
     monitor.on_change = changed.release
 
     def until(holds):
@@ -53,7 +55,7 @@ def test_a_failure_of_the_thread_is_published_and_outlived(tmp_path, monkeypatch
     with monitoring(tmp_path) as until:
         until(lambda snapshot: verdicts(snapshot) == ["p0_pass"])
         with monkeypatch.context() as patch:
-            patch.setattr(monitor_module, "discover", lambda _: 1 / 0)
+            patch.setattr(watched_runs, "discover", lambda _: 1 / 0)
             assert "ZeroDivisionError" in until(lambda snapshot: snapshot.failure).failure
             write_run(tmp_path / "one", [gave_up(0)])
         assert not until(lambda snapshot: verdicts(snapshot) == ["p0_blocked"]).failure
@@ -73,3 +75,51 @@ def test_a_run_is_marked_while_the_one_that_it_repeats_is_watched(tmp_path):
         until(lambda snapshot: repeats(snapshot) == {"first": False, "second": True})
         shutil.rmtree(first)
         assert repeats(until(lambda snapshot: len(snapshot.runs) == 1)) == {"second": False}
+
+
+def turn_counts(snapshot):
+    return sorted(view.assessment.turns for view in snapshot.runs.values() if view.assessment)
+
+
+def test_an_append_to_any_live_run_is_seen_without_events_or_the_slow_poll(tmp_path, monkeypatch):
+    monkeypatch.setattr(watched_runs, "POLL_SECONDS", 3600)
+    folders = [append_turns(tmp_path / f"run{number}", turns(1)) for number in range(12)]
+    with monitoring(tmp_path, events=False) as until:
+        until(lambda snapshot: turn_counts(snapshot) == [1] * 12)
+        for count, folder in enumerate(folders, 1):
+            append_turns(folder, turns(1, start=1))
+            until(lambda snapshot, count=count: turn_counts(snapshot).count(2) == count)
+
+
+@pytest.mark.parametrize("events", [True, False], ids=["events alone", "polling alone"])
+def test_runs_that_come_change_and_go(tmp_path, monkeypatch, events):
+    monkeypatch.setattr(watched_runs, "POLL_SECONDS", 3600 if events else 0.01)
+    monkeypatch.setattr(watched_runs, "_SEARCH_CPU_SHARE", 1)
+    stop = threading.Event()
+
+    def keep_touching():  # the watch of a new folder starts a moment after its snapshot
+        while not stop.wait(0.3):
+            (tmp_path / "other").write_text("")
+
+    threading.Thread(target=keep_touching, daemon=True).start()
+    with monitoring(tmp_path, events=events) as until:
+        try:
+            until(lambda snapshot: snapshot.searched)
+            write_run(tmp_path / "one", turns(2))
+            until(lambda snapshot: turn_counts(snapshot) == [2])
+            write_run(tmp_path / "one", turns(3))
+            until(lambda snapshot: turn_counts(snapshot) == [3])
+            shutil.rmtree(tmp_path / "one")
+            assert not until(lambda snapshot: not snapshot.runs).problems
+        finally:
+            stop.set()
+
+
+def test_a_disk_that_never_answers_is_reported(tmp_path, monkeypatch):
+    monkeypatch.setattr(monitor_module, "_STALL_SECONDS", 0.05)
+    answers, discover = threading.Event(), watched_runs.discover
+    monkeypatch.setattr(watched_runs, "discover", lambda at: answers.wait(30) and discover(at))
+    with monitoring(write_run(tmp_path, turns(2))) as until:
+        assert "does not answer" in until(lambda snapshot: snapshot.failure).failure
+        answers.set()
+        until(lambda snapshot: turn_counts(snapshot) == [2] and not snapshot.failure)

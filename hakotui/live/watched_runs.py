@@ -1,0 +1,114 @@
+"""The runs under the watched paths: finding them, and reading those that changed."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from hakotui.config.settings import Settings
+from hakotui.errors import InputError
+from hakotui.files.source import Stamp, stamp_of
+from hakotui.live.screen_priority import ScreenPriority
+from hakotui.live.tracked_run import TrackedRun
+from hakotui.runs.discovery import RunLocation, discover
+from hakotui.runs.world import World
+
+POLL_SECONDS = 0.7  # for the watched paths themselves, and runs that have not finished
+_SEARCH_CPU_SHARE = 0.001  # with hundreds of runs the full search slows down to stay within this
+
+
+class WatchedRuns:
+    """Used by the reading thread alone."""
+
+    def __init__(
+        self, paths: Sequence[Path], settings: Settings, scenarios: Mapping[str, World]
+    ) -> None:
+        self.tracked: dict[RunLocation, TrackedRun] = {}  # newest first
+        self.problems: tuple[InputError, ...] = ()
+        self.folders: frozenset[Path] = frozenset()  # where a run could appear or change
+        self.next_poll = 0.0
+        self._paths, self._settings, self._scenarios = paths, settings, scenarios
+        self._path_stamps: list[Stamp | None] = []
+        self._unfinished: list[TrackedRun] = []  # so that finished runs cost a poll nothing
+        self._jobs: dict[RunLocation, Iterator[None]] = {}
+        self._next_search = 0.0
+
+    @property
+    def queued(self) -> int:
+        return len(self._jobs)
+
+    @property
+    def growing(self) -> list[TrackedRun]:
+        return [run for run in self._unfinished if run.view.is_running and run.growing_files]
+
+    def look(self, touched: set[Path]) -> bool:
+        """Queue the runs that changed, among those that are due or in a touched folder.
+
+        Returns whether the paths were searched, so that runs may have come or gone.
+        """
+        now = time.monotonic()
+        is_poll = now >= self.next_poll
+        if is_poll:
+            self.next_poll = now + POLL_SECONDS
+        hinted = (
+            [run for at, run in self.tracked.items() if at.folder in touched] if touched else []
+        )
+        is_elsewhere = bool(touched - {run.view.location.folder for run in hinted})
+        has_moved = is_poll and self._path_stamps != list(map(stamp_of, self._paths))
+        if is_elsewhere or has_moved or now >= self._next_search:
+            self.search()
+            return True
+        self.queue_outdated([*self._unfinished, *hinted] if is_poll else hinted)
+        return False
+
+    def search(self) -> None:
+        began = time.thread_time()
+        self._path_stamps = list(map(stamp_of, self._paths))
+        found = discover(self._paths)
+        self.problems = tuple(found.problems)
+        self.folders = frozenset((*found.folders, *(run.folder for run in found.runs)))
+        newest_first = sorted(found.runs, key=lambda run: run.started or datetime.max, reverse=True)
+        self.tracked = {
+            run: self.tracked.get(run) or TrackedRun(run, self._settings, self._scenarios)
+            for run in newest_first
+        }
+        self._jobs = {run: job for run, job in self._jobs.items() if run in self.tracked}
+        for location, run in self.tracked.items():
+            if location not in self._jobs:
+                run.check_world_files()
+        self.queue_outdated(self.tracked.values())
+        self._note_unfinished()
+        pause = max(POLL_SECONDS, (time.thread_time() - began) / _SEARCH_CPU_SHARE)
+        self.next_poll, self._next_search = (
+            time.monotonic() + POLL_SECONDS,
+            time.monotonic() + pause,
+        )
+
+    def queue_outdated(self, runs: Iterable[TrackedRun]) -> None:
+        for run in runs:
+            location = run.view.location
+            if location not in self._jobs and run.is_outdated():
+                job = {location: run.update()}
+                # A change to a run that is already on screen goes before first loads.
+                self._jobs = job | self._jobs if run.view.assessment else self._jobs | job
+
+    def work(self, seconds: float, preferred: RunLocation | None) -> bool:
+        """Give `preferred`, then the first in the queue, a slice each. False if none is queued."""
+        if not self._jobs:
+            return False
+        priority = ScreenPriority()
+        for location in dict.fromkeys((preferred, next(iter(self._jobs)))):
+            if location is None or location not in self._jobs:
+                continue
+            job, deadline = self._jobs.pop(location), time.monotonic() + seconds
+            for _ in job:
+                priority.give_way()
+                if time.monotonic() > deadline:
+                    self._jobs[location] = job  # to the back, so a huge run holds up no other
+                    break
+        priority.give_way()  # or the screen would take the new view in the middle of a key
+        self._note_unfinished()
+        return True
+
+    def _note_unfinished(self) -> None:
+        self._unfinished = [run for run in self.tracked.values() if run.is_unfinished]
