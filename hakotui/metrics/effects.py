@@ -88,6 +88,10 @@ class Effects:
         """Those of the 2×2 design that have no turns."""
         return [name for name in "ABCD" if name not in self._arms]
 
+    @property
+    def gm_off_conditions(self) -> list[str]:
+        return [name for name, arm in self._arms.items() if arm.gm_off]
+
     @cached_property
     def effects(self) -> dict[str, Contrast]:
         return {name: self._effect(effect) for name, effect in _EFFECTS.items()}

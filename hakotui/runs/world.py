@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -13,7 +13,7 @@ Move = tuple[str, str]  # who, to which room
 
 @dataclass(frozen=True)
 class World:
-    """A view of the canonical form. Nothing changes it; `patched` makes a new one."""
+    """A view of the canonical form. Nothing changes it."""
 
     state: dict[str, Any]
     aliases: dict[str, str] = field(default_factory=dict)  # another name -> object
@@ -61,21 +61,6 @@ class World:
     def objects_in(self, room: str) -> list[str]:
         loose = (name for name in self.objects if self.holder_of(name) is None)
         return [name for name in loose if self.place_of(name) == room]
-
-    def patched(self, delta: list[dict[str, Any]]) -> "World":
-        """Raises `ValueError` if the JSON Patch does not fit this world."""
-        import jsonpatch
-        import jsonpointer
-
-        # The canonical form leaves out the runner's event list, which deltas append to.
-        state = {"events": [], **self.state}
-        failures = (jsonpatch.JsonPatchException, jsonpointer.JsonPointerException)
-        if sum(step.get("op") == "copy" for step in delta) > 8:  # each can double the world
-            raise ValueError("too many copy operations")
-        try:
-            return replace(self, state=as_mapping(jsonpatch.apply_patch(state, delta)))
-        except (*failures, TypeError, LookupError, AttributeError) as error:
-            raise ValueError(str(error)[:120]) from None
 
     def _part(self, key: str) -> dict[str, Any]:
         return as_mapping(self.state.get(key))
