@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import gate, matcher, proxy, screen
+from benchmarks import gate, long_session, matcher, proxy, screen
 from benchmarks.data import Data
 
 BENCHMARKS = {
@@ -13,6 +13,7 @@ BENCHMARKS = {
     for each in (
         *(gate.gate, gate.scaling, screen.first_screen, screen.appended_turn),
         *(screen.stepping, screen.idle, screen.new_run, proxy.proxy, matcher.matcher),
+        long_session.long_session,
     )
 }
 

@@ -82,7 +82,9 @@ def effects_markdown(assessment: Assessment) -> Iterator[str]:
 
 
 def _wrapped(paragraphs: Iterable[str], indent: str = "") -> list[str]:
-    wrapper = TextWrapper(_WIDTH, initial_indent=indent, subsequent_indent=f"{indent}  ")
+    wrapper = TextWrapper(
+        _WIDTH, initial_indent=indent, subsequent_indent=f"{indent}  ", break_on_hyphens=False
+    )
     return [line for paragraph in paragraphs for line in wrapper.wrap(one_line(paragraph))]
 
 
