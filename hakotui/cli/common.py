@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import click
-import orjson
 
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
+from hakotui.files.jsontext import json_bytes
 from hakotui.language.terminal import one_line
 from hakotui.runs.discovery import RUN_FILES, RunLocation, discover
 from hakotui.runs.reader import read_run
@@ -27,7 +27,7 @@ scenarios_option = click.option(
 def print_json(document: Any, *, indent: bool = True) -> None:
     """Always UTF-8, whatever the locale."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(orjson.dumps(document, option=orjson.OPT_INDENT_2 * indent) + b"\n")
+    sys.stdout.buffer.write(json_bytes(document, indent=indent))
     sys.stdout.buffer.flush()
 
 

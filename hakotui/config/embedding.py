@@ -2,23 +2,21 @@
 
 from dataclasses import dataclass
 
-from hakotui.config.section import Section
+from hakotui.config.section import LARGEST, Section, setting
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 @dataclass(frozen=True)
 class EmbeddingSettings(Section):
-    model: str = DEFAULT_MODEL
-    folder: str | None = None
-    download: bool = True
-    url: str | None = None
-    api_key_env: str | None = None
-    window_characters: int = 250
-    timeout_seconds: float = 60
+    model: str = setting(DEFAULT_MODEL, "The model's name, on Hugging Face or on the server")
+    folder: str | None = setting(None, "A folder that holds the model's files")
+    download: bool = setting(True, "Whether a missing model may be downloaded")
+    url: str | None = setting(None, "An embedding server to use in place of a local model")
+    api_key_env: str | None = setting(None, "The environment variable with that server's key")
+    window_characters: int = setting(250, "The longest text sent to that server", ge=20, le=LARGEST)
+    timeout_seconds: float = setting(60, "How long to wait for that server", ge=0.01, le=LARGEST)
 
     def __post_init__(self) -> None:
-        self.require_between(20, 1e6, "window_characters")
-        self.require_between(0.01, 1e6, "timeout_seconds")
         if self.folder and self.url:
             raise ValueError("set folder or url, not both")

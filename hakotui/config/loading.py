@@ -1,23 +1,33 @@
 """Reading the user-wide config, then `hakotui.toml` in the working folder over it."""
 
 import os
-from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
+
+import platformdirs
+from platformdirs.unix import Unix
 
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.files.limits import MEBIBYTE, TOO_DEEP
 from hakotui.files.source import read_text
-from hakotui.files.storage import config_folder
+
+
+def config_files() -> list[Path]:
+    """Every place for a config file; a later one overrides an earlier one key by key."""
+    # The two differ on macOS only, where terminal users expect ~/.config to work as well.
+    folders = (Unix("hakotui").user_config_path, platformdirs.user_config_path("hakotui"))
+    return [*(folder / "config.toml" for folder in dict.fromkeys(folders)), Path("hakotui.toml")]
 
 
 def load_settings() -> Settings:
+    """The defaults with each config file over them. Raises `InputError` for a wrong file."""
     settings, merged = Settings(), dict[str, Any]()
-    for path in (config_folder() / "config.toml", Path("hakotui.toml")):
-        if os.path.lexists(path):
-            merged = _merge(merged, _read_toml(path))
-            settings = _validate(merged, path)
+    for path in filter(os.path.lexists, config_files()):
+        from hakotui.config.validation import validated  # imports pydantic
+
+        merged = _merge(merged, _read_toml(path))
+        settings = validated(merged, path)
     return settings
 
 
@@ -50,42 +60,3 @@ def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
         both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
         merged[key] = _merge(base[key], value) if both_tables else value
     return merged
-
-
-def _validate(values: dict[str, Any], path: Path) -> Settings:
-    from pydantic import TypeAdapter, ValidationError
-
-    try:
-        settings = TypeAdapter(Settings).validate_python(values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        location = [str(part) for part in first["loc"]]
-        if first["type"] == "unexpected_keyword_argument":
-            raise InputError(_unknown_key(location), path) from None
-        problem = first["msg"].removeprefix("Value error, ").replace("valid tuple", "list")
-        raise InputError(f"{'.'.join(location)}: {problem}", path) from None
-    for name, value in values.get("thresholds", {}).items():
-        if isinstance(value, bool):  # pydantic would read it as 0 or 1
-            raise InputError(f"thresholds.{name}: should be a number, not true or false", path)
-    return settings
-
-
-def _unknown_key(location: list[str]) -> str:
-    from difflib import get_close_matches
-
-    key = ".".join(location)
-    known = _keys(Settings())
-    close = [name for name in known if name.endswith(f".{location[-1]}")]
-    if close := close or get_close_matches(key, known, n=1, cutoff=0.75):
-        return f"unknown key {key}; did you mean {close[0]}?"
-    siblings = [name for name in known if name.split(".")[:-1] == location[:-1]]
-    return f"unknown key {key}; use one of {', '.join(siblings)}"
-
-
-def _keys(section: Any, prefix: str = "") -> list[str]:
-    names = []
-    for entry in fields(section):
-        names.append(prefix + entry.name)
-        if is_dataclass(value := getattr(section, entry.name)):
-            names += _keys(value, f"{prefix}{entry.name}.")
-    return names

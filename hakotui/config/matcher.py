@@ -1,22 +1,19 @@
 """The `[matcher]` table of the config file."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from hakotui.config.section import Section
+from hakotui.config.section import Bounds, Section, fraction, setting
 
 MatcherName = Literal["baseline", "default", "embedding"]
 
 
 @dataclass(frozen=True)
 class MatcherSettings(Section):
-    method: MatcherName = "default"
-    threshold: float = 0.7
-    thresholds: tuple[float, ...] = (0.7, 0.75, 0.8, 0.85, 0.9)
-    embedding_floor: float = 0.75
-    embedding_margin: float = 0.1
-
-    def __post_init__(self) -> None:
-        self.require_between(0, 1, "threshold", "embedding_floor", "embedding_margin")
-        if not self.thresholds or not all(0 <= each <= 1 for each in self.thresholds):
-            raise ValueError("thresholds must list numbers between 0 and 1")
+    method: MatcherName = setting("default", "The matcher that makes suggestions")
+    threshold: float = fraction(0.7, "The lowest score that is suggested")
+    thresholds: tuple[Annotated[float, Bounds(0, 1)], ...] = setting(
+        (0.7, 0.75, 0.8, 0.85, 0.9), "The thresholds that an evaluation compares", min_length=1
+    )
+    embedding_floor: float = fraction(0.75, "The lowest cosine that the embedding tier suggests")
+    embedding_margin: float = fraction(0.1, "How far its best object must lead the second")

@@ -1,36 +1,31 @@
 """The `[ort]` table of the config file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
-from hakotui.config.section import Section
+from hakotui.config.section import LARGEST, Section, fraction, setting, table
+
+_MOST = 100_000_000
 
 
 @dataclass(frozen=True)
 class OrtSettings(Section):
-    folder: str | None = None
-    url: str = "http://localhost:11434"
-    api_key_env: str = "HAKOTUI_API_KEY"
-    seed: int = 1
-    temperature: float = 0.7
-    context_tokens: int = 8192
-    reply_tokens: int | None = None
-    timeout_seconds: float = 120
-    offtopic_ja: tuple[str, ...] = ()
-    offtopic_en: tuple[str, ...] = ()
-    close_similarity: float = 0.35
-    cue_words: tuple[str, ...] = ()
-    allowed_words: tuple[str, ...] = ()
-    probe_characters: int = 15
-    probe_words: int = 6
-    mask_words: tuple[str, ...] = ()
-    roles: dict[str, Literal["user", "assistant", "skip"]] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.require_between(0, 2, "temperature")
-        self.require_between(0, 1, "close_similarity")
-        self.require_between(0, 2**31 - 1, "seed")
-        self.require_between(0.01, 1e6, "timeout_seconds")
-        self.require_between(1, 1e8, "context_tokens", "probe_characters", "probe_words")
-        if self.reply_tokens is not None:
-            self.require_between(1, 1e8, "reply_tokens")
+    folder: str | None = setting(None, "Where trials are stored, if not in the data folder")
+    url: str = setting("http://localhost:11434", "The chat server that is offered first")
+    api_key_env: str = setting("HAKOTUI_API_KEY", "The environment variable with its key")
+    seed: int = setting(1, "The seed sent to the chat model", ge=0, le=2**31 - 1)
+    temperature: float = setting(0.7, "The chat model's temperature", ge=0, le=2)
+    context_tokens: int = setting(8192, "The context length asked of Ollama", ge=1, le=_MOST)
+    reply_tokens: int | None = setting(None, "The longest reply asked for", ge=1, le=_MOST)
+    timeout_seconds: float = setting(120, "How long to wait for the server", ge=0.01, le=LARGEST)
+    offtopic_ja: tuple[str, ...] = setting((), "Japanese off-topic lines, for the built-in ones")
+    offtopic_en: tuple[str, ...] = setting((), "English off-topic lines, for the built-in ones")
+    close_similarity: float = fraction(0.35, "An off-topic line this near the anchor is too close")
+    cue_words: tuple[str, ...] = setting((), "Further words that count as a cue")
+    allowed_words: tuple[str, ...] = setting((), "Words that never count as a cue")
+    probe_characters: int = setting(15, "The longest Japanese probe", ge=1, le=_MOST)
+    probe_words: int = setting(6, "The longest English probe", ge=1, le=_MOST)
+    mask_words: tuple[str, ...] = setting((), "Words that a masked report hides")
+    roles: dict[str, Literal["user", "assistant", "skip"]] = table(
+        dict, "The role of each speaker in imported transcripts"
+    )

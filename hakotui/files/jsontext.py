@@ -13,6 +13,11 @@ from hakotui.files.limits import MAX_DOCUMENT_BYTES, MAX_NESTING, TOO_DEEP
 from hakotui.files.source import NOT_TEXT, read_text
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# What JSON may hold raw but a terminal acts on: DEL, C1 controls, bidirectional controls and
+# line separators. Matched as UTF-8, which saves decoding a large document.
+_CONTROLS = re.compile(
+    rb"\x7f|\xc2[\x80-\x9f]|\xd8\x9c|\xe2\x80[\x8e\x8f\xa8-\xae]|\xe2\x81[\xa6-\xa9]"
+)
 _CUT_TOKEN = re.compile(r"[\w.+\-\\]*\s*")
 
 
@@ -35,6 +40,12 @@ def parse_json(data: bytes | str) -> Any:
     if isinstance(data, str) or data.count(b"{") + data.count(b"[") > MAX_NESTING:
         check_nesting(value)
     return value
+
+
+def json_bytes(document: Any, *, indent: bool = False) -> bytes:
+    """UTF-8 JSON and a newline, with every control character escaped, so it is safe to print."""
+    data = orjson.dumps(document, option=orjson.OPT_INDENT_2 if indent else None)
+    return _CONTROLS.sub(lambda found: b"\\u%04x" % ord(found.group().decode()), data) + b"\n"
 
 
 def read_json(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> Any:

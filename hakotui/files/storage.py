@@ -1,22 +1,19 @@
-"""Everything hakotui stores is written atomically or appended, under the XDG folders."""
+"""Everything hakotui stores is written atomically or appended, in the user's data folder."""
 
 import fcntl
+import mmap
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-import orjson
 import platformdirs
 
 from hakotui.errors import InputError, describe_os_error
-from hakotui.files.jsontext import JsonError, parse_json
+from hakotui.files.jsontext import JsonError, json_bytes, parse_json
+from hakotui.files.limits import RECORD_TOO_LARGE
 from hakotui.files.source import Source
-
-
-def config_folder() -> Path:
-    return platformdirs.user_config_path("hakotui")
 
 
 def data_folder() -> Path:
@@ -49,28 +46,75 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 def append_records(path: Path, *records: dict[str, Any]) -> None:
     """Append JSON lines. Safe beside another instance, and after a line that a crash cut."""
-    data = b"".join(orjson.dumps(record) + b"\n" for record in records)
+    data = b"".join(json_bytes(record) for record in records)
     with _writing(path), path.open("a+b") as stream:
         fcntl.flock(stream, fcntl.LOCK_EX)
-        size = os.fstat(stream.fileno()).st_size
-        if size and os.pread(stream.fileno(), 1, size - 1) != b"\n":
-            data = b"\n" + data
+        _end_last_line(stream, path)
         stream.write(data)
         stream.flush()
 
 
-def read_records(path: Path, newest_format: int) -> Iterator[dict[str, Any]]:
-    """What `append_records` stored, passing over lines that a crash cut."""
+def _end_last_line(stream: BinaryIO, path: Path) -> None:
+    """A cut last line moves to `NAME.cut`: left in place, it would become a damaged line."""
+    size = os.fstat(stream.fileno()).st_size
+    if not size or os.pread(stream.fileno(), 1, size - 1) == b"\n":
+        return
+    with mmap.mmap(stream.fileno(), size, access=mmap.ACCESS_READ) as content:
+        start = content.rfind(b"\n") + 1
+        last_line = content[start:]
+    if _was_cut(last_line):
+        with path.with_name(f"{path.name}.cut").open("ab") as kept:
+            kept.write(last_line + b"\n")
+        stream.truncate(start)
+    else:
+        stream.write(b"\n")
+
+
+def _was_cut(line: bytes) -> bool:
+    """Whether the line is the start of a record. A power cut can leave zeros after it."""
+    try:
+        parse_json(line.rstrip(b"\0"))
+    except JsonError as error:
+        return error.cut and line[:1] in (b"{", b"\0") and not line.endswith(b"\n")
+    return False
+
+
+def read_records(
+    path: Path, newest_format: int, on_damage: Callable[[InputError], None] | None = None
+) -> Iterator[dict[str, Any]]:
+    """What `append_records` stored. Only a last line that a crash cut is passed over unremarked.
+
+    Any other line that is no record raises `InputError`; with `on_damage`, the error goes there
+    and the reading goes on.
+    """
     if not path.exists():
         return
     source = Source(path)
-    for batch in source.line_batches(source.start):
-        for _, _, line in batch:
-            with suppress(JsonError):
-                record = parse_json(line or b"")
-                if isinstance(record, dict):
-                    check_format(record, newest_format, path)
-                    yield record
+    lines = (line for batch in source.line_batches(source.start) for _, _, line in batch)
+    for number, line in enumerate(lines, 1):
+        if line is not None and not line.strip():
+            continue
+        try:
+            record = _record_of(line)
+        except JsonError as error:
+            if line and _was_cut(line):
+                return
+            damage = InputError(f"{error}; restore this line, or delete it", path, number)
+            if on_damage is None:
+                raise damage from None
+            on_damage(damage)
+        else:
+            check_format(record, newest_format, path)
+            yield record
+
+
+def _record_of(line: bytes | None) -> dict[str, Any]:
+    if line is None:
+        raise JsonError(RECORD_TOO_LARGE)
+    record = parse_json(line)
+    if not isinstance(record, dict):
+        raise JsonError("not a JSON object")
+    return record
 
 
 def check_format(record: dict[str, Any], newest_format: int, path: Path) -> None:

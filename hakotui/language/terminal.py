@@ -2,8 +2,10 @@
 
 import re
 
-# C0 and C1 controls but the newline, bidirectional overrides, line separators, lone surrogates.
-_UNSAFE = re.compile("[\0-\t\v-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# C0 and C1 controls but the newline, bidirectional controls, line separators, lone surrogates.
+_UNSAFE = re.compile(
+    "[\0-\t\v-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
 
 
 def visible(text: str) -> str:

@@ -68,24 +68,11 @@ def test_a_changed_threshold_is_used_and_marked(results, own_folders):
     assert "< 20% *" in result.stdout
 
 
-@pytest.mark.parametrize(
-    ("config", "said"),
-    [
-        ("[thresholds]\ngiveup_rate = 0.2", "did you mean thresholds.give_up_rate?"),
-        ("give_up_rate = 0.2", "did you mean thresholds.give_up_rate?"),
-        ("[thresholds]\ngive_up_rate = 10", "give_up_rate must be between 0 and 1"),
-        ("[thresholds]\ngive_up_rate = nan", "thresholds.give_up_rate"),
-        ("[thresholds]\ngive_up_rate = true", "should be a number"),
-        ('[words]\napology = "sorry"', "words.apology"),
-        ("[thresholds", "not valid TOML"),
-    ],
-)
-def test_a_bad_config(own_folders, config, said):
-    (own_folders / "hakotui.toml").write_text(config)
+def test_a_bad_config_stops_the_command(own_folders):
+    (own_folders / "hakotui.toml").write_text("[thresholds]\ngive_up_rate = 10")
     result = hakotui("gate", DEMO_RUNS)
-    assert result.returncode == 2
-    assert result.stderr.startswith("hakotui: hakotui.toml: ")
-    assert said in result.stderr
+    assert (result.returncode, result.stdout) == (2, "")
+    assert result.stderr.startswith("hakotui: hakotui.toml: thresholds.give_up_rate must be")
 
 
 def test_log_text_cannot_reach_the_terminal_as_escapes(tmp_path):

@@ -42,7 +42,7 @@ def test_a_full_disk_under_the_output_is_one_line():
     if not os.path.exists("/dev/full"):
         pytest.skip("needs /dev/full")
     with open("/dev/full", "w") as full:
-        command = [sys.executable, "-m", "hakotui", "gate", DEMO_RUNS, "--json"]
+        command = [sys.executable, "-m", "hakotui", "gate", *DEMO_RUNS.glob("*tuned*"), "--json"]
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (result.returncode, result.stderr) == (2, "hakotui: output: no space left on device\n")
 
