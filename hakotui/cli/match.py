@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import cast, get_args
 
 import click
-import orjson
 
 from hakotui.cli import common
 from hakotui.config.loading import load_settings
 from hakotui.config.matcher import MatcherName
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
+from hakotui.files.jsontext import json_bytes
 from hakotui.files.storage import data_folder
 from hakotui.files.values import as_number
 from hakotui.matcher.audit import audit_entry
@@ -149,13 +149,12 @@ def evaluate(
 
 
 def _files(findings: Findings) -> dict[str, bytes]:
-    indented = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
     entries = (audit_entry(match, "eval") for match in findings.evaluation.matches.values())
     return {
-        "summary.json": orjson.dumps(summary_json(findings), option=indented),
+        "summary.json": json_bytes(summary_json(findings), indent=True),
         "summary.md": summary_markdown(findings).encode(),
-        "samples.json": orjson.dumps(samples_json(findings), option=indented),
-        "audit.jsonl": b"".join(orjson.dumps(entry) + b"\n" for entry in entries),
+        "samples.json": json_bytes(samples_json(findings), indent=True),
+        "audit.jsonl": b"".join(map(json_bytes, entries)),
     }
 
 

@@ -1,4 +1,5 @@
 """The `[ort]` table of the config file."""
+# ruff: noqa: RUF009 - `setting` and `table` are `dataclasses.field`
 
 from dataclasses import dataclass
 from typing import Literal

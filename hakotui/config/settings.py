@@ -1,4 +1,5 @@
 """The whole config file. The field names are its keys."""
+# ruff: noqa: RUF009 - `setting` and `table` are `dataclasses.field`
 
 from dataclasses import dataclass
 from typing import Literal

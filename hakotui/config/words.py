@@ -1,4 +1,5 @@
 """The `[words]` table of the config file."""
+# ruff: noqa: RUF009 - `setting` and `table` are `dataclasses.field`
 
 import re
 from dataclasses import dataclass
