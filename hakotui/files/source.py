@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from hakotui.errors import InputError, describe_os_error
-from hakotui.files.encoding import SAMPLE_BYTES, detect_encoding
+from hakotui.files.encoding import SAMPLE_BYTES, UTF8, detect_encoding, sample_of
 from hakotui.files.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, MEBIBYTE
 
 NOT_TEXT = "not UTF-8, UTF-16 or Shift_JIS text; save it as UTF-8"
@@ -89,8 +89,8 @@ class Source:
         self.path = path
         with open_regular(path) as stream:
             sample = stream.read(SAMPLE_BYTES)
-            encoding = detect_encoding(sample)
-            is_plain = encoding == "utf-8" and (b"\n" in sample or b"\r" not in sample[:-1])
+            encoding = detect_encoding(sample_of(sample))
+            is_plain = encoding == UTF8 and (b"\n" in sample or b"\r" not in sample[:-1])
             self._converted = None if is_plain else self._convert(stream, encoding)
         self.start = len(codecs.BOM_UTF8) if sample.startswith(codecs.BOM_UTF8) else 0
 

@@ -47,16 +47,15 @@ def read_labelled(path: Path, world: Objects | None) -> list[Case]:
 
 
 def _stream_lines(stream: io.BufferedReader) -> Iterator[str]:
-    if detect_encoding(stream.peek()).startswith(("utf-16", "utf-32")):
+    if detect_encoding(stream.peek()).startswith(("utf_16", "utf_32")):
         yield from decode_text(stream.read(MAX_DOCUMENT_BYTES), STDIN).split("\n")
         return
-    is_shift_jis = detect_encoding(stream.peek()) == "cp932"
     for number, data in enumerate(iter(lambda: stream.readline(MAX_RECORD_BYTES + 1), b""), 1):
         if len(data) > MAX_RECORD_BYTES:
             raise InputError(RECORD_TOO_LARGE, STDIN, number)
         try:
-            text = data.decode("cp932") if is_shift_jis else decode_text(data, STDIN)
-        except (InputError, UnicodeDecodeError):
+            text = decode_text(data, STDIN)
+        except InputError:
             raise InputError(NOT_TEXT, STDIN, number) from None
         yield from text.rstrip("\r\n").split("\n")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from hakotui.errors import InputError
-from hakotui.files.encoding import SAMPLE_BYTES, detect_encoding
+from hakotui.files.encoding import UTF8, detect_encoding, sample_of
 from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.source import decode_text, read_bytes
 from hakotui.files.values import as_flag, as_integer, as_list, as_mapping, as_number
@@ -56,7 +56,7 @@ class UnfinishedError(Exception):
 def read_results(path: Path) -> dict[str, Any]:
     data = read_bytes(path)
     try:
-        is_utf8 = detect_encoding(data[:SAMPLE_BYTES]) == "utf-8"
+        is_utf8 = detect_encoding(sample_of(data)) == UTF8
         # As bytes if possible: a file cut inside a character is unfinished, not undecodable.
         document = parse_json(data.removeprefix(BOM_UTF8) if is_utf8 else decode_text(data, path))
     except JsonError as error:
