@@ -3,27 +3,35 @@
 import re
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple, Protocol
 
-import httpx
+import httpx2
 
 from hakotui.config.ort import OrtSettings
-from hakotui.files.jsontext import JsonError, parse_json
+from hakotui.files.jsontext import parse_json
 from hakotui.files.values import as_list, as_mapping
 from hakotui.language.sentences import without_reasoning
 from hakotui.models import model_server
 from hakotui.models.model_server import ServerError
-from hakotui.ort.transcripts.conversation import Message
 
+History = Literal["whole", "cut", "unchecked"]
 _REFUSES_SINCE = (0, 13)  # an older Ollama may ignore "truncate"
 
 
-@dataclass(frozen=True)
-class Server:
-    url: str
-    api: str  # "ollama" or "openai"
-    version: str | None
-    models: list[str]
+class ChatMessage(Protocol):
+    @property
+    def role(self) -> str: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def prompt_tokens(self) -> int | None: ...
+
+
+class Reply(NamedTuple):
+    text: str  # without the model's reasoning
+    history: History  # whether the model saw every message
+    prompt_tokens: int | None
+    stopped_at_limit: bool
 
 
 @dataclass
@@ -33,72 +41,39 @@ class _Stream:
     prompt_tokens: int | None = None
 
 
-def _client(base: str, settings: OrtSettings) -> httpx.AsyncClient:
-    key, timeout = settings.api_key_env, settings.timeout_seconds
-    return httpx.AsyncClient(**model_server.client_options(base, key, timeout))
-
-
-async def find_server(url: str, settings: OrtSettings) -> Server:
-    """Ollama is spoken to natively even if given as /v1, which ignores the context size."""
-    base = model_server.base_url(url)
-    root = base.removesuffix("/v1")
-    with model_server.talking_to(base, settings.api_key_env):
-        async with _client(base, settings) as client:
-            version = (await _optional(client, f"{root}/api/version")).get("version")
-            tags = await _optional(client, f"{root}/api/tags") if version else {}
-            if "models" in tags:
-                server = Server(root, "ollama", str(version), _names(tags["models"], "name"))
-            else:
-                base = model_server.openai_url(base)
-                response = await client.get(f"{base}/models")
-                if not response.is_success:
-                    raise ServerError(model_server.refusal(response, settings.api_key_env))
-                listed = as_mapping(parse_json(response.content)).get("data")
-                server = Server(base, "openai", None, _names(listed, "id"))
-        if not server.models:
-            raise ServerError("the server lists no models; install one")
-    return server
-
-
-async def _optional(client: httpx.AsyncClient, url: str) -> dict[str, Any]:
-    response = await client.get(url)
-    try:
-        return as_mapping(parse_json(response.content)) if response.is_success else {}
-    except JsonError:
-        return {}
-
-
-def _names(entries: Any, key: str) -> list[str]:
-    return sorted(str(name) for each in as_list(entries) if (name := as_mapping(each).get(key)))
-
-
-async def reply_to(
-    messages: Sequence[Message],
+async def stream_reply(
+    messages: Sequence[ChatMessage],
     chat: dict[str, Any],
     settings: OrtSettings,
     on_text: Callable[[str], None] = lambda text: None,
-) -> Message:
-    """`on_text` gets the reply so far. Cancelling the task closes the connection."""
+) -> Reply:
+    """The reply to `messages` from the `url`, `api` and `model` in `chat`, or a `ServerError`.
+
+    `on_text` gets the reply so far. Cancelling the task closes the connection.
+    """
     stream, base = _Stream(), chat["url"]
     path = "/api/chat" if chat["api"] == "ollama" else "/chat/completions"
     with model_server.talking_to(base, settings.api_key_env):
         async with (
-            _client(base, settings) as client,
-            client.stream("POST", base + path, json=_body(messages, chat, settings)) as response,
+            model_server.async_client(
+                base, settings.api_key_env, settings.timeout_seconds
+            ) as client,
+            client.stream(
+                "POST", base + path, json=_request_body(messages, chat, settings)
+            ) as response,
         ):
             if not response.is_success:
                 await response.aread()
                 raise _error(model_server.refusal(response, settings.api_key_env))
             async for line in _lines(response):
-                _take(line, stream)
+                _add_line(line, stream)
                 on_text(without_reasoning(stream.text))
         if stream.stop is None:
             raise ServerError("the reply broke off; try again")
         if not (text := without_reasoning(stream.text)):
             mend = "raise ort.reply_tokens or ort.context_tokens"
             raise ServerError(f"the reply is empty; {mend if stream.stop == 'length' else 'retry'}")
-    return Message(
-        "assistant",
+    return Reply(
         text,
         history=_history_check(messages, chat, stream.prompt_tokens),
         prompt_tokens=stream.prompt_tokens,
@@ -106,7 +81,9 @@ async def reply_to(
     )
 
 
-def _body(messages: Sequence[Message], chat: dict[str, Any], settings: OrtSettings) -> Any:
+def _request_body(
+    messages: Sequence[ChatMessage], chat: dict[str, Any], settings: OrtSettings
+) -> Any:
     said = [{"role": message.role, "content": message.text} for message in messages]
     body = {"model": chat["model"], "messages": said, "stream": True}
     options = {key: chat[key] for key in ("seed", "temperature") if chat.get(key) is not None}
@@ -119,8 +96,8 @@ def _body(messages: Sequence[Message], chat: dict[str, Any], settings: OrtSettin
     return body | {"options": options, "truncate": False, "shift": False}
 
 
-async def _lines(response: httpx.Response) -> AsyncIterator[bytes]:
-    """httpx's own line reader also splits at U+2028, which JSON may hold."""
+async def _lines(response: httpx2.Response) -> AsyncIterator[bytes]:
+    """httpx2's own line reader also splits at U+2028, which JSON may hold."""
     rest = b""
     async for chunk in response.aiter_bytes():
         *lines, rest = (rest + chunk).split(b"\n")
@@ -129,7 +106,7 @@ async def _lines(response: httpx.Response) -> AsyncIterator[bytes]:
     yield rest.strip()
 
 
-def _take(line: bytes, stream: _Stream) -> None:
+def _add_line(line: bytes, stream: _Stream) -> None:
     data = line.removeprefix(b"data:").strip()
     if data == b"[DONE]":
         stream.stop = stream.stop or "stop"
@@ -150,10 +127,13 @@ def _take(line: bytes, stream: _Stream) -> None:
 
 def _error(problem: str) -> ServerError:
     mend = "; nothing was cut: raise ort.context_tokens or the server's context, then resume"
-    return ServerError(problem + mend * bool(re.search("context (length|size|window)", problem)))
+    is_overflow = re.search("context (length|size|window)", problem)
+    return ServerError(problem + mend if is_overflow else problem)
 
 
-def _history_check(messages: Sequence[Message], chat: dict[str, Any], tokens: int | None) -> str:
+def _history_check(
+    messages: Sequence[ChatMessage], chat: dict[str, Any], tokens: int | None
+) -> History:
     version = tuple(map(int, re.findall(r"\d+", chat.get("version") or "")[:2]))
     is_relayed = chat["model"].endswith("cloud")
     if chat["api"] == "ollama" and version >= _REFUSES_SINCE and not is_relayed:

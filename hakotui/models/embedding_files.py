@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from hakotui.config.embedding import EmbeddingSettings
 from hakotui.errors import describe_os_error
-from hakotui.models.embedding import EmbedderUnavailable, Progress
+from hakotui.models.interfaces import EmbedderUnavailable, Progress
 
 CONFIG, LIMITS = "config.json", "sentence_bert_config.json"
 PIECES, WEIGHTS = "sentencepiece.bpe.model", "model.safetensors"

@@ -1,6 +1,7 @@
 """A sentence-transformers BERT with XLM-R pieces, run in numpy. PyTorch would add gigabytes."""
 
 import hashlib
+import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -13,8 +14,8 @@ from sentencepiece import SentencePieceProcessor
 from hakotui.config.embedding import DEFAULT_MODEL
 from hakotui.errors import InputError
 from hakotui.files.jsontext import read_json
-from hakotui.models.embedding import EmbedderUnavailable, Vectors, unit_rows
 from hakotui.models.embedding_files import CONFIG, LIMITS, PIECES, WEIGHTS
+from hakotui.models.interfaces import EmbedderUnavailable, Vectors, unit_rows
 
 _WORDS = "embeddings.word_embeddings.weight"
 _START, _END, _UNKNOWN = 0, 2, 3
@@ -82,7 +83,7 @@ class LocalEmbedder:
 
     def _windows(self, text: str) -> list[list[int]]:
         ids = self._ids(text)
-        count = max(-(-len(ids) // self._window), 1)
+        count = max(math.ceil(len(ids) / self._window), 1)
         return [ids[len(ids) * i // count : len(ids) * (i + 1) // count] for i in range(count)]
 
     def _run(self, windows: list[list[int]]) -> Vectors:

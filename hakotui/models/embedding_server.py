@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-import httpx
+import httpx2
 import numpy as np
 
 from hakotui.config.embedding import EmbeddingSettings
 from hakotui.files.jsontext import parse_json
 from hakotui.language.sentences import within
 from hakotui.models import model_server
-from hakotui.models.embedding import EmbedderUnavailable, Vectors, unit_rows
+from hakotui.models.interfaces import EmbedderUnavailable, Vectors, unit_rows
 from hakotui.models.model_server import ServerError
 
 _BATCH = 64
@@ -46,7 +46,7 @@ class ServerEmbedder:
         key, timeout = self._settings.api_key_env, self._settings.timeout_seconds
         try:
             with model_server.talking_to(self._base, key):
-                response = httpx.post(
+                response = httpx2.post(
                     f"{self._base}/embeddings",
                     json={"model": self._settings.model, "input": texts},
                     **model_server.client_options(self._base, key, timeout),

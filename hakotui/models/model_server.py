@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import httpx
+import httpx2
 
 from hakotui.errors import InputError
 from hakotui.files.jsontext import JsonError, parse_json
@@ -23,9 +23,9 @@ def base_url(given: str) -> str:
     """`host:port`, or a pasted endpoint, as the address that paths are added to."""
     text = given.strip()
     try:
-        url = httpx.URL(text if "://" in text else f"http://{text}")
+        url = httpx2.URL(text if "://" in text else f"http://{text}")
         is_valid = url.scheme in ("http", "https") and url.host and (url.port or 0) < 65536
-    except (httpx.InvalidURL, ValueError):
+    except (httpx2.InvalidURL, ValueError):
         is_valid = False
     if not is_valid:
         raise ServerError("not a server's address; write it as http://HOST:PORT")
@@ -39,17 +39,22 @@ def base_url(given: str) -> str:
 
 def openai_url(base: str) -> str:
     """A bare host serves the OpenAI API under /v1; an address with a path is taken as given."""
-    return f"{base}/v1" if httpx.URL(base).path == "/" else base
+    return f"{base}/v1" if httpx2.URL(base).path == "/" else base
+
+
+def async_client(base: str, key_variable: str | None, timeout: float) -> httpx2.AsyncClient:
+    return httpx2.AsyncClient(**client_options(base, key_variable, timeout))
 
 
 def client_options(base: str, key_variable: str | None, timeout: float) -> dict[str, Any]:
+    """httpx2's arguments for the server at `base`, with the key from the variable named."""
     key = _key(key_variable)
     if not (key.isascii() and key.isprintable()):
         raise ServerError(f"${key_variable} holds characters that no API key has; set it again")
     return {
         "headers": {"Authorization": f"Bearer {key}"} if key else {},
-        "timeout": httpx.Timeout(timeout, connect=min(timeout, 10)),
-        "trust_env": not _is_loopback(httpx.URL(base).host),  # a proxy cannot reach our loopback
+        "timeout": httpx2.Timeout(timeout, connect=min(timeout, 10)),
+        "trust_env": not _is_loopback(httpx2.URL(base).host),  # a proxy cannot reach our loopback
     }
 
 
@@ -69,11 +74,11 @@ def talking_to(base: str, key_variable: str | None) -> Iterator[None]:
     """Every failure becomes one line, without the key, which some servers echo."""
     try:
         yield
-    except httpx.TimeoutException:
+    except httpx2.TimeoutException:
         raise ServerError("no answer in time; try again, or raise timeout_seconds", base) from None
-    except httpx.ConnectError as error:
+    except httpx2.ConnectError as error:
         raise ServerError(f"cannot connect ({error}); is the server running?", base) from None
-    except httpx.HTTPError as error:
+    except httpx2.HTTPError as error:
         cause = str(error) or type(error).__name__
         raise ServerError(f"the connection failed ({cause}); try again", base) from None
     except JsonError:
@@ -84,14 +89,17 @@ def talking_to(base: str, key_variable: str | None) -> Iterator[None]:
         raise type(error)(problem[:400], base) from None
 
 
-def refusal(response: httpx.Response, key_variable: str | None) -> str:
+def refusal(response: httpx2.Response, key_variable: str | None) -> str:
+    """One line on why a request was not a success. The body must have been read."""
     try:
         cause = error_message(parse_json(response.content)) or response.reason_phrase
     except JsonError:
         cause = response.reason_phrase
-    needs_key = response.status_code in (401, 403)
+    problem = f"HTTP {response.status_code}: {cause}"
+    if response.status_code not in (401, 403):
+        return problem
     where = f"${key_variable}" if key_variable else "a variable, and name that in api_key_env"
-    return f"HTTP {response.status_code}: {cause}" + f"; put the API key in {where}" * needs_key
+    return f"{problem}; put the API key in {where}"
 
 
 def error_message(document: Any) -> str | None:

@@ -9,7 +9,7 @@ import socket
 import subprocess
 import time
 
-import httpx
+import httpx2
 import pytest
 from huggingface_hub import snapshot_download
 
@@ -54,8 +54,8 @@ def url(tmp_path_factory):
 def _wait_for(url, server):
     while server.poll() is None:
         try:
-            return httpx.get(f"{url}/api/version", trust_env=False)
-        except httpx.TransportError:
+            return httpx2.get(f"{url}/api/version", trust_env=False)
+        except httpx2.TransportError:
             time.sleep(0.2)
     pytest.fail(f"ollama serve ended with {server.returncode}")
 
