@@ -59,6 +59,9 @@ def on_evidence(
         if each.unjudged
     )
     reason = f"{unjudged:,} turn(s) cannot be judged ({kinds}); as give-ups they undo the pass."
+    # Unjudged turns that are enough to undo Gate-3A could hide a bad repair or move as well.
+    if at_worst["3A"].status == "fail" and gates["3A"].status != "fail":
+        return {name: withhold(gate, reason) for name, gate in gates.items()}
     return {
         name: withhold(
             gate, reason, {c.rule.metric for c in at_worst[name].criteria if c.status != "pass"}

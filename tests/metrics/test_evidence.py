@@ -57,7 +57,7 @@ def test_a_pass_must_survive_unjudged_turns_as_give_ups(tmp_path, write, bad, ve
     run = assessed(write(tmp_path, 50 - bad, bad))
     assert (run.verdict, run.incomplete) == (verdict, True)
     assert run.scopes.gated["give_up_rate"].value == 0
-    assert run.gates["retry"].status == run.gates["3A"].status
+    assert run.gates["retry"].status == run.gates["resilience"].status == run.gates["3A"].status
     if verdict == "undetermined":
         assert "5 turn(s) cannot be judged" in run.explanation
         assert run.mend
