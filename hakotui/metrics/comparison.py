@@ -7,8 +7,8 @@ from hakotui.metrics.alignment import align
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.difference import Arm, Difference, difference_of
 from hakotui.metrics.figure import Figure, format_value
-from hakotui.metrics.metric_table import RATES
-from hakotui.metrics.scope_figures import MEANINGS, ScopeFigures
+from hakotui.metrics.metric_table import METRICS, RATES
+from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.metrics.scopes import NO_NAME
 from hakotui.metrics.session_changes import session_changes
 
@@ -156,7 +156,7 @@ def _arm(assessment: Assessment, conditions: Collection[str | None]) -> Arm:
 
 def _changes(before: ScopeFigures, after: ScopeFigures, arms: tuple[Arm, Arm]) -> dict[str, Change]:
     paired = {name: difference_of(name, [(-1, arms[0]), (1, arms[1])], "after") for name in RATES}
-    return {name: Change(before[name], after[name], paired.get(name)) for name in MEANINGS}
+    return {name: Change(before[name], after[name], paired.get(name)) for name in METRICS}
 
 
 def _count(figure: Figure) -> str:

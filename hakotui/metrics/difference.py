@@ -6,7 +6,7 @@ from math import inf
 from typing import Any, Literal
 
 from hakotui.metrics.figure import UNKNOWN, Unit, format_change, format_value
-from hakotui.metrics.metric_table import HIGHER_IS_BETTER, RATE_TITLES, RATES
+from hakotui.metrics.metric_table import RATES
 from hakotui.metrics.session_counts import (
     COUNT_OF,
     Block,
@@ -43,7 +43,7 @@ class Difference:
 
     @property
     def title(self) -> str:
-        return RATE_TITLES[self.metric]
+        return RATES[self.metric].title
 
     @property
     def unit(self) -> Unit:
@@ -62,7 +62,8 @@ class Difference:
         """`None` unless the interval excludes zero."""
         if not self.paired or not self.paired.excludes_zero:
             return None
-        return "better" if (self.paired.delta > 0) == (self.metric in HIGHER_IS_BETTER) else "worse"
+        has_risen = self.paired.delta > 0
+        return "better" if has_risen == RATES[self.metric].higher_is_better else "worse"
 
     @property
     def text(self) -> str:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from hakotui.config.settings import Thresholds
+from hakotui.metrics.figure import Cause
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import Gate, judge, withhold
-from hakotui.metrics.metric_table import METRICS
-from hakotui.metrics.scope_figures import NOT_LOGGED, ScopeFigures
+from hakotui.metrics.metric_table import COUNTED
+from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.metrics.scopes import Scopes
 from hakotui.metrics.tally import Tally
 from hakotui.runs.outcome import Outcome
@@ -87,9 +88,9 @@ def why_unknown(gate: Gate, findings: Sequence[Finding], scopes: Scopes) -> Unkn
         return Unknown("No GM-on turns to judge.", mend)
     criterion = next(each for each in gate.criteria if each.status == "unknown")
     metric, note = criterion.rule.metric, criterion.figure.note
-    if note == NOT_LOGGED and metric in _LOGGED_AS:
+    if criterion.figure.cause is Cause.NOT_LOGGED and metric in _LOGGED_AS:
         mend = f"Use a runner that logs {_LOGGED_AS[metric]}, or run it under hakotui record."
-    elif note == "GM off":
+    elif criterion.figure.gm_off:
         mend = "Gate on condition C or D."
     elif is_running:
         mend = "Wait for the run to end. Under hakotui record a run is judged as it goes."
@@ -100,7 +101,7 @@ def why_unknown(gate: Gate, findings: Sequence[Finding], scopes: Scopes) -> Unkn
 
 def lacks_gate_field(turn: Outcome, gated: ScopeFigures) -> bool:
     """Whether a turn did not log an input of Gate-3A that other gated turns have."""
-    metrics = (METRICS[name] for name in _LOGGED_AS if gated[name].unlogged)
+    metrics = (COUNTED[name] for name in _LOGGED_AS if gated[name].unlogged)
     return turn.gm_on and any(metric.amount(turn) is None for metric in metrics)
 
 

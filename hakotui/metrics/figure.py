@@ -1,13 +1,40 @@
 """One measured value, with what is needed to judge it."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any, Literal
 
 from hakotui.statistics.rates import BlockRate, wilson_interval
 
-Unit = Literal["rate", "count", "mean", "ms"]
+Unit = Literal["rate", "count", "mean", "ms", "number"]
 UNKNOWN = "–"
 _INSTEAD_OF_ZERO = {"0.0%": "<0.1%", "0.0 ms": "<0.1 ms", "0.000": "<0.001"}
+
+
+class Basis(StrEnum):
+    """Where a value comes from, if it was not measured from the turns."""
+
+    INFERRED = "inferred"
+    REPORTED = "reported"
+    GM_OFF = "GM off"  # the runner's zero for something that only the GM can find
+
+
+class Cause(StrEnum):
+    """Why a figure has no value. Code compares the member; people and JSON get its text."""
+
+    GM_OFF = "GM off"
+    NOT_LOGGED = "not logged"
+    NO_TURNS = "no turns"
+    NO_TURN_LOG = "no turn log"
+    NO_RETRY = "no turn was retried"
+    NO_FORMAT_BREAK = "no format break"
+    PER_CONDITION_ONLY = "reported per condition only"
+    NO_MOVE = "no applied move"
+    NO_WORLD_DELTA = "world_delta not logged"
+    NO_WORLD = "the run kept no world; give --scenarios"
+    NO_START_ROOM = "the room it started from is not known"
+    NOT_COMPLETE = "unknown until the run is complete"
+    LOG_CUT = "the turn log stops before the end of the run"
 
 
 @dataclass(frozen=True)
@@ -17,11 +44,21 @@ class Figure:
     numerator: int | None = None
     denominator: int | None = None
     interval: tuple[float, float] | None = None  # 95%
-    basis: Literal["inferred", "reported", "GM off"] | None = None  # if not measured from turns
+    basis: Basis | None = None
     note: str | None = None  # why it is unknown, or what qualifies it
     upper_bound: float | None = None
     unlogged: int = 0  # turns left out because they lack a field that others have
     by_block: BlockRate | None = None  # what the interval rests on, for a rate over turns
+    cause: Cause | None = None  # why it is unknown
+
+    @classmethod
+    def unknown(cls, unit: Unit, cause: Cause) -> "Figure":
+        return cls(unit, note=cause.value, cause=cause)
+
+    @property
+    def gm_off(self) -> bool:
+        """Whether it is missing, or is the runner's empty zero, because the GM was off."""
+        return self.basis is Basis.GM_OFF or self.cause is Cause.GM_OFF
 
     @property
     def blocks(self) -> int | None:
@@ -32,7 +69,9 @@ class Figure:
 
         `None` if it is clear already, or the value is too near the target for any number to do.
         """
-        return (self.by_block and self.by_block.blocks_to_settle(target)) or None
+        if self.by_block is None:
+            return None
+        return self.by_block.blocks_to_settle(target) or None
 
     @property
     def text(self) -> str:
@@ -84,6 +123,8 @@ def _rounded(value: float, unit: Unit) -> str:
         return f"{value * 100 + 1e-9:.1f}%"
     if unit == "ms":
         return f"{value:,.0f} ms" if value >= 10 else f"{value:.1f} ms"
+    if unit == "number":  # a per-turn quantity, such as tokens or a similarity
+        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
     return f"{value:.3f}" if unit == "mean" else f"{value:,.0f}"
 
 

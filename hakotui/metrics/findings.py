@@ -10,7 +10,7 @@ from hakotui.metrics.figure import Figure
 from hakotui.metrics.file_findings import between_files, in_files
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import Gate, judge
-from hakotui.metrics.metric_table import METRICS
+from hakotui.metrics.metric_table import COUNTED
 from hakotui.metrics.recorded import cannot_pass, in_recording
 from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.metrics.scopes import NO_NAME, Scopes
@@ -144,7 +144,7 @@ def _pooling(scopes: Scopes, gates: dict[str, Gate], thresholds: Thresholds) -> 
 
     def diluted(name: str) -> Figure:
         figure = scopes.gated[name]
-        is_per_turn = name in METRICS and METRICS[name].among(Outcome())
+        is_per_turn = name in COUNTED and COUNTED[name].among.holds(Outcome())
         if not is_per_turn or figure.numerator is None or not figure.denominator:
             return figure
         return Figure(figure.unit, figure.numerator / (figure.denominator + gm_off))
@@ -167,11 +167,11 @@ def _pooling(scopes: Scopes, gates: dict[str, Gate], thresholds: Thresholds) -> 
 
 def _partly_logged(scopes: Scopes, gates: dict[str, Gate]) -> Finding:
     deciding = {c.rule.metric for gate in gates.values() for c in gate.criteria if c.rule.decides}
-    names = sorted(name for name in deciding & METRICS.keys() if scopes.gated[name].unlogged)
+    names = sorted(name for name in deciding & COUNTED.keys() if scopes.gated[name].unlogged)
 
     def lacks_one(turn: Outcome) -> bool:
-        metrics = (METRICS[name] for name in names)
-        return any(m.among(turn) is not False and m.amount(turn) is None for m in metrics)
+        metrics = (COUNTED[name] for name in names)
+        return any(m.among.holds(turn) is not False and m.amount(turn) is None for m in metrics)
 
     return Finding(
         "partly_logged",

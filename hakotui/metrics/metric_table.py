@@ -1,35 +1,16 @@
-"""Every metric that is counted from turns. A new one is one entry here."""
+"""Every metric. A new one is one entry here; gates, screens, JSON and reports follow."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 
-from hakotui.metrics.figure import Unit
+from hakotui.metrics.figure import Cause
+from hakotui.metrics.kinds.column import OfColumn
+from hakotui.metrics.kinds.counted import Counted, Denominator
+from hakotui.metrics.kinds.events import OfCrashes, OfMoves
+from hakotui.metrics.kinds.metric import Group, Metric
+from hakotui.metrics.navigation import MoveResult
 from hakotui.runs.cards import MISSING_OBJECT
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.turn import RETRY_BUDGET
-
-
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    unit: Unit
-    meaning: str
-    amount: Callable[[Outcome], int | None]  # what one turn adds; `None` if it did not log it
-    among: Callable[[Outcome], bool | None] = lambda _: True  # the turns of the denominator
-    nobody: str = "no turns"  # why, when the denominator is 0
-    needs_gm: bool = True
-    zero_without_gm: bool = False  # A and B keep the runner's zero, marked "GM off"
-
-    def count(self, turn: Outcome) -> tuple[int, int]:
-        """What one turn adds to the numerator and to the denominator."""
-        if (self.needs_gm and not turn.gm_on) or not self.among(turn):
-            return 0, 0
-        amount = self.amount(turn)
-        return (0, 0) if amount is None else (int(amount), 1)
-
-    @property
-    def measured_without_gm(self) -> bool:
-        return not self.needs_gm and not self.zero_without_gm
 
 
 def _denied(turn: Outcome) -> bool | None:
@@ -67,77 +48,115 @@ def _missing_object(turn: Outcome) -> bool | None:
     return MISSING_OBJECT in turn.block_codes or (None if turn.allowed is None else False)
 
 
-def _retried(turn: Outcome) -> bool | None:
-    return turn.retried
+def _latency(kind: str, title: str, part: str) -> Iterator[Metric]:
+    """The median, 95th percentile and mean of one latency column."""
+    column = f"{kind}_latency_ms"
+    for statistic, quantile, word in (
+        ("p50", 0.5, "median"),
+        ("p95", 0.95, "95th percentile"),
+        ("avg", None, "mean"),
+    ):
+        yield OfColumn(
+            f"{column}_{statistic}",
+            f"{title}, {statistic}",
+            Group.LATENCY,
+            "ms",
+            f"The {word} of {part} per turn.",
+            column,
+            quantile,
+            needs_gm=kind == "gm",
+            reported_as=statistic if kind == "total" else None,
+        )
 
 
-_NO_RETRY = "no turn was retried"
+_RETRIED = Denominator(lambda turn: turn.retried, Cause.NO_RETRY)
+_FORMAT_BREAKS = Denominator(lambda turn: turn.format_break, Cause.NO_FORMAT_BREAK)
 
 # fmt: off
-METRICS = {metric.name: metric for metric in (
-    Metric("turns", "count", "Turns played.", lambda _: 1, needs_gm=False),
-    Metric("give_up_rate", "rate", "Turns that ended in GIVE_UP.", lambda turn: turn.give_up),
-    Metric("avg_retry_steps_extra", "mean", "Extra LLM calls per turn.", _extra_calls),
-    Metric("hard_denied_count", "count", "Turns denied outright, with no retry offered.",
-           lambda turn: turn.hard_denied),
-    Metric("retry_success_rate", "rate", "Retried turns that ended allowed and not given up.",
-           _retry_succeeded, _retried, _NO_RETRY),
-    Metric("retry_success_strict_rate", "rate", "Retry successes that did not end still blocked.",
-           lambda turn: _retry_succeeded(turn) and not turn.still_blocked, _retried, _NO_RETRY),
-    Metric("silent_correction_rate", "rate", "Turns corrected without an apology, of all turns.",
-           lambda turn: turn.silent_correction),
-    Metric("silent_correction_rate_per_retry", "rate",
-           "Turns corrected without an apology, of retried turns.",
-           lambda turn: turn.silent_correction, _retried, _NO_RETRY),
-    Metric("preflight_triggered", "count", "Turns in which preflight found an impossible action.",
-           lambda turn: turn.preflight_triggered),
-    Metric("preflight_retry_suggested", "count", "Turns for which the GM suggested a retry.",
-           lambda turn: turn.retry_suggested),
-    Metric("preflight_retry_executed", "count", "Turns that were retried.", _retried),
-    Metric("preflight_hard_denied", "count", "Turns still denied after the last retry allowed.",
-           _denied_after_budget),
-    Metric("still_blocked_count", "count", "Turns that ended with the GM still asking for a retry.",
-           lambda turn: None if turn.retried is None else turn.still_blocked),
-    Metric("format_break_total", "count", "Turns whose output broke the format.",
-           lambda turn: turn.format_break),
-    Metric("format_repaired_total", "count", "Format breaks that the GM repaired.", _repaired),
-    Metric("repair_success_rate", "rate", "Format breaks that were repaired.",
-           _repaired, lambda turn: turn.format_break, "no format break"),
-    Metric("heavy_repair_rate", "rate", "Turns that took two or more repair steps.", _heavy_repair),
-    Metric("impossible_action_rate", "rate", "Turns that the GM finally denied.",
-           _denied, needs_gm=False, zero_without_gm=True),
-    Metric("missing_object_rate", "rate", "Turns with an attempt blocked as MISSING_OBJECT.",
-           _missing_object),
-    Metric("stall_rate", "rate", "Turns whose stall score is above the threshold.",
-           lambda turn: turn.stalled, needs_gm=False, zero_without_gm=True),
-    Metric("addressing_violation_rate_raw", "rate", "Wrong forms of address in the raw output.",
-           lambda turn: turn.violation_raw, needs_gm=False),
-    Metric("addressing_violation_rate_final", "rate", "Wrong forms of address in the final speech.",
-           lambda turn: turn.violation_final, needs_gm=False),
-    Metric("blocked_move_count", "count", "Turns that tried a move which the GM refused.",
-           lambda turn: turn.move_blocked),
-    Metric("abandoned_move_count", "count", "Thoughts that give a move up, by the word list.",
-           lambda turn: turn.move_given_up),
-)}
+_ENTRIES: tuple[Metric, ...] = (
+    Counted("turns", "Turns", Group.RUN, "count", "Turns played.", lambda _: 1,
+            needs_gm=False, higher_is_better=True, reported=lambda totals: totals.turns or 0),
+    OfCrashes("gm_crash_count", "GM crashes", Group.RUN, "count",
+              "Times the GM failed a step or a reset."),
+
+    Counted("give_up_rate", "Give-ups", Group.RETRIES, "rate",
+            "Turns that ended in GIVE_UP.", lambda turn: turn.give_up),
+    Counted("avg_retry_steps_extra", "Extra LLM calls", Group.RETRIES, "mean",
+            "Extra LLM calls per turn.", _extra_calls),
+    Counted("retry_success_rate", "Retry success", Group.RETRIES, "rate",
+            "Retried turns that ended allowed and not given up.",
+            _retry_succeeded, _RETRIED, higher_is_better=True),
+    Counted("retry_success_strict_rate", "Strict retry success", Group.RETRIES, "rate",
+            "Retry successes that did not end still blocked.",
+            lambda turn: _retry_succeeded(turn) and not turn.still_blocked, _RETRIED,
+            higher_is_better=True),
+    Counted("silent_correction_rate", "Silent corrections", Group.RETRIES, "rate",
+            "Turns corrected without an apology, of all turns.",
+            lambda turn: turn.silent_correction, higher_is_better=True),
+    Counted("silent_correction_rate_per_retry", "Silent per retry", Group.RETRIES, "rate",
+            "Turns corrected without an apology, of retried turns.",
+            lambda turn: turn.silent_correction, _RETRIED, higher_is_better=True),
+    Counted("preflight_triggered", "Caught by preflight", Group.RETRIES, "count",
+            "Turns in which preflight found an impossible action.",
+            lambda turn: turn.preflight_triggered),
+    Counted("preflight_retry_suggested", "Retries suggested", Group.RETRIES, "count",
+            "Turns for which the GM suggested a retry.", lambda turn: turn.retry_suggested),
+    Counted("preflight_retry_executed", "Retried turns", Group.RETRIES, "count",
+            "Turns that were retried.", lambda turn: turn.retried),
+    Counted("still_blocked_count", "Still blocked", Group.RETRIES, "count",
+            "Turns that ended with the GM still asking for a retry.",
+            lambda turn: None if turn.retried is None else turn.still_blocked),
+
+    Counted("impossible_action_rate", "Denials", Group.DENIALS, "rate",
+            "Turns that the GM finally denied.", _denied,
+            needs_gm=False, zero_without_gm=True, reported=lambda totals: totals.denied),
+    Counted("hard_denied_count", "Hard denials", Group.DENIALS, "count",
+            "Turns denied outright, with no retry offered.", lambda turn: turn.hard_denied),
+    Counted("preflight_hard_denied", "Denied after retries", Group.DENIALS, "count",
+            "Turns still denied after the last retry allowed.", _denied_after_budget),
+    Counted("missing_object_rate", "Missing objects", Group.DENIALS, "rate",
+            "Turns with an attempt blocked as MISSING_OBJECT.", _missing_object,
+            may_count=lambda turn: turn.retried and not turn.block_codes),
+
+    Counted("format_break_total", "Format breaks", Group.FORMAT, "count",
+            "Turns whose output broke the format.", lambda turn: turn.format_break),
+    Counted("format_repaired_total", "Repaired breaks", Group.FORMAT, "count",
+            "Format breaks that the GM repaired.", _repaired),
+    Counted("repair_success_rate", "Repair success", Group.FORMAT, "rate",
+            "Format breaks that were repaired.", _repaired, _FORMAT_BREAKS, higher_is_better=True),
+    Counted("heavy_repair_rate", "Heavy repairs", Group.FORMAT, "rate",
+            "Turns that took two or more repair steps.", _heavy_repair),
+
+    Counted("stall_rate", "Stalls", Group.DIALOGUE, "rate",
+            "Turns whose stall score is above the threshold.", lambda turn: turn.stalled,
+            needs_gm=False, zero_without_gm=True),
+    Counted("addressing_violation_rate_raw", "Raw misaddressing", Group.DIALOGUE, "rate",
+            "Wrong forms of address in the raw output.", lambda turn: turn.violation_raw,
+            needs_gm=False),
+    Counted("addressing_violation_rate_final", "Final misaddressing", Group.DIALOGUE, "rate",
+            "Wrong forms of address in the final speech.", lambda turn: turn.violation_final,
+            needs_gm=False),
+
+    OfMoves("checked_move_count", "Checked moves", Group.MOVES, "count",
+            "Applied moves that could be checked against the world's exits.",
+            (MoveResult.LEGAL, MoveResult.ILLEGAL), higher_is_better=True),
+    OfMoves("illegal_move_count", "Illegal moves", Group.MOVES, "count",
+            "Applied moves that follow no exit.", (MoveResult.ILLEGAL,)),
+    Counted("blocked_move_count", "Blocked moves", Group.MOVES, "count",
+            "Turns that tried a move which the GM refused.", lambda turn: turn.move_blocked),
+    Counted("abandoned_move_count", "Abandoned moves", Group.MOVES, "count",
+            "Thoughts that give a move up, by the word list.", lambda turn: turn.move_given_up),
+
+    *_latency("total", "Latency", "the whole time"),
+    *_latency("llm", "LLM latency", "the LLM's time"),
+    *_latency("gm", "GM latency", "the GM's time"),
+)
 # fmt: on
 
-RATES = {name: metric for name, metric in METRICS.items() if metric.unit != "count"}
-RATE_TITLES = {
-    "give_up_rate": "Give-ups",
-    "avg_retry_steps_extra": "Extra LLM calls",
-    "retry_success_rate": "Retry success",
-    "retry_success_strict_rate": "Strict retry success",
-    "silent_correction_rate": "Silent corrections",
-    "silent_correction_rate_per_retry": "Silent per retry",
-    "repair_success_rate": "Repair success",
-    "heavy_repair_rate": "Heavy repairs",
-    "impossible_action_rate": "Denials",
-    "missing_object_rate": "Missing objects",
-    "stall_rate": "Stalls",
-    "addressing_violation_rate_raw": "Raw misaddressing",
-    "addressing_violation_rate_final": "Final misaddressing",
-}
-HIGHER_IS_BETTER = frozenset(name for name in RATES if "success" in name or "silent" in name)
+METRICS = {metric.name: metric for metric in _ENTRIES}
+COUNTED = {name: metric for name, metric in METRICS.items() if isinstance(metric, Counted)}
+RATES = {name: metric for name, metric in COUNTED.items() if metric.unit != "count"}
+GROUPS = {group: [each for each in _ENTRIES if each.group is group] for group in Group}
 
 BREAKDOWNS: dict[str, Callable[[Outcome], str | int | None]] = {
     "denial_reasons": lambda turn: (turn.denied_reason or "no reason") if _denied(turn) else None,

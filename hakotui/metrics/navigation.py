@@ -1,28 +1,32 @@
 """Checking applied moves against the world's exits."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum, auto
 
 from hakotui.runs.run import Row, Run
 from hakotui.runs.sessions import Session
 from hakotui.runs.world import World
 
-LEGAL, ILLEGAL = "follows an exit", "follows no exit"
-_NO_WORLD = "the run kept no world; give --scenarios"
-_NO_START = "the room it started from is not known"
+
+class MoveResult(Enum):
+    LEGAL = auto()  # it follows an exit
+    ILLEGAL = auto()
+    NO_WORLD = auto()  # not checked: the run kept no world
+    NO_START = auto()  # not checked: the room that it started from is not known
 
 
 class MoveChecker:
-    """For one scenario. A result is `LEGAL`, `ILLEGAL`, or why a move could not be checked."""
+    """For one scenario."""
 
     def __init__(self, world: World | None) -> None:
         self.world = world
         self._start = {who: world.room_of(who) for who in world.characters} if world else {}
         self._exits = {room: world.exits(room) for room in world.rooms} if world else {}
 
-    def check(self, session_rows: Sequence[Row]) -> Iterator[tuple[Row, str]]:
+    def check(self, session_rows: Sequence[Row]) -> Iterator[tuple[Row, MoveResult]]:
         """Walk one session in turn order, from the world's starting positions."""
         if self.world is None:
-            yield from ((row, _NO_WORLD) for row in session_rows for _ in row.moves or ())
+            yield from ((row, MoveResult.NO_WORLD) for row in session_rows for _ in row.moves or ())
             return
         rooms, expected = dict(self._start), 0
         for row in session_rows:
@@ -34,11 +38,16 @@ class MoveChecker:
                 who, there = self.world.name(character), self.world.name(destination)
                 here, rooms[who] = rooms.get(who), there
                 if here != there:
-                    exits = self._exits.get(here or "")
-                    yield row, _NO_START if exits is None else LEGAL if there in exits else ILLEGAL
+                    yield row, self._result(here, there)
+
+    def _result(self, here: str | None, there: str) -> MoveResult:
+        exits = self._exits.get(here or "")
+        if exits is None:
+            return MoveResult.NO_START
+        return MoveResult.LEGAL if there in exits else MoveResult.ILLEGAL
 
 
-def checked_moves(run: Run, sessions: Iterable[Session]) -> Iterator[tuple[Row, str]]:
+def checked_moves(run: Run, sessions: Iterable[Session]) -> Iterator[tuple[Row, MoveResult]]:
     checkers: dict[str | None, MoveChecker] = {}
     for session in sessions:
         if session.scenario not in checkers:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from hakotui.metrics.navigation import MoveChecker
+from hakotui.metrics.navigation import MoveChecker, MoveResult
 from hakotui.metrics.session_index import SessionIndex, SessionsView
 from hakotui.metrics.tally import Tally
 from hakotui.metrics.unlisted import with_unlisted_turns
@@ -18,7 +18,7 @@ class RunningTallies:
         self.run = run
         self.counted = 0
         self._tallies: defaultdict[Group, Tally] = defaultdict(Tally)
-        self._moves: dict[Session, list[str]] = {}
+        self._moves: dict[Session, list[MoveResult]] = {}
         self._checkers: dict[str | None, MoveChecker] = {}
         self._sessions = SessionIndex()
         self._has_unlisted = False

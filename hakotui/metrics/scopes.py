@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice
 
-from hakotui.metrics.figure import Figure
-from hakotui.metrics.navigation import checked_moves
+from hakotui.metrics.figure import Basis, Cause, Figure
+from hakotui.metrics.navigation import MoveResult, checked_moves
 from hakotui.metrics.running_tallies import Group, RunningTallies
 from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.metrics.tally import Tally
@@ -92,7 +92,7 @@ class Scopes:
         def includes(session: Session) -> bool:
             return wanted((session.condition, session.scenario))
 
-        def moves() -> Iterator[tuple[Row, str]]:
+        def moves() -> Iterator[tuple[Row, MoveResult]]:
             return checked_moves(self.run, filter(includes, list(self.run.sessions)))
 
         tally = Tally.merged(tally for group, tally in self._tallies.items() if wanted(group))
@@ -127,8 +127,10 @@ class Scopes:
             if count or not is_cut:
                 return Figure("count", count)
         elif self.state != "complete":
-            return Figure("count", note="unknown until the run is complete")
+            return Figure.unknown("count", Cause.NOT_COMPLETE)
         # Unknown keeps Gate-3A from passing on a part of the turns.
         if is_cut:
-            return Figure("count", note="the turn log stops before the end of the run")
-        return Figure("count", 0, basis="inferred", note="a GM crash would have ended the runner")
+            return Figure.unknown("count", Cause.LOG_CUT)
+        return Figure(
+            "count", 0, basis=Basis.INFERRED, note="a GM crash would have ended the runner"
+        )

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 from hakotui.metrics.alignment import Alignment, Divergence, position_of
-from hakotui.metrics.metric_table import RATE_TITLES
+from hakotui.metrics.metric_table import RATES
 from hakotui.metrics.scopes import Scopes
 from hakotui.metrics.session_counts import COUNT_OF, SessionCounts
 from hakotui.runs.sessions import Session
@@ -43,13 +43,15 @@ class SessionChange:
     @property
     def verdict(self) -> str:
         rise = next(filter(None, self.severity), 0)
-        return "worse" if rise > 0 else "better" if rise < 0 else "level"
+        if not rise:
+            return "level"
+        return "worse" if rise > 0 else "better"
 
     @property
     def summary(self) -> str:
         """`Give-ups 0/10 → 2/10; Denials 1/10 → 0/10`."""
         parts = (
-            f"{RATE_TITLES[name]} {old[0]}/{old[1]} → {new[0]}/{new[1]}"
+            f"{RATES[name].title} {old[0]}/{old[1]} → {new[0]}/{new[1]}"
             for name, (old, new) in self.counts.items()
         )
         return "; ".join(parts) or "the same rates"
@@ -86,4 +88,5 @@ def _moved_rates(old: SessionCounts, new: SessionCounts) -> dict[str, tuple[Coun
         name: (COUNT_OF[name](old.profile), COUNT_OF[name](new.profile))
         for name in (*_TROUBLES, _TIE_BREAKER)
     }
-    return {name: (a, b) for name, (a, b) in pairs.items() if a[0] * b[1] != b[0] * a[1]}
+    logged = {name: (a, b) for name, (a, b) in pairs.items() if a[1] and b[1]}
+    return {name: (a, b) for name, (a, b) in logged.items() if a[0] / a[1] != b[0] / b[1]}

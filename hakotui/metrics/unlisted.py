@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping
+from math import ceil
 
 from msgspec.structs import replace
 
@@ -25,7 +26,7 @@ def with_unlisted_turns(run: Run, listed: Mapping[Session, SessionCounts]) -> li
         sessions = [each for each in listed.values() if each.session.condition == condition]
         total = quiet + sum(each.turns for each in sessions)
         longest = _setting(run, "max_turns") or max((s.turns for s in listed.values()), default=0)
-        fewest = min(-(-total // (longest or total)), _MOST_SESSIONS)
+        fewest = min(ceil(total / (longest or total)), _MOST_SESSIONS)
         played = {block_of(each.session) for each in sessions}
         unseen = [block for block in _planned_blocks(run, listed) if block not in played]
         if len(sessions) + len(unseen) < fewest or len(unseen) > quiet:

@@ -5,8 +5,8 @@ from typing import Any
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import Criterion, Gate
-from hakotui.metrics.metric_table import BREAKDOWNS
-from hakotui.metrics.scope_figures import MEANINGS, ScopeFigures
+from hakotui.metrics.metric_table import BREAKDOWNS, METRICS
+from hakotui.metrics.scope_figures import ScopeFigures
 
 MAX_LISTED_TURNS = 1000
 
@@ -40,7 +40,7 @@ def run_json(assessment: Assessment, *, sessions: bool = False) -> dict[str, Any
 
 def _figures_json(figures: ScopeFigures) -> dict[str, Any]:
     return {
-        "metrics": {name: figures[name].as_json() for name in MEANINGS},
+        "metrics": {name: figures[name].as_json() for name in METRICS},
         "breakdowns": {name: figures.breakdown(name) for name in BREAKDOWNS},
     }
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from hakotui.language.markdown import escape, markdown_table
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figure import Figure
-from hakotui.metrics.metric_table import BREAKDOWNS
-from hakotui.metrics.scope_figures import MEANINGS
+from hakotui.metrics.metric_table import BREAKDOWNS, METRICS
 from hakotui.report.effects import effects_markdown
 from hakotui.report.gate_text import LEGEND, criterion_remark, scope_rows
 from hakotui.report.turn_markdown import turn_markdown
@@ -74,7 +73,8 @@ def _findings(assessment: Assessment) -> Iterator[str]:
     for finding in assessment.findings:
         rows = finding.rows()
         places = [f"{row.session.label} turn {row.number}" for row in rows[:_TURNS_NAMED]]
-        places += [f"and {len(rows) - _TURNS_NAMED} more"] * (len(rows) > _TURNS_NAMED)
+        if len(rows) > _TURNS_NAMED:
+            places.append(f"and {len(rows) - _TURNS_NAMED} more")
         where = "\n".join([*finding.details, ", ".join(places)])
         meaning = " ".join(filter(None, (finding.message, finding.mend)))
         table.append([finding.code, str(finding.count), meaning, where])
@@ -82,7 +82,7 @@ def _findings(assessment: Assessment) -> Iterator[str]:
 
 
 def _with_interval(figure: Figure) -> str:
-    has_interval = figure.interval and figure.basis != "GM off"
+    has_interval = figure.interval and not figure.gm_off
     return f"{figure.summary}\n95%: {figure.interval_text}" if has_interval else figure.summary
 
 
@@ -94,7 +94,7 @@ def _metrics(assessment: Assessment) -> Iterator[str]:
             *(_with_interval(each[name]) for each in scopes.values()),
             scopes["Gated"][name].note or "",
         ]
-        for name in MEANINGS
+        for name in METRICS
     ]
     yield from ("## Metrics", markdown_table([["Metric", *scopes, "Remark (gated)"], *rows]))
     rows = []

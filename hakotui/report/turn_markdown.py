@@ -74,6 +74,6 @@ def _table_row(run: Run, row: Row, notes: Notes) -> list[str]:
         for step in steps_of(turn)
         if step.block
     ]
-    speech = (turn.speech or "") + " (cut short by the log)" * turn.text_cut
+    speech = (turn.speech or "") + (" (cut short by the log)" if turn.text_cut else "")
     texts = [row.speaker or "", turn.parsed_thought or "", speech]
     return [str(row.number), *texts, "\n".join(outcome), "\n".join(blocked), notes.of(row) or ""]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hakotui.config.settings import Settings, Thresholds
 from hakotui.demo.simulation import Plan, simulate
 from hakotui.metrics.figure import format_value
-from hakotui.metrics.tally import LATENCY_OF, Tally
+from hakotui.metrics.tally import NUMBER_OF, Tally
 from hakotui.statistics.rates import wilson_interval
 from tests.builders import (
     append_turns,
@@ -178,9 +178,14 @@ def test_merged_tallies_equal_one_tally(tmp_path_factory, seed, parts, shuffler)
         del rows[:size]
     merged = Tally.merged(tallies)
     index = shuffler.randrange(len(records))
-    assert merged.nth_latency("total", index) == sorted(r["latency_ms"] for r in records)[index]
+    assert (
+        merged.column("total_latency_ms").nth(index)
+        == sorted(r["latency_ms"] for r in records)[index]
+    )
     assert (merged.outcomes, merged.turns) == (whole.outcomes, len(records))
-    assert all(list(merged.latencies(kind)) == list(whole.latencies(kind)) for kind in LATENCY_OF)
+    assert all(
+        merged.column(name).ascending() == whole.column(name).ascending() for name in NUMBER_OF
+    )
 
 
 @pytest.mark.parametrize(

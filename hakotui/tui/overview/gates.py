@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import Criterion, Gate
-from hakotui.metrics.scope_figures import MEANINGS
+from hakotui.metrics.metric_table import METRICS
 from hakotui.report.gate_text import criterion_remark
 from hakotui.tui.overview.tab import Entry, Tab
 from hakotui.tui.shell.turn_selection import finding_selection, metric_selection
@@ -101,7 +101,7 @@ def _criterion_entry(gate: Gate, criterion: Criterion, assessment: Assessment) -
 
     def about() -> list[Paragraph]:
         sentences = (
-            MEANINGS[name],
+            METRICS[name].meaning,
             f"{figure.summary}, target {criterion.target}." if status else "",
             f"{figure.note[0].upper()}{figure.note[1:]}." if figure.note else "",
             f"It is {criterion.close_text}." if criterion.close else "",

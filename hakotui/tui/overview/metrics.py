@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.metric_table import BREAKDOWNS
-from hakotui.metrics.scope_figures import MEANINGS, ScopeFigures
+from hakotui.metrics.metric_table import BREAKDOWNS, METRICS
+from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.tui.overview.tab import Entry, Tab, heading
 from hakotui.tui.shell.turn_selection import Selection, metric_selection
 from hakotui.tui.widgets import phrases
@@ -29,7 +29,7 @@ class MetricsTab(Tab):
         columns = (Column(title, right=True) for title in self._scopes)
         self.entries.columns = [Column("metric", _NAME_WIDTH), *columns]
         breakdowns = (entry for name in BREAKDOWNS for entry in self._breakdown(name))
-        return [*map(self._metric, MEANINGS), *breakdowns]
+        return [*map(self._metric, METRICS), *breakdowns]
 
     def _metric(self, name: str) -> Entry:
         scopes = self._scopes
@@ -47,9 +47,10 @@ class MetricsTab(Tab):
         def about() -> list[Paragraph]:
             figure = scopes["gated"][name]
             interval = f"95% CI {figure.interval_text}" if figure.interval else ""
-            notes = {each[name].note for each in scopes.values()} - {None, "GM off", figure.note}
+            others = (each[name] for each in scopes.values())
+            notes = {other.note for other in others if not other.gm_off} - {None, figure.note}
             gated = [f"Gated: {figure.summary}", interval, figure.note or "", *filter(None, notes)]
-            return [MEANINGS[name], joined(gated, " · ")]
+            return [METRICS[name].meaning, joined(gated, " · ")]
 
         return Entry(name, cells, about, metric_selection(name))
 

@@ -2,7 +2,7 @@
 
 from hakotui.live.tracked_run import RunView
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.figure import Figure
+from hakotui.metrics.figure import Basis, Figure
 from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.report.gate_text import HEADLINE_METRICS
 from hakotui.runs.discovery import RUN_PREFIX, RunLocation
@@ -54,14 +54,14 @@ def conditions_text(assessment: Assessment) -> list[Span]:
 
 def figure_text(figure: Figure, *, counts: bool = True, narrow: bool = False) -> list[Span]:
     """`narrow` is for a cell of under ten columns."""
-    if figure.basis == "GM off":  # the runner's zero would read as beating the other conditions
+    if figure.basis is Basis.GM_OFF:  # the runner's zero would read as beating the other conditions
         return styled("GM off" if narrow else "not judged", "dim")
     if figure.value is None:
         return styled(figure.text, "dim")
     detail = figure.basis or figure.counts
     if counts and detail:
         return [(figure.text, ""), (f" {detail}", "dim")]
-    return [(figure.text, ""), ("ʳ" * (figure.basis == "reported"), "dim")]
+    return [(figure.text, ""), ("ʳ" if figure.basis is Basis.REPORTED else "", "dim")]
 
 
 def conditions_table(conditions: dict[str, ScopeFigures]) -> list[Text]:

@@ -1,0 +1,69 @@
+"""What every entry of the metric table has, and what it may read of a scope."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from enum import StrEnum
+from typing import Protocol
+
+from hakotui.metrics.figure import Figure, Unit
+from hakotui.metrics.navigation import MoveResult
+from hakotui.metrics.tally import Tally
+from hakotui.runs.formats.results import Totals
+from hakotui.runs.outcome import Outcome
+from hakotui.runs.run import Row
+from hakotui.runs.sessions import Session
+from hakotui.statistics.rates import BlockRate
+
+
+class Group(StrEnum):
+    """Headings under which metrics are listed, in this order."""
+
+    RUN = "Run"
+    RETRIES = "Retries"
+    DENIALS = "Denials"
+    FORMAT = "Format"
+    DIALOGUE = "Dialogue"
+    MOVES = "Moves"
+    LATENCY = "Latency"
+
+
+class Scope(Protocol):
+    """The turns that a figure is about. `ScopeFigures` describes each member."""
+
+    tally: Tally
+    crashes: Figure
+    unsettled: Sequence[Row]
+    reported: Sequence[Totals]
+
+    @property
+    def gm_off(self) -> bool: ...
+
+    def includes(self, session: Session, /) -> bool: ...
+
+    def rows(self) -> Iterable[Row]: ...
+
+    def moves(self) -> Iterable[tuple[Row, MoveResult]]: ...
+
+    def rows_where(self, test: Callable[[Outcome], object]) -> list[Row]: ...
+
+    def block_rate(self, name: str, ceiling: int) -> BlockRate | None: ...
+
+
+@dataclass(frozen=True)
+class Metric(ABC):
+    name: str  # in JSON and in the specification
+    title: str  # for people
+    group: Group
+    unit: Unit
+    meaning: str
+    _: KW_ONLY
+    higher_is_better: bool = False
+
+    @abstractmethod
+    def figure(self, scope: Scope) -> Figure:
+        """Its value over the scope's turns, or why it has none."""
+
+    @abstractmethod
+    def rows(self, scope: Scope) -> list[Row]:
+        """The turns to read in order to understand the figure."""
