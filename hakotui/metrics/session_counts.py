@@ -68,8 +68,9 @@ class SessionCounts(Struct, frozen=True, gc=False):
         """These counts and those of further rows, which may come in any order."""
         profile = _profile_of_turns(frozenset(Counter([row.outcome for row in rows]).items()))
         spoken = [row for row in rows if row.preview_hash is not None]
-        text = sum([hash((row.number, row.text_hash or row.preview_hash)) for row in spoken])
-        preview = sum([hash((row.number, row.preview_hash)) for row in spoken])
+        # Not hashes of tuples: sums of those collide when turns swap their texts.
+        text = sum([hash(f"{row.number} {row.text_hash or row.preview_hash}") for row in spoken])
+        preview = sum([hash(f"{row.number} {row.preview_hash}") for row in spoken])
         return SessionCounts(
             self.session,
             self.turns + len(rows),

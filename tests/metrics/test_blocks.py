@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -41,6 +43,15 @@ def test_seeds_that_say_the_same_are_one_block_and_marked(tmp_path):
     figure = assessed(write_run(tmp_path, records)).scopes.gated["give_up_rate"]
     assert figure.interval == pytest.approx(wilson_interval(1, 10))
     assert figure.interval_text.endswith("(1 block)")
+
+
+def test_the_same_lines_in_another_order_are_no_repeat(tmp_path):
+    records = [
+        turn(number, seed=seed, parsed_speech=line)
+        for seed, lines in enumerate(permutations("あいうえ"))
+        for number, line in enumerate(lines)
+    ]
+    assert assessed(write_run(tmp_path, records)).scopes.gated.blocks.distinct_sessions == 24
 
 
 def test_sessions_without_text_are_never_taken_for_repeats(tmp_path):
