@@ -23,7 +23,7 @@ def _turn_blocks(run: Run, row: Row, note: str | None, level: int) -> Iterator[s
         "Outcome": turn_text.ending_text(run, row, turn),
         "Thought": turn.parsed_thought,
         "Speech": turn.speech,
-        "Text": turn_text.TEXT_CUT * turn.text_cut,
+        "Text": turn_text.TEXT_CUT if turn.text_cut else None,
         "Intents": ", ".join(turn.intents or ()),
         "Fact cards": "\n".join(turn.fact_cards or ()),
         "Format break": turn_text.format_break_text(turn) if row.outcome.format_break else None,

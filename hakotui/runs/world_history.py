@@ -12,7 +12,7 @@ from hakotui.runs.run import Row, Run
 from hakotui.runs.world import World
 from hakotui.runs.world_patch import patched
 
-_CHECKPOINT_EVERY = 32  # turns; the most that any step has to replay
+_CHECKPOINT_EVERY = 16  # turns; the most that any step has to replay
 _EVENTS = "events"  # the runner's event list: deltas append to it, but no world file has it
 
 

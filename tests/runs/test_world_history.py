@@ -70,4 +70,4 @@ def test_walking_a_session_reads_each_turn_once_and_a_step_back_only_a_few(
         world_at(long_session, row)
     assert len(reads) == 300
     world_at(long_session, long_session.rows[-2])
-    assert len(reads) <= 300 + 32
+    assert len(reads) <= 300 + 16
