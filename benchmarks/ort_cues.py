@@ -1,37 +1,34 @@
-"""The no-cue checker's catches, false alarms and speed on labelled phrases.
+"""The no-cue checker on phrases that it was not fitted to, and on very long messages."""
 
-python benchmarks/ort_cues.py tests/ort/phrases/held_out.jsonl
-"""
-
-import sys
 import time
-from pathlib import Path
+from collections.abc import Iterator
 
+from benchmarks.data import Data
+from benchmarks.held_out import rate_text, read_cases
+from benchmarks.measuring import report
 from hakotui.config.ort import OrtSettings
-from hakotui.files.source import read_text
-from hakotui.metrics.figure import rate
 from hakotui.ort.cues.checker import check
-from hakotui.ort.transcripts.reading import json_lines
+
+_REPEATED = ("a", "話", "続き猫", "猫の続き、", "cat back ")
+_ANCHOR = "荷物を減らすと出会いが増える。"
 
 
-def measure(path: Path) -> None:
+def cues(_: Data) -> Iterator[bool]:
     settings = OrtSettings()
     flagged: dict[bool, list[bool]] = {True: [], False: []}
-    check("辞書を読み込む", settings)
-    cases = [case for _, case in json_lines(read_text(path), path)]
-    started = time.perf_counter()
-    for case in cases:
+    for case in read_cases("probes_held_out.jsonl"):
         result = check(case["text"], settings, case.get("anchor", ""), case.get("motifs", ()))
         flagged[case["cued"]].append(result.cued)
-        if result.cued != case["cued"]:
-            print(f"  {'missed' if case['cued'] else 'false alarm'}: {case['text']}")
-    milliseconds = (time.perf_counter() - started) * 1000 / len(cases)
-    for title, is_cue in (("cues caught", True), ("false alarms", False)):
-        figure = rate(sum(flagged[is_cue]), len(flagged[is_cue]))
-        print(f"{path.name}: {title} {figure.summary}, 95% interval {figure.interval_text}")
-    print(f"{path.name}: {milliseconds:.2f} ms a phrase")
+    print(f"     held-out cues caught: {rate_text(flagged[True])}")
+    print(f"     false alarms: {rate_text(flagged[False])}")
+
+    short, long = (sum(_seconds(unit, size) for unit in _REPEATED) for size in (2000, 8000))
+    measured = f"{long / len(_REPEATED):.2f} s a message"
+    work = "cue check, 8,000 repeated characters"
+    yield report(work, measured, "2,000 characters", long / short, holds=long / short <= 5)
 
 
-if __name__ == "__main__":
-    for name in sys.argv[1:]:
-        measure(Path(name))
+def _seconds(unit: str, size: int) -> float:
+    text, began = (unit * size)[:size], time.process_time()
+    check(text, OrtSettings(), _ANCHOR)
+    return time.process_time() - began

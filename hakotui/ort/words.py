@@ -8,6 +8,7 @@ from hakotui.language.morphology import tokens
 
 JAPANESE = re.compile("[\u3040-\u30ff\u4e00-\u9fff\uff66-\uff9f]")
 LATIN_WORD = re.compile(r"[A-Za-zÀ-ÖØ-öø-ÿ]+(?:['’][A-Za-z]+)?")
+_LONGEST_WORD = 40
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -51,6 +52,8 @@ class Word(NamedTuple):
 def stem(word: str) -> str:
     """Crude, but the same for `breath`, `breathes` and `breathing`."""
     word = re.split("['’]", word.lower())[0]
+    if len(word) > _LONGEST_WORD:  # the patterns below backtrack on a run of letters
+        return word
     word = re.sub(r"(?<=\w\w)ie[sd]$", "y", word)
     word = re.sub(r"(?<=\w\w[^su])s$", "", word)
     if not re.search("eed$", word):
