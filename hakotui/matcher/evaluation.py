@@ -93,8 +93,15 @@ class Evaluation:
                 with_object += case.truth.label.expected is not None
             else:
                 on_excluded += suggestion is not None
-        counts = outcomes.total(), with_object, outcomes["right"], outcomes["wrong"], on_excluded
-        return Score(name, threshold, *counts)
+        return Score(
+            name,
+            threshold,
+            evaluated=outcomes.total(),
+            with_object=with_object,
+            true_positives=outcomes["right"],
+            false_positives=outcomes["wrong"],
+            suggested_on_excluded=on_excluded,
+        )
 
     def best(self, name: MatcherName) -> Score | None:
         """By F1; a tie goes to the stricter threshold."""

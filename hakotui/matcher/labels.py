@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
+from hakotui.errors import InputError
 from hakotui.files.storage import append_records, data_folder, read_records
 from hakotui.files.values import as_list
 from hakotui.matcher.result import Objects
@@ -43,7 +44,8 @@ class Labels:
 
     def __init__(self) -> None:
         self._labels: dict[tuple[str, frozenset[str]], Label | None] = {}
-        for record in read_records(labels_path(), FORMAT):
+        self.damage: list[InputError] = []  # lines that could not be read, for the user to see
+        for record in read_records(labels_path(), FORMAT, self.damage.append):
             query, name = record.get("query"), record.get("object")
             names = frozenset(map(str, as_list(record.get("world_objects"))))
             if isinstance(query, str) and (name is None or str(name) in names):

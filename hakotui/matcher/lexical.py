@@ -153,7 +153,12 @@ def _kind(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
 
 
 _RULES: tuple[Callable[[Tail, NameIndex], Iterator[_Hit]], ...] = (
-    *(_same, _short, _clipped, _form, _typo, _synonym),
+    _same,
+    _short,
+    _clipped,
+    _form,
+    _typo,
+    _synonym,
 )
 
 
@@ -161,11 +166,11 @@ def mentioned(query: str, objects: Objects) -> list[str]:
     """The objects that the phrase names anywhere, in their order."""
     text, index = clean(query)[-LONGEST_PHRASE:], index_of(objects)
     words = english_words(text) if is_english(text) else [word.surface for word in tokens(text)]
-    found = (
-        name.target
-        for start in range(len(words))
-        for end in range(start + 1, min(start + _LONGEST_MENTION, len(words)) + 1)
-        if len(key := spelling_key("".join(words[start:end]))) > 1 or not "ぁ" <= key <= "ゖ"
-        for name in (index.whole.spelled(key) if key else ())
-    )
+    found: list[str] = []
+    for start in range(len(words)):
+        for end in range(start + 1, min(start + _LONGEST_MENTION, len(words)) + 1):
+            key = spelling_key("".join(words[start:end]))
+            is_one_kana = len(key) == 1 and "ぁ" <= key <= "ゖ"
+            if key and not is_one_kana:
+                found += (name.target for name in index.whole.spelled(key))
     return list(dict.fromkeys(found))

@@ -1,4 +1,4 @@
-"""The one way to match. The guardrails are here, so they hold whichever matcher ranks."""
+"""Matching a phrase with any matcher, under the guardrails and with its audit entry."""
 
 import re
 import threading

@@ -26,6 +26,7 @@ from hakotui.matcher.terms import (
 _GENERIC_READINGS = ("ゆか", "かべ", "てんじょう", "くうき", "へや", "ばしょ")
 _GENERIC_KEYS = frozenset(map(spelling_key, (*lists.GENERIC_NOUNS, *_GENERIC_READINGS)))
 _MAX_WORDS = 12
+_QUANTITIES = lists.PARTITIVES | lists.ENGLISH_FORMS | {"bottle", "jar", "can", "bag", "box"}
 
 
 @dataclass(frozen=True)
@@ -109,18 +110,23 @@ def _text(words: tuple[Word, ...], term: Term) -> str:
 
 def ends_of(term: Term) -> Iterator[tuple[tuple[str, ...], Term]]:
     """The last parts of a name, each with the words before it."""
-    words, label = term.words[-_MAX_WORDS:], ()
+    words = term.words[-_MAX_WORDS:]
+    label: tuple[str, ...] = ()
     if term.is_english and "of" in (texts := [word.text for word in words])[1:]:
         words = words[: texts.index("of", 1)]
         yield (), term_of(_text(words, term))
     if len(words) > 1 and _is_label(words[-1].text):
-        words, label = words[:-1], (words[-1].normalized,)  # type: ignore[assignment]
+        words, label = words[:-1], (words[-1].normalized,)
         yield label, term_of(_text(words, term))
     for index, word in enumerate(words):
         before = (*label, *(each.normalized for each in words[:index]))
-        if index and _starts_a_noun(word, words[index - 1]) and not _is_false(words[index - 1 :]):
+        if (
+            index
+            and _starts_a_noun(word, words[index - 1])
+            and not _is_false_compound(words[index - 1 :])
+        ):
             yield before, term_of(_text(words[index:], term))
-    if words and not _is_false(words[-1:]):
+    if words and not _is_false_compound(words[-1:]):
         before = (*label, *(each.normalized for each in words[:-1]))
         for start, end in _inner_splits(words[-1]):
             yield (*before, start), term_of(end)
@@ -131,7 +137,7 @@ def _is_label(word: str) -> bool:
     return word.isascii() and (word.isdecimal() or len(word) == 1)
 
 
-def _is_false(words: tuple[Word, ...]) -> bool:
+def _is_false_compound(words: tuple[Word, ...]) -> bool:
     spellings = ("".join(w.text for w in words), "".join(w.normalized for w in words))
     return any(spelling in lists.FALSE_COMPOUNDS for spelling in spellings)
 
@@ -191,6 +197,3 @@ def _stem(term: Term) -> str | None:
             return stem if is_goods or (form in "缶瓶" and is_separate and len(stem) > 1) else None
         return stem if form in "束粒" or (len(stem) > 1 and nouns(stem)) or is_separate else None
     return None
-
-
-_QUANTITIES = lists.PARTITIVES | lists.ENGLISH_FORMS | {"bottle", "jar", "can", "bag", "box"}

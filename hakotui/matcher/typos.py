@@ -35,7 +35,9 @@ def _is_english_slip(typed: Term, name: Term) -> bool:
         pairs = zip(typed.words, name.words, strict=True)
         ours, theirs = next(((a.text, b.text) for a, b in pairs if a.text != b.text), ("", ""))
     at, added, lost = _difference(ours, theirs)
-    if not (added + lost).isalpha() or len(theirs) + is_phrase < 4 or nouns(ours):
+    # The other words of a phrase, being right, are worth one more letter of this one.
+    evidence = len(theirs) + 1 if is_phrase else len(theirs)
+    if not (added + lost).isalpha() or evidence < 4 or nouns(ours):
         return False
     if len(added) == len(lost) == 2:  # swapped; two vowels of a short word may give another
         return is_phrase or len(theirs) > 5 or not set(added) <= _VOWELS
@@ -46,8 +48,8 @@ def _is_english_slip(typed: Term, name: Term) -> bool:
     if at + len(lost) == len(theirs):  # the last letter often makes another word
         return len(theirs) > 6 and added not in ("r", "d", "y")
     if added and lost:
-        return len(theirs) + is_phrase > (6 if {added, lost} <= _VOWELS else 7)
-    return len(theirs) > (3 if is_phrase else 6)  # another word, being right, vouches for this one
+        return evidence > (6 if {added, lost} <= _VOWELS else 7)
+    return len(theirs) > (3 if is_phrase else 6)
 
 
 def _is_japanese_slip(typed: Term, name: Term) -> bool:

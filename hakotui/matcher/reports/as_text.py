@@ -111,7 +111,9 @@ def _grid(evaluation: Evaluation) -> Rows:
     rows = [["Matcher", "Threshold", "Right", "Wrong", *GRID_HEADER, "On excluded"]]
     for name, scores in evaluation.grid.items():
         for score in scores:
-            threshold = threshold_text(score.threshold) + " best" * (score is evaluation.best(name))
+            threshold = threshold_text(score.threshold)
+            if score is evaluation.best(name):
+                threshold += " best"
             counts = f"{score.true_positives}/{score.with_object}", str(score.false_positives)
             on_excluded = str(score.suggested_on_excluded)
             rows.append([name, threshold, *counts, *score_cells(score), on_excluded])
@@ -139,10 +141,9 @@ def _on_excluded(evaluation: Evaluation) -> Part:
             firsts = (match.candidates[0] if match.candidates else None for match in matches)
             cells = (f"{c.name} {c.score:.2f} {c.method}" if c else UNKNOWN for c in firsts)
             found[case.sample.query[:200], *cells] += 1
-    lines = [
-        f"{found.total()} of {evaluation.excluded} got one at {threshold_text(loosest)}."
-        + " The figures leave these out, so a wrong one would hide here." * bool(found)
-    ]
+    lines = [f"{found.total()} of {evaluation.excluded} got one at {threshold_text(loosest)}."]
+    if found:
+        lines[0] += " The figures leave these out, so a wrong one would hide here."
     if len(found) > _MOST_LISTED:
         lines.append(f"The {_MOST_LISTED} most frequent follow; samples.json has them all.")
     rows = [[str(count), *cells] for cells, count in found.most_common(_MOST_LISTED)]

@@ -4,7 +4,6 @@ import asyncio
 
 from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Container
 from textual.worker import get_current_worker
 
@@ -13,7 +12,8 @@ from hakotui.errors import InputError
 from hakotui.live.tracked_run import RunView
 from hakotui.matcher.labels import Verdict, store_label
 from hakotui.matcher.reports.as_text import threshold_text
-from hakotui.tui.matcher import panes
+from hakotui.tui.matcher import bindings, panes
+from hakotui.tui.matcher.grid import grid_lines
 from hakotui.tui.matcher.picker import ObjectPicker
 from hakotui.tui.matcher.targets import Survey, Surveyor, Target, ask
 from hakotui.tui.matcher.trace import DOWNLOAD, NEEDS_WORLD
@@ -29,28 +29,10 @@ _STEP = 0.05
 _NO_SAMPLES = "\nNo samples: no turn names a target that was missing. Press / to try any phrase."
 
 
-def _key(key: str, action: str, label: str, name: str, tooltip: str) -> Binding:
-    return Binding(
-        key, action, label or tooltip, show=bool(label), tooltip=tooltip, id=f"matcher.{name}"
-    )
-
-
 class MatcherScreen(RunScreen):
     LEGEND = panes.LEGEND
     AUTO_FOCUS = "RowList"
-    BINDINGS = [
-        _key("slash", "ask", "Ask", "ask", "Match a phrase of your own"),
-        _key("plus,equals_sign", "step(1)", "Stricter", "stricter", "Raise the threshold"),
-        _key("minus", "step(-1)", "", "looser", "Lower the threshold"),
-        _key("y", "label('right')", "Right", "right", "Label the suggestion right"),
-        _key("n", "label('wrong')", "Wrong", "wrong", "Label the suggestion wrong"),
-        _key("x", "label('no_such_object')", "None", "absent", "Label: no such object"),
-        _key("o", "pick", "", "other", "Label: choose the object that was meant"),
-        _key("u", "label('cleared')", "", "unlabel", "Remove the label"),
-        _key("b", "next_matcher", "", "method", "Switch between default and baseline"),
-        _key("e", "embeddings", "", "embeddings", "Embeddings on or off (downloads a model once)"),
-        _key("t", "toggle_grid", "Grid", "grid", "Threshold grid or details, on a small screen"),
-    ]
+    BINDINGS = bindings.BINDINGS
     DEFAULT_CSS = """
     MatcherScreen {
         #matcher-download { padding: 0 1; }
@@ -86,10 +68,11 @@ class MatcherScreen(RunScreen):
         yield from (self._prompt, KeyBar())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "matcher"  # this is it
+        return action != "matcher"  # it is open already
 
     def show_run(self) -> None:
-        self._show_title("working…" * (not self.targets.items or self.method == "embedding"))
+        is_slow = not self.targets.items or self.method == "embedding"
+        self._show_title("working…" if is_slow else "")
         # One survey at a time: a fast live run would otherwise cancel every one.
         self._is_outdated = self._is_surveying
         if not self._is_surveying:
@@ -106,7 +89,8 @@ class MatcherScreen(RunScreen):
         self._download.show(())
 
     def _show_title(self, note: str = "") -> None:
-        parts = (note, "deleted" * self.is_gone, self.method, f"≥ {threshold_text(self.threshold)}")
+        deleted = "deleted" if self.is_gone else ""
+        parts = (note, deleted, self.method, f"≥ {threshold_text(self.threshold)}")
         status = styled(" · ".join(filter(None, parts)), "accent")
         self._title.show(phrases.short_name(self.view.location), "matcher", status=status)
 
@@ -133,8 +117,8 @@ class MatcherScreen(RunScreen):
         if isinstance(outcome, Survey):
             self.targets.empty = _NO_SAMPLES
             self.targets.show(outcome.targets)
-            self._grid.show(lambda width: panes.grid_lines(outcome, width))
-        elif method == "embedding" == self.method:
+            self._grid.show(lambda width: grid_lines(outcome, width))
+        elif method == "embedding" and self.method == "embedding":
             self.notify(outcome, title="Back to the default matcher", severity="error", timeout=15)
             self.method, self._is_outdated = "default", True
         else:
