@@ -15,7 +15,7 @@ import orjson
 
 from benchmarks.data import Data, full_size_turns, marked, recorded_lines
 from benchmarks.measuring import HAKOTUI, PROJECT, Command, Terminal, percentile, report
-from hakotui.runs.discovery import RECORDING
+from hakotui.runs.location import RECORDING
 
 _EMPTY_APP = """
 from textual.app import App

@@ -7,7 +7,7 @@ from pathlib import Path
 from hakotui.config.settings import Settings, Thresholds
 from hakotui.metrics.assessment import assess
 from hakotui.report.gate_json import run_json
-from hakotui.runs.discovery import RunLocation
+from hakotui.runs.location import RunLocation
 from hakotui.runs.reader import read_run
 
 PROJECT = Path(__file__).resolve().parent.parent

@@ -11,7 +11,9 @@ from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.files.jsontext import json_bytes
 from hakotui.language.terminal import one_line
-from hakotui.runs.discovery import RUN_FILES, RunLocation, discover
+from hakotui.runs.discovery import discover
+from hakotui.runs.formats.registry import RUN_FILES
+from hakotui.runs.location import RunLocation
 from hakotui.runs.reader import read_run
 from hakotui.runs.run import Run
 from hakotui.runs.world import World

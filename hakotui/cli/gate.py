@@ -17,7 +17,8 @@ from hakotui.metrics.assessment import Assessment, assess, started_at
 from hakotui.metrics.repeats import mark_repeats
 from hakotui.report.gate_json import run_json
 from hakotui.report.gate_text import gate_text, problem_lines
-from hakotui.runs.discovery import RunLocation, enclosing_run
+from hakotui.runs.discovery import enclosing_run, file_stamps
+from hakotui.runs.location import RunLocation
 from hakotui.runs.reader import read_run
 
 
@@ -112,7 +113,7 @@ def _locate(paths: Sequence[Path], *, latest: bool) -> list[RunLocation]:
 
 def _age_order(location: RunLocation) -> tuple[datetime, float]:
     """As `started_at` orders runs, without reading them."""
-    times = [stamp.mtime_ns / 1e9 for stamp in location.stamps().values()]
+    times = [stamp.mtime_ns / 1e9 for stamp in file_stamps(location).values()]
     changed = max(times or [os.path.getmtime(location.path)])
     return location.started or datetime.fromtimestamp(changed), changed
 

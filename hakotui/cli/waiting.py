@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from hakotui.cli.common import warn
 from hakotui.config.settings import Settings
-from hakotui.runs.discovery import RunLocation
-from hakotui.runs.reader import RunReader, state_of
+from hakotui.runs.location import RunLocation
+from hakotui.runs.reader import RunReader
 from hakotui.runs.run import Run
+from hakotui.runs.state import state_of
 from hakotui.runs.world import World
 
 _POLL_SECONDS = 0.25

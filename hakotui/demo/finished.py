@@ -12,8 +12,8 @@ from typing import Any
 
 from hakotui.demo.simulation import Plan, Record, simulate
 from hakotui.demo.stages import STAGES
-from hakotui.runs.discovery import CSV, JSON_LOG, RESULTS, RUN_PREFIX
-from hakotui.runs.formats.csv_index import PREVIEW_LENGTH
+from hakotui.runs.location import CSV, JSON_LOG, RESULTS, RUN_PREFIX
+from hakotui.runs.turn import PREVIEW_LENGTH
 
 FINISHED = {
     "20260101_090000": Plan("demo_gm_off", 1, conditions="B", seeds=1, max_turns=6),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from itertools import cycle, islice
 
 from hakotui.live.tracked_run import TrackedRun
-from hakotui.runs.discovery import RunLocation
+from hakotui.runs.location import RunLocation
 
 _STEP_SECONDS = 0.025  # each wake costs CPU; an appended turn waits half of this on average
 _FILES_PER_STEP = 10  # with more, those that are not on screen take turns

@@ -15,7 +15,8 @@ from hakotui.live.file_events import FileEvents
 from hakotui.live.repeats import RepeatMarker
 from hakotui.live.tracked_run import RunView
 from hakotui.live.watched_runs import WatchedRuns
-from hakotui.runs.discovery import RunLocation, absolute
+from hakotui.runs.discovery import absolute
+from hakotui.runs.location import RunLocation
 from hakotui.runs.world import World
 
 _BUSY_PUBLISH_GAP = 0.2

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from hakotui.files.source import Stamp, stamp_of
 from hakotui.live.checksum import Checksum
-from hakotui.runs.discovery import RunLocation
+from hakotui.runs.discovery import file_stamps
+from hakotui.runs.location import RunLocation
 from hakotui.runs.run import Run
 
 _CLOCK_STEP_SECONDS = 2.0  # on the coarsest filesystems, writes this close get the same time
@@ -24,7 +25,7 @@ class ContentCheck:
 
     def __init__(self, location: RunLocation) -> None:
         now = time.time()
-        stamps = {location.file(role): stamp for role, stamp in location.stamps().items()}
+        stamps = {location.file(role): stamp for role, stamp in file_stamps(location).items()}
         recent = [path for path, stamp in stamps.items() if _is_recent(stamp, now)]
         growing = [path for path in stamps if _can_grow(path)]
         self._checksums = [Checksum(path) for path in {*recent, *growing}]
@@ -57,7 +58,7 @@ class ContentCheck:
 
 def growing_sizes(location: RunLocation) -> dict[str, int]:
     """The size of each of the run's files that a writer appends to, by path."""
-    sizes = {location.file(role): stamp.size for role, stamp in location.stamps().items()}
+    sizes = {location.file(role): stamp.size for role, stamp in file_stamps(location).items()}
     return {str(path): size for path, size in sizes.items() if _can_grow(path)}
 
 

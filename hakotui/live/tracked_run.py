@@ -10,9 +10,10 @@ from hakotui.files.source import Stamp
 from hakotui.live.rechecks import ContentCheck, growing_sizes, world_file_stamps
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.running_tallies import RunningTallies
-from hakotui.runs.discovery import RunLocation
-from hakotui.runs.reader import RunReader, state_of
+from hakotui.runs.location import RunLocation
+from hakotui.runs.reader import RunReader
 from hakotui.runs.run import Run
+from hakotui.runs.state import state_of
 from hakotui.runs.world import World
 
 _QUIET_LOAD_SECONDS = 0.25  # a shorter update shows no progress, which would only flicker
@@ -110,8 +111,9 @@ class TrackedRun:
         if self._should_hold_view(run):
             self.view = replace(self.view, progress=0.0)
             return
-        if self._running.run is not run:
+        if not run.continues(self._running.run):
             self._running, self._world_files = RunningTallies(run), world_file_stamps(run)
+        self._running.follow(run)
         while not self._running.catch_up():
             yield
         self.view = RunView(run, Assessment(self._running, self._settings))

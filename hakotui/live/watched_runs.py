@@ -10,7 +10,8 @@ from hakotui.errors import InputError
 from hakotui.files.source import Stamp, stamp_of
 from hakotui.live.screen_priority import ScreenPriority
 from hakotui.live.tracked_run import TrackedRun
-from hakotui.runs.discovery import RunLocation, discover
+from hakotui.runs.discovery import discover
+from hakotui.runs.location import RunLocation
 from hakotui.runs.world import World
 
 POLL_SECONDS = 0.7  # for the watched paths themselves, and runs that have not finished

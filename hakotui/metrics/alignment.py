@@ -3,10 +3,9 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from hakotui.runs.formats.csv_index import PREVIEW_LENGTH
 from hakotui.runs.run import Row, Run
 from hakotui.runs.sessions import Session
-from hakotui.runs.turn import Turn
+from hakotui.runs.turn import PREVIEW_LENGTH, Turn
 
 LENGTH = ("length",)
 _GM_OUTCOME = ("allowed", "give_up", "retried", "retry_steps", "break_type")
@@ -69,7 +68,7 @@ def align(before: Run, after: Run) -> Alignment:
 
 def _by_position(run: Run) -> dict[tuple[Hashable, ...], dict[int, Row]]:
     positions: dict[tuple[Hashable, ...], dict[int, Row]] = {}
-    for session, rows in run.sessions.copy().items():
+    for session, rows in run.sessions.items():
         position = position_of(session)
         if position in positions:  # two sessions in the same place: only the id tells them apart
             position = (*position, session.id)

@@ -10,8 +10,8 @@ from hakotui.metrics.gates import VERDICT_TITLES, judge, verdict_of
 from hakotui.metrics.running_tallies import RunningTallies
 from hakotui.metrics.scopes import Scopes
 from hakotui.metrics.validity import identical_groups
-from hakotui.runs.reader import state_of
 from hakotui.runs.run import Run
+from hakotui.runs.state import state_of
 
 
 class Assessment:

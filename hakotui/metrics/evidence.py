@@ -106,9 +106,8 @@ def lacks_gate_field(turn: Outcome, gated: ScopeFigures) -> bool:
 
 
 def _how_far(scopes: Scopes) -> str:
-    recording = scopes.run.recording
     held = scopes.gated.tally.turns
-    planned = recording.runner.most_gated_turns if recording else None
+    planned = scopes.run.status.planned_gated_turns
     planned = held + scopes.missing_turns if scopes.missing_turns else planned
     of = f" of {planned:,}" if planned and planned >= held else ""
     return f"It got as far as {held:,}{of} gated turn(s)."

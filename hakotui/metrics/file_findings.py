@@ -108,7 +108,7 @@ def between_files(scopes: Scopes) -> Iterator[Finding]:
     log, details, unseen_denials = run.log.path.name, [], 0
     lost = run.log.lost_at_most + scopes.nameless_turns  # these are unjudged already
     for condition, totals in run.info.totals.items():
-        if run.log is run.recording and condition in GM_OFF_CONDITIONS:
+        if run.log.sees_gm_turns_only and condition in GM_OFF_CONDITIONS:
             continue
         outcomes = scopes.by_condition[condition or NO_NAME].tally.outcomes.items()
         steps = [turn.retry_steps * n for turn, n in outcomes if turn.retry_steps is not None]
@@ -125,7 +125,7 @@ def between_files(scopes: Scopes) -> Iterator[Finding]:
                 unseen_denials += max((reported or 0) - counted, 0)
     for side in run.sides:
         if side.unjoined > 0:
-            details.append(f"{side.unjoined} turn(s) of {side.file.path.name} are not in {log}")
+            details.append(f"{side.unjoined} turn(s) of {side.path.name} are not in {log}")
     if run.contradicted:
         details.append(f"{len(run.contradicted)} turn(s) have another outcome in {log}")
     withholds = None
@@ -134,7 +134,7 @@ def between_files(scopes: Scopes) -> Iterator[Finding]:
     elif unseen_denials > lost:
         withholds = f"{log} lacks {unseen_denials:,} denial(s) that results.json counts."
     # A recording may also hold sessions of other programs that call the GM.
-    unjoined = [side.unjoined for side in run.sides if side.file is not run.recording]
+    unjoined = [side.unjoined for side in run.sides if not side.sees_gm_turns_only]
     unjudged = max(max(unjoined, default=0) - lost, 0)
     unjudged += sum(row.session.gm_on for row in run.contradicted)
     yield Finding(

@@ -113,7 +113,7 @@ def _in_turns(scopes: Scopes) -> Iterator[Finding]:
 
 def _in_conditions(scopes: Scopes) -> Iterator[Finding]:
     played = {name for name, figures in scopes.by_condition.items() if figures["turns"].value}
-    if scopes.run.log is scopes.run.recording is not None:
+    if scopes.run.log and scopes.run.log.sees_gm_turns_only:
         played |= GM_OFF_CONDITIONS  # they never call the GM, so no recording has them
     empty = [name for name in scopes.run.info.requested_conditions if name not in played]
     yield Finding(

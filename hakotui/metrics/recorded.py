@@ -6,7 +6,7 @@ from functools import partial
 from hakotui.config.settings import Thresholds
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.scopes import Scopes
-from hakotui.runs.formats.recording import Recording
+from hakotui.runs.location import RECORDING
 from hakotui.runs.run import Run
 
 CANNOT_PASS = "gate_3a_cannot_pass"
@@ -21,23 +21,20 @@ _FAULTS = {
 
 
 def in_recording(scopes: Scopes) -> Iterator[Finding]:
-    run, recording = scopes.run, scopes.run.recording
-    if recording is None:
-        return
+    run = scopes.run
     for state, (code, message) in _FAULTS.items():
         rows = [row for row in run.unsettled if row.outcome.unsettled == state]
-        faults = (turn for turn in recording.traffic.faults if turn.state == state)
-        details = tuple(f"{each.session_id} turn {each.number}: {each.problem}" for each in faults)
+        details = tuple(fault.description for fault in run.status.faults if fault.kind == state)
         yield Finding(code, len(rows), message, partial(list, rows), details)
-    yield from _of_ending(run, recording)
-    yield from _of_gaps(run, recording)
+    yield from _of_ending(run)
+    yield from _of_gaps(run)
 
 
-def _of_ending(run: Run, recording: Recording) -> Iterator[Finding]:
-    ending = recording.ending
+def _of_ending(run: Run) -> Iterator[Finding]:
+    ending = run.status.ending
     if ending is None:
         return
-    tail = tuple(f"stderr: {line}" for line in list(recording.runner.tail))
+    tail = tuple(f"stderr: {line}" for line in run.status.stderr_tail)
     if ending.kind != "unseen":
         yield Finding(
             "run_cut_short",
@@ -60,18 +57,18 @@ def _of_ending(run: Run, recording: Recording) -> Iterator[Finding]:
             withholds=f"The run's end was not seen: {ending.cause}.",
             mend=(
                 "Run it again, with the RunWriter in a `with` block."
-                if recording.mode == "writer"
+                if not run.status.sees_gm
                 else "If the runner finished, put its own files beside the recording; otherwise "
                 "run the experiment again."
             ),
         )
 
 
-def _of_gaps(run: Run, recording: Recording) -> Iterator[Finding]:
-    lost = recording.lost_lines
-    if recording.end and recording.end.turns:  # a writer's count, against its turn log
+def _of_gaps(run: Run) -> Iterator[Finding]:
+    lost = run.status.lost_lines
+    if written := run.status.turns_written:  # a writer's count, against its turn log
         held = len(run.rows) + (run.log.lost_at_most if run.log else 0)
-        lost += max(recording.end.turns - held, 0)
+        lost += max(written - held, 0)
     yield Finding(
         "recording_gap",
         lost,
@@ -79,7 +76,7 @@ def _of_gaps(run: Run, recording: Recording) -> Iterator[Finding]:
         incomplete=True,
         withholds=f"The recording has a gap: {lost:,} line(s) are missing.",
         mend=(
-            f"The runner's own files are there: move {recording.path.name} away to judge by them."
+            f"The runner's own files are there: move {RECORDING} away to judge by them."
             if run.has_final_file
             else "Free some disk space, and run the experiment again."
         ),
@@ -88,8 +85,7 @@ def _of_gaps(run: Run, recording: Recording) -> Iterator[Finding]:
 
 def cannot_pass(scopes: Scopes, thresholds: Thresholds) -> Finding:
     """Whether a live run would fail Gate-3A even if every turn still to come were clean."""
-    recording, gated = scopes.run.recording, scopes.gated
-    most = recording.runner.most_gated_turns if recording else None
+    gated, most = scopes.gated, scopes.run.status.planned_gated_turns
     causes = [
         f"{name} is already {gated[name].text}"
         for name in ("hard_denied_count", "gm_crash_count")

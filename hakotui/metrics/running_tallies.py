@@ -23,6 +23,10 @@ class RunningTallies:
         self._sessions = SessionIndex()
         self._has_unlisted = False
 
+    def follow(self, run: Run) -> None:
+        """Go on with a later snapshot, which must continue the last one."""
+        self.run = run
+
     def catch_up(self) -> bool:
         """Tally the next batch of new turns. True if none are left."""
         new = self.run.rows[self.counted : self.counted + _STEP]

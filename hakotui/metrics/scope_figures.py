@@ -10,7 +10,7 @@ from hakotui.metrics.figure import Cause, Figure
 from hakotui.metrics.metric_table import BREAKDOWNS, METRICS
 from hakotui.metrics.navigation import MoveResult
 from hakotui.metrics.tally import Tally
-from hakotui.runs.formats.results import Totals
+from hakotui.runs.info import Totals
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session

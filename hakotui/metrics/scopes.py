@@ -10,9 +10,9 @@ from hakotui.metrics.navigation import MoveResult, checked_moves
 from hakotui.metrics.running_tallies import Group, RunningTallies
 from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.metrics.tally import Tally
-from hakotui.runs.reader import State
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
+from hakotui.runs.state import State
 
 NO_NAME = "(none)"
 _GATED = ("C", "D")
@@ -117,11 +117,11 @@ class Scopes:
         return max(reported - held - unjudged, 0)
 
     def _crashes(self, includes: Callable[[Session], bool]) -> Figure:
-        log, recording = self.run.log, self.run.recording
+        log = self.run.log
         is_cut = log and (
             (log.unfinished and log.path.name in self.run.unfinished) or self.missing_turns
         )
-        if recording and recording.mode != "writer":
+        if self.run.status.sees_gm:
             crashed = (row for row in self.unsettled if row.outcome.unsettled == "crash")
             count = sum(includes(row.session) or not row.session.condition for row in crashed)
             if count or not is_cut:

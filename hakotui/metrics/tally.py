@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from operator import attrgetter
 
 from hakotui.metrics.navigation import MoveResult
 from hakotui.metrics.sorted_numbers import SortedNumbers
+from hakotui.runs.columns import COLUMNS, column
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row
 
-NUMBER_OF = {f"{kind}_latency_ms": attrgetter(f"{kind}_ms") for kind in ("total", "llm", "gm")}
+NUMBER_OF = {name: column(name) for name in COLUMNS}
 _NO_NUMBERS = SortedNumbers()
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from hakotui.errors import describe_os_error
 from hakotui.recording.events import AnyEvent, Gap, encode_event
 from hakotui.recording.liveness import hold
-from hakotui.runs.discovery import RECORDING
+from hakotui.runs.location import RECORDING
 
 Warn = Callable[[str], None]
 

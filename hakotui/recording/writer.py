@@ -15,7 +15,7 @@ from hakotui.recording.capture.redaction import redact_text
 from hakotui.recording.capture.run_folders import make_folder
 from hakotui.recording.events import FORMAT, End, Gap, Start
 from hakotui.runs.decoder import decode_turn
-from hakotui.runs.discovery import JSONL_LOG
+from hakotui.runs.location import JSONL_LOG
 
 
 class RunWriter:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from hakotui.files.storage import append_records, data_folder, read_records
-from hakotui.runs.discovery import RunLocation
+from hakotui.runs.location import RunLocation
 from hakotui.runs.run import Row
 
 _FORMAT = 1

@@ -1,7 +1,7 @@
 """The `artifacts/` folder: per-turn files, and one world per scenario."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.limits import MAX_RECORD_BYTES
 from hakotui.files.source import read_text
 from hakotui.files.values import as_mapping
+from hakotui.runs.location import ARTIFACTS
 from hakotui.runs.sessions import SessionNames
 from hakotui.runs.turn import Turn
 from hakotui.runs.world import World
@@ -26,7 +27,7 @@ def turn_artifacts(run_folder: Path, session_id: str, number: int) -> dict[str, 
         return {}
     texts = {}
     for kind in (RAW_OUTPUT, REPAIRED_OUTPUT, PARSED):
-        path = run_folder / "artifacts" / session_id / f"turn_{number:03d}_{kind}"
+        path = run_folder / ARTIFACTS / session_id / f"turn_{number:03d}_{kind}"
         if os.path.lexists(path):
             try:
                 texts[kind] = read_text(path, MAX_RECORD_BYTES)
@@ -58,17 +59,18 @@ class Worlds:
         names: SessionNames,
         scenarios: Mapping[str, World],
     ) -> None:
-        self._artifacts = run_folder / "artifacts"
+        self._artifacts = run_folder / ARTIFACTS
         self._logged = dict(logged)
         self._names = names
         self._scenarios = scenarios
         self._found: dict[str | None, World | None] = {}
 
-    def get(self, scenario: str | None) -> World | None:
-        found = self._found
-        if scenario not in found:
-            found[scenario] = self._find(scenario or "")
-        return found[scenario]
+    def of(self, scenarios: Iterable[str | None]) -> dict[str | None, World]:
+        """The worlds that can be found for these scenarios. Each is looked for once."""
+        for scenario in scenarios:
+            if scenario not in self._found:
+                self._found[scenario] = self._find(scenario or "")
+        return {scenario: world for scenario, world in self._found.items() if world}
 
     def offer(self, scenario: str | None, state: Any) -> None:
         """A world seen on the wire, for a scenario that has no logged one."""

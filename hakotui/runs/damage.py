@@ -1,6 +1,6 @@
 """Records and files that could not be read."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from hakotui.errors import InputError
 
@@ -12,10 +12,14 @@ class Damage:
     """Counts every skipped record, and keeps the place of the first few hundred."""
 
     count: int = 0
-    places: list[InputError] = field(default_factory=list)
+    places: tuple[InputError, ...] = ()
 
     def add(self, error: InputError) -> None:
         self.count += 1
         if len(self.places) < _KEPT:
             # A fresh error: a raised one would keep its frames, and the record, alive.
-            self.places.append(InputError(error.problem, error.path, error.line))
+            self.places += (InputError(error.problem, error.path, error.line),)
+
+    def so_far(self) -> "Damage":
+        """A copy, which later damage does not change."""
+        return Damage(self.count, self.places)

@@ -5,71 +5,17 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
 from hakotui.errors import InputError, describe_os_error
 from hakotui.files.source import Source, Stamp, stamp_of
-from hakotui.runs.formats.results import UnfinishedError, read_results
+from hakotui.runs.formats.registry import FORMATS, RUN_FILES, Format
+from hakotui.runs.location import ARTIFACTS, RUN_PREFIX, RunLocation
 
-RESULTS, CSV = "results.json", "examples_index.csv"
-JSON_LOG, JSONL_LOG = "turns_log.json", "turns_log.jsonl"
-RECORDING = "recording.jsonl"
-RUN_FILES = (RESULTS, CSV, JSON_LOG, JSONL_LOG, RECORDING)
 _REPORTS = ("REPORT.md", "CONVERSATION_REPORT.md")
 _REPORT_TITLE = re.compile(r"#\s*GM[ -]2\s*(x|×)\s*2".encode())
-RUN_PREFIX = "gm_2x2_"
-_RUN_NAME = re.compile(rf"(?:{RUN_PREFIX})?(.*)_(\d{{8}}_\d{{6}})", re.DOTALL)
 _MAX_DEPTH = 12
-
-
-@dataclass(frozen=True)
-class RunLocation:
-    """A run's directory, or one file under another name that is read as `role`."""
-
-    path: Path
-    role: str | None = None
-
-    @property
-    def folder(self) -> Path:
-        return self.path.parent if self.role else self.path
-
-    @property
-    def name(self) -> str:
-        return os.fsencode(self.path.name).decode(errors="replace")
-
-    @property
-    def experiment(self) -> str | None:
-        named = _RUN_NAME.fullmatch(self.name)
-        return named.group(1) if named else None
-
-    @property
-    def started(self) -> datetime | None:
-        if named := _RUN_NAME.fullmatch(self.name):
-            digits = named.group(2)
-            with suppress(ValueError):
-                return datetime.fromisoformat(digits.replace("_", "T"))
-        return None
-
-    def file(self, role: str) -> Path:
-        return self.path if role == self.role else self.path / role
-
-    def stamps(self) -> dict[str, Stamp]:
-        """Of the run's files that exist, by role."""
-        if self.role:
-            stamp = stamp_of(self.path)
-            return {self.role: stamp} if stamp else {}
-        return self._stamps_of(RUN_FILES) or self._stamps_of(_REPORTS)
-
-    def _stamps_of(self, names: Iterable[str]) -> dict[str, Stamp]:
-        return {name: stamp for name in names if (stamp := stamp_of(f"{self.path}/{name}"))}
-
-    def entries(self) -> tuple[str, ...]:
-        """The visible names in the run's directory."""
-        with suppress(OSError):
-            return tuple(sorted(n for n in os.listdir(self.path) if not n.startswith(".")))
-        return ()
 
 
 @dataclass
@@ -87,6 +33,24 @@ def absolute(path: Path) -> Path:
         raise InputError("the working directory is gone; change to one that exists", path) from None
 
 
+def file_stamps(location: RunLocation) -> dict[str, Stamp]:
+    """Of the run's files that exist, by their usual names; with none, of the runner's reports."""
+    if location.read_as:
+        stamp = stamp_of(location.path)
+        return {location.read_as: stamp} if stamp else {}
+    return _stamps_in(location.path, RUN_FILES) or _stamps_in(location.path, _REPORTS)
+
+
+def _stamps_in(folder: Path, names: Iterable[str]) -> dict[str, Stamp]:
+    return {name: stamp for name in names if (stamp := stamp_of(f"{folder}/{name}"))}
+
+
+def visible_names(folder: Path) -> tuple[str, ...]:
+    with suppress(OSError):
+        return tuple(sorted(name for name in os.listdir(folder) if not name.startswith(".")))
+    return ()
+
+
 def discover(paths: Iterable[Path]) -> Discovery:
     found, seen = Discovery(), set[tuple[int, int]]()
     for given in paths:
@@ -99,7 +63,7 @@ def discover(paths: Iterable[Path]) -> Discovery:
             _walk(path.parent, found, seen, 0, is_run=True)
         else:
             try:
-                found.runs.append(RunLocation(path, _role_of(path)))
+                found.runs.append(RunLocation(path, _format_of(path).file_name))
             except InputError as error:
                 found.problems.append(error)
     found.runs = list(dict.fromkeys(found.runs))
@@ -112,7 +76,7 @@ def enclosing_run(path: Path) -> Path | None:
     for folder in (resolved, *resolved.parents):
         with suppress(OSError):
             is_near = folder == resolved or folder.name.startswith(RUN_PREFIX)
-            is_near = is_near or resolved.is_relative_to(folder / "artifacts")
+            is_near = is_near or resolved.is_relative_to(folder / ARTIFACTS)
             if is_near and _is_run(folder, set(os.listdir(folder))):
                 return folder
     return None
@@ -152,45 +116,39 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 
 
 def _is_run(folder: Path, names: set[str]) -> bool:
-    if names.intersection(RUN_FILES) - {RESULTS}:
-        return True
-    is_named_as_run = folder.name.startswith(RUN_PREFIX)
-    if RESULTS in names:
-        return is_named_as_run or _is_runners(folder / RESULTS, stamp_of(folder / RESULTS))
+    if present := [each for each in FORMATS if each.file_name in names]:
+        paths = ((each, folder / each.file_name) for each in present)
+        return any(_marks_a_run(each, path, stamp_of(path)) for each, path in paths)
     if "turns.csv" in names:  # written by `hakotui report`
         return False
     # Not started yet, or half copied; unless it is only a folder in which runs are kept.
     report = folder / _REPORTS[0]
+    is_named_as_run = folder.name.startswith(RUN_PREFIX)
     if is_named_as_run or (report.name in names and _is_runners_report(report, stamp_of(report))):
-        return not any(os.path.isdir(folder / name) for name in names - {"artifacts"})
+        return not any(os.path.isdir(folder / name) for name in names - {ARTIFACTS})
     return False
+
+
+@lru_cache(maxsize=4096)
+def _marks_a_run(kind: Format, path: Path, _stamp: Stamp | None) -> bool:
+    return kind.marks_a_run(path)
 
 
 @lru_cache(maxsize=4096)
 def _is_runners_report(path: Path, _stamp: Stamp | None) -> bool:
     with suppress(InputError):
-        source = Source(path)
-        return bool(_REPORT_TITLE.match(source.read(source.start, 100)))
+        return bool(_REPORT_TITLE.match(_head_of(path)))
     return False
 
 
-@lru_cache(maxsize=4096)
-def _is_runners(path: Path, _stamp: Stamp | None) -> bool:
-    try:
-        read_results(path)
-    except (InputError, UnfinishedError):
-        return False
-    return True
-
-
-def _role_of(path: Path) -> str:
-    suffix = path.suffix.lower()
-    if suffix in (".csv", ".tsv", ".txt"):
-        return CSV
-    if suffix in (".json", ".jsonl", ".ndjson"):
-        source = Source(path)
-        head = source.read(source.start, 4096).lstrip()
-        if suffix == ".json":
-            return JSON_LOG if head.startswith(b"[") else RESULTS
-        return RECORDING if re.search(rb'"type":\s*"start"', head) else JSONL_LOG
+def _format_of(path: Path) -> Format:
+    head = _head_of(path)
+    for kind in reversed(FORMATS):
+        if kind.recognises(path, head):
+            return kind
     raise InputError(f"not a run; give a run directory or one of {', '.join(RUN_FILES)}", path)
+
+
+def _head_of(path: Path) -> bytes:
+    source = Source(path)
+    return source.read(source.start, 4096).lstrip()

@@ -17,12 +17,14 @@ from hakotui.runs.turn import NO_BREAK, Turn
 _STEPS_BY_METHOD = {NO_BREAK: 0, "STRIP": 1, "TRAILING_CUT": 2, "FALLBACK": 3}
 _LLM_ERROR_THOUGHT = "(エラー)"
 
+Unsettled = Literal["pending", "crash", "schema", "abandoned"]
+
 
 class Outcome(Struct, frozen=True, kw_only=True, cache_hash=True, gc=False):
     """`None` is never logged, or, where the GM was off, not applicable."""
 
     gm_on: bool = True
-    unsettled: Literal["pending", "crash", "schema", "abandoned"] | None = None  # not a turn yet
+    unsettled: Unsettled | None = None  # not a turn yet
     allowed: bool | None = None
     denied_reason: str | None = None
     hard_denied: bool | None = None

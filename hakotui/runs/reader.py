@@ -1,25 +1,27 @@
 """Keeping one run up to date with its files."""
 
+import time
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import suppress
-from typing import Literal
+from pathlib import Path
 
-from hakotui.config.settings import MonitorSettings, Settings
+from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.files.source import Stamp, stamp_of
-from hakotui.runs.assembly import Assembly, read_on
-from hakotui.runs.discovery import JSONL_LOG, RECORDING, RunLocation
-from hakotui.runs.formats.json_lines import GrowingFile
-from hakotui.runs.formats.recording import Recording
+from hakotui.runs.assembly import Assembly
+from hakotui.runs.discovery import file_stamps
+from hakotui.runs.location import ARTIFACTS, RunLocation
 from hakotui.runs.outcome import Classifier
 from hakotui.runs.run import Run
 from hakotui.runs.world import World
 
-State = Literal["waiting", "live", "complete", "crashed", "stale"]
-_ARTIFACTS, _EMPTY_FOLDER = "artifacts", "."
+_EMPTY_FOLDER = "."
+_SNAPSHOT_SECONDS = 0.05  # between the snapshots of a run that is read for the first time
 
 
 class RunReader:
+    """For one thread. Each `run` that it gives is frozen, and can go to any other."""
+
     def __init__(
         self, location: RunLocation, settings: Settings, scenarios: Mapping[str, World]
     ) -> None:
@@ -27,15 +29,21 @@ class RunReader:
         self._classifier, self._scenarios = Classifier(settings), scenarios
         self._stamps: dict[str, Stamp] | None = None
         self._can_append = False
-        self.run = Assembly(location, (), self._classifier, scenarios).run
+        self._assembly = Assembly(location, (), self._classifier, scenarios)
+        self.run = self._assembly.snapshot(changed_at=0.0)
         self.is_loaded = False
 
-    def has_changed(self) -> bool:
-        return self._take_stamps() != self._stamps or self._has_lost_its_recorder()
+    @property
+    def growing_files(self) -> list[Path]:
+        """The files that an append to this run would change."""
+        return [source.path for source in self._assembly.builder.sources if source.grows]
 
-    def _has_lost_its_recorder(self) -> bool:
-        """A recorder that is killed changes no file."""
-        return self.run.recording is not None and self.run.recording.recorder_just_died()
+    def has_changed(self) -> bool:
+        return self._take_stamps() != self._stamps or self.has_changed_unseen()
+
+    def has_changed_unseen(self) -> bool:
+        """Whether it has changed though its files have not, as when its recorder is killed."""
+        return any(source.has_changed_unseen() for source in self._assembly.builder.sources)
 
     def start_over(self) -> None:
         """Make the run count as changed, and the next refresh read it from the start."""
@@ -45,62 +53,56 @@ class RunReader:
         self._stamps = self._take_stamps()
 
     def refresh(self, before_rereading: Callable[[], None] = lambda: None) -> Iterator[float]:
-        """Read what changed, yielding progress. `run` is whole again when this ends."""
+        """Read what changed, yielding progress. `run` is up to date when this ends."""
         before, stamps = self._stamps or {}, self._take_stamps()
-        changed = {role for role in stamps | before if stamps.get(role) != before.get(role)}
+        changed = {name for name in stamps | before if stamps.get(name) != before.get(name)}
+        changed_at = max((stamp.mtime_ns for stamp in stamps.values()), default=0) / 1e9
         self._stamps = stamps
-        if _ARTIFACTS in changed:
-            self.run.worlds.forget()
-        can_append = self._can_append and not self._has_lost_its_recorder()
-        if not can_append or not (yield from self._append(changed - {_ARTIFACTS})):
+        if ARTIFACTS in changed:
+            self._assembly.builder.worlds.forget()
+        can_append = self._can_append and not self.has_changed_unseen()
+        if not can_append or not (yield from self._append(changed - {ARTIFACTS})):
             before_rereading()
-            yield from self._reread(stamps)
+            yield from self._reread(stamps, changed_at)
             self._can_append = self._stamps is not None
-        self.run.changed_at = max((stamp.mtime_ns for stamp in stamps.values()), default=0) / 1e9
+        self.run = self._assembly.snapshot(changed_at)
         self.is_loaded = True
 
     def _take_stamps(self) -> dict[str, Stamp]:
-        stamps = self.location.stamps()
-        if artifacts := stamp_of(f"{self.location.path}/{_ARTIFACTS}"):
-            stamps[_ARTIFACTS] = artifacts
+        stamps = file_stamps(self.location)
+        if artifacts := stamp_of(f"{self.location.path}/{ARTIFACTS}"):
+            stamps[ARTIFACTS] = artifacts
         if not stamps and (folder := stamp_of(self.location.path)):
             stamps[_EMPTY_FOLDER] = folder
         return stamps
 
     def _append(self, changed: set[str]) -> Generator[float, None, bool]:
-        log = self.run.log
-        role = RECORDING if isinstance(log, Recording) else JSONL_LOG
-        if changed != {role} or not isinstance(log, GrowingFile):
+        """Read on in the log, if that is all that the change takes. Returns whether it was."""
+        builder = self._assembly.builder
+        if builder.log is None or changed != {builder.log.file_name}:
             return not changed
         with suppress(InputError):
-            if log.follower.only_grew():
-                yield from read_on(self.run)
+            if builder.log.has_only_grown():
+                yield from builder.read_on(builder.log)
                 return True
         return False
 
-    def _reread(self, stamps: dict[str, Stamp]) -> Iterator[float]:
+    def _reread(self, stamps: dict[str, Stamp], changed_at: float) -> Iterator[float]:
         assembly = Assembly(self.location, stamps, self._classifier, self._scenarios)
+        due_at = 0.0
         for progress in assembly.steps():
-            if not self.is_loaded:  # with no view to keep, show turns as they are read
-                self.run = assembly.run
+            # With no earlier run to show meanwhile, turns are shown as they are read.
+            if not self.is_loaded and time.monotonic() >= due_at:
+                self.run = assembly.snapshot(changed_at)
+                due_at = time.monotonic() + _SNAPSHOT_SECONDS if self.run.rows else 0.0
             yield progress
-        self.run = assembly.run
-
-
-def state_of(run: Run, now: float, settings: MonitorSettings) -> State:
-    if run.recording and run.recording.has_failed:
-        return "crashed"
-    if run.has_final_file or (run.recording and run.recording.end):
-        return "complete"
-    is_empty = not (run.log or run.unfinished or run.unreadable.count)
-    patience = settings.empty_stale_minutes if is_empty else settings.stale_minutes
-    if now - run.changed_at >= patience * 60:
-        return "stale"
-    return "live" if run.rows or run.unsettled else "waiting"
+        self._assembly = assembly
 
 
 def read_run(location: RunLocation, settings: Settings, scenarios: Mapping[str, World]) -> Run:
+    """The run as its files are now. Damage is reported in it, not raised."""
     reader = RunReader(location, settings, scenarios)
+    reader.is_loaded = True  # nobody looks before the end
     for _ in reader.refresh():
         pass
     return reader.run

@@ -1,43 +1,41 @@
-"""One run, joined from its files: a slim row per turn, with the full text read on demand."""
+"""One run at one moment: a slim row per turn, with the full text read on demand."""
 
-import sys
-from bisect import bisect_left, insort
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
-from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from hakotui.errors import InputError
-from hakotui.runs.artifacts import Worlds, fill_from_artifacts, turn_artifacts
+from hakotui.runs.artifacts import fill_from_artifacts, turn_artifacts
+from hakotui.runs.columns import Numbers
 from hakotui.runs.damage import Damage
-from hakotui.runs.discovery import RunLocation
-from hakotui.runs.formats.recording import Recording
-from hakotui.runs.formats.results import RunInfo
+from hakotui.runs.info import RunInfo
+from hakotui.runs.location import RunLocation
 from hakotui.runs.outcome import Classifier, Outcome
 from hakotui.runs.sessions import Session, SessionNames
 from hakotui.runs.side_table import SideTable
-from hakotui.runs.turn import PREVIEW_LENGTH, Turn
-from hakotui.runs.turn_file import Batch, TurnFile
-from hakotui.runs.world import Move, moves_in
+from hakotui.runs.status import RunStatus
+from hakotui.runs.turn import Turn
+from hakotui.runs.turn_source import TurnSource
+from hakotui.runs.world import Move, World
 
-_by_number = attrgetter("number")
 
+class Row(Struct, frozen=True, eq=False, gc=False):
+    """A turn without its text. It stays the same object while its run only grows."""
 
-class Row(Struct, eq=False, gc=False):
     session: Session
     number: int
     speaker: str | None
     outcome: Outcome
-    total_ms: float | None
-    llm_ms: float | None
-    gm_ms: float | None
-    moves: tuple[Move, ...] | None  # `None` if no world_delta was logged
-    changes_world: bool
-    offset: int
-    length: int
+    source: TurnSource[Any]
+    reference: Any  # by which `source` finds the turn
+    numbers: Numbers = Numbers()
+    moves: tuple[Move, ...] | None = ()  # `None` if no world_delta was logged
+    changes_world: bool = False
     # Equal hashes mean equal speech and thought, in any run that this process reads.
     preview_hash: int | None = None  # of the part that a CSV keeps; `None` without text
     text_hash: int | None = None  # of all of it; `None` if only a preview was logged
@@ -48,121 +46,79 @@ class Row(Struct, eq=False, gc=False):
         return self.session, self.number
 
 
-@dataclass(eq=False, repr=False)  # Textual describes a worker by its arguments' repr
+@dataclass(frozen=True)
+class FileSummary:
+    """How the reading of one of a run's files went."""
+
+    path: Path
+    damage: Damage
+    bad_values: Damage
+    lost_at_most: int  # turns that its damaged records can hide
+    unfinished: bool  # it stops in the middle
+    lists_every_turn: bool
+    sees_gm_turns_only: bool
+    unjoined: int = 0  # its turns that the log does not have
+
+
+@dataclass(frozen=True, eq=False, repr=False)  # Textual describes a worker by its arguments' repr
 class Run:
-    """Its lists only grow, so one thread may read them while another loads."""
+    """It never changes: an append gives a new one. Only its methods read the disk."""
 
     location: RunLocation
     info: RunInfo
+    status: RunStatus
+    worlds: Mapping[str | None, World]  # each played scenario's starting one, where it is known
     names: SessionNames
-    worlds: Worlds
     classifier: Classifier
-    log: TurnFile | None = None  # the file that says which turns there are
-    recording: Recording | None = None  # may be the log, a side, or only a writer's status
-    sides: list[SideTable] = field(default_factory=list)
 
-    rows: list[Row] = field(default_factory=list)  # as logged
-    sessions: dict[Session, list[Row]] = field(default_factory=dict)  # each in turn order
-    unlisted: dict[str, tuple[Outcome, int]] = field(default_factory=dict)  # left out of the CSV
-    unsettled: list[Row] = field(default_factory=list)  # recorded, shown, but never counted
-    repeated: list[Row] = field(default_factory=list)
-    contradicted: list[Row] = field(default_factory=list)  # by a side table
-    with_bad_values: list[Row] = field(default_factory=list)
-    skipped_numbers: int = 0  # between the first and last turn of each GM-on session
+    rows: Sequence[Row]  # as logged
+    sessions: Mapping[Session, Sequence[Row]]  # each in turn order
+    unlisted: Mapping[str, tuple[Outcome, int]]  # quiet turns that the log leaves out
+    unsettled: Sequence[Row]  # begun but not finished: shown, but never counted
+    repeated: Sequence[Row]
+    contradicted: Sequence[Row]  # by another file
+    with_bad_values: Sequence[Row]
+    skipped_numbers: int  # between the first and last turn of each GM-on session
 
+    log: FileSummary | None  # the file that says which turns there are
+    sides: Sequence[FileSummary]  # files that fill in what it lacks
+    side_tables: Sequence[SideTable]
     unreadable: Damage = field(default_factory=Damage)  # whole files
-    unfinished: list[str] = field(default_factory=list)  # files that stop in the middle
-    leftovers: tuple[str, ...] = ()  # what its folder holds, if that is no file of turns or totals
-    has_final_file: bool = False  # one of the runner's own, read whole
+    unfinished: Sequence[str] = ()  # files that stop in the middle
+    leftovers: Sequence[str] = ()  # what its folder holds, if that is no file of turns or totals
+    has_final_file: bool = False  # one that is written at the run's end, read whole
     changed_at: float = 0.0
+    reading: object = None  # shared by the runs that one reading from the start has given
 
     @property
     def name(self) -> str:
         return self.location.name
 
     @property
-    def files(self) -> list[TurnFile]:
-        return [*([self.log] if self.log else []), *(side.file for side in self.sides)]
+    def files(self) -> list[FileSummary]:
+        return [self.log, *self.sides] if self.log else list(self.sides)
 
-    def add(self, batch: Batch) -> None:
-        session_of, outcome_of = self.names.of, self.classifier.outcome
-        for turn, offset, length in batch:
-            session = session_of(turn)
-            agrees = True
-            for side in self.sides:
-                agrees &= side.join(session.id, turn)
-            delta, speaker = turn.world_delta, turn.speaker
-            row = Row(
-                session,
-                turn.turn_number,
-                speaker and sys.intern(speaker),
-                outcome_of(turn, session.gm_on),
-                turn.latency_ms,
-                turn.llm_latency_ms,
-                turn.gm_latency_ms,
-                moves_in(delta) if delta else None if delta is None else (),
-                bool(delta),
-                offset,
-                length,
-                *_text_hashes(turn),
-            )
-            siblings = self.sessions.get(session)
-            if siblings is None:
-                self.sessions[session] = [row]
-            elif siblings[-1].number < row.number:
-                if session.gm_on:
-                    self.skipped_numbers += row.number - siblings[-1].number - 1
-                siblings.append(row)
-            else:
-                self._insert_out_of_order(row, siblings)
-            self.rows.append(row)
-            if not agrees:
-                self.contradicted.append(row)
-            if turn.bad_values:
-                self.with_bad_values.append(row)
-
-    def _insert_out_of_order(self, row: Row, siblings: list[Row]) -> None:
-        lowest = siblings[0].number
-        insort(siblings, row, key=_by_number)
-        first = siblings[bisect_left(siblings, row.number, key=_by_number)]
-        if first is not row:
-            self.repeated.append(row)
-        elif row.session.gm_on:
-            self.skipped_numbers += max(lowest - row.number, 0) - 1
+    def continues(self, earlier: "Run") -> bool:
+        """Whether its rows are those of `earlier`, and perhaps more after them."""
+        return self.reading is earlier.reading and len(self.rows) >= len(earlier.rows)
 
     def turn(self, row: Row) -> Turn:
         """The whole turn, from every file. Raises `InputError` if its file has since changed."""
         turn = self._read(row)
-        for side in () if row.outcome.unsettled else self.sides:
-            if place := side.place(row.session.id, row.number):
-                with suppress(InputError, ValueError):
-                    _fill(turn, side.file.turn(*place))
+        for source, reference in self._side_references(row):
+            with suppress(InputError, ValueError):
+                _fill(turn, source.turn(reference))
         if turn.text_cut or (row.outcome.format_break and not turn.repaired_output):
             fill_from_artifacts(turn, self.artifacts(row))
         return turn
 
-    def _file_of(self, row: Row) -> TurnFile:
-        file = self.recording if row.outcome.unsettled else self.log
-        assert file is not None
-        return file
-
-    def _read(self, row: Row) -> Turn:
-        file = self._file_of(row)
-        with suppress(ValueError):
-            turn = file.turn(row.offset, row.length)
-            if (self.names.of(turn), turn.turn_number) == row.key:
-                return turn
-        raise InputError("has changed since this turn was read", file.path)
-
     def records(self, row: Row) -> dict[str, dict[str, Any]]:
         """The turn as each file logged it, by file name."""
         self._read(row)
-        places = [(side.file, side.place(row.session.id, row.number)) for side in self.sides]
         records = {}
-        for file, place in [(self._file_of(row), (row.offset, row.length)), *places]:
-            if place:
-                with suppress(ValueError):
-                    records[file.path.name] = file.record(*place)
+        for source, reference in [(row.source, row.reference), *self._side_references(row)]:
+            with suppress(ValueError):
+                records[source.path.name] = source.record(reference)
         return records
 
     def artifacts(self, row: Row) -> dict[str, str]:
@@ -170,19 +126,22 @@ class Run:
 
     def in_reading_order(self) -> list[Row]:
         """Session by session, unsettled turns included."""
-        sessions = self.sessions.copy()
+        sessions = dict(self.sessions.items()) if self.unsettled else {}
         for row in self.unsettled:
             sessions[row.session] = [*sessions.get(row.session, ()), row]
-        return list(chain.from_iterable(sessions.values()))
+        return list(chain.from_iterable((sessions or self.sessions).values()))
 
+    def _read(self, row: Row) -> Turn:
+        with suppress(ValueError):
+            turn = row.source.turn(row.reference)
+            if (self.names.of(turn), turn.turn_number) == row.key:
+                return turn
+        raise InputError("has changed since this turn was read", row.source.path)
 
-def _text_hashes(turn: Turn) -> tuple[int | None, int | None]:
-    speech, thought = turn.speech or turn.raw_output or "", turn.parsed_thought or ""
-    if not (speech or thought):
-        return None, None
-    # A CSV reader may drop the spaces around a cell.
-    preview = hash((speech[:PREVIEW_LENGTH].strip(), thought[:PREVIEW_LENGTH].strip()))
-    return preview, None if turn.text_cut else hash((speech.strip(), thought.strip()))
+    def _side_references(self, row: Row) -> list[tuple[TurnSource[Any], Any]]:
+        tables = () if row.outcome.unsettled else self.side_tables
+        found = ((table.source, table.reference(row.session.id, row.number)) for table in tables)
+        return [(source, reference) for source, reference in found if reference is not None]
 
 
 def _fill(turn: Turn, other: Turn) -> None:

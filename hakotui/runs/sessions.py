@@ -8,7 +8,6 @@ from msgspec import Struct
 from hakotui.language.folding import fold
 from hakotui.runs.turn import GM_OFF_CONDITIONS, Turn
 
-_CONDITION = re.compile(r"(?:^|_)([A-D])(?=_)")
 _SEED = re.compile(r"(.+)_(-?\d{1,18})", re.DOTALL)
 
 
@@ -67,7 +66,7 @@ class SessionNames:
         self, session_id: str, condition: str | None = None
     ) -> tuple[str, str, str, int] | None:
         """(experiment, condition, scenario, seed), if the id has that shape."""
-        readings = [each for each in self.readings(session_id) if condition in (None, each[1])]
+        readings = self.readings(session_id, condition)
         # With nothing else to go on the last mark wins: experiment ids do contain `_D_`.
         return max(
             reversed(readings),
@@ -76,13 +75,17 @@ class SessionNames:
         )
 
     @staticmethod
-    def readings(session_id: str) -> list[tuple[str, str, str, int]]:
-        """Every way to split the id, the shortest experiment name first."""
+    def readings(session_id: str, condition: str | None = None) -> list[tuple[str, str, str, int]]:
+        """Every way to split the id, the shortest experiment name first.
+
+        Any name can be the `condition`. Without one, only A to D can be told from the other parts.
+        """
         seeded = _SEED.fullmatch(session_id)
         if not seeded:
             return []
         stem, seed = seeded.group(1), int(seeded.group(2))
-        marks = _CONDITION.finditer(stem)
+        name = re.escape(condition) if condition else "[A-D]"
+        marks = re.finditer(rf"(?:^|_)({name})(?=_)", stem)
         return [
             (stem[: mark.start()], mark.group(1), stem[mark.end() + 1 :], seed) for mark in marks
         ]

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any
 
+from hakotui.runs.columns import LOGGED_AS
 from hakotui.runs.outcome import COUNTED_FIELDS
 from hakotui.runs.sessions import SessionNames
 from hakotui.runs.turn import Turn
-from hakotui.runs.turn_file import TurnFile
+from hakotui.runs.turn_source import TurnSource
 
-_JOINED = (*COUNTED_FIELDS, "latency_ms")
-SIDE_FIELDS = (*_JOINED, "session_id", "condition", "scenario", "seed", "turn_number")
+_JOINED = (*COUNTED_FIELDS, *LOGGED_AS)
+_IDENTITY = ("session_id", "condition", "scenario", "seed", "turn_number")
 _joined_values = attrgetter(*_JOINED)
 _MUST_AGREE = ("allowed", "give_up", "retry_steps", "total_generation_calls", "silent_correction")
 
@@ -20,24 +21,28 @@ _Fields = tuple[tuple[str, Any], ...]
 class SideTable:
     """Fills the fields that the main log lacks. It keeps no text, only where to find it."""
 
-    def __init__(self, file: TurnFile, quiet: dict[str, Any] | None = None) -> None:
-        self.file = file
-        self.quiet: _Fields = tuple((quiet or {}).items())  # for a turn with no entry
+    def __init__(self, source: TurnSource[Any]) -> None:
+        self.source = source
         self.unjoined = 0  # entries that no turn of the main log has claimed
-        self._entries: dict[str, dict[int, tuple[_Fields, int, int]]] = {}
+        self._quiet: _Fields = ()  # for a turn with no entry
+        self._entries: dict[str, dict[int, tuple[_Fields, Any]]] = {}
 
-    def load(self, names: SessionNames) -> Iterator[None]:
+    def load(self, names: SessionNames) -> Iterator[float]:
+        """Read the whole source, yielding the fraction done."""
+        self.source.read_only((*_JOINED, *_IDENTITY))
         shared: dict[tuple[Any, ...], _Fields] = {}
-        for batch in self.file.batches():
-            for turn, offset, length in batch:
+        for batch in self.source.batches():
+            for turn, reference in batch:
                 values = _joined_values(turn)
                 if values not in shared:
                     pairs = zip(_JOINED, values, strict=True)
                     shared[values] = tuple(pair for pair in pairs if pair[1] is not None)
                 entries = self._entries.setdefault(names.of(turn).id, {})
                 self.unjoined += turn.turn_number not in entries
-                entries[turn.turn_number] = (shared[values], offset, length)
-            yield
+                entries[turn.turn_number] = (shared[values], reference)
+            yield self.source.progress
+        if not self.source.damage.count:  # or a turn with no entry may be the damaged one
+            self._quiet = tuple(self.source.quiet_fields().items())
 
     def join(self, session_id: str, turn: Turn) -> bool:
         """Fill the counted fields. False if the two files contradict each other."""
@@ -47,7 +52,7 @@ class SideTable:
         if entry is None and _is_eventful(turn):
             return True  # its row was lost, not left out, so nothing can be assumed
         agrees = True
-        for name, value in entry[0] if entry else self.quiet:
+        for name, value in entry[0] if entry else self._quiet:
             logged = getattr(turn, name)
             if logged is None:
                 setattr(turn, name, value)
@@ -55,9 +60,10 @@ class SideTable:
                 agrees = False
         return agrees
 
-    def place(self, session_id: str, number: int) -> tuple[int, int] | None:
+    def reference(self, session_id: str, number: int) -> Any:
+        """The source's reference to that turn, or `None` if it does not have it."""
         entry = self._entries.get(session_id, {}).get(number)
-        return entry[1:] if entry else None
+        return entry[1] if entry else None
 
 
 def _is_eventful(turn: Turn) -> bool:

@@ -7,7 +7,7 @@ from textual.message import Message
 from hakotui.config.settings import Settings
 from hakotui.live.monitor import Monitor, Snapshot
 from hakotui.metrics.recorded import CANNOT_PASS
-from hakotui.runs.discovery import RunLocation
+from hakotui.runs.location import RunLocation
 from hakotui.tui.runs.screen import RunsScreen
 from hakotui.tui.shell import routes
 from hakotui.tui.shell.base_app import BaseApp

@@ -16,7 +16,9 @@ from hakotui.files import source
 from hakotui.live import tracked_run as tracked_module
 from hakotui.live.tracked_run import TrackedRun
 from hakotui.runs import reader
-from hakotui.runs.discovery import RUN_FILES, RunLocation
+from hakotui.runs.discovery import file_stamps
+from hakotui.runs.formats.registry import RUN_FILES
+from hakotui.runs.location import RunLocation
 from tests.builders import (
     WORLD,
     append_turns,
@@ -163,8 +165,8 @@ def test_an_edit_deep_in_a_large_log_that_comes_with_an_append(tmp_path, clock):
 
 def test_two_writes_that_share_a_size_and_a_time(tmp_path, clock, monkeypatch):
     log = write_json(tmp_path / "turns_log.json", turns(2))
-    stamps = RunLocation(tmp_path).stamps()
-    monkeypatch.setattr(RunLocation, "stamps", lambda _: dict(stamps))
+    stamps = file_stamps(RunLocation(tmp_path))
+    monkeypatch.setattr("hakotui.runs.reader.file_stamps", lambda _: dict(stamps))
     run = watch(tmp_path)
     list(run.update())
     log.write_bytes(log.read_bytes().replace(b'"give_up": false', b'"give_up":  true'))

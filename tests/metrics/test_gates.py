@@ -171,7 +171,7 @@ def test_merged_tallies_equal_one_tally(tmp_path_factory, seed, parts, shuffler)
     records = list(simulate(Plan("exp", seed, "BCD")))
     rows = assessed(append_turns(tmp_path_factory.mktemp("run"), records)).run.rows
     whole, tallies = Tally.of(rows), [Tally() for _ in range(parts)]
-    shuffler.shuffle(rows)
+    rows = shuffler.sample(list(rows), len(rows))
     while rows:
         size = shuffler.choice([1, 5, 70])
         shuffler.choice(tallies).add(rows[:size])

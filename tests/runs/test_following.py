@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from hakotui.config.settings import MonitorSettings, Settings
 from hakotui.demo.simulation import Plan, simulate
 from hakotui.live.tracked_run import TrackedRun
-from hakotui.runs.discovery import RunLocation
 from hakotui.runs.formats import json_lines as json_lines_module
-from hakotui.runs.reader import state_of
+from hakotui.runs.location import RunLocation
+from hakotui.runs.state import state_of
 from tests.builders import (
     append_turns,
     assessed,

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 
 from hakotui.metrics.figure import Basis, Cause, Figure, block_figure, format_value
 from hakotui.metrics.kinds.metric import Metric, Scope
-from hakotui.runs.formats.results import Totals
+from hakotui.runs.info import Totals
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row
 from hakotui.runs.turn import RETRY_BUDGET

@@ -9,7 +9,7 @@ from typing import Protocol
 from hakotui.metrics.figure import Figure, Unit
 from hakotui.metrics.navigation import MoveResult
 from hakotui.metrics.tally import Tally
-from hakotui.runs.formats.results import Totals
+from hakotui.runs.info import Totals
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session

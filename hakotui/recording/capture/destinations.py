@@ -20,7 +20,7 @@ from hakotui.recording.events import (
     Response,
     Start,
 )
-from hakotui.runs.discovery import RunLocation
+from hakotui.runs.location import RunLocation
 from hakotui.runs.sessions import SessionNames
 
 Sink = Callable[[AnyEvent], None]

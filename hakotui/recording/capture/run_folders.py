@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from hakotui.recording.appender import Journal, Warn
-from hakotui.runs.discovery import RUN_PREFIX, RunLocation
+from hakotui.runs.location import RUN_PREFIX, RunLocation
 
 
 def run_folders(output_dir: Path) -> set[Path]:

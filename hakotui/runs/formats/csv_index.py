@@ -12,9 +12,11 @@ from hakotui.errors import InputError
 from hakotui.files.table import Table
 from hakotui.runs.decoder import normalise, turn_from
 from hakotui.runs.fields import PROSE_FIELDS, coerce, keys_by_field
-from hakotui.runs.turn import PREVIEW_LENGTH as PREVIEW_LENGTH
-from hakotui.runs.turn import Turn
-from hakotui.runs.turn_file import Batch, TurnFile
+from hakotui.runs.formats.spans import Span, offset_and_length, span_of
+from hakotui.runs.location import CSV
+from hakotui.runs.outcome import Classifier
+from hakotui.runs.turn import PREVIEW_LENGTH, Turn
+from hakotui.runs.turn_source import Batch, TurnSource
 
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 200, 100
 
@@ -33,16 +35,22 @@ _QUIET_ROW = {
 }
 
 
-class CsvIndex(TurnFile):
+class CsvIndex(TurnSource[Span]):
+    file_name = CSV
     lists_every_turn = False
 
-    def __init__(self, path: Path, only: Collection[str] | None = None) -> None:
-        """With `only`, `batches` reads just those fields; `turn` still reads them all."""
-        super().__init__(path)
+    def __init__(self, path: Path, classifier: Classifier) -> None:
+        super().__init__(path, classifier)
         self._table = Table(path, _is_header, "turn_number, and session_id or condition")
         self._lost_lines = 0
-        self._whole_row = _RowReader(self._table.columns)
-        self._batch_row = _RowReader(self._table.columns, only)
+        self._whole_row = self._batch_row = _RowReader(self._table.columns)
+
+    @classmethod
+    def recognises(cls, path: Path, head: bytes) -> bool:
+        return path.suffix.lower() in (".csv", ".tsv", ".txt")
+
+    def read_only(self, fields: Collection[str]) -> None:
+        self._batch_row = _RowReader(self._table.columns, fields)
 
     @property
     def lost_at_most(self) -> int:
@@ -52,17 +60,17 @@ class CsvIndex(TurnFile):
         """What is known of a turn that has no row, for the columns that this layout has."""
         return {name: value for name, value in _QUIET_ROW.items() if name in self._whole_row.fields}
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[Batch[Span]]:
         size = max(self._table.source.size(), 1)
         rows = self._table.rows()
         while some := list(islice(rows, 64)):
-            batch: Batch = []
+            batch: Batch[Span] = []
             for row in some:
                 try:
                     if row.problem:
                         raise ValueError(row.problem)
                     turn = self._batch_row.turn(row.cells)
-                    batch.append((turn, row.offset, row.end - row.offset))
+                    batch.append((turn, span_of(row.offset, row.end - row.offset)))
                     if turn.bad_values:
                         self.note_bad_values(turn, row.line)
                 except ValueError as error:
@@ -74,11 +82,11 @@ class CsvIndex(TurnFile):
             self.progress = some[-1].end / size
             yield batch
 
-    def record(self, offset: int, length: int) -> dict[str, Any]:
-        return self._table.named(self._table.cells_at(offset, length))
+    def record(self, reference: Span) -> dict[str, Any]:
+        return self._table.named(self._table.cells_at(*offset_and_length(reference)))
 
-    def turn(self, offset: int, length: int) -> Turn:
-        cells = self._table.cells_at(offset, length)
+    def turn(self, reference: Span) -> Turn:
+        cells = self._table.cells_at(*offset_and_length(reference))
         if len(cells) < len(self._table.columns):
             raise ValueError("the row is no longer there")
         return self._whole_row.turn(cells)

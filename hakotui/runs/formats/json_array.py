@@ -11,8 +11,11 @@ from hakotui.files.limits import MAX_RECORD_BYTES, RECORD_TOO_LARGE
 from hakotui.files.source import Source
 from hakotui.files.values import as_mapping
 from hakotui.runs.decoder import decode_turn
+from hakotui.runs.formats.spans import Span, offset_and_length, span_of
+from hakotui.runs.location import JSON_LOG
+from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn import Turn
-from hakotui.runs.turn_file import Batch, TurnFile
+from hakotui.runs.turn_source import Batch, TurnSource
 
 _INDENTED_START = re.compile(rb"\[\s*?(\n[ \t]+)\{\r?\1[ \t]")
 # Up to the next bracket, or comma, that is not inside a string.
@@ -23,13 +26,19 @@ _NEXT_DELIMITER = re.compile(rb'(?:[^"{}\[\],]++|%s)*+([{}\[\],])' % _STRING, re
 _Pieces = list[tuple[bytes, int]]
 
 
-class JsonArrayLog(TurnFile):
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
+class JsonArrayLog(TurnSource[Span]):
+    file_name = JSON_LOG
+
+    def __init__(self, path: Path, classifier: Classifier) -> None:
+        super().__init__(path, classifier)
         self._source = Source(path)
         self._counted_to, self._line = 0, 1
 
-    def batches(self) -> Iterator[Batch]:
+    @classmethod
+    def recognises(cls, path: Path, head: bytes) -> bool:
+        return path.suffix.lower() == ".json"
+
+    def batches(self) -> Iterator[Batch[Span]]:
         size = max(self._source.size(), 1)
         head = self._source.read(self._source.start, 4096)
         opening = head.lstrip()
@@ -43,19 +52,19 @@ class JsonArrayLog(TurnFile):
         indented = _INDENTED_START.match(opening)
         split = self._by_indent(start, indented.group(1)) if indented else self._by_brackets(start)
         for pieces in split:
-            batch: Batch = []
+            batch: Batch[Span] = []
             for data, offset in pieces:
                 self._decode(data, offset, batch)
                 self.progress = offset / size
             yield batch
 
-    def turn(self, offset: int, length: int) -> Turn:
-        return decode_turn(self._source.read(offset, length))
+    def turn(self, reference: Span) -> Turn:
+        return decode_turn(self._source.read(*offset_and_length(reference)))
 
-    def record(self, offset: int, length: int) -> dict[str, Any]:
-        return as_mapping(parse_json(self._source.read(offset, length)))
+    def record(self, reference: Span) -> dict[str, Any]:
+        return as_mapping(parse_json(self._source.read(*offset_and_length(reference))))
 
-    def _decode(self, data: bytes, offset: int, batch: Batch) -> None:
+    def _decode(self, data: bytes, offset: int, batch: Batch[Span]) -> None:
         try:
             turn = decode_turn(data)
         except ValueError as error:
@@ -67,7 +76,7 @@ class JsonArrayLog(TurnFile):
             else:
                 self._reject(str(error), offset + len(data) - len(data.lstrip()))
         else:
-            batch.append((turn, offset, len(data)))
+            batch.append((turn, span_of(offset, len(data))))
             if turn.bad_values:
                 self.note_bad_values(turn, self._line_at(offset + len(data) - len(data.lstrip())))
 

@@ -13,8 +13,11 @@ from hakotui.files.source import Source, stamp_of
 from hakotui.files.values import as_mapping
 from hakotui.runs.damage import Damage
 from hakotui.runs.decoder import decode_turn
+from hakotui.runs.formats.spans import Span, offset_and_length, span_of
+from hakotui.runs.location import JSONL_LOG
+from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn import Turn
-from hakotui.runs.turn_file import Batch, TurnFile
+from hakotui.runs.turn_source import Batch, Reference, TurnSource
 
 _LINE_END = ord("\n")
 
@@ -82,21 +85,30 @@ def _is_whole(line: bytes) -> bool:
         return False
 
 
-class GrowingFile(TurnFile):
+class GrowingFile(TurnSource[Reference]):
     """A file of lines. Calling `batches` again reads only what was appended."""
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
+    grows = True
+
+    def __init__(self, path: Path, classifier: Classifier) -> None:
+        super().__init__(path, classifier)
         self.follower = LineFollower(path, self.damage)
 
+    @classmethod
+    def recognises(cls, path: Path, head: bytes) -> bool:
+        return path.suffix.lower() in (".jsonl", ".ndjson")
+
+    def has_only_grown(self) -> bool:
+        return self.follower.only_grew()
+
     @abstractmethod
-    def read_line(self, line: bytes, offset: int, batch: Batch) -> None:
+    def read_line(self, line: bytes, offset: int, batch: Batch[Reference]) -> None:
         """Add the turns that a line completes. Raises `ValueError` if it is damaged."""
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[Batch[Reference]]:
         size = max(self.follower.source.size(), 1)
         for lines in self.follower.lines():
-            batch: Batch = []
+            batch: Batch[Reference] = []
             for line, offset, number in lines:
                 before = len(batch)
                 try:
@@ -110,14 +122,14 @@ class GrowingFile(TurnFile):
         self.unfinished = self.follower.has_cut_tail
 
 
-class JsonLinesLog(GrowingFile):
-    """`turns_log.jsonl`."""
+class JsonLinesLog(GrowingFile[Span]):
+    file_name = JSONL_LOG
 
-    def read_line(self, line: bytes, offset: int, batch: Batch) -> None:
-        batch.append((decode_turn(line), offset, len(line)))
+    def read_line(self, line: bytes, offset: int, batch: Batch[Span]) -> None:
+        batch.append((decode_turn(line), span_of(offset, len(line))))
 
-    def turn(self, offset: int, length: int) -> Turn:
-        return decode_turn(self.follower.source.read(offset, length))
+    def turn(self, reference: Span) -> Turn:
+        return decode_turn(self.follower.source.read(*offset_and_length(reference)))
 
-    def record(self, offset: int, length: int) -> dict[str, Any]:
-        return as_mapping(parse_json(self.follower.source.read(offset, length)))
+    def record(self, reference: Span) -> dict[str, Any]:
+        return as_mapping(parse_json(self.follower.source.read(*offset_and_length(reference))))

@@ -1,5 +1,6 @@
 """`recording.jsonl` as a file of turns, followed as it grows."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,30 +9,33 @@ from hakotui.errors import InputError
 from hakotui.files.jsontext import parse_json
 from hakotui.files.values import as_mapping
 from hakotui.recording import events
-from hakotui.recording.ending import Ending, ending_of
+from hakotui.recording.ending import ending_of
 from hakotui.recording.liveness import is_released
 from hakotui.recording.rebuild import Exchange, rebuild_turn
 from hakotui.recording.runner_log import RunnerLog
 from hakotui.recording.traffic import Place, Traffic, WireTurn
 from hakotui.runs.formats.json_lines import GrowingFile
+from hakotui.runs.info import RunInfo, flat_settings, is_dirty
+from hakotui.runs.location import RECORDING
 from hakotui.runs.outcome import Classifier
+from hakotui.runs.status import Fault, RunStatus
 from hakotui.runs.turn import Turn
-from hakotui.runs.turn_file import Batch
+from hakotui.runs.turn_source import Batch, Facts
 
 
-class Recording(GrowingFile):
-    """A turn's offset is its index among the turns on the wire."""
+class Recording(GrowingFile[WireTurn]):
+    file_name = RECORDING
+    sees_gm_turns_only = True
 
     def __init__(self, path: Path, classifier: Classifier) -> None:
-        super().__init__(path)
+        super().__init__(path, classifier)
         self.traffic, self.runner = Traffic(), RunnerLog()
         self.start: events.Start | None = None
         self.end: events.End | None = None
         self.gm_version: dict[str, Any] = {}
-        self.first_worlds: dict[str, Any] = {}  # by session id; whoever uses one removes it
+        self.first_worlds: dict[str, Any] = {}  # by session id, since `facts` was last called
         self.lost_lines = 0  # that the recorder could not write
         self._is_orphaned = False
-        self._classifier = classifier
         self._version_request: int | None = None
         self._bodies: dict[Place, Any] = {}  # of unsettled turns, to save reading them again
 
@@ -39,32 +43,59 @@ class Recording(GrowingFile):
     def mode(self) -> events.Mode:
         return self.start.mode if self.start else "wrap"
 
-    @property
-    def ending(self) -> Ending | None:
-        return ending_of(
-            self.mode, self.end, self.runner, self.traffic, is_orphaned=self._is_orphaned
+    @classmethod
+    def recognises(cls, path: Path, head: bytes) -> bool:
+        return super().recognises(path, head) and bool(re.search(rb'"type":\s*"start"', head))
+
+    def facts(self) -> Facts[WireTurn]:
+        started = self.start.settings if self.start else {}
+        settings = started | self.runner.settings | flat_settings(self.gm_version, "gm.")
+        info = RunInfo(
+            model=settings.get("model"),
+            settings=settings,
+            requested_conditions=self.runner.conditions,
+            gm_dirty=is_dirty(self.gm_version),
+        )
+        unsettled = [
+            (Turn(turn_number=w.number, session_id=w.session_id, speaker=w.speaker), w, w.state)
+            for w in self.traffic.listed
+            if w.state
+        ]
+        worlds, self.first_worlds = self.first_worlds, {}
+        return Facts(info, self._status(), unsettled, worlds)
+
+    def _status(self) -> RunStatus:
+        runner, traffic = self.runner, self.traffic
+        return RunStatus(
+            progress=runner.progress,
+            planned_gated_turns=runner.most_gated_turns,
+            has_ended=self.end is not None,
+            ending=ending_of(self.mode, self.end, runner, traffic, is_orphaned=self._is_orphaned),
+            sees_gm=self.mode != "writer",
+            faults=tuple(
+                Fault(str(each.state), f"{each.session_id} turn {each.number}: {each.problem}")
+                for each in traffic.faults
+            ),
+            lost_lines=self.lost_lines,
+            turns_written=self.end.turns if self.end else None,
+            stderr_tail=tuple(runner.tail),
         )
 
-    @property
-    def has_failed(self) -> bool:
-        ending = self.ending
-        return ending is not None and ending.kind != "unseen"
-
-    def recorder_just_died(self) -> bool:
-        """Whether reading on would find that out. It changes no file, so it must be asked."""
+    def has_changed_unseen(self) -> bool:
+        """A recorder that is killed changes no file."""
         if self.end or self._is_orphaned or not (self.start and self.start.lock):
             return False
         return is_released(self.path, self.start.lock)
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[Batch[WireTurn]]:
         yield from super().batches()
-        if self.recorder_just_died():
+        if self.has_changed_unseen():
             yield from super().batches()  # it may have written its end a moment ago
             self._is_orphaned = self.end is None
 
-    def read_line(self, line: bytes, offset: int, batch: Batch) -> None:
+    def read_line(self, line: bytes, offset: int, batch: Batch[WireTurn]) -> None:
         for wire in self._take(events.decode_event(line), (offset, len(line))):
-            batch.append((self._settled(wire), wire.index, 1))
+            batch.append((self._settled(wire), wire))
 
     def _take(self, event: events.AnyEvent, place: Place) -> list[WireTurn]:
         match event:
@@ -84,7 +115,7 @@ class Recording(GrowingFile):
                 problem = f"has format {event.format}, which needs a newer hakotui; upgrade"
                 raise InputError(problem, self.path)
             case events.Start():
-                self.start = event
+                self.start, self.holds_turns = event, event.mode != "writer"
             case events.End():
                 self.end = event
                 timed_out = self.runner.timed_out_at is not None and not self.runner.completed
@@ -110,7 +141,7 @@ class Recording(GrowingFile):
         self._bodies[place] = body
 
     def _settled(self, wire: WireTurn) -> Turn:
-        return rebuild_turn(self._exchanges(wire, self._bodies), self._classifier)
+        return rebuild_turn(self._exchanges(wire, self._bodies), self.classifier)
 
     def _exchanges(self, wire: WireTurn, known: dict[Place, Any]) -> list[Exchange]:
         def body(place: Place) -> dict[str, Any]:
@@ -132,13 +163,12 @@ class Recording(GrowingFile):
     def _line(self, place: Place) -> dict[str, Any]:
         return as_mapping(parse_json(self.follower.source.read(*place)))
 
-    def turn(self, offset: int, length: int) -> Turn:
-        wire = self.traffic.turns[offset]
-        turn = rebuild_turn(self._exchanges(wire, {}), self._classifier)
-        turn.parser_error = wire.problem or turn.parser_error
+    def turn(self, reference: WireTurn) -> Turn:
+        turn = rebuild_turn(self._exchanges(reference, {}), self.classifier)
+        turn.parser_error = reference.problem or turn.parser_error
         return turn
 
-    def record(self, offset: int, length: int) -> dict[str, Any]:
-        attempts = list(self.traffic.turns[offset].attempts)
+    def record(self, reference: WireTurn) -> dict[str, Any]:
+        attempts = list(reference.attempts)
         places = (place for each in attempts for place in (each.request, each.answer) if place)
         return {"lines": list(map(self._line, places))}

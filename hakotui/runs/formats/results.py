@@ -1,9 +1,7 @@
-"""Reading the runner's `results.json`: settings, totals and worlds."""
+"""The runner's `results.json`: settings, totals and worlds."""
 
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,46 +9,64 @@ from hakotui.errors import InputError
 from hakotui.files.encoding import UTF8, detect_encoding, sample_of
 from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.source import decode_text, read_bytes
-from hakotui.files.values import as_flag, as_integer, as_list, as_mapping, as_number
+from hakotui.files.values import as_integer, as_list, as_mapping, as_number
 from hakotui.runs.decoder import turn_from
-from hakotui.runs.turn_file import Batch, TurnFile
+from hakotui.runs.info import RunInfo, Totals, flat_settings, is_dirty
+from hakotui.runs.location import RESULTS, RUN_PREFIX
+from hakotui.runs.outcome import Classifier
+from hakotui.runs.turn_source import Batch, Facts, TurnSource, UnfinishedError
 
 _Value = TypeVar("_Value")
-_SIMULATED = frozenset({"sim", "simulation", "simulated"})
 
 
-@dataclass(frozen=True)
-class Totals:
-    """What the runner reports for one condition."""
+class ResultsFile(TurnSource[int]):
+    """Its oldest layout also lists every turn, with latency and cards but no text."""
 
-    turns: int | None = None
-    denied: int | None = None
-    retries: int | None = None
-    latency: dict[str, float] = field(default_factory=dict)  # by p50, p95
+    file_name = RESULTS
+    describes_run = True
 
+    def __init__(self, path: Path, classifier: Classifier) -> None:
+        super().__init__(path, classifier)
+        document = read_results(path)
+        self._info = run_info(document, path)
+        self._records = [
+            {key: entry.get(key) for key in ("condition", "scenario", "seed")} | as_mapping(turn)
+            for entry in map(as_mapping, as_list(document.get("results")))
+            for turn in as_list(entry.get("turns"))
+        ]
+        self.holds_turns = bool(self._records)
 
-@dataclass(frozen=True)
-class RunInfo:
-    experiment: str | None = None
-    model: str | None = None
-    settings: dict[str, str] = field(default_factory=dict)  # flat, hashes included
-    scenarios: tuple[str, ...] = ()
-    requested_conditions: tuple[str, ...] = ()
-    totals: dict[str, Totals] = field(default_factory=dict)
-    worlds: dict[str, Any] = field(default_factory=dict)  # by scenario, as logged
-    gm_dirty: bool = False
-    bad_values: tuple[str, ...] = ()  # why each reported figure that could not be read is unknown
-    answers_instantly: bool = False  # names no model, and is far too quick to have called one
+    @classmethod
+    def recognises(cls, path: Path, head: bytes) -> bool:
+        return path.suffix.lower() == ".json" and not head.startswith(b"[")
 
-    @property
-    def simulated(self) -> bool:
-        """Whether the runner made its replies up instead of calling an LLM."""
-        modes = {(mode or "").strip().lower() for mode in (self.settings.get("mode"), self.model)}
-        return self.answers_instantly or not modes.isdisjoint(_SIMULATED)
+    @classmethod
+    def marks_a_run(cls, path: Path) -> bool:
+        if path.parent.name.startswith(RUN_PREFIX):
+            return True
+        try:
+            read_results(path)
+        except InputError:
+            return False
+        return True
 
+    def facts(self) -> Facts[int]:
+        return Facts(self._info)
 
-class UnfinishedError(Exception):
-    """The file stops in the middle, as one that is being written does."""
+    def batches(self) -> Iterator[Batch[int]]:
+        batch: Batch[int] = []
+        for index, record in enumerate(self._records):
+            try:
+                turn = turn_from(record)
+            except ValueError as error:
+                self.damage.add(InputError(f"turn {index + 1} of results[]: {error}", self.path))
+            else:
+                batch.append((turn, index))
+                self.note_bad_values(turn, None)
+        yield batch
+
+    def record(self, reference: int) -> dict[str, Any]:
+        return self._records[reference]
 
 
 def read_results(path: Path) -> dict[str, Any]:
@@ -61,7 +77,7 @@ def read_results(path: Path) -> dict[str, Any]:
         document = parse_json(data.removeprefix(BOM_UTF8) if is_utf8 else decode_text(data, path))
     except JsonError as error:
         if error.cut:
-            raise UnfinishedError from None
+            raise UnfinishedError(path) from None
         raise InputError(str(error), path, error.line) from None
     if not is_runners_results(document):
         raise InputError("has neither conditions.*.stats nor results[]; not the runner's", path)
@@ -117,21 +133,6 @@ def _is_instant(document: dict[str, Any]) -> bool:
     return any(isinstance(median, float) and 0 < median < 1 for median in medians)
 
 
-def is_dirty(gm_version: dict[str, Any]) -> bool:
-    with suppress(ValueError):
-        return bool(as_flag(gm_version.get("git_dirty")))
-    return False
-
-
-def flat_settings(values: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
-    for key, value in values.items():
-        items = value if isinstance(value, list) else [value]
-        if value is not None and not any(isinstance(item, dict | list) for item in items):
-            flat[prefix + key] = ", ".join(map(str, items))
-    return flat
-
-
 def _totals(document: dict[str, Any], bad_values: list[str]) -> dict[str, Totals]:
     totals = {}
     for condition, entry in as_mapping(document.get("conditions")).items():
@@ -171,28 +172,3 @@ def _read(values: dict[str, Any], key: str, convert: Callable[[Any], _Value]) ->
     if isinstance(value, int | float) and value < 0:
         raise ValueError(f"{key} is negative")
     return value
-
-
-class ResultsTurns(TurnFile):
-    """The oldest `results.json` lists every turn, with its latency and cards but no text."""
-
-    def __init__(self, path: Path, document: dict[str, Any]) -> None:
-        super().__init__(path)
-        self.records = [
-            {key: entry.get(key) for key in ("condition", "scenario", "seed")} | as_mapping(turn)
-            for entry in map(as_mapping, as_list(document.get("results")))
-            for turn in as_list(entry.get("turns"))
-        ]
-
-    def batches(self) -> Iterator[Batch]:
-        batch: Batch = []
-        for index, record in enumerate(self.records):
-            try:
-                batch.append((turn_from(record), index, 1))
-                self.note_bad_values(batch[-1][0], None)
-            except ValueError as error:
-                self.damage.add(InputError(f"turn {index + 1} of results[]: {error}", self.path))
-        yield batch
-
-    def record(self, offset: int, length: int) -> dict[str, Any]:
-        return self.records[offset]

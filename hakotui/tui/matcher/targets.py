@@ -59,8 +59,9 @@ class Surveyor:
     ) -> Survey | None:
         """`goes_on` is told how many turns are read; `None` if it said to stop."""
         with self._lock:
-            if self._collector is None or self._collector.run is not view.run:
+            if self._collector is None or not view.run.continues(self._collector.run):
                 self._collector = Collector(view.run)
+            self._collector.run = view.run
             while not self._collector.catch_up(_TURNS_PER_STEP):
                 if not goes_on(self._collector.read):
                     return None

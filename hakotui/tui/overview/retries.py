@@ -23,8 +23,9 @@ class RetriesTab(Tab):
         self.show_after(self._group, assessment)
 
     def _groups_of(self, assessment: Assessment) -> Groups:
-        if self._grouper is None or self._grouper.run is not assessment.run:
+        if self._grouper is None or not assessment.run.continues(self._grouper.run):
             self._grouper = RetryGrouper(assessment.run)
+        self._grouper.run = assessment.run
         return self._grouper.groups(assessment.scopes.rows())
 
     def _group(self, assessment: Assessment) -> None:

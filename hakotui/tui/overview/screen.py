@@ -85,7 +85,7 @@ class OverviewScreen(RunScreen):
         self._title.show(phrases.short_name(view.location), status=status)
         self._banner.show(verdicts.banner(view))
         is_following = self.latest.cursor >= len(self.latest.items) - 1
-        latest = view.run.rows[-_LATEST_TURNS:] + view.run.unsettled
+        latest = [*view.run.rows[-_LATEST_TURNS:], *view.run.unsettled]
         self.latest.show(latest, cursor=-1 if is_following else None)
         self._show_figures()
 

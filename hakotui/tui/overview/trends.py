@@ -18,7 +18,7 @@ _BARS = 36
 _SERIES: dict[str, Callable[[Row], float | None]] = {
     "give-ups": lambda row: row.outcome.give_up,
     "retries": lambda row: row.outcome.retry_steps or row.outcome.retried,
-    "latency": lambda row: row.total_ms,
+    "latency": lambda row: row.numbers.total_latency_ms,
 }
 
 

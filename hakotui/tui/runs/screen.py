@@ -12,7 +12,7 @@ from hakotui.language.folding import fold
 from hakotui.live.tracked_run import RunView
 from hakotui.metrics.assessment import started_at
 from hakotui.metrics.gates import VERDICT_TITLES
-from hakotui.runs.discovery import RunLocation
+from hakotui.runs.location import RunLocation
 from hakotui.tui.shell import routes
 from hakotui.tui.shell.live_screen import LiveScreen
 from hakotui.tui.widgets import phrases, verdicts

@@ -5,7 +5,7 @@ from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figure import Basis, Figure
 from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.report.gate_text import HEADLINE_METRICS
-from hakotui.runs.discovery import RUN_PREFIX, RunLocation
+from hakotui.runs.location import RUN_PREFIX, RunLocation
 from hakotui.tui.widgets.styled_text import (
     Span,
     Text,
@@ -36,8 +36,7 @@ def state_text(view: RunView) -> list[Span]:
         return styled(f"load {view.progress:.0%}", "accent")
     if view.assessment is None:
         return styled("loading", "dim")
-    recording, state = view.run.recording, view.assessment.state
-    progress = recording.runner.progress if recording else None
+    progress, state = view.run.status.progress, view.assessment.state
     if progress and progress.gm_off and state == "waiting":
         return styled("◌ GM off", "accent")
     return [_STATES[state]]

@@ -102,8 +102,7 @@ def _reading(progress: float) -> list[Span]:
 
 
 def _progress(assessment: Assessment) -> list[Paragraph]:
-    recording = assessment.run.recording
-    progress = recording.runner.progress if recording else None
+    progress = assessment.run.status.progress
     if progress is None or assessment.state not in ("waiting", "live"):
         return []
     parts = [f"session {progress.session} of {progress.sessions}"]

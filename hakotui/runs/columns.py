@@ -1,0 +1,27 @@
+"""The numbers kept for every turn. A metric names one of them as its column."""
+
+from operator import attrgetter
+from typing import Any
+
+from msgspec import Struct
+
+
+class Numbers(Struct, frozen=True, gc=False):
+    """`None` is never logged. A logged number is one field here and one in `LOGGED_AS`."""
+
+    total_latency_ms: float | None = None
+    llm_latency_ms: float | None = None
+    gm_latency_ms: float | None = None
+    # The rest are worked out by the run's builder.
+    moves: int | None = None
+
+
+COLUMNS = Numbers.__struct_fields__
+LOGGED_AS = ("latency_ms", "llm_latency_ms", "gm_latency_ms")  # the first columns' `Turn` fields
+
+
+def column(name: str) -> "attrgetter[Any]":
+    """A function from a `Row` to its number in the column `name`, or to `None`."""
+    if name not in COLUMNS:
+        raise KeyError(f"no column is called {name}")
+    return attrgetter(f"numbers.{name}")

@@ -1,0 +1,65 @@
+"""What is known of a run as a whole: its settings, and the totals that it reports."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from hakotui.files.values import as_flag
+
+_SIMULATED = frozenset({"sim", "simulation", "simulated"})
+
+
+@dataclass(frozen=True)
+class Totals:
+    """What the runner reports for one condition."""
+
+    turns: int | None = None
+    denied: int | None = None
+    retries: int | None = None
+    latency: dict[str, float] = field(default_factory=dict)  # by p50, p95
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    experiment: str | None = None
+    model: str | None = None
+    settings: dict[str, str] = field(default_factory=dict)  # flat, hashes included
+    scenarios: tuple[str, ...] = ()
+    requested_conditions: tuple[str, ...] = ()
+    totals: dict[str, Totals] = field(default_factory=dict)
+    worlds: dict[str, Any] = field(default_factory=dict)  # by scenario, as logged
+    gm_dirty: bool = False
+    bad_values: tuple[str, ...] = ()  # why each reported figure that could not be read is unknown
+    answers_instantly: bool = False  # names no model, and is far too quick to have called one
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the runner made its replies up instead of calling an LLM."""
+        modes = {(mode or "").strip().lower() for mode in (self.settings.get("mode"), self.model)}
+        return self.answers_instantly or not modes.isdisjoint(_SIMULATED)
+
+    def filled_from(self, other: "RunInfo") -> "RunInfo":
+        """This, with what it lacks taken from a less authoritative source."""
+        conditions = {*self.requested_conditions, *other.requested_conditions}
+        return replace(
+            self,
+            model=self.model or other.model,
+            settings=self.settings if self.totals else self.settings | other.settings,
+            requested_conditions=tuple(sorted(conditions)),
+            gm_dirty=self.gm_dirty or other.gm_dirty,
+        )
+
+
+def is_dirty(gm_version: dict[str, Any]) -> bool:
+    with suppress(ValueError):
+        return bool(as_flag(gm_version.get("git_dirty")))
+    return False
+
+
+def flat_settings(values: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    flat = {}
+    for key, value in values.items():
+        items = value if isinstance(value, list) else [value]
+        if value is not None and not any(isinstance(item, dict | list) for item in items):
+            flat[prefix + key] = ", ".join(map(str, items))
+    return flat
