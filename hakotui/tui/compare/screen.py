@@ -13,12 +13,12 @@ from hakotui.metrics.session_changes import SessionChange
 from hakotui.tui.compare import changes, sessions
 from hakotui.tui.compare.changes import ChangeLine
 from hakotui.tui.shell import routes
-from hakotui.tui.shell.live_screen import LiveScreen
+from hakotui.tui.shell.live_screen import BACK, LiveScreen
 from hakotui.tui.widgets import differences, phrases, verdicts
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.styled_text import joined, styled
-from hakotui.tui.widgets.tab_strip import TabStrip
+from hakotui.tui.widgets.tab_bar import TabBar
 from hakotui.tui.widgets.text_view import Note, TextView
 
 
@@ -26,18 +26,29 @@ class CompareScreen(LiveScreen):
     LEGEND = (*verdicts.LEGEND, *differences.LEGEND)
     AUTO_FOCUS = "#changes"
     BINDINGS = [
-        Binding("escape,backspace", "back", "Back", key_display="esc", id="back"),
+        BACK,
         Binding("l,right,h,left", "tab", "Tab", tooltip="The other tab", id="compare.tab"),
         Binding("1", "tab(0)", "Changes tab", show=False, id="tab.1"),
         Binding("2", "tab(1)", "Sessions tab", show=False, id="tab.2"),
     ]
+    DEFAULT_CSS = """
+    CompareScreen {
+        #banner { padding: 0 1; max-height: 9; }
+        &.-tall #banner { padding: 1 1; max-height: 12; }
+        #changes { max-width: 120; }
+        #sides { height: 9; }
+        &.-tall #sides { height: 14; }
+        #sessions, #sides, &.-sessions #changes { display: none; }
+        &.-sessions #sessions, &.-sessions #sides { display: block; }
+    }
+    """
 
     def __init__(self, before: RunView, after: RunView) -> None:
         super().__init__()
         self._views = before, after
         self._comparison: Comparison | None = None
         self._title, self._banner = TitleBar(), Note("Comparing…", id="banner")
-        self._strip = TabStrip(["Changes", "Sessions"])
+        self._tab_bar = TabBar(["Changes", "Sessions"])
         self._changes = RowList[ChangeLine](changes.COLUMNS, lambda line: line.cells, id="changes")
         self._sessions = RowList[SessionChange](
             sessions.COLUMNS, sessions.session_cells, id, empty="No session differs.", id="sessions"
@@ -45,7 +56,7 @@ class CompareScreen(LiveScreen):
         self._sides = TextView(id="sides", classes="pane")
 
     def compose(self) -> ComposeResult:
-        yield from (self._title, self._banner, self._strip, self._changes)
+        yield from (self._title, self._banner, self._tab_bar, self._changes)
         yield from (self._sessions, self._sides, KeyBar())
 
     def on_mount(self) -> None:
@@ -56,7 +67,9 @@ class CompareScreen(LiveScreen):
         runs = self.snapshot.runs
         moved_on = any(runs.get(view.location) is not view for view in self._views)
         names = " → ".join(phrases.short_name(view.location) for view in self._views)
-        self._title.show(names, status=styled("a run has changed since" * moved_on, "warn"))
+        self._title.show(
+            names, status=styled("a run has changed since" if moved_on else "", "warn")
+        )
 
     def _compare(self) -> None:
         before, after = (view.assessment for view in self._views)
@@ -115,15 +128,15 @@ class CompareScreen(LiveScreen):
                 routes.turns(self._views[0 if line.in_before else 1], line.selection)
             )
 
-    @on(TabStrip.Clicked)
-    def _tab_clicked(self, message: TabStrip.Clicked) -> None:
+    @on(TabBar.Clicked)
+    def _tab_clicked(self, message: TabBar.Clicked) -> None:
         self.action_tab(message.index)
 
     def action_back(self) -> None:
         self.app.pop_screen()
 
     def action_tab(self, index: int | None = None) -> None:
-        index = 1 - self._strip.active if index is None else index
-        self._strip.activate(index)
+        index = 1 - self._tab_bar.active if index is None else index
+        self._tab_bar.activate(index)
         self.set_class(index == 1, "-sessions")
         self.set_focus(self._sessions if index else self._changes)

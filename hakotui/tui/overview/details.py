@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from hakotui.metrics.assessment import Assessment
-from hakotui.tui.overview.tab import Entry, Tab, heading
+from hakotui.tui.overview.tab import Entry, OverviewTab, heading
 from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.styled_text import Text, styled
 
 
-class DetailsTab(Tab):
+class DetailsTab(OverviewTab):
     def __init__(self) -> None:
         super().__init__((Column("", 32), Column("")), id="details")
 

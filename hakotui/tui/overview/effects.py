@@ -5,14 +5,14 @@ from functools import partial
 
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.effects import Contrast, Effects
-from hakotui.tui.overview.tab import Entry, Tab
+from hakotui.tui.overview.tab import Entry, OverviewTab
 from hakotui.tui.widgets.differences import contrast_paragraphs, headline_text
 from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.styled_text import styled
 from hakotui.tui.widgets.text_view import TextView
 
 
-class EffectsTab(Tab):
+class EffectsTab(OverviewTab):
     def __init__(self) -> None:
         intervals = TextView(id="intervals", classes="pane")
         columns = (Column("", 27), Column(""))

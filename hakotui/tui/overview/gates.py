@@ -7,7 +7,7 @@ from hakotui.metrics.finding import Finding
 from hakotui.metrics.gates import Criterion, Gate
 from hakotui.metrics.metric_table import METRICS
 from hakotui.report.gate_text import criterion_remark
-from hakotui.tui.overview.tab import Entry, Tab
+from hakotui.tui.overview.tab import Entry, OverviewTab
 from hakotui.tui.shell.turn_selection import finding_selection, metric_selection
 from hakotui.tui.widgets import verdicts
 from hakotui.tui.widgets.row_list import Column
@@ -29,7 +29,7 @@ _PURPOSES = {
 }
 
 
-class GatesTab(Tab):
+class GatesTab(OverviewTab):
     def __init__(self) -> None:
         super().__init__(_COLUMNS, id="gates")
 

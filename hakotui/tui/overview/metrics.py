@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.metric_table import BREAKDOWNS, METRICS
 from hakotui.metrics.scope_figures import ScopeFigures
-from hakotui.tui.overview.tab import Entry, Tab, heading
+from hakotui.tui.overview.tab import Entry, OverviewTab, heading
 from hakotui.tui.shell.turn_selection import Selection, metric_selection
 from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.row_list import Column
@@ -15,7 +15,7 @@ _NAME_WIDTH = 32
 _ROOM_FOR_COUNTS = 18
 
 
-class MetricsTab(Tab):
+class MetricsTab(OverviewTab):
     def __init__(self) -> None:
         super().__init__((), id="metrics")
         self._scopes: dict[str, ScopeFigures] = {}

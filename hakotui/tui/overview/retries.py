@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hakotui.metrics.assessment import Assessment
 from hakotui.review.retry_groups import Groups, RetryGrouper
 from hakotui.runs.run import Row
-from hakotui.tui.overview.tab import Entry, Tab, heading
+from hakotui.tui.overview.tab import Entry, OverviewTab, heading
 from hakotui.tui.shell.turn_selection import Selection
 from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.styled_text import Text, styled
@@ -13,7 +13,7 @@ from hakotui.tui.widgets.styled_text import Text, styled
 _COLUMNS = (Column("retried", 7, right=True), Column("GIVE_UP", 7, right=True), Column(""))
 
 
-class RetriesTab(Tab):
+class RetriesTab(OverviewTab):
     def __init__(self) -> None:
         super().__init__(_COLUMNS, empty="Reading the retried turns…", id="retries")
         self._grouper: RetryGrouper | None = None

@@ -13,7 +13,7 @@ from hakotui.tui.overview.gates import GatesTab
 from hakotui.tui.overview.metrics import MetricsTab
 from hakotui.tui.overview.retries import RetriesTab
 from hakotui.tui.overview.sessions import SessionsTab
-from hakotui.tui.overview.tab import Tab
+from hakotui.tui.overview.tab import OverviewTab
 from hakotui.tui.overview.trends import Trends
 from hakotui.tui.shell import routes
 from hakotui.tui.shell.dialogs import TextScreen
@@ -22,7 +22,7 @@ from hakotui.tui.widgets import differences, phrases, turn_cells, verdicts
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.styled_text import Text, joined, styled, width_of
-from hakotui.tui.widgets.tab_strip import TabStrip
+from hakotui.tui.widgets.tab_bar import TabBar
 from hakotui.tui.widgets.text_view import Note, TextView
 
 _TABS = {
@@ -39,7 +39,7 @@ _LATEST_TURNS = 200
 
 class OverviewScreen(RunScreen):
     LEGEND = (*verdicts.LEGEND, *differences.LEGEND)
-    AUTO_FOCUS = "Tab RowList"
+    AUTO_FOCUS = "OverviewTab RowList"
     BINDINGS = [
         Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
         Binding("c", "compare", "Compare", tooltip="Compare with the run before", id="run.compare"),
@@ -52,13 +52,35 @@ class OverviewScreen(RunScreen):
             for number, name in enumerate(_TABS, 1)
         ),
     ]
+    DEFAULT_CSS = """
+    OverviewScreen {
+        #banner { padding: 0 1; max-height: 8; }
+        &.-tall #banner { padding: 1 1; max-height: 11; }
+        #body { height: 1fr; }
+        #side { width: 52; height: 100%; }
+        &.-narrow #side, &.-later-tab #side { display: none; }
+        .about { height: 2; padding: 0 1; background: $surface; }
+        &.-tall .about { height: 3; }
+        #effects RowList { max-height: 50%; }
+        #intervals { height: 1fr; }
+        &.-effects Trends, &.-effects #latest { display: none; }
+        #latest {
+            height: 4;
+            border-top: solid $foreground 25%;
+            border-title-color: $text-muted;
+            &:focus { border-top: solid $primary; border-title-color: $text-primary; }
+        }
+        &.-tall #latest { height: 7; }
+        &.-short.-later-tab Trends, &.-short.-later-tab #latest { display: none; }
+    }
+    """
 
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
         self._title, self._banner = TitleBar(), Note(id="banner")
-        self._strip, self._trends = TabStrip(list(_TABS)), Trends()
-        self.tab: Tab = GatesTab()
-        self._tabs: dict[int, Tab] = {0: self.tab}  # the others are made when first shown
+        self._tab_bar, self._trends = TabBar(list(_TABS)), Trends()
+        self.tab: OverviewTab = GatesTab()
+        self._tabs: dict[int, OverviewTab] = {0: self.tab}  # the others are made when first shown
         self._side = TextView(id="side", classes="pane")
         self._side.can_focus = False
         self.latest = RowList(
@@ -71,7 +93,7 @@ class OverviewScreen(RunScreen):
         self.latest.border_title = "Latest turns"
 
     def compose(self) -> ComposeResult:
-        yield from (self._title, self._banner, self._strip)
+        yield from (self._title, self._banner, self._tab_bar)
         with Horizontal(id="body"):
             yield Container(self.tab, id="tabs")
             yield self._side
@@ -121,10 +143,8 @@ class OverviewScreen(RunScreen):
         elif item.selection and judged and not item.explains and item.selection.rows(judged):
             self.app.post_message(routes.turns(self.view, item.selection))
         elif item.selection:
-            about = [
-                *item.about(),
-                styled("No turns are behind this." * (not item.explains), "dim"),
-            ]
+            remark = [] if item.explains else [styled("No turns are behind this.", "dim")]
+            about = [*item.about(), *remark]
             self.app.push_screen(TextScreen(item.selection.title, about, wide=item.explains))
 
     def action_turns(self) -> None:
@@ -133,12 +153,12 @@ class OverviewScreen(RunScreen):
     def action_compare(self) -> None:
         self.open_comparison(self.view)
 
-    @on(TabStrip.Clicked)
-    async def _tab_clicked(self, message: TabStrip.Clicked) -> None:
+    @on(TabBar.Clicked)
+    async def _tab_clicked(self, message: TabBar.Clicked) -> None:
         await self.action_tab(message.index)
 
     async def action_step_tab(self, step: int) -> None:
-        await self.action_tab((self._strip.active + step) % len(_TABS))
+        await self.action_tab((self._tab_bar.active + step) % len(_TABS))
 
     async def action_tab(self, index: int) -> None:
         self.tab.display = False
@@ -147,7 +167,7 @@ class OverviewScreen(RunScreen):
             await self.query_one("#tabs").mount(self._tabs[index])
         self.tab = self._tabs[index]
         self.tab.display = True
-        self._strip.activate(index)
+        self._tab_bar.activate(index)
         self.set_class(index > 0, "-later-tab")
         self.set_class(isinstance(self.tab, EffectsTab), "-effects")
         self.set_focus(self.tab.entries)

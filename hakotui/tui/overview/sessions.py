@@ -10,7 +10,7 @@ from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.report.gate_text import HEADLINE_METRICS
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
-from hakotui.tui.overview.tab import Entry, Tab, heading
+from hakotui.tui.overview.tab import Entry, OverviewTab, heading
 from hakotui.tui.shell.turn_selection import Selection
 from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.row_list import Column
@@ -19,7 +19,7 @@ from hakotui.tui.widgets.styled_text import Paragraph, Text, joined, styled
 _COLUMNS = (Column("", 24), *(Column(title, right=True) for title in HEADLINE_METRICS.values()))
 
 
-class SessionsTab(Tab):
+class SessionsTab(OverviewTab):
     def __init__(self) -> None:
         super().__init__(_COLUMNS, id="sessions")
 
@@ -43,7 +43,7 @@ class SessionsTab(Tab):
 
         gated = "+".join(filter(None, scopes.gated_conditions))
         first = [
-            heading([("Scenarios", "bold"), (f"  in {gated}" * bool(gated), "dim")], 0),
+            heading([("Scenarios", "bold"), (f"  in {gated}" if gated else "", "dim")], 0),
             *map(scenario, scopes.by_scenario),
             heading(styled("Sessions", "bold"), 1),
         ]
@@ -72,7 +72,7 @@ class SessionsTab(Tab):
                 for name in BREAKDOWNS
                 if (counts := [f"{k} ×{n}" for k, n in figures().breakdown(name).items()])
             ]
-            return [joined(["GM off" * figures().gm_off, *parts], " · ")]
+            return [joined(["GM off" if figures().gm_off else "", *parts], " · ")]
 
         return Entry(key, cells, about, Selection(label, rows))
 

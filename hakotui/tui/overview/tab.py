@@ -22,7 +22,7 @@ class Entry:
     explains: bool = False  # Enter shows `about` in full instead of turns
 
 
-class Tab(Vertical):
+class OverviewTab(Vertical):
     def __init__(
         self, columns: Sequence[Column], *, empty: str = "", about: TextView | None = None, id: str
     ) -> None:
@@ -58,7 +58,7 @@ class Tab(Vertical):
 
         def done() -> None:
             waiting, self._next, self._is_preparing = self._next, None, False
-            Tab.show(self, assessment)
+            OverviewTab.show(self, assessment)
             if waiting:
                 self.show_after(prepare, waiting)
 

@@ -23,6 +23,18 @@ _SERIES: dict[str, Callable[[Row], float | None]] = {
 
 
 class Trends(Container):
+    DEFAULT_CSS = """
+    Trends {
+        layout: horizontal;
+        height: 1;
+        Note { width: 11; height: 1; padding-left: 1; }
+        Sparkline { width: 1fr; margin-right: 1; }
+        Sparkline > .sparkline--min-color { color: $foreground 25%; }
+        #give-ups > .sparkline--max-color { color: $error; }
+        #retries > .sparkline--max-color { color: $warning; }
+    }
+    """
+
     def __init__(self) -> None:
         super().__init__()
         self._labels = {name: Note(styled(name, "dim")) for name in _SERIES}
@@ -43,7 +55,7 @@ class Trends(Container):
             self._lines[name].visible = bool(values)
             if (means := _bucket_means(values)) != self._lines[name].data:
                 self._lines[name].data = means
-            self._labels[name].show([styled(name + " –" * (not values), "dim")])
+            self._labels[name].show([styled(name if values else f"{name} –", "dim")])
 
 
 def _bucket_means(values: list[float]) -> list[float]:

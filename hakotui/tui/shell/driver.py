@@ -1,7 +1,6 @@
 """Textual's terminal driver, made to survive what SSH does to a terminal."""
 
 import os
-import select
 import signal
 import threading
 from contextlib import suppress
@@ -11,13 +10,15 @@ from textual import events
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
+from hakotui.tui.shell.escape_key import keep_escape_before_keys
+from hakotui.tui.shell.hang_up import wait_for_hang_up
 from hakotui.tui.shell.typeahead import Typeahead
 
 _EXIT_GRACE_SECONDS = 5.0
 _NOT_UTF8 = "Your terminal sent text that is not UTF-8, and it was dropped. Set it to UTF-8."
 
 
-class _Screen:
+class _Utf8Output:
     """Standard output as UTF-8, whatever the remote locale says, and silent once it is gone."""
 
     def __init__(self) -> None:
@@ -42,9 +43,10 @@ class SshDriver(LinuxDriver):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self._file = cast("IO[str]", _Screen())  # type: ignore[assignment]
+        self._file = cast("IO[str]", _Utf8Output())  # type: ignore[assignment]
         for name in ("COLUMNS", "LINES"):  # if exported, they would override every resize
             os.environ.pop(name, None)
+        keep_escape_before_keys()
         self._typeahead = Typeahead(self._app)
         self._leaving = threading.Lock()
         for number in (signal.SIGHUP, signal.SIGTERM):
@@ -73,10 +75,8 @@ class SshDriver(LinuxDriver):
             super().resume_application_mode()
 
     def _await_hang_up(self) -> None:
-        """Textual would spin on the closed input; under nohup no SIGHUP tells of it."""
-        poller = select.poll()
-        poller.register(self.fileno, select.POLLHUP)
-        poller.poll()
+        """Textual would spin on the closed input."""
+        wait_for_hang_up(self.fileno)
         self._leave()
 
     def _leave(self) -> None:

@@ -14,6 +14,8 @@ from textual import events
 from textual.app import App
 from textual.dom import DOMNode
 
+from hakotui.tui.shell.escape_key import EscapeOrAlt
+
 _PAINT_SECONDS = 0.03  # with no key waiting, the last one's result is painted first
 _PATIENCE_SECONDS = 1  # a stuck widget must not hold the keyboard
 
@@ -33,7 +35,7 @@ class Typeahead:
 
     async def _pass_on(self) -> None:
         while await self._is_any_waiting.wait():
-            event = self._waiting.popleft()
+            event = self._next_event()
             if not self._waiting:
                 self._is_any_waiting.clear()
             is_text, path = self._is_text(event), self._path_to_app()
@@ -41,6 +43,14 @@ class Typeahead:
             if not is_text:
                 await _at_most(_PAINT_SECONDS, self._is_any_waiting.wait())
                 await _at_most(_PATIENCE_SECONDS, self._settle(path))
+
+    def _next_event(self) -> events.Key | events.Paste:
+        event = self._waiting.popleft()
+        if not isinstance(event, EscapeOrAlt):
+            return event
+        first, *rest = event.resolve(self._app.active_bindings if self._app.screen_stack else ())
+        self._waiting.extendleft(rest)
+        return first
 
     def _is_text(self, event: events.Key | events.Paste) -> bool:
         """Text stays in order by itself, in its field's queue."""

@@ -37,6 +37,7 @@ class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False)
         Binding("enter", "select", "Open", id="open"),
     ]
     DEFAULT_CSS = """
+    RowList { height: 1fr; }
     RowList > .text--cursor { background: $foreground 7%; }
     RowList:focus > .text--cursor { background: $primary 28%; text-style: bold; }
     RowList:ansi > .text--cursor, RowList:ansi:focus > .text--cursor { background: transparent; }
@@ -138,7 +139,7 @@ class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False)
         self.action_move(pages * self._page)
 
     def action_edge(self, end: int) -> None:
-        self.action_move(len(self.items) * (1 if end else -1))
+        self.action_move(len(self.items) if end else -len(self.items))
 
     def action_select(self) -> None:
         if self.items:

@@ -1,0 +1,37 @@
+"""The prose of the runs list: the preview of a run, and why the list is empty."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from hakotui.live.monitor import Snapshot
+from hakotui.live.tracked_run import RunView
+from hakotui.tui.widgets import verdicts
+from hakotui.tui.widgets.styled_text import Hanging, Paragraph, styled
+
+_PROBLEMS_SHOWN = 2
+
+
+def preview(view: RunView, snapshot: Snapshot) -> list[Paragraph]:
+    problems = snapshot.problems[:_PROBLEMS_SHOWN]
+    lines: list[Paragraph] = [styled(str(problem), "warn") for problem in problems]
+    lines += [styled(view.run.name, "bold"), *verdicts.banner(view)]
+    for finding in view.assessment.findings if view.assessment else ():
+        about = styled(verdicts.finding_summary(finding), "dim")
+        label = [(finding.code, "warn"), (f" {finding.count}  ", "bold"), *about]
+        lines.append(Hanging(styled("! ", "warn"), label))
+    return lines
+
+
+def why_empty(snapshot: Snapshot, paths: Sequence[Path]) -> str:
+    if not snapshot.searched:
+        return "\nLooking for runs…"
+    if snapshot.runs:
+        return "\nNo run matches the filter. Escape clears it."
+    folders = ", ".join(map(str, paths))
+    cause = "\n".join(map(str, snapshot.problems)) or f"No runs in {folders} yet."
+    return (
+        f"\n{cause}\n\nA run shows here as soon as it appears. Or quit with q, and:\n\n"
+        "  hakotui PATH                   watch another results folder\n"
+        "  hakotui record -- RUNNER ...   start an experiment and see its turns live\n"
+        "  hakotui demo                   look around a simulated experiment"
+    )

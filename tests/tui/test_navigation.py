@@ -1,0 +1,23 @@
+from hakotui.tui.shell.navigation import Open
+from tests.builders import DEMO_RUNS
+from tests.tui.driving import sees, watching
+
+
+async def test_a_screen_is_opened_over_or_instead_of_the_current_one():
+    async with watching(DEMO_RUNS) as pilot:
+        app = pilot.app
+        app.post_message(Open("shell.dialogs:TextScreen", "First", ["one"]))
+        await sees(pilot, "First", "one")
+        app.post_message(Open("shell.dialogs:TextScreen", "Second", ["two"], replace=True))
+        await sees(pilot, "Second", "two")
+        await pilot.press("escape")
+        assert len(app.screen_stack) == 1
+
+
+async def test_tabs_follow_keys_typed_ahead_and_clicks():
+    async with watching(DEMO_RUNS) as pilot:
+        await pilot.press("enter", "2", "3", "5")
+        await sees(pilot, "read from", "6 Effects")
+        assert pilot.app.screen.query_one("Tabs").active_tab.label_text == "5 Details"
+        await pilot.click("#tab-5")
+        await sees(pilot, "D against B")
