@@ -1,6 +1,7 @@
 """Running tallies of one run, brought up to date as turns arrive."""
 
 from collections import Counter, defaultdict
+from typing import NamedTuple
 
 from hakotui.metrics.navigation import MoveChecker, MoveResult
 from hakotui.metrics.session_index import SessionIndex, SessionsView
@@ -9,15 +10,21 @@ from hakotui.metrics.unlisted import with_unlisted_turns
 from hakotui.runs.run import Row, Run
 from hakotui.runs.sessions import Session
 
-Group = tuple[str | None, str | None]  # condition, scenario
 _STEP = 2000  # turns: a few milliseconds' worth, which stay in the CPU's cache
+
+
+class Cell(NamedTuple):
+    """The smallest part of a run that has a tally; every scope is a sum of these."""
+
+    condition: str | None
+    scenario: str | None
 
 
 class RunningTallies:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.counted = 0
-        self._tallies: defaultdict[Group, Tally] = defaultdict(Tally)
+        self._tallies: defaultdict[Cell, Tally] = defaultdict(Tally)
         self._moves: dict[Session, list[MoveResult]] = {}
         self._checkers: dict[str | None, MoveChecker] = {}
         self._sessions = SessionIndex()
@@ -35,11 +42,11 @@ class RunningTallies:
         for row in new:
             by_session[row.session].append(row)
         self._sessions.add(by_session)
-        grouped: defaultdict[Group, list[Row]] = defaultdict(list)
+        by_cell: defaultdict[Cell, list[Row]] = defaultdict(list)
         for session, rows in by_session.items():
-            grouped[session.condition, session.scenario] += rows
-        for group, rows in grouped.items():
-            self._tallies[group].add(rows)
+            by_cell[Cell(session.condition, session.scenario)] += rows
+        for cell, rows in by_cell.items():
+            self._tallies[cell].add(rows)
 
         moved = {row.session for row in new if row.moves}
         moved |= self._moves.keys() & by_session.keys()  # a late turn may fill a gap
@@ -55,7 +62,7 @@ class RunningTallies:
         if session.scenario not in self._checkers:
             self._checkers[session.scenario] = MoveChecker(self.run.worlds.get(session.scenario))
         checked = self._checkers[session.scenario].check(self.run.sessions[session])
-        counts = self._tallies[session.condition, session.scenario].moves
+        counts = self._tallies[Cell(session.condition, session.scenario)].moves
         for result in self._moves.get(session, ()):
             counts[result] -= 1
         self._moves[session] = [result for _, result in checked]
@@ -69,14 +76,14 @@ class RunningTallies:
             self._sessions.put(with_unlisted_turns(self.run, self._sessions.by_session))
         return self._sessions.view()
 
-    def tallies(self) -> dict[Group, Tally]:
+    def tallies(self) -> dict[Cell, Tally]:
         """Copies, which later turns do not change."""
         for tally in self._tallies.values():
             tally.consolidate()
-        copies = {group: Tally.merged([tally]) for group, tally in self._tallies.items()}
+        copies = {cell: Tally.merged([tally]) for cell, tally in self._tallies.items()}
         for condition, (outcome, count) in self.run.unlisted.items():
             # Which scenario an unlisted turn belongs to is known only if there is just one.
             scenarios = set(self.run.info.scenarios)
-            group = (condition, scenarios.pop() if len(scenarios) == 1 else None)
-            copies.setdefault(group, Tally()).outcomes += Counter({outcome: count})
+            cell = Cell(condition, scenarios.pop() if len(scenarios) == 1 else None)
+            copies.setdefault(cell, Tally()).outcomes += Counter({outcome: count})
         return copies

@@ -7,7 +7,7 @@ from itertools import islice
 
 from hakotui.metrics.figure import Basis, Cause, Figure
 from hakotui.metrics.navigation import MoveResult, checked_moves
-from hakotui.metrics.running_tallies import Group, RunningTallies
+from hakotui.metrics.running_tallies import Cell, RunningTallies
 from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.metrics.tally import Tally
 from hakotui.runs.run import Row
@@ -26,7 +26,7 @@ class Scopes:
         self._tallies = running.tallies()
         self.sessions = running.sessions()
         self.unsettled = self.run.unsettled
-        played = {group[0] for group in self._tallies}
+        played = {cell.condition for cell in self._tallies}
         # A warm-up step has no condition, and is no turn of the experiment.
         played.update(filter(None, (row.session.condition for row in self.unsettled)))
         self.conditions = sorted({*played, *self.run.info.totals}, key=lambda name: name or "")
@@ -68,7 +68,9 @@ class Scopes:
         names = {scenario for condition, scenario in self._tallies if condition in conditions}
 
         def of_scenario(name: str | None) -> ScopeFigures:
-            figures = self._of_groups(lambda group: group[0] in conditions and group[1] == name)
+            figures = self._of_cells(
+                lambda cell: cell.condition in conditions and cell.scenario == name
+            )
             return replace(figures, sum_blocks=partial(self.sessions.blocks, conditions, [name]))
 
         return {name or NO_NAME: of_scenario(name) for name in sorted(names, key=lambda n: n or "")}
@@ -85,17 +87,17 @@ class Scopes:
 
     def _of_conditions(self, names: Collection[str | None]) -> ScopeFigures:
         reported = [totals for name, totals in self.run.info.totals.items() if name in names]
-        figures = self._of_groups(lambda group: group[0] in names)
+        figures = self._of_cells(lambda cell: cell.condition in names)
         return replace(figures, reported=reported, sum_blocks=partial(self.sessions.blocks, names))
 
-    def _of_groups(self, wanted: Callable[[Group], bool]) -> ScopeFigures:
+    def _of_cells(self, wanted: Callable[[Cell], bool]) -> ScopeFigures:
         def includes(session: Session) -> bool:
-            return wanted((session.condition, session.scenario))
+            return wanted(Cell(session.condition, session.scenario))
 
         def moves() -> Iterator[tuple[Row, MoveResult]]:
             return checked_moves(self.run, filter(includes, list(self.run.sessions)))
 
-        tally = Tally.merged(tally for group, tally in self._tallies.items() if wanted(group))
+        tally = Tally.merged(tally for cell, tally in self._tallies.items() if wanted(cell))
         return ScopeFigures(
             tally, includes, self.rows, moves, self._crashes(includes), self.unsettled
         )
@@ -105,8 +107,8 @@ class Scopes:
         run = self.run
         held = sum(
             tally.turns
-            for group, tally in self._tallies.items()
-            if group[0] in self.gated_conditions
+            for cell, tally in self._tallies.items()
+            if cell.condition in self.gated_conditions
         )
         reported = sum(
             totals.turns or 0

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from hakotui.metrics.figure import Basis, Cause, Figure
 from hakotui.metrics.kinds.metric import Metric, Scope
-from hakotui.metrics.tally import NUMBER_OF
+from hakotui.runs.columns import column
 from hakotui.runs.run import Row
 
 
@@ -31,6 +31,6 @@ class OfColumn(Metric):
 
     def rows(self, scope: Scope) -> list[Row]:
         """Those that have the number, the worst first."""
-        value_of = NUMBER_OF[self.column]
+        value_of = column(self.column)
         measured = (row for row in scope.rows_where(lambda _: True) if value_of(row) is not None)
         return sorted(measured, key=value_of, reverse=not self.higher_is_better)

@@ -1,7 +1,6 @@
 """Counts of what a turn's own record cannot tell: checked moves, and crashes of the GM."""
 
 from dataclasses import dataclass
-from itertools import islice
 
 from hakotui.metrics.figure import Cause, Figure
 from hakotui.metrics.kinds.metric import Metric, Scope
@@ -9,7 +8,6 @@ from hakotui.metrics.navigation import MoveResult
 from hakotui.runs.run import Row
 
 _WHY_UNCHECKED = {MoveResult.NO_START: Cause.NO_START_ROOM, MoveResult.NO_WORLD: Cause.NO_WORLD}
-_ROWS_SAMPLED = 100  # a runner logs world_delta on every turn or on none
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class OfMoves(Metric):
             return Figure(self.unit, sum(moves[result] for result in self.results), note=note)
         if doubt:
             return Figure.unknown(self.unit, doubt)
-        has_deltas = any(row.moves is not None for row in islice(scope.rows(), _ROWS_SAMPLED))
+        has_deltas = bool(scope.tally.column("moves"))
         return Figure.unknown(self.unit, Cause.NO_MOVE if has_deltas else Cause.NO_WORLD_DELTA)
 
     def rows(self, scope: Scope) -> list[Row]:
