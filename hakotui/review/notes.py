@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
+from hakotui.files.source import Stamp, stamp_of
 from hakotui.files.storage import append_records, data_folder, read_records
 from hakotui.runs.location import RunLocation
 from hakotui.runs.run import Row
@@ -14,6 +15,14 @@ def _notes_file() -> Path:
     return data_folder() / "notes.jsonl"
 
 
+class NoteChangedError(Exception):
+    """Another monitor saved a different note on this turn while it was being edited."""
+
+    def __init__(self, saved: str) -> None:
+        super().__init__(saved)
+        self.saved = saved  # empty if the other monitor removed the note
+
+
 class Notes:
     """One run's notes. A turn's last record wins; an empty text removes its note."""
 
@@ -21,19 +30,28 @@ class Notes:
         # A name with a start time is unique, so notes follow such a run when it is moved.
         path = str(location.path).encode(errors="replace").decode()
         self._run = location.name if location.started else path
-        self.texts: dict[tuple[str, int], str] = {}
+        self._stamp: Stamp | None = None
+        self.texts: dict[tuple[str, int], str] = {}  # replaced, never changed: threads share it
 
     def load(self) -> "Notes":
-        for record in read_records(_notes_file(), _FORMAT):
-            match record:
-                case {"run": self._run, "session_id": str(session), "turn_number": int(number)}:
-                    self._remember((session, number), str(record.get("text") or ""))
+        """Read the file if it has changed since the last call."""
+        stamp = stamp_of(_notes_file())
+        if stamp != self._stamp:
+            texts = {}
+            for record in read_records(_notes_file(), _FORMAT):
+                match record:
+                    case {"run": self._run, "session_id": str(session), "turn_number": int(number)}:
+                        texts[session, number] = str(record.get("text") or "")
+            self.texts, self._stamp = {turn: text for turn, text in texts.items() if text}, stamp
         return self
 
     def of(self, row: Row) -> str | None:
         return self.texts.get((row.session.id, row.number))
 
-    def set(self, row: Row, text: str) -> None:
+    def set(self, row: Row, text: str, *, replacing: str | None = None) -> None:
+        """Raises `NoteChangedError`, and saves nothing, if the note is no longer `replacing`."""
+        if replacing is not None and (saved := self.load().of(row) or "") not in (replacing, text):
+            raise NoteChangedError(saved)
         record = {
             "format": _FORMAT,
             "at": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -43,10 +61,4 @@ class Notes:
             "text": text,
         }
         append_records(_notes_file(), record)
-        self._remember((row.session.id, row.number), text)
-
-    def _remember(self, turn: tuple[str, int], text: str) -> None:
-        if text:
-            self.texts[turn] = text
-        else:
-            self.texts.pop(turn, None)
+        self.load()

@@ -3,10 +3,10 @@ import pytest
 from hakotui.report.turn_markdown import turn_markdown
 from hakotui.runs.discovery import discover
 from hakotui.tui.conversation.detail import TurnDetail
-from hakotui.tui.conversation.turn_actions import artifact_paragraphs, record_paragraphs
+from hakotui.tui.conversation.turn_files import artifact_paragraphs, record_paragraphs
 from hakotui.tui.conversation.world_pane import world_paragraphs
 from hakotui.tui.widgets.styled_text import wrap
-from hakotui.tui.widgets.turn_cells import cells
+from hakotui.tui.widgets.turn_cells import cells, read_preview
 from tests.builders import (
     DEMO_RUNS,
     append_turns,
@@ -84,7 +84,7 @@ def draw_every_turn(*paths):
                 *world_paragraphs(run, row),
                 *record_paragraphs(run, row)[:5],
                 *artifact_paragraphs(run, row)[:5],
-                *cells(run, row),
+                *cells(row, read_preview(run, row)),
             ]
             assert all(wrap(paragraph, 40) for paragraph in views)
             assert f"turn {row.number}" in turn_markdown(run, row)

@@ -2,12 +2,13 @@
 
 from itertools import zip_longest
 
-from hakotui.errors import InputError
 from hakotui.metrics.alignment import Divergence
 from hakotui.metrics.comparison import Comparison
 from hakotui.metrics.session_changes import SessionChange
 from hakotui.report.turn_text import ending_text
 from hakotui.review.text_diff import character_diff
+from hakotui.runs.run import Row, Run
+from hakotui.runs.turn import Turn
 from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.styled_text import Paragraph, Text, diff_spans, fit, styled, wrap
 
@@ -29,13 +30,19 @@ def session_cells(change: SessionChange) -> list[Text]:
     return [change.label, [_LOOKS[change.verdict]], f"turn {at.row.number}" if at else "", summary]
 
 
-def side_by_side(comparison: Comparison, at: Divergence, width: int) -> list[Paragraph]:
-    half = (width - 3) // 2
-    pairs = ((comparison.before.run, at.before), (comparison.after.run, at.after))
-    try:
-        turns = [run.turn(row) if row else None for run, row in pairs]
-    except InputError as error:
-        return [styled(error.brief, "warn")]
+def read_turns(comparison: Comparison, at: Divergence) -> list[Turn | None]:
+    """The two sides' turns. Reads the disk, and may raise `InputError`."""
+    return [run.turn(row) if row else None for run, row in _sides_of(comparison, at)]
+
+
+def _sides_of(comparison: Comparison, at: Divergence) -> list[tuple[Run, Row | None]]:
+    return [(comparison.before.run, at.before), (comparison.after.run, at.after)]
+
+
+def side_by_side(
+    comparison: Comparison, at: Divergence, turns: list[Turn | None], width: int
+) -> list[Paragraph]:
+    half, pairs = (width - 3) // 2, _sides_of(comparison, at)
     diffs = character_diff(*((turn and turn.speech) or "" for turn in turns))
     columns = []
     for (side, tone), (run, row), turn, pieces in zip(_SIDES, pairs, turns, diffs, strict=True):

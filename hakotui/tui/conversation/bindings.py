@@ -25,9 +25,9 @@ BINDINGS = [
     _key("J,space", "scroll_turn(6)", "scroll_down", "Scroll the turn down"),
     _key("K", "scroll_turn(-6)", "scroll_up", "Scroll the turn up"),
     _key("w", "world", "world", "Show or hide the world", "World"),
-    _key("r", "use_turn('record')", "record", "Raw record"),
-    _key("a", "use_turn('artifacts')", "artifacts", "Artifacts"),
+    _key("r", "record", "record", "Raw record"),
+    _key("a", "artifacts", "artifacts", "Artifacts"),
     _key("e", "note", "note", "Write or edit a note"),
-    _key("y", "use_turn('copy')", "copy", "Copy the turn as Markdown"),
-    _key("Y", "use_turn('save')", "save", "Save the turn as Markdown"),
+    _key("y", "export(False)", "copy", "Copy the turn as Markdown"),
+    _key("Y", "export(True)", "save", "Save the turn as Markdown"),
 ]

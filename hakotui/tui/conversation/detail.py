@@ -122,7 +122,7 @@ class TurnDetail:
             yield labelled("Guidance", styled("The log kept no card for this attempt.", "dim"))
         for text in step.attempt.fact_cards:
             is_stray = parse_card(text).kind == "give_up" and not self.turn.give_up
-            remark = "  (but this turn did not give up)" * is_stray
+            remark = "  (but this turn did not give up)" if is_stray else ""
             yield labelled("Card", [(text, ""), (remark, "warn")])
 
     def _format_break(self) -> Iterator[Paragraph]:
@@ -144,7 +144,7 @@ def _diff(
     title: str, before: str, after: str, labels: tuple[str, str] = ("− first", "+ final")
 ) -> Iterator[Paragraph]:
     if title:
-        yield styled(f"── {title}{': unchanged' * (before == after)}", "primary bold")
+        yield styled(f"── {title}: unchanged" if before == after else f"── {title}", "primary bold")
     if before != after or not title:
         old, new = character_diff(before, after)
         yield labelled(labels[0], diff_spans(old, "fail"))
@@ -156,7 +156,8 @@ def _block_text(block: Block) -> list[Span]:
     target = (
         styled(f"「{block.target}」", "bold") if block.target else styled("no target kept", "dim")
     )
-    return joined([code, target, styled("inferred from the action", "warn") * block.inferred])
+    doubt = styled("inferred from the action", "warn") if block.inferred else ""
+    return joined([code, target, doubt])
 
 
 def _card_text(text: str) -> Text:

@@ -1,6 +1,5 @@
 """Stepping through a run's turns."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -8,29 +7,32 @@ from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Input
-from textual.worker import get_current_worker
 
 from hakotui.errors import InputError
 from hakotui.live.tracked_run import RunView
-from hakotui.report.turn_markdown import turn_markdown
 from hakotui.review.issues import ISSUES, issue_of
 from hakotui.review.notes import Notes
 from hakotui.review.search import parse_query
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
-from hakotui.tui.conversation import turn_actions
+from hakotui.tui.conversation import turn_files
+from hakotui.tui.conversation.background_search import BackgroundSearch
 from hakotui.tui.conversation.bindings import BINDINGS
+from hakotui.tui.conversation.note_editor import Draft, NoteEditor
+from hakotui.tui.conversation.notes_watch import NotesWatch
 from hakotui.tui.conversation.timeline import Timeline
+from hakotui.tui.conversation.turn_export import export_turn
+from hakotui.tui.conversation.turn_files import LoadedTextScreen
 from hakotui.tui.conversation.turn_filter import TurnFilter
-from hakotui.tui.conversation.turn_panes import TurnPanes
+from hakotui.tui.conversation.turn_panes import TurnInView, TurnPanes
 from hakotui.tui.shell import routes
-from hakotui.tui.shell.dialogs import AskScreen, TextScreen
 from hakotui.tui.shell.live_screen import RunScreen
 from hakotui.tui.shell.turn_selection import Selection
 from hakotui.tui.widgets import phrases, turn_cells
 from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.styled_text import Text, joined, styled
+from hakotui.tui.widgets.turn_list import TurnList
 
 
 class ConversationScreen(RunScreen):
@@ -48,12 +50,12 @@ class ConversationScreen(RunScreen):
         self._follow_if_live = not (selection or start)
         self._followed: Row | None = None
         self._notes = Notes(view.location)
-        self._search_progress: float | None = None
-        self._is_searching = self._search_again = False
+        self._notes_watch = NotesWatch(self, self._notes, self._notes_changed)
+        self._search = BackgroundSearch(self, self._show_title, self._list)
         self._title, self._timeline = TitleBar(), Timeline()
         self._panes = TurnPanes(self.settings)
         self._prompt = Prompt("Words, or scenario: speaker: condition: seed: reason: is:give_up")
-        self.turns = RowList(turn_cells.COLUMNS, self._turn_cells, lambda row: row.key, id="turns")
+        self.turns = TurnList(id="turns", has_note=self._notes.of)
         self.sessions = RowList((Column(""), Column("", 5)), self._session_cells, id="sessions")
         self.sessions.border_title = "Sessions"
         for pane in (self.turns, self.sessions):
@@ -65,16 +67,11 @@ class ConversationScreen(RunScreen):
         yield from (self._panes, self._prompt, KeyBar())
 
     def on_mount(self) -> None:
-        self._guarded(self._notes.load)
+        self._notes_watch.start()
 
-    def _guarded(self, action: Callable[[], object]) -> None:
-        try:
-            action()
-        except (InputError, OSError) as error:
-            self.notify(str(error), severity="error")
-
-    def _turn_cells(self, row: Row) -> list[Text]:
-        return turn_cells.cells(self.view.run, row, has_note=bool(self._notes.of(row)))
+    def _notes_changed(self) -> None:
+        self._filter = replace(self._filter, matched={})  # the search may be for is:note
+        self.show_run()
 
     def _session_cells(self, session: Session) -> list[Text]:
         rows = self.view.run.sessions.get(session, ())
@@ -86,38 +83,19 @@ class ConversationScreen(RunScreen):
     def show_run(self) -> None:
         if self._follow_if_live and self.view.assessment:
             self._follow_if_live = False
-            self.following = self.view.assessment.state in ("live", "waiting")
+            self.following = self.view.is_running
         if self._filter.query is None:
-            self._search_progress = None
+            self._search.cancel()
             self._list(self._filter.candidates(self.view))
-        elif self._is_searching:  # restarting on every new turn would never finish
-            self._search_again = True
         else:
-            self._is_searching, self._search_again = True, False
-            work = partial(self._search, self._filter, self.view)
-            self.run_worker(work, group="search", thread=True, exit_on_error=False)
-
-    def _search(self, wanted: TurnFilter, view: RunView) -> None:
-        def go_on(progress: float) -> bool:
-            self._search_progress = progress
-            self.app.call_from_thread(self._show_title)
-            return wanted is self._filter and not get_current_worker().is_cancelled
-
-        self.app.call_from_thread(self._searched, wanted, wanted.search(view, go_on))
-
-    def _searched(self, wanted: TurnFilter, rows: list[Row] | None) -> None:
-        self._is_searching, self._search_progress = False, None
-        if wanted is self._filter and rows is not None:
-            self._list(rows)
-        if wanted is not self._filter or self._search_again:
-            self.show_run()
+            self._search.request(self._filter, self.view)
 
     def _list(self, rows: list[Row]) -> None:
         run, narrowed = self.view.run, self._filter.is_narrowing
         self.turns.empty = "No turn matches. Escape goes back." if narrowed else "No turns."
         # The user may have moved a moment ago, with the message about it still on its way.
         self.following &= self._followed in (None, self.turns.current)
-        self.turns.show(rows)
+        self.turns.show_turns(run, rows)
         newest = (run.unsettled or run.rows)[-1:] if self.following else []
         if target := self._wanted or next(iter(newest), None):
             index = self.turns.index_of(target.key)
@@ -133,8 +111,9 @@ class ConversationScreen(RunScreen):
 
     def _show_turn(self) -> None:
         row, query = self.turns.current, self._filter.query
-        note = self._notes.of(row) if row else None
-        self._panes.show(self.view.run, row, note, query.highlights if query else [])
+        searched, cursor = query.highlights if query else [], self.turns.cursor
+        wanted = TurnInView(self.view.run, row, self._notes.of(row), searched) if row else None
+        self._panes.show(wanted, neighbours=self.turns.items[max(cursor - 1, 0) : cursor + 2])
         self._timeline.show(self.turns.items, self.turns.cursor)
         if row and (index := self.sessions.index_of(row.session)) != self.sessions.cursor:
             self.sessions.move_to(index or 0)
@@ -143,8 +122,8 @@ class ConversationScreen(RunScreen):
     def _show_title(self) -> None:
         turns, judged = self.turns, self.view.assessment
         position = f"{min(turns.cursor + 1, len(turns.items)):,} of {len(turns.items):,}"
-        if self._search_progress is not None:
-            position = f"searching {self._search_progress:.0%}"
+        if self._search.progress is not None:
+            position = f"searching {self._search.progress:.0%}"
         mode: Text = ""
         if self.is_gone:
             mode = styled("✗ deleted", "fail bold")
@@ -251,29 +230,24 @@ class ConversationScreen(RunScreen):
         self.toggle_class("-world")
 
     def action_note(self) -> None:
-        if (row := self.turns.current) is None:
-            return
-
-        title = f"Note on {row.session.label}, turn {row.number}"
-        hint = "Enter saves; an empty note is removed. Escape cancels."
-        question = AskScreen(title, self._notes.of(row) or "", hint, partial(self._notes.set, row))
-        self.app.push_screen(question, lambda _: self.show_run())
-
-    def action_use_turn(self, how: str) -> None:
         if row := self.turns.current:
-            self._guarded(partial(self._use_turn, row, how))
+            note, on_saved = self._notes.of(row) or "", self._notes_watch.check
+            draft = Draft(self._notes, row, note, note, partial(self.call_later, on_saved))
+            self.app.push_screen(NoteEditor(draft))
 
-    def _use_turn(self, row: Row, how: str) -> None:
-        run = self.view.run
-        if how == "record":
-            self.app.push_screen(TextScreen("Raw record", turn_actions.record_paragraphs(run, row)))
-        elif how == "artifacts":
-            self.app.push_screen(
-                TextScreen("Artifacts", turn_actions.artifact_paragraphs(run, row))
+    def action_record(self) -> None:
+        if row := self.turns.current:
+            load = partial(turn_files.record_paragraphs, self.view.run, row)
+            self.app.push_screen(LoadedTextScreen("Raw record", load))
+
+    def action_artifacts(self) -> None:
+        if row := self.turns.current:
+            load = partial(turn_files.artifact_paragraphs, self.view.run, row)
+            self.app.push_screen(LoadedTextScreen("Artifacts", load))
+
+    def action_export(self, to_file: bool) -> None:
+        if row := self.turns.current:
+            # The app's worker: leaving the screen must not cancel a save.
+            self.app.run_worker(
+                export_turn(self.app, self.view.run, row, self._notes, to_file=to_file)
             )
-        elif how == "copy":
-            self.app.copy_to_clipboard(turn_markdown(run, row, self._notes.of(row)))
-            self.notify("Copied as Markdown. In tmux this needs set-clipboard on; Y saves a file.")
-        else:
-            path = turn_actions.save_turn(run, row, turn_markdown(run, row, self._notes.of(row)))
-            self.notify(f"Saved {path}", timeout=10)

@@ -24,8 +24,12 @@ class TurnFilter:
 
     @property
     def label(self) -> str:
-        parts = (self.selection.title if self.selection else "", "issues" * self.issues_only)
-        return " · ".join(filter(None, (*parts, "search" * bool(self.query)))) or "all turns"
+        parts = [self.selection.title] if self.selection else []
+        if self.issues_only:
+            parts.append("issues")
+        if self.query:
+            parts.append("search")
+        return " · ".join(parts) or "all turns"
 
     def candidates(self, view: RunView) -> list[Row]:
         """Before the search."""

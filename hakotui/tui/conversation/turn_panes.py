@@ -1,23 +1,36 @@
-"""The turn and the world beside it. Slow parts arrive from a worker, so stepping stays quick."""
+"""The turn and the world beside it. Both are read off the screen's thread."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.worker import get_current_worker
+from textual.timer import Timer
 
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.language.terminal import one_line
 from hakotui.runs.attempts import steps_of
 from hakotui.runs.run import Row, Run
+from hakotui.runs.turn import Turn
 from hakotui.tui.conversation.detail import TurnDetail
 from hakotui.tui.conversation.world_pane import world_paragraphs
+from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.styled_text import Paragraph, styled
 from hakotui.tui.widgets.text_view import TextView
+
+_BLANK_AFTER_SECONDS = 0.1  # until then the turn before stays, which saves a flicker
+Suggestions = dict[str, Sequence[Paragraph]]  # by blocked target
+
+
+@dataclass(frozen=True)
+class TurnInView:
+    run: Run
+    row: Row
+    note: str | None
+    searched: Sequence[str]
 
 
 class TurnPanes(Horizontal):
@@ -27,62 +40,91 @@ class TurnPanes(Horizontal):
         self.text = TextView(id="turn", classes="pane")
         self.world = TextView(id="world", classes="pane")
         self.world.border_title = "World"
-        self._shown: tuple[Row | None, str | None, Sequence[str]] | None = None
-        self._suggestions: dict[str, Sequence[Paragraph]] = {}
+        self._wanted: TurnInView | None = None
+        self._painted: tuple[object, ...] = ()
+        self._painted_row: Row | None = None
+        self._blanking: Timer | None = None
+        # Three loaders, so that a slow world or matcher never delays the next turn's text.
+        self._turns = Loader[Turn](self, self._paint, keep=8)
+        self._worlds = Loader[list[Paragraph]](self, self._paint, keep=1)
+        self._suggestions = Loader[Suggestions](self, self._paint, keep=1)
 
     def compose(self) -> ComposeResult:
         yield from (self.text, self.world)
 
-    def show(self, run: Run, row: Row | None, note: str | None, searched: Sequence[str]) -> None:
-        if (row, note, searched) == self._shown:
+    def show(self, wanted: TurnInView | None, neighbours: Sequence[Row] = ()) -> None:
+        """`neighbours` are read ahead, so that a step to one shows it at once."""
+        self._wanted = wanted
+        self._paint()
+        if wanted:
+            for row in neighbours:
+                self._turn_of(wanted.run, row)
+
+    def _turn_of(self, run: Run, row: Row) -> Turn | InputError | None:
+        return self._turns.get(row, partial(run.turn, row))
+
+    def _paint(self) -> None:
+        wanted = self._wanted
+        turn = self._turn_of(wanted.run, wanted.row) if wanted else None
+        if wanted and turn is None:
+            self._blanking = self._blanking or self.set_timer(_BLANK_AFTER_SECONDS, self._blank)
             return
-        before = self._shown[0] if self._shown else None
-        is_same_turn = bool(before and row and before.key == row.key)
-        self._shown = (row, note, searched)
-        if not is_same_turn:
-            self._suggestions = {}
+        if self._blanking:
+            self._blanking.stop()
+            self._blanking = None
+        if isinstance(turn, InputError):
+            self._show_instead(turn.brief, "warn")
+        elif wanted and turn:
+            self._paint_turn(wanted, turn)
+            self._paint_world(wanted)
+        else:
+            self._show_instead("")
+
+    def _blank(self) -> None:
+        self._show_instead("Waiting for the disk…")
+
+    def _show_instead(self, message: str, tone: str = "dim") -> None:
+        self._painted = ()
+        self._show_title(self._wanted.row if self._wanted else None)
+        self.text.show([styled(message, tone)], from_top=True)
+        self.world.show(())
+
+    def _show_title(self, row: Row | None) -> None:
+        before, self._painted_row = self._painted_row, row
         if (before and before.session) != (row and row.session):  # a new title repaints the pane
             self.text.border_title = Content(one_line(row.session.label if row else ""))
-        try:
-            turn = run.turn(row) if row else None
-        except InputError as error:
-            self.text.show([styled(error.brief, "warn")], from_top=True)
+
+    def _paint_turn(self, wanted: TurnInView, turn: Turn) -> None:
+        run, row = wanted.run, wanted.row
+        suggestions = self._suggestions_for(run, row, turn)
+        if self._painted == (row, wanted.note, wanted.searched, suggestions):
             return
-        if row is None or turn is None:
-            self.text.show(())
-            self.world.show(())
-            return
+        self._painted = (row, wanted.note, wanted.searched, suggestions)
+        is_same_turn = self._painted_row is not None and self._painted_row.key == row.key
+        self._show_title(row)
         words = self._settings.words.apology
-        detail = TurnDetail(run, row, turn, words, searched, note, self._suggestions)
+        detail = TurnDetail(run, row, turn, words, wanted.searched, wanted.note, suggestions)
         self.text.show(detail.paragraphs(), from_top=not is_same_turn)
-        work = partial(self._work_out, detail)
-        self.run_worker(work, group="turn", exclusive=True, thread=True, exit_on_error=False)
 
-    def _work_out(self, detail: TurnDetail) -> None:
-        worker, run, row = get_current_worker(), detail.run, detail.row
-        if worker.is_cancelled:
-            return
-        world = world_paragraphs(run, row)
-        self.app.call_from_thread(self._show_world, row, world)
-        blocks = (step.block for step in steps_of(detail.turn))
-        targets = dict.fromkeys(block.target for block in blocks if block and block.target)
-        if targets and not worker.is_cancelled:
-            found = {target: self._suggest(run, row, target) for target in targets}
-            self.app.call_from_thread(self._show_suggestions, replace(detail, suggestions=found))
+    def _paint_world(self, wanted: TurnInView) -> None:
+        run, row = wanted.run, wanted.row
+        # One key for every turn: the last world stays until this turn's has been worked out.
+        world = self._worlds.get("world", partial(world_paragraphs, run, row), (run, row))
+        self.world.show(
+            [styled(world.brief, "warn")] if isinstance(world, InputError) else world or ()
+        )
 
-    def _suggest(self, run: Run, row: Row, target: str) -> Sequence[Paragraph]:
+    def _suggestions_for(self, run: Run, row: Row, turn: Turn) -> Suggestions:
+        blocks = (step.block for step in steps_of(turn))
+        targets = [*dict.fromkeys(block.target for block in blocks if block and block.target)]
+        if not targets:
+            return {}
+        found = self._suggestions.get(row.key, partial(self._suggest, run, row, targets), row)
+        if isinstance(found, InputError):
+            return {target: [styled(f"No suggestions: {found}", "warn")] for target in targets}
+        return found or {}
+
+    def _suggest(self, run: Run, row: Row, targets: Sequence[str]) -> Suggestions:
         from hakotui.tui.matcher.trace import suggestion_lines
 
-        try:
-            return suggestion_lines(self._settings, run, row, target)
-        except InputError as error:
-            return [styled(f"No suggestions: {error}", "warn")]
-
-    def _show_world(self, row: Row, world: list[Paragraph]) -> None:
-        if self._shown and self._shown[0] is row:
-            self.world.show(world)
-
-    def _show_suggestions(self, detail: TurnDetail) -> None:
-        if self._shown == (detail.row, detail.note, detail.searched):
-            self._suggestions = dict(detail.suggestions)
-            self.text.show(detail.paragraphs())
+        return {target: suggestion_lines(self._settings, run, row, target) for target in targets}

@@ -102,6 +102,11 @@ class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False)
             self.move_to(cursor % len(items) if items else 0)
         self.repaint_changes()
 
+    def redraw(self) -> None:
+        """Ask for the cells of the rows in view again."""
+        self._drawn = {}
+        self.repaint_changes()
+
     def index_of(self, key: Hashable) -> int | None:
         """Looks near the cursor first, where the row nearly always is."""
         items, start = self.items, max(min(self.cursor - 20, len(self.items)), 0)

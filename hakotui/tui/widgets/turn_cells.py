@@ -1,6 +1,5 @@
 """How a turn looks in a list."""
 
-from hakotui.errors import InputError
 from hakotui.runs.attempts import ACTION_MARKER
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row, Run
@@ -54,7 +53,7 @@ def speech_spans(speech: str) -> list[Span]:
     ]
 
 
-def cells(run: Run, row: Row, *, has_note: bool = False) -> list[Text]:
+def cells(row: Row, preview: Text, *, has_note: bool = False) -> list[Text]:
     """One for each of `COLUMNS`."""
     symbol, word, tone = outcome_mark(row.outcome)
     session = row.session
@@ -62,18 +61,16 @@ def cells(run: Run, row: Row, *, has_note: bool = False) -> list[Text]:
     return [
         styled(session.label, "dim"),
         styled(session.label if session.seed is None else brief, "dim"),
-        [("✎" * has_note, "accent"), (str(row.number), "")],
+        [("✎" if has_note else "", "accent"), (str(row.number), "")],
         styled(row.speaker or "?", "secondary" if row.number % 2 else "primary"),
         styled(f"{symbol} {word}", tone),
-        _speech_preview(run, row),
+        preview,
     ]
 
 
-def _speech_preview(run: Run, row: Row) -> list[Span]:
-    try:
-        turn = run.turn(row)
-    except InputError as error:
-        return styled(f"({error.problem})", "dim")
+def read_preview(run: Run, row: Row) -> list[Span]:
+    """The start of the turn's speech. Reads the disk, and may raise `InputError`."""
+    turn = run.turn(row)
     speech = turn.speech or turn.raw_output
     if not speech:
         return styled("(no text logged)", "dim")
