@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
+from hakotui.errors import InputError
 from hakotui.files.source import Stamp, stamp_of
 from hakotui.files.storage import append_records, data_folder, read_records
 from hakotui.runs.location import RunLocation
@@ -31,17 +32,19 @@ class Notes:
         path = str(location.path).encode(errors="replace").decode()
         self._run = location.name if location.started else path
         self._stamp: Stamp | None = None
+        self.damage: tuple[InputError, ...] = ()  # lines of the file that may have been notes
         self.texts: dict[tuple[str, int], str] = {}  # replaced, never changed: threads share it
 
     def load(self) -> "Notes":
         """Read the file if it has changed since the last call."""
         stamp = stamp_of(_notes_file())
         if stamp != self._stamp:
-            texts = {}
-            for record in read_records(_notes_file(), _FORMAT):
+            texts, damage = {}, list[InputError]()
+            for record in read_records(_notes_file(), _FORMAT, damage.append):
                 match record:
                     case {"run": self._run, "session_id": str(session), "turn_number": int(number)}:
                         texts[session, number] = str(record.get("text") or "")
+            self.damage = tuple(damage)
             self.texts, self._stamp = {turn: text for turn, text in texts.items() if text}, stamp
         return self
 

@@ -30,6 +30,17 @@ async def test_another_monitors_note_shows_and_is_not_replaced_unasked(
         await sees(pilot, "Note one!")
 
 
+async def test_a_damaged_line_is_named_and_notes_still_show(tmp_path, other_monitor, own_folders):
+    notes, row = other_monitor
+    notes.set(row, "one")
+    path = own_folders / "data/hakotui/notes.jsonl"
+    path.write_bytes(b'{"cut\n' + path.read_bytes())
+    async with watching(tmp_path) as pilot:
+        await pilot.press("t")
+        await sees(pilot, "Note one")
+        assert ["notes.jsonl:1" in each.message for each in pilot.app._notifications] == [True]
+
+
 async def test_closing_the_app_keeps_both_notes(tmp_path, other_monitor):
     notes, row = other_monitor
     async with watching(tmp_path) as pilot:

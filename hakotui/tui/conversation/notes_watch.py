@@ -1,7 +1,7 @@
 """Keeping a screen's notes in line with the file that other monitors write to as well."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from textual.widget import Widget
 
@@ -29,11 +29,12 @@ class NotesWatch:
 
     async def _read(self) -> None:
         try:
-            await asyncio.to_thread(self._notes.load)
+            problems: Sequence[Exception] = (await asyncio.to_thread(self._notes.load)).damage
         except (InputError, OSError) as error:
-            if not self._has_warned:
-                self._owner.notify(str(error), severity="error")
+            problems = [error]
+        if problems and not self._has_warned:
             self._has_warned = True
+            self._owner.notify(str(problems[0]), severity="error")
         self._is_reading = False
         self._show_changes()
 
