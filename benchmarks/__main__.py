@@ -5,13 +5,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import gate, long_session, matcher, proxy, screen
+from benchmarks import footprint, gate, long_session, matcher, proxy, screen
 from benchmarks.data import Data
 
 BENCHMARKS = {
     each.__name__: each
     for each in (
         *(gate.gate, gate.scaling, screen.first_screen, screen.appended_turn),
+        *(footprint.quiet_runs, footprint.memory),
         *(screen.stepping, screen.idle, screen.new_run, proxy.proxy, matcher.matcher),
         long_session.long_session,
     )

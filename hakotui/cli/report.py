@@ -25,7 +25,7 @@ def command(path: Path, output: Path, scenarios: Path | None) -> None:
     settings = load_settings()
     run = common.read_one_run(path, settings, scenarios)
     assessment, notes = assess(run, settings), Notes(run.location).load()
-    for line in problem_lines(assessment):
+    for line in (*problem_lines(assessment), *map(str, notes.damage)):
         common.warn(line)
     files = {
         "REPORT.md": run_markdown(assessment, notes).encode(),

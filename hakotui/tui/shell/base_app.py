@@ -16,6 +16,7 @@ from textual.screen import Screen
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.language.terminal import visible
+from hakotui.tui.shell.closed_screens import ClosedScreenSweeper
 from hakotui.tui.shell.driver import SshDriver, exit_within
 from hakotui.tui.shell.navigation import Open
 from hakotui.tui.shell.whole_lines import repaint_whole_lines
@@ -49,6 +50,10 @@ class BaseApp(App[None]):
 
     def on_load(self) -> None:
         self.set_keymap(self.settings.keys)
+
+    def on_ready(self) -> None:
+        if not self.is_headless:  # tests run many apps in one process
+            ClosedScreenSweeper(self)
 
     def on_open(self, message: Open) -> None:
         if message.replace:

@@ -1,0 +1,39 @@
+"""Freeing closed screens.
+
+A screen is full of reference cycles, and by the time it closes they are in the collector's
+oldest generation, which the program otherwise almost never sweeps.
+"""
+
+import gc
+import time
+from typing import Any
+
+from textual.app import App
+
+_AFTER_SECONDS = 0.25  # the screen that is uncovered is painted first
+_CPU_SHARE = 0.02
+
+
+class ClosedScreenSweeper:
+    """Collects garbage after screens close, within a share of the CPU."""
+
+    def __init__(self, app: App[Any]) -> None:
+        self._app = app
+        self._depth = len(app.screen_stack)
+        self._is_planned = False
+        self._not_before = 0.0
+        gc.freeze()  # what start-up made lives as long as the program, so no sweep need visit it
+        app.screen_change_signal.subscribe(app, self._note_change, immediate=True)
+
+    def _note_change(self, _: object) -> None:
+        before, self._depth = self._depth, len(self._app.screen_stack)
+        if self._depth <= before and not self._is_planned:
+            self._is_planned = True
+            delay = max(_AFTER_SECONDS, self._not_before - time.monotonic())
+            self._app.set_timer(delay, self._sweep)
+
+    def _sweep(self) -> None:
+        began = time.thread_time()
+        gc.collect()
+        self._is_planned = False
+        self._not_before = time.monotonic() + (time.thread_time() - began) / _CPU_SHARE
