@@ -13,9 +13,7 @@ def other_monitor(tmp_path):
     return Notes(run.location), run.rows[0]
 
 
-async def test_another_monitors_note_shows_and_is_not_replaced_unasked(
-    tmp_path, other_monitor
-):
+async def test_another_monitors_note_shows_and_is_not_replaced_unasked(tmp_path, other_monitor):
     notes, row = other_monitor
     async with watching(tmp_path) as pilot:
         await pilot.press("t")

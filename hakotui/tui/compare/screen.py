@@ -10,12 +10,14 @@ from hakotui.errors import InputError
 from hakotui.live.tracked_run import RunView
 from hakotui.metrics.comparison import Comparison
 from hakotui.metrics.session_changes import SessionChange
+from hakotui.runs.turn import Turn
 from hakotui.tui.compare import changes, sessions
 from hakotui.tui.compare.changes import ChangeLine
 from hakotui.tui.shell import routes
 from hakotui.tui.shell.live_screen import BACK, LiveScreen
 from hakotui.tui.widgets import differences, phrases, verdicts
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
+from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.styled_text import joined, styled
 from hakotui.tui.widgets.tab_bar import TabBar
@@ -53,6 +55,7 @@ class CompareScreen(LiveScreen):
         self._sessions = RowList[SessionChange](
             sessions.COLUMNS, sessions.session_cells, id, empty="No session differs.", id="sessions"
         )
+        self._turns = Loader[list[Turn | None]](self, self._show_sides, keep=8)
         self._sides = TextView(id="sides", classes="pane")
 
     def compose(self) -> ComposeResult:
@@ -104,8 +107,13 @@ class CompareScreen(LiveScreen):
         change = self._sessions.current
         if self._comparison and change and change.divergence:
             self._sides.set_title(f"{change.label}, turn {change.divergence.row.number}")
-            layout = partial(sessions.side_by_side, self._comparison, change.divergence)
-            self._sides.show(layout, from_top=True)
+            at = (self._comparison, change.divergence)
+            turns = self._turns.get(id(change), partial(sessions.read_turns, *at))
+            if isinstance(turns, InputError):
+                self._sides.show([styled(turns.brief, "warn")])
+            else:
+                layout = partial(sessions.side_by_side, *at, turns) if turns else ()
+                self._sides.show(layout, from_top=True)
         elif change:
             self._sides.set_title(change.label)
             self._sides.show([styled("The turns that both logs kept are the same.", "dim")])

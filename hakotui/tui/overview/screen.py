@@ -18,12 +18,13 @@ from hakotui.tui.overview.trends import Trends
 from hakotui.tui.shell import routes
 from hakotui.tui.shell.dialogs import TextScreen
 from hakotui.tui.shell.live_screen import RunScreen
-from hakotui.tui.widgets import differences, phrases, turn_cells, verdicts
+from hakotui.tui.widgets import differences, phrases, verdicts
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.styled_text import Text, joined, styled, width_of
 from hakotui.tui.widgets.tab_bar import TabBar
 from hakotui.tui.widgets.text_view import Note, TextView
+from hakotui.tui.widgets.turn_list import TurnList
 
 _TABS = {
     "Gates": GatesTab,
@@ -83,13 +84,7 @@ class OverviewScreen(RunScreen):
         self._tabs: dict[int, OverviewTab] = {0: self.tab}  # the others are made when first shown
         self._side = TextView(id="side", classes="pane")
         self._side.can_focus = False
-        self.latest = RowList(
-            turn_cells.COLUMNS,
-            self._turn_cells,
-            lambda row: row.key,
-            empty="No turns.",
-            id="latest",
-        )
+        self.latest = TurnList(id="latest")
         self.latest.border_title = "Latest turns"
 
     def compose(self) -> ComposeResult:
@@ -108,7 +103,7 @@ class OverviewScreen(RunScreen):
         self._banner.show(verdicts.banner(view))
         is_following = self.latest.cursor >= len(self.latest.items) - 1
         latest = [*view.run.rows[-_LATEST_TURNS:], *view.run.unsettled]
-        self.latest.show(latest, cursor=-1 if is_following else None)
+        self.latest.show_turns(view.run, latest, cursor=-1 if is_following else None)
         self._show_figures()
 
     def on_resize(self) -> None:
@@ -131,9 +126,6 @@ class OverviewScreen(RunScreen):
             # A table that wraps cannot be read, so the pane widens to hold it.
             self._side.styles.min_width = max(map(width_of, lines)) + _SIDE_FRAME
             self._side.show(lines if scopes.by_condition else ())
-
-    def _turn_cells(self, row: Row) -> list[Text]:
-        return turn_cells.cells(self.view.run, row)
 
     @on(RowList.Selected)
     def _open_turns(self, message: RowList.Selected) -> None:
