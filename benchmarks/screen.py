@@ -15,7 +15,7 @@ import orjson
 
 from benchmarks.data import Data, full_size_turns, marked, recorded_lines
 from benchmarks.measuring import HAKOTUI, PROJECT, Command, Terminal, percentile, report
-from hakotui.runs.location import RECORDING
+from hakotui.recording.events import FILE_NAME
 
 _EMPTY_APP = """
 from textual.app import App
@@ -57,7 +57,7 @@ def _append(log: Path, number: int, mark: str) -> None:
     seed, turn = divmod(number, 10)
     identity = {"session_id": f"bench_D_late_{seed}", "seed": seed, "turn_number": turn}
     record = marked(_TURN | identity, mark)
-    lines = recorded_lines([record]) if log.name == RECORDING else [orjson.dumps(record) + b"\n"]
+    lines = recorded_lines([record]) if log.name == FILE_NAME else [orjson.dumps(record) + b"\n"]
     with log.open("ab") as stream:
         stream.writelines(lines)
 

@@ -12,7 +12,8 @@ from typing import Any
 
 from hakotui.demo.simulation import Plan, Record, simulate
 from hakotui.demo.stages import STAGES
-from hakotui.runs.location import CSV, JSON_LOG, RESULTS, RUN_PREFIX
+from hakotui.runner import RUN_PREFIX
+from hakotui.runs.location import CSV, JSON_LOG, RESULTS
 from hakotui.runs.turn import PREVIEW_LENGTH
 
 FINISHED = {

@@ -12,7 +12,8 @@ import orjson
 
 from hakotui.demo.finished import write_finished_runs, write_run, write_worlds
 from hakotui.demo.simulation import Plan, simulate
-from hakotui.runs.location import JSONL_LOG, RUN_PREFIX
+from hakotui.runner import RUN_PREFIX
+from hakotui.runs.location import JSONL_LOG
 
 _MOST_RUNS = 100
 _HEAD_START = 14  # turns that are there at once, so that the first screen has something on it

@@ -14,8 +14,8 @@ from hakotui.metrics.metric_table import COUNTED
 from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.metrics.scopes import Scopes
 from hakotui.metrics.tally import Tally
+from hakotui.runner import RETRY_BUDGET
 from hakotui.runs.outcome import Outcome
-from hakotui.runs.turn import RETRY_BUDGET
 
 _HURT_BY_GIVE_UPS = (
     *("give_up_rate", "avg_retry_steps_extra", "retry_success_rate"),

@@ -5,8 +5,8 @@ from functools import partial
 
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.scopes import NO_NAME, Scopes
+from hakotui.runner import GM_OFF_CONDITIONS
 from hakotui.runs.run import Run
-from hakotui.runs.turn import GM_OFF_CONDITIONS
 
 _LEFTOVERS_NAMED = 4
 

@@ -14,8 +14,8 @@ from hakotui.metrics.metric_table import COUNTED
 from hakotui.metrics.recorded import cannot_pass, in_recording
 from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.metrics.scopes import NO_NAME, Scopes
+from hakotui.runner import GM_OFF_CONDITIONS, RETRY_BUDGET
 from hakotui.runs.outcome import Outcome
-from hakotui.runs.turn import GM_OFF_CONDITIONS, RETRY_BUDGET
 
 
 def _steps_contradict(turn: Outcome) -> bool:

@@ -8,9 +8,9 @@ from hakotui.metrics.kinds.counted import Counted, Denominator
 from hakotui.metrics.kinds.events import OfCrashes, OfMoves
 from hakotui.metrics.kinds.metric import Group, Metric
 from hakotui.metrics.navigation import MoveResult
+from hakotui.runner import RETRY_BUDGET
 from hakotui.runs.cards import MISSING_OBJECT
 from hakotui.runs.outcome import Outcome
-from hakotui.runs.turn import RETRY_BUDGET
 
 
 def _denied(turn: Outcome) -> bool | None:

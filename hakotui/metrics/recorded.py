@@ -6,7 +6,7 @@ from functools import partial
 from hakotui.config.settings import Thresholds
 from hakotui.metrics.finding import Finding
 from hakotui.metrics.scopes import Scopes
-from hakotui.runs.location import RECORDING
+from hakotui.recording.events import FILE_NAME
 from hakotui.runs.run import Run
 
 CANNOT_PASS = "gate_3a_cannot_pass"
@@ -76,7 +76,7 @@ def _of_gaps(run: Run) -> Iterator[Finding]:
         incomplete=True,
         withholds=f"The recording has a gap: {lost:,} line(s) are missing.",
         mend=(
-            f"The runner's own files are there: move {RECORDING} away to judge by them."
+            f"The runner's own files are there: move {FILE_NAME} away to judge by them."
             if run.has_final_file
             else "Free some disk space, and run the experiment again."
         ),

@@ -6,21 +6,20 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hakotui.errors import describe_os_error
-from hakotui.recording.events import AnyEvent, Gap, encode_event
+from hakotui.recording.events import FILE_NAME, AnyEvent, Gap, encode_event
 from hakotui.recording.liveness import hold
-from hakotui.runs.location import RECORDING
 
 Warn = Callable[[str], None]
 
 
-class Journal:
+class Appender:
     """Each line is one unbuffered write, so `kill -9` can cut only the last."""
 
     def __init__(self, folder: Path, warn: Warn) -> None:
         """Raises `FileExistsError` if another recorder has this run."""
         self.folder, self._warn = folder, warn
         flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_EXCL
-        self._descriptor = os.open(folder / RECORDING, flags, 0o666)
+        self._descriptor = os.open(folder / FILE_NAME, flags, 0o666)
         self.lock = hold(self._descriptor)
         self._lost = 0
         self._is_mid_line = False
@@ -40,7 +39,7 @@ class Journal:
         except OSError as error:
             if not self._lost:
                 cause = describe_os_error(error)
-                self._warn(f"{self.folder / RECORDING}: {cause}; still forwarding, unrecorded")
+                self._warn(f"{self.folder / FILE_NAME}: {cause}; still forwarding, unrecorded")
             self._lost += 1
         else:
             self._lost = 0

@@ -1,6 +1,6 @@
 """The lines of `recording.jsonl`. docs/recording.md describes them."""
 
-import re
+from functools import lru_cache
 from typing import Any, Literal, get_args
 from urllib.parse import unquote
 
@@ -9,16 +9,41 @@ import msgspec
 from hakotui.files.jsontext import parse_json
 from hakotui.files.values import as_mapping
 
+FILE_NAME = "recording.jsonl"
 FORMAT = 1
 STEP_PATH = "/v1/gm/step"
 _SESSION_PATH = "/v1/gm/session/"
-_WARM_UP = re.compile(r"warmup_\d+")
 
 Mode = Literal["wrap", "listen", "writer"]
 Cause = Literal["unreachable", "dropped", "client_left"]
+Route = Literal["step", "reset", "version"]
 
 
-class Event(msgspec.Struct, tag_field="type", kw_only=True, omit_defaults=True):
+@lru_cache(maxsize=256)
+def route_of(method: str, path: str) -> Route | None:
+    """What a request asks for; `None` for one that tells nothing about a run."""
+    if method == "POST" and path.rstrip("/").endswith(STEP_PATH):
+        return "step"
+    if method == "DELETE" and _SESSION_PATH in path:
+        return "reset"
+    return "version" if method == "GET" and path.endswith("/version") else None
+
+
+def is_warm_up(session_id: str) -> bool:
+    return session_id.startswith("warmup_") and session_id.removeprefix("warmup_").isdecimal()
+
+
+class Step(msgspec.Struct, gc=False):
+    """A step's body, as read. The world is most of it and is seldom needed, so it stays JSON."""
+
+    session_id: Any = None
+    turn_number: Any = None
+    speaker: Any = None
+    raw_output: Any = None
+    world_state: msgspec.Raw = msgspec.Raw(b"null")
+
+
+class Event(msgspec.Struct, tag_field="type", kw_only=True, omit_defaults=True, gc=False):
     at: float  # seconds since the epoch
 
 
@@ -37,30 +62,25 @@ class Request(Event, tag="request"):
     body: Any = None
 
     @property
-    def is_step(self) -> bool:
-        return self.method == "POST" and self.path.rstrip("/").endswith(STEP_PATH)
-
-    @property
-    def is_reset(self) -> bool:
-        return self.method == "DELETE" and _SESSION_PATH in self.path
-
-    @property
-    def is_version(self) -> bool:
-        return self.method == "GET" and self.path.endswith("/version")
+    def route(self) -> Route | None:
+        return route_of(self.method, self.path)
 
     @property
     def session_id(self) -> str | None:
         """Of a step or a reset."""
-        named = (
-            self.body.get("session_id") if self.is_step and isinstance(self.body, dict) else None
-        )
-        if self.is_reset:
-            named = unquote(self.path.partition(_SESSION_PATH)[2])
+        if self.route == "reset":
+            return unquote(self.path.partition(_SESSION_PATH)[2]) or None
+        named = as_mapping(self.body).get("session_id") if self.route == "step" else None
         return named if isinstance(named, str) and named else None
 
-    @property
-    def is_warm_up(self) -> bool:
-        return _WARM_UP.fullmatch(self.session_id or "") is not None
+
+class StepRequest(Event, tag="request"):
+    """How `decode_event` gives a `Request` that is a step."""
+
+    id: int
+    method: str
+    path: str
+    body: Step
 
 
 class Response(Event, tag="response"):
@@ -91,14 +111,25 @@ class End(Event, tag="end"):
 
 AnyEvent = Start | Request | Response | Failure | Log | Gap | End
 _KINDS = {kind.__struct_config__.tag: kind for kind in get_args(AnyEvent)}
+_decode_exchange = msgspec.json.Decoder(StepRequest | Response).decode
 
 
 def encode_event(event: AnyEvent) -> bytes:
     return msgspec.json.encode(event) + b"\n"
 
 
-def decode_event(line: bytes) -> AnyEvent:
-    """Raises `ValueError` for a damaged line."""
+def decode_event(line: bytes) -> AnyEvent | StepRequest:
+    """The event on one line. Raises `ValueError` if the line is damaged."""
+    try:
+        event: StepRequest | Response = _decode_exchange(line)  # nearly every line is one
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return _decode_any(line)
+    if isinstance(event, StepRequest) and route_of(event.method, event.path) != "step":
+        return _decode_any(line)
+    return event
+
+
+def _decode_any(line: bytes) -> AnyEvent | StepRequest:
     document = parse_json(line)
     # msgspec works a union out anew on every call; it is left to explain an unknown type.
     kind = _KINDS.get(str(as_mapping(document).get("type")), AnyEvent)
@@ -106,4 +137,7 @@ def decode_event(line: bytes) -> AnyEvent:
         event: AnyEvent = msgspec.convert(document, kind, strict=False)
     except msgspec.ValidationError as error:
         raise ValueError(f"not a recording event ({error})") from None
+    if isinstance(event, Request) and event.route == "step":
+        step = msgspec.json.decode(msgspec.json.encode(as_mapping(event.body)), type=Step)
+        return StepRequest(event.id, event.method, event.path, step, at=event.at)
     return event

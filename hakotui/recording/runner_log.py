@@ -4,7 +4,7 @@ import re
 from collections import deque
 from dataclasses import dataclass, field, replace
 
-from hakotui.runs.turn import GM_OFF_CONDITIONS
+from hakotui.runner import GM_OFF_CONDITIONS
 
 _CONFIG = re.compile(r"(\w+)=(\[[^\]]*\]|[^,]*)")
 _SESSION_START = re.compile(r"\bRun (\d{1,9})/(\d{1,9}): condition=(\w+)")

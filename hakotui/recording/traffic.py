@@ -1,130 +1,113 @@
 """Grouping recorded requests into turns. Sessions interleave, and any request may fail."""
 
-from dataclasses import dataclass, field
 from sys import intern
-from typing import Any, Literal
+from typing import Any
 
 from hakotui.files.values import as_integer, as_mapping
-from hakotui.recording.events import Failure, Request, Response
+from hakotui.recording.events import Failure, Response, Step, is_warm_up
 from hakotui.recording.rebuild import goes_on
-
-Place = tuple[int, int]  # the offset and length of a line
-Unsettled = Literal["pending", "crash", "schema", "abandoned"]
+from hakotui.recording.wire import Place, WireAttempt, WireTurn
 
 _FAULTS = ("crash", "schema")
 _RUNNER_TIMEOUT_SECONDS = 29  # its limit is 30, counted from before we see the request
 
 
-@dataclass(slots=True)
-class WireAttempt:
-    request: Place
-    sent_at: float
-    llm_ms: float | None
-    answer: Place | None = None  # the response or the failure
-    gm_ms: float | None = None
-    has_reply: bool = False
+class _SessionState:
+    __slots__ = ("answered_at", "id", "is_warm_up", "latest", "retrying")
 
-
-@dataclass(slots=True, eq=False)
-class WireTurn:
-    """A turn's requests, or a reset's one. It holds no text, only where to find it."""
-
-    index: int
-    session_id: str
-    number: int
-    speaker: str | None
-    is_reset: bool = False
-    is_warm_up: bool = False  # no part of the run, unless it fails
-    attempts: list[WireAttempt] = field(default_factory=list)
-    state: Unsettled | None = "pending"
-    problem: str | None = None
-    left_after: float | None = None  # seconds that the runner waited before it hung up
+    def __init__(self, session_id: str) -> None:
+        self.id, self.is_warm_up = session_id, is_warm_up(session_id)
+        self.latest: WireTurn | None = None
+        self.retrying: WireTurn | None = None  # the turn whose next attempt is due
+        self.answered_at: float | None = None
 
 
 class Traffic:
     def __init__(self) -> None:
-        self.turns: list[WireTurn] = []
-        self.unsettled: dict[int, WireTurn] = {}
-        self._awaited: dict[int, tuple[WireTurn, WireAttempt]] = {}  # by request id
-        self._retrying: dict[str, WireTurn] = {}
-        self._last_answer_at: dict[str, float] = {}
-        self._latest: dict[str, WireTurn] = {}  # by session
+        self.settled: list[WireTurn] = []  # since the reader last emptied it
         self.settled_turns = 0
         self.runner_left = False  # it hung up on a request, and has sent none since
+        self._unsettled: dict[WireTurn, _SessionState] = {}
+        self._awaited: dict[int, WireTurn] = {}  # by request id
+        self._sessions: dict[str, _SessionState] = {}
 
     @property
     def faults(self) -> list[WireTurn]:
-        return [turn for turn in list(self.unsettled.values()) if turn.state in _FAULTS]
+        return [turn for turn in self._unsettled if turn.state in _FAULTS]
 
     @property
-    def listed(self) -> list[WireTurn]:
-        """The unsettled turns that belong among the run's rows."""
-        unsettled = list(self.unsettled.values())
-        return [turn for turn in unsettled if turn.state in _FAULTS or not turn.is_warm_up]
+    def unsettled(self) -> list[WireTurn]:
+        """The turns that are shown but not counted. A warm-up is one only if it failed."""
+        return [
+            turn
+            for turn, session in self._unsettled.items()
+            if turn.state in _FAULTS or not session.is_warm_up
+        ]
 
     def has_open_turn(self) -> bool:
         """Whether any session stops at a turn that never settled."""
-        return any(self._latest[turn.session_id] is turn for turn in self.listed)
+        return any(self._unsettled[turn].latest is turn for turn in self.unsettled)
 
-    def request(self, event: Request, session_id: str, place: Place) -> list[WireTurn]:
-        """Gives the turns that this settles: one whose expected retry never came."""
-        body, self.runner_left = as_mapping(event.body), False
-        number = _turn_number(body.get("turn_number"))
-        turn, settled = self._retrying.pop(session_id, None), []
-        if turn and (event.is_reset or turn.number != number):
-            settled = [self._settle(turn)]
-            turn = None
+    def request(self, id: int, at: float, session_id: str, step: Step | None, place: Place) -> None:
+        """Take a step or, without one, a reset."""
+        session = self._sessions.get(session_id)
+        if session is None:
+            session = self._sessions[session_id] = _SessionState(session_id)
+        number = _turn_number(step.turn_number) if step else 0
+        since = session.answered_at
+        attempt = WireAttempt(place, at, None if since is None else _ms(at - since), step)
+        turn, session.retrying = session.retrying, None
+        if turn and step and turn.number == number:
+            turn.attempts.append(attempt)
+        else:
+            if turn:  # the retry that was due never came
+                self._settle(turn)
+            speaker = intern(str(step.speaker)) if step and step.speaker else None
+            turn = session.latest = WireTurn(session.id, number, speaker, [attempt], step is None)
+            self._unsettled[turn] = session
+        self._awaited[id] = turn
+        self.runner_left = False
+
+    def answer(self, event: Response | Failure, place: Place) -> None:
+        turn = self._awaited.pop(event.id, None)
         if turn is None:
-            speaker = intern(str(body["speaker"])) if body.get("speaker") else None
-            turn = WireTurn(len(self.turns), intern(session_id), number, speaker, event.is_reset)
-            turn.is_warm_up = event.is_warm_up
-            self.turns.append(turn)
-            self._latest[session_id] = turn
-            self.unsettled[turn.index] = turn
-        since = self._last_answer_at.get(session_id)
-        attempt = WireAttempt(place, event.at, None if since is None else _ms(since, event.at))
-        turn.attempts.append(attempt)
-        self._awaited[event.id] = (turn, attempt)
-        return settled
-
-    def answer(self, event: Response | Failure, place: Place) -> list[WireTurn]:
-        if event.id not in self._awaited:
-            return []
-        turn, attempt = self._awaited.pop(event.id)
-        attempt.answer, attempt.gm_ms = place, _ms(attempt.sent_at, event.at)
-        self._last_answer_at[turn.session_id] = event.at
+            return
+        session, attempt = self._unsettled[turn], turn.attempts[-1]
+        attempt.answer_place, attempt.gm_ms = place, _ms(event.at - attempt.sent_at)
+        session.answered_at = event.at
         if isinstance(event, Failure):
             _note_failure(turn, event, attempt.gm_ms / 1000)
             self.runner_left = event.cause == "client_left"
         elif turn.is_reset:  # the runner ignores a reset's status
-            self._settle(turn)
+            del self._unsettled[turn]
         elif event.status >= 300:
             turn.state = "crash" if event.status >= 500 else "schema"
             turn.problem = f"HTTP {event.status} {_excerpt(event.body)}".strip()
-        elif not isinstance(as_mapping(event.body).get("allowed"), bool):
+        elif not (isinstance(event.body, dict) and isinstance(event.body.get("allowed"), bool)):
             turn.state, turn.problem = "schema", "the reply is not JSON with `allowed`"
-        elif turn.is_warm_up:
-            self._settle(turn)
+        elif session.is_warm_up:
+            del self._unsettled[turn]
         else:
-            attempt.has_reply = True
-            if not goes_on(event.body, len(turn.attempts) - 1):
-                return [self._settle(turn)]
-            self._retrying[turn.session_id] = turn
-        return []
+            attempt.reply, attempt.has_reply = event.body, True
+            if goes_on(event.body, len(turn.attempts) - 1):
+                session.retrying = turn
+            else:
+                self._settle(turn)
 
     def end(self, *, runner_timed_out: bool) -> None:
         """The runner is gone. Its log tells a short timeout from a hang-up for another reason."""
-        for turn in self.unsettled.values():
-            turn.state = "abandoned" if turn.state == "pending" else turn.state
-        left = [turn for turn in self.unsettled.values() if turn.left_after is not None]
-        is_explained = any(turn.state != "abandoned" for turn in self.unsettled.values())
-        if runner_timed_out and left and not is_explained:
+        for turn in self._unsettled:
+            if turn.state == "pending":
+                turn.state = "abandoned"
+        left = [turn for turn in self._unsettled if turn.left_after is not None]
+        if runner_timed_out and left and not self.faults:
             _note_timeout(max(left, key=lambda turn: turn.left_after or 0))
 
-    def _settle(self, turn: WireTurn) -> WireTurn:
+    def _settle(self, turn: WireTurn) -> None:
         turn.state = None
-        self.settled_turns += not (turn.is_reset or turn.is_warm_up)
-        return self.unsettled.pop(turn.index)
+        del self._unsettled[turn]
+        self.settled.append(turn)
+        self.settled_turns += 1
 
 
 def _note_failure(turn: WireTurn, event: Failure, waited: float) -> None:
@@ -144,14 +127,17 @@ def _note_timeout(turn: WireTurn) -> None:
 
 
 def _turn_number(value: Any) -> int:
+    if type(value) is int and 0 <= value <= 10**9:
+        return value
     try:
         return min(max(as_integer(value) or 0, 0), 10**9)
     except ValueError:
         return 0  # the GM refuses such a request, or rebuilding the turn reports it
 
 
-def _ms(start: float, end: float) -> float:
-    return min(max(end - start, 0) * 1000, 1e12)
+def _ms(seconds: float) -> float:
+    """Clocks can be set, and a file can hold any number."""
+    return seconds * 1000 if 0 <= seconds <= 1e9 else 0.0
 
 
 def _excerpt(body: Any) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from hakotui.runner import GM_OFF_CONDITIONS
 from hakotui.runs.artifacts import Worlds
 from hakotui.runs.info import RunInfo
 from hakotui.runs.location import RunLocation
@@ -14,7 +15,7 @@ from hakotui.runs.run import FileSummary, Row, Run
 from hakotui.runs.sessions import SessionNames
 from hakotui.runs.side_table import SideTable
 from hakotui.runs.status import RunStatus
-from hakotui.runs.turn import GM_OFF_CONDITIONS, Turn
+from hakotui.runs.turn import Turn
 from hakotui.runs.turn_source import TurnSource
 from hakotui.runs.world import World
 

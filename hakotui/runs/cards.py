@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
 
-GIVE_UP_MARK = "[GIVE_UP]"
+from hakotui.runner import GIVE_UP_MARK
+
 MISSING_OBJECT = "MISSING_OBJECT"
 _KNOWN_CODES = (
     *(MISSING_OBJECT, "WRONG_LOCATION", "NOT_OWNED", "INVALID_STATE", "CONTRADICTS_WORLD"),

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from hakotui.errors import InputError, describe_os_error
 from hakotui.files.source import Source, Stamp, stamp_of
+from hakotui.runner import RUN_PREFIX
 from hakotui.runs.formats.registry import FORMATS, RUN_FILES, Format
-from hakotui.runs.location import ARTIFACTS, RUN_PREFIX, RunLocation
+from hakotui.runs.location import ARTIFACTS, RunLocation
 
 _REPORTS = ("REPORT.md", "CONVERSATION_REPORT.md")
 _REPORT_TITLE = re.compile(r"#\s*GM[ -]2\s*(x|×)\s*2".encode())

@@ -1,18 +1,15 @@
-"""Where a run is, and how the runner names its folder and files."""
+"""Where a run is, and how the runner names its files."""
 
 import os
-import re
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from hakotui.runner import experiment_of, start_time_of
+
 RESULTS, CSV = "results.json", "examples_index.csv"
 JSON_LOG, JSONL_LOG = "turns_log.json", "turns_log.jsonl"
-RECORDING = "recording.jsonl"
 ARTIFACTS = "artifacts"
-RUN_PREFIX = "gm_2x2_"
-_RUN_NAME = re.compile(rf"(?:{RUN_PREFIX})?(.*)_(\d{{8}}_\d{{6}})", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -32,16 +29,11 @@ class RunLocation:
 
     @property
     def experiment(self) -> str | None:
-        named = _RUN_NAME.fullmatch(self.name)
-        return named.group(1) if named else None
+        return experiment_of(self.name)
 
     @property
     def started(self) -> datetime | None:
-        if named := _RUN_NAME.fullmatch(self.name):
-            digits = named.group(2)
-            with suppress(ValueError):
-                return datetime.fromisoformat(digits.replace("_", "T"))
-        return None
+        return start_time_of(self.name)
 
     def file(self, file_name: str) -> Path:
         return self.path if file_name == self.read_as else self.path / file_name

@@ -11,7 +11,8 @@ from msgspec import Struct
 from hakotui.config.settings import Settings
 from hakotui.files.limits import MAX_SHOWN_CHARACTERS
 from hakotui.language.folding import any_caseless, any_folded, fold
-from hakotui.runs.cards import GIVE_UP_MARK, parse_card
+from hakotui.runner import GIVE_UP_MARK
+from hakotui.runs.cards import parse_card
 from hakotui.runs.turn import NO_BREAK, Turn
 
 _STEPS_BY_METHOD = {NO_BREAK: 0, "STRIP": 1, "TRAILING_CUT": 2, "FALLBACK": 3}
@@ -84,7 +85,10 @@ class Classifier:
 
     def __init__(self, settings: Settings) -> None:
         self._stall_score = settings.thresholds.stall_score
-        self._wrong_address = settings.words.wrong_address
+        self._wrong_address = {
+            speaker: [re.compile(pattern) for pattern in patterns]
+            for speaker, patterns in settings.words.wrong_address.items()
+        }
         self._apology = any_folded(settings.words.apology)
         self._move_given_up = any_caseless(settings.words.move_given_up).search
 
@@ -92,8 +96,10 @@ class Classifier:
         return bool(speech and self._apology.search(fold(speech)))
 
     def misaddresses(self, speaker: str | None, text: str | None) -> bool:
-        start = (text or "")[:MAX_SHOWN_CHARACTERS]  # the patterns backtrack
-        return any(re.search(each, start) for each in self._wrong_address.get(speaker or "", ()))
+        for pattern in self._wrong_address.get(speaker or "", ()):
+            if pattern.search(text or "", 0, MAX_SHOWN_CHARACTERS):  # the patterns backtrack
+                return True
+        return False
 
     def outcome(self, turn: Turn, gm_on: bool) -> Outcome:
         thought, stall = turn.parsed_thought, turn.stall_score

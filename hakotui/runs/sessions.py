@@ -1,14 +1,12 @@
 """Which condition, scenario and seed a turn belongs to."""
 
-import re
 from collections.abc import Iterable
 
 from msgspec import Struct
 
 from hakotui.language.folding import fold
-from hakotui.runs.turn import GM_OFF_CONDITIONS, Turn
-
-_SEED = re.compile(r"(.+)_(-?\d{1,18})", re.DOTALL)
+from hakotui.runner import GM_OFF_CONDITIONS, session_readings
+from hakotui.runs.turn import Turn
 
 
 class Session(Struct, frozen=True, cache_hash=True, gc=False):
@@ -66,26 +64,10 @@ class SessionNames:
         self, session_id: str, condition: str | None = None
     ) -> tuple[str, str, str, int] | None:
         """(experiment, condition, scenario, seed), if the id has that shape."""
-        readings = self.readings(session_id, condition)
+        readings = session_readings(session_id, condition)
         # With nothing else to go on the last mark wins: experiment ids do contain `_D_`.
         return max(
             reversed(readings),
             key=lambda reading: (reading[0] == self._experiment, reading[2] in self._scenarios),
             default=None,
         )
-
-    @staticmethod
-    def readings(session_id: str, condition: str | None = None) -> list[tuple[str, str, str, int]]:
-        """Every way to split the id, the shortest experiment name first.
-
-        Any name can be the `condition`. Without one, only A to D can be told from the other parts.
-        """
-        seeded = _SEED.fullmatch(session_id)
-        if not seeded:
-            return []
-        stem, seed = seeded.group(1), int(seeded.group(2))
-        name = re.escape(condition) if condition else "[A-D]"
-        marks = re.finditer(rf"(?:^|_)({name})(?=_)", stem)
-        return [
-            (stem[: mark.start()], mark.group(1), stem[mark.end() + 1 :], seed) for mark in marks
-        ]

@@ -6,10 +6,9 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from hakotui.files.limits import MAX_NAME_CHARACTERS
+from hakotui.runner import RETRY_BUDGET as RETRY_BUDGET
 
-RETRY_BUDGET = 2
 PREVIEW_LENGTH = 50  # the CSV cuts each text here
-GM_OFF_CONDITIONS = frozenset("AB")
 NO_BREAK = "NONE"
 INTERNAL_FIELDS = ("text_cut", "attempts", "bad_values")  # never read from a log
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from hakotui import RunWriter
 from hakotui.config.settings import Settings
+from hakotui.files.limits import MAX_RECORD_BYTES
 from tests.builders import assessed, counts, figures_of, finding_counts, json_lines, turn
 from tests.recording.rig import step_body
 from tests.runs.test_following import follow
@@ -206,3 +207,13 @@ def test_a_runner_that_checks_no_llm_is_simulated(tmp_path, health):
     ready = log("Profile: gate, Conditions: ['D'], Jobs: 1")
     run = assessed(record(tmp_path, [START, *health, ready, *session([["ok"]])])).run
     assert run.info.simulated == (not health)
+
+
+def test_the_writer_refuses_exactly_the_turns_too_large_to_read(tmp_path):
+    room = MAX_RECORD_BYTES - len(json_lines([turn(0, raw_output="")]))
+    with RunWriter("mine", tmp_path) as run:
+        run.append(turn(0, raw_output="x" * room))
+        with pytest.raises(ValueError, match="larger than 4 MiB"):
+            run.append(turn(1, raw_output="x" * (room + 1)))
+    done = assessed(run.path)
+    assert (done.turns, done.findings) == (1, [])

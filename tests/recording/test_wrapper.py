@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from hakotui.recording.capture.command_line import option_of, with_option
-from hakotui.recording.capture.redaction import redact_text
+from hakotui.recording.redaction import redact_text
 from tests.builders import assessed, figures_of, finding_counts
 from tests.commands import HAKOTUI, hakotui_process
 from tests.recording.rig import eventually, listening, only_run

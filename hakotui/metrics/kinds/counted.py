@@ -5,10 +5,10 @@ from dataclasses import KW_ONLY, dataclass, replace
 
 from hakotui.metrics.figure import Basis, Cause, Figure, block_figure, format_value
 from hakotui.metrics.kinds.metric import Metric, Scope
+from hakotui.runner import RETRY_BUDGET
 from hakotui.runs.info import Totals
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row
-from hakotui.runs.turn import RETRY_BUDGET
 from hakotui.statistics.rates import BlockRate, Count
 
 

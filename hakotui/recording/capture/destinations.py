@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hakotui.errors import describe_os_error
-from hakotui.recording.appender import Journal, Warn
-from hakotui.recording.capture.run_folders import claim_folder, make_folder, run_folders
+from hakotui.recording.appender import Appender, Warn
 from hakotui.recording.events import (
     FORMAT,
     AnyEvent,
@@ -19,9 +18,10 @@ from hakotui.recording.events import (
     Request,
     Response,
     Start,
+    is_warm_up,
 )
-from hakotui.runs.location import RunLocation
-from hakotui.runs.sessions import SessionNames
+from hakotui.recording.run_folders import claim_folder, make_folder, run_folders
+from hakotui.runner import experiment_of, session_readings
 
 Sink = Callable[[AnyEvent], None]
 
@@ -38,19 +38,19 @@ class Destination:
 
     def open(
         self, mode: Mode, experiment: str | None, is_fresh: Callable[[Path], bool], *, make: bool
-    ) -> Journal | None:
+    ) -> Appender | None:
         """Raises `OSError` if there is nowhere to write."""
-        journal = claim_folder(self.output_dir, experiment, is_fresh, self.warn)
-        if journal is None and make:
-            journal = Journal(make_folder(self.output_dir, experiment or _UNNAMED), self.warn)
-        if journal:
-            journal.write(
+        appender = claim_folder(self.output_dir, experiment, is_fresh, self.warn)
+        if appender is None and make:
+            appender = Appender(make_folder(self.output_dir, experiment or _UNNAMED), self.warn)
+        if appender:
+            appender.write(
                 Start(
-                    at=time.time(), format=FORMAT, mode=mode, gm_url=self.gm_url, lock=journal.lock
+                    at=time.time(), format=FORMAT, mode=mode, gm_url=self.gm_url, lock=appender.lock
                 )
             )
-            self.warn(f"recording to {journal.folder}")
-        return journal
+            self.warn(f"recording to {appender.folder}")
+        return appender
 
     def give_up(self, error: OSError) -> None:
         self.warn(f"{self.output_dir}: {describe_os_error(error)}; still forwarding, unrecorded")
@@ -63,7 +63,7 @@ class OneRun:
         self._destination, self._experiment = destination, experiment
         self._there_before = run_folders(destination.output_dir)
         self._held: deque[AnyEvent] = deque(maxlen=_HELD_EVENTS)
-        self._journal: Journal | None = None
+        self._appender: Appender | None = None
         self._has_failed = False
 
     def sink_for(self, request: Request) -> Sink:
@@ -71,11 +71,11 @@ class OneRun:
 
     def write(self, event: AnyEvent) -> None:
         self._held.append(event)
-        if self._journal is None and not self._has_failed:
+        if self._appender is None and not self._has_failed:
             # The runner makes its directory before its first request, or not at all.
             is_due = isinstance(event, Request | End)
             try:
-                self._journal = self._destination.open(
+                self._appender = self._destination.open(
                     "wrap",
                     self._experiment,
                     lambda path: path not in self._there_before,
@@ -84,8 +84,8 @@ class OneRun:
             except OSError as error:
                 self._has_failed = True
                 self._destination.give_up(error)
-        while self._journal and self._held:
-            self._journal.write(self._held.popleft())
+        while self._appender and self._held:
+            self._appender.write(self._held.popleft())
 
 
 @dataclass
@@ -98,20 +98,20 @@ class _Opening:
 
 @dataclass
 class _Filed:
-    journal: Journal | None
+    appender: Appender | None
     last_request_at: float
     sessions: set[str] = field(default_factory=set)
     is_closed: bool = False
 
     def write(self, event: AnyEvent) -> None:
-        if self.journal and not self.is_closed:
-            self.journal.write(event)
+        if self.appender and not self.is_closed:
+            self.appender.write(event)
 
     def close(self) -> None:
         self.write(End(at=time.time()))
         self.is_closed = True
-        if self.journal:
-            self.journal.close()
+        if self.appender:
+            self.appender.close()
 
 
 class ManyRuns:
@@ -124,15 +124,15 @@ class ManyRuns:
 
     def sink_for(self, request: Request) -> Sink:
         session_id = request.session_id
-        if request.is_warm_up:
+        if session_id and is_warm_up(session_id):
             return self._warm_up_sink(request.at)
         if session_id is None:
-            if request.is_version:
+            if request.route == "version":
                 self._openings.append(_Opening(request.at))
             return self._openings[-1].events.append if self._openings else lambda _: None
         experiment = self._experiment_of(session_id)
         run = self._runs.pop(experiment, None)
-        if run and request.is_reset and self._is_rerun(run, session_id):
+        if run and request.route == "reset" and self._is_rerun(run, session_id):
             run.close()
             run = None
         opening = self._openings[-1] if self._openings else None
@@ -162,10 +162,10 @@ class ManyRuns:
         return write
 
     def _experiment_of(self, session_id: str) -> str:
-        readings = [reading[0] for reading in SessionNames.readings(session_id)]
+        readings = [reading.experiment for reading in session_readings(session_id)]
         if len(readings) > 1:  # a name contains `_D_`; a run that we know of settles it
             folders = run_folders(self._destination.output_dir)
-            known = {*self._runs, *(RunLocation(folder).experiment for folder in folders)}
+            known = {*self._runs, *(experiment_of(folder.name) for folder in folders)}
             readings = [name for name in readings if name in known] or readings
         return (readings[-1] if readings else "") or _UNNAMED
 

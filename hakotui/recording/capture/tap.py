@@ -11,8 +11,8 @@ from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.limits import MAX_RECORD_BYTES
 from hakotui.recording.appender import Warn
 from hakotui.recording.capture.destinations import Sink
-from hakotui.recording.capture.redaction import redact_body, redact_text
 from hakotui.recording.events import Cause, Failure, Request, Response
+from hakotui.recording.redaction import redact_body, redact_text
 
 LARGEST_BODY = MAX_RECORD_BYTES // 2
 _EXCERPT = 2000
@@ -51,7 +51,7 @@ class Tap:
 
     def _readable(self, request: Request, body: bytes, encoding: str) -> Any:
         """The bodies of other routes are not kept: we cannot know what they hold."""
-        if not body or not (request.is_step or request.is_version):
+        if not body or request.route not in ("step", "version"):
             return None
         try:
             if encoding.lower() in ("gzip", "deflate"):

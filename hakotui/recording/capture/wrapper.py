@@ -19,9 +19,9 @@ from hakotui.recording.appender import Warn
 from hakotui.recording.capture.command_line import with_option
 from hakotui.recording.capture.destinations import OneRun
 from hakotui.recording.capture.proxy import proxy
-from hakotui.recording.capture.redaction import redact_text
 from hakotui.recording.capture.tap import Tap
 from hakotui.recording.events import End, Log
+from hakotui.recording.redaction import redact_text
 
 _FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2)
 _LONGEST_LINE = 2000

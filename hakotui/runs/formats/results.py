@@ -10,9 +10,10 @@ from hakotui.files.encoding import UTF8, detect_encoding, sample_of
 from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.source import decode_text, read_bytes
 from hakotui.files.values import as_integer, as_list, as_mapping, as_number
+from hakotui.runner import RUN_PREFIX
 from hakotui.runs.decoder import turn_from
 from hakotui.runs.info import RunInfo, Totals, flat_settings, is_dirty
-from hakotui.runs.location import RESULTS, RUN_PREFIX
+from hakotui.runs.location import RESULTS
 from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn_source import Batch, Facts, TurnSource, UnfinishedError
 

@@ -5,7 +5,8 @@ from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figure import Basis, Figure
 from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.report.gate_text import HEADLINE_METRICS
-from hakotui.runs.location import RUN_PREFIX, RunLocation
+from hakotui.runner import RUN_PREFIX
+from hakotui.runs.location import RunLocation
 from hakotui.tui.widgets.styled_text import (
     Span,
     Text,

@@ -10,10 +10,11 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from hakotui.recording.appender import Journal
-from hakotui.recording.capture.redaction import redact_text
-from hakotui.recording.capture.run_folders import make_folder
+from hakotui.files.limits import MAX_RECORD_BYTES, RECORD_TOO_LARGE, TOO_DEEP
+from hakotui.recording.appender import Appender
 from hakotui.recording.events import FORMAT, End, Gap, Start
+from hakotui.recording.redaction import redact_text
+from hakotui.recording.run_folders import make_folder
 from hakotui.runs.decoder import decode_turn
 from hakotui.runs.location import JSONL_LOG
 
@@ -35,15 +36,15 @@ class RunWriter:
         self.path = make_folder(Path(output_dir), experiment_id)
         self._lock = threading.Lock()
         self._log = (self.path / JSONL_LOG).open("ab", buffering=0)
-        self._journal = Journal(self.path, warnings.warn)
+        self._appender = Appender(self.path, warnings.warn)
         settings = {"experiment_id": experiment_id} | ({"model": model} if model else {})
-        self._journal.write(
+        self._appender.write(
             Start(
                 at=time.time(),
                 format=FORMAT,
                 mode="writer",
                 settings=settings,
-                lock=self._journal.lock,
+                lock=self._appender.lock,
             )
         )
         self._turns = 0
@@ -53,16 +54,14 @@ class RunWriter:
 
         Raises `ValueError`, and writes nothing, if hakotui could not read the turn back.
         """
-        line = json.dumps(dict(turn), ensure_ascii=False).encode(errors="backslashreplace")
-        if problems := decode_turn(line).bad_values:
-            raise ValueError(problems[0])
+        data = _line_of(turn)
         with self._lock:
-            start, data = self._log.tell(), line + b"\n"
+            start = self._log.tell()
             try:
                 while data:
                     data = data[self._log.write(data) :]
             except OSError:
-                self._journal.write(Gap(at=time.time(), lost=1))  # the caller may carry on
+                self._appender.write(Gap(at=time.time(), lost=1))  # the caller may carry on
                 self._log.truncate(start)  # half a line would spoil the next turn too
                 self._log.seek(start)
                 raise
@@ -77,7 +76,7 @@ class RunWriter:
             if not self._log.closed:
                 self._log.close()
                 cause = error and redact_text(error.encode(errors="replace").decode())
-                self._journal.write(
+                self._appender.write(
                     End(
                         at=time.time(),
                         exit_code=1 if error else 0,
@@ -86,7 +85,7 @@ class RunWriter:
                         turns=self._turns,
                     )
                 )
-                self._journal.close()
+                self._appender.close()
 
     def __enter__(self) -> Self:
         return self
@@ -100,3 +99,17 @@ class RunWriter:
         is_clean = kind is None or (isinstance(error, SystemExit) and not error.code)
         cause = None if is_clean else f"{type(error).__name__}: {error}"[:2000]
         self._end(cause, interrupted=isinstance(error, KeyboardInterrupt))
+
+
+def _line_of(turn: Mapping[str, Any]) -> bytes:
+    """The turn's line in the log. Raises `ValueError` if a reader would not take it whole."""
+    try:
+        text = json.dumps(dict(turn), ensure_ascii=False)
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
+    line = text.encode(errors="backslashreplace") + b"\n"
+    if len(line) > MAX_RECORD_BYTES:
+        raise ValueError(RECORD_TOO_LARGE)
+    if problems := decode_turn(line).bad_values:
+        raise ValueError(problems[0])
+    return line

@@ -7,8 +7,8 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from hakotui.recording.appender import Journal, Warn
-from hakotui.runs.location import RUN_PREFIX, RunLocation
+from hakotui.recording.appender import Appender, Warn
+from hakotui.runner import RUN_PREFIX, experiment_of, start_time_of
 
 
 def run_folders(output_dir: Path) -> set[Path]:
@@ -20,14 +20,18 @@ def run_folders(output_dir: Path) -> set[Path]:
 
 def claim_folder(
     output_dir: Path, experiment: str | None, is_fresh: Callable[[Path], bool], warn: Warn
-) -> Journal | None:
-    """A journal in the newest fresh directory of the experiment that no other recorder has."""
-    folders = (RunLocation(folder) for folder in run_folders(output_dir))
-    own = [run for run in folders if run.started and experiment in (None, run.experiment)]
-    for run in sorted(own, key=lambda run: run.started or datetime.min, reverse=True):
+) -> Appender | None:
+    """An appender in the newest fresh directory of the experiment that no other recorder has."""
+    own = [
+        (started, folder)
+        for folder in run_folders(output_dir)
+        if (started := start_time_of(folder.name))
+        and experiment in (None, experiment_of(folder.name))
+    ]
+    for _, folder in sorted(own, reverse=True):
         with suppress(FileExistsError, FileNotFoundError, NotADirectoryError):
-            if is_fresh(run.path):
-                return Journal(run.path, warn)
+            if is_fresh(folder):
+                return Appender(folder, warn)
     return None
 
 

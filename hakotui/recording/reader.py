@@ -1,0 +1,131 @@
+"""Reading a recording line by line, into turns and facts about its run."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from hakotui.errors import InputError
+from hakotui.files.jsontext import JsonError, parse_json
+from hakotui.files.values import as_mapping
+from hakotui.recording import events
+from hakotui.recording.ending import Ending, ending_of
+from hakotui.recording.liveness import is_released
+from hakotui.recording.runner_log import RunnerLog
+from hakotui.recording.traffic import Traffic
+from hakotui.recording.wire import Place, WireAttempt, WireTurn
+
+ReadBytes = Callable[[int, int], bytes]  # takes an offset and a length
+
+
+class RecordingReader:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.traffic, self.runner = Traffic(), RunnerLog()
+        self.start: events.Start | None = None
+        self.end: events.End | None = None
+        self.gm_version: dict[str, Any] = {}
+        self.first_worlds: dict[str, Any] = {}  # by session id; of each scenario's first seed
+        self.lost_lines = 0  # that the recorder could not write
+        self.is_orphaned = False  # its recorder died without writing an end
+        self._stems_with_world: set[str] = set()  # session ids without their seed
+        self._version_request: int | None = None
+
+    @property
+    def mode(self) -> events.Mode:
+        return self.start.mode if self.start else "wrap"
+
+    @property
+    def ending(self) -> Ending | None:
+        return ending_of(
+            self.mode, self.end, self.runner, self.traffic, is_orphaned=self.is_orphaned
+        )
+
+    def recorder_just_died(self) -> bool:
+        """Whether it is gone, and that is news. Its death changes no file, so this asks."""
+        if self.end or self.is_orphaned or not (self.start and self.start.lock):
+            return False
+        return is_released(self.path, self.start.lock)
+
+    def take(self, line: bytes, offset: int) -> None:
+        """Read the next line. The turns that it completes are added to `traffic.settled`.
+
+        Raises `ValueError` for a damaged line, and `InputError` for a format that is too new.
+        """
+        event, place = events.decode_event(line), (offset, len(line))
+        if isinstance(event, events.StepRequest):
+            self._take_step(event, place)
+        elif isinstance(event, events.Response) and event.id != self._version_request:
+            self.traffic.answer(event, place)
+        else:
+            self._take_other(event, place)
+
+    def _take_step(self, event: events.StepRequest, place: Place) -> None:
+        step = event.body
+        if not (step.session_id and isinstance(step.session_id, str)):
+            raise ValueError("a step request names no session, or its body was not JSON")
+        if step.turn_number == 0 and not events.is_warm_up(step.session_id):
+            self._keep_world(step)
+        self.traffic.request(event.id, event.at, step.session_id, step, place)
+
+    def _keep_world(self, step: events.Step) -> None:
+        stem = step.session_id.rpartition("_")[0] or step.session_id
+        if stem not in self._stems_with_world:
+            with suppress(JsonError):
+                if world := parse_json(bytes(step.world_state)):
+                    self.first_worlds[step.session_id] = world
+                    self._stems_with_world.add(stem)
+
+    def _take_other(self, event: events.AnyEvent, place: Place) -> None:
+        match event:
+            case events.Request(route="version"):
+                self._version_request = event.id
+            case events.Request(session_id=str(session_id)):
+                self.traffic.request(event.id, event.at, session_id, None, place)
+            case events.Response():
+                self.gm_version = as_mapping(event.body) if event.status == 200 else {}
+            case events.Failure():
+                self.traffic.answer(event, place)
+            case events.Log():
+                self.runner.read(event.line, event.at)
+            case events.Gap():
+                self.lost_lines += max(event.lost, 1)
+            case events.Start() if event.format > events.FORMAT:
+                problem = f"has format {event.format}, which needs a newer hakotui; upgrade"
+                raise InputError(problem, self.path)
+            case events.Start():
+                self.start = event
+            case events.End():
+                self.end = event
+                timed_out = self.runner.timed_out_at is not None and not self.runner.completed
+                self.traffic.end(runner_timed_out=timed_out)
+
+
+def forget_bodies(turn: WireTurn) -> None:
+    """A run keeps every turn, so it keeps only their places."""
+    for attempt in turn.attempts:
+        attempt.step = attempt.reply = None
+
+
+def attempts_with_bodies(turn: WireTurn, read: ReadBytes) -> list[WireAttempt]:
+    """Copies of a turn's attempts, read again. Raises `ValueError` if the file has changed."""
+    attempts = []
+    for attempt in [replace(each) for each in turn.attempts]:
+        request = events.decode_event(read(*attempt.request_place))
+        attempt.step = request.body if isinstance(request, events.StepRequest) else None
+        if attempt.has_reply and attempt.answer_place:
+            attempt.reply = as_mapping(_document(attempt.answer_place, read).get("body"))
+        attempts.append(attempt)
+    return attempts
+
+
+def lines_of(turn: WireTurn, read: ReadBytes) -> list[dict[str, Any]]:
+    """A turn's events as they were recorded."""
+    pairs = [(attempt.request_place, attempt.answer_place) for attempt in turn.attempts]
+    return [_document(place, read) for pair in pairs for place in pair if place]
+
+
+def _document(place: Place, read: ReadBytes) -> dict[str, Any]:
+    return as_mapping(parse_json(read(*place)))

@@ -1,0 +1,36 @@
+"""A turn as it passed the recorder: its attempts, and where their lines are in the file."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from hakotui.recording.events import Step
+
+Place = tuple[int, int]  # the offset and length of a line
+Unsettled = Literal["pending", "crash", "schema", "abandoned"]
+
+
+class WireAttempt(Struct, gc=False):
+    """One request to the GM. Its bodies are let go once the turn is counted."""
+
+    request_place: Place
+    sent_at: float
+    llm_ms: float | None  # the gap before the request
+    step: Step | None
+    answer_place: Place | None = None  # of the response or the failure
+    gm_ms: float | None = None
+    reply: dict[str, Any] | None = None
+    has_reply: bool = False
+
+
+class WireTurn(Struct, eq=False, gc=False):
+    """A turn's requests, or a reset's one."""
+
+    session_id: str
+    number: int
+    speaker: str | None
+    attempts: list[WireAttempt]
+    is_reset: bool = False
+    state: Unsettled | None = "pending"
+    problem: str | None = None
+    left_after: float | None = None  # seconds that the runner waited before it hung up
