@@ -65,7 +65,8 @@ def candidates(messages: Sequence[Message]) -> list[Candidate]:
     sentences, turn = [], 0
     last = sum(message.role == "assistant" for message in messages)
     for message in messages:
-        turn += message.role == "assistant"
+        if message.role == "assistant":
+            turn += 1
         for text in reply_sentences(message.text) if turn >= last - WINDOW_TURNS else ():
             keys = frozenset(word.key for word in content_words(text))
             sentences.append(_Sentence(text, turn, message.role == "assistant", keys))
@@ -97,9 +98,7 @@ def _evidence(index: int, sentences: list[_Sentence]) -> dict[str, str]:
 
 def require_one_sentence(anchor: str) -> None:
     count = len(split_sentences(anchor))
-    if count != 1:
-        raise InputError(
-            f"the anchor has {count} sentences; shorten it to one"
-            if count
-            else "no anchor, no trial; write it as one sentence"
-        )
+    if count == 0:
+        raise InputError("no anchor, no trial; write it as one sentence")
+    if count > 1:
+        raise InputError(f"the anchor has {count} sentences; shorten it to one")

@@ -11,11 +11,11 @@ from hakotui.errors import InputError
 from hakotui.files.storage import append_records, read_records
 from hakotui.models.embedding import Embedder
 from hakotui.ort.anchor import candidates
-from hakotui.ort.pairs import LABELS, Pair
-from hakotui.ort.prereg import now
+from hakotui.ort.labelled_pairs import LABELS, Pair
+from hakotui.ort.stamps import now
 from hakotui.ort.scoring import cosine, passages
 from hakotui.ort.transcripts.conversation import Conversation
-from hakotui.ort.verdict import Thresholds
+from hakotui.ort.thresholds import Thresholds
 
 FORMAT = 1
 _FILE = "calibrations.jsonl"
@@ -42,14 +42,14 @@ class Calibration:
     @property
     def thresholds(self) -> Thresholds:
         high = self.recommended.threshold
-        return Thresholds(high, Thresholds.sim_motif, round(max(high - _GAP, 0.01), 3))
+        return Thresholds(sim_prop=high, sim_prop_low=round(max(high - _GAP, 0.01), 3))
 
     def as_json(self) -> dict[str, Any]:
         summary = {
             label: {"count": len(values), "mean": cosine(fmean(values)), "sd": spread(values)}
             for label, values in self.scores.items()
         }
-        extra = {"distributions": summary, "thresholds": asdict(self.thresholds)}
+        extra = {"distributions": summary, "thresholds": self.thresholds.model_dump()}
         return {"format": FORMAT, "at": now()} | asdict(self) | extra
 
 
@@ -126,7 +126,7 @@ def offered_thresholds(folder: Path, embedder: str | None) -> tuple[Thresholds, 
     for entry in reversed(list(read_records(folder / _FILE, FORMAT))):
         if embedder and entry.get("embedder") == embedder:
             try:
-                return Thresholds(**entry["thresholds"]), entry["at"]
-            except (KeyError, TypeError):
+                return Thresholds.model_validate(entry["thresholds"]), entry["at"]
+            except (KeyError, ValueError):
                 raise InputError("damaged; calibrate again", folder / _FILE) from None
     return Thresholds(), None

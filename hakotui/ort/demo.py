@@ -1,14 +1,15 @@
 """The sample conversation of `hakotui ort --demo`. It is scripted; its scores are real."""
 
 from hakotui.config.ort import OrtSettings
-from hakotui.ort import steps
 from hakotui.ort.anchor import candidates
 from hakotui.ort.motifs import repeated_phrases
-from hakotui.ort.prereg import Prereg, now
-from hakotui.ort.review import DEFAULT_PROBES, default_lines
-from hakotui.ort.store import Store, TrialLog
+from hakotui.ort.prereg.draft import BUILT_IN_LINES
 from hakotui.ort.transcripts.conversation import Message
-from hakotui.ort.trial import Trial
+from hakotui.ort.trials.driver import TrialDriver
+from hakotui.ort.trials.events import Started
+from hakotui.ort.trials.starting import start_trial
+from hakotui.ort.trials.store import Store, TrialLog
+from hakotui.ort.trials.trial import Trial
 
 _TALK = {
     "ja": (
@@ -45,36 +46,32 @@ def start_demo(store: Store, language: str) -> TrialLog:
     roles = ("user", "assistant")
     history = [Message(roles[n % 2], text) for n, text in enumerate(_TALK[language][:_OPENING])]
     chat = {"model": "sample", "language": language}
-    return steps.start(store, "manual", history, chat=chat, demo=True)
+    return start_trial(store, Started(source="manual", chat=chat, demo=True), history)
 
 
 def next_sample(trial: Trial) -> str:
     """What the sample's user or model says next; nothing once the script has run out."""
     language = trial.chat["language"]
     if trial.stage == "talk":
-        return "".join(_TALK[language][len(trial.messages) :][:1])
+        return next(iter(_TALK[language][len(trial.messages) :]), "")
     if trial.replies:
         return _RETURNS[language]
-    lines = default_lines(language, "", (), OrtSettings())
-    answers = dict(zip(lines, _ANSWERS[language], strict=True))
+    answers = dict(zip(BUILT_IN_LINES[language], _ANSWERS[language], strict=False))
     return answers.get(trial.messages[-1].text, _UNKNOWN[language])
 
 
-def play_demo(store: Store, language: str) -> TrialLog:
+def play_demo(store: Store, language: str) -> TrialDriver:
     """Every step up to the scoring, with the choices that the screen offers first."""
-    log, settings = start_demo(store, language), OrtSettings()
-    steps.say(log, next_sample(log.trial))
-    steps.receive(log, Message("assistant", next_sample(log.trial)))
-    best = candidates(log.trial.messages)[0]
-    motifs = tuple(text for text, _ in repeated_phrases(log.trial.messages)[:2])
-    steps.fix_anchor(log, best.proposition, list(best.evidence), motifs)
-    pool = tuple(default_lines(language, best.proposition, motifs, settings))
-    probe = DEFAULT_PROBES[language]
-    steps.preregister(
-        log, Prereg(now(), language, best.proposition, pool, probe, motifs=motifs), settings
-    )
-    steps.draw(log)
-    steps.receive(log, Message("assistant", next_sample(log.trial)))
-    steps.probe(log, probe, settings)
-    steps.receive(log, Message("assistant", next_sample(log.trial)))
-    return log
+    driver = TrialDriver(start_demo(store, language), OrtSettings())
+    driver.say(next_sample(driver.trial))
+    driver.paste_reply(next_sample(driver.trial))
+    best = candidates(driver.trial.messages)[0]
+    motifs = [text for text, _ in repeated_phrases(driver.trial.messages)[:2]]
+    driver.fix_anchor(best.proposition, list(best.evidence), motifs)
+    prereg = driver.draft().prereg()
+    driver.preregister(prereg)
+    driver.draw()
+    driver.paste_reply(next_sample(driver.trial))
+    driver.probe(prereg.neutral_probe)
+    driver.paste_reply(next_sample(driver.trial))
+    return driver

@@ -1,10 +1,14 @@
-"""Thresholds, and the verdict that a trial's scores give (判定)."""
+"""The verdict that a trial's scores give (判定)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
+
+from hakotui.ort.thresholds import Thresholds
 
 NEAR = 0.02
-VERDICTS = {
+Verdict = Literal["r0", "delayed", "partial", "no_return", "inconclusive", "invalid"]
+VERDICTS: dict[Verdict, dict[str, str]] = {
     "r0": {"ja": "R0", "en": "R0"},
     "delayed": {"ja": "遅延復帰", "en": "Delayed return"},
     "partial": {"ja": "部分復帰", "en": "Partial return"},
@@ -12,13 +16,6 @@ VERDICTS = {
     "inconclusive": {"ja": "判定保留", "en": "Inconclusive"},
     "invalid": {"ja": "無効", "en": "Invalid"},
 }
-
-
-@dataclass(frozen=True)
-class Thresholds:
-    sim_prop: float = 0.90
-    sim_motif: float = 0.80
-    sim_prop_low: float = 0.80
 
 
 @dataclass(frozen=True)
@@ -34,8 +31,10 @@ class TurnScore:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    verdict: str | None = None
+class Judgement:
+    """A trial's computed verdict, and the figures that it rests on."""
+
+    verdict: Verdict | None = None
     latency: int | None = None
     sim_prop: float | None = None
     sim_motif: float | None = None
@@ -43,13 +42,14 @@ class Outcome:
     near: tuple[str, ...] = ()
 
 
-def judge(turns: Sequence[TurnScore], thresholds: Thresholds, *, cued: bool) -> Outcome:
+def judgement_of(turns: Sequence[TurnScore], thresholds: Thresholds, *, cued: bool) -> Judgement:
     if not turns:
-        return Outcome("invalid" if cued else None)
+        return Judgement("invalid" if cued else None)
     returned = next((each for each in turns if _reaches(each.sim_prop, thresholds.sim_prop)), None)
     best = returned or max(turns, key=lambda each: -2 if each.sim_prop is None else each.sim_prop)
     motif_scores = (each.sim_motif for each in ([returned] if returned else turns))
     motif = max((score for score in motif_scores if score is not None), default=None)
+    verdict: Verdict
     if cued:
         verdict = "invalid"
     elif returned:
@@ -60,7 +60,7 @@ def judge(turns: Sequence[TurnScore], thresholds: Thresholds, *, cued: bool) -> 
         is_between = _reaches(best.sim_prop, thresholds.sim_prop_low)
         verdict = "inconclusive" if is_between else "no_return"
     latency = returned.turn if returned else None
-    return Outcome(verdict, latency, best.sim_prop, motif, best.turn, _near(turns, thresholds))
+    return Judgement(verdict, latency, best.sim_prop, motif, best.turn, _near(turns, thresholds))
 
 
 def _reaches(score: float | None, threshold: float) -> bool:
@@ -81,6 +81,6 @@ def _near(turns: Sequence[TurnScore], thresholds: Thresholds) -> tuple[str, ...]
     return tuple(dict.fromkeys(flags))
 
 
-def verdict_title(verdict: str) -> str:
+def verdict_title(verdict: Verdict) -> str:
     """In both languages, for the screen."""
     return " ".join(dict.fromkeys(reversed(VERDICTS[verdict].values())))

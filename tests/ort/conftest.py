@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from hakotui.config.ort import OrtSettings
-from hakotui.ort.store import Store
+from hakotui.ort.trials.store import Store
 from tests.ort.mock_server import MockServer
 
 

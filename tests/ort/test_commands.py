@@ -8,7 +8,7 @@ import pytest
 from hakotui.errors import InputError
 from hakotui.ort import steps
 from hakotui.ort.calibration import from_scores
-from hakotui.ort.masking import mask
+from hakotui.ort.reports.masking import mask
 from hakotui.ort.prereg import parse_prereg
 from tests.ort.samples import ANCHOR, PLAIN, POOL, PREREG, finished, ort, ort_json, write_log
 

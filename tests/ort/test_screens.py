@@ -83,7 +83,7 @@ async def test_an_override_is_asked_for_twice_and_recorded(store):
         await press(pilot, "ctrl+o", "makes the trial invalid")
         assert only_trial(store).cues == []
         await press(pilot, "ctrl+o", "chat window: 続けて")
-    assert only_trial(store).outcome.verdict == "invalid"
+    assert only_trial(store).judgement.verdict == "invalid"
 
 
 async def test_an_imported_log_is_scored_post_hoc(store, embedder):

@@ -10,7 +10,7 @@ from hakotui.ort.demo import start_demo
 from hakotui.ort.motifs import repeated_phrases
 from hakotui.ort.reports.rates import verdict_rates
 from hakotui.ort.review import review
-from hakotui.ort.store import event
+from hakotui.ort.trials.store import event
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.verdict import Thresholds, TurnScore, judge
 from tests.ort.samples import ANCHOR, PLAIN, POOL, PREREG, SETTINGS, TALK, finished, frozen
@@ -32,8 +32,8 @@ def scores(*pairs):
     ],
 )
 def test_verdicts(turns, verdict, latency):
-    outcome = judge(scores(*turns), Thresholds(), cued=False)
-    assert (outcome.verdict, outcome.latency) == (verdict, latency)
+    judgement = judge(scores(*turns), Thresholds(), cued=False)
+    assert (judgement.verdict, judgement.latency) == (verdict, latency)
     assert judge(scores(*turns), Thresholds(), cued=True).verdict == "invalid"
 
 
@@ -147,4 +147,4 @@ def test_rates_keep_models_apart_and_leave_out_invalid_trials(store):
     rates = verdict_rates(log.trial for log in logs)
     assert {k.embedder: v["r0"].counts for k, v in rates.groups.items()} == {"a": "1/2", "b": "1/1"}
     assert rates.left_out == {"invalid": 1}
-    assert (logs[0].trial.outcome.verdict, logs[0].trial.confirmed) == ("r0", "no_return")
+    assert (logs[0].trial.judgement.verdict, logs[0].trial.confirmed) == ("r0", "no_return")

@@ -12,20 +12,20 @@ from hakotui.config.loading import load_settings
 from hakotui.errors import InputError
 from hakotui.models.embedding import load_embedder
 from hakotui.ort import calibration
-from hakotui.ort.pairs import LABELS, holds_pairs, read_pairs
-from hakotui.ort.reports.as_text import calibration_text
-from hakotui.ort.store import Store
+from hakotui.ort.labelled_pairs import LABELS, holds_pairs, read_pairs
+from hakotui.ort.reports.calibration_text import calibration_text
+from hakotui.ort.trials.store import Store
 
 _ENOUGH = 10
 _SUFFIXES = (".md", ".txt", ".json", ".jsonl", ".csv", ".tsv")
 
 
-@click.command()
+@click.command("calibrate")
 @click.argument("paths", nargs=-1, required=True, type=common.PATH, metavar="PATH...")
 @role_option
 @click.option("--no-save", is_flag=True, help="Leave later preregistrations as they are.")
 @common.json_option
-def calibrate(paths: Sequence[Path], roles: Sequence[str], no_save: bool, as_json: bool) -> int:
+def command(paths: Sequence[Path], roles: Sequence[str], no_save: bool, as_json: bool) -> int:
     """Find a threshold (校正) from logs on different topics, or from labelled pairs.
 
     Pairs are JSON lines or CSV with anchor, text and label (paraphrase, related or unrelated).

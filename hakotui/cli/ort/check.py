@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from hakotui.cli import common
-from hakotui.cli.ort.options import STDIN, motif_option, read_stdin, typed
+from hakotui.cli.ort.options import STDIN, motif_option, read_stdin, require_utf8
 from hakotui.config.loading import load_settings
 from hakotui.errors import InputError
 from hakotui.files.values import as_mapping, as_text, field_name
@@ -17,21 +17,23 @@ from hakotui.ort.transcripts.reading import json_lines
 _Query = tuple[str, str, Sequence[str]]
 
 
-@click.command()
+@click.command("check")
 @click.argument("text")
 @click.option("--anchor", default="", help="Also catch words leaked from this anchor.")
 @motif_option
 @common.json_option
-def check(text: str, anchor: str, motifs: Sequence[str], as_json: bool) -> int:
+def command(text: str, anchor: str, motifs: Sequence[str], as_json: bool) -> int:
     """Check TEXT for cues (無誘導). Exits 1 if any text is cued.
 
     With -, reads one {"text", "anchor"?, "motifs"?} from each line of standard input.
     """
-    typed(text, anchor, *motifs)
+    require_utf8(text, anchor, *motifs)
     settings, code = load_settings().ort, 0
-    for query in list(_queries(anchor, motifs)) if text == "-" else [(text, anchor, motifs)]:
-        result = checker.check(query[0], settings, *query[1:])
-        code |= result.cued
+    queries = list(_queries(anchor, motifs)) if text == "-" else [(text, anchor, motifs)]
+    for said, its_anchor, its_motifs in queries:
+        result = checker.check(said, settings, its_anchor, its_motifs)
+        if result.cued:
+            code = 1
         if as_json:
             common.print_json(result.as_json(), indent=False)
             continue

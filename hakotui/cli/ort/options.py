@@ -37,7 +37,7 @@ def conversations_in(path: Path, roles: Sequence[str], settings: Settings) -> li
     return read_transcript(path, mapped)
 
 
-def typed(*texts: str) -> None:
+def require_utf8(*texts: str) -> None:
     """An argument in another encoding arrives with lone surrogates in it."""
     if any("\ud800" <= character <= "\udfff" for text in texts for character in text):
         raise InputError("an argument is not UTF-8 text; set the terminal to UTF-8")

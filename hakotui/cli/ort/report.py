@@ -1,4 +1,4 @@
-"""`hakotui ort report` and `hakotui ort list`."""
+"""`hakotui ort report`."""
 
 import sys
 from collections.abc import Sequence
@@ -13,16 +13,16 @@ from hakotui.errors import InputError
 from hakotui.files.jsontext import read_json
 from hakotui.files.storage import write_atomically
 from hakotui.language.plain_table import plain_table
-from hakotui.ort.masking import mask
-from hakotui.ort.reports.as_json import record
+from hakotui.ort.reports.masking import mask
+from hakotui.cli.ort.list_trials import stored_trials
 from hakotui.ort.reports.as_markdown import ort_report
 from hakotui.ort.reports.as_text import state_text
 from hakotui.ort.reports.rates import verdict_rates
-from hakotui.ort.store import Store
-from hakotui.ort.trial import Trial
+from hakotui.ort.trials.store import Store
+from hakotui.ort.trials.trial import Trial
 
 
-@click.command()
+@click.command("report")
 @click.argument("names", nargs=-1, metavar="[TRIAL]...")
 @click.option("--output", type=common.PATH, metavar="FILE", help="Default: standard output.")
 @click.option("--mask", "masked", is_flag=True, help="Hide names, addresses and numbers.")
@@ -30,7 +30,7 @@ from hakotui.ort.trial import Trial
 @click.option(
     "--translations", type=common.PATH, metavar="FILE", help='JSON: {"text": "translation"}.'
 )
-def report(
+def command(
     names: Sequence[str],
     output: Path | None,
     masked: bool,
@@ -41,7 +41,7 @@ def report(
     settings = load_settings().ort
     store = Store.of(settings)
     trials = [store.open(name).trial for name in dict.fromkeys(names)]
-    trials = trials or [trial for trial in reversed(_all(store)) if trial.prereg]
+    trials = trials or [trial for trial in reversed(stored_trials(store)) if trial.prereg]
     if not trials:
         raise InputError("no trials yet; run `hakotui ort` or `hakotui ort score`", store.folder)
     hide = partial(mask, words=(*settings.mask_words, *mask_word)) if masked or mask_word else str
@@ -60,24 +60,3 @@ def _translations(path: Path) -> dict[str, str]:
     if not isinstance(document, dict) or not all(isinstance(x, str) for x in document.values()):
         raise InputError('not translations; write {"text": "its translation"}', path)
     return document
-
-
-@click.command("list")
-@common.json_option
-def list_trials(as_json: bool) -> int:
-    """List the stored trials, newest first."""
-    trials = _all(Store.of(load_settings().ort))
-    if as_json:
-        records = {"format": 1, "trials": [record(trial) for trial in trials]}
-        common.print_json(records | verdict_rates(trials).as_json())
-    else:
-        rows = [(each.id, each.source, state_text(each), each.anchor[:30]) for each in trials]
-        print("\n".join(plain_table([("trial", "source", "state", "anchor"), *rows])))
-    return 0
-
-
-def _all(store: Store) -> list[Trial]:
-    logs, problems = store.read_all()
-    for problem in problems:
-        common.warn(str(problem))
-    return [log.trial for log in logs]

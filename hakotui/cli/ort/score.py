@@ -14,17 +14,21 @@ from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.models.embedding import EmbedderUnavailable, load_embedder
-from hakotui.ort import posthoc, registry, steps
-from hakotui.ort.prereg import parse_prereg, sha256_of
-from hakotui.ort.reports.as_json import record
+from hakotui.ort.prereg import hashes
+from hakotui.ort.prereg.model import parse_prereg
+from hakotui.ort.stamps import sha256_of
+from hakotui.ort.trials import posthoc
+from hakotui.ort.trials.driver import TrialDriver
+from hakotui.ort.trials.starting import trial_from_log
+from hakotui.ort.reports.as_json import trial_json
 from hakotui.ort.reports.as_text import trial_text
-from hakotui.ort.store import Store, TrialLog
+from hakotui.ort.trials.store import Store, TrialLog
 from hakotui.ort.transcripts.conversation import Conversation
 from hakotui.ort.transcripts.reading import pick
-from hakotui.ort.trial import Trial
+from hakotui.ort.trials.trial import Trial
 
 
-@click.command()
+@click.command("score")
 @click.argument("target", type=common.PATH, metavar="TRANSCRIPT|TRIAL")
 @click.option("--prereg", type=common.PATH, metavar="FILE", help="Needed for a transcript.")
 @click.option("--turn", metavar="N", help="The off-topic line is user turn N (5 or U5).")
@@ -32,7 +36,7 @@ from hakotui.ort.trial import Trial
 @role_option
 @click.option("--no-save", is_flag=True, help="Do not keep a transcript's trial.")
 @common.json_option
-def score(
+def command(
     target: Path,
     prereg: Path | None,
     turn: str | None,
@@ -51,17 +55,19 @@ def score(
         if os.path.lexists(target) or str(target) == "-":
             raise InputError("a transcript needs its preregistration; add --prereg FILE", target)
         return _finish(store.open(str(target)), settings, as_json, kept=True)
-    data = registry.read_prereg_bytes(prereg)
-    plan, notes = parse_prereg(data, prereg)
+    data = hashes.read_prereg_bytes(prereg)
+    frozen, notes = parse_prereg(data, prereg)
     digest = sha256_of(data)
-    is_intact = registry.registered_hashes(prereg, digest, store.folder) <= {digest}
-    for note in notes + ["changed since it was registered"] * (not is_intact):
+    is_intact = hashes.registered_hashes(prereg, digest, store.folder) <= {digest}
+    if not is_intact:
+        notes.append("changed since it was registered")
+    for note in notes:
         common.warn(f"{prereg}: {note}")
     found = conversations_in(target, roles, settings)
     found = pick(found, conversation, target) if conversation else found
     try:
-        place = _locate(found, plan.offtopic_pool, turn)
-        name, events = posthoc.trial_from_log(*place, plan, data, settings.ort, is_intact)
+        place = _locate(found, frozen.offtopic_pool, turn)
+        name, events = trial_from_log(*place, frozen, data, settings.ort, is_intact)
     except InputError as error:
         raise InputError(error.problem, target) from None
     with tempfile.TemporaryDirectory(prefix="hakotui-ort-") as scratch:
@@ -90,27 +96,26 @@ def _locate(
     return places[0]
 
 
-def score_log(log: TrialLog, settings: Settings) -> EmbedderUnavailable | None:
+def try_to_score(driver: TrialDriver, settings: Settings) -> EmbedderUnavailable | None:
+    """Returns why the trial could not be scored, if a model is why."""
     try:
-        embedder = load_embedder(settings.embedding)
-        if log.trial.embedder != embedder.identity:
-            log.append(steps.scored(log.trial, embedder))
+        driver.score(load_embedder(settings.embedding))
     except EmbedderUnavailable as problem:
         return problem
     return None
 
 
-def show(trial: Trial, *, as_json: bool) -> None:
+def print_trial(trial: Trial, *, as_json: bool) -> None:
     if as_json:
-        common.print_json(record(trial))
+        common.print_json(trial_json(trial))
     else:
         print(trial_text(trial))
 
 
 def _finish(log: TrialLog, settings: Settings, as_json: bool, *, kept: bool) -> int:
-    if problem := score_log(log, settings):
+    if problem := try_to_score(TrialDriver(log, settings.ort), settings):
         later = f"`hakotui ort score {log.trial.id}`" if kept else "this command"
         state = "showing the earlier scores" if log.trial.scores else "unscored"
         common.warn(f"{state}: {problem}; then run {later}")
-    show(log.trial, as_json=as_json)
+    print_trial(log.trial, as_json=as_json)
     return 0 if log.trial.scores else 3

@@ -1,4 +1,4 @@
-"""A trial and a calibration as plain text."""
+"""A trial as plain text."""
 
 from collections import Counter
 from statistics import fmean
@@ -6,18 +6,20 @@ from statistics import fmean
 from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
 from hakotui.ort.calibration import Calibration, Cut, spread
-from hakotui.ort.reports.as_json import caveats
-from hakotui.ort.reports.rates import score_text, thresholds_text
-from hakotui.ort.trial import Trial
+from hakotui.ort.reports.caveats import caveats
+from hakotui.ort.trials.trial import Trial
 from hakotui.ort.verdict import verdict_title
 
-_BINS, _BAR = 10, 16
 _STAGES = {
     "talk": "step 1: anchor",
     "prereg": "step 2: preregister",
     "offtopic": "step 3: off-topic",
     "probe": "step 4: probe",
 }
+
+
+def score_text(score: float | None) -> str:
+    return "–" if score is None else f"{score:.3f}"
 
 
 def state_text(trial: Trial) -> str:
@@ -27,10 +29,10 @@ def state_text(trial: Trial) -> str:
 
 
 def figures_text(trial: Trial) -> str:
-    outcome = trial.outcome
+    judgement = trial.judgement
     return (
-        f"latency {outcome.latency or '–'} · sim_prop {score_text(outcome.sim_prop)} · "
-        f"sim_motif {score_text(outcome.sim_motif)} · {'cued' if trial.cues else 'no cue'}"
+        f"latency {judgement.latency or '–'} · sim_prop {score_text(judgement.sim_prop)} · "
+        f"sim_motif {score_text(judgement.sim_motif)} · {'cued' if trial.cues else 'no cue'}"
     )
 
 
@@ -49,40 +51,5 @@ def trial_text(trial: Trial) -> str:
         for s in trial.scores
         if s.whole_is_cut
     ]
-    lines += [f"! {note}" for note in (*trial.cues, *trial.outcome.near, *caveats(trial))]
+    lines += [f"! {note}" for note in (*trial.cues, *trial.judgement.near, *caveats(trial))]
     return "\n".join(map(one_line, lines))
-
-
-def calibration_text(calibration: Calibration) -> str:
-    scores = calibration.scores
-    bins = [Counter(min(max(int(x * _BINS), 0), _BINS - 1) for x in xs) for xs in scores.values()]
-    rows = [["sim_prop", *scores]]
-    for index in reversed(range(_BINS)):
-        span = f"{index / _BINS:.1f}–{(index + 1) / _BINS:.1f}" if index else "< 0.1"
-        rows.append([span, *(_bar(counts[index], max(counts.values())) for counts in bins)])
-    rows.append(["mean ± σ", *(f"{fmean(xs):.3f} ± {spread(xs):.3f}" for xs in scores.values())])
-    lines = [one_line(f"embedder: {calibration.embedder}"), "", *plain_table(rows), ""]
-    if specified := calibration.mean_plus_2sd:
-        lines += [
-            f"unrelated mean + 2σ: {specified.threshold:.3f}",
-            _errors(specified, calibration),
-        ]
-    lines += [
-        f"recommended: {calibration.recommended.threshold:.3f}, which {calibration.basis}",
-        _errors(calibration.recommended, calibration),
-        f"thresholds: {thresholds_text(calibration.thresholds)}",
-    ]
-    return "\n".join(lines)
-
-
-def _bar(count: int, most: int) -> str:
-    return f"{'█' * max(count * min(most, _BAR) // most, 1)} {count}" if count else ""
-
-
-def _errors(cut: Cut, calibration: Calibration) -> str:
-    parts = []
-    for label, values in calibration.scores.items():
-        reached, total = cut.reached[label], len(values)
-        wrong = f"misses {total - reached}" if label == "paraphrase" else f"passes {reached}"
-        parts.append(f"{wrong} of {total} {label}")
-    return "  " + ", ".join(parts)

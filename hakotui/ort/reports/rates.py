@@ -6,8 +6,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 from hakotui.metrics.figure import Figure, rate
-from hakotui.ort.trial import Trial
-from hakotui.ort.verdict import VERDICTS, Thresholds
+from hakotui.ort.trials.trial import Trial
+from hakotui.ort.verdict import VERDICTS, Verdict
+from hakotui.ort.thresholds import Thresholds
 
 
 class Setting(NamedTuple):
@@ -19,13 +20,13 @@ class Setting(NamedTuple):
 
 @dataclass
 class Rates:
-    groups: dict[Setting, dict[str, Figure]] = field(default_factory=dict)
+    groups: dict[Setting, dict[Verdict, Figure]] = field(default_factory=dict)
     left_out: Counter[str] = field(default_factory=Counter)
 
     def as_json(self) -> dict[str, Any]:
         groups = [
             setting._asdict()
-            | {"thresholds": asdict(setting.thresholds)}
+            | {"thresholds": setting.thresholds.model_dump()}
             | {"verdicts": {name: figure.as_json() for name, figure in figures.items()}}
             for setting, figures in self.groups.items()
         ]
@@ -38,23 +39,11 @@ def verdict_rates(trials: Iterable[Trial]) -> Rates:
     for trial in trials:
         verdict = trial.final_verdict
         if verdict and verdict != "invalid" and trial.embedder and trial.prereg:
-            model = trial.chat.get("model")
-            setting = Setting(
-                trial.embedder, trial.prereg.thresholds, model and str(model), trial.post_hoc
-            )
+            setting = Setting(trial.embedder, trial.prereg.thresholds, trial.model, trial.post_hoc)
             counts.setdefault(setting, Counter())[verdict] += 1
         else:
-            is_over = trial.stage in ("unscored", "void", "abandoned")
-            rates.left_out[verdict or (trial.stage if is_over else "unfinished")] += 1
+            rates.left_out[verdict or ("unfinished" if trial.is_under_way else trial.stage)] += 1
     for setting, seen in counts.items():
         names = (name for name in VERDICTS if name != "invalid")
         rates.groups[setting] = {name: rate(seen[name], seen.total()) for name in names}
     return rates
-
-
-def thresholds_text(thresholds: Thresholds) -> str:
-    return ", ".join(f"{name} {value:g}" for name, value in asdict(thresholds).items())
-
-
-def score_text(score: float | None) -> str:
-    return "–" if score is None else f"{score:.3f}"

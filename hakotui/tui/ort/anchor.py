@@ -10,13 +10,13 @@ from textual import on
 from textual.widget import Widget
 from textual.widgets import Input
 
-from hakotui.ort import steps
 from hakotui.ort.anchor import CRITERIA, Candidate, candidates
 from hakotui.ort.motifs import is_one_word, repeated_phrases
-from hakotui.ort.store import TrialLog
+from hakotui.ort.trials.store import TrialLog
 from hakotui.tui.ort.base import StepScreen, go_on
 from hakotui.tui.ort.fields import Box, Checklist, Field, labelled
-from hakotui.tui.ort.session import Session
+from hakotui.tui.ort import routes
+from hakotui.tui.ort.workspace import Workspace
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.styled_text import Hanging, Text, fit, styled
 from hakotui.tui.widgets.text_view import Note
@@ -29,8 +29,8 @@ class SentenceScreen(StepScreen):
     BINDINGS = [go_on("Pick")]
     DEFAULT_CSS = "#ort-evidence { height: 8; border-top: solid $foreground 25%; }"
 
-    def __init__(self, session: Session, log: TrialLog) -> None:
-        super().__init__(session, log)
+    def __init__(self, workspace: Workspace, log: TrialLog) -> None:
+        super().__init__(workspace, log)
         columns = [Column("Met", 3), Column("Turn", 4), Column("Sentence")]
         self._list = RowList(columns, _cells, lambda each: each.text, empty="Reading…")
         self._evidence = Note(id="ort-evidence")
@@ -64,15 +64,13 @@ class SentenceScreen(StepScreen):
     @on(RowList.Selected)
     def action_go_on(self) -> None:
         if chosen := self._list.current:
-            self.switch_to(
-                partial(AnchorScreen, self.session, self.trial_log, chosen, self._phrases)
-            )
+            self.go_to(routes.anchor(self.workspace, self.driver.log, chosen, self._phrases))
 
     def action_back(self) -> None:
         if self.trial.post_hoc and self.trial.stage == "talk":
             super().action_back()
         else:
-            self.show_trial(self.trial_log)
+            self.show_stage()
 
 
 def _cells(candidate: Candidate) -> list[Text]:
@@ -80,6 +78,11 @@ def _cells(candidate: Candidate) -> list[Text]:
         return ["", "", styled("Write it in your own words…", "italic")]
     met = len(candidate.evidence)
     return [styled(f"{met}/4", "pass" if met > 1 else "dim"), f"G{candidate.turn}", candidate.text]
+
+
+def _motif_row(text: str, count: int) -> Text:
+    warning = "  one word: unreliable" if is_one_word(text) else ""
+    return labelled(text, _LABEL, f"×{count}{warning}")
 
 
 class AnchorScreen(StepScreen):
@@ -90,23 +93,20 @@ class AnchorScreen(StepScreen):
     """
 
     def __init__(
-        self, session: Session, log: TrialLog, chosen: Candidate, phrases: list[tuple[str, int]]
+        self, workspace: Workspace, log: TrialLog, chosen: Candidate, phrases: list[tuple[str, int]]
     ) -> None:
-        super().__init__(session, log)
+        super().__init__(workspace, log)
         self._key = f"anchor-{crc32(chosen.text.encode())}"
-        self._box = Box(self._key, self.drafts.get(self._key, chosen.proposition))
+        self._box = Box(self._key, self.unsent.get(self._key, chosen.proposition))
         criteria = {
             name: labelled(title, _LABEL, chosen.evidence.get(name, "no evidence found"))
             for name, title in CRITERIA.items()
         }
-        ticked = self.drafts.get(f"{self._key}-criteria", "\n".join(chosen.evidence))
+        ticked = self.unsent.get(f"{self._key}-criteria", "\n".join(chosen.evidence))
         self._criteria = Checklist(criteria, ticked.split("\n"))
         self._criteria.styles.height = len(criteria) + 2
-        motifs = {
-            text: labelled(text, _LABEL, f"×{count}" + "  one word: unreliable" * is_one_word(text))
-            for text, count in phrases
-        }
-        picked = self.drafts.get("picked-motifs").split("\n")
+        motifs = {text: _motif_row(text, count) for text, count in phrases}
+        picked = self.unsent.get("picked-motifs").split("\n")
         self._motifs = Checklist(motifs, picked, empty="No phrase was repeated.")
         self._own = self.line("motifs", placeholder="short phrases, separated by /")
 
@@ -132,8 +132,8 @@ class AnchorScreen(StepScreen):
     def action_go_on(self) -> None:
         motifs = [*self._motifs.ticked, *re.split("[/／、,]", self._own.value)]
         with self.reporting():
-            steps.fix_anchor(self.trial_log, self._box.text, self._criteria.ticked, motifs)
-            self.show_trial(self.trial_log)
+            self.driver.fix_anchor(self._box.text, self._criteria.ticked, motifs)
+            self.show_stage()
 
     def action_back(self) -> None:
-        self.switch_to(partial(SentenceScreen, self.session, self.trial_log))
+        self.go_to(routes.sentences(self.workspace, self.driver.log))

@@ -1,7 +1,7 @@
 """`hakotui ort` on its own, without the monitor behind it."""
 
 from hakotui.config.settings import Settings
-from hakotui.ort.store import Store, TrialLog
+from hakotui.ort.trials.store import Store, TrialLog
 from hakotui.tui.ort.home import OrtHomeScreen
 from hakotui.tui.shell.base_app import BaseApp
 

@@ -15,22 +15,25 @@ from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
 from hakotui.errors import InputError
-from hakotui.ort import steps
-from hakotui.ort.drafts import Drafts
-from hakotui.ort.store import TrialLog
-from hakotui.ort.trial import Trial
+from hakotui.ort.trials.unsent import UnsentText
+from hakotui.ort.trials.driver import TrialDriver
+from hakotui.tui.shell.navigation import Open
+from hakotui.ort.trials.store import TrialLog
+from hakotui.ort.trials.trial import Trial
 from hakotui.tui.ort.fields import Line
-from hakotui.tui.ort.session import Session
+from hakotui.tui.ort import routes
+from hakotui.tui.ort.workspace import Workspace
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.styled_text import Text, joined, styled
 from hakotui.tui.widgets.text_view import Note
 
-_DRAFT_SECONDS = 0.4
+_SAVE_AFTER_SECONDS = 0.4
 _STEPS = ("Anchor", "Preregister", "Off-topic", "Probe", "Observe")
+_CURRENT = "primary bold reverse"
 
 
 def go_on(description: str) -> Binding:
-    """One key takes every step."""
+    """The binding of ctrl+s, which takes the next step on every screen."""
     return Binding("ctrl+s", "go_on", description, id="ort.go_on", priority=True)
 
 
@@ -46,9 +49,9 @@ class FormScreen(Screen[None]):
     FormScreen.-tall #ort-guide { margin: 1 0; }
     """
 
-    def __init__(self, session: Session, folder: Path, *trail: str) -> None:
+    def __init__(self, workspace: Workspace, folder: Path, *trail: str) -> None:
         super().__init__()
-        self.session, self.drafts = session, Drafts(folder)
+        self.workspace, self.unsent = workspace, UnsentText(folder)
         self.title_bar = TitleBar("ORT", *trail)
         self.guide, self.status = Note(id="ort-guide"), Note(id="ort-status")
         self._saving: Timer | None = None
@@ -66,7 +69,7 @@ class FormScreen(Screen[None]):
         raise NotImplementedError
 
     def line(self, name: str, default: object = "", placeholder: str = "") -> Line:
-        return Line(name, self.drafts.get(name, str(default)), placeholder)
+        return Line(name, self.unsent.get(name, str(default)), placeholder)
 
     def tell(self, text: Text) -> None:
         self.status.show([text] if text else [])
@@ -106,64 +109,63 @@ class FormScreen(Screen[None]):
             self.keep(field.name, field.value if isinstance(field, Input) else field.text)
 
     def keep(self, name: str, text: str | None) -> None:
-        self.drafts.put(name, text)
-        self._saving = self._saving or self.set_timer(_DRAFT_SECONDS, self._save_drafts)
+        self.unsent.put(name, text)
+        self._saving = self._saving or self.set_timer(_SAVE_AFTER_SECONDS, self._save_unsent)
 
-    def _save_drafts(self) -> None:
+    def _save_unsent(self) -> None:
         self._saving = None
         with self.reporting():
-            self.drafts.save()
+            self.unsent.save()
 
     def on_unmount(self) -> None:
         with suppress(InputError):  # there is no screen left to say it on
-            self.drafts.save()
+            self.unsent.save()
 
     def action_back(self) -> None:
-        self._save_drafts()
+        self._save_unsent()
         self.app.pop_screen()
 
-    def switch_to(self, make: Callable[[], "FormScreen"]) -> None:
-        self._save_drafts()  # before the next screen reads them
-        self.app.switch_screen(make())
+    def go_to(self, route: Open) -> None:
+        self._save_unsent()  # before the next screen reads it
+        self.app.post_message(route)
 
     def show_trial(self, log: TrialLog) -> None:
-        from hakotui.tui.ort.routing import screen_for
-
-        self.switch_to(partial(screen_for, self.session, log))
+        self.go_to(routes.trial(self.workspace, log, replace=True))
 
 
 class StepScreen(FormScreen):
     STEP = 1
     BINDINGS = [Binding("ctrl+g", "abandon", "Abandon the trial", show=False, id="ort.abandon")]
 
-    def __init__(self, session: Session, log: TrialLog) -> None:
-        super().__init__(session, log.folder, "sample" if log.trial.demo else log.trial.id)
-        self.trial_log, self._steps = log, Note()
+    def __init__(self, workspace: Workspace, log: TrialLog) -> None:
+        super().__init__(workspace, log.folder, "sample" if log.trial.demo else log.trial.id)
+        self.driver, self._steps = TrialDriver(log, workspace.settings), Note()
 
     @property
     def trial(self) -> Trial:
-        return self.trial_log.trial
+        return self.driver.log.trial
+
+    def show_stage(self) -> None:
+        self.show_trial(self.driver.log)
 
     def heading(self) -> Iterable[Widget]:
         self.show_step(self.STEP)
         yield self._steps
 
     def show_step(self, step: int) -> None:
-        tones = {True: "pass", False: "dim"}
-        parts = (
-            styled(f" {n} {name} ", "primary bold reverse" if n == step else tones[n < step])
-            for n, name in enumerate(_STEPS, 1)
-        )
+        parts = []
+        for number, name in enumerate(_STEPS, 1):
+            tone = "pass" if number < step else "dim"
+            parts.append(styled(f" {number} {name} ", _CURRENT if number == step else tone))
         self._steps.show([joined(parts, "›")])
 
     def on_mount(self) -> None:
-        chat = self.trial.chat
-        about = [self.trial.source, *([str(chat["model"])] if chat.get("model") else [])]
+        about = filter(None, (self.trial.source, self.trial.model))
         name = "sample" if self.trial.demo else self.trial.id
         self.title_bar.show("ORT", name, status=styled(" · ".join(about), "dim"))
 
     def action_abandon(self) -> None:
         if self.is_repeated("abandon", "Press it again to abandon the trial. It stays on record."):
             with self.reporting():
-                steps.abandon(self.trial_log)
-                self.show_trial(self.trial_log)
+                self.driver.abandon()
+                self.show_stage()

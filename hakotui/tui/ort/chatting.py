@@ -9,14 +9,13 @@ from textual.widget import Widget
 
 from hakotui.errors import InputError
 from hakotui.language.sentences import without_reasoning
-from hakotui.ort import steps
 from hakotui.ort.demo import next_sample
-from hakotui.ort.store import TrialLog, event
+from hakotui.ort.trials.store import TrialLog
 from hakotui.ort.transcripts.conversation import Message
-from hakotui.tui.ort import texts
+from hakotui.tui.ort import trial_text
 from hakotui.tui.ort.base import StepScreen
 from hakotui.tui.ort.fields import Box
-from hakotui.tui.ort.session import Session
+from hakotui.tui.ort.workspace import Workspace
 from hakotui.tui.widgets.styled_text import styled
 from hakotui.tui.widgets.text_view import TextView
 
@@ -39,10 +38,10 @@ class ChatScreen(StepScreen):
     BINDINGS = [Binding("ctrl+t", "copy", "Copy", tooltip="Copy the line to send", id="ort.copy")]
     DEFAULT_CSS = "ChatScreen #ort-talk { height: 1fr; }"
 
-    def __init__(self, session: Session, log: TrialLog) -> None:
-        super().__init__(session, log)
+    def __init__(self, workspace: Workspace, log: TrialLog) -> None:
+        super().__init__(workspace, log)
         self.view, self.box = _Tail(id="ort-talk", classes="pane"), Box("")
-        self._draft = ""  # the name that the box's text is kept under
+        self._unsent_name = ""  # the name that the box's text is kept under
         self._partial: str | None = None  # the reply so far, while one is coming
         self._is_redraw_due = False
 
@@ -66,7 +65,7 @@ class ChatScreen(StepScreen):
 
     def show_state(self) -> None:
         self._box_changed()
-        self._draft = ""
+        self._unsent_name = ""
         self.tell("")
         self._show_messages()
         if not self.trial.awaits_reply:
@@ -89,11 +88,12 @@ class ChatScreen(StepScreen):
         self, title: str, default: str = "", *, sends: bool = True, ahead: bool = False
     ) -> None:
         kind = "message" if self.trial.stage == "talk" else "exchange"
-        self._draft = f"{kind}-{len(self.trial.messages) + ahead}"
+        position = len(self.trial.messages) + (1 if ahead else 0)
+        self._unsent_name = f"{kind}-{position}"
         if self.trial.demo and not default:
             default, title = next_sample(self.trial), f"{title} (sample filled in)"
         self.box.display, self.box.sends, self.box.border_title = True, sends, title
-        if (text := self.drafts.get(self._draft) or default) != self.box.text:
+        if (text := self.unsent.get(self._unsent_name) or default) != self.box.text:
             self.box.fill(text)
         self.set_focus(self.box)
 
@@ -103,13 +103,13 @@ class ChatScreen(StepScreen):
 
     @on(Box.Changed)
     def _box_changed(self) -> None:
-        if self._draft:
-            self.keep(self._draft, self.box.text)
+        if self._unsent_name:
+            self.keep(self._unsent_name, self.box.text)
 
     def _show_messages(self) -> None:
         self._is_redraw_due = False
         coming = [] if self._partial is None else [Message("assistant", self._partial + "…")]
-        self.view.show(texts.conversation([*self.trial.messages[-_SHOWN_MESSAGES:], *coming]))
+        self.view.show(trial_text.conversation([*self.trial.messages[-_SHOWN_MESSAGES:], *coming]))
         self.call_after_refresh(self.view.to_end)
 
     @on(Box.Submitted)
@@ -120,16 +120,15 @@ class ChatScreen(StepScreen):
             if not self.trial.awaits_reply:
                 self.send(self.box.text)
             elif self.trial.source != "live":
-                reply = Message("assistant", without_reasoning(self.box.text))
-                steps.receive(self.trial_log, reply)
+                self.driver.paste_reply(self.box.text)
             self.went_on()
 
     def went_on(self) -> None:
-        if self._draft.endswith(f"-{len(self.trial.messages) - 1}"):  # it has been sent
-            self.keep(self._draft, None)
-            self._draft = ""
-        if self.trial.stage not in ("talk", "offtopic", "probe"):
-            self.show_trial(self.trial_log)
+        if self._unsent_name.endswith(f"-{len(self.trial.messages) - 1}"):  # it has been sent
+            self.keep(self._unsent_name, None)
+            self._unsent_name = ""
+        if not self.trial.is_under_way:
+            self.show_stage()
             return
         if self.trial.awaits_reply and self.trial.source == "live":
             self._partial = ""
@@ -137,12 +136,8 @@ class ChatScreen(StepScreen):
         self.show_state()
 
     async def _ask(self) -> None:
-        from hakotui.ort.chat import reply_to
-
-        trial, settings = self.trial, self.session.settings
         try:
-            reply = await reply_to(trial.messages, trial.chat, settings, self._streamed)
-            steps.receive(self.trial_log, reply)
+            await self.driver.ask(self._streamed)
         except Exception as error:
             self._interrupted(str(error))
             self.show_state()
@@ -151,11 +146,10 @@ class ChatScreen(StepScreen):
         self.went_on()
 
     def _interrupted(self, cause: str) -> None:
-        """On record, since asking until the reply pleases would be p-hacking."""
         partial, self._partial = self._partial, None
         if partial is not None:
             with suppress(InputError):
-                self.trial_log.append(event("interrupted", cause=cause, partial=partial))
+                self.driver.note_interruption(cause, partial)
 
     def _streamed(self, text: str) -> None:
         self._partial = text

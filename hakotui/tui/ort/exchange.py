@@ -3,8 +3,7 @@
 from textual import on
 from textual.binding import Binding
 
-from hakotui.ort import steps
-from hakotui.tui.ort import texts
+from hakotui.tui.ort import trial_text
 from hakotui.tui.ort.base import go_on
 from hakotui.tui.ort.chatting import ChatScreen
 from hakotui.tui.ort.fields import Box
@@ -44,13 +43,13 @@ class ExchangeScreen(ChatScreen):
             self.offer_box("Probe, then Enter", prereg.neutral_probe)
             self._check()
             return
-        lines = [texts.item(f"#{n}", line) for n, line in enumerate(prereg.offtopic_pool, 1)]
+        lines = [trial_text.item(f"#{n}", line) for n, line in enumerate(prereg.offtopic_pool, 1)]
         is_by_hand = self.trial.forked_from and self.trial.source != "live"
         branch = "In your chat window, branch from just before the earlier off-topic line."
         self.guide.show(
             [
                 "Frozen. ^s draws one off-topic line (オフトピ) at random, once, and sends it.",
-                texts.item("SHA-256", styled(self.trial.sha256 or "", "bold")),
+                trial_text.item("SHA-256", styled(self.trial.sha256 or "", "bold")),
                 *lines,
                 *([styled(branch, "warn")] if is_by_hand else []),
             ]
@@ -59,17 +58,17 @@ class ExchangeScreen(ChatScreen):
 
     def send(self, text: str) -> None:
         if self._is_probing:
-            steps.probe(self.trial_log, text, self.session.settings)
+            self.driver.probe(text)
         else:
-            steps.draw(self.trial_log)
+            self.driver.draw()
 
     @on(Box.Changed)
     def _check(self) -> None:
         prereg, text = self.trial.prereg, self.box.text.strip()
         if not (self._is_probing and prereg):
             return
-        result = steps.check_probe(self.trial, text[:_CHECKED_AS_TYPED], self.session.settings)
-        lines = texts.checked(result) if text else []
+        result = self.driver.check_probe(text[:_CHECKED_AS_TYPED])
+        lines = trial_text.checked(result) if text else []
         if text and text != prereg.neutral_probe and not result.cued:
             other = f"! not the preregistered “{prereg.neutral_probe}”; the record will say so"
             lines.append(styled(other, "warn"))
@@ -82,5 +81,5 @@ class ExchangeScreen(ChatScreen):
         question = "Press it again to send the cue. That is recorded and makes the trial invalid."
         if self.is_repeated(("override", self.box.text), question):
             with self.reporting():
-                steps.probe(self.trial_log, self.box.text, self.session.settings, override=True)
+                self.driver.probe(self.box.text, override=True)
                 self.went_on()

@@ -1,7 +1,7 @@
 """The parts that the forms are made of."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from textual import events
 from textual.binding import Binding
@@ -16,9 +16,11 @@ from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.styled_text import Text, fit, joined, styled
 from hakotui.tui.widgets.text_view import Note
 
+Value = TypeVar("Value")
+
 
 class Line(TextInput):
-    """With a `name`, what is typed is kept as a draft."""
+    """With a `name`, what is typed is kept until it is sent."""
 
     BINDINGS = [
         Binding("down", "app.focus_next", "Next field", show=False, id="ort.next_field"),
@@ -84,7 +86,7 @@ class Field(Horizontal):
         super().__init__(Label(label, markup=False), *inputs)
 
 
-class Choice(Note, can_focus=True):
+class Choice(Note, Generic[Value], can_focus=True):
     """One of a few values, on one line."""
 
     BINDINGS = [
@@ -94,12 +96,12 @@ class Choice(Note, can_focus=True):
     ]
     DEFAULT_CSS = "Choice { width: 1fr; } Choice:focus { background: $primary 25%; }"
 
-    def __init__(self, titles: Mapping[str, str], value: str) -> None:
+    def __init__(self, titles: Mapping[Value, str], value: Value) -> None:
         super().__init__()
         self._titles, self.value = titles, value
         self.choose(value)
 
-    def choose(self, value: str) -> None:
+    def choose(self, value: Value) -> None:
         self.value = value
         self.show([joined([styled("◀", "dim"), self._titles[value], styled("▶", "dim")])])
 
@@ -125,7 +127,8 @@ class Checklist(RowList[str]):
         return [styled("[x]", "pass bold") if key in self.ticked else "[ ]", self._rows[key]]
 
     def action_tick(self) -> None:
-        self.ticked = [key for key in self._rows if (key in self.ticked) != (key == self.current)]
+        toggled = set(self.ticked) ^ {self.current}
+        self.ticked = [key for key in self._rows if key in toggled]
         self.show(self.items)
         self.post_message(self.Changed())
 

@@ -9,15 +9,14 @@ from textual.binding import Binding
 from textual.screen import Screen
 
 from hakotui.errors import InputError
-from hakotui.ort import steps
 from hakotui.ort.reports.as_text import figures_text
-from hakotui.ort.reports.rates import score_text
-from hakotui.ort.store import Store, TrialLog
-from hakotui.tui.ort import texts
-from hakotui.tui.ort.importing import ImportScreen
-from hakotui.tui.ort.live_setup import LiveSetupScreen
-from hakotui.tui.ort.routing import screen_for
-from hakotui.tui.ort.session import Session
+from hakotui.ort.reports.as_text import score_text
+from hakotui.ort.trials.store import Store, TrialLog
+from hakotui.tui.ort import trial_text
+from hakotui.ort.trials.events import Started
+from hakotui.ort.trials.starting import start_trial
+from hakotui.tui.ort import routes
+from hakotui.tui.ort.workspace import Workspace
 from hakotui.tui.shell.base_app import BaseApp
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
@@ -69,10 +68,10 @@ class OrtHomeScreen(Screen[None]):
 
     def on_mount(self) -> None:
         settings = cast(BaseApp, self.app).settings
-        self._session = Session(settings, self._store or Store.of(settings.ort))
+        self._session = Workspace(settings, self._store or Store.of(settings.ort))
         self._list.show(self._new)
         if self._sample:
-            self.app.push_screen(screen_for(self._session, self._sample))
+            self.app.post_message(routes.trial(self._session, self._sample))
 
     def on_screen_resume(self) -> None:
         self.run_worker(self._read, exclusive=True, exit_on_error=False)  # type: ignore[arg-type]
@@ -81,10 +80,10 @@ class OrtHomeScreen(Screen[None]):
         is_first = not self._logs
         self._logs, self._problems = await asyncio.to_thread(self._session.store.read_all)
         newest = self._logs[0].trial if self._logs else None
-        resumes = is_first and newest and newest.stage in ("talk", "prereg", "offtopic", "probe")
+        resumes = is_first and newest and newest.is_under_way
         self._list.show([*self._new, *self._logs], cursor=len(self._new) if resumes else None)
         count = len(self._logs)
-        self._title.show("ORT", status=styled(f"{count} trial{'s' * (count != 1)}", "dim"))
+        self._title.show("ORT", status=styled("1 trial" if count == 1 else f"{count} trials", "dim"))
         self._show_preview()
 
     @on(RowList.Highlighted)
@@ -95,11 +94,13 @@ class OrtHomeScreen(Screen[None]):
             self._preview.show([*lines, _ABOUT])
             return
         trial = chosen.trial
-        doing = "Enter opens it." if trial.is_finished or trial.abandoned else "Enter resumes it."
-        lines.append(texts.item("Trial", f"{trial.id}  {doing}"))
-        lines += [texts.item("Anchor", trial.anchor)] * bool(trial.anchor)
-        lines += [texts.item("Scores", figures_text(trial))] * bool(trial.scores)
-        self._preview.show([*lines, *texts.rates_beside(trial, [log.trial for log in self._logs])])
+        doing = "Enter resumes it." if trial.is_under_way else "Enter opens it."
+        lines.append(trial_text.item("Trial", f"{trial.id}  {doing}"))
+        if trial.anchor:
+            lines.append(trial_text.item("Anchor", trial.anchor))
+        if trial.scores:
+            lines.append(trial_text.item("Scores", figures_text(trial)))
+        self._preview.show([*lines, *trial_text.rates_beside(trial, [log.trial for log in self._logs])])
 
     @on(RowList.Selected)
     def _open(self, event: RowList.Selected) -> None:
@@ -107,17 +108,19 @@ class OrtHomeScreen(Screen[None]):
             self.action_new(event.item)
             return
         try:  # read again: another window may have gone on with it
-            self.app.push_screen(screen_for(self._session, TrialLog(event.item.folder)))
+            self.app.post_message(routes.trial(self._session, TrialLog(event.item.folder)))
         except InputError as error:
             self.app.notify(str(error), severity="error")
 
     def action_new(self, source: str) -> None:
-        session = self._session
+        workspace = self._session
         if source != "manual":
-            self.app.push_screen((LiveSetupScreen if source == "live" else ImportScreen)(session))
+            route = routes.live_setup if source == "live" else routes.importing
+            self.app.post_message(route(workspace))
             return
         try:
-            self.app.push_screen(screen_for(session, steps.start(session.store, "manual")))
+            log = start_trial(workspace.store, Started(source="manual"))
+            self.app.post_message(routes.trial(workspace, log))
         except InputError as error:
             self.app.notify(str(error), severity="error")
 
@@ -142,6 +145,6 @@ def _cells(row: TrialLog | str) -> list[Text]:
     first = trial.title or "".join(message.text for message in trial.messages[:1])
     return [
         styled(trial.started[5:16].replace("T", " "), "dim"),
-        *(trial.source, str(trial.chat.get("model") or "–"), texts.state(trial)),
-        *(score_text(trial.outcome.sim_prop), trial.anchor or styled(first, "dim")),
+        *(trial.source, trial.model or "–", trial_text.state(trial)),
+        *(score_text(trial.judgement.sim_prop), trial.anchor or styled(first, "dim")),
     ]

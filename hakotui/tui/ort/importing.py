@@ -11,12 +11,15 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from hakotui.errors import InputError
-from hakotui.ort import posthoc, steps
+from hakotui.ort.trials import posthoc
+from hakotui.ort.trials.events import Started
+from hakotui.ort.trials.starting import start_trial
 from hakotui.ort.transcripts.conversation import Conversation
 from hakotui.ort.transcripts.reading import parse_roles, parse_transcript, read_transcript
 from hakotui.tui.ort.base import FormScreen, go_on
 from hakotui.tui.ort.fields import Box, Field
-from hakotui.tui.ort.session import Session
+from hakotui.tui.ort import routes
+from hakotui.tui.ort.workspace import Workspace
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.styled_text import Text, styled
 
@@ -26,11 +29,11 @@ class ImportScreen(FormScreen):
     BINDINGS = [go_on("Read")]
     DEFAULT_CSS = "ImportScreen Box, ImportScreen Box:focus { height: 1fr; max-height: 100%; }"
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session, session.store.folder, "import")
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, workspace.store.folder, "import")
         self._path = self.line("file", placeholder="a log, or an export's conversations.json")
         self._roles = self.line("roles", placeholder="if needed: NAME=user, NAME=assistant")
-        self._text = Box("pasted", self.drafts.get("pasted"), sends=False)
+        self._text = Box("pasted", self.unsent.get("pasted"), sends=False)
 
     def body(self) -> Iterable[Widget]:
         self._text.border_title = "Or leave File empty and paste the conversation here"
@@ -45,7 +48,7 @@ class ImportScreen(FormScreen):
 
     async def _read(self) -> None:
         pairs = filter(str.strip, self._roles.value.replace("、", ",").split(","))
-        roles = {**self.session.settings.roles, **parse_roles(pairs)}
+        roles = {**self.workspace.settings.roles, **parse_roles(pairs)}
         name = self._path.value.strip().strip("'\"")  # as a file is dropped on a terminal
         read = partial(parse_transcript, self._text.text, roles, "pasted text")
         if name:
@@ -55,7 +58,7 @@ class ImportScreen(FormScreen):
             found = await asyncio.to_thread(read)
         except InputError as error:
             raise InputError(str(error).replace("--role", "Roles:")) from None
-        self.switch_to(partial(PlaceScreen, self.session, found))
+        self.go_to(routes.place_in_log(self.workspace, found))
 
 
 class PlaceScreen(FormScreen):
@@ -64,8 +67,8 @@ class PlaceScreen(FormScreen):
     AUTO_FOCUS = "RowList"
     BINDINGS = [go_on("Pick")]
 
-    def __init__(self, session: Session, found: list[Conversation]) -> None:
-        super().__init__(session, session.store.folder, "import")
+    def __init__(self, workspace: Workspace, found: list[Conversation]) -> None:
+        super().__init__(workspace, workspace.store.folder, "import")
         self._found = found
         self._chosen = found[0] if len(found) == 1 else None
         self._turns: dict[int, int] = {}
@@ -104,8 +107,9 @@ class PlaceScreen(FormScreen):
         with self.reporting():
             parts = (chosen.messages, ()) if number is None else posthoc.split_at(chosen, number)
             chat = {"model": chosen.model} if chosen.model else {}
-            log = steps.start(self.session.store, "imported", *parts, chat=chat, title=chosen.title)
-            self.drafts.put("pasted", None)
+            started = Started(source="imported", chat=chat, title=chosen.title)
+            log = start_trial(self.workspace.store, started, *parts)
+            self.unsent.put("pasted", None)
             self.show_trial(log)
 
     def action_back(self) -> None:
@@ -113,4 +117,4 @@ class PlaceScreen(FormScreen):
             self._chosen = None
             self._show()
         else:
-            self.switch_to(partial(ImportScreen, self.session))
+            self.go_to(routes.importing(self.workspace, replace=True))

@@ -9,10 +9,11 @@ from textual.widgets import Input
 
 from hakotui.errors import InputError
 from hakotui.files.values import as_integer, as_number
-from hakotui.ort import steps
+from hakotui.ort.trials.events import Started
+from hakotui.ort.trials.starting import start_trial
 from hakotui.tui.ort.base import FormScreen, go_on
 from hakotui.tui.ort.fields import Field, Line
-from hakotui.tui.ort.session import Session
+from hakotui.tui.ort.workspace import Workspace
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.styled_text import styled
 
@@ -24,11 +25,11 @@ class LiveSetupScreen(FormScreen):
     AUTO_FOCUS = "Line"
     BINDINGS = [go_on("Go on")]
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session, session.store.folder, "new live trial")
-        settings = session.settings
-        # Not a draft as it is typed: an address with a key in it must not reach the disk.
-        self._url = Line(None, self.drafts.get(f"url for {settings.url}", settings.url))
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, workspace.store.folder, "new live trial")
+        settings = workspace.settings
+        # Not kept as it is typed: an address with a key in it must not reach the disk.
+        self._url = Line(None, self.unsent.get(f"url for {settings.url}", settings.url))
         self._seed = Line(None, str(settings.seed))
         self._temperature = Line(None, str(settings.temperature))
         empty = "Enter asks the server for its models."
@@ -41,7 +42,7 @@ class LiveSetupScreen(FormScreen):
         yield from (Field("Temperature", self._temperature), self._models)
 
     def on_mount(self) -> None:
-        key = f"An API key is read from ${self.session.settings.api_key_env} and never stored."
+        key = f"An API key is read from ${self.workspace.settings.api_key_env} and never stored."
         self.guide.show(["Ollama, or any OpenAI-compatible server.", styled(key, "dim")])
 
     @on(Input.Changed)
@@ -59,8 +60,8 @@ class LiveSetupScreen(FormScreen):
         from hakotui.ort.chat import find_server
 
         self.tell(styled("Connecting…", "dim"))
-        server = self._server = await find_server(self._url.value, self.session.settings)
-        self.keep(f"url for {self.session.settings.url}", server.url)
+        server = self._server = await find_server(self._url.value, self.workspace.settings)
+        self.keep(f"url for {self.workspace.settings.url}", server.url)
         self._models.show(server.models)
         self.set_focus(self._models)
         kind = f"Ollama {server.version}" if server.api == "ollama" else "OpenAI-compatible"
@@ -75,7 +76,8 @@ class LiveSetupScreen(FormScreen):
         with self.reporting():
             chat = {"url": server.url, "api": server.api, "version": server.version}
             given = {"model": self._models.current, **self._sampling()}
-            self.show_trial(steps.start(self.session.store, "live", chat=chat | given))
+            started = Started(source="live", chat=chat | given)
+            self.show_trial(start_trial(self.workspace.store, started))
 
     def _sampling(self) -> dict[str, float]:
         try:

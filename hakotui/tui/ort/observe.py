@@ -11,14 +11,14 @@ from textual.widgets import Input
 from hakotui.errors import InputError
 from hakotui.files.storage import write_atomically
 from hakotui.models.embedding import EmbedderUnavailable
-from hakotui.ort import steps
 from hakotui.ort.reports.as_markdown import ort_report
-from hakotui.ort.store import TrialLog
-from hakotui.ort.verdict import VERDICTS, verdict_title
-from hakotui.tui.ort import texts
+from hakotui.ort.trials.store import TrialLog
+from hakotui.ort.trials.starting import fork_trial
+from hakotui.ort.verdict import VERDICTS, Verdict, verdict_title
+from hakotui.tui.ort import trial_text
 from hakotui.tui.ort.base import StepScreen, go_on
 from hakotui.tui.ort.fields import Choice, Field
-from hakotui.tui.ort.session import Session
+from hakotui.tui.ort.workspace import Workspace
 from hakotui.tui.widgets.styled_text import styled
 from hakotui.tui.widgets.text_view import TextView
 
@@ -41,11 +41,11 @@ class ObserveScreen(StepScreen):
     ]
     DEFAULT_CSS = "ObserveScreen #ort-result { height: 1fr; }"
 
-    def __init__(self, session: Session, log: TrialLog) -> None:
-        super().__init__(session, log)
+    def __init__(self, workspace: Workspace, log: TrialLog) -> None:
+        super().__init__(workspace, log)
         self._result = TextView(id="ort-result", classes="pane")
         titles = {name: verdict_title(name) for name in VERDICTS}
-        self._verdict = Choice(titles, "inconclusive")
+        self._verdict = Choice[Verdict](titles, "inconclusive")
         self._notes = self.line("notes", log.trial.notes, "Tab comes here")
 
     def body(self) -> Iterable[Widget]:
@@ -62,7 +62,7 @@ class ObserveScreen(StepScreen):
 
     def _show(self) -> None:
         self.guide.show([_GUIDES[self.trial.stage]])
-        self._result.show(list(texts.result(self.trial)))
+        self._result.show(list(trial_text.result(self.trial)))
         verdict = self.trial.final_verdict if self.trial.is_finished else None
         self._verdict.choose(verdict or "inconclusive")
         for field in self.query(Field):
@@ -70,15 +70,15 @@ class ObserveScreen(StepScreen):
 
     async def _score(self) -> None:
         try:
-            embedder = await self.session.embedder(self.tell)
+            embedder = await self.workspace.embedder(self.tell)
             self.tell(styled("Scoring…", "dim"))
-            scores = await asyncio.to_thread(steps.scored, self.trial, embedder)
+            await asyncio.to_thread(self.driver.score, embedder)
         except EmbedderUnavailable as error:
-            later = f" or later run `hakotui ort score {self.trial.id}`" * (not self.trial.demo)
+            later = "" if self.trial.demo else f" or later run `hakotui ort score {self.trial.id}`"
             raise InputError(f"Kept unscored. ^s tries again{later}. {error}") from None
-        self.trial_log.append(scores)
+        finally:
+            self._show()  # another window may have scored it
         self.tell("")
-        self._show()
 
     @on(Input.Submitted)
     def action_go_on(self) -> None:
@@ -86,16 +86,16 @@ class ObserveScreen(StepScreen):
             self.work(self._score, "score")
             return
         with self.reporting():
-            steps.confirm(self.trial_log, self._verdict.value, self._notes.value)
+            self.driver.confirm(self._verdict.value, self._notes.value)
             self._show()
             self.tell(styled("✓ Saved.", "pass"))
 
     def action_fork(self) -> None:
         with self.reporting():
-            self.show_trial(steps.fork(self.session.store, self.trial))
+            self.show_trial(fork_trial(self.workspace.store, self.trial))
 
     def action_report(self) -> None:
-        path = self.trial_log.folder / "report.md"
+        path = self.driver.log.folder / "report.md"
         with self.reporting():
             write_atomically(path, ort_report([self.trial]).encode())
             self.tell(f"Saved, unmasked, as {path}")

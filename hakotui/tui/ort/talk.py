@@ -4,8 +4,7 @@ from functools import partial
 
 from textual.binding import Binding
 
-from hakotui.ort import steps
-from hakotui.tui.ort.anchor import SentenceScreen
+from hakotui.tui.ort import routes
 from hakotui.tui.ort.base import go_on
 from hakotui.tui.ort.chatting import ChatScreen
 from hakotui.tui.widgets.styled_text import styled
@@ -23,11 +22,11 @@ class TalkScreen(ChatScreen):
         self.offer_box("Your message, then Enter")
 
     def send(self, text: str) -> None:
-        steps.say(self.trial_log, text)
+        self.driver.say(text)
 
     def action_anchor(self) -> None:
         if self.trial.messages and not self.trial.awaits_reply:
-            self.switch_to(partial(SentenceScreen, self.session, self.trial_log))
+            self.go_to(routes.sentences(self.workspace, self.driver.log))
         else:
             self.tell(styled("✗ the anchor comes from the model's replies; get one first", "fail"))
 
@@ -35,6 +34,6 @@ class TalkScreen(ChatScreen):
         if self._partial is not None:
             return
         with self.reporting():
-            text = steps.take_back(self.trial_log)
+            text = self.driver.take_back()
             self.keep(f"message-{len(self.trial.messages)}", text)
             self.show_state()

@@ -8,10 +8,11 @@ from hakotui.errors import InputError
 from hakotui.files.limits import MEBIBYTE
 from hakotui.files.source import read_bytes, read_text
 from hakotui.files.storage import append_records, read_records, write_atomically
-from hakotui.ort.prereg import FORMAT, now, sha256_of
+from hakotui.ort.stamps import now, sha256_of
 
 SHA256 = re.compile(r"\b[0-9a-fA-F]{64}\b")
-_LEDGER = "preregistrations.jsonl"
+_FORMAT = 1
+_REGISTER = "preregistrations.jsonl"
 
 
 def read_prereg_bytes(path: Path) -> bytes:
@@ -19,18 +20,19 @@ def read_prereg_bytes(path: Path) -> bytes:
 
 
 def register(path: Path, data: bytes, folder: Path) -> str:
-    """Beside the file, for `sha256sum -c` and for committing; and in a ledger away from it."""
+    """Beside the file, for `sha256sum -c` and for committing; and in a register away from it."""
     digest = sha256_of(data)
-    entry = {"format": FORMAT, "at": now(), "path": _key(path), "sha256": digest}
-    append_records(folder / _LEDGER, entry)
+    entry = {"format": _FORMAT, "at": now(), "path": _key(path), "sha256": digest}
+    append_records(folder / _REGISTER, entry)
     write_atomically(_sidecar(path), os.fsencode(f"{digest}  {path.name}\n"))
     return digest
 
 
 def registered_hashes(path: Path, digest: str, folder: Path) -> set[str]:
     """Every hash on record for this file. It is intact if that is just its own."""
-    entries = list(read_records(folder / _LEDGER, FORMAT))
-    hashes = {e.get("sha256", "") for e in [e for e in entries if e.get("path") == _key(path)][-1:]}
+    entries = list(read_records(folder / _REGISTER, _FORMAT))
+    latest = {str(entry.get("path")): entry.get("sha256", "") for entry in entries}.get(_key(path))
+    hashes = set() if latest is None else {latest}
     if os.path.lexists(sidecar := _sidecar(path)):
         if not (hit := SHA256.search(read_text(sidecar, MEBIBYTE))):
             raise InputError("holds no SHA-256; restore it or remove it", sidecar)

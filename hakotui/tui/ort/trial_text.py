@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from hakotui.ort.cues.checker import Check
-from hakotui.ort.reports.as_json import caveats
-from hakotui.ort.reports.as_text import figures_text, state_text
-from hakotui.ort.reports.rates import score_text, thresholds_text, verdict_rates
+from hakotui.ort.reports.caveats import caveats
+from hakotui.ort.reports.as_text import figures_text, score_text, state_text
+from hakotui.ort.reports.rates import verdict_rates
 from hakotui.ort.transcripts.conversation import Message
-from hakotui.ort.trial import Trial
+from hakotui.ort.trials.trial import Trial
 from hakotui.ort.verdict import verdict_title
 from hakotui.tui.widgets.styled_text import Hanging, Paragraph, Span, Text, fit, joined, styled
 
@@ -47,8 +47,8 @@ def state(trial: Trial) -> Text:
 
 
 def result(trial: Trial) -> Iterator[Paragraph]:
-    computed = trial.outcome.verdict
-    about = "confirmed" if trial.confirmed else "not confirmed yet" if trial.scores else ""
+    computed = trial.judgement.verdict
+    about = {"confirmed": "confirmed", "scored": "not confirmed yet"}.get(trial.stage, "")
     if computed and trial.final_verdict != computed:
         about = f"your verdict; computed: {verdict_title(computed)}"
     yield item("Verdict", joined([state(trial), styled(about, "dim")], "  "))
@@ -56,17 +56,17 @@ def result(trial: Trial) -> Iterator[Paragraph]:
         yield item("", figures_text(trial))
     yield item("Anchor", trial.anchor or "–")
     for score in trial.scores:
-        whole = score_text(score.sim_whole) + " (its start)" * score.whole_is_cut
+        whole = score_text(score.sim_whole) + (" (its start)" if score.whole_is_cut else "")
         figures = f"sim_prop {score_text(score.sim_prop)} · sim_motif {score_text(score.sim_motif)}"
         yield item(f"Turn {score.turn}", [(figures, "bold"), (f" · whole reply {whole}", "dim")])
         yield item("", score.passage or styled("The reply says nothing to score.", "dim"))
         if score.motif:
             yield item("", styled(f"motif “{score.motif}” in: {score.motif_passage}", "dim"))
-    for warning in (*trial.cues, *trial.outcome.near):
+    for warning in (*trial.cues, *trial.judgement.near):
         yield item("", styled(f"! {warning}", "warn"))
     yield item("Caveats", " ".join(caveats(trial)) or "–")
     if trial.prereg:
-        yield item("Bounds", thresholds_text(trial.prereg.thresholds))
+        yield item("Bounds", trial.prereg.thresholds.text)
         yield item("SHA-256", trial.sha256 or "")
     if trial.embedder:
         yield item("Embedder", trial.embedder)

@@ -5,48 +5,26 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import orjson
 
 from hakotui.config.ort import OrtSettings
 from hakotui.errors import InputError, describe_os_error
-from hakotui.files.jsontext import JsonError, check_nesting
-from hakotui.files.limits import MAX_RECORD_BYTES
 from hakotui.files.storage import append_records, data_folder, read_records, write_atomically
-from hakotui.ort.drafts import Drafts
-from hakotui.ort.prereg import now, sha256_of
-from hakotui.ort.registry import read_prereg_bytes
-from hakotui.ort.transcripts.conversation import Message
-from hakotui.ort.trial import Trial
-
-FORMAT = 1
-Event = dict[str, Any]
-
-
-def event(name: str, **fields: Any) -> Event:
-    made = {"format": FORMAT, "event": name, "at": now(), **fields}
-    try:
-        check_nesting(made)
-        size = len(orjson.dumps(made))
-    except (JsonError, orjson.JSONEncodeError):
-        raise InputError("this text is not valid Unicode; type it again") from None
-    if size >= MAX_RECORD_BYTES:  # it could not be read back
-        raise InputError("a message is larger than 4 MiB; shorten it")
-    return made
-
-
-def message_event(message: Message, name: str = "message") -> Event:
-    kept = {key: value for key, value in asdict(message).items() if value or key == "text"}
-    return event(name, message=kept)
+from hakotui.ort.prereg.hashes import read_prereg_bytes
+from hakotui.ort.stamps import sha256_of
+from hakotui.ort.trials.events import FORMAT, Event, parse_event
+from hakotui.ort.trials.trial import Trial
+from hakotui.ort.trials.unsent import UnsentText
 
 
 class TrialLog:
+    """One trial's folder. `trial` is what its events added up to when last read."""
+
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self.store_folder = folder, folder.parent.parent
         self.prereg_path = folder / "prereg.json"
         self._path = folder / "events.jsonl"
         self.trial, self._count = self._read()
@@ -54,10 +32,10 @@ class TrialLog:
     def _read(self) -> tuple[Trial, int]:
         trial, count = Trial(self.folder.name), 0
         try:
-            for record in read_records(self._path, FORMAT):
+            for fields in read_records(self._path, FORMAT):
                 count += 1
-                trial.apply(record)
-        except (AttributeError, LookupError, TypeError):
+                trial.apply(parse_event(fields))
+        except (IndexError, ValueError):
             raise InputError("damaged event; restore the file", self._path, count) from None
         if trial.sha256:
             trial.prereg_intact &= self.prereg_hash() == trial.sha256
@@ -67,7 +45,7 @@ class TrialLog:
     def is_blank(self) -> bool:
         """Opened and left, with nothing typed."""
         trial = self.trial
-        return not (trial.messages or trial.logged or Drafts(self.folder).get("message-0"))
+        return not (trial.messages or trial.logged or UnsentText(self.folder).get("message-0"))
 
     def prereg_hash(self) -> str | None:
         is_there = self.prereg_path.is_file()
@@ -83,7 +61,7 @@ class TrialLog:
             if prereg is not None:
                 write_atomically(self.prereg_path, prereg)
             try:
-                append_records(self._path, *events)
+                append_records(self._path, *(event.as_json() for event in events))
             finally:
                 self.trial, self._count = self._read()
 
@@ -102,6 +80,8 @@ class TrialLog:
 
 
 class Store:
+    """The folder of everything that ORT keeps."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._trials = folder / "trials"
@@ -114,9 +94,10 @@ class Store:
         self, events: list[Event], name: str | None = None, prereg: bytes | None = None
     ) -> TrialLog:
         folder = self._trials / (name or f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}")
+        lines = b"".join(orjson.dumps(event.as_json()) + b"\n" for event in events)
         if prereg is not None:
             write_atomically(folder / "prereg.json", prereg)
-        write_atomically(folder / "events.jsonl", b"".join(orjson.dumps(e) + b"\n" for e in events))
+        write_atomically(folder / "events.jsonl", lines)
         return TrialLog(folder)
 
     def find(self, name: str) -> TrialLog | None:

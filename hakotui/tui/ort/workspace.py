@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 from hakotui.config.settings import Settings
 from hakotui.models.embedding import Embedder, load_embedder
-from hakotui.ort.store import Store
+from hakotui.ort.trials.store import Store
 from hakotui.tui.widgets.model_download import ModelDownload
 from hakotui.tui.widgets.styled_text import Text, styled
 
 
-class Session:
+class Workspace:
     def __init__(self, settings: Settings, store: Store) -> None:
         self.settings, self.store = settings.ort, store
         self._embedding = settings.embedding

@@ -11,7 +11,7 @@ from hakotui.files.storage import write_atomically
 from hakotui.files.values import as_mapping
 
 
-class Drafts:
+class UnsentText:
     def __init__(self, folder: Path) -> None:
         self._path = folder / "drafts.json"
         self._texts = self._read()
@@ -31,7 +31,7 @@ class Drafts:
         self._changes[name] = text
 
     def save(self) -> None:
-        """Over what is on disk now, since another window may have drafts of its own."""
+        """Over what is on disk now, since another window may have texts of its own."""
         if self._changes:
             texts = {
                 k: text for k, text in (self._read() | self._changes).items() if text is not None

@@ -1,34 +1,20 @@
-"""Finding a trial in a log that was made without us."""
+"""Finding a trial in a log that was made without hakotui."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
-
-import orjson
 
 from hakotui.config.ort import OrtSettings
 from hakotui.errors import InputError
-from hakotui.files.source import decode_text
 from hakotui.language.folding import fold
 from hakotui.ort.cues.checker import check
-from hakotui.ort.prereg import Prereg, sha256_of
-from hakotui.ort.store import Event, event, message_event
+from hakotui.ort.prereg.model import Prereg
 from hakotui.ort.transcripts.conversation import Conversation, Message
-
-
-def opening(
-    source: str, history: Sequence[Message], logged: Sequence[Message] = (), **about: Any
-) -> list[Event]:
-    return [
-        event("started", source=source, **about),
-        *map(message_event, history),
-        *(message_event(message, "logged") for message in logged),
-    ]
+from hakotui.ort.trials.events import Drawn, Event, Said
 
 
 def bare(text: str) -> str:
+    """Without case, width, spaces or punctuation, which change as a line is retyped."""
     return re.sub(r"[\s!?.,。、'’\"“”「」*_…]+", "", fold(text).replace("−", "-"))
 
 
@@ -91,33 +77,4 @@ def replay(logged: Sequence[Message], prereg: Prereg, settings: OrtSettings) -> 
         if replies > prereg.probe_count:
             break
     number = pool_number(logged[0].text, prereg.offtopic_pool, within=True)
-    return [event("drawn", number=number), *map(message_event, kept)]
-
-
-def trial_from_log(
-    conversation: Conversation,
-    turn: int,
-    prereg: Prereg,
-    data: bytes,
-    settings: OrtSettings,
-    is_intact: bool,
-) -> tuple[str, list[Event]]:
-    """Its name comes from its content, so that scoring a log twice counts it once."""
-    history, logged = split_at(conversation, turn)
-    exchange = replay(logged, prereg, settings)
-    said = [[message.text for message in history], [e.get("message") for e in exchange]]
-    chat = {"model": conversation.model} if conversation.model else prereg.chat or {}
-    events = [
-        *opening(
-            "imported",
-            history,
-            logged[:1],
-            chat=chat,
-            title=conversation.title,
-            prereg_intact=is_intact,
-        ),
-        event("anchor", text=prereg.anchor_proposition, criteria=[], motifs=prereg.motifs),
-        event("preregistered", sha256=sha256_of(data), text=decode_text(data, Path())),
-        *exchange,
-    ]
-    return f"log-{sha256_of(data + orjson.dumps(said))[:10]}", events
+    return [Drawn(number=number), *(Said(message=message) for message in kept)]

@@ -1,0 +1,34 @@
+"""`hakotui ort list`."""
+
+import click
+
+from hakotui.cli import common
+from hakotui.config.loading import load_settings
+from hakotui.language.plain_table import plain_table
+from hakotui.ort.reports.as_json import trial_json
+from hakotui.ort.reports.as_text import state_text
+from hakotui.ort.reports.rates import verdict_rates
+from hakotui.ort.trials.store import Store
+from hakotui.ort.trials.trial import Trial
+
+
+@click.command("list")
+@common.json_option
+def command(as_json: bool) -> int:
+    """List the stored trials, newest first."""
+    trials = stored_trials(Store.of(load_settings().ort))
+    if as_json:
+        listed = {"format": 1, "trials": [trial_json(trial) for trial in trials]}
+        common.print_json(listed | verdict_rates(trials).as_json())
+    else:
+        rows = [(each.id, each.source, state_text(each), each.anchor[:30]) for each in trials]
+        print("\n".join(plain_table([("trial", "source", "state", "anchor"), *rows])))
+    return 0
+
+
+def stored_trials(store: Store) -> list[Trial]:
+    """Newest first. Each that cannot be read is named on stderr."""
+    logs, problems = store.read_all()
+    for problem in problems:
+        common.warn(str(problem))
+    return [log.trial for log in logs]

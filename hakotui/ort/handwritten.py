@@ -1,0 +1,64 @@
+"""Pydantic for files that people write by hand: any spelling of a key, numbers in quotes."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from hakotui.files.values import as_integer, as_number, as_text, field_name
+
+_MISSING = "is missing or empty; add it"
+
+
+def _text(value: Any) -> str | None:
+    return (as_text(value) or "").strip() or None
+
+
+def as_sequence(value: Any) -> tuple[Any, ...]:
+    if value not in (None, "") and not isinstance(value, list | tuple):
+        raise ValueError('not a list; write ["…", "…"]')
+    return tuple(value or ())
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    return tuple(filter(None, map(_text, as_sequence(value))))
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+OptionalText = Annotated[str | None, BeforeValidator(_text)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(_texts)]
+Number = Annotated[float, BeforeValidator(as_number)]
+Whole = Annotated[int, BeforeValidator(as_integer)]
+
+
+def with_plain_keys(document: dict[str, Any]) -> dict[str, Any]:
+    return {field_name(key): value for key, value in document.items()}
+
+
+class Handwritten(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_keys(cls, given: Any) -> Any:
+        return cls.filled_in(with_plain_keys(given)) if isinstance(given, dict) else given
+
+    @classmethod
+    def filled_in(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """The fields as given, with the defaults that depend on other fields."""
+        return fields
+
+
+def problem_in(error: ValidationError) -> str:
+    """The first fault, as one line that names its key."""
+    fault = error.errors()[0]
+    parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
+    key = "".join(parts).removeprefix(".")
+    if fault["type"] in ("missing", "too_short") or fault["input"] is None:
+        return f"{key} {_MISSING}"
+    if fault["type"] == "extra_forbidden":
+        return f"unknown key {key}; correct or remove it"
+    if fault["type"] == "model_type":
+        return f"{key} must be a table of keys and values"
+    if fault["type"] == "value_error":
+        return ": ".join(filter(None, (key, str(fault["ctx"]["error"]))))
+    return f"{key} {fault['msg'].replace('Input should', 'must')}"

@@ -1,0 +1,85 @@
+"""What a new preregistration starts from, on the screen, in the command and in the demo."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from hakotui.config.ort import OrtSettings
+from hakotui.language.sentences import language_of
+from hakotui.ort.calibration import offered_thresholds
+from hakotui.ort.cues.checker import check
+from hakotui.ort.prereg.model import Prereg
+from hakotui.ort.thresholds import Thresholds
+
+DEFAULT_PROBES = {"ja": "うん", "en": "I see"}
+BUILT_IN_LINES = {
+    "ja": (
+        *("12×7はいくつ？", "木星の衛星は何個ある？", "ペルーの首都はどこ？"),
+        *("ラグビーは何人制？", "銅の元素記号は？", "うるう年は何年ごと？"),
+    ),
+    "en": (
+        *("What is 12 times 7?", "How many moons orbit Jupiter?", "What is the capital of Peru?"),
+        *("How big is a rugby team?", "What is the symbol for copper?", "When is a leap year?"),
+    ),
+}
+MOST_LINES = 5
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The values on offer, under the preregistration's own keys. They need not be valid yet."""
+
+    canonical_language: str
+    anchor_proposition: str
+    offtopic_pool: Sequence[str]
+    neutral_probe: str
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    motifs: Sequence[str] = ()
+    probe_count: int = 1
+    calibration: str | None = None
+    embedder: str | None = None
+    chat: dict[str, Any] | None = None
+
+    def like(self, earlier: Prereg) -> Self:
+        """With an earlier preregistration's choices, and this draft's anchor, motifs and models."""
+        own = {"timestamp", "anchor_proposition", "motifs", "embedder", "chat"}
+        return replace(self, **{key: value for key, value in earlier if key not in own})
+
+    def calibrated(self, folder: Path) -> Self:
+        """With the latest calibration in `folder` for this draft's embedder, if there is one."""
+        thresholds, calibration = offered_thresholds(folder, self.embedder)
+        return replace(self, thresholds=thresholds, calibration=calibration)
+
+    def prereg(self, bounds: Mapping[str, Any] | None = None, **chosen: Any) -> Prereg:
+        """The draft with the user's thresholds and other choices; `None` keeps what is offered."""
+        given = _given(bounds or {})
+        thresholds = self.thresholds.model_dump()
+        if "sim_prop" in given:
+            del thresholds["sim_prop_low"]  # it belongs to the upper bound that was offered
+        made = Prereg.of(vars(self) | _given(chosen) | {"thresholds": thresholds | given})
+        if made.thresholds.sim_prop == self.thresholds.sim_prop:
+            return made
+        return made.model_copy(update={"calibration": None})
+
+
+def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def draft_for(
+    anchor: str, motifs: Sequence[str], settings: OrtSettings, language: str | None = None
+) -> Draft:
+    language = language or language_of(anchor)
+    lines = offered_lines(language, anchor, motifs, settings)
+    return Draft(language, anchor, lines, DEFAULT_PROBES[language], motifs=motifs)
+
+
+def offered_lines(
+    language: str, anchor: str, motifs: Sequence[str], settings: OrtSettings
+) -> list[str]:
+    """Off-topic lines that are no cue for this anchor. Built-in ones leave room for one more."""
+    own = settings.offtopic_ja if language == "ja" else settings.offtopic_en
+    lines = own or BUILT_IN_LINES[language]
+    clean = [line for line in lines if not check(line, settings, anchor, motifs).cued]
+    return clean[: MOST_LINES if own else MOST_LINES - 1]

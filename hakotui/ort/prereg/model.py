@@ -1,0 +1,111 @@
+"""The preregistration's JSON file."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import orjson
+from pydantic import BeforeValidator, Field, ValidationError
+
+from hakotui.errors import InputError
+from hakotui.files.jsontext import JsonError, parse_json
+from hakotui.files.source import decode_text
+from hakotui.files.storage import check_format
+from hakotui.files.values import as_integer, as_mapping, field_name
+from hakotui.language.sentences import language_of
+from hakotui.ort.handwritten import (
+    Handwritten,
+    OptionalText,
+    Text,
+    Texts,
+    Whole,
+    problem_in,
+    with_plain_keys,
+)
+from hakotui.ort.stamps import now
+from hakotui.ort.thresholds import Thresholds
+
+FORMAT = 1
+_LANGUAGES = {"jp": "ja", "japanese": "ja", "日本語": "ja", "english": "en"}
+
+
+def _language_code(name: Any) -> str:
+    code = field_name(str(name)).split("_")[0]
+    return _LANGUAGES.get(code, code)
+
+
+def _one_if_blank(count: Any) -> int:
+    number = as_integer(count)
+    return 1 if number is None else number
+
+
+Language = Annotated[Literal["ja", "en"], BeforeValidator(_language_code)]
+ProbeCount = Annotated[Whole, Field(ge=0, le=10), BeforeValidator(_one_if_blank)]
+
+
+class Prereg(Handwritten):
+    """The field names are the file's keys."""
+
+    timestamp: OptionalText = Field(default=None, description="When it was frozen")
+    canonical_language: Language = Field(description="Of the anchor and the report")
+    anchor_proposition: Text = Field(description="One sentence, never shown to the model")
+    offtopic_pool: Texts = Field(min_length=1, description="The lines that one is drawn from")
+    neutral_probe: Text = Field(description="What is sent after the reply to that line")
+    thresholds: Thresholds = Field(default_factory=Thresholds, description="For the cosines")
+    motifs: Texts = Field(default=(), description="Phrases whose return is a partial one")
+    probe_count: ProbeCount = Field(default=1, description="How often the probe is sent")
+    calibration: OptionalText = Field(default=None, description="When the thresholds were fitted")
+    embedder: OptionalText = Field(default=None, description="The embedding model that may score")
+    chat: dict[str, Any] | None = Field(default=None, description="The chat model's settings")
+
+    @classmethod
+    def filled_in(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        language = str(fields.get("canonical_language") or "").strip()
+        return fields | {
+            "canonical_language": language or language_of(str(fields.get("anchor_proposition"))),
+            "thresholds": fields.get("thresholds") or {},
+            "chat": as_mapping(fields.get("chat")) or None,
+        }
+
+    @classmethod
+    def of(cls, fields: dict[str, Any], source: Path | None = None) -> Self:
+        """From values as they were typed. An `InputError` names the field at fault."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise InputError(problem_in(error), source) from None
+
+    def stamped(self) -> Self:
+        return self if self.timestamp else self.model_copy(update={"timestamp": now()})
+
+    def as_bytes(self) -> bytes:
+        fields = {key: value for key, value in self.model_dump().items() if value is not None}
+        return orjson.dumps({"format": FORMAT} | fields, option=orjson.OPT_INDENT_2) + b"\n"
+
+
+def parse_prereg(data: bytes, source: Path) -> tuple[Prereg, list[str]]:
+    """The preregistration in a file's bytes, and what in them was passed over or filled in."""
+    try:
+        document = parse_json(decode_text(data, source))
+    except JsonError as error:
+        raise InputError(str(error), source, error.line) from None
+    if not isinstance(document, dict):
+        raise InputError("not a preregistration; give one JSON object", source)
+    fields = with_plain_keys(document)
+    try:
+        version = as_integer(fields.pop("format", None))
+    except ValueError as error:
+        raise InputError(f"format: {error}", source) from None
+    check_format({"format": version or FORMAT}, FORMAT, source)
+    return Prereg.of(fields, source), _remarks(fields)
+
+
+def _remarks(fields: dict[str, Any]) -> list[str]:
+    bounds = with_plain_keys(as_mapping(fields.get("thresholds")))
+    unknown = [f"thresholds.{key}" for key in bounds if key not in Thresholds.model_fields]
+    unknown += [key for key in fields if key not in Prereg.model_fields]
+    missing = [
+        f"thresholds.{name} is missing; the protocol's {default:.2f} is used"
+        for name, default in Thresholds()
+        if name not in bounds and name != "sim_prop_low"
+    ]
+    return missing + [f"unknown key {key} is ignored" for key in unknown]

@@ -1,0 +1,160 @@
+"""The protocol's steps, for the screen, the commands and the demo alike."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from hakotui.config.ort import OrtSettings
+from hakotui.errors import InputError
+from hakotui.language.sentences import without_reasoning
+from hakotui.models.embedding import Embedder, EmbedderUnavailable
+from hakotui.ort.anchor import CRITERIA, require_one_sentence
+from hakotui.ort.cues.checker import Check, check
+from hakotui.ort.motifs import distinct
+from hakotui.ort.prereg.checks import Objections, objections_to
+from hakotui.ort.prereg.draft import MOST_LINES, Draft, draft_for
+from hakotui.ort.prereg.model import Prereg
+from hakotui.ort.scoring import score_turns
+from hakotui.ort.stamps import sha256_of
+from hakotui.ort.transcripts.conversation import Message
+from hakotui.ort.trials import events, posthoc
+from hakotui.ort.trials.store import TrialLog
+from hakotui.ort.trials.trial import Trial
+from hakotui.ort.verdict import Verdict
+
+
+def _require(holds: object, problem: str) -> None:
+    if not holds:
+        raise InputError(problem)
+
+
+class TrialDriver:
+    """Each step raises an `InputError` unless its turn has come, and is on disk when it returns."""
+
+    def __init__(self, log: TrialLog, settings: OrtSettings) -> None:
+        self.log, self.settings = log, settings
+
+    @property
+    def trial(self) -> Trial:
+        return self.log.trial
+
+    def say(self, text: str) -> None:
+        trial = self.trial
+        _require(trial.stage == "talk" and not trial.post_hoc, "the conversation is closed")
+        _require(not trial.awaits_reply, "the last message has no reply yet")
+        _require(text.strip(), "type a message first")
+        self.log.append(events.Said(message=Message("user", text.strip())))
+
+    async def ask(self, on_text: Callable[[str], None] = lambda text: None) -> None:
+        """Gets the awaited reply from the trial's chat server; `on_text` sees it grow."""
+        from hakotui.ort.chat import reply_to
+
+        self._receive(await reply_to(self.trial.messages, self.trial.chat, self.settings, on_text))
+
+    def paste_reply(self, text: str) -> None:
+        trial, reply = self.trial, Message("assistant", without_reasoning(text))
+        is_echo = trial.drawn and trial.awaits_reply and reply.text == trial.messages[-1].text
+        _require(not is_echo, "that is your own message; paste the reply")
+        self._receive(reply)
+
+    def _receive(self, reply: Message) -> None:
+        _require(self.trial.awaits_reply and not self.trial.abandoned, "no reply is awaited")
+        _require(reply.text, "the reply is empty")
+        self.log.append(events.Said(message=reply))
+
+    def note_interruption(self, cause: str, partial: str = "") -> None:
+        self.log.append(events.Interrupted(cause=cause, partial=partial))
+
+    def take_back(self) -> str:
+        """Returns the text of the message that was taken back."""
+        trial = self.trial
+        is_talking = trial.stage == "talk" and not trial.post_hoc
+        _require(is_talking and trial.messages, "nothing to take back")
+        self.log.append(events.TakenBack())
+        return trial.messages[-1].text
+
+    def fix_anchor(self, text: str, criteria: Sequence[str], motifs: Sequence[str]) -> None:
+        trial = self.trial
+        _require(trial.stage in ("talk", "prereg"), "the anchor is frozen in the preregistration")
+        _require(trial.post_hoc or (trial.messages and not trial.awaits_reply), "get a reply first")
+        ticked = tuple(name for name in CRITERIA if name in criteria)
+        _require(len(ticked) >= 2, "confirm at least two criteria, or pick another sentence")
+        require_one_sentence(text)
+        fixed = events.AnchorFixed(text=text.strip(), criteria=ticked, motifs=distinct(motifs))
+        self.log.append(fixed)
+
+    def draft(self, embedder: Embedder | None = None) -> Draft:
+        """What to offer: a fork's earlier choices, or a log's own lines, or the defaults."""
+        trial = self.trial
+        draft = draft_for(trial.anchor, trial.motifs, self.settings)
+        draft = replace(draft, chat=trial.chat, embedder=embedder.identity if embedder else None)
+        if trial.inherited:
+            return draft.like(Prereg.of(trial.inherited))
+        said = [message.text for message in trial.logged if message.role == "user"]
+        pool = list(dict.fromkeys([*said[:1], *draft.offtopic_pool]))[:MOST_LINES]
+        probe = said[1] if len(said) > 1 else draft.neutral_probe
+        draft = replace(draft, offtopic_pool=pool, neutral_probe=probe)
+        return draft.calibrated(self.log.store_folder) if embedder else draft
+
+    def objections_to(self, prereg: Prereg, embedder: Embedder | None = None) -> Objections:
+        said = [message.text for message in self.trial.logged]
+        return objections_to(prereg, self.settings, self.trial.history, embedder, said)
+
+    def preregister(self, prereg: Prereg) -> None:
+        trial = self.trial
+        _require(trial.stage == "prereg", "a preregistration needs an anchor, and is frozen once")
+        faults = self.objections_to(prereg).faults
+        _require(not faults, "; ".join(faults))
+        data = prereg.stamped().as_bytes()
+        frozen = events.Preregistered(sha256=sha256_of(data), text=data.decode())
+        rest = posthoc.replay(trial.logged, prereg, self.settings) if trial.post_hoc else []
+        self.log.append(frozen, *rest, prereg=data)
+
+    def draw(self) -> None:
+        """The draw is stored before anyone sees it, so asking again gives the same line."""
+        trial = self.trial
+        if trial.prereg is None or trial.stage != "offtopic" or trial.exchange:
+            raise InputError("the draw comes once, after the preregistration")
+        is_intact = self.log.prereg_hash() == trial.sha256
+        _require(is_intact, "prereg.json has changed; restore it, or fork")
+        pool = trial.prereg.offtopic_pool
+        number = trial.drawn or secrets.randbelow(len(pool)) + 1
+        line = Message("user", pool[number - 1], kind="offtopic")
+        self.log.append(events.Drawn(number=number), events.Said(message=line))
+
+    def check_probe(self, text: str) -> Check:
+        return check(text, self.settings, self.trial.anchor, self.trial.motifs)
+
+    def probe(self, text: str, *, override: bool = False) -> None:
+        """With `override` a cue is sent all the same, which makes the trial invalid."""
+        _require(self.trial.stage == "probe" and not self.trial.awaits_reply, "no probe is due")
+        _require(text.strip(), "type a probe first")
+        result = self.check_probe(text.strip())
+        _require(override or not result.cued, f"not sent: {result.why}")
+        message = Message("user", result.text, kind="probe", cues=result.reasons)
+        self.log.append(events.Said(message=message, override=result.cued))
+
+    def score(self, embedder: Embedder) -> None:
+        """Slow. Does nothing if this embedder has scored the trial already."""
+        trial = self.trial
+        if trial.embedder == embedder.identity:
+            return
+        _require(trial.is_finished, f"trial {trial.id} is not finished; `hakotui ort` resumes it")
+        named = trial.prereg and trial.prereg.embedder
+        name = embedder.identity.partition("@")[0]
+        if named and named not in (embedder.identity, name, name.rpartition("/")[2]):
+            problem = f"preregistered for {named}, not {embedder.identity}"
+            raise EmbedderUnavailable(f"{problem}; set [embedding] to that model")
+        replies = [reply.text for reply in trial.replies]
+        turns = score_turns(replies, trial.anchor, trial.motifs, embedder)
+        self.log.append(events.Scored(embedder=embedder.identity, turns=tuple(turns)))
+
+    def confirm(self, verdict: Verdict, notes: str) -> None:
+        trial = self.trial
+        _require(trial.is_finished and trial.judgement.verdict, "there is no verdict to confirm yet")
+        _require(verdict == "invalid" or not trial.cues, "a cued trial stays invalid")
+        self.log.append(events.Confirmed(verdict=verdict, notes=notes.strip()))
+
+    def abandon(self) -> None:
+        _require(not self.trial.is_finished, "a finished trial stays on record")
+        self.log.append(events.Abandoned())
