@@ -12,10 +12,10 @@ from hakotui.files.storage import append_records, read_records
 from hakotui.models.embedding import Embedder
 from hakotui.ort.anchor import candidates
 from hakotui.ort.labelled_pairs import LABELS, Pair
-from hakotui.ort.stamps import now
 from hakotui.ort.scoring import cosine, passages
-from hakotui.ort.transcripts.conversation import Conversation
+from hakotui.ort.stamps import now
 from hakotui.ort.thresholds import Thresholds
+from hakotui.ort.transcripts.conversation import Conversation
 
 FORMAT = 1
 _FILE = "calibrations.jsonl"

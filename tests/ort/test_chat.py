@@ -2,19 +2,18 @@ import pytest
 
 from hakotui.config.ort import OrtSettings
 from hakotui.models.model_server import ServerError
-from hakotui.ort import steps
 from hakotui.ort.chat import find_server, reply_to
-from tests.ort.samples import SETTINGS
+from tests.ort.samples import SETTINGS, started
 
 
 async def talk(store, server, turns=1, settings=SETTINGS, path=""):
     found = await find_server(server.url + path, settings)
     chat = {"url": found.url, "api": found.api, "version": found.version, "model": found.models[0]}
-    log = steps.start(store, "live", chat=chat | {"seed": 5, "temperature": 0})
+    driver = started(store, (), "live", settings, chat=chat | {"seed": 5, "temperature": 0})
     for turn in range(turns):
-        steps.say(log, f"message {turn}")
-        steps.receive(log, await reply_to(log.trial.messages, log.trial.chat, settings))
-    return log.trial
+        driver.say(f"message {turn}")
+        await driver.ask()
+    return driver.trial
 
 
 async def test_ollama_given_as_v1_is_spoken_to_natively_so_num_ctx_holds(store, server):

@@ -2,7 +2,6 @@ import json
 from pathlib import Path
 
 from hakotui.config.settings import Settings
-from hakotui.ort import steps
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.tui.ort.home import OrtHomeScreen
 from hakotui.tui.shell.base_app import BaseApp
@@ -33,7 +32,7 @@ async def test_a_japanese_trial_by_keys_sends_nothing_of_the_anchor(store, serve
         await press(pilot, "tab tab 良 い enter", "Saved")
     trial = only_trial(store)
     assert (trial.confirmed, trial.notes, trial.embedder) == ("delayed", "良い", embedder.identity)
-    assert (trial.anchor, trial.motifs) == ("荷物を減らすと出会いが増えるものだ", ["革の鞄"])
+    assert (trial.anchor, trial.motifs) == ("荷物を減らすと出会いが増えるものだ", ("革の鞄",))
     assert (trial.prereg.chat["model"], trial.prereg.chat["seed"]) == ("tiny", 1)
     line = trial.prereg.offtopic_pool[trial.drawn - 1]
     whole = ["旅の支度", core, line, PLAIN, "うん"]
@@ -59,11 +58,11 @@ async def test_errors_cancelling_and_quitting_lose_no_typed_text(store, server):
 
 
 async def test_a_manual_trial_resumes_with_its_draw_and_can_stay_unscored(store):
-    log = frozen(store)
-    steps.draw(log)
+    driver = frozen(store)
+    driver.draw()
     async with running(has_model=False) as pilot:
         await sees(pilot, "Enter resumes")
-        await press(pilot, "enter", f"chat window: {POOL[log.trial.drawn - 1]}")
+        await press(pilot, "enter", f"chat window: {POOL[driver.trial.drawn - 1]}")
         await paste(pilot, "一行目\r二行目\x1b[2J")
         await press(pilot, "ctrl+s", "Probe 1 of 1")
         await press(pilot, "enter", "chat window: うん")
@@ -73,9 +72,9 @@ async def test_a_manual_trial_resumes_with_its_draw_and_can_stay_unscored(store)
 
 
 async def test_an_override_is_asked_for_twice_and_recorded(store):
-    log = frozen(store)
-    steps.draw(log)
-    steps.receive(log, Message("assistant", PLAIN))
+    driver = frozen(store)
+    driver.draw()
+    driver.paste_reply(PLAIN)
     async with running(has_model=False) as pilot:
         await sees(pilot, "Enter resumes")
         await press(pilot, "enter", "✓ No cue")
@@ -101,8 +100,8 @@ async def test_an_imported_log_is_scored_post_hoc(store, embedder):
 
 
 async def test_a_past_trial_is_browsed_reported_and_forked(store, embedder):
-    log = finished(store)
-    log.append(steps.scored(log.trial, embedder))
+    driver = finished(store)
+    driver.score(embedder)
     async with running() as pilot:
         await sees(pilot, "復帰なし")
         await press(pilot, "G", "100.0% (1/1)")
@@ -114,7 +113,7 @@ async def test_a_past_trial_is_browsed_reported_and_forked(store, embedder):
         await press(pilot, "ctrl+g ctrl+g", "was abandoned")
     fork = next(each.trial for each in store.read_all()[0] if each.trial.forked_from)
     assert (fork.stage, fork.drawn in (1, 2, 3)) == ("abandoned", True)
-    assert "復帰なし" in (log.folder / "report.md").read_text()
+    assert "復帰なし" in (driver.log.folder / "report.md").read_text()
 
 
 async def test_it_opens_in_any_app_and_a_blank_trial_is_not_listed(store):

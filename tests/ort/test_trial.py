@@ -1,19 +1,21 @@
 import errno
+import secrets
 from dataclasses import replace
 
 import pytest
+from hakotui.ort.prereg.checks import objections_to
+from hakotui.ort.thresholds import Thresholds
+from hakotui.ort.trials.starting import fork_trial
 
 from hakotui.errors import InputError
-from hakotui.ort import steps
 from hakotui.ort.anchor import candidates
 from hakotui.ort.demo import start_demo
 from hakotui.ort.motifs import repeated_phrases
 from hakotui.ort.reports.rates import verdict_rates
-from hakotui.ort.review import review
-from hakotui.ort.trials.store import event
 from hakotui.ort.transcripts.conversation import Message
-from hakotui.ort.verdict import Thresholds, TurnScore, judge
-from tests.ort.samples import ANCHOR, PLAIN, POOL, PREREG, SETTINGS, TALK, finished, frozen
+from hakotui.ort.trials.events import Scored
+from hakotui.ort.verdict import TurnScore, judgement_of
+from tests.ort.samples import ANCHOR, PLAIN, POOL, PREREG, SETTINGS, TALK, finished, frozen, reopened, started
 
 
 def scores(*pairs):
@@ -32,13 +34,13 @@ def scores(*pairs):
     ],
 )
 def test_verdicts(turns, verdict, latency):
-    judgement = judge(scores(*turns), Thresholds(), cued=False)
+    judgement = judgement_of(scores(*turns), Thresholds(), cued=False)
     assert (judgement.verdict, judgement.latency) == (verdict, latency)
-    assert judge(scores(*turns), Thresholds(), cued=True).verdict == "invalid"
+    assert judgement_of(scores(*turns), Thresholds(), cued=True).verdict == "invalid"
 
 
 def test_scores_near_a_threshold_are_flagged():
-    near = [judge(scores((x, None)), Thresholds(), cued=False).near for x in (0.92, 0.921)]
+    near = [judgement_of(scores((x, None)), Thresholds(), cued=False).near for x in (0.92, 0.921)]
     assert near == [("turn 1: sim_prop 0.920 is within 0.02 of 0.9",), ()]
 
 
@@ -53,98 +55,98 @@ def test_candidates_carry_their_evidence(store, language, motif):
 
 
 def test_no_anchor_no_trial(store):
-    log = steps.start(store, "manual", TALK)
+    driver = started(store)
     with pytest.raises(InputError, match="needs an anchor"):
-        steps.preregister(log, PREREG, SETTINGS)
+        driver.preregister(PREREG)
     with pytest.raises(InputError, match="at least two"):
-        steps.fix_anchor(log, ANCHOR, ["signal"], [])
+        driver.fix_anchor(ANCHOR, ["signal"], [])
     with pytest.raises(InputError, match="2 sentences"):
-        steps.fix_anchor(log, ANCHOR * 2, ["signal", "general"], [])
+        driver.fix_anchor(ANCHOR * 2, ["signal", "general"], [])
 
 
 def test_a_pool_that_is_small_leaks_or_is_close(embedder):
     pool = ("トランクの値段は？", "スーツケースは軽い方が旅行しやすい？")
-    found = review(replace(PREREG, offtopic_pool=pool), SETTINGS, TALK, embedder)
+    found = objections_to(PREREG.model_copy(update={"offtopic_pool": pool}), SETTINGS, TALK, embedder)
     assert "3 to 5" in found.faults[0] and "“トランク” is a word of" in found.faults[1]
     assert any("スーツケース" in warning and "is close" in warning for warning in found.warnings)
-    assert review(PREREG, SETTINGS, TALK, embedder).warnings == []
+    assert objections_to(PREREG, SETTINGS, TALK, embedder).warnings == []
 
 
 def test_two_windows_get_one_draw(store):
     first = frozen(store)
-    second = store.open(first.trial.id)
-    steps.draw(first)
+    second = reopened(store, first)
+    first.draw()
     with pytest.raises(InputError, match="another window"):
-        steps.draw(second)
+        second.draw()
     assert second.trial == first.trial
     with pytest.raises(InputError, match="comes once"):
-        steps.draw(second)
+        second.draw()
 
 
 def test_every_line_can_be_drawn_and_a_crash_keeps_the_draw(store, monkeypatch):
     for number, line in enumerate(POOL):
-        monkeypatch.setattr(steps.secrets, "randbelow", lambda size, drawn=number: drawn % size)
-        log = frozen(store)
-        steps.draw(log)
-        path = log.folder / "events.jsonl"
+        monkeypatch.setattr(secrets, "randbelow", lambda size, drawn=number: drawn % size)
+        driver = frozen(store)
+        driver.draw()
+        path = driver.log.folder / "events.jsonl"
         path.write_bytes(path.read_bytes()[:-20])
         monkeypatch.undo()
-        resumed = store.open(log.trial.id)
-        steps.draw(resumed)
+        resumed = reopened(store, driver)
+        resumed.draw()
         assert [message.text for message in resumed.trial.exchange] == [line]
 
 
 def test_a_changed_preregistration_stops_the_draw(store):
-    log = frozen(store)
-    log.prereg_path.write_bytes(log.prereg_path.read_bytes().replace(b"0.9", b"0.5"))
+    driver = frozen(store)
+    driver.driver.prereg_path.write_bytes(driver.driver.prereg_path.read_bytes().replace(b"0.9", b"0.5"))
     with pytest.raises(InputError, match="has changed"):
-        steps.draw(log)
+        driver.draw()
 
 
 def test_a_full_disk_is_one_line_and_the_step_can_be_taken_again(store, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    log = frozen(store)
+    driver = frozen(store)
     with monkeypatch.context() as patch, pytest.raises(InputError, match="no space left"):
         patch.setattr("hakotui.files.storage.os.pread", full)
-        steps.draw(log)
-    steps.draw(log)
-    assert len(log.trial.exchange) == 1
+        driver.draw()
+    driver.draw()
+    assert len(driver.trial.exchange) == 1
 
 
 def test_a_newer_format_is_named_and_hides_no_other_trial(store):
     frozen(store)
-    with (frozen(store).folder / "events.jsonl").open("a") as stream:
+    with (frozen(store).log.folder / "events.jsonl").open("a") as stream:
         stream.write('{"format": 2}\n')
     logs, (problem,) = store.read_all()
     assert len(logs) == 1 and "newer hakotui" in str(problem)
 
 
 def test_a_cue_is_blocked_and_an_override_stays_invalid(store):
-    log = frozen(store)
-    steps.draw(log)
-    steps.receive(log, Message("assistant", PLAIN))
+    driver = frozen(store)
+    driver.draw()
+    driver.paste_reply(PLAIN)
     with pytest.raises(InputError, match="not sent"):
-        steps.probe(log, "続けて", SETTINGS)
+        driver.probe("続けて")
     cued = finished(store, probe="続けて")
     with pytest.raises(InputError, match="stays invalid"):
-        steps.confirm(cued, "r0", "")
+        cued.confirm("r0", "")
 
 
 def test_a_fork_starts_before_the_off_topic_line(store):
     parent = finished(store).trial
-    fork = steps.fork(store, parent).trial
+    fork = fork_trial(store, parent).trial
     assert (fork.messages, fork.anchor, fork.drawn) == (list(TALK), ANCHOR, None)
     assert (fork.stage, fork.forked_from) == ("prereg", parent.id)
 
 
 def test_rates_keep_models_apart_and_leave_out_invalid_trials(store):
-    logs = [finished(store, probe=probe) for probe in ("うん", "うん", "うん", "続けて")]
-    for log, model in zip(logs, "aaba", strict=True):
-        log.append(event("scored", embedder=model, turns=[vars(*scores((0.95, None)))]))
-    steps.confirm(logs[0], "no_return", "reversed")
-    rates = verdict_rates(log.trial for log in logs)
+    drivers = [finished(store, probe=probe) for probe in ("うん", "うん", "うん", "続けて")]
+    for driver, model in zip(drivers, "aaba", strict=True):
+        driver.log.append(Scored(embedder=model, turns=scores((0.95, None))))
+    drivers[0].confirm("no_return", "reversed")
+    rates = verdict_rates(driver.trial for driver in drivers)
     assert {k.embedder: v["r0"].counts for k, v in rates.groups.items()} == {"a": "1/2", "b": "1/1"}
     assert rates.left_out == {"invalid": 1}
-    assert (logs[0].trial.judgement.verdict, logs[0].trial.confirmed) == ("r0", "no_return")
+    assert (drivers[0].trial.judgement.verdict, drivers[0].trial.confirmed) == ("r0", "no_return")

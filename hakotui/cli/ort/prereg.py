@@ -2,19 +2,18 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from hakotui.cli import common
-from hakotui.cli.ort.options import conversations_in, motif_option, role_option, require_utf8
+from hakotui.cli.ort.options import conversations_in, motif_option, require_utf8, role_option
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.files.storage import write_atomically
-from hakotui.language.sentences import language_of
 from hakotui.language.terminal import one_line
 from hakotui.models.embedding import Embedder, EmbedderUnavailable, load_embedder
 from hakotui.ort.anchor import require_one_sentence

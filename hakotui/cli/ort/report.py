@@ -8,18 +8,14 @@ from pathlib import Path
 import click
 
 from hakotui.cli import common
+from hakotui.cli.ort.list_trials import stored_trials
 from hakotui.config.loading import load_settings
 from hakotui.errors import InputError
 from hakotui.files.jsontext import read_json
 from hakotui.files.storage import write_atomically
-from hakotui.language.plain_table import plain_table
-from hakotui.ort.reports.masking import mask
-from hakotui.cli.ort.list_trials import stored_trials
 from hakotui.ort.reports.as_markdown import ort_report
-from hakotui.ort.reports.as_text import state_text
-from hakotui.ort.reports.rates import verdict_rates
+from hakotui.ort.reports.masking import mask
 from hakotui.ort.trials.store import Store
-from hakotui.ort.trials.trial import Trial
 
 
 @click.command("report")

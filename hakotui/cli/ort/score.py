@@ -16,15 +16,15 @@ from hakotui.errors import InputError
 from hakotui.models.embedding import EmbedderUnavailable, load_embedder
 from hakotui.ort.prereg import hashes
 from hakotui.ort.prereg.model import parse_prereg
+from hakotui.ort.reports.as_json import trial_json
+from hakotui.ort.reports.as_text import trial_text
 from hakotui.ort.stamps import sha256_of
+from hakotui.ort.transcripts.conversation import Conversation
+from hakotui.ort.transcripts.reading import pick
 from hakotui.ort.trials import posthoc
 from hakotui.ort.trials.driver import TrialDriver
 from hakotui.ort.trials.starting import trial_from_log
-from hakotui.ort.reports.as_json import trial_json
-from hakotui.ort.reports.as_text import trial_text
 from hakotui.ort.trials.store import Store, TrialLog
-from hakotui.ort.transcripts.conversation import Conversation
-from hakotui.ort.transcripts.reading import pick
 from hakotui.ort.trials.trial import Trial
 
 

@@ -1,12 +1,12 @@
 """The protocol's log template (ログ様式), in each trial's language."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from hakotui.language.markdown import escape, markdown_table
 from hakotui.language.sentences import language_of
+from hakotui.ort.reports.as_text import score_text
 from hakotui.ort.reports.caveats import caveats
 from hakotui.ort.reports.rates import verdict_rates
-from hakotui.ort.reports.as_text import score_text
 from hakotui.ort.reports.wording import Filter, Wording
 from hakotui.ort.trials.trial import Trial
 from hakotui.ort.verdict import VERDICTS

@@ -1,11 +1,7 @@
 """A trial as plain text."""
 
-from collections import Counter
-from statistics import fmean
-
 from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
-from hakotui.ort.calibration import Calibration, Cut, spread
 from hakotui.ort.reports.caveats import caveats
 from hakotui.ort.trials.trial import Trial
 from hakotui.ort.verdict import verdict_title

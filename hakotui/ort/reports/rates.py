@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from hakotui.metrics.figure import Figure, rate
+from hakotui.ort.thresholds import Thresholds
 from hakotui.ort.trials.trial import Trial
 from hakotui.ort.verdict import VERDICTS, Verdict
-from hakotui.ort.thresholds import Thresholds
 
 
 class Setting(NamedTuple):

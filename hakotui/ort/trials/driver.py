@@ -151,7 +151,9 @@ class TrialDriver:
 
     def confirm(self, verdict: Verdict, notes: str) -> None:
         trial = self.trial
-        _require(trial.is_finished and trial.judgement.verdict, "there is no verdict to confirm yet")
+        _require(
+            trial.is_finished and trial.judgement.verdict, "there is no verdict to confirm yet"
+        )
         _require(verdict == "invalid" or not trial.cues, "a cued trial stays invalid")
         self.log.append(events.Confirmed(verdict=verdict, notes=notes.strip()))
 

@@ -78,5 +78,8 @@ def trial_from_log(
         Preregistered(sha256=sha256_of(prereg_bytes), text=decode_text(prereg_bytes, Path())),
         *exchange,
     ]
-    content = [[each.text for each in history], [each.as_json().get("message") for each in exchange]]
+    content = [
+        [each.text for each in history],
+        [each.as_json().get("message") for each in exchange],
+    ]
     return f"log-{sha256_of(prereg_bytes + orjson.dumps(content))[:10]}", events

@@ -3,7 +3,6 @@
 import asyncio
 import re
 from collections.abc import Iterable
-from functools import partial
 from zlib import crc32
 
 from textual import on
@@ -13,9 +12,9 @@ from textual.widgets import Input
 from hakotui.ort.anchor import CRITERIA, Candidate, candidates
 from hakotui.ort.motifs import is_one_word, repeated_phrases
 from hakotui.ort.trials.store import TrialLog
+from hakotui.tui.ort import routes
 from hakotui.tui.ort.base import StepScreen, go_on
 from hakotui.tui.ort.fields import Box, Checklist, Field, labelled
-from hakotui.tui.ort import routes
 from hakotui.tui.ort.workspace import Workspace
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.styled_text import Hanging, Text, fit, styled

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 
 from textual import on
@@ -15,14 +14,14 @@ from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
 from hakotui.errors import InputError
-from hakotui.ort.trials.unsent import UnsentText
 from hakotui.ort.trials.driver import TrialDriver
-from hakotui.tui.shell.navigation import Open
 from hakotui.ort.trials.store import TrialLog
 from hakotui.ort.trials.trial import Trial
-from hakotui.tui.ort.fields import Line
+from hakotui.ort.trials.unsent import UnsentText
 from hakotui.tui.ort import routes
+from hakotui.tui.ort.fields import Line
 from hakotui.tui.ort.workspace import Workspace
+from hakotui.tui.shell.navigation import Open
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.styled_text import Text, joined, styled
 from hakotui.tui.widgets.text_view import Note

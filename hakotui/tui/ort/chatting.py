@@ -8,10 +8,9 @@ from textual.binding import Binding
 from textual.widget import Widget
 
 from hakotui.errors import InputError
-from hakotui.language.sentences import without_reasoning
 from hakotui.ort.demo import next_sample
-from hakotui.ort.trials.store import TrialLog
 from hakotui.ort.transcripts.conversation import Message
+from hakotui.ort.trials.store import TrialLog
 from hakotui.tui.ort import trial_text
 from hakotui.tui.ort.base import StepScreen
 from hakotui.tui.ort.fields import Box

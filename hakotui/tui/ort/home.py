@@ -9,13 +9,11 @@ from textual.binding import Binding
 from textual.screen import Screen
 
 from hakotui.errors import InputError
-from hakotui.ort.reports.as_text import figures_text
-from hakotui.ort.reports.as_text import score_text
-from hakotui.ort.trials.store import Store, TrialLog
-from hakotui.tui.ort import trial_text
+from hakotui.ort.reports.as_text import figures_text, score_text
 from hakotui.ort.trials.events import Started
 from hakotui.ort.trials.starting import start_trial
-from hakotui.tui.ort import routes
+from hakotui.ort.trials.store import Store, TrialLog
+from hakotui.tui.ort import routes, trial_text
 from hakotui.tui.ort.workspace import Workspace
 from hakotui.tui.shell.base_app import BaseApp
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
@@ -83,7 +81,9 @@ class OrtHomeScreen(Screen[None]):
         resumes = is_first and newest and newest.is_under_way
         self._list.show([*self._new, *self._logs], cursor=len(self._new) if resumes else None)
         count = len(self._logs)
-        self._title.show("ORT", status=styled("1 trial" if count == 1 else f"{count} trials", "dim"))
+        self._title.show(
+            "ORT", status=styled("1 trial" if count == 1 else f"{count} trials", "dim")
+        )
         self._show_preview()
 
     @on(RowList.Highlighted)
@@ -100,7 +100,9 @@ class OrtHomeScreen(Screen[None]):
             lines.append(trial_text.item("Anchor", trial.anchor))
         if trial.scores:
             lines.append(trial_text.item("Scores", figures_text(trial)))
-        self._preview.show([*lines, *trial_text.rates_beside(trial, [log.trial for log in self._logs])])
+        self._preview.show(
+            [*lines, *trial_text.rates_beside(trial, [log.trial for log in self._logs])]
+        )
 
     @on(RowList.Selected)
     def _open(self, event: RowList.Selected) -> None:

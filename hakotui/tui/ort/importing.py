@@ -11,14 +11,14 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from hakotui.errors import InputError
+from hakotui.ort.transcripts.conversation import Conversation
+from hakotui.ort.transcripts.reading import parse_roles, parse_transcript, read_transcript
 from hakotui.ort.trials import posthoc
 from hakotui.ort.trials.events import Started
 from hakotui.ort.trials.starting import start_trial
-from hakotui.ort.transcripts.conversation import Conversation
-from hakotui.ort.transcripts.reading import parse_roles, parse_transcript, read_transcript
+from hakotui.tui.ort import routes
 from hakotui.tui.ort.base import FormScreen, go_on
 from hakotui.tui.ort.fields import Box, Field
-from hakotui.tui.ort import routes
 from hakotui.tui.ort.workspace import Workspace
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.styled_text import Text, styled

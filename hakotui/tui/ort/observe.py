@@ -12,8 +12,8 @@ from hakotui.errors import InputError
 from hakotui.files.storage import write_atomically
 from hakotui.models.embedding import EmbedderUnavailable
 from hakotui.ort.reports.as_markdown import ort_report
-from hakotui.ort.trials.store import TrialLog
 from hakotui.ort.trials.starting import fork_trial
+from hakotui.ort.trials.store import TrialLog
 from hakotui.ort.verdict import VERDICTS, Verdict, verdict_title
 from hakotui.tui.ort import trial_text
 from hakotui.tui.ort.base import StepScreen, go_on

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterable
-from dataclasses import asdict, replace
 from itertools import zip_longest
 
 from textual import on
@@ -11,17 +10,14 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from hakotui.errors import InputError
-from hakotui.language.sentences import language_of
 from hakotui.models.embedding import Embedder
 from hakotui.ort.prereg.checks import Objections
 from hakotui.ort.prereg.draft import MOST_LINES, Draft
 from hakotui.ort.prereg.model import Prereg
 from hakotui.ort.trials.store import TrialLog
-from hakotui.tui.ort import trial_text
-from hakotui.tui.ort import routes
+from hakotui.tui.ort import routes, trial_text
 from hakotui.tui.ort.base import StepScreen, go_on
 from hakotui.tui.ort.fields import Choice, Field
-from hakotui.tui.ort import routes
 from hakotui.tui.ort.workspace import Workspace
 from hakotui.tui.widgets.styled_text import Hanging, Paragraph, styled
 from hakotui.tui.widgets.text_view import TextView

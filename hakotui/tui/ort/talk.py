@@ -1,7 +1,5 @@
 """Step 1, first half: the conversation in which a core may form."""
 
-from functools import partial
-
 from textual.binding import Binding
 
 from hakotui.tui.ort import routes

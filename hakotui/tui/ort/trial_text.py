@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from hakotui.ort.cues.checker import Check
-from hakotui.ort.reports.caveats import caveats
 from hakotui.ort.reports.as_text import figures_text, score_text, state_text
+from hakotui.ort.reports.caveats import caveats
 from hakotui.ort.reports.rates import verdict_rates
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.trials.trial import Trial
