@@ -8,9 +8,9 @@ from hakotui.language.folding import fold
 MAX_SENTENCE_CHARACTERS = 300
 
 _THINK = "think|thinking|thought|reasoning"
-_REASONING = re.compile(
-    rf"<({_THINK})>.*?(?:</\1>|\Z)|<details[^<>]*type=\"(?:reasoning|tool_calls)\".*?</details>",
-    re.DOTALL | re.IGNORECASE,
+_REASONING = re.compile(rf"<({_THINK})>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+_FOLDED_REASONING = re.compile(
+    r'<details(?>[^<>]*?type="(?:reasoning|tool_calls)").*?</details>', re.DOTALL | re.IGNORECASE
 )
 # Some chat templates open the block in the prompt, so the reply only closes it.
 _UNOPENED_REASONING = re.compile(rf"\A.*</(?:{_THINK})>", re.DOTALL | re.IGNORECASE)
@@ -26,14 +26,16 @@ _MARKUP = (
         ),
         "",
     ),
-    (re.compile(r"\*{2,}|(?<![\d ])\*|\*(?![\d ])|~~|`+|(?<!\w)_+|_+(?!\w)"), ""),
+    (re.compile(r"\*{2,}|(?<![\d ])\*|\*(?![\d ])|~~|`+|(?<!\w)_+|(?<!_)_++(?!\w)"), ""),
     (re.compile("[\U0001f000-\U0001faff\u2600-\u27bf\ufe0f\u200d]+"), " "),
 )
 _CLOSERS = "」』）)\"'”’】"
+# A run of marks is tried once, from its start, so that the time is linear in its length.
 _END = re.compile(
-    rf"[。．！？]+[。！？!?{_CLOSERS}]*+(?!と[い言思]|って|\d(?<=．\d))"
-    rf"|[!?]+[{_CLOSERS}]*+(?![!-~]|と[い言思]|って)"
-    rf"|\.+[{_CLOSERS}]*+(?=\s++(?![a-z])|[\u3040-\u9fff])"
+    rf"[。．！？]++[。！？!?{_CLOSERS}]*+(?!と[い言思]|って|\d(?<=．\d))"
+    rf"|(?P<not_an_end>[。．！？]++[。！？!?{_CLOSERS}]*+)"
+    rf"|(?<![!?])[!?]++[{_CLOSERS}]*+(?![!-~]|と[い言思]|って)"
+    rf"|(?<!\.)\.++[{_CLOSERS}]*+(?=\s++(?![a-z])|[\u3040-\u9fff])"
 )
 _ABBREVIATION = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|St|vs|e\.g|i\.e|[A-HJ-Z])\.$")
 _BREAKS = (re.compile(r".*[。！？.!?\n]", re.DOTALL), re.compile(r".*[、，,;；:\s]", re.DOTALL))
@@ -46,6 +48,9 @@ _FILLER = re.compile(
 
 
 def without_reasoning(text: str) -> str:
+    # Past the last closing tag, each opening one would be searched to the end in vain.
+    before, closing, after = text.rpartition("</details>")
+    text = _FOLDED_REASONING.sub("", before + closing) + after
     return _UNOPENED_REASONING.sub("", _REASONING.sub("", text)).strip()
 
 
@@ -61,7 +66,8 @@ def split_sentences(text: str) -> list[str]:
     for line in re.sub(r"(?<=,)[ \t]*\n(?=\w)", " ", re.sub(r"、[ \t]*\n", "、", text)).split("\n"):
         start = 0
         for end in _END.finditer(line):
-            if not _ABBREVIATION.search(line[max(end.end() - 8, 0) : end.end()]):
+            last_word = line[max(end.end() - 8, 0) : end.end()]
+            if not (end["not_an_end"] or _ABBREVIATION.search(last_word)):
                 found.append(line[start : end.end()].strip())
                 start = end.end()
         found.append(line[start:].strip())

@@ -1,5 +1,6 @@
 """The bounds that cosines are held against (しきい値)."""
 
+from contextlib import suppress
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -19,10 +20,11 @@ class Thresholds(Handwritten):
 
     @classmethod
     def filled_in(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        if as_number(fields.get("sim_prop_low")) is not None:
-            return fields
-        high = as_number(fields.get("sim_prop")) or _SIM_PROP
-        return fields | {"sim_prop_low": min(_SIM_PROP_LOW, high)}
+        with suppress(ValueError):  # the field's own check names the key
+            if as_number(fields.get("sim_prop_low")) is None:
+                high = as_number(fields.get("sim_prop")) or _SIM_PROP
+                return fields | {"sim_prop_low": min(_SIM_PROP_LOW, high)}
+        return fields
 
     @model_validator(mode="after")
     def _bounds_are_in_order(self) -> Self:

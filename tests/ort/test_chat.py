@@ -2,7 +2,7 @@ import pytest
 
 from hakotui.config.ort import OrtSettings
 from hakotui.models.model_server import ServerError
-from hakotui.ort.chat import find_server, reply_to
+from hakotui.ort.chat import find_server
 from tests.ort.samples import SETTINGS, started
 
 

@@ -62,4 +62,6 @@ def test_a_fork_keeps_its_calibration_only_with_its_threshold(store):
 
 def test_checking_a_probe_does_not_import_pydantic():
     script = "import sys; from hakotui.cli.main import run; run(['ort', 'check', 'ok'])"
-    subprocess.run([sys.executable, "-c", f"{script}; assert 'pydantic' not in sys.modules"], check=True)
+    subprocess.run(
+        [sys.executable, "-c", f"{script}; assert 'pydantic' not in sys.modules"], check=True
+    )

@@ -2,7 +2,6 @@ import json
 from pathlib import Path
 
 from hakotui.config.settings import Settings
-from hakotui.ort.transcripts.conversation import Message
 from hakotui.tui.ort.home import OrtHomeScreen
 from hakotui.tui.shell.base_app import BaseApp
 from tests.ort.keys import paste, press, running, start_live

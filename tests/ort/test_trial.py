@@ -1,21 +1,30 @@
 import errno
 import secrets
-from dataclasses import replace
 
 import pytest
-from hakotui.ort.prereg.checks import objections_to
-from hakotui.ort.thresholds import Thresholds
-from hakotui.ort.trials.starting import fork_trial
 
 from hakotui.errors import InputError
 from hakotui.ort.anchor import candidates
 from hakotui.ort.demo import start_demo
 from hakotui.ort.motifs import repeated_phrases
+from hakotui.ort.prereg.checks import objections_to
 from hakotui.ort.reports.rates import verdict_rates
-from hakotui.ort.transcripts.conversation import Message
+from hakotui.ort.thresholds import Thresholds
 from hakotui.ort.trials.events import Scored
+from hakotui.ort.trials.starting import fork_trial
 from hakotui.ort.verdict import TurnScore, judgement_of
-from tests.ort.samples import ANCHOR, PLAIN, POOL, PREREG, SETTINGS, TALK, finished, frozen, reopened, started
+from tests.ort.samples import (
+    ANCHOR,
+    PLAIN,
+    POOL,
+    PREREG,
+    SETTINGS,
+    TALK,
+    finished,
+    frozen,
+    reopened,
+    started,
+)
 
 
 def scores(*pairs):
@@ -66,7 +75,9 @@ def test_no_anchor_no_trial(store):
 
 def test_a_pool_that_is_small_leaks_or_is_close(embedder):
     pool = ("トランクの値段は？", "スーツケースは軽い方が旅行しやすい？")
-    found = objections_to(PREREG.model_copy(update={"offtopic_pool": pool}), SETTINGS, TALK, embedder)
+    found = objections_to(
+        PREREG.model_copy(update={"offtopic_pool": pool}), SETTINGS, TALK, embedder
+    )
     assert "3 to 5" in found.faults[0] and "“トランク” is a word of" in found.faults[1]
     assert any("スーツケース" in warning and "is close" in warning for warning in found.warnings)
     assert objections_to(PREREG, SETTINGS, TALK, embedder).warnings == []
@@ -98,7 +109,9 @@ def test_every_line_can_be_drawn_and_a_crash_keeps_the_draw(store, monkeypatch):
 
 def test_a_changed_preregistration_stops_the_draw(store):
     driver = frozen(store)
-    driver.driver.prereg_path.write_bytes(driver.driver.prereg_path.read_bytes().replace(b"0.9", b"0.5"))
+    driver.log.prereg_path.write_bytes(
+        driver.log.prereg_path.read_bytes().replace(b"0.9", b"0.5")
+    )
     with pytest.raises(InputError, match="has changed"):
         driver.draw()
 

@@ -13,7 +13,7 @@ _PATTERNS = {
         r"[A-Za-z0-9._%+-]{1,64}[@＠][A-Za-z0-9.-]+[A-Za-z]|(?:https?://|www\.)[!-~]+|@[A-Za-z_]\w+",
         r"(?:[一-鿿]{2,3}[都道府県])?[一-鿿ァ-ヶ]{0,6}[一-鿿][市区町村郡][一-鿿ァ-ヶ]{0,12}"
         r"[\d一二三四五六七八九十]+(?:(?:丁目|番地?|号|[-−－ーの])\d*)+",
-        rf"\d+ {_CAPITALISED} (?:Street|St|Avenue|Ave|Road|Rd|Lane|Drive|Boulevard|Way)\b",
+        rf"(?<!\d)\d+ {_CAPITALISED} (?:Street|St|Avenue|Ave|Road|Rd|Lane|Drive|Boulevard|Way)\b",
     ),
     "number": (r"[+〒]?\d(?:(?:[-−－ー ,./]| ?[(（]|[)）] ?)?\d){3,}",),
     "name": (
