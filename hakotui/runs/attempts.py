@@ -35,7 +35,9 @@ class Block:
     @property
     def summary(self) -> str:
         target = f"「{self.target}」" if self.target else "target not kept"
-        return f"{self.code or 'reason not kept'} {target}{' (inferred)' * self.inferred}"
+        if self.inferred:
+            target += " (inferred)"
+        return f"{self.code or 'reason not kept'} {target}"
 
 
 @dataclass(frozen=True)

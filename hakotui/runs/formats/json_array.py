@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from hakotui.errors import InputError
+from hakotui.files.json_items import Pieces, length_of_item, split_items
 from hakotui.files.jsontext import parse_json
-from hakotui.files.limits import MAX_RECORD_BYTES, RECORD_TOO_LARGE
+from hakotui.files.limits import MAX_RECORD_BYTES, MEBIBYTE, RECORD_TOO_LARGE
 from hakotui.files.source import Source
 from hakotui.files.values import as_mapping
 from hakotui.runs.decoder import decode_turn
@@ -18,12 +19,6 @@ from hakotui.runs.turn import Turn
 from hakotui.runs.turn_source import Batch, TurnSource
 
 _INDENTED_START = re.compile(rb"\[\s*?(\n[ \t]+)\{\r?\1[ \t]")
-# Up to the next bracket, or comma, that is not inside a string.
-_STRING = rb'"(?:[^"\\]++|\\.)*+"'
-_NEXT_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|%s)*+([{}\[\]])' % _STRING, re.DOTALL)
-_NEXT_DELIMITER = re.compile(rb'(?:[^"{}\[\],]++|%s)*+([{}\[\],])' % _STRING, re.DOTALL)
-
-_Pieces = list[tuple[bytes, int]]
 
 
 class JsonArrayLog(TurnSource[Span]):
@@ -66,21 +61,23 @@ class JsonArrayLog(TurnSource[Span]):
 
     def _decode(self, data: bytes, offset: int, batch: Batch[Span]) -> None:
         try:
+            if len(data) > MAX_RECORD_BYTES:
+                raise ValueError(RECORD_TOO_LARGE)
             turn = decode_turn(data)
         except ValueError as error:
             # Split by indent, a piece may hold a good record and a neighbour that is not one.
-            items, rest = _split_items(data + b",", offset)
+            items, rest = split_items(data + b",", offset)
             if len(items) > 1 and not rest:
                 for item, item_offset in items:
                     self._decode(item, item_offset, batch)
             else:
-                self._reject(str(error), offset + len(data) - len(data.lstrip()))
+                self._reject(str(error), offset + _leading_space(data))
         else:
             batch.append((turn, span_of(offset, len(data))))
             if turn.bad_values:
-                self.note_bad_values(turn, self._line_at(offset + len(data) - len(data.lstrip())))
+                self.note_bad_values(turn, self._line_at(offset + _leading_space(data)))
 
-    def _by_indent(self, offset: int, indent: bytes) -> Iterator[_Pieces]:
+    def _by_indent(self, offset: int, indent: bytes) -> Iterator[Pieces]:
         """Strings hold no raw newline, so this is exact, and finds the record after a bad one."""
         opener, buffer, skipping = indent + b"{", b"", False
         for chunk in self._source.chunks(offset):
@@ -103,17 +100,21 @@ class JsonArrayLog(TurnSource[Span]):
         if not skipping and (not self.unfinished or last.endswith(indent + b"}")):
             yield [(last, offset)]
 
-    def _by_brackets(self, offset: int) -> Iterator[_Pieces]:
-        buffer = b""
-        for chunk in self._source.chunks(offset):
+    def _by_brackets(self, offset: int) -> Iterator[Pieces]:
+        buffer, chunks = b"", self._source.chunks(offset)
+        while chunk := next(chunks, None):
             buffer += chunk
-            pieces, rest = _split_items(buffer, offset)
+            pieces, rest = split_items(buffer, offset)
             offset, buffer = offset + len(buffer) - len(rest), rest
             yield pieces
             if len(buffer) > MAX_RECORD_BYTES:
-                self._reject(f"{RECORD_TOO_LARGE}; nothing after it was read", offset)
-                self.unfinished = True
-                return
+                self._reject(RECORD_TOO_LARGE, offset + _leading_space(buffer))
+                length = length_of_item(self._source.chunks(offset))
+                if not length:
+                    self.unfinished = length is None
+                    return
+                offset += length
+                buffer, chunks = b"", self._source.chunks(offset)
         ending = buffer.strip()
         self.unfinished = not ending.startswith(b"]")
         if not self.unfinished and ending != b"]":
@@ -124,26 +125,11 @@ class JsonArrayLog(TurnSource[Span]):
 
     def _line_at(self, offset: int) -> int:
         while self._counted_to < offset:
-            length = min(offset - self._counted_to, 1 << 20)
+            length = min(offset - self._counted_to, MEBIBYTE)
             self._line += self._source.read(self._counted_to, length).count(b"\n")
             self._counted_to += length
         return self._line
 
 
-def _split_items(buffer: bytes, offset: int) -> tuple[_Pieces, bytes]:
-    """The whole items at the start of an array's inside, and what is left after them."""
-    items: _Pieces = []
-    start = position = depth = 0
-    while found := (_NEXT_BRACKET if depth else _NEXT_DELIMITER).match(buffer, position):
-        position, mark = found.end(), found.group(1)
-        if mark in b"{[":
-            depth += 1
-        elif depth:
-            depth -= 1
-        elif mark != b"}":
-            if (item := buffer[start : position - 1]).strip():
-                items.append((item, offset + start))
-            if mark == b"]":
-                return items, buffer[position - 1 :]
-            start = position
-    return items, buffer[start:]
+def _leading_space(data: bytes) -> int:
+    return len(data) - len(data.lstrip())
