@@ -9,7 +9,7 @@ from statistics import median
 from benchmarks.data import Data
 from benchmarks.measuring import percentile, report
 from hakotui.config.settings import Settings
-from hakotui.matcher import baseline, lexical
+from hakotui.matcher import baseline, by_words
 from hakotui.matcher.matching import Matcher, Operation
 from hakotui.matcher.result import Objects
 
@@ -44,7 +44,7 @@ def matcher(_: Data) -> Iterator[bool]:
     print(f"     first match, with dictionary and index: {_times(match, first)[0]:.0f} ms")
     plain = median(_times(lambda phrase: baseline.rank(phrase, world), ranked))
     for work, times in (
-        ("match, 100 objects", _times(lambda phrase: lexical.rank(phrase, world), ranked)),
+        ("match, 100 objects", _times(lambda phrase: by_words.rank(phrase, world), ranked)),
         ("match with mentions and audit", _times(match, audited)),
     ):
         typical, against = median(times), f"plain ratio ({plain:.2f} ms)"

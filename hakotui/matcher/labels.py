@@ -11,7 +11,7 @@ from hakotui.files.values import as_list
 from hakotui.matcher.result import Objects
 
 FORMAT = 1
-Verdict = Literal["right", "wrong", "no_such_object", "cleared"]
+LabelKind = Literal["right", "wrong", "no_such_object", "cleared"]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Labels:
         return self._labels.get((query, frozenset(objects.names)))
 
 
-def store_label(query: str, objects: Objects, verdict: Verdict, name: str | None = None) -> None:
+def store_label(query: str, objects: Objects, verdict: LabelKind, name: str | None = None) -> None:
     record = {
         "format": FORMAT,
         "timestamp": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from hakotui.config.matcher import MatcherName
 from hakotui.config.settings import Settings
 from hakotui.files.storage import append_records
-from hakotui.matcher import baseline, lexical
+from hakotui.matcher import baseline, by_words
 from hakotui.matcher.audit import audit_entry, audit_path
 from hakotui.matcher.names import is_generic
 from hakotui.matcher.result import Candidate, Match, Objects
 
 if TYPE_CHECKING:
-    from hakotui.matcher.semantic import SemanticTier
+    from hakotui.matcher.by_embedding import EmbeddingTier
     from hakotui.models.embedding import Progress
 
 MAX_CANDIDATES = 5
@@ -38,11 +38,11 @@ class Matcher:
         self._progress = progress
         self._log = audit_path()
         self._done: dict[Operation, Match] = {}
-        self._tier: SemanticTier | None = None
+        self._tier: EmbeddingTier | None = None
         self._lock, self._tier_lock = threading.Lock(), threading.Lock()
         self._ranked: Callable[[str, Objects, MatcherName], list[Candidate]]
         self._ranked = lru_cache(maxsize=4096)(self._rank)
-        self._mentioned = lru_cache(maxsize=4096)(lexical.mentioned)
+        self._mentioned = lru_cache(maxsize=4096)(by_words.mentioned)
 
     def operation(self, query: str, objects: Objects) -> Operation:
         """With the configured matcher and threshold."""
@@ -93,16 +93,16 @@ class Matcher:
         if matcher == "baseline":
             return baseline.rank(query, objects)
         # Loaded even when the words decide, so that a missing model shows at once.
-        tier = self._semantic_tier() if matcher == "embedding" else None
-        ranked = lexical.rank(query, objects)
+        tier = self._embedding_tier() if matcher == "embedding" else None
+        ranked = by_words.rank(query, objects)
         return tier.rank(query, objects) if tier and not ranked else ranked
 
-    def _semantic_tier(self) -> "SemanticTier":
+    def _embedding_tier(self) -> "EmbeddingTier":
         with self._tier_lock:
             if self._tier is None:
-                from hakotui.matcher.semantic import SemanticTier
+                from hakotui.matcher.by_embedding import EmbeddingTier
                 from hakotui.models.embedding import load_embedder
 
                 embedder = load_embedder(self.settings.embedding, self._progress)
-                self._tier = SemanticTier(embedder, self.settings.matcher)
+                self._tier = EmbeddingTier(embedder, self.settings.matcher)
             return self._tier

@@ -1,6 +1,7 @@
 """The targets that a run's turns were blocked on, each with its turn's world."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from hakotui.errors import InputError
@@ -8,6 +9,7 @@ from hakotui.matcher.result import Objects
 from hakotui.matcher.whereabouts import Whereabouts, whereabouts
 from hakotui.runs.attempts import steps_of
 from hakotui.runs.cards import MISSING_OBJECT, parse_card
+from hakotui.runs.location import RunLocation
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn
 from hakotui.runs.world import World
@@ -22,7 +24,7 @@ class Sample:
     objects: Objects | None  # `None` if the run kept no world
     source: str
     code: str | None = None  # why it was blocked, if that was kept
-    run: Run | None = None  # none for a line of a labelled file
+    location: RunLocation | None = None  # none for a line of a labelled file
     row: Row | None = None
     world: World | None = None
     resolved_target: str | None = None
@@ -37,27 +39,31 @@ class Sample:
 
 
 @dataclass
-class Collector:
+class SampleCollector:
     """Gathers a run's samples, and goes on from there when the run has grown."""
 
     run: Run
     fallback: World | None = None  # for scenarios of which the run kept no world
     samples: list[Sample] = field(default_factory=list)
     without_target: int = 0  # turns that are or may be MISSING_OBJECT, but kept no target
-    unreadable: int = 0
-    read: int = 0
+    turns_read: int = 0
+
+    def follow(self, run: Run) -> None:
+        """Go on in a later state of the run; if it was rewritten, start again."""
+        if not run.continues(self.run):
+            self.samples, self.without_target, self.turns_read = [], 0, 0
+        self.run = run
 
     def catch_up(self, most: int | None = None) -> bool:
         """Read up to `most` more turns; true if that was all of them."""
         rows = self.run.rows
         # Nothing in a row tells of invented_objects, so every turn is read.
-        for row in rows[self.read : None if most is None else self.read + most]:
-            try:
+        for row in rows[self.turns_read : None if most is None else self.turns_read + most]:
+            # A turn that the file no longer holds gives no sample, and so stays counted as blocked.
+            with suppress(InputError):
                 self._add(row, self.run.turn(row))
-            except InputError:
-                self.unreadable += 1
-            self.read += 1
-        return self.read >= len(rows)
+            self.turns_read += 1
+        return self.turns_read >= len(rows)
 
     def _add(self, row: Row, turn: Turn) -> None:
         found: dict[str, tuple[str, str | None]] = {}
@@ -74,7 +80,7 @@ class Collector:
         objects = Objects.of(world) if world else None
         hints = turn.resolved_target, tuple(turn.marker_targets_after or ())
         self.samples += [
-            Sample(query, objects, source, code, self.run, row, world, *hints)
+            Sample(query, objects, source, code, self.run.location, row, world, *hints)
             for query, (source, code) in found.items()
         ]
 

@@ -6,7 +6,7 @@ from typing import Literal
 from hakotui.matcher.labels import Label, Labels
 from hakotui.matcher.samples import Sample
 
-Outcome = Literal["right", "wrong", "missed", "rightly none", "unjudged"]
+Correctness = Literal["right", "wrong", "missed", "rightly none", "unjudged"]
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Truth:
     label: Label
     basis: str
 
-    def judge(self, suggestion: str | None) -> Outcome:
+    def judge(self, suggestion: str | None) -> Correctness:
         label = self.label
         if suggestion is None:
             return "missed" if label.expected else "rightly none"

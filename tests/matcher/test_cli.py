@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from hakotui.matcher.labels import labels_path, store_label
+from hakotui.matcher.result import Objects
 from tests.builders import json_lines, turns, write_json, write_run
 from tests.commands import hakotui
 from tests.matcher.helpers import TEA_WORLD, audited, denied, read_lines, tea_run
@@ -170,3 +172,12 @@ def test_samples_without_a_world_leave_the_criterion_open(tmp_path):
     result = summary("--run", kept, bare)
     assert (result["total_samples"], result["samples_without_world"]) == (1, 1)
     assert result["criteria"]["missing_object_rate"]["status"] == "unknown"
+
+
+def test_a_damaged_label_is_named_and_the_others_count(tmp_path):
+    names = Objects.named(NAMES)
+    store_label("ケトル", names, "no_such_object")
+    labels_path().write_bytes(b'{"format": 1, "que\n' + labels_path().read_bytes())
+    done = hakotui("match", "eval", "--json", "--run", tea_run(tmp_path / "run"))
+    assert "labels.jsonl:1: " in done.stderr
+    assert json.loads(done.stdout)["ground_truth"] == {"label": 2}

@@ -4,9 +4,10 @@ from hakotui.config.settings import Settings
 from hakotui.matcher.evaluation import Evaluation
 from hakotui.matcher.labels import Labels, store_label
 from hakotui.matcher.matching import Matcher
-from hakotui.matcher.reports.as_json import Findings, summary_json
+from hakotui.matcher.reports.as_json import summary_json
 from hakotui.matcher.reports.as_text import summary_markdown, summary_text
-from hakotui.matcher.samples import Collector
+from hakotui.matcher.reports.evaluation_report import EvaluationReport
+from hakotui.matcher.samples import SampleCollector
 from hakotui.matcher.truth import case_of
 from hakotui.metrics.assessment import assess
 from tests.builders import retried, turn, write_run
@@ -15,11 +16,11 @@ from tests.matcher.helpers import TEA_WORLD, denied, load, tea_run
 
 def evaluated(*folders):
     runs, cases = [load(folder) for folder in folders], []
-    for collector in map(Collector, runs):
+    for collector in map(SampleCollector, runs):
         collector.catch_up()
         cases += [case_of(sample, Labels()) for sample in collector.samples]
     evaluation = Evaluation(cases, Matcher(Settings(), "test"), ["default"], [0.7])
-    return Findings(evaluation, [assess(run, Settings()) for run in runs])
+    return EvaluationReport(evaluation, [assess(run, Settings()) for run in runs])
 
 
 def criterion(findings, name="missing_object_rate"):

@@ -1,5 +1,5 @@
 from hakotui.matcher.labels import Labels, labels_path, store_label
-from hakotui.matcher.samples import Collector
+from hakotui.matcher.samples import SampleCollector
 from hakotui.matcher.truth import case_of
 from tests.builders import retried, turn, write_csv, write_run
 from tests.matcher.helpers import TEA_WORLD, denied, load, match, tea_run
@@ -8,7 +8,7 @@ from tests.recording.test_recordings import START, exchange, record
 
 
 def collected(run):
-    collector = Collector(run)
+    collector = SampleCollector(run)
     collector.catch_up()
     return collector
 

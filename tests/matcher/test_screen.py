@@ -90,6 +90,7 @@ async def test_a_growing_run_adds_its_targets(tmp_path):
         append_turns(tmp_path, [denied(1, "羊羹"), denied(2, "羊羹")])
         await sees(pilot, "2 羊羹")
         assert "ケトル" in cursor_line(pilot.app)
+        await sees(pilot, "If all taken 66.7% (2/3) · fail (provisional)")
 
 
 async def test_without_a_world_it_asks_for_scenarios(tmp_path):

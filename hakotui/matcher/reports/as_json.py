@@ -1,45 +1,25 @@
 """The matcher evaluation's `summary.json` and `samples.json`."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from hakotui.config.matcher import MatcherName
 from hakotui.matcher.evaluation import Evaluation, Score
-from hakotui.matcher.reports.criterion import Criterion
-from hakotui.matcher.reports.outlook import Outlook, outlook
+from hakotui.matcher.reports.criterion import SuccessCriterion
+from hakotui.matcher.reports.evaluation_report import EvaluationReport
 from hakotui.matcher.truth import Case
-from hakotui.metrics.assessment import Assessment
 
 FORMAT = 1
 
 
-@dataclass(frozen=True)
-class Findings:
-    """An evaluation, and what it was made from."""
-
-    evaluation: Evaluation
-    runs: Sequence[Assessment]
-    labelled: str | None = None
-    without_target: int = 0
-
-    @property
-    def tested(self) -> MatcherName:
-        return self.evaluation.matchers[-1]
-
-    def outlook(self, score: Score | None = None) -> Outlook:
-        return outlook(self.evaluation, score or self.evaluation.chosen(self.tested), self.runs)
-
-
-def summary_json(findings: Findings) -> dict[str, Any]:
-    evaluation, result = findings.evaluation, findings.outlook()
-    cases, best = evaluation.cases, evaluation.best(findings.tested)
+def summary_json(report: EvaluationReport) -> dict[str, Any]:
+    evaluation, result = report.evaluation, report.outlook()
+    cases, best = evaluation.cases, evaluation.best(report.tested)
     return {
         "format": FORMAT,
-        "runs": [each.run.name for each in findings.runs],
-        "labelled": findings.labelled,
-        "matcher": findings.tested,
+        "runs": [each.run.name for each in report.runs],
+        "labelled": report.labelled,
+        "matcher": report.tested,
         "embedder": evaluation.embedder,
         "total_samples": len(cases),
         "evaluated_samples": len(cases) - evaluation.excluded,
@@ -47,10 +27,10 @@ def summary_json(findings: Findings) -> dict[str, Any]:
         "exclusion_rate": evaluation.exclusion_rate,
         "inferred_samples": sum(case.sample.inferred for case in cases),
         "samples_without_world": len(evaluation.without_world),
-        "turns_without_target": findings.without_target,
+        "turns_without_target": report.without_target,
         "ground_truth": dict(Counter(case.truth.basis for case in cases if case.truth)),
         "best_threshold": best and best.threshold,
-        "matchers": {name: _matcher_json(findings, name) for name in evaluation.matchers},
+        "matchers": {name: _matcher_json(report, name) for name in evaluation.matchers},
         "missing_object_rate": {
             "now": result.now.as_json(),
             "if_suggestions_taken": result.if_taken.as_json(),
@@ -59,7 +39,7 @@ def summary_json(findings: Findings) -> dict[str, Any]:
     }
 
 
-def _criterion_json(criterion: Criterion) -> dict[str, Any]:
+def _criterion_json(criterion: SuccessCriterion) -> dict[str, Any]:
     verdict = {"status": criterion.status, "close": criterion.is_close, "target": criterion.target}
     optional = {
         "reason": criterion.reason,
@@ -69,14 +49,14 @@ def _criterion_json(criterion: Criterion) -> dict[str, Any]:
     return verdict | criterion.figure.as_json() | {k: v for k, v in optional.items() if v}
 
 
-def _matcher_json(findings: Findings, name: MatcherName) -> dict[str, Any]:
-    evaluation = findings.evaluation
+def _matcher_json(report: EvaluationReport, name: MatcherName) -> dict[str, Any]:
+    evaluation = report.evaluation
     best = evaluation.best(name)
     return {
         "best_threshold": best and best.threshold,
         "grid": [
             _score_json(score)
-            | {"missing_object_rate_if_taken": findings.outlook(score).if_taken.value}
+            | {"missing_object_rate_if_taken": report.outlook(score).if_taken.value}
             for score in evaluation.grid[name]
         ],
         "by_kind": {kind: _score_json(score) for kind, score in evaluation.by_kind(name).items()},
@@ -89,8 +69,8 @@ def _score_json(score: Score) -> dict[str, Any]:
     return counts | rates | {"f1": None if score.f1 is None else float(score.f1)}
 
 
-def samples_json(findings: Findings) -> dict[str, Any]:
-    evaluation = findings.evaluation
+def samples_json(report: EvaluationReport) -> dict[str, Any]:
+    evaluation = report.evaluation
     cases = (*evaluation.cases, *evaluation.without_world)
     return {"format": FORMAT, "samples": [_sample_json(case, evaluation) for case in cases]}
 
@@ -109,7 +89,7 @@ def _sample_json(case: Case, evaluation: Evaluation) -> dict[str, Any]:
         }
     return {
         "query": sample.query,
-        "run": sample.run.name if sample.run else None,
+        "run": sample.location.name if sample.location else None,
         "session_id": row.session.id if row else None,
         "scenario": row.session.scenario if row else None,
         "turn_number": row.number if row else None,

@@ -7,8 +7,8 @@ from hakotui.language.markdown import escape, markdown_table
 from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
 from hakotui.matcher.evaluation import Evaluation, Score
-from hakotui.matcher.reports.as_json import Findings
-from hakotui.matcher.reports.criterion import Criterion
+from hakotui.matcher.reports.criterion import SuccessCriterion
+from hakotui.matcher.reports.evaluation_report import EvaluationReport
 from hakotui.matcher.result import Match
 from hakotui.metrics.figure import UNKNOWN, Figure, format_value
 
@@ -46,37 +46,37 @@ def figure_text(figure: Figure) -> str:
     return ", ".join(filter(None, (figure.summary, interval, figure.note)))
 
 
-def summary_text(findings: Findings) -> str:
+def summary_text(report: EvaluationReport) -> str:
     blocks = (
         [heading, *(f"  {one_line(line)}" for line in lines), *plain_table(rows, "  ")]
-        for heading, lines, rows in _parts(findings)
+        for heading, lines, rows in _parts(report)
     )
     return "\n\n".join("\n".join(block) for block in blocks)
 
 
-def summary_markdown(findings: Findings) -> str:
+def summary_markdown(report: EvaluationReport) -> str:
     blocks = ["# Semantic matcher evaluation"]
-    for heading, lines, rows in _parts(findings):
+    for heading, lines, rows in _parts(report):
         listed = "\n".join(f"- {escape(line)}" for line in lines)
         blocks += filter(None, [f"## {heading}", listed, markdown_table(rows) if rows else ""])
     return "\n\n".join(blocks) + "\n"
 
 
-def _parts(findings: Findings) -> Iterator[Part]:
-    evaluation = findings.evaluation
-    yield "Samples", list(_about_samples(findings)), []
+def _parts(report: EvaluationReport) -> Iterator[Part]:
+    evaluation = report.evaluation
+    yield "Samples", list(_about_samples(report)), []
     if len(evaluation.cases) > evaluation.excluded:
         yield "Threshold grid", list(_about_best(evaluation)), _grid(evaluation)
     if kinds := _kinds(evaluation):
         yield "By kind", ["At each matcher's best threshold."], kinds
     if evaluation.excluded:
         yield _on_excluded(evaluation)
-    yield "Success criteria", list(_about_criteria(findings)), []
+    yield "Success criteria", list(_about_criteria(report)), []
 
 
-def _about_samples(findings: Findings) -> Iterator[str]:
-    evaluation, cases = findings.evaluation, findings.evaluation.cases
-    sources = [*(each.run.name for each in findings.runs), findings.labelled]
+def _about_samples(report: EvaluationReport) -> Iterator[str]:
+    evaluation, cases = report.evaluation, report.evaluation.cases
+    sources = [*(each.run.name for each in report.runs), report.labelled]
     yield f"From {', '.join(filter(None, sources))}."
     if cases:
         inferred = sum(case.sample.inferred for case in cases)
@@ -89,13 +89,11 @@ def _about_samples(findings: Findings) -> Iterator[str]:
         else:
             yield "Nothing is left to score. Label samples on the monitor's matcher screen (m)."
     elif not evaluation.without_world:
-        yield (
-            NO_SAMPLES if not findings.without_target and findings.runs else "No samples to score."
-        )
+        yield (NO_SAMPLES if not report.without_target and report.runs else "No samples to score.")
     if count := len(evaluation.without_world):
         yield f"{count} sample(s) have no world to match against; give --scenarios or --world."
-    if findings.without_target:
-        yield f"{findings.without_target} blocked or retried turn(s) kept no target."
+    if report.without_target:
+        yield f"{report.without_target} blocked or retried turn(s) kept no target."
     if evaluation.embedder:
         yield f"Embedding model: {evaluation.embedder}."
 
@@ -151,8 +149,8 @@ def _on_excluded(evaluation: Evaluation) -> Part:
     return "Suggestions on excluded samples", lines, [header, *rows] if rows else []
 
 
-def _about_criteria(findings: Findings) -> Iterator[str]:
-    result, score = findings.outlook(), findings.evaluation.chosen(findings.tested)
+def _about_criteria(report: EvaluationReport) -> Iterator[str]:
+    result, score = report.outlook(), report.evaluation.chosen(report.tested)
     missing, wrong = result.criteria
     yield f"For the {score.matcher} matcher at {threshold_text(score.threshold)}."
     yield f"MISSING_OBJECT rate now (the specification starts from 5%): {figure_text(result.now)}."
@@ -160,7 +158,7 @@ def _about_criteria(findings: Findings) -> Iterator[str]:
     yield f"False positive rate: {_criterion_text(wrong)}."
 
 
-def _criterion_text(criterion: Criterion) -> str:
+def _criterion_text(criterion: SuccessCriterion) -> str:
     text = f"{figure_text(criterion.figure)} → {criterion.text}"
     if further := criterion.sessions_to_settle:
         return f"{text}: about {further:,} more sessions on new seeds would settle it"

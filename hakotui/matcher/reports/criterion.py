@@ -7,7 +7,7 @@ from hakotui.metrics.figure import Figure
 
 
 @dataclass(frozen=True)
-class Criterion:
+class SuccessCriterion:
     """A rate that must not be above `target`."""
 
     name: str

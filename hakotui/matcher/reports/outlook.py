@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hakotui.matcher.evaluation import Evaluation, Score
-from hakotui.matcher.reports.blocks import missing_by_block, wrong_by_block
-from hakotui.matcher.reports.criterion import Criterion
+from hakotui.matcher.reports.block_rates import missing_by_block, wrong_by_block
+from hakotui.matcher.reports.criterion import SuccessCriterion
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figure import Figure, block_figure, format_value
 from hakotui.runs.cards import MISSING_OBJECT
-from hakotui.runs.run import Row, Run
+from hakotui.runs.location import RunLocation
+from hakotui.runs.run import Row
 from hakotui.statistics.rates import BlockRate
 
 MISSING_OBJECT_TARGET, FP_TARGET = 0.01, 0.02
@@ -27,9 +28,9 @@ class Outlook:
     provisional: bool = False
 
     @property
-    def criteria(self) -> tuple[Criterion, Criterion]:
+    def criteria(self) -> tuple[SuccessCriterion, SuccessCriterion]:
         return (
-            Criterion(
+            SuccessCriterion(
                 "missing_object_rate",
                 self.if_taken,
                 MISSING_OBJECT_TARGET,
@@ -37,7 +38,9 @@ class Outlook:
                 self.withheld,
                 self.provisional,
             ),
-            Criterion("fp_rate", self.fp_rate, FP_TARGET, _LABEL, provisional=self.provisional),
+            SuccessCriterion(
+                "fp_rate", self.fp_rate, FP_TARGET, _LABEL, provisional=self.provisional
+            ),
         )
 
 
@@ -103,12 +106,12 @@ def _fp_rate(score: Score, by_block: BlockRate | None) -> Figure:
 
 def _rescued(
     evaluation: Evaluation, score: Score, runs: Sequence[Assessment]
-) -> list[tuple[Run, Row]]:
+) -> list[tuple[RunLocation, Row]]:
     """Gated turns in which every target that may have been missing has a suggestion."""
-    gated = {each.run: each.scopes.gated_conditions for each in runs}
-    answers: dict[tuple[Run, Row], list[bool]] = defaultdict(list)
+    gated = {each.run.location: each.scopes.gated_conditions for each in runs}
+    answers: dict[tuple[RunLocation, Row], list[bool]] = defaultdict(list)
     for case in evaluation.cases:
-        run, row, code = case.sample.run, case.sample.row, case.sample.code
+        run, row, code = case.sample.location, case.sample.row, case.sample.code
         if run and row and row.session.condition in gated[run] and code in (None, MISSING_OBJECT):
             match = evaluation.match(case, score.matcher, score.threshold)
             answers[run, row].append(match.best is not None)

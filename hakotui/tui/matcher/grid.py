@@ -3,7 +3,7 @@
 from hakotui.config.matcher import MatcherName
 from hakotui.matcher.reports.as_text import score_cells, threshold_text
 from hakotui.metrics.figure import Figure, format_value
-from hakotui.tui.matcher.targets import Survey
+from hakotui.tui.matcher.survey import Survey
 from hakotui.tui.widgets.styled_text import (
     Paragraph,
     Text,
@@ -17,7 +17,9 @@ from hakotui.tui.widgets.styled_text import (
 def grid_lines(survey: Survey, width: int) -> list[Paragraph]:
     evaluation, chosen = survey.evaluation, survey.score
     scored = len(evaluation.cases) - evaluation.excluded
-    lines: list[Paragraph] = []
+    lines: list[Paragraph] = [
+        styled(f"Label left out: {e}", "warn") for e in survey.label_damage[:1]
+    ]
     if scored:
         lines += _fitting_grid(survey, width)
     elif evaluation.cases:

@@ -10,12 +10,12 @@ from textual.worker import get_current_worker
 from hakotui.config.matcher import MatcherName
 from hakotui.errors import InputError
 from hakotui.live.tracked_run import RunView
-from hakotui.matcher.labels import Verdict, store_label
+from hakotui.matcher.labels import LabelKind, store_label
 from hakotui.matcher.reports.as_text import threshold_text
 from hakotui.tui.matcher import bindings, panes
 from hakotui.tui.matcher.grid import grid_lines
 from hakotui.tui.matcher.picker import ObjectPicker
-from hakotui.tui.matcher.targets import Survey, Surveyor, Target, ask
+from hakotui.tui.matcher.survey import Survey, Surveyor, Target, ask
 from hakotui.tui.matcher.trace import DOWNLOAD, NEEDS_WORLD
 from hakotui.tui.shell import routes
 from hakotui.tui.shell.live_screen import RunScreen
@@ -200,7 +200,7 @@ class MatcherScreen(RunScreen):
         self.method = "default" if self.method == "embedding" else "embedding"
         self.show_run()
 
-    def action_label(self, verdict: Verdict) -> None:
+    def action_label(self, verdict: LabelKind) -> None:
         if target := self._to_label():
             best = target.match.best if target.match else None
             if verdict in ("right", "wrong") and best is None:
@@ -227,7 +227,7 @@ class MatcherScreen(RunScreen):
             return target
         return None
 
-    def _store(self, target: Target, verdict: Verdict, name: str | None) -> None:
+    def _store(self, target: Target, verdict: LabelKind, name: str | None) -> None:
         assert target.sample.objects is not None
         try:
             store_label(target.sample.query, target.sample.objects, verdict, name)

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 from hakotui.config.matcher import MatcherName
 from hakotui.config.settings import Settings
+from hakotui.errors import InputError
 from hakotui.live.tracked_run import RunView
 from hakotui.matcher.evaluation import Evaluation, Score, compared
 from hakotui.matcher.labels import Labels
 from hakotui.matcher.matching import Operation
 from hakotui.matcher.reports.outlook import Outlook, outlook
 from hakotui.matcher.result import Match, Objects
-from hakotui.matcher.samples import Collector, Sample
+from hakotui.matcher.samples import Sample, SampleCollector
 from hakotui.matcher.truth import Case, case_of
 from hakotui.runs.run import Run
 from hakotui.tui.matcher.trace import screen_matcher
@@ -44,6 +45,7 @@ class Survey:
     score: Score  # of the chosen matcher and threshold
     outlook: Outlook
     without_target: int
+    label_damage: list[InputError]
 
 
 class Surveyor:
@@ -51,19 +53,21 @@ class Surveyor:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._collector: Collector | None = None
+        self._collector: SampleCollector | None = None
         self._lock = threading.Lock()
 
     def survey(
         self, view: RunView, method: MatcherName, threshold: float, goes_on: Callable[[int], bool]
     ) -> Survey | None:
-        """`goes_on` is told how many turns are read; `None` if it said to stop."""
+        """The run's targets and figures. Reads from disk, so call it from a worker thread.
+
+        `goes_on` is told how many turns are read; if it answers no, this returns `None`.
+        """
         with self._lock:
-            if self._collector is None or not view.run.continues(self._collector.run):
-                self._collector = Collector(view.run)
-            self._collector.run = view.run
+            self._collector = self._collector or SampleCollector(view.run)
+            self._collector.follow(view.run)
             while not self._collector.catch_up(_TURNS_PER_STEP):
-                if not goes_on(self._collector.read):
+                if not goes_on(self._collector.turns_read):
                     return None
             samples, without_target = list(self._collector.samples), self._collector.without_target
         labels, settings = Labels(), self._settings
@@ -80,7 +84,7 @@ class Surveyor:
         targets.sort(key=lambda target: -len(target.cases))
         score = evaluation.grid[method][evaluation.thresholds.index(threshold)]
         result = outlook(evaluation, score, [view.assessment] if view.assessment else [])
-        return Survey(targets, evaluation, score, result, without_target)
+        return Survey(targets, evaluation, score, result, without_target, labels.damage)
 
 
 def ask(

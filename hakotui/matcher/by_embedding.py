@@ -23,7 +23,7 @@ _LOANWORD_SCORE = 0.75
 _SAME_PURPOSE, _SIMILAR_THING = 0.7, 0.4
 
 
-class SemanticTier:
+class EmbeddingTier:
     def __init__(self, embedder: Embedder, settings: MatcherSettings) -> None:
         self.identity = embedder.identity
         self._embedder, self._settings = embedder, settings
