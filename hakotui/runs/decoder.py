@@ -16,9 +16,9 @@ from hakotui.runs import fields
 from hakotui.runs.turn import INTERNAL_FIELDS, NO_BREAK, Turn, Whole
 
 _NOT_A_NAME = frozenset({"", "nan", "null", "#n/a", "n/a"})
-_MOST_KEYS_DECODED_FAST, _MOST_NAMES_REMEMBERED = 300, 10_000
-_names_of = attrgetter(*fields.NAME_FIELDS)
-_tidy_names: set[str | None] = {None}
+_MOST_KEYS_DECODED_FAST = 300
+_CODE_FIELDS = tuple(name for name in fields.NAME_FIELDS if name != "session_id")
+_codes_of = attrgetter(*_CODE_FIELDS)
 
 
 def decode_turn(data: bytes) -> Turn:
@@ -62,8 +62,9 @@ def turn_from_fields(record: dict[str, Any]) -> Turn:
 
 def normalise(turn: Turn, logged: Collection[str]) -> Turn:
     """Trim ids and codes, and read `N/A` as none. `logged` names the fields that the record has."""
-    if not _tidy_names.issuperset(_names_of(turn)):
-        _tidy(turn)
+    turn.session_id = _tidy(turn.session_id)
+    for name, code in _untidy_codes(_codes_of(turn)):
+        setattr(turn, name, code)
     if turn.format_break_type is None and "format_break_type" in logged:
         turn.format_break_type = NO_BREAK
     if turn.repair_method is None and "repair_method" in logged:
@@ -71,15 +72,17 @@ def normalise(turn: Turn, logged: Collection[str]) -> Turn:
     return turn
 
 
-def _tidy(turn: Turn) -> None:
-    if len(_tidy_names) > _MOST_NAMES_REMEMBERED:
-        _tidy_names.intersection_update([None])
-    for name, logged in zip(fields.NAME_FIELDS, _names_of(turn), strict=True):
-        if logged not in _tidy_names:
-            text = logged.strip()
-            text = None if text.lower() in _NOT_A_NAME else text
-            setattr(turn, name, text)
-            _tidy_names.add(text)
+@lru_cache(maxsize=4096)
+def _tidy(name: str | None) -> str | None:
+    text = (name or "").strip()
+    return None if text.lower() in _NOT_A_NAME else text
+
+
+@lru_cache(maxsize=4096)
+def _untidy_codes(codes: tuple[str | None, ...]) -> list[tuple[str, str | None]]:
+    """The fields to change, with their tidy values. Few turns differ in these, so it is cached."""
+    logged = zip(_CODE_FIELDS, codes, strict=True)
+    return [(name, _tidy(code)) for name, code in logged if _tidy(code) != code]
 
 
 class _Layout:
