@@ -109,9 +109,7 @@ def test_every_line_can_be_drawn_and_a_crash_keeps_the_draw(store, monkeypatch):
 
 def test_a_changed_preregistration_stops_the_draw(store):
     driver = frozen(store)
-    driver.log.prereg_path.write_bytes(
-        driver.log.prereg_path.read_bytes().replace(b"0.9", b"0.5")
-    )
+    driver.log.prereg_path.write_bytes(driver.log.prereg_path.read_bytes().replace(b"0.9", b"0.5"))
     with pytest.raises(InputError, match="has changed"):
         driver.draw()
 

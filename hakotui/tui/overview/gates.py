@@ -86,7 +86,7 @@ def _criterion_entry(gate: Gate, criterion: Criterion, assessment: Assessment) -
         target = [(f" {criterion.target} ", ""), (remark, "warn" if criterion.close else "dim")]
         value = styled(figure.text, f"{tone} bold" if tone else "")
         if figure.value is None:  # the reason takes the room of the counts
-            cause = [(f"  {criterion.target}" * bool(status), ""), (f"  {remark}", "dim")]
+            cause = [(f"  {criterion.target}" if status else "", ""), (f"  {remark}", "dim")]
             return [[*fit(label, 36), *fit(value, 7, right=True), *cause]]
         # Laid out by hand, so that long counts push the rest along instead of being cut.
         return [
@@ -106,8 +106,8 @@ def _criterion_entry(gate: Gate, criterion: Criterion, assessment: Assessment) -
             f"{figure.note[0].upper()}{figure.note[1:]}." if figure.note else "",
             f"It is {criterion.close_text}." if criterion.close else "",
             criterion.withheld or "",
-            "The config changes this target." * criterion.changed,
-            "Shown beside the gate; it does not decide it." * (not criterion.rule.decides),
+            "The config changes this target." if criterion.changed else "",
+            "" if criterion.rule.decides else "Shown beside the gate; it does not decide it.",
         )
         return [" ".join(filter(None, sentences))]
 

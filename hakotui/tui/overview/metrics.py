@@ -23,7 +23,7 @@ class MetricsTab(OverviewTab):
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         scopes = assessment.scopes
         self._scopes = {"gated": scopes.gated} | {
-            name + " GM off" * figures.gm_off: figures
+            f"{name} GM off" if figures.gm_off else name: figures
             for name, figures in scopes.by_condition.items()
         }
         columns = (Column(title, right=True) for title in self._scopes)
@@ -57,7 +57,7 @@ class MetricsTab(OverviewTab):
     def _breakdown(self, name: str) -> Iterator[Entry]:
         counts = [figures.breakdown(name) for figures in self._scopes.values()]
         labels = sorted({label for each in counts for label in each})
-        title = [(name.replace("_", " "), "bold"), ("  none logged" * (not labels), "dim")]
+        title = [(name.replace("_", " "), "bold"), ("" if labels else "  none logged", "dim")]
         yield heading(title, (name,))
         for label in labels:
             yield _breakdown_entry(name, label, counts)

@@ -12,6 +12,7 @@ from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
+from textual.widgets import Input
 
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
@@ -86,6 +87,10 @@ class BaseApp(App[None]):
         super().notify(
             visible(message), title=visible(title), severity=severity, timeout=timeout, markup=False
         )
+
+    def on_command_palette_opened(self) -> None:
+        for field in self.screen.query(Input):
+            field.cursor_blink = False  # each blink is a repaint
 
     def action_toggle_dark(self) -> None:
         family = "ansi" if self.current_theme.ansi else "textual"

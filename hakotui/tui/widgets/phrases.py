@@ -68,7 +68,9 @@ def conditions_table(conditions: dict[str, ScopeFigures]) -> list[Text]:
     """Conditions side by side."""
     rows: list[list[Text]] = [["", *(styled(name, "bold") for name in conditions)]]
     if any(figures.gm_off for figures in conditions.values()):
-        rows.append(["", *(styled("GM off" * f.gm_off, "dim") for f in conditions.values())])
+        rows.append(
+            ["", *(styled("GM off" if f.gm_off else "", "dim") for f in conditions.values())]
+        )
     counts = len(conditions) <= 2
     for metric, label in HEADLINE_METRICS.items():
         cells = (figure_text(figures[metric], counts=counts) for figures in conditions.values())
