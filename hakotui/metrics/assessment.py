@@ -5,11 +5,11 @@ from datetime import datetime
 
 from hakotui.config.settings import Settings
 from hakotui.metrics.evidence import on_evidence, why_unknown
-from hakotui.metrics.findings import find_all
+from hakotui.metrics.findings import Subject, find_all
+from hakotui.metrics.findings.experiment import identical_groups
 from hakotui.metrics.gates import VERDICT_TITLES, judge, verdict_of
 from hakotui.metrics.running_tallies import RunningTallies
 from hakotui.metrics.scopes import Scopes
-from hakotui.metrics.validity import identical_groups
 from hakotui.runs.run import Run
 from hakotui.runs.state import state_of
 
@@ -24,7 +24,7 @@ class Assessment:
         self.state = state_of(self.run, time.time(), settings.monitor)
         self.scopes = Scopes(running, self.state, condition)
         on_figures = judge(self.scopes.gated.__getitem__, settings.thresholds)
-        self.findings = find_all(self.scopes, on_figures, settings.thresholds)
+        self.findings = find_all(Subject(self.scopes, on_figures, settings.thresholds))
         self.gates = on_evidence(on_figures, self.findings, self.scopes, settings.thresholds)
         self.verdict = verdict_of(self.gates)
         self.changed_thresholds = settings.thresholds.changed()

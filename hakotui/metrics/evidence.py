@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 from hakotui.config.settings import Thresholds
 from hakotui.metrics.figure import Cause
-from hakotui.metrics.finding import Finding
+from hakotui.metrics.findings import Finding
 from hakotui.metrics.gates import Gate, judge, withhold
-from hakotui.metrics.metric_table import COUNTED
 from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.metrics.scopes import Scopes
 from hakotui.metrics.tally import Tally
@@ -21,13 +20,6 @@ _HURT_BY_GIVE_UPS = (
     *("give_up_rate", "avg_retry_steps_extra", "retry_success_rate"),
     *("silent_correction_rate", "silent_correction_rate_per_retry"),
 )
-_UNJUDGED_KINDS = {
-    "damaged_records": "damaged",
-    "llm_fallback_turns": "LLM errors",
-    "turns_outside_gates": "in no condition",
-    "partly_logged": "lacking a field",
-    "totals_disagree": "on which the files disagree",
-}
 _LOGGED_AS = {
     "give_up_rate": "give_up",
     "avg_retry_steps_extra": "total_generation_calls",
@@ -50,15 +42,11 @@ def on_evidence(
     unjudged = sum(finding.unjudged for finding in findings)
     if not unjudged:
         return gates
-    worst = _with_give_ups(scopes.gated, unjudged)
+    worst = _with_give_ups(scopes, unjudged)
     at_worst = judge(
         lambda name: (worst if name in _HURT_BY_GIVE_UPS else scopes.gated)[name], thresholds
     )
-    kinds = ", ".join(
-        f"{each.unjudged:,} {_UNJUDGED_KINDS.get(each.code, each.code)}"
-        for each in findings
-        if each.unjudged
-    )
+    kinds = ", ".join(f"{each.unjudged:,} {each.unjudged_as}" for each in findings if each.unjudged)
     reason = f"{unjudged:,} turn(s) cannot be judged ({kinds}); as give-ups they undo the pass."
     # Unjudged turns that are enough to undo Gate-3A could hide a bad repair or move as well.
     if at_worst["3A"].status == "fail" and gates["3A"].status != "fail":
@@ -99,12 +87,6 @@ def why_unknown(gate: Gate, findings: Sequence[Finding], scopes: Scopes) -> Unkn
     return Unknown(f"{gate.title} cannot be judged: {metric}, {note}.", file_mend or mend)
 
 
-def lacks_gate_field(turn: Outcome, gated: ScopeFigures) -> bool:
-    """Whether a turn did not log an input of Gate-3A that other gated turns have."""
-    metrics = (COUNTED[name] for name in _LOGGED_AS if gated[name].unlogged)
-    return turn.gm_on and any(metric.amount(turn) is None for metric in metrics)
-
-
 def _how_far(scopes: Scopes) -> str:
     held = scopes.gated.tally.turns
     planned = scopes.run.status.planned_gated_turns
@@ -113,11 +95,11 @@ def _how_far(scopes: Scopes) -> str:
     return f"It got as far as {held:,}{of} gated turn(s)."
 
 
-def _with_give_ups(gated: ScopeFigures, unjudged: int) -> ScopeFigures:
+def _with_give_ups(scopes: Scopes, unjudged: int) -> ScopeFigures:
     """Unjudged turns that are among the gated ones become give-ups; the others are added."""
     outcomes: Counter[Outcome] = Counter()
-    for outcome, turns in gated.tally.outcomes.items():
-        if outcome.llm_fallback or lacks_gate_field(outcome, gated):
+    for outcome, turns in scopes.gated.tally.outcomes.items():
+        if outcome.llm_fallback or scopes.lacks_gate_field(outcome):
             unjudged -= turns
             outcomes[_given_up(outcome)] += turns
         else:

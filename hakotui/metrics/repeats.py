@@ -6,7 +6,7 @@ from copy import copy
 from weakref import WeakKeyDictionary
 
 from hakotui.metrics.assessment import Assessment, started_at
-from hakotui.metrics.finding import Finding
+from hakotui.metrics.findings import Finding
 
 REPEATS_EARLIER_RUN = "repeats_earlier_run"
 _session_keys: WeakKeyDictionary[Assessment, frozenset[Hashable]] = WeakKeyDictionary()
@@ -51,11 +51,11 @@ def _finding(repeat: Assessment, earlier: Assessment) -> Finding:
     if any(counts.previews for counts in sessions):
         message += " The text was compared on 50-character previews."
     return Finding(
-        REPEATS_EARLIER_RUN,
         len(sessions),
         message,
         details=(f"repeats {earlier.run.name}",),
         mend="Use other seeds or scenarios for a second opinion.",
+        code=REPEATS_EARLIER_RUN,
     )
 
 

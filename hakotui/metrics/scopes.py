@@ -6,16 +6,19 @@ from functools import cached_property, partial
 from itertools import islice
 
 from hakotui.metrics.figure import Basis, Cause, Figure
+from hakotui.metrics.metric_table import COUNTED
 from hakotui.metrics.navigation import MoveResult, checked_moves
 from hakotui.metrics.running_tallies import Cell, RunningTallies
 from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.metrics.tally import Tally
+from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
 from hakotui.runs.state import State
 
 NO_NAME = "(none)"
 _GATED = ("C", "D")
+_PER_TURN_IN_3A = ("give_up_rate", "avg_retry_steps_extra", "hard_denied_count")
 
 
 class Scopes:
@@ -45,6 +48,11 @@ class Scopes:
     def is_gated(self, condition: str) -> bool:
         """Whether the gates would count its turns, played or not."""
         return condition == self._chosen if self._chosen else condition in _GATED
+
+    def lacks_gate_field(self, turn: Outcome) -> bool:
+        """Whether a turn did not log an input of Gate-3A that other gated turns have."""
+        metrics = (COUNTED[name] for name in _PER_TURN_IN_3A if self.gated[name].unlogged)
+        return turn.gm_on and any(metric.amount(turn) is None for metric in metrics)
 
     @property
     def nameless_turns(self) -> int:

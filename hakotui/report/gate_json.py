@@ -3,7 +3,7 @@
 from typing import Any
 
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.finding import Finding
+from hakotui.metrics.findings import Finding
 from hakotui.metrics.gates import Criterion, Gate
 from hakotui.metrics.metric_table import BREAKDOWNS, METRICS
 from hakotui.metrics.scope_figures import ScopeFigures

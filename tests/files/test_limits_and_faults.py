@@ -37,7 +37,7 @@ def test_a_giant_file_is_refused_within_a_memory_cap(tmp_path, name, start, said
     (tmp_path / "gm_2x2_x").mkdir()
     with (tmp_path / "gm_2x2_x" / name).open("wb") as file:
         file.write(start + b"a" * 1000)
-        file.truncate(GIGABYTE // 2)
+        file.truncate(GIGABYTE // 4)  # as large as the cap
     result = hakotui_process(
         "gate", tmp_path, preexec_fn=limited(resource.RLIMIT_AS, GIGABYTE // 4)
     )

@@ -1,6 +1,8 @@
 import pytest
 
+from hakotui.metrics.findings import CHECKS
 from tests.builders import (
+    PROJECT,
     assessed,
     finding_counts,
     gave_up,
@@ -72,3 +74,8 @@ def test_a_dirty_gm(tmp_path):
 def test_turns_in_an_unknown_condition(tmp_path):
     run = assessed(write_run(tmp_path, turns(2) + turns(3, condition="E")))
     assert (finding_counts(run), run.scopes.gated.tally.turns) == ({"turns_outside_gates": 3}, 2)
+
+
+def test_every_finding_is_in_the_manual():
+    manual = (PROJECT / "docs/gates.md").read_text()
+    assert [code for code in CHECKS if f"`{code}`" not in manual] == []

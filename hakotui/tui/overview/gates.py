@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.finding import Finding
+from hakotui.metrics.findings import Finding
 from hakotui.metrics.gates import Criterion, Gate
 from hakotui.metrics.metric_table import METRICS
 from hakotui.report.gate_text import criterion_remark

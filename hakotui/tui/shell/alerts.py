@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from hakotui.live.monitor import Snapshot
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.recorded import CANNOT_PASS
+from hakotui.metrics.findings import CANNOT_PASS
 from hakotui.runs.location import RunLocation
 
 _REPEAT_SECONDS = 60  # a live gate near its target may flip with every turn

@@ -2,7 +2,7 @@
 
 from hakotui.live.tracked_run import RunView
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.finding import Finding
+from hakotui.metrics.findings import CANNOT_PASS, Finding
 from hakotui.metrics.gates import (
     GATE_TITLES,
     QUIET_FAIL_SYMBOL,
@@ -11,7 +11,6 @@ from hakotui.metrics.gates import (
     Gate,
     Status,
 )
-from hakotui.metrics.recorded import CANNOT_PASS
 from hakotui.tui.widgets.styled_text import Hanging, Paragraph, Span, joined, progress_bar, styled
 
 LEGEND = (

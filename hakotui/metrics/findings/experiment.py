@@ -1,9 +1,7 @@
 """Findings on whether the experiment can show what it was run to show."""
 
-from collections.abc import Iterator
-
-from hakotui.config.settings import Thresholds
-from hakotui.metrics.finding import Finding
+from hakotui.metrics.findings.finding import Finding
+from hakotui.metrics.findings.registry import Subject, check
 from hakotui.metrics.scopes import Scopes
 from hakotui.runs.run import Row
 
@@ -14,20 +12,6 @@ _WHAT_DIFFERS = {
     ("A", "C"): "the GM without injection",
     ("B", "D"): "the GM with injection",
 }
-
-
-def of_experiment(scopes: Scopes, thresholds: Thresholds) -> Iterator[Finding]:
-    yield _identical_conditions(scopes)
-    yield Finding(
-        "simulated_model",
-        int(scopes.run.info.simulated),
-        "The runner made the dialogue up and called no LLM, so the figures say nothing about a "
-        "model.",
-        details=("the model is simulated",),
-        weak_evidence=True,
-        mend="Run the experiment with --mode real.",
-    )
-    yield _too_few_sessions(scopes, thresholds.min_sessions)
 
 
 def identical_groups(scopes: Scopes) -> list[tuple[str, ...]]:
@@ -41,7 +25,9 @@ def identical_groups(scopes: Scopes) -> list[tuple[str, ...]]:
     return sorted(tuple(sorted(group)) for group in groups)
 
 
-def _identical_conditions(scopes: Scopes) -> Finding:
+@check("identical_conditions")
+def _identical_conditions(subject: Subject) -> Finding:
+    scopes = subject.scopes
     # A GM that never had to step in leaves a session as it was, so a few are to be expected.
     pairs = {
         pair: counts
@@ -71,7 +57,6 @@ def _identical_conditions(scopes: Scopes) -> Finding:
         return [row for row in scopes.rows() if row.session.condition in names]
 
     return Finding(
-        "identical_conditions",
         sum(counts.identical for counts in pairs.values()),
         message,
         rows,
@@ -80,17 +65,37 @@ def _identical_conditions(scopes: Scopes) -> Finding:
     )
 
 
-def _too_few_sessions(scopes: Scopes, needed: int) -> Finding:
-    blocks = scopes.gated.blocks
+@check("simulated_model")
+def _simulated_model(subject: Subject) -> Finding:
+    return Finding(
+        int(subject.run.info.simulated),
+        "The runner made the dialogue up and called no LLM, so the figures say nothing about a "
+        "model.",
+        details=("the model is simulated",),
+        weak_evidence=True,
+        mend="Run the experiment with --mode real.",
+    )
+
+
+@check("too_few_sessions")
+def _too_few_sessions(subject: Subject) -> Finding:
+    blocks, needed = subject.scopes.gated.blocks, subject.thresholds.min_sessions
     distinct = blocks.distinct_sessions
     repeats = blocks.sessions - distinct
     besides = f" ({repeats} more repeat them)" if repeats else ""
     return Finding(
-        "too_few_sessions",
         distinct if distinct < needed else 0,
         f"The gates rest on {distinct} distinct session(s){besides}; a release needs {needed}. "
         "Turns of one session share a history, so longer sessions do not make up for it.",
         details=(f"{distinct} distinct gated session(s) of the {needed} needed",),
         weak_evidence=True,
         mend=f"Run {needed - distinct} more session(s), on new seeds or scenarios.",
+    )
+
+
+@check("dirty_gm_version")
+def _dirty_gm_version(subject: Subject) -> Finding:
+    return Finding(
+        int(subject.run.info.gm_dirty),
+        "The GM ran with uncommitted changes, so the verdict is not that of any commit.",
     )

@@ -8,13 +8,14 @@ from hakotui.runs.run import Row
 
 @dataclass(frozen=True)
 class Finding:
-    code: str
-    count: int
+    count: int  # at 0 there is no finding
     message: str  # what it means for the verdict
     rows: Callable[[], Sequence[Row]] = tuple
     details: tuple[str, ...] = ()
     incomplete: bool = False  # the verdict rests on less than the whole run
     withholds: str | None = None  # what is missing, in a sentence; no gate passes without it
     unjudged: int = 0  # turns that a pass must survive having counted as give-ups
+    unjudged_as: str = ""  # what those turns are, to follow their number: "damaged"
     weak_evidence: bool = False  # a pass stands, but is not enough for a release
     mend: str | None = None  # what the user can do about it, in a sentence
+    code: str = ""  # filled in by the registry

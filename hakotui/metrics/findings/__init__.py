@@ -1,0 +1,15 @@
+"""Checks on whether a run's figures can be trusted. Importing a module registers its checks."""
+
+from hakotui.metrics.findings import (  # noqa: F401
+    conditions,
+    ending,
+    experiment,
+    files,
+    totals,
+    turns,
+)
+from hakotui.metrics.findings.ending import CANNOT_PASS
+from hakotui.metrics.findings.finding import Finding
+from hakotui.metrics.findings.registry import CHECKS, Subject, find_all
+
+__all__ = ["CANNOT_PASS", "CHECKS", "Finding", "Subject", "find_all"]

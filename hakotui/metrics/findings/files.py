@@ -1,0 +1,108 @@
+"""Findings about a run's files: missing, unfinished or damaged."""
+
+from functools import partial
+
+from hakotui.metrics.findings.finding import Finding
+from hakotui.metrics.findings.registry import Subject, check
+
+_LEFTOVERS_NAMED = 4
+
+
+@check("missing_files")
+def _half_copied(subject: Subject) -> Finding | None:
+    leftovers = subject.run.leftovers
+    if not leftovers:
+        return None
+    held = ", ".join(leftovers[:_LEFTOVERS_NAMED])
+    if len(leftovers) > _LEFTOVERS_NAMED:
+        held += ", …"
+    return Finding(
+        1,
+        "The folder has no turn log and no results.json, so it looks half copied.",
+        details=(f"it holds only {held}",),
+        incomplete=True,
+        withholds=f"The folder holds only {held}.",
+        mend="Copy the whole folder again, with results.json and turns_log.json or the CSV.",
+    )
+
+
+@check("unreadable_file")
+def _unreadable(subject: Subject) -> Finding:
+    unreadable = subject.run.unreadable
+    return Finding(
+        unreadable.count,
+        "A file could not be read, so the verdict is incomplete.",
+        details=tuple(place.brief for place in unreadable.places),
+        incomplete=True,
+        mend="Copy the file again, or mend the line that is named.",
+    )
+
+
+@check("unfinished_file")
+def _unfinished(subject: Subject) -> Finding:
+    log, unfinished, withholds = subject.run.log, set(subject.run.unfinished), None
+    if log and log.unfinished and subject.scopes.state not in ("live", "waiting"):
+        unfinished.add(log.path.name)
+        withholds = f"{log.path.name} stops before the end of the run."
+    return Finding(
+        len(unfinished),
+        "A file is not finished yet, or was cut short, so the verdict is incomplete.",
+        details=tuple(f"{name} stops in the middle" for name in sorted(unfinished)),
+        incomplete=True,
+        withholds=withholds,
+        mend="Wait until the file is written, or copy it again.",
+    )
+
+
+@check("damaged_records")
+def _damaged(subject: Subject) -> Finding:
+    run = subject.run
+    return Finding(
+        sum(file.damage.count for file in run.files),
+        "Damaged records were skipped, so the verdict is incomplete.",
+        details=tuple(place.brief for file in run.files for place in file.damage.places),
+        incomplete=True,
+        unjudged=run.log.lost_at_most if run.log else 0,
+        unjudged_as="damaged",
+        mend="Copy the file again, or mend the lines that are named.",
+    )
+
+
+@check("skipped_turn_numbers")
+def _skipped_turns(subject: Subject) -> Finding | None:
+    run, log = subject.run, subject.run.log
+    # Where `results.json` has totals, those say how many turns there were.
+    if log is None or not log.lists_every_turn or run.info.totals or run.unsettled:
+        return None
+    skipped = max(run.skipped_numbers - log.lost_at_most, 0)
+    return Finding(
+        skipped,
+        "Turn numbers are missing from the middle of GM-on sessions, so the verdict is incomplete.",
+        incomplete=True,
+        unjudged=skipped,
+        unjudged_as="missing from the log",
+        mend="Copy the whole log again, unfiltered.",
+    )
+
+
+@check("bad_values")
+def _bad_values(subject: Subject) -> Finding:
+    run = subject.run
+    places = (place.brief for file in run.files for place in file.bad_values.places)
+    return Finding(
+        sum(file.bad_values.count for file in run.files) + len(run.info.bad_values),
+        "Some values could not be read and are left unknown. No gate reads them, so their turns "
+        "still count.",
+        partial(list, run.with_bad_values),
+        (*run.info.bad_values, *places),
+    )
+
+
+@check("repeated_turns")
+def _repeated_turns(subject: Subject) -> Finding:
+    return Finding(
+        len(subject.run.repeated),
+        "The same session and turn number is logged more than once. Every copy is counted, so the "
+        "rates may be off.",
+        partial(list, subject.run.repeated),
+    )

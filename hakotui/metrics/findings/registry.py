@@ -1,0 +1,61 @@
+"""The table of checks. A new finding is one function under `@check`, or one `turn_check`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from hakotui.config.settings import Thresholds
+from hakotui.metrics.findings.finding import Finding
+from hakotui.metrics.gates import Gate
+from hakotui.metrics.scope_figures import ScopeFigures
+from hakotui.metrics.scopes import Scopes
+from hakotui.runs.outcome import Outcome
+from hakotui.runs.run import Run
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a check looks at."""
+
+    scopes: Scopes
+    gates: dict[str, Gate]  # by their figures alone, before any pass is withheld
+    thresholds: Thresholds
+
+    @property
+    def run(self) -> Run:
+        return self.scopes.run
+
+
+Check = Callable[[Subject], Finding | None]
+TurnTest = Callable[[Outcome], object]
+CHECKS: dict[str, Check] = {}
+
+
+def check(code: str) -> Callable[[Check], Check]:
+    """Registers a check. It runs on every append, so it reads tallies and not each turn."""
+
+    def register(find: Check) -> Check:
+        CHECKS[code] = find
+        return find
+
+    return register
+
+
+def turn_check(code: str, test: TurnTest, message: str) -> None:
+    """Registers a finding that counts, and lists, the turns whose outcome passes `test`."""
+
+    @check(code)
+    def find(subject: Subject) -> Finding:
+        everything = subject.scopes.everything
+        return Finding(count_turns(everything, test), message, partial(everything.rows_where, test))
+
+
+def count_turns(figures: ScopeFigures, test: TurnTest) -> int:
+    return sum(turns for outcome, turns in figures.tally.outcomes.items() if test(outcome))
+
+
+def find_all(subject: Subject) -> list[Finding]:
+    """Those that withhold a pass come first, then those that make the verdict incomplete."""
+    results = ((code, find(subject)) for code, find in CHECKS.items())
+    found = [replace(finding, code=code) for code, finding in results if finding and finding.count]
+    return sorted(found, key=lambda finding: (not finding.withholds, not finding.incomplete))
