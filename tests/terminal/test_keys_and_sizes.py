@@ -57,7 +57,7 @@ def test_the_palette_survives_a_terminal_of_a_few_rows(rows):
         session.type("\x1b[B" + PAGE_DOWN)
         session.until(lambda: not session.read(1))
         session.resize(80, 24)
-        session.sees("Sort by the next key")
+        session.sees("Key: ", "q Quit")
         assert session.process.poll() is None
 
 
