@@ -57,7 +57,9 @@ def command(
     """
     settings = load_settings()
     worlds = common.load_scenarios(scenarios, settings)
-    locations = _locate(paths, latest=latest)
+    locations, unsearched = _locate(paths, latest=latest)
+    if not (strict or latest):  # otherwise the run that matters may be in one of them
+        unsearched = []
     if junit:
         _check_junit_path(junit, locations)
     if wait:
@@ -76,13 +78,16 @@ def command(
     if junit:
         from hakotui.report.gate_junit import gate_junit
 
-        write_atomically(junit.resolve(), gate_junit(assessments, strict=strict))
+        write_atomically(
+            junit.resolve(), gate_junit(assessments, strict=strict, unsearched=unsearched)
+        )
     with suppress(BrokenPipeError):  # behind `| head` the exit code is still the verdict
         if as_json:
             _print_json(assessments, strict=strict, sessions=sessions)
         else:
             print(gate_text(assessments, details=details or len(runs) == 1, strict=strict))
-    return _exit_code(assessments, strict=strict)
+    is_doubted = strict and any(each.doubts for each in assessments)
+    return _exit_code(assessments, is_doubted or bool(unsearched))
 
 
 def _print_json(assessments: Sequence[Assessment], *, strict: bool, sessions: bool) -> None:
@@ -93,22 +98,23 @@ def _print_json(assessments: Sequence[Assessment], *, strict: bool, sessions: bo
     common.print_json({"format": 1, "runs": documents})
 
 
-def _exit_code(assessments: Sequence[Assessment], *, strict: bool) -> int:
+def _exit_code(assessments: Sequence[Assessment], is_doubted: bool) -> int:
     verdicts = {each.verdict for each in assessments}
     if "p0_blocked" in verdicts:
         return 1
-    is_doubted = strict and any(each.doubts for each in assessments)
     return 3 if is_doubted or "undetermined" in verdicts else 0
 
 
-def _locate(paths: Sequence[Path], *, latest: bool) -> list[RunLocation]:
-    locations = []
+def _locate(paths: Sequence[Path], *, latest: bool) -> tuple[list[RunLocation], list[InputError]]:
+    """The runs to judge, and the subfolders that could not be searched."""
+    locations, unsearched = [], []
     for searched in [[path] for path in paths] if latest else [paths]:
         found, problems = common.find_runs(searched)
-        for problem in problems:
-            common.warn(str(problem))
         locations += [max(found, key=_age_order)] if latest else found
-    return list(dict.fromkeys(locations))
+        unsearched += problems
+    for problem in unsearched:
+        common.warn(str(problem))
+    return list(dict.fromkeys(locations)), unsearched
 
 
 def _age_order(location: RunLocation) -> tuple[datetime, float]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from hakotui.errors import InputError
 from hakotui.language.terminal import one_line
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.gates import Gate
@@ -12,7 +13,9 @@ _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skip
 _NOT_XML = re.compile("[\ufffe\uffff]")
 
 
-def gate_junit(assessments: Sequence[Assessment], *, strict: bool) -> bytes:
+def gate_junit(
+    assessments: Sequence[Assessment], *, strict: bool, unsearched: Sequence[InputError]
+) -> bytes:
     """A suite per run and a case per gate. `strict` adds a case for the release evidence."""
     root = Element("testsuites", name="hakotui gate")
     for assessment in assessments:
@@ -25,6 +28,9 @@ def gate_junit(assessments: Sequence[Assessment], *, strict: bool) -> bytes:
         SubElement(suite, "system-out").text = _lines(
             [f"{each.code} ({each.count}): {each.message}" for each in assessment.findings]
         )
+    for problem in unsearched:
+        suite = SubElement(root, "testsuite", name=_safe(str(problem.path)))
+        _add_case(suite, "Readable", "error", problem.problem, [])
     for element in (root, *root):
         for attribute, tag in _COUNTED.items():
             element.set(attribute, str(len(element.findall(f".//{tag}"))))

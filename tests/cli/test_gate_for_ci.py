@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 from xml.etree import ElementTree
 
@@ -27,6 +28,21 @@ def test_latest_takes_the_newest_run_under_each_path(tmp_path):
     result = hakotui("gate", tmp_path / "one", tmp_path / "two", "--latest", "--json")
     assert [run["turns"] for run in json.loads(result.stdout)["runs"]] == [20, 30]
     assert result.returncode == 0
+
+
+def test_a_folder_that_cannot_be_read_may_hold_the_latest_run(tmp_path, monkeypatch):
+    write_run(tmp_path / "gm_2x2_a_20260101_000000", sessions(15))
+    locked = write_run(tmp_path / "gm_2x2_a_20260102_000000", [gave_up()])
+    scandir = os.scandir
+
+    def refusing(folder):
+        if folder == locked:
+            raise PermissionError(13, "Permission denied")
+        return scandir(folder)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    options = ([], ["--latest"], ["--strict"])
+    assert [hakotui("gate", tmp_path, *each).returncode for each in options] == [0, 3, 3]
 
 
 def test_wait_judges_the_run_once_it_has_ended(tmp_path):
