@@ -16,7 +16,7 @@ _ROUND = (
     *(("\r", "Latest turns"), *((str(tab), "") for tab in range(2, 7))),
     *(("t", "all turns"), ("n", ""), ("w", ""), ("r", "Raw record"), (_ESCAPE, "all turns")),
     *((_ESCAPE, "Compare"), (_ESCAPE, "by newest")),
-    *(("c", "aligned"), (_ESCAPE, "by newest"), ("m", "atcher"), (_ESCAPE, "by newest")),
+    *(("c", "Before"), (_ESCAPE, "by newest"), ("m", "atcher"), (_ESCAPE, "by newest")),
     *(("o", "ORT"), (_ESCAPE, "by newest"), ("?", "esc close"), (_ESCAPE, "by newest")),
 )
 

@@ -39,6 +39,18 @@ class ConversationScreen(RunScreen):
     LEGEND = turn_cells.LEGEND
     AUTO_FOCUS = "#turns"
     BINDINGS = [*BINDINGS]
+    DEFAULT_CSS = """
+    ConversationScreen {
+        #lists { height: 7; }
+        &.-tall #lists { height: 12; }
+        #sessions { width: 32; }
+        #world { width: 36; }
+        TurnPanes { height: 1fr; }
+        #turn, #turns { width: 1fr; }
+        &.-narrow #sessions, &.-narrow #world, &.-wide.-world #world { display: none; }
+        &.-narrow.-sessions #sessions, &.-narrow.-world #world { display: block; }
+    }
+    """
 
     def __init__(
         self, view: RunView, selection: Selection | None = None, start: Row | None = None
