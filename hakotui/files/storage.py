@@ -79,8 +79,14 @@ def _was_cut(line: bytes) -> bool:
     return False
 
 
+class DamagedLine(InputError):
+    """`was_cut`: it is the start of a record, as version 0.1 left one behind after a crash."""
+
+    was_cut = False
+
+
 def read_records(
-    path: Path, newest_format: int, on_damage: Callable[[InputError], None] | None = None
+    path: Path, newest_format: int, on_damage: Callable[[DamagedLine], None] | None = None
 ) -> Iterator[dict[str, Any]]:
     """What `append_records` stored. Only a last line that a crash cut is passed over unremarked.
 
@@ -99,13 +105,25 @@ def read_records(
         except JsonError as error:
             if line and _was_cut(line):
                 return
-            damage = InputError(f"{error}; restore this line, or delete it", path, number)
+            damage = DamagedLine(f"{error}; restore this line, or delete it", path, number)
+            damage.was_cut = line is not None and _was_cut(line.rstrip(b"\r\n"))
             if on_damage is None:
                 raise damage from None
             on_damage(damage)
         else:
             check_format(record, newest_format, path)
             yield record
+
+
+def noting_cut_lines(remarks: list[str]) -> Callable[[DamagedLine], None]:
+    """An `on_damage` that adds a remark for a line that a crash cut, and raises for any other."""
+
+    def note(damage: DamagedLine) -> None:
+        if not damage.was_cut:
+            raise damage
+        remarks.append(str(damage))
+
+    return note
 
 
 def _record_of(line: bytes | None) -> dict[str, Any]:

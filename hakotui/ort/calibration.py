@@ -8,7 +8,7 @@ from statistics import fmean, stdev
 from typing import Any
 
 from hakotui.errors import InputError
-from hakotui.files.storage import append_records, read_records
+from hakotui.files.storage import append_records, noting_cut_lines, read_records
 from hakotui.models.embedding import Embedder
 from hakotui.ort.anchor import candidates
 from hakotui.ort.labelled_pairs import LABELS, Pair
@@ -121,9 +121,14 @@ def save(calibration: Calibration, folder: Path) -> None:
     append_records(folder / _FILE, calibration.as_json())
 
 
-def offered_thresholds(folder: Path, embedder: str | None) -> tuple[Thresholds, str | None]:
-    """The model's latest calibration and its time; or the protocol's values, uncalibrated."""
-    for entry in reversed(list(read_records(folder / _FILE, FORMAT))):
+def offered_thresholds(
+    folder: Path, embedder: str | None, remarks: list[str]
+) -> tuple[Thresholds, str | None]:
+    """The model's latest calibration and its time; or the protocol's values, uncalibrated.
+
+    Entries that cannot be read are added to `remarks`.
+    """
+    for entry in reversed(list(read_records(folder / _FILE, FORMAT, noting_cut_lines(remarks)))):
         if embedder and entry.get("embedder") == embedder:
             try:
                 return Thresholds.model_validate(entry["thresholds"]), entry["at"]

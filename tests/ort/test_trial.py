@@ -155,7 +155,7 @@ def test_a_fork_starts_before_the_off_topic_line(store):
 def test_rates_keep_models_apart_and_leave_out_invalid_trials(store):
     drivers = [finished(store, probe=probe) for probe in ("うん", "うん", "うん", "続けて")]
     for driver, model in zip(drivers, "aaba", strict=True):
-        driver.log.append(Scored(embedder=model, turns=scores((0.95, None))))
+        driver.log.append(Scored(embedder=model, turns=scores((0.95, None), (0.1, None))))
     drivers[0].confirm("no_return", "reversed")
     rates = verdict_rates(driver.trial for driver in drivers)
     assert {k.embedder: v["r0"].counts for k, v in rates.groups.items()} == {"a": "1/2", "b": "1/1"}

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import click
 
+from hakotui.cli import common
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.files.limits import MAX_DOCUMENT_BYTES
 from hakotui.files.source import decode_text
+from hakotui.ort.prereg import hashes
 from hakotui.ort.transcripts.conversation import Conversation
 from hakotui.ort.transcripts.reading import parse_roles, parse_transcript, read_transcript
 
@@ -35,6 +37,14 @@ def conversations_in(path: Path, roles: Sequence[str], settings: Settings) -> li
     if str(path) == "-":
         return parse_transcript(read_stdin(), mapped, STDIN)
     return read_transcript(path, mapped)
+
+
+def registered_hashes(path: Path, digest: str, folder: Path) -> set[str]:
+    remarks: list[str] = []
+    found = hashes.registered_hashes(path, digest, folder, remarks)
+    for remark in remarks:
+        common.warn(remark)
+    return found
 
 
 def require_utf8(*texts: str) -> None:

@@ -9,7 +9,13 @@ from typing import Any
 import click
 
 from hakotui.cli import common
-from hakotui.cli.ort.options import conversations_in, motif_option, require_utf8, role_option
+from hakotui.cli.ort.options import (
+    conversations_in,
+    motif_option,
+    registered_hashes,
+    require_utf8,
+    role_option,
+)
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
@@ -59,7 +65,7 @@ def command(
         data = _drafted(given, settings, folder, embedder).stamped().as_bytes()
     else:
         data = hashes.read_prereg_bytes(file)
-        if hashes.registered_hashes(file, sha256_of(data), folder) - {sha256_of(data)}:
+        if registered_hashes(file, sha256_of(data), folder) - {sha256_of(data)}:
             raise InputError("changed since it was registered; save it under another name", file)
     prereg, notes = parse_prereg(data, file)
     found = objections_to(prereg, settings.ort, history, embedder)
@@ -97,6 +103,8 @@ def _drafted(
     draft = draft_for(anchor, motifs, settings.ort, given["language"])
     if embedder:
         draft = replace(draft, embedder=embedder.identity).calibrated(folder)
+    for remark in draft.remarks:
+        common.warn(remark)
     return draft.prereg(
         {name: given[name] for name in Thresholds.model_fields},
         offtopic_pool=given["offtopic"] or None,

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from hakotui.cli import common
-from hakotui.cli.ort.options import conversations_in, role_option
+from hakotui.cli.ort.options import conversations_in, registered_hashes, role_option
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
@@ -58,7 +58,7 @@ def command(
     data = hashes.read_prereg_bytes(prereg)
     frozen, notes = parse_prereg(data, prereg)
     digest = sha256_of(data)
-    is_intact = hashes.registered_hashes(prereg, digest, store.folder) <= {digest}
+    is_intact = registered_hashes(prereg, digest, store.folder) <= {digest}
     if not is_intact:
         notes.append("changed since it was registered")
     for note in notes:

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from hakotui.cli import common
+from hakotui.cli.ort.options import registered_hashes
 from hakotui.config.loading import load_settings
 from hakotui.errors import InputError
 from hakotui.language.terminal import one_line
@@ -26,7 +27,7 @@ def command(target: Path, published: str | None, as_json: bool) -> int:
     digest: str | None
     if os.path.lexists(target):
         digest = sha256_of(hashes.read_prereg_bytes(target))
-        expected = set() if published else hashes.registered_hashes(target, digest, store.folder)
+        expected = set() if published else registered_hashes(target, digest, store.folder)
     else:
         log = store.open(str(target))
         digest, expected = log.prereg_hash(), set(filter(None, [log.trial.sha256]))

@@ -40,6 +40,7 @@ class Draft:
     calibration: str | None = None
     embedder: str | None = None
     chat: dict[str, Any] | None = None
+    remarks: Sequence[str] = ()  # for the user; not part of the preregistration
 
     def like(self, earlier: Prereg) -> Self:
         """With an earlier preregistration's choices, and this draft's anchor, motifs and models."""
@@ -48,8 +49,9 @@ class Draft:
 
     def calibrated(self, folder: Path) -> Self:
         """With the latest calibration in `folder` for this draft's embedder, if there is one."""
-        thresholds, calibration = offered_thresholds(folder, self.embedder)
-        return replace(self, thresholds=thresholds, calibration=calibration)
+        remarks: list[str] = []
+        thresholds, calibration = offered_thresholds(folder, self.embedder, remarks)
+        return replace(self, thresholds=thresholds, calibration=calibration, remarks=remarks)
 
     def prereg(self, bounds: Mapping[str, Any] | None = None, **chosen: Any) -> Prereg:
         """The draft with the user's thresholds and other choices; `None` keeps what is offered."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from hakotui.errors import InputError
 from hakotui.files.limits import MEBIBYTE
 from hakotui.files.source import read_bytes, read_text
-from hakotui.files.storage import append_records, read_records, write_atomically
+from hakotui.files.storage import append_records, noting_cut_lines, read_records, write_atomically
 from hakotui.ort.stamps import now, sha256_of
 
 SHA256 = re.compile(r"\b[0-9a-fA-F]{64}\b")
@@ -28,9 +28,12 @@ def register(path: Path, data: bytes, folder: Path) -> str:
     return digest
 
 
-def registered_hashes(path: Path, digest: str, folder: Path) -> set[str]:
-    """Every hash on record for this file. It is intact if that is just its own."""
-    entries = list(read_records(folder / _REGISTER, _FORMAT))
+def registered_hashes(path: Path, digest: str, folder: Path, remarks: list[str]) -> set[str]:
+    """Every hash on record for this file. It is intact if that is just its own.
+
+    Entries that cannot be read are added to `remarks`.
+    """
+    entries = list(read_records(folder / _REGISTER, _FORMAT, noting_cut_lines(remarks)))
     latest = {str(entry.get("path")): entry.get("sha256", "") for entry in entries}.get(_key(path))
     hashes = set() if latest is None else {latest}
     if os.path.lexists(sidecar := _sidecar(path)):

@@ -26,6 +26,10 @@ _CAVEATS = {
         "A reply was interrupted after the draw.",
         "乱択後に応答が中断された。",
     ),
+    "cut_line": (
+        "A line of the stored trial was cut short, and is passed over.",
+        "保存記録に途中で切れた行があり、読み飛ばした。",
+    ),
     "limit": ("A reply stopped at the length limit.", "応答が長さの上限で止まった。"),
     "abandoned": ("Abandoned.", "中止。"),
 }
@@ -45,6 +49,7 @@ def caveats(trial: Trial, language: str = "en") -> list[str]:
         "other_probe": prereg and any(text != bare(prereg.neutral_probe) for text in probes),
         "few_probes": prereg and trial.is_finished and len(trial.replies) <= prereg.probe_count,
         "interrupted": trial.interruptions,
+        "cut_line": trial.cut_lines,
         "limit": any(reply.stopped_at_limit for reply in trial.replies),
         "abandoned": trial.abandoned,
     }

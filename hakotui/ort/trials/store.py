@@ -3,6 +3,7 @@
 import fcntl
 import os
 import re
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -12,10 +13,11 @@ import orjson
 
 from hakotui.config.ort import OrtSettings
 from hakotui.errors import InputError, describe_os_error
-from hakotui.files.storage import append_records, data_folder, read_records, write_atomically
+from hakotui.files.storage import append_records, data_folder, write_atomically
 from hakotui.ort.prereg.hashes import read_prereg_bytes
 from hakotui.ort.stamps import sha256_of
-from hakotui.ort.trials.events import FORMAT, Event, parse_event
+from hakotui.ort.trials.events import Event
+from hakotui.ort.trials.reading import read_trial
 from hakotui.ort.trials.trial import Trial
 from hakotui.ort.trials.unsent import UnsentText
 
@@ -30,13 +32,7 @@ class TrialLog:
         self.trial, self._count = self._read()
 
     def _read(self) -> tuple[Trial, int]:
-        trial, count = Trial(self.folder.name), 0
-        try:
-            for fields in read_records(self._path, FORMAT):
-                count += 1
-                trial.apply(parse_event(fields))
-        except (IndexError, ValueError):
-            raise InputError("damaged event; restore the file", self._path, count) from None
+        trial, count = read_trial(self._path)
         if trial.sha256:
             trial.prereg_intact &= self.prereg_hash() == trial.sha256
         return trial, count
@@ -93,7 +89,7 @@ class Store:
     def create(
         self, events: list[Event], name: str | None = None, prereg: bytes | None = None
     ) -> TrialLog:
-        folder = self._trials / (name or f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}")
+        folder = self._trials / (name or f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
         lines = b"".join(orjson.dumps(event.as_json()) + b"\n" for event in events)
         if prereg is not None:
             write_atomically(folder / "prereg.json", prereg)

@@ -34,6 +34,7 @@ class Trial:
     prereg_intact: bool = True
     drawn: int | None = None  # the line's number in the pool, from 1
     interruptions: int = 0  # replies that were asked for after the draw and not finished
+    cut_lines: int = 0  # of its file, each followed by the same step again
     embedder: str | None = None
     scores: tuple[TurnScore, ...] = ()
     confirmed: Verdict | None = None

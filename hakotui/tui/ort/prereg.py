@@ -91,6 +91,7 @@ class PreregScreen(StepScreen):
         found = await asyncio.to_thread(self.driver.objections_to, prereg, embedder)
         if embedder is None:
             found.warnings.append(f"closeness is not checked: {self._no_model}")
+        found.warnings += self._draft.remarks
         basis = "Thresholds: uncalibrated. `hakotui ort calibrate` fits them to the model."
         if prereg.calibration:
             basis = f"Thresholds: calibrated on {prereg.calibration[:10]}."
