@@ -3,7 +3,7 @@ from contextlib import asynccontextmanager
 from hakotui.config.embedding import EmbeddingSettings
 from hakotui.config.settings import Settings
 from hakotui.matcher.labels import labels_path
-from hakotui.tui.matcher.trace import suggestion_lines
+from hakotui.tui.matcher.suggestions import suggestion_lines
 from hakotui.tui.widgets.styled_text import wrap
 from tests.builders import append_turns, turns, write_results, write_run
 from tests.matcher.helpers import TEA_WORLD, audited, denied, load, read_lines, tea_run
@@ -90,7 +90,7 @@ async def test_a_growing_run_adds_its_targets(tmp_path):
         append_turns(tmp_path, [denied(1, "羊羹"), denied(2, "羊羹")])
         await sees(pilot, "2 羊羹")
         assert "ケトル" in cursor_line(pilot.app)
-        await sees(pilot, "If all taken 66.7% (2/3) · fail (provisional)")
+        await sees(pilot, "If all taken 66.7% (2/3) · fail")
 
 
 async def test_without_a_world_it_asks_for_scenarios(tmp_path):

@@ -125,6 +125,6 @@ class TurnPanes(Horizontal):
         return found or {}
 
     def _suggest(self, run: Run, row: Row, targets: Sequence[str]) -> Suggestions:
-        from hakotui.tui.matcher.trace import suggestion_lines
+        from hakotui.tui.matcher.suggestions import suggestion_lines
 
         return {target: suggestion_lines(self._settings, run, row, target) for target in targets}

@@ -4,8 +4,8 @@ from collections import Counter
 
 from hakotui.matcher.result import Match
 from hakotui.matcher.samples import Sample
+from hakotui.tui.matcher.suggestions import NEEDS_WORLD, PLACE_TONES, match_lines
 from hakotui.tui.matcher.survey import Target
-from hakotui.tui.matcher.trace import NEEDS_WORLD, PLACE_TONES, match_lines
 from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.styled_text import (
     Hanging,

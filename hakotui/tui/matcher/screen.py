@@ -15,8 +15,8 @@ from hakotui.matcher.reports.as_text import threshold_text
 from hakotui.tui.matcher import bindings, panes
 from hakotui.tui.matcher.grid import grid_lines
 from hakotui.tui.matcher.picker import ObjectPicker
+from hakotui.tui.matcher.suggestions import DOWNLOAD, NEEDS_WORLD
 from hakotui.tui.matcher.survey import Survey, Surveyor, Target, ask
-from hakotui.tui.matcher.trace import DOWNLOAD, NEEDS_WORLD
 from hakotui.tui.shell import routes
 from hakotui.tui.shell.live_screen import RunScreen
 from hakotui.tui.widgets import phrases

@@ -17,7 +17,7 @@ from hakotui.matcher.result import Match, Objects
 from hakotui.matcher.samples import Sample, SampleCollector
 from hakotui.matcher.truth import Case, case_of
 from hakotui.runs.run import Run
-from hakotui.tui.matcher.trace import screen_matcher
+from hakotui.tui.matcher.suggestions import screen_matcher
 
 _TURNS_PER_STEP = 500
 
