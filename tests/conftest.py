@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 import hakotui.tui  # noqa: F401 - sets Textual's environment before it is imported
 from hakotui.config.embedding import EmbeddingSettings
-from hakotui.models.embedding import EmbedderUnavailable, load_embedder
+from hakotui.models.embedding import ModelUnavailable, load_embedder
 from tests.builders import SHARED
 
 _UNTIMED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -43,5 +43,5 @@ def embedder():
     """The real default model, downloaded if this machine lacks it."""
     try:
         return load_embedder(EmbeddingSettings())
-    except EmbedderUnavailable as error:
+    except ModelUnavailable as error:
         pytest.skip(f"needs the embedding model: {error}")

@@ -10,7 +10,7 @@ from platformdirs.unix import Unix
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.files.limits import MEBIBYTE, TOO_DEEP
-from hakotui.files.source import read_text
+from hakotui.files.reading import read_text
 
 
 def config_files() -> list[Path]:

@@ -10,7 +10,7 @@ import orjson
 
 from hakotui.errors import InputError
 from hakotui.files.limits import MAX_DOCUMENT_BYTES, MAX_NESTING, TOO_DEEP
-from hakotui.files.source import NOT_TEXT, read_text
+from hakotui.files.reading import NOT_TEXT, read_text
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # What JSON may hold raw but a terminal acts on: DEL, C1 controls, bidirectional controls and

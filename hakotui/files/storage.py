@@ -13,7 +13,7 @@ import platformdirs
 from hakotui.errors import InputError, describe_os_error
 from hakotui.files.jsontext import JsonError, json_bytes, parse_json
 from hakotui.files.limits import RECORD_TOO_LARGE
-from hakotui.files.source import Source
+from hakotui.files.reading import Utf8File
 
 
 def data_folder() -> Path:
@@ -95,7 +95,7 @@ def read_records(
     """
     if not path.exists():
         return
-    source = Source(path)
+    source = Utf8File(path)
     lines = (line for batch in source.line_batches(source.start) for _, _, line in batch)
     for number, line in enumerate(lines, 1):
         if line is not None and not line.strip():

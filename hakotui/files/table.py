@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hakotui.errors import InputError
 from hakotui.files.limits import MAX_RECORD_BYTES, RECORD_TOO_LARGE
-from hakotui.files.source import NOT_TEXT, Source
+from hakotui.files.reading import NOT_TEXT, Utf8File
 from hakotui.files.values import field_name
 
 _DELIMITERS = ",\t;"
@@ -37,7 +37,7 @@ class Table:
     """`is_header` recognises the header by its normalised names; `wanted` describes it."""
 
     def __init__(self, path: Path, is_header: Callable[[set[str]], bool], wanted: str) -> None:
-        self.source = Source(path)
+        self.source = Utf8File(path)
         self._position = self.source.start
         self._problem: str | None = None
         self._at_open_end = False

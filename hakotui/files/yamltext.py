@@ -5,7 +5,7 @@ from typing import Any
 
 from hakotui.errors import InputError
 from hakotui.files.limits import MAX_NESTING, MEBIBYTE, TOO_DEEP
-from hakotui.files.source import read_text
+from hakotui.files.reading import read_text
 
 _MAX_ALIASES = 100  # each can multiply the size of the document
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hakotui.errors import InputError
 from hakotui.files.limits import MEBIBYTE
-from hakotui.files.source import open_regular
+from hakotui.files.reading import open_regular
 
 
 class Checksum:

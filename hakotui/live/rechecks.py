@@ -6,7 +6,7 @@ from collections.abc import Generator
 from contextlib import suppress
 from pathlib import Path
 
-from hakotui.files.source import Stamp, stamp_of
+from hakotui.files.reading import Stamp, stamp_of
 from hakotui.live.checksum import Checksum
 from hakotui.runs.discovery import file_stamps
 from hakotui.runs.location import RunLocation

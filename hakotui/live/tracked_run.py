@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hakotui.config.settings import Settings
-from hakotui.files.source import Stamp
+from hakotui.files.reading import Stamp
 from hakotui.live.rechecks import ContentCheck, growing_sizes, world_file_stamps
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.running_tallies import RunningTallies

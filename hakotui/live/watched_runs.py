@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
-from hakotui.files.source import Stamp, stamp_of
+from hakotui.files.reading import Stamp, stamp_of
 from hakotui.live.screen_priority import ScreenPriority
 from hakotui.live.tracked_run import TrackedRun
 from hakotui.runs.discovery import discover

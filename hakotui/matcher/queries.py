@@ -11,7 +11,7 @@ from hakotui.errors import InputError
 from hakotui.files.encoding import detect_encoding
 from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, RECORD_TOO_LARGE
-from hakotui.files.source import NOT_TEXT, decode_text, read_text
+from hakotui.files.reading import NOT_TEXT, decode_text, read_text
 from hakotui.files.table import Table
 from hakotui.files.values import field_name
 from hakotui.matcher.labels import Label

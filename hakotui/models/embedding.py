@@ -1,13 +1,13 @@
 """Loading the embedding model: the default one, a folder's, or a server's."""
 
 from hakotui.config.embedding import EmbeddingSettings
-from hakotui.models.interfaces import Embedder, EmbedderUnavailable, Progress, Vectors
+from hakotui.models.interfaces import Embedder, ModelUnavailable, Progress, Vectors
 
-__all__ = ["Embedder", "EmbedderUnavailable", "Progress", "Vectors", "load_embedder"]
+__all__ = ["Embedder", "ModelUnavailable", "Progress", "Vectors", "load_embedder"]
 
 
 def load_embedder(settings: EmbeddingSettings, progress: Progress | None = None) -> Embedder:
-    """The model that `settings` names; raises `EmbedderUnavailable` if it cannot be had.
+    """The model that `settings` names; raises `ModelUnavailable` if it cannot be had.
 
     A first download reports to `progress`, or without one draws its own bar on stderr.
     """

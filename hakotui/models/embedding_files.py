@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from hakotui.config.embedding import EmbeddingSettings
 from hakotui.errors import describe_os_error
-from hakotui.models.interfaces import EmbedderUnavailable, Progress
+from hakotui.models.interfaces import ModelUnavailable, Progress
 
 CONFIG, LIMITS = "config.json", "sentence_bert_config.json"
 PIECES, WEIGHTS = "sentencepiece.bpe.model", "model.safetensors"
@@ -19,13 +19,13 @@ def model_folder(settings: EmbeddingSettings, progress: Progress | None) -> Path
         folder = Path(settings.folder).expanduser().absolute()
         if missing := [name for name in _FILES if not (folder / name).is_file()]:
             problem = f"embedding.folder lacks {', '.join(missing)}; copy the model's files there"
-            raise EmbedderUnavailable(problem, folder)
+            raise ModelUnavailable(problem, folder)
         return folder
     if cached := _cached(settings.model):
         return cached
     if not settings.download:
         problem = f"{settings.model} is not downloaded and embedding.download is false"
-        raise EmbedderUnavailable(f"{problem}; {_MEND}")
+        raise ModelUnavailable(f"{problem}; {_MEND}")
     return _download(settings.model, progress)
 
 
@@ -53,7 +53,7 @@ def _download(model: str, progress: Progress | None) -> Path:
             cause = describe_os_error(error)
         elif cause == "LocalEntryNotFoundError":
             cause = "the hub cannot be reached"
-        raise EmbedderUnavailable(f"cannot download {model} ({cause}); {_MEND}") from None
+        raise ModelUnavailable(f"cannot download {model} ({cause}); {_MEND}") from None
     return Path(paths[0]).parent
 
 

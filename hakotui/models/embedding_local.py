@@ -15,7 +15,7 @@ from hakotui.config.embedding import DEFAULT_MODEL
 from hakotui.errors import InputError
 from hakotui.files.jsontext import read_json
 from hakotui.models.embedding_files import CONFIG, LIMITS, PIECES, WEIGHTS
-from hakotui.models.interfaces import EmbedderUnavailable, Vectors, unit_rows
+from hakotui.models.interfaces import ModelUnavailable, Vectors, unit_rows
 
 _WORDS = "embeddings.word_embeddings.weight"
 _START, _END, _UNKNOWN = 0, 2, 3
@@ -29,11 +29,11 @@ def load_local(folder: Path, name: str) -> "LocalEmbedder":
         embedder = LocalEmbedder(folder, name)
         embedder.embed(["."])  # a missing or misshapen tensor shows now, not in a trial
     except InputError as error:
-        raise EmbedderUnavailable(error.problem, error.path, error.line) from None
+        raise ModelUnavailable(error.problem, error.path, error.line) from None
     except (OSError, RuntimeError, SafetensorError, LookupError, TypeError, ValueError) as error:
         problem = f"damaged, or not a BERT model like {DEFAULT_MODEL} ({str(error)[:80]})"
         mend = "fetch it again, or serve it and set embedding.url"
-        raise EmbedderUnavailable(f"{problem}; {mend}", folder) from None
+        raise ModelUnavailable(f"{problem}; {mend}", folder) from None
     return embedder
 
 

@@ -10,7 +10,7 @@ from hakotui.config.embedding import EmbeddingSettings
 from hakotui.files.jsontext import parse_json
 from hakotui.language.sentences import within
 from hakotui.models import model_server
-from hakotui.models.interfaces import EmbedderUnavailable, Vectors, unit_rows
+from hakotui.models.interfaces import ModelUnavailable, Vectors, unit_rows
 from hakotui.models.model_server import ServerError
 
 _BATCH = 64
@@ -22,7 +22,7 @@ class ServerEmbedder:
         try:
             self._base = model_server.openai_url(model_server.base_url(url))
         except ServerError as error:
-            raise EmbedderUnavailable(f"embedding.url: {error}") from None
+            raise ModelUnavailable(f"embedding.url: {error}") from None
         self.identity = f"{settings.model}@{self._base}"
         self._width: int | None = None
         self._request(["."])  # a server that is down shows now, not in a trial
@@ -55,7 +55,7 @@ class ServerEmbedder:
                     raise ServerError(model_server.refusal(response, key))
                 return self._rows(parse_json(response.content), len(texts))
         except ServerError as error:
-            raise EmbedderUnavailable(error.problem, error.path) from None
+            raise ModelUnavailable(error.problem, error.path) from None
 
     def _rows(self, document: Any, count: int) -> Vectors:
         try:

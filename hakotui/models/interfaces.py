@@ -13,7 +13,7 @@ Vectors: TypeAlias = "NDArray[np.float32]"
 Progress = Callable[[int, int], None]  # bytes downloaded, and of how many
 
 
-class EmbedderUnavailable(InputError):
+class ModelUnavailable(InputError):
     """The model cannot be downloaded, loaded or reached. No other is used in its place."""
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hakotui.errors import InputError
-from hakotui.files.source import read_text
+from hakotui.files.reading import read_text
 from hakotui.files.table import Table
 from hakotui.files.values import as_mapping, as_text, field_name
 from hakotui.ort.transcripts.reading import MAX_EXPORT_BYTES, json_document, json_lines, unfenced

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hakotui.errors import InputError
 from hakotui.files.limits import MEBIBYTE
-from hakotui.files.source import open_regular
+from hakotui.files.reading import open_regular
 from hakotui.files.storage import append_records, read_records, write_atomically
 from hakotui.runs.discovery import enclosing_run
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from hakotui.errors import InputError
-from hakotui.files.source import Stamp, stamp_of
+from hakotui.files.reading import Stamp, stamp_of
 from hakotui.files.storage import append_records, data_folder, read_records
 from hakotui.runs.location import RunLocation
 from hakotui.runs.run import Row

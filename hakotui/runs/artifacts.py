@@ -10,7 +10,7 @@ from typing import Any
 from hakotui.errors import InputError
 from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.limits import MAX_RECORD_BYTES
-from hakotui.files.source import read_text
+from hakotui.files.reading import read_text
 from hakotui.files.values import as_mapping
 from hakotui.runs.location import ARTIFACTS
 from hakotui.runs.sessions import SessionNames

@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from hakotui.errors import InputError, describe_os_error
-from hakotui.files.source import Source, Stamp, stamp_of
+from hakotui.files.reading import Stamp, Utf8File, stamp_of
 from hakotui.runner import RUN_PREFIX
 from hakotui.runs.formats.registry import FORMATS, RUN_FILES, Format
 from hakotui.runs.location import ARTIFACTS, RunLocation
@@ -151,5 +151,5 @@ def _format_of(path: Path) -> Format:
 
 
 def _head_of(path: Path) -> bytes:
-    source = Source(path)
+    source = Utf8File(path)
     return source.read(source.start, 4096).lstrip()

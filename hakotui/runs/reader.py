@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
-from hakotui.files.source import Stamp, stamp_of
+from hakotui.files.reading import Stamp, stamp_of
 from hakotui.runs.assembly import Assembly
 from hakotui.runs.discovery import file_stamps
 from hakotui.runs.location import ARTIFACTS, RunLocation

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from hakotui.config.loading import load_settings
 from hakotui.errors import InputError
-from hakotui.files.source import read_text
+from hakotui.files.reading import read_text
 from hakotui.files.values import as_number
 from hakotui.runs.world_files import read_world
 from tests.builders import WORLD, assessed, figures_of, gave_up, json_lines, turn

@@ -1,7 +1,7 @@
 import pytest
 
 from hakotui.files.encoding import SAMPLE_BYTES
-from hakotui.files.source import Source, read_text
+from hakotui.files.reading import Utf8File, read_text
 from tests.builders import assessed
 
 
@@ -22,6 +22,6 @@ def test_utf8_is_utf8_however_odd_its_text(tmp_path, text):
 def test_a_long_file_is_read_wherever_its_sample_ends(tmp_path, encoding, shift):
     text = " " * shift + '"今日は良い天気なので、姉と妹は庭でお茶を飲むことにした。"\n' * 5000
     (tmp_path / "log").write_bytes(text.encode(encoding))
-    source = Source(tmp_path / "log")
+    source = Utf8File(tmp_path / "log")
     assert (tmp_path / "log").stat().st_size > SAMPLE_BYTES
     assert source.read(0, source.size()).decode() == text

@@ -3,7 +3,7 @@ import pytest
 
 from hakotui.config.embedding import EmbeddingSettings
 from hakotui.language.sentences import reply_sentences, within
-from hakotui.models.embedding import EmbedderUnavailable, load_embedder
+from hakotui.models.embedding import ModelUnavailable, load_embedder
 from hakotui.models.embedding_files import model_folder
 from hakotui.ort.scoring import score_turns
 from tests.ort.samples import ANCHOR, MOTIFS, PLAIN, read_cases
@@ -39,14 +39,14 @@ def test_a_folder_copy_has_the_same_identity(embedder, tmp_path):
 
 
 def test_an_absent_or_damaged_model_says_so(tmp_path):
-    with pytest.raises(EmbedderUnavailable, match=r"lacks config\.json"):
+    with pytest.raises(ModelUnavailable, match=r"lacks config\.json"):
         load_embedder(EmbeddingSettings(folder=str(tmp_path)))
     for name in ("config.json", "sentence_bert_config.json", "sentencepiece.bpe.model"):
         (tmp_path / name).write_text("{}")
     (tmp_path / "model.safetensors").write_text("")
-    with pytest.raises(EmbedderUnavailable, match="damaged"):
+    with pytest.raises(ModelUnavailable, match="damaged"):
         load_embedder(EmbeddingSettings(folder=str(tmp_path)))
-    with pytest.raises(EmbedderUnavailable, match="not downloaded"):
+    with pytest.raises(ModelUnavailable, match="not downloaded"):
         load_embedder(EmbeddingSettings(model="example/absent", download=False))
 
 

@@ -10,7 +10,7 @@ from hakotui.cli import common
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.files.limits import MAX_DOCUMENT_BYTES
-from hakotui.files.source import decode_text
+from hakotui.files.reading import decode_text
 from hakotui.ort.prereg import hashes
 from hakotui.ort.transcripts.conversation import Conversation
 from hakotui.ort.transcripts.reading import parse_roles, parse_transcript, read_transcript

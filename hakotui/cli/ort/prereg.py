@@ -21,7 +21,7 @@ from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.files.storage import write_atomically
 from hakotui.language.terminal import one_line
-from hakotui.models.embedding import Embedder, EmbedderUnavailable, load_embedder
+from hakotui.models.embedding import Embedder, ModelUnavailable, load_embedder
 from hakotui.ort.anchor import require_one_sentence
 from hakotui.ort.prereg import hashes
 from hakotui.ort.prereg.checks import objections_to
@@ -89,7 +89,7 @@ def _embedder(settings: Settings, *, download: bool) -> Embedder | None:
     try:
         download = download and settings.embedding.download
         return load_embedder(replace(settings.embedding, download=download))
-    except EmbedderUnavailable:
+    except ModelUnavailable:
         common.warn("no embedding model is at hand, so the lines are not checked for closeness")
         return None
 

@@ -13,7 +13,7 @@ from hakotui.cli.ort.options import conversations_in, registered_hashes, role_op
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
-from hakotui.models.embedding import EmbedderUnavailable, load_embedder
+from hakotui.models.embedding import ModelUnavailable, load_embedder
 from hakotui.ort.prereg import hashes
 from hakotui.ort.prereg.model import parse_prereg
 from hakotui.ort.reports.as_json import trial_json
@@ -96,11 +96,11 @@ def _locate(
     return places[0]
 
 
-def try_to_score(driver: TrialDriver, settings: Settings) -> EmbedderUnavailable | None:
+def try_to_score(driver: TrialDriver, settings: Settings) -> ModelUnavailable | None:
     """Returns why the trial could not be scored, if a model is why."""
     try:
         driver.score(load_embedder(settings.embedding))
-    except EmbedderUnavailable as problem:
+    except ModelUnavailable as problem:
         return problem
     return None
 

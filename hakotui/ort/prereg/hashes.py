@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hakotui.errors import InputError
 from hakotui.files.limits import MEBIBYTE
-from hakotui.files.source import read_bytes, read_text
+from hakotui.files.reading import read_bytes, read_text
 from hakotui.files.storage import append_records, noting_cut_lines, read_records, write_atomically
 from hakotui.ort.stamps import now, sha256_of
 

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 
 from hakotui.errors import InputError
 from hakotui.files.jsontext import JsonError, parse_json
-from hakotui.files.source import decode_text
+from hakotui.files.reading import decode_text
 from hakotui.files.storage import check_format
 from hakotui.files.values import as_integer, as_mapping, field_name
 from hakotui.language.sentences import language_of

@@ -8,7 +8,7 @@ from typing import Any
 from hakotui.errors import InputError
 from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.limits import MEBIBYTE
-from hakotui.files.source import read_text
+from hakotui.files.reading import read_text
 from hakotui.language.folding import fold
 from hakotui.ort.transcripts.conversation import Conversation, Roles
 from hakotui.ort.transcripts.exports import parse_export

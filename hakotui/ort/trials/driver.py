@@ -7,7 +7,7 @@ from dataclasses import replace
 from hakotui.config.ort import OrtSettings
 from hakotui.errors import InputError
 from hakotui.language.sentences import without_reasoning
-from hakotui.models.embedding import Embedder, EmbedderUnavailable
+from hakotui.models.embedding import Embedder, ModelUnavailable
 from hakotui.ort.anchor import CRITERIA, require_one_sentence
 from hakotui.ort.cues.checker import Check, check
 from hakotui.ort.motifs import distinct
@@ -144,7 +144,7 @@ class TrialDriver:
         name = embedder.identity.partition("@")[0]
         if named and named not in (embedder.identity, name, name.rpartition("/")[2]):
             problem = f"preregistered for {named}, not {embedder.identity}"
-            raise EmbedderUnavailable(f"{problem}; set [embedding] to that model")
+            raise ModelUnavailable(f"{problem}; set [embedding] to that model")
         replies = [reply.text for reply in trial.replies]
         turns = score_turns(replies, trial.anchor, trial.motifs, embedder)
         self.log.append(events.Scored(embedder=embedder.identity, turns=tuple(turns)))

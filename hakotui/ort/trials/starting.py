@@ -7,7 +7,7 @@ import orjson
 
 from hakotui.config.ort import OrtSettings
 from hakotui.errors import InputError
-from hakotui.files.source import decode_text
+from hakotui.files.reading import decode_text
 from hakotui.ort.prereg.model import Prereg
 from hakotui.ort.stamps import sha256_of
 from hakotui.ort.transcripts.conversation import Conversation, Message

@@ -9,7 +9,7 @@ from hakotui.errors import InputError
 from hakotui.files.json_items import Pieces, length_of_item, split_items
 from hakotui.files.jsontext import parse_json
 from hakotui.files.limits import MAX_RECORD_BYTES, MEBIBYTE, RECORD_TOO_LARGE
-from hakotui.files.source import Source
+from hakotui.files.reading import Utf8File
 from hakotui.files.values import as_mapping
 from hakotui.runs.decoder import decode_turn
 from hakotui.runs.formats.spans import Span, offset_and_length, span_of
@@ -26,7 +26,7 @@ class JsonArrayLog(TurnSource[Span]):
 
     def __init__(self, path: Path, classifier: Classifier) -> None:
         super().__init__(path, classifier)
-        self._source = Source(path)
+        self._source = Utf8File(path)
         self._counted_to, self._line = 0, 1
 
     @classmethod

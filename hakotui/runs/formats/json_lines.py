@@ -9,7 +9,7 @@ from typing import Any
 from hakotui.errors import InputError
 from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.limits import MEBIBYTE, RECORD_TOO_LARGE
-from hakotui.files.source import Source, stamp_of
+from hakotui.files.reading import Utf8File, stamp_of
 from hakotui.files.values import as_mapping
 from hakotui.runs.damage import Damage
 from hakotui.runs.decoder import decode_turn
@@ -27,7 +27,7 @@ class LineFollower:
 
     def __init__(self, path: Path, damage: Damage) -> None:
         self._stamp = stamp_of(path)
-        self.source = Source(path)
+        self.source = Utf8File(path)
         self.position = self.source.start
         self.has_cut_tail = False
         self._damage = damage

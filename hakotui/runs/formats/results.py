@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from hakotui.errors import InputError
 from hakotui.files.encoding import UTF8, detect_encoding, sample_of
 from hakotui.files.jsontext import JsonError, parse_json
-from hakotui.files.source import decode_text, read_bytes
+from hakotui.files.reading import decode_text, read_bytes
 from hakotui.files.values import as_integer, as_list, as_mapping, as_number
 from hakotui.runner import RUN_PREFIX
 from hakotui.runs.decoder import turn_from

@@ -10,7 +10,7 @@ from textual.widgets import Input
 
 from hakotui.errors import InputError
 from hakotui.files.storage import write_atomically
-from hakotui.models.embedding import EmbedderUnavailable
+from hakotui.models.embedding import ModelUnavailable
 from hakotui.ort.reports.as_markdown import ort_report
 from hakotui.ort.trials.starting import fork_trial
 from hakotui.ort.trials.store import TrialLog
@@ -73,7 +73,7 @@ class ObserveScreen(StepScreen):
             embedder = await self.workspace.embedder(self.tell)
             self.tell(styled("Scoring…", "dim"))
             await asyncio.to_thread(self.driver.score, embedder)
-        except EmbedderUnavailable as error:
+        except ModelUnavailable as error:
             later = "" if self.trial.demo else f" or later run `hakotui ort score {self.trial.id}`"
             raise InputError(f"Kept unscored. ^s tries again{later}. {error}") from None
         finally:

@@ -79,7 +79,7 @@ def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
     return decode_text(read_bytes(path, limit), path)
 
 
-class Source:
+class Utf8File:
     """A large file, read by byte offsets into its UTF-8 form.
 
     It holds no descriptor between reads, so hundreds of runs can be open at once.
@@ -105,7 +105,7 @@ class Source:
         stream.seek(0)
         # Old Macs, and Excel there, end lines with a bare CR.
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
-        copy = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the Source
+        copy = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the Utf8File
         try:
             while chunk := stream.read(MEBIBYTE):
                 copy.write(decoder.decode(chunk).encode())
