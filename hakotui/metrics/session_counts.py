@@ -43,6 +43,11 @@ def _profile_of_turns(outcomes: frozenset[tuple[Outcome, int]]) -> Profile:
     return add_profiles([profile_of(outcome, turns) for outcome, turns in outcomes])
 
 
+@lru_cache(maxsize=4096)
+def _weight_of_turn(number: int) -> int:
+    return hash(f"turn {number}")
+
+
 class SessionCounts(Struct, frozen=True, gc=False):
     session: Session
     turns: int = 0
@@ -67,16 +72,22 @@ class SessionCounts(Struct, frozen=True, gc=False):
     def with_rows(self, rows: Sequence[Row]) -> "SessionCounts":
         """These counts and those of further rows, which may come in any order."""
         profile = _profile_of_turns(frozenset(Counter([row.outcome for row in rows]).items()))
-        spoken = [row for row in rows if row.preview_hash is not None]
-        # Not hashes of tuples: sums of those collide when turns swap their texts.
-        text = sum([hash(f"{row.number} {row.text_hash or row.preview_hash}") for row in spoken])
-        preview = sum([hash(f"{row.number} {row.preview_hash}") for row in spoken])
+        text = preview = spoken = 0
+        has_previews = self.previews
+        for row in rows:
+            has_previews = has_previews or row.text_hash is None
+            if row.preview_hash is not None:
+                # A sum of hashes of (number, text) can stay the same when turns swap their texts.
+                weight = _weight_of_turn(row.number)
+                text += weight * (row.text_hash or row.preview_hash)
+                preview += weight * row.preview_hash
+                spoken += 1
         return SessionCounts(
             self.session,
             self.turns + len(rows),
             add_profiles([self.profile, profile]) if self.turns else profile,
             (self.text or 0) + text if spoken else self.text,
-            self.previews or any(row.text_hash is None for row in rows),
+            has_previews,
             self.preview_text + preview,
         )
 

@@ -30,6 +30,9 @@ class Prefix(Sequence[_Item]):
     def __getitem__(self, index: slice) -> list[_Item]: ...
     def __getitem__(self, index: int | slice) -> _Item | list[_Item]:
         positions = range(self._length)
-        if isinstance(index, slice):
-            return list(map(self._items.__getitem__, positions[index]))
-        return self._items[positions[index]]
+        if not isinstance(index, slice):
+            return self._items[positions[index]]
+        wanted = positions[index]
+        if wanted.step == 1:
+            return self._items[wanted.start : wanted.stop]
+        return [self._items[position] for position in wanted]
