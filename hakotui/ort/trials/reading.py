@@ -46,6 +46,8 @@ def _is_after_the_draw(trial: Trial, event: events.Event) -> bool:
 
 def _fits(trial: Trial, event: events.Event) -> bool:
     """Whether the trial could take this step next."""
+    if not trial.started:
+        return False
     match event:
         case events.Said(message=message):
             is_its_turn = trial.awaits_reply == (message.role == "assistant")
@@ -64,5 +66,5 @@ def _fits(trial: Trial, event: events.Event) -> bool:
         case events.AnchorFixed():
             return trial.post_hoc or bool(trial.messages and not trial.awaits_reply)
         case events.TakenBack() | events.Abandoned():
-            return bool(trial.started) and trial.is_under_way
+            return trial.is_under_way
     return False
