@@ -65,6 +65,14 @@ def tokens(text: str) -> list[Token]:
     return found
 
 
+def release_dictionary() -> None:
+    """Unmap its tens of megabytes, unless it is in use. The next word loads it again."""
+    if _lock.acquire(blocking=False):
+        _tokenizer.cache_clear()
+        _dictionary.cache_clear()
+        _lock.release()
+
+
 def _pieces(text: str) -> Iterator[tuple[int, str]]:
     """Parts short enough for Sudachi, cut at punctuation where there is any."""
     start = 0

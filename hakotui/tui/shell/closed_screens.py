@@ -1,21 +1,20 @@
-"""Freeing closed screens.
-
-A screen is full of reference cycles, and by the time it closes they are in the collector's
-oldest generation, which the program otherwise almost never sweeps.
-"""
+"""Giving back the memory of closed screens."""
 
 import gc
 import time
 from typing import Any
 
+from textual._styles_cache import StylesCache
 from textual.app import App
+
+from hakotui.language.morphology import release_dictionary
 
 _AFTER_SECONDS = 0.25  # the screen that is uncovered is painted first
 _CPU_SHARE = 0.02
 
 
 class ClosedScreenSweeper:
-    """Collects garbage after screens close, within a share of the CPU."""
+    """Sweeps after screens close, within a share of the CPU."""
 
     def __init__(self, app: App[Any]) -> None:
         self._app = app
@@ -27,6 +26,8 @@ class ClosedScreenSweeper:
 
     def _note_change(self, _: object) -> None:
         before, self._depth = self._depth, len(self._app.screen_stack)
+        if self._depth == 1:  # the first screen matches no names
+            release_dictionary()
         if self._depth <= before and not self._is_planned:
             self._is_planned = True
             delay = max(_AFTER_SECONDS, self._not_before - time.monotonic())
@@ -34,6 +35,13 @@ class ClosedScreenSweeper:
 
     def _sweep(self) -> None:
         began = time.thread_time()
-        gc.collect()
+        free_closed_screens()
         self._is_planned = False
         self._not_before = time.monotonic() + (time.thread_time() - began) / _CPU_SHARE
+
+
+def free_closed_screens() -> None:
+    # Textual caches this method by instance, which keeps the painted lines of 1,024 widgets.
+    StylesCache.get_inner_outer.cache_clear()
+    # A screen's cycles are in the oldest generation, which is otherwise almost never collected.
+    gc.collect()
