@@ -10,7 +10,7 @@ from textual.app import App
 from hakotui.language.morphology import release_dictionary
 
 _AFTER_SECONDS = 0.25  # the screen that is uncovered is painted first
-_CPU_SHARE = 0.02
+_CPU_SHARE = 0.1
 
 
 class ClosedScreenSweeper:
