@@ -5,7 +5,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import footprint, gate, long_session, matcher, ort_cues, ort_scoring, proxy, screen
+from benchmarks import (
+    footprint,
+    gate,
+    long_session,
+    matcher,
+    ort_cues,
+    ort_scoring,
+    proxy,
+    recorded,
+    screen,
+)
 from benchmarks.data import Data
 
 BENCHMARKS = {
@@ -15,6 +25,7 @@ BENCHMARKS = {
         *(footprint.quiet_runs, footprint.memory),
         *(screen.stepping, screen.idle, screen.new_run, proxy.proxy, matcher.matcher),
         long_session.long_session,
+        recorded.recorded,
         ort_scoring.ort_scoring,
         ort_cues.cues,
     )

@@ -33,16 +33,6 @@ def is_warm_up(session_id: str) -> bool:
     return session_id.startswith("warmup_") and session_id.removeprefix("warmup_").isdecimal()
 
 
-class Step(msgspec.Struct, gc=False):
-    """A step's body, as read. The world is most of it and is seldom needed, so it stays JSON."""
-
-    session_id: Any = None
-    turn_number: Any = None
-    speaker: Any = None
-    raw_output: Any = None
-    world_state: msgspec.Raw = msgspec.Raw(b"null")
-
-
 class Event(msgspec.Struct, tag_field="type", kw_only=True, omit_defaults=True, gc=False):
     at: float  # seconds since the epoch
 
@@ -74,15 +64,6 @@ class Request(Event, tag="request"):
         return named if isinstance(named, str) and named else None
 
 
-class StepRequest(Event, tag="request"):
-    """How `decode_event` gives a `Request` that is a step."""
-
-    id: int
-    method: str
-    path: str
-    body: Step
-
-
 class Response(Event, tag="response"):
     id: int
     status: int
@@ -111,25 +92,14 @@ class End(Event, tag="end"):
 
 AnyEvent = Start | Request | Response | Failure | Log | Gap | End
 _KINDS = {kind.__struct_config__.tag: kind for kind in get_args(AnyEvent)}
-_decode_exchange = msgspec.json.Decoder(StepRequest | Response).decode
 
 
 def encode_event(event: AnyEvent) -> bytes:
     return msgspec.json.encode(event) + b"\n"
 
 
-def decode_event(line: bytes) -> AnyEvent | StepRequest:
+def decode_event(line: bytes) -> AnyEvent:
     """The event on one line. Raises `ValueError` if the line is damaged."""
-    try:
-        event: StepRequest | Response = _decode_exchange(line)  # nearly every line is one
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return _decode_any(line)
-    if isinstance(event, StepRequest) and route_of(event.method, event.path) != "step":
-        return _decode_any(line)
-    return event
-
-
-def _decode_any(line: bytes) -> AnyEvent | StepRequest:
     document = parse_json(line)
     # msgspec works a union out anew on every call; it is left to explain an unknown type.
     kind = _KINDS.get(str(as_mapping(document).get("type")), AnyEvent)
@@ -137,7 +107,4 @@ def _decode_any(line: bytes) -> AnyEvent | StepRequest:
         event: AnyEvent = msgspec.convert(document, kind, strict=False)
     except msgspec.ValidationError as error:
         raise ValueError(f"not a recording event ({error})") from None
-    if isinstance(event, Request) and event.route == "step":
-        step = msgspec.json.decode(msgspec.json.encode(as_mapping(event.body)), type=Step)
-        return StepRequest(event.id, event.method, event.path, step, at=event.at)
     return event

@@ -5,19 +5,38 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from hakotui.errors import InputError
 from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.values import as_mapping
 from hakotui.recording import events
+from hakotui.recording.bodies import Reply, Step, unchecked_reply, unchecked_step
 from hakotui.recording.ending import Ending, ending_of
 from hakotui.recording.liveness import is_released
 from hakotui.recording.runner_log import RunnerLog
 from hakotui.recording.traffic import Traffic
-from hakotui.recording.wire import Place, WireAttempt, WireTurn
+from hakotui.recording.wire import Place, WireTurn
 
 ReadBytes = Callable[[int, int], bytes]  # takes an offset and a length
+
+
+class _StepLine(events.Event, tag="request"):
+    id: int
+    method: str
+    path: str
+    body: Step
+
+
+class _ReplyLine(events.Event, tag="response"):
+    id: int
+    status: int
+    body: Reply
+
+
+# Nearly every line is one of these two, and well typed. Any other is read as a plain event.
+_decode_usual = msgspec.json.Decoder(_StepLine | _ReplyLine).decode
 
 
 class RecordingReader:
@@ -54,23 +73,24 @@ class RecordingReader:
 
         Raises `ValueError` for a damaged line, and `InputError` for a format that is too new.
         """
-        event, place = events.decode_event(line), (offset, len(line))
-        if isinstance(event, events.StepRequest):
-            self._take_step(event, place)
-        elif isinstance(event, events.Response) and event.id != self._version_request:
-            self.traffic.answer(event, place)
+        place = (offset, len(line))
+        try:
+            usual = _decode_usual(line)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            usual = None
+        if type(usual) is _StepLine and usual.path == events.STEP_PATH and usual.method == "POST":
+            self._take_step(usual.id, usual.at, usual.body, place)
+        elif type(usual) is _ReplyLine and usual.status == 200:
+            self.traffic.reply(usual.id, usual.at, usual.body, place)
         else:
-            self._take_other(event, place)
+            self._take_event(events.decode_event(line), place)
 
-    def _take_step(self, event: events.StepRequest, place: Place) -> None:
-        step = event.body
-        if not (step.session_id and isinstance(step.session_id, str)):
-            raise ValueError("a step request names no session, or its body was not JSON")
+    def _take_step(self, id: int, at: float, step: Step, place: Place) -> WireTurn:
         if step.turn_number == 0 and not events.is_warm_up(step.session_id):
             self._keep_world(step)
-        self.traffic.request(event.id, event.at, step.session_id, step, place)
+        return self.traffic.request(id, at, step.session_id, step, place)
 
-    def _keep_world(self, step: events.Step) -> None:
+    def _keep_world(self, step: Step) -> None:
         stem = step.session_id.rpartition("_")[0] or step.session_id
         if stem not in self._stems_with_world:
             with suppress(JsonError):
@@ -78,15 +98,18 @@ class RecordingReader:
                     self.first_worlds[step.session_id] = world
                     self._stems_with_world.add(stem)
 
-    def _take_other(self, event: events.AnyEvent, place: Place) -> None:
+    def _take_event(self, event: events.AnyEvent, place: Place) -> None:
         match event:
+            case events.Request(route="step"):
+                turn = self._take_step(event.id, event.at, unchecked_step(event.body), place)
+                turn.is_well_typed = False
             case events.Request(route="version"):
                 self._version_request = event.id
             case events.Request(session_id=str(session_id)):
                 self.traffic.request(event.id, event.at, session_id, None, place)
-            case events.Response():
+            case events.Response() if event.id == self._version_request:
                 self.gm_version = as_mapping(event.body) if event.status == 200 else {}
-            case events.Failure():
+            case events.Response() | events.Failure():
                 self.traffic.answer(event, place)
             case events.Log():
                 self.runner.read(event.line, event.at)
@@ -109,16 +132,15 @@ def forget_bodies(turn: WireTurn) -> None:
         attempt.step = attempt.reply = None
 
 
-def attempts_with_bodies(turn: WireTurn, read: ReadBytes) -> list[WireAttempt]:
-    """Copies of a turn's attempts, read again. Raises `ValueError` if the file has changed."""
-    attempts = []
-    for attempt in [replace(each) for each in turn.attempts]:
-        request = events.decode_event(read(*attempt.request_place))
-        attempt.step = request.body if isinstance(request, events.StepRequest) else None
+def with_bodies(turn: WireTurn, read: ReadBytes) -> WireTurn:
+    """A copy of a turn with its bodies read again. Raises `ValueError` if the file has changed."""
+    attempts = [replace(attempt) for attempt in turn.attempts]
+    for attempt in attempts:
+        if not turn.is_reset:
+            attempt.step = unchecked_step(_document(attempt.request_place, read).get("body"))
         if attempt.has_reply and attempt.answer_place:
-            attempt.reply = as_mapping(_document(attempt.answer_place, read).get("body"))
-        attempts.append(attempt)
-    return attempts
+            attempt.reply = unchecked_reply(_document(attempt.answer_place, read).get("body"))
+    return replace(turn, attempts=attempts, is_well_typed=False)
 
 
 def lines_of(turn: WireTurn, read: ReadBytes) -> list[dict[str, Any]]:

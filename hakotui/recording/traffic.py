@@ -4,7 +4,8 @@ from sys import intern
 from typing import Any
 
 from hakotui.files.values import as_integer, as_mapping
-from hakotui.recording.events import Failure, Response, Step, is_warm_up
+from hakotui.recording.bodies import Reply, Step, unchecked_reply
+from hakotui.recording.events import Failure, Response, is_warm_up
 from hakotui.recording.rebuild import goes_on
 from hakotui.recording.wire import Place, WireAttempt, WireTurn
 
@@ -48,8 +49,10 @@ class Traffic:
         """Whether any session stops at a turn that never settled."""
         return any(self._unsettled[turn].latest is turn for turn in self.unsettled)
 
-    def request(self, id: int, at: float, session_id: str, step: Step | None, place: Place) -> None:
-        """Take a step or, without one, a reset."""
+    def request(
+        self, id: int, at: float, session_id: str, step: Step | None, place: Place
+    ) -> WireTurn:
+        """Take a step or, without one, a reset. Returns the turn that it belongs to."""
         session = self._sessions.get(session_id)
         if session is None:
             session = self._sessions[session_id] = _SessionState(session_id)
@@ -67,32 +70,55 @@ class Traffic:
             self._unsettled[turn] = session
         self._awaited[id] = turn
         self.runner_left = False
+        return turn
+
+    def reply(self, id: int, at: float, reply: Reply, place: Place) -> WireTurn | None:
+        """Take a usable reply. Returns its turn, unless no step awaited it."""
+        turn = self._answered(id, at, place)
+        if turn is None:
+            return None
+        session, attempt = self._unsettled[turn], turn.attempts[-1]
+        if turn.is_reset or session.is_warm_up:
+            del self._unsettled[turn]
+            return None
+        attempt.reply, attempt.has_reply = reply, True
+        if reply.suggest_retry and goes_on(reply, len(turn.attempts) - 1):
+            session.retrying = turn
+        else:
+            self._settle(turn)
+        return turn
 
     def answer(self, event: Response | Failure, place: Place) -> None:
-        turn = self._awaited.pop(event.id, None)
+        """Take any other answer."""
+        if (
+            isinstance(event, Response)
+            and event.status < 300
+            and (reply := unchecked_reply(event.body))
+        ):
+            if replied := self.reply(event.id, event.at, reply, place):
+                replied.is_well_typed = False
+            return
+        turn = self._answered(event.id, event.at, place)
         if turn is None:
             return
-        session, attempt = self._unsettled[turn], turn.attempts[-1]
-        attempt.answer_place, attempt.gm_ms = place, _ms(event.at - attempt.sent_at)
-        session.answered_at = event.at
         if isinstance(event, Failure):
-            _note_failure(turn, event, attempt.gm_ms / 1000)
+            _note_failure(turn, event, (turn.attempts[-1].gm_ms or 0) / 1000)
             self.runner_left = event.cause == "client_left"
         elif turn.is_reset:  # the runner ignores a reset's status
             del self._unsettled[turn]
         elif event.status >= 300:
             turn.state = "crash" if event.status >= 500 else "schema"
             turn.problem = f"HTTP {event.status} {_excerpt(event.body)}".strip()
-        elif not (isinstance(event.body, dict) and isinstance(event.body.get("allowed"), bool)):
-            turn.state, turn.problem = "schema", "the reply is not JSON with `allowed`"
-        elif session.is_warm_up:
-            del self._unsettled[turn]
         else:
-            attempt.reply, attempt.has_reply = event.body, True
-            if goes_on(event.body, len(turn.attempts) - 1):
-                session.retrying = turn
-            else:
-                self._settle(turn)
+            turn.state, turn.problem = "schema", "the reply is not JSON with `allowed`"
+
+    def _answered(self, id: int, at: float, place: Place) -> WireTurn | None:
+        turn = self._awaited.pop(id, None)
+        if turn:
+            attempt = turn.attempts[-1]
+            attempt.answer_place, attempt.gm_ms = place, _ms(at - attempt.sent_at)
+            self._unsettled[turn].answered_at = at
+        return turn
 
     def end(self, *, runner_timed_out: bool) -> None:
         """The runner is gone. Its log tells a short timeout from a hang-up for another reason."""

@@ -1,10 +1,10 @@
 """A turn as it passed the recorder: its attempts, and where their lines are in the file."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
-from hakotui.recording.events import Step
+from hakotui.recording.bodies import Reply, Step
 
 Place = tuple[int, int]  # the offset and length of a line
 Unsettled = Literal["pending", "crash", "schema", "abandoned"]
@@ -19,7 +19,7 @@ class WireAttempt(Struct, gc=False):
     step: Step | None
     answer_place: Place | None = None  # of the response or the failure
     gm_ms: float | None = None
-    reply: dict[str, Any] | None = None
+    reply: Reply | None = None
     has_reply: bool = False
 
 
@@ -31,6 +31,7 @@ class WireTurn(Struct, eq=False, gc=False):
     speaker: str | None
     attempts: list[WireAttempt]
     is_reset: bool = False
+    is_well_typed: bool = True  # if not, the values in its bodies are unchecked
     state: Unsettled | None = "pending"
     problem: str | None = None
     left_after: float | None = None  # seconds that the runner waited before it hung up

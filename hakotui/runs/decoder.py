@@ -11,9 +11,10 @@ from typing import Any
 
 import msgspec
 
-from hakotui.files.jsontext import check_nesting, parse_json
+from hakotui.files.jsontext import parse_json
+from hakotui.runner.turn_record import NO_BREAK, Whole
 from hakotui.runs import fields
-from hakotui.runs.turn import INTERNAL_FIELDS, NO_BREAK, Turn, Whole
+from hakotui.runs.turn import INTERNAL_FIELDS, Turn
 
 _NOT_A_NAME = frozenset({"", "nan", "null", "#n/a", "n/a"})
 _MOST_KEYS_DECODED_FAST = 300
@@ -48,16 +49,6 @@ def turn_from(record: Any) -> Turn:
     if values.get("turn_number") is None:
         raise ValueError("turn_number is missing")
     return normalise(Turn(**values, bad_values=tuple(problems.values())), values)
-
-
-def turn_from_fields(record: dict[str, Any]) -> Turn:
-    """As `turn_from`, and much faster, for a record whose keys are all fields of `Turn`."""
-    if record.get("world_delta"):
-        check_nesting(record["world_delta"])
-    try:
-        return normalise(msgspec.convert(record, Turn), record)
-    except msgspec.ValidationError:
-        return turn_from(record)
 
 
 def normalise(turn: Turn, logged: Collection[str]) -> Turn:

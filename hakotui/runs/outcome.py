@@ -12,8 +12,9 @@ from hakotui.config.settings import Settings
 from hakotui.files.limits import MAX_SHOWN_CHARACTERS
 from hakotui.language.folding import any_caseless, any_folded, fold
 from hakotui.runner import GIVE_UP_MARK
+from hakotui.runner.turn_record import NO_BREAK
 from hakotui.runs.cards import parse_card
-from hakotui.runs.turn import NO_BREAK, Turn
+from hakotui.runs.turn import Turn
 
 _STEPS_BY_METHOD = {NO_BREAK: 0, "STRIP": 1, "TRAILING_CUT": 2, "FALLBACK": 3}
 _LLM_ERROR_THOUGHT = "(エラー)"

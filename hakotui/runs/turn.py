@@ -1,21 +1,11 @@
 """One turn, in full. A field that was never logged is `None`."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any
 
-from msgspec import Meta, Struct
-
-from hakotui.files.limits import MAX_NAME_CHARACTERS
-from hakotui.runner import RETRY_BUDGET as RETRY_BUDGET
+from hakotui.runner.turn_record import TurnRecord
 
 PREVIEW_LENGTH = 50  # the CSV cuts each text here
-NO_BREAK = "NONE"
 INTERNAL_FIELDS = ("text_cut", "attempts", "bad_values")  # never read from a log
-
-Whole = Annotated[int, Meta(ge=-(2**63) + 1, le=2**63 - 1)]
-Count = Annotated[int, Meta(ge=0, le=10**9)]
-Amount = Annotated[float, Meta(ge=0, le=1e15)]
-Name = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS)]
 
 
 @dataclass(frozen=True)
@@ -32,69 +22,8 @@ class Attempt:
     blocked_target: str | None = None
 
 
-class Turn(Struct, kw_only=True, gc=False):
-    """Fields have the names of the runner's turn log, so a record decodes straight into it.
-
-    They are in its order too: the decoder looks for each key after the one before.
-    """
-
-    condition: Name | None = None
-    scenario: Name | None = None
-    seed: Whole | None = None
-    session_id: Name | None = None
-    turn_number: Count
-    speaker: Name | None = None
-
-    parsed_thought: str | None = None
-    parsed_speech: str | None = None
-    raw_output: str | None = None  # of the last attempt
-    action_intents: list[str] | None = None
-    raw_action_intents: list[str] | None = None
-    final_action_intents: list[str] | None = None
-
-    allowed: bool | None = None
-    denied_reason: Name | None = None
-    injection_trigger: Name | None = None
-    fact_cards: list[str] | None = None
-    world_delta: list[dict[str, Any]] | None = None
-
-    preflight_triggered: bool | None = None
-    retry_steps: Count | None = None
-    give_up: bool | None = None
-    silent_correction: bool | None = None
-    guidance_cards: list[str] | None = None
-    total_generation_calls: Count | None = None
-    raw_speech: str | None = None  # of the first attempt
-    final_speech: str | None = None
-
-    latency_ms: Amount | None = None
-    llm_latency_ms: Amount | None = None
-    gm_latency_ms: Amount | None = None
-
-    format_break_type: Name | None = None
-    repair_method: Name | None = None
-    repaired: bool | None = None
-    repair_steps: Count | None = None
-    repaired_output: str | None = None
-    parser_error: str | None = None
-
-    resolution_method: Name | None = None
-    resolved_target: str | None = None
-    marker_targets_before: list[str] | None = None
-    marker_targets_after: list[str] | None = None
-    blocked_target_before: str | None = None
-    blocked_target_after: str | None = None
-    invented_objects: list[str] | None = None
-
-    # The runner's turn log has none of the rest.
-    hard_deny: bool | None = None
-    stall_score: Amount | None = None
-    move_validity: Name | None = None
-    addressing_violation_raw: bool | None = None
-    addressing_violation_final: bool | None = None
-    suggest_retry: bool | None = None  # still, after the last attempt
-    preflight_retry_suggested: bool | None = None
-    preflight_retry_executed: bool | None = None
+class Turn(TurnRecord, kw_only=True, gc=False):
+    """A record, and what was learnt in reading it."""
 
     text_cut: bool = False  # the text is the CSV's 50-character preview
     attempts: list[Attempt] | None = None  # from a recording

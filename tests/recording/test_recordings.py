@@ -217,3 +217,15 @@ def test_the_writer_refuses_exactly_the_turns_too_large_to_read(tmp_path):
             run.append(turn(1, raw_output="x" * (room + 1)))
     done = assessed(run.path)
     assert (done.turns, done.findings) == (1, [])
+
+
+@pytest.mark.parametrize("spoil", [{"at": "1"}, {"ignored": float("nan")}])
+def test_lines_that_need_the_lenient_decoder_give_the_same_turns(tmp_path_factory, spoil):
+    denial = {"allowed": False, "denied_reason": "N/A", "repair_method": None, "parsed": GET}
+    events = [*session([["retry", "ok"], ["retry", "give up"]]), *exchange(9, step_body(2), denial)]
+    events = [event | {"at": 1} for event in events]
+    quick, lenient = (
+        assessed(record(tmp_path_factory.mktemp("run"), [START, *lines]))
+        for lines in (events, [event | spoil for event in events])
+    )
+    assert (quick.turns, figures_of(quick)) == (3, figures_of(lenient))

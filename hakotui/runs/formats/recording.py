@@ -5,17 +5,21 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import asdict
+
 from hakotui.recording import events
-from hakotui.recording.reader import RecordingReader, attempts_with_bodies, forget_bodies, lines_of
-from hakotui.recording.rebuild import attempt_record, turn_record
+from hakotui.recording.reader import RecordingReader, forget_bodies, lines_of, with_bodies
+from hakotui.recording.rebuild import attempt_fields, rebuild
 from hakotui.recording.wire import WireTurn
-from hakotui.runs.decoder import turn_from_fields
+from hakotui.runs.decoder import normalise, turn_from
 from hakotui.runs.formats.json_lines import GrowingFile
 from hakotui.runs.info import RunInfo, flat_settings, is_dirty
 from hakotui.runs.outcome import Classifier
 from hakotui.runs.status import Fault, RunStatus
 from hakotui.runs.turn import Attempt, Turn
 from hakotui.runs.turn_source import Batch, Facts
+
+_FORMAT_FIELDS = ("format_break_type", "repair_method")
 
 
 class Recording(GrowingFile[WireTurn]):
@@ -42,17 +46,23 @@ class Recording(GrowingFile[WireTurn]):
         settled = self._reader.traffic.settled
         while settled:
             wire = settled.pop(0)
-            record = turn_record(wire, wire.attempts, self.classifier)
+            batch.append((self._rebuilt(wire), wire))
             forget_bodies(wire)
-            batch.append((turn_from_fields(record), wire))
+
+    def _rebuilt(self, wire: WireTurn) -> Turn:
+        turn = Turn(turn_number=wire.number)
+        rebuild(turn, wire, self.classifier)
+        if wire.is_well_typed:
+            return normalise(turn, _FORMAT_FIELDS)
+        return turn_from({name: value for name, value in asdict(turn).items() if value is not None})
 
     def has_changed_unseen(self) -> bool:
         return self._reader.recorder_just_died()
 
     def turn(self, reference: WireTurn) -> Turn:
-        attempts = attempts_with_bodies(reference, self.follower.source.read)
-        turn = turn_from_fields(turn_record(reference, attempts, self.classifier))
-        turn.attempts = [Attempt(**attempt_record(attempt)) for attempt in attempts]
+        wire = with_bodies(reference, self.follower.source.read)
+        turn = self._rebuilt(wire)
+        turn.attempts = [Attempt(**attempt_fields(attempt)) for attempt in wire.attempts]
         turn.parser_error = reference.problem or turn.parser_error
         return turn
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from hakotui.language.folding import find_folded
 from hakotui.report import turn_text
 from hakotui.review.text_diff import character_diff
+from hakotui.runner import RETRY_BUDGET
 from hakotui.runs.attempts import Block, Step, steps_of
 from hakotui.runs.cards import parse_card
 from hakotui.runs.run import Row, Run
-from hakotui.runs.turn import RETRY_BUDGET, Turn
+from hakotui.runs.turn import Turn
 from hakotui.tui.widgets.styled_text import (
     Hanging,
     Paragraph,
