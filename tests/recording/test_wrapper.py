@@ -169,4 +169,5 @@ def test_the_captured_crash(shared, results):
     run = only_run(results)
     assert (run.turns, run.scopes.gated["gm_crash_count"].value) == (16, 1)
     assert (run.state, run.verdict, draw_every_turn(results)) == ("crashed", "p0_blocked", 17)
-    assert "500 Internal Server Error" in run.findings[1].details[-1]
+    (cut_short,) = (each for each in run.findings if each.code == "run_cut_short")
+    assert "500 Internal Server Error" in cut_short.details[-1]
