@@ -12,7 +12,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from hakotui.config.settings import Settings
-from hakotui.files import source
+from hakotui.files import reading
 from hakotui.live import tracked_run as tracked_module
 from hakotui.live.tracked_run import TrackedRun
 from hakotui.runs import reader
@@ -184,7 +184,7 @@ def test_a_changed_world_file_changes_gate_nav(tmp_path, clock):
 
 @pytest.mark.parametrize(
     ("module", "name"),
-    [(source, "_open_descriptor"), (reader, "Assembly"), (tracked_module, "Assessment")],
+    [(reading, "_open_descriptor"), (reader, "Assembly"), (tracked_module, "Assessment")],
 )
 def test_a_passing_fault_is_tried_again(tmp_path, clock, monkeypatch, module, name):
     def refuse(*_):
