@@ -8,13 +8,15 @@ from itertools import cycle, islice
 from hakotui.live.tracked_run import TrackedRun
 from hakotui.runs.location import RunLocation
 
-_STEP_SECONDS = 0.025  # each wake costs CPU; an appended turn waits half of this on average
+# Each wake costs CPU, and an appended turn waits half a step on average.
+BUSY_STEP_SECONDS, QUIET_STEP_SECONDS = 0.01, 0.03
 _FILES_PER_STEP = 10  # with more, those that are not on screen take turns
 
 
 def wait_for_appends(
     runs: Iterable[TrackedRun],
     preferred: RunLocation | None,
+    step: float,
     until: float,
     is_woken: Callable[[], bool],
 ) -> list[TrackedRun]:
@@ -30,7 +32,7 @@ def wait_for_appends(
         due = (*on_screen, *islice(in_turn, count))
         if grown := [run for path, size, run in due if _size_of(path) != size]:
             return grown
-        time.sleep(_STEP_SECONDS)
+        time.sleep(step)
     return []
 
 

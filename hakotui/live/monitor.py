@@ -10,7 +10,7 @@ from types import MappingProxyType
 
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
-from hakotui.live.append_watch import wait_for_appends
+from hakotui.live.append_watch import BUSY_STEP_SECONDS, QUIET_STEP_SECONDS, wait_for_appends
 from hakotui.live.file_events import FileEvents
 from hakotui.live.repeats import RepeatMarker
 from hakotui.live.tracked_run import RunView
@@ -24,6 +24,7 @@ _WORK_SLICE = 0.02
 _FIRST_READ_SLICE = 0.06
 _FIRST_READ_PATIENCE = 0.3  # a slow disk must not hold the screen back
 _BURST_TURNS = 8
+_QUIET_AFTER_SECONDS = 3.0
 _RETRY_SECONDS = 1.0
 _STALL_SECONDS = 10.0
 
@@ -57,7 +58,7 @@ class Monitor:
         self._wake, self._stopped = threading.Event(), threading.Event()
         self._has_first_snapshot, self._may_go_on = threading.Event(), threading.Event()
         self._publishing = threading.Lock()
-        self._next_publish = 0.0
+        self._next_publish = self._busy_until = 0.0
         self._rounds = 0
         self._thread = threading.Thread(target=self._run, name="monitor", daemon=True)
 
@@ -132,8 +133,12 @@ class Monitor:
         if now < self._next_publish:  # turns are pouring in: take them in batches
             self._stopped.wait(self._next_publish - now)
         if growing := runs.growing:
-            grown = wait_for_appends(growing, self.preferred, runs.next_poll, self._wake.is_set)
+            step = BUSY_STEP_SECONDS if now < self._busy_until else QUIET_STEP_SECONDS
+            grown = wait_for_appends(
+                growing, self.preferred, step, runs.next_poll, self._wake.is_set
+            )
             for run in grown:
+                self._busy_until = time.monotonic() + _QUIET_AFTER_SECONDS
                 run.note_sizes()  # or one that grew just as it was read would wake us for ever
             runs.queue_outdated(grown)
         else:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Generic, TypeVar
 
 from textual.widget import Widget
@@ -9,6 +10,8 @@ from textual.widget import Widget
 from hakotui.errors import InputError
 
 Value = TypeVar("Value")
+_Batch = dict[Hashable, tuple[object, Callable[[], Value]]]  # each key's version and load
+_Results = asyncio.Future[list[Value | InputError]]
 
 
 class Loader(Generic[Value]):
@@ -18,7 +21,7 @@ class Loader(Generic[Value]):
         """`on_loaded` is called on the screen's thread; it should ask `get` again."""
         self._owner, self._on_loaded, self._keep = owner, on_loaded, keep
         self._loaded: dict[Hashable, tuple[object, Value | InputError]] = {}
-        self._wanted: dict[Hashable, tuple[object, Callable[[], Value]]] = {}
+        self._wanted: _Batch[Value] = {}
         self._is_working = False
 
     def get(
@@ -32,22 +35,36 @@ class Loader(Generic[Value]):
         if key not in self._loaded or loaded_version != version:
             _put_last(self._wanted, key, (version, load), self._keep)
             if not self._is_working:
-                self._is_working = True
-                self._owner.run_worker(self._work, group="loader")  # type: ignore[arg-type]
+                self._start_batch()
         return result
 
-    async def _work(self) -> None:
-        try:
-            while batch := dict(self._wanted):
-                loads = [load for _, load in batch.values()]
-                results = await asyncio.to_thread(list, map(_result_of, loads))
-                for (key, (version, _)), result in zip(batch.items(), results, strict=True):
-                    _put_last(self._loaded, key, (version, result), self._keep)
-                    if key in self._wanted and self._wanted[key][0] == version:
-                        del self._wanted[key]
-                self._on_loaded()
-        finally:
-            self._is_working = False
+    def _start_batch(self) -> None:
+        """The thread starts at once, so a quick read is usually done before the next paint."""
+        self._is_working, batch = True, dict(self._wanted)
+        results = asyncio.get_running_loop().run_in_executor(None, _load_all, batch)
+        results.add_done_callback(partial(self._take_results, batch))
+        # A worker as well, so that the app can tell when it is idle.
+        self._owner.run_worker(partial(_wait_for, results), group="loader")  # type: ignore[arg-type]
+
+    def _take_results(self, batch: _Batch[Value], results: _Results[Value]) -> None:
+        self._is_working = False
+        if results.cancelled() or not self._owner.is_attached:
+            return
+        for (key, (version, _)), result in zip(batch.items(), results.result(), strict=True):
+            _put_last(self._loaded, key, (version, result), self._keep)
+            if key in self._wanted and self._wanted[key][0] == version:
+                del self._wanted[key]
+        self._on_loaded()
+        if self._wanted and not self._is_working:
+            self._start_batch()
+
+
+async def _wait_for(results: _Results[Value]) -> None:
+    await results
+
+
+def _load_all(batch: _Batch[Value]) -> list[Value | InputError]:
+    return [_result_of(load) for _, load in batch.values()]
 
 
 def _result_of(load: Callable[[], Value]) -> Value | InputError:
@@ -56,6 +73,8 @@ def _result_of(load: Callable[[], Value]) -> Value | InputError:
     except InputError as error:
         # A fresh error: the raised one would keep its frames alive.
         return InputError(error.problem, error.path, error.line)
+    except Exception as error:  # one turn that cannot be shown must not end the monitor
+        return InputError(f"{type(error).__name__}: {error}")
 
 
 def _put_last(entries: dict[Hashable, Value], key: Hashable, value: Value, keep: int) -> None:
