@@ -104,7 +104,10 @@ class OverviewScreen(RunScreen):
         is_following = self.latest.cursor >= len(self.latest.items) - 1
         latest = [*view.run.rows[-_LATEST_TURNS:], *view.run.unsettled]
         self.latest.show_turns(view.run, latest, cursor=-1 if is_following else None)
-        self._show_figures()
+        if view.is_running and self.tab.entries.items:
+            self.call_after_refresh(self._show_figures)  # a new turn is painted first
+        else:
+            self._show_figures()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._show_side)
