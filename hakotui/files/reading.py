@@ -4,7 +4,7 @@ import codecs
 import io
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -131,6 +131,13 @@ class Utf8File:
                 os.close(descriptor)
         except OSError as error:
             raise _unreadable(error, self.path) from None
+
+    def read_many(self, places: Iterable[tuple[int, int]]) -> list[bytes]:
+        """As `read` for each (offset, length), opening the file once."""
+        if self._converted:
+            return [self.read(*place) for place in places]
+        with open_regular(self.path) as stream:
+            return [os.pread(stream.fileno(), length, offset) for offset, length in places]
 
     def chunks(self, offset: int) -> Iterator[bytes]:
         while chunk := self.read(offset, _CHUNK_BYTES):

@@ -1,15 +1,19 @@
-"""The `/` search: words regardless of width, case and kana type, and `key:value` filters."""
+"""The query language: words regardless of width, case and kana type, and `key:value` filters."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from hakotui.errors import InputError
 from hakotui.language.folding import fold
+from hakotui.language.quick_search import may_contain
 from hakotui.review.issues import ISSUES, issue_of
 from hakotui.runs.run import Row, Run
+from hakotui.runs.turn import Turn
 
 _Test = Callable[[Row], object]
+_RunTest = Callable[[Run], bool]
 _TERM = re.compile(r'(-?)(?:([a-z_]+):)?(?:"([^"]*)"?|(\S+))')
 
 KINDS: dict[str, _Test] = {
@@ -38,12 +42,17 @@ _EXACT: dict[str, Callable[[Row], object]] = {
     "seed": lambda row: row.session.seed,
     "turn": lambda row: row.number,
 }
+_OF_RUN: dict[str, Callable[[Run], str | None]] = {
+    "run": lambda run: run.name,
+    "model": lambda run: run.info.model,
+}
 
 
 @dataclass(frozen=True)
 class Query:
-    """Every term must hold; a leading `-` reverses one."""
+    """Every term must hold. Each is paired with False if a leading `-` reverses it."""
 
+    run_filters: tuple[tuple[_RunTest, bool], ...]
     filters: tuple[tuple[_Test, bool], ...]
     words: tuple[tuple[str, bool], ...]
 
@@ -51,23 +60,61 @@ class Query:
     def highlights(self) -> list[str]:
         return [word for word, wanted in self.words if wanted]
 
+    def covers(self, run: Run) -> bool:
+        return all(test(run) == wanted for test, wanted in self.run_filters)
+
     def matches(self, run: Run, row: Row) -> bool:
-        if any(bool(test(row)) != wanted for test, wanted in self.filters):
-            return False
-        text = _text_of(run, row) if self.words else ""
-        return all((word in text) == wanted for word, wanted in self.words)
+        return bool(self.matching(run, [row]))
+
+    def matching(self, run: Run, rows: Iterable[Row]) -> list[Row]:
+        """Those of `rows` that match, in their order. Reads the disk if there are words."""
+        if not self.covers(run):
+            return []
+        for test, wanted in self.filters:
+            rows = [row for row in rows if bool(test(row)) == wanted]
+        if not self.words:
+            return list(rows)
+        return [row for row, text in _texts(run, list(rows)) if self._holds_for(text)]
+
+    def _holds_for(self, text: str) -> bool:
+        folded = None
+        for word, wanted in self.words:
+            is_there = False
+            if may_contain(word)(text):
+                folded = folded or fold(text)
+                is_there = word in folded
+            if is_there != wanted:
+                return False
+        return True
 
 
 def parse_query(text: str, has_note: _Test = lambda _: False) -> Query:
     """Raises `InputError` for an unknown filter: as plain words it would quietly find nothing."""
-    filters, words = [], []
+    run_filters, filters, words = [], [], []
     for minus, key, quoted, bare in _TERM.findall(fold(text)):
         value = quoted or bare
-        if key:
+        if key in _OF_RUN:
+            run_filters.append((_run_filter(key, value), not minus))
+        elif key:
             filters.append((_filter(key, value, has_note), not minus))
         elif value:
             words.append((value, not minus))
-    return Query(tuple(filters), tuple(words))
+    return Query(tuple(run_filters), tuple(filters), tuple(words))
+
+
+def searched_texts(turn: Turn) -> list[tuple[str, str]]:
+    """What the words are looked for in, each with what it is. The final speech comes first."""
+    texts = [("speech", turn.speech), ("thought", turn.parsed_thought)]
+    texts += [("first try", turn.raw_speech), ("raw output", turn.raw_output)]
+    texts += [("card", card) for card in turn.cards]
+    for attempt in turn.attempts or ():
+        texts += [("attempt", attempt.speech), ("attempt", attempt.thought)]
+        texts += [("card", card) for card in attempt.guidance_cards]
+    return [(kind, text) for kind, text in texts if text]
+
+
+def _run_filter(key: str, value: str) -> _RunTest:
+    return lambda run: value in fold(_OF_RUN[key](run) or "")
 
 
 def _filter(key: str, value: str, has_note: _Test) -> _Test:
@@ -81,16 +128,17 @@ def _filter(key: str, value: str, has_note: _Test) -> _Test:
         return lambda row: value in fold(name_of(row) or "")
     if value_of := _EXACT.get(key):
         return lambda row: value == fold(str(value_of(row)))
-    keys = ", ".join(f"{name}:" for name in (*_NAMES, *_EXACT, "is"))
+    keys = ", ".join(f"{name}:" for name in (*_OF_RUN, *_NAMES, *_EXACT, "is"))
     raise InputError(f"{key}: is not a filter; use {keys} or put the text in quotes")
 
 
-def _text_of(run: Run, row: Row) -> str:
-    try:
-        turn = run.turn(row)
-    except InputError:
-        return ""
-    texts = [turn.parsed_thought, turn.speech, turn.raw_speech, turn.raw_output, *turn.cards]
-    for attempt in turn.attempts or ():
-        texts += [attempt.speech, attempt.thought, *attempt.guidance_cards]
-    return fold("\n".join(filter(None, dict.fromkeys(texts))))
+def _texts(run: Run, rows: list[Row]) -> Iterator[tuple[Row, str]]:
+    """Most turns are whole in the log, which is much quicker to read alone."""
+    has_attempts_beside = any(side.sees_gm_turns_only for side in run.sides)
+    for row, turn in zip(rows, run.logged_turns(rows), strict=True):
+        is_whole = turn and row.text_hash and not has_attempts_beside
+        if not is_whole or (run.sides and turn and None in (turn.guidance_cards, turn.fact_cards)):
+            with suppress(InputError):
+                turn = run.turn(row)
+        texts = {text: None for _, text in searched_texts(turn)} if turn else {}
+        yield row, "\n".join(texts)

@@ -31,6 +31,7 @@ class RunBuilder:
         self._location, self._classifier = location, classifier
         self._info = replace(info, experiment=info.experiment or location.experiment)
         self.names = SessionNames(self._info.experiment, info.scenarios)
+        self._had_scenario_files = bool(scenarios)
         self.worlds = Worlds(location.folder, info.worlds, self.names, scenarios)
         self.rows = Rows(self.names, classifier)
         self.log: TurnSource[Any] | None = None
@@ -65,15 +66,18 @@ class RunBuilder:
                 identity = (self.names.of(turn), turn.turn_number, turn.speaker)
                 unsettled.append(Row(*identity, Outcome(unsettled=why), source, reference))
         rows = self.rows
+        scenarios = frozenset({*rows.scenarios, *(row.session.scenario for row in unsettled)})
         return Run(
             self._location,
             info,
             status,
-            self.worlds.of({*rows.scenarios, *(row.session.scenario for row in unsettled)}),
+            self.worlds.of(scenarios),
             self.names,
             self._classifier,
             rows=Prefix(rows.as_logged),
             sessions=rows.by_session(),
+            scenarios=scenarios,
+            had_scenario_files=self._had_scenario_files,
             unlisted=self._unlisted,
             unsettled=tuple(unsettled),
             repeated=Prefix(rows.repeated),

@@ -8,8 +8,9 @@ from typing import Literal
 from hakotui.runner import GIVE_UP_MARK
 
 MISSING_OBJECT = "MISSING_OBJECT"
+WRONG_LOCATION = "WRONG_LOCATION"
 _KNOWN_CODES = (
-    *(MISSING_OBJECT, "WRONG_LOCATION", "NOT_OWNED", "INVALID_STATE", "CONTRADICTS_WORLD"),
+    *(MISSING_OBJECT, WRONG_LOCATION, "NOT_OWNED", "INVALID_STATE", "CONTRADICTS_WORLD"),
     *("OUT_OF_SCOPE", "AMBIGUOUS_ACTION", "RATE_LIMITED"),
 )
 
@@ -45,7 +46,7 @@ _MOVED = re.compile(r"(.+?)が(.+)に移動した")
 _DENIAL_ENDINGS = {
     "は存在しない": MISSING_OBJECT,
     "を持っていない": "NOT_OWNED",
-    "は現在地にない": "WRONG_LOCATION",
+    "は現在地にない": WRONG_LOCATION,
 }
 _LONGEST_FACT = 500  # keeps the backtracking in fact patterns cheap
 

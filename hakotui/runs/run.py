@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +89,8 @@ class Run:
     leftovers: Sequence[str] = ()  # what its folder holds, if that is no file of turns or totals
     has_final_file: bool = False  # one that is written at the run's end, read whole
     changed_at: float = 0.0
+    scenarios: frozenset[str | None] = frozenset()  # that were played
+    had_scenario_files: bool = False  # `--scenarios` was given
     reading: object = None  # shared by the runs that one reading from the start has given
 
     @property
@@ -112,6 +115,20 @@ class Run:
             fill_from_artifacts(turn, self.artifacts(row))
         return turn
 
+    def logged_turns(self, rows: Sequence[Row]) -> list[Turn | None]:
+        """Many turns at once, as their own file alone has them; `None` where it has changed."""
+        found: list[Turn | None] = []
+        for source, group in groupby(rows, attrgetter("source")):
+            wanted = list(group)
+            try:
+                turns = source.turns([row.reference for row in wanted])
+            except (InputError, ValueError):
+                found += [None] * len(wanted)
+            else:
+                pairs = zip(wanted, turns, strict=True)
+                found += (turn if self._is_of(turn, row) else None for row, turn in pairs)
+        return found
+
     def records(self, row: Row) -> dict[str, dict[str, Any]]:
         """The turn as each file logged it, by file name."""
         self._read(row)
@@ -134,9 +151,12 @@ class Run:
     def _read(self, row: Row) -> Turn:
         with suppress(ValueError):
             turn = row.source.turn(row.reference)
-            if (self.names.of(turn), turn.turn_number) == row.key:
+            if self._is_of(turn, row):
                 return turn
         raise InputError("has changed since this turn was read", row.source.path)
+
+    def _is_of(self, turn: Turn, row: Row) -> bool:
+        return (self.names.of(turn), turn.turn_number) == row.key
 
     def _side_references(self, row: Row) -> list[tuple[TurnSource[Any], Any]]:
         tables = () if row.outcome.unsettled else self.side_tables

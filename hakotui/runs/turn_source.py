@@ -79,6 +79,10 @@ class TurnSource(ABC, Generic[Reference]):
         """A turn in full. Raises `ValueError` if it is no longer there."""
         return turn_from(self.record(reference))
 
+    def turns(self, references: Sequence[Reference]) -> list[Turn]:
+        """As `turn` for each. A format may have a quicker way."""
+        return [self.turn(reference) for reference in references]
+
     def facts(self) -> Facts[Reference]:
         return Facts()
 

@@ -18,6 +18,7 @@ class World:
     state: dict[str, Any]
     aliases: dict[str, str] = field(default_factory=dict)  # another name -> object
     names_by_id: dict[str, str] = field(default_factory=dict)  # rooms and characters
+    borrowed_from: str | None = None  # the run that kept it, if not the one that it is shown for
 
     @property
     def rooms(self) -> list[str]:

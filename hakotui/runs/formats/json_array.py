@@ -1,7 +1,7 @@
 """Reading `turns_log.json`, one array, a record at a time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +55,9 @@ class JsonArrayLog(TurnSource[Span]):
 
     def turn(self, reference: Span) -> Turn:
         return decode_turn(self._source.read(*offset_and_length(reference)))
+
+    def turns(self, references: Sequence[Span]) -> list[Turn]:
+        return list(map(decode_turn, self._source.read_many(map(offset_and_length, references))))
 
     def record(self, reference: Span) -> dict[str, Any]:
         return as_mapping(parse_json(self._source.read(*offset_and_length(reference))))

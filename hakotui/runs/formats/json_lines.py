@@ -2,7 +2,7 @@
 
 import zlib
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -130,6 +130,11 @@ class JsonLinesLog(GrowingFile[Span]):
 
     def turn(self, reference: Span) -> Turn:
         return decode_turn(self.follower.source.read(*offset_and_length(reference)))
+
+    def turns(self, references: Sequence[Span]) -> list[Turn]:
+        return list(
+            map(decode_turn, self.follower.source.read_many(map(offset_and_length, references)))
+        )
 
     def record(self, reference: Span) -> dict[str, Any]:
         return as_mapping(parse_json(self.follower.source.read(*offset_and_length(reference))))
