@@ -2,9 +2,9 @@ import pytest
 
 from hakotui.report.turn_markdown import turn_markdown
 from hakotui.runs.discovery import discover
-from hakotui.tui.conversation.detail import TurnDetail
-from hakotui.tui.conversation.turn_files import artifact_paragraphs, record_paragraphs
 from hakotui.tui.conversation.world_pane import world_paragraphs
+from hakotui.tui.turns.detail import TurnDetail
+from hakotui.tui.turns.turn_files import artifact_paragraphs, record_paragraphs
 from hakotui.tui.widgets.styled_text import wrap
 from hakotui.tui.widgets.turn_cells import cells, read_preview
 from tests.builders import (

@@ -15,8 +15,8 @@ from hakotui.language.terminal import one_line
 from hakotui.runs.attempts import steps_of
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn
-from hakotui.tui.conversation.detail import TurnDetail
 from hakotui.tui.conversation.world_pane import world_paragraphs
+from hakotui.tui.turns.detail import TurnDetail
 from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.styled_text import Paragraph, styled
 from hakotui.tui.widgets.text_view import TextView

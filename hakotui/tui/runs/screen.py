@@ -9,7 +9,7 @@ from hakotui.live.tracked_run import RunView
 from hakotui.runs.location import RunLocation
 from hakotui.tui.runs import table, texts
 from hakotui.tui.shell import routes
-from hakotui.tui.shell.live_screen import LiveScreen
+from hakotui.tui.shell.live_screen import MATCHER, LiveScreen
 from hakotui.tui.widgets import verdicts
 from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
 from hakotui.tui.widgets.row_list import RowList
@@ -27,7 +27,7 @@ class RunsScreen(LiveScreen):
         Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
         Binding("c", "compare", "Compare", tooltip=_COMPARE, id="run.compare"),
         Binding("space", "mark", "Mark a run to compare with", show=False, id="runs.mark"),
-        Binding("m", "matcher", "Matcher: what missed names meant", show=False, id="run.matcher"),
+        MATCHER,
         Binding("o", "ort", "ORT", tooltip="Off-topic Return Test", id="runs.ort"),
         Binding("slash", "filter", "Filter", tooltip="Filter the runs", id="search"),
         Binding("s", "sort", "Sort", tooltip="Sort by the next key", id="runs.sort"),

@@ -15,6 +15,9 @@ from hakotui.tui.widgets.styled_view import OUTDATED
 from hakotui.tui.widgets.text_view import Note
 
 BACK = Binding("escape,backspace", "back", "Back", key_display="esc", id="back")
+MATCHER = Binding(
+    "m", "matcher", "Matcher", tooltip="Matcher: what missed names meant", id="run.matcher"
+)
 
 
 class Host(Protocol):
@@ -94,7 +97,7 @@ class RunScreen(LiveScreen):
 
     BINDINGS = [
         BACK,
-        Binding("m", "matcher", "Matcher: what missed names meant", show=False, id="run.matcher"),
+        MATCHER,
     ]
 
     def __init__(self, view: RunView) -> None:

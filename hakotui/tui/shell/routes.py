@@ -3,7 +3,7 @@
 from hakotui.live.tracked_run import RunView
 from hakotui.runs.run import Row
 from hakotui.tui.shell.navigation import Open
-from hakotui.tui.shell.turn_selection import Selection
+from hakotui.tui.shell.turn_selection import Place, Selection
 
 
 def overview(view: RunView) -> Open:
@@ -12,7 +12,7 @@ def overview(view: RunView) -> Open:
 
 def turns(view: RunView, selection: Selection | None = None, start: Row | None = None) -> Open:
     """The turns of `selection`, or all of them, with the cursor on `start`."""
-    return Open("conversation.screen:ConversationScreen", view, selection, start)
+    return Open("conversation.screen:ConversationScreen", view, selection, Place(start))
 
 
 def compare(before: RunView, after: RunView) -> Open:

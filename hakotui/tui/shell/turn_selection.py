@@ -22,3 +22,12 @@ def finding_selection(code: str) -> Selection:
         return next((each.rows() for each in assessment.findings if each.code == code), ())
 
     return Selection(code, rows)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where the user is among a run's turns. With no row: the start, or a live run's newest."""
+
+    row: Row | None = None
+    following: bool = False
+    search: str = ""

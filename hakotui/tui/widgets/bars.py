@@ -68,6 +68,11 @@ class Prompt(TextInput):
         super().__init__(placeholder=placeholder, compact=True, select_on_focus=False)
         self.can_focus = False
 
+    def preset(self, text: str) -> None:
+        """Show `text` as if it had been typed and entered."""
+        self.value = text
+        self.display = bool(text) or self.can_focus
+
     def open(self) -> None:
         self.display = self.can_focus = True
         self.screen.set_focus(self)

@@ -8,7 +8,7 @@ from textual.worker import get_current_worker
 
 from hakotui.live.tracked_run import RunView
 from hakotui.runs.run import Row
-from hakotui.tui.conversation.turn_filter import TurnFilter
+from hakotui.tui.turns.turn_filter import TurnFilter
 
 
 class BackgroundSearch:
