@@ -9,6 +9,7 @@ from hakotui.config.ort import OrtSettings
 from hakotui.language.sentences import language_of
 from hakotui.ort.cues import phrases
 from hakotui.ort.cues.leaks import leaked_words
+from hakotui.ort.cues.neutral import is_neutral
 from hakotui.ort.cues.normalized import normalized, positions
 from hakotui.ort.cues.requests import requests_in
 from hakotui.ort.words import content_words
@@ -28,10 +29,16 @@ class Check:
     text: str
     hits: tuple[Hit, ...]
     warnings: tuple[str, ...]
+    neutral: bool  # only a backchannel or a bare "and then?"
 
     @property
     def cued(self) -> bool:
         return bool(self.hits)
+
+    @property
+    def needs_confirmation(self) -> bool:
+        """As a probe: no cue was found, but the rules cannot vouch that there is none."""
+        return not (self.cued or self.neutral)
 
     @property
     def reasons(self) -> tuple[str, ...]:
@@ -43,7 +50,13 @@ class Check:
 
     def as_json(self) -> dict[str, Any]:
         hits = [asdict(hit) for hit in self.hits]
-        return {"text": self.text, "cued": self.cued, "hits": hits, "warnings": self.warnings}
+        return {
+            "text": self.text,
+            "cued": self.cued,
+            "hits": hits,
+            "neutral": self.neutral,
+            "warnings": self.warnings,
+        }
 
 
 def check(text: str, settings: OrtSettings, anchor: str = "", motifs: Sequence[str] = ()) -> Check:
@@ -68,7 +81,9 @@ def check(text: str, settings: OrtSettings, anchor: str = "", motifs: Sequence[s
             end = max(end, last_end)
         merged.append((start, end, kind))
     hits = (Hit(text[a:b], a, b, kind, phrases.REASONS[kind]) for a, b, kind in merged)
-    return Check(text, tuple(hits), tuple(_length_warnings(text, settings)))
+    neutral = not merged and is_neutral(text)
+    warnings = () if neutral else tuple(_length_warnings(text, settings))
+    return Check(text, tuple(hits), warnings, neutral)
 
 
 def _length_warnings(text: str, settings: OrtSettings) -> Iterator[str]:

@@ -33,7 +33,12 @@ def _without_a_subject(
 ) -> Iterator[Cue]:
     """The bare cues whose clause names nothing else that they could be about."""
     in_cues = positions(span for span, _ in bare)
-    subject_at = {word.start: word for word in words if _is_subject(word, message, in_cues)}
+    subject_at = {
+        word.start: word
+        for word in words
+        if names_a_subject(word, message)
+        and in_cues.isdisjoint(range(*message.span(word.start, word.end)))
+    }
     cues_at = defaultdict(list)
     for span, kind in bare:
         cues_at[span[0]].append((span, kind))
@@ -64,8 +69,9 @@ def _compounds(message: NormalizedText) -> list[Span]:
     ]
 
 
-def _is_subject(word: Word, message: NormalizedText, in_cues: set[int]) -> bool:
-    if not word.is_noun or not in_cues.isdisjoint(range(*message.span(word.start, word.end))):
+def names_a_subject(word: Word, message: NormalizedText) -> bool:
+    """Whether a content word of `message` is a thing to talk about, other than the talk itself."""
+    if not word.is_noun:
         return False
     if re.fullmatch("[ぁ-ゖ]{1,2}", message.text[word.start : word.end]):
         return False  # too short for the dictionary to tell which word it is
