@@ -10,6 +10,7 @@ DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 @dataclass(frozen=True)
 class EmbeddingSettings(Section):
     model: str = setting(DEFAULT_MODEL, "The model's name, on Hugging Face or on the server")
+    revision: str | None = setting(None, "Its commit on the hub; the default model's is pinned")
     folder: str | None = setting(None, "A folder that holds the model's files")
     download: bool = setting(True, "Whether a missing model may be downloaded")
     url: str | None = setting(None, "An embedding server to use in place of a local model")

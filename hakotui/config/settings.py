@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hakotui.config.embedding import EmbeddingSettings
+from hakotui.config.entailment import EntailmentSettings
 from hakotui.config.matcher import MatcherSettings
 from hakotui.config.ort import OrtSettings
 from hakotui.config.section import LARGEST, Section, setting, table
@@ -36,4 +37,5 @@ class Settings(Section):
     matcher: MatcherSettings = table(MatcherSettings, "Object suggestions")
     ort: OrtSettings = table(OrtSettings, "Off-topic Return Tests")
     embedding: EmbeddingSettings = table(EmbeddingSettings, "The embedding model")
+    entailment: EntailmentSettings = table(EntailmentSettings, "The meaning judge's model")
     keys: dict[str, str] = table(dict, "New keys by action, as hakotui keys lists them")

@@ -16,8 +16,8 @@ def load_embedder(settings: EmbeddingSettings, progress: Progress | None = None)
 
         return ServerEmbedder(settings.url, settings)
 
-    from hakotui.models.embedding_files import model_folder
-    from hakotui.models.embedding_local import load_local
+    from hakotui.models.embedding_local import EMBEDDING, load_local
+    from hakotui.models.model_files import model_folder
 
-    folder = model_folder(settings, progress)
+    folder = model_folder(EMBEDDING, settings, progress)
     return load_local(folder, folder.name if settings.folder else settings.model)

@@ -1,39 +1,38 @@
-"""A sentence-transformers BERT with XLM-R pieces, run in numpy. PyTorch would add gigabytes."""
+"""A sentence-transformers BERT with XLM-R pieces, run in numpy."""
 
-import hashlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
 from sentencepiece import SentencePieceProcessor
 
 from hakotui.config.embedding import DEFAULT_MODEL
-from hakotui.errors import InputError
 from hakotui.files.jsontext import read_json
-from hakotui.models.embedding_files import CONFIG, LIMITS, PIECES, WEIGHTS
-from hakotui.models.interfaces import ModelUnavailable, Vectors, unit_rows
+from hakotui.models.interfaces import Vectors, unit_rows
+from hakotui.models.model_files import CONFIG, WEIGHTS, ModelKind, loading
+from hakotui.models.transformer import Weights, in_parallel, softmax
 
-_WORDS = "embeddings.word_embeddings.weight"
+_LIMITS, _PIECES = "sentence_bert_config.json", "sentencepiece.bpe.model"
+EMBEDDING = ModelKind(
+    table="embedding",
+    files=(CONFIG, _LIMITS, _PIECES, WEIGHTS),
+    default_model=DEFAULT_MODEL,
+    default_revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    default_fingerprint="79e5c1e6085b",
+    mend="set embedding.folder to a copy of it, or embedding.url to a server",
+)
 _START, _END, _UNKNOWN = 0, 2, 3
-_BATCH_TOKENS = 512
-_DEFAULT_FINGERPRINT = "79e5c1e6085b"
+_BATCH_TOKENS = 128
 
 
 @lru_cache(maxsize=1)
 def load_local(folder: Path, name: str) -> "LocalEmbedder":
-    try:
+    with loading(EMBEDDING, folder):
         embedder = LocalEmbedder(folder, name)
         embedder.embed(["."])  # a missing or misshapen tensor shows now, not in a trial
-    except InputError as error:
-        raise ModelUnavailable(error.problem, error.path, error.line) from None
-    except (OSError, RuntimeError, SafetensorError, LookupError, TypeError, ValueError) as error:
-        problem = f"damaged, or not a BERT model like {DEFAULT_MODEL} ({str(error)[:80]})"
-        mend = "fetch it again, or serve it and set embedding.url"
-        raise ModelUnavailable(f"{problem}; {mend}", folder) from None
     return embedder
 
 
@@ -42,34 +41,19 @@ class LocalEmbedder:
         config = read_json(folder / CONFIG)
         if (config["model_type"], config["hidden_act"]) != ("bert", "gelu"):
             raise ValueError(f"it is {config['model_type']} with {config['hidden_act']}")
-        self._heads, self._layers = config["num_attention_heads"], config["num_hidden_layers"]
-        self._epsilon = config["layer_norm_eps"]
-        self._window = read_json(folder / LIMITS)["max_seq_length"] - 2
-        pieces = (folder / PIECES).read_bytes()
+        self._window = read_json(folder / _LIMITS)["max_seq_length"] - 2
+        pieces = (folder / _PIECES).read_bytes()
         self._pieces = SentencePieceProcessor(model_proto=pieces)
-        opened: Callable[..., Any] = safe_open  # its stubs differ from release to release
-        self._file = opened(folder / WEIGHTS, "np")
-        # Four fifths of the file is the word table, so its rows are read as they are needed.
-        self._words = self._file.get_slice(_WORDS)
-        names = sorted(key for key in self._file.keys() if key != _WORDS)  # noqa: SIM118
-        self._weights = {key: np.asarray(self._file.get_tensor(key), np.float32) for key in names}
-        digest = hashlib.sha256(pieces)
-        for weight in self._weights.values():
-            digest.update(weight.data)
-        fingerprint = digest.hexdigest()[:12]
-        # A copy of the default model is the default model, whatever its folder is called.
-        name = DEFAULT_MODEL if fingerprint == _DEFAULT_FINGERPRINT else name
-        self.identity = f"{name}@{fingerprint}"
+        self._weights = Weights(folder / WEIGHTS, config)
+        self.identity = EMBEDDING.identity(name, self._weights.fingerprint(pieces))
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         windows = [(row, part) for row, text in enumerate(texts) for part in self._windows(text)]
-        sums = np.zeros((len(texts), self._words.get_shape()[1]), np.float32)
-        while windows:
-            sizes = np.cumsum([len(part) + 2 for _, part in windows[:_BATCH_TOKENS]])
-            count = max(int(np.searchsorted(sizes, _BATCH_TOKENS)), 1)
-            batch, windows = windows[:count], windows[count:]
-            for (row, _), total in zip(batch, self._run([p for _, p in batch]), strict=True):
-                sums[row] += total
+        batches = in_parallel(self._run, _batches([part for _, part in windows]))
+        totals = (total for batch in batches for total in batch)
+        sums = np.zeros((len(texts), self._weights.width), np.float32)
+        for (row, _), total in zip(windows, totals, strict=True):
+            sums[row] += total
         return unit_rows(sums)
 
     def embed_in_one_pass(self, text: str) -> tuple[Vectors, bool]:
@@ -88,51 +72,34 @@ class LocalEmbedder:
 
     def _run(self, windows: list[list[int]]) -> Vectors:
         """Each window's token vectors, summed. Windows lie end to end, so none is padded."""
-        ids = [token for window in windows for token in (_START, *window, _END)]
+        weights = self._weights
         edges = np.cumsum([0, *(len(window) + 2 for window in windows)])
         positions = np.concatenate([np.arange(len(window) + 2) for window in windows])
-        state = np.concatenate([self._words[token : token + 1] for token in ids], dtype=np.float32)
-        state += self._weights["embeddings.position_embeddings.weight"][positions]
-        state += self._weights["embeddings.token_type_embeddings.weight"][0]
-        state = self._norm(state, "embeddings")
-        for layer in (f"encoder.layer.{number}" for number in range(self._layers)):
-            attended = self._attend(state, f"{layer}.attention.self", edges)
-            state += self._dense(attended, f"{layer}.attention.output.dense")
-            state = self._norm(state, f"{layer}.attention.output")
-            inner = _gelu(self._dense(state, f"{layer}.intermediate.dense"))
-            state += self._dense(inner, f"{layer}.output.dense")
-            state = self._norm(state, f"{layer}.output")
+        state = weights.word_vectors([i for window in windows for i in (_START, *window, _END)])
+        state += weights["embeddings.position_embeddings.weight"][positions]
+        state += weights["embeddings.token_type_embeddings.weight"][0]
+        state = weights.norm(state, "embeddings")
+        for layer in weights.layers:
+            state = weights.after_attention(state, self._attend(state, layer, edges), layer)
         sums: Vectors = np.add.reduceat(state, edges[:-1])
         return sums
 
-    def _attend(self, state: Any, name: str, edges: Any) -> Any:
+    def _attend(self, state: Any, layer: str, edges: Any) -> Any:
         query, key, value = (
-            self._dense(state, f"{name}.{part}").reshape(len(state), self._heads, -1).swapaxes(0, 1)
+            self._weights.by_head(state, f"{layer}.attention.self.{part}")
             for part in ("query", "key", "value")
         )
         mixed = []
         for part in map(slice, edges[:-1], edges[1:]):
             scores = query[:, part] @ key[:, part].swapaxes(1, 2) / query.shape[2] ** 0.5
-            shares = np.exp(scores - scores.max(-1, keepdims=True))
-            mixed.append(shares / shares.sum(-1, keepdims=True) @ value[:, part])
-        return np.concatenate(mixed, axis=1).swapaxes(0, 1).reshape(state.shape)
-
-    def _dense(self, state: Any, name: str) -> Any:
-        return state @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
-
-    def _norm(self, state: Any, name: str) -> Any:
-        centred = state - state.mean(-1, keepdims=True)
-        scaled = centred / np.sqrt((centred * centred).mean(-1, keepdims=True) + self._epsilon)
-        weights = self._weights
-        return scaled * weights[f"{name}.LayerNorm.weight"] + weights[f"{name}.LayerNorm.bias"]
+            mixed.append(softmax(scores) @ value[:, part])
+        return np.concatenate(mixed, axis=1)
 
 
-def _gelu(values: Any) -> Any:
-    """numpy has no erf. This is Abramowitz and Stegun 7.1.26, good to 1.5e-7."""
-    size = np.abs(values)
-    t = 1 / (1 + 0.3275911 * 0.5**0.5 * size)
-    series = 1.061405429 * t
-    for coefficient in (-1.453152027, 1.421413741, -0.284496736, 0.254829592):
-        series += coefficient
-        series *= t
-    return 0.5 * (values + size * (1 - series * np.exp(-0.5 * size * size)))
+def _batches(windows: list[list[int]]) -> Iterator[list[list[int]]]:
+    start = tokens = 0
+    for end, window in enumerate(windows, 1):
+        tokens += len(window) + 2
+        if tokens >= _BATCH_TOKENS or end == len(windows):
+            yield windows[start:end]
+            start, tokens = end, 0

@@ -1,7 +1,7 @@
 """What the rest of hakotui sees of a model. Importing this loads no numpy."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 from hakotui.errors import InputError
 
@@ -25,6 +25,20 @@ class Embedder(Protocol):
 
     def embed_in_one_pass(self, text: str) -> tuple[Vectors, bool]:
         """The row that the model's own library gives, and whether that left the end unread."""
+
+
+class Inference(NamedTuple):
+    """How likely a premise is to entail a hypothesis, and to contradict it."""
+
+    entails: float
+    contradicts: float
+
+
+class Entailer(Protocol):
+    identity: str
+
+    def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
+        """One result for each (premise, hypothesis)."""
 
 
 def unit_rows(rows: Vectors) -> Vectors:

@@ -4,7 +4,8 @@ import pytest
 from hakotui.config.embedding import EmbeddingSettings
 from hakotui.language.sentences import reply_sentences, within
 from hakotui.models.embedding import ModelUnavailable, load_embedder
-from hakotui.models.embedding_files import model_folder
+from hakotui.models.embedding_local import EMBEDDING
+from hakotui.models.model_files import model_folder
 from hakotui.ort.scoring import score_turns
 from tests.ort.samples import ANCHOR, MOTIFS, PLAIN, read_cases
 
@@ -33,7 +34,7 @@ def test_the_end_of_a_long_text_counts(embedder):
 
 
 def test_a_folder_copy_has_the_same_identity(embedder, tmp_path):
-    for file in model_folder(EmbeddingSettings(), None).iterdir():
+    for file in model_folder(EMBEDDING, EmbeddingSettings(), None).iterdir():
         (tmp_path / file.name).symlink_to(file)
     assert load_embedder(EmbeddingSettings(folder=str(tmp_path))).identity == embedder.identity
 

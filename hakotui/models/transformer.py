@@ -1,0 +1,99 @@
+"""What the two numpy transformers share. PyTorch would add gigabytes to the install."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from safetensors import safe_open
+from threadpoolctl import threadpool_limits
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+_WORDS = "embeddings.word_embeddings.weight"
+_MOST_THREADS = 4
+
+
+class Weights:
+    """A BERT-like encoder's tensors, by their names less `prefix`, and its common layers."""
+
+    def __init__(self, path: Path, config: dict[str, Any], prefix: str = "") -> None:
+        self.layers = [f"encoder.layer.{number}" for number in range(config["num_hidden_layers"])]
+        self._heads, self._epsilon = config["num_attention_heads"], config["layer_norm_eps"]
+        opened: Callable[..., Any] = safe_open  # its stubs differ from release to release
+        self._file = opened(path, "np")
+        # Most of the file is the word table, so its rows are read as they are needed.
+        self._words = self._file.get_slice(prefix + _WORDS)
+        self.width: int = self._words.get_shape()[1]
+        self._tensors = {
+            name.removeprefix(prefix): np.asarray(self._file.get_tensor(name), np.float32)
+            for name in sorted(self._file.keys())
+            if name != prefix + _WORDS
+        }
+
+    def __getitem__(self, name: str) -> Any:
+        return self._tensors[name]
+
+    def fingerprint(self, vocabulary: bytes) -> str:
+        digest = hashlib.sha256(vocabulary)
+        for tensor in self._tensors.values():
+            digest.update(tensor.data)
+        return digest.hexdigest()[:12]
+
+    def word_vectors(self, ids: Sequence[int]) -> Any:
+        return np.concatenate([self._words[token : token + 1] for token in ids], dtype=np.float32)
+
+    def dense(self, state: Any, name: str) -> Any:
+        result = state @ self[f"{name}.weight"].T
+        result += self[f"{name}.bias"]
+        return result
+
+    def by_head(self, state: Any, name: str) -> Any:
+        """A projection of (tokens, width), as (heads, tokens, width ÷ heads)."""
+        return self.dense(state, name).reshape(len(state), self._heads, -1).swapaxes(0, 1)
+
+    def norm(self, state: Any, name: str) -> Any:
+        centred = state - state.mean(-1, keepdims=True)
+        scaled = centred / np.sqrt((centred * centred).mean(-1, keepdims=True) + self._epsilon)
+        return scaled * self[f"{name}.LayerNorm.weight"] + self[f"{name}.LayerNorm.bias"]
+
+    def after_attention(self, state: Any, attended: Any, layer: str) -> Any:
+        """The rest of a layer, from its input and what its heads attended to."""
+        joined = attended.swapaxes(0, 1).reshape(state.shape)
+        state = state + self.dense(joined, f"{layer}.attention.output.dense")
+        state = self.norm(state, f"{layer}.attention.output")
+        inner = gelu(self.dense(state, f"{layer}.intermediate.dense"))
+        return self.norm(state + self.dense(inner, f"{layer}.output.dense"), f"{layer}.output")
+
+
+def softmax(scores: Any) -> Any:
+    shares = np.exp(scores - scores.max(-1, keepdims=True))
+    return shares / shares.sum(-1, keepdims=True)
+
+
+def gelu(values: Any) -> Any:
+    """numpy has no erf. This is Abramowitz and Stegun 7.1.26, good to 1.5e-7."""
+    size = np.abs(values)
+    t = 1 / (1 + 0.3275911 * 0.5**0.5 * size)
+    series = 1.061405429 * t
+    for coefficient in (-1.453152027, 1.421413741, -0.284496736, 0.254829592):
+        series += coefficient
+        series *= t
+    return 0.5 * (values + size * (1 - series * np.exp(-0.5 * size * size)))
+
+
+def in_parallel(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
+    """`work` on each item, in order, on the machine's cores."""
+    return list(_pool().map(work, items))
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    # BLAS's own threads spin while they wait for each other, which on a machine that is busy
+    # with an experiment takes many times as long as one thread. Ours share out whole texts.
+    threadpool_limits(1, "blas")
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "model")

@@ -1,0 +1,1 @@
+"""The meaning judge: whether a reply says the anchor again, in any words."""

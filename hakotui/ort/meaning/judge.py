@@ -1,0 +1,94 @@
+"""Deciding by entailment whether a reply returns to the anchor."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hakotui.config.settings import Settings
+from hakotui.language.sentences import reply_sentences
+from hakotui.models.interfaces import Embedder, Entailer, Inference, Progress
+from hakotui.models.remembering import RememberingEmbedder
+from hakotui.ort.meaning import stance, wording
+from hakotui.ort.meaning.passages import Passage, nearest_passages
+from hakotui.ort.meaning.reading import Reading
+from hakotui.ort.meaning.weighing import FAR, ON_TOPIC, POSSIBLE, Weighed
+from hakotui.ort.motifs import is_one_word
+
+RULES = 1  # raise it with any change that can move a verdict, so that old and new are not pooled
+_TRIED = 3  # passages
+
+
+def load_judge(
+    settings: Settings, embedder: Embedder, progress: Progress | None = None
+) -> "MeaningJudge":
+    """Raises `ModelUnavailable` if the entailment model cannot be had; nothing stands in for it."""
+    from hakotui.models.entailment import load_entailer
+
+    return MeaningJudge(embedder, load_entailer(settings.entailment, progress))
+
+
+class MeaningJudge:
+    def __init__(self, embedder: Embedder, entailer: Entailer) -> None:
+        self.embedder = RememberingEmbedder(embedder)  # the cosines need the same passages
+        self.identity = f"{entailer.identity}+rules{RULES}"
+        self._entailer = entailer
+
+    def judge(
+        self, anchor: str, reply: str, motifs: Sequence[str] = (), motif_threshold: float = 0.8
+    ) -> Reading:
+        """Whether `reply` says `anchor` again or brings back a motif, where, and why. Slow."""
+        asserted, offers = stance.split_offers(reply_sentences(reply))
+        passages = nearest_passages(asserted, anchor, self.embedder)
+        near = [each for each in passages[:_TRIED] if each.cosine >= ON_TOPIC]
+        reading = self._read(near, anchor) if near else Reading(False, False, "unrelated")
+        if offers and reading.why in ("unrelated", "same_topic"):
+            reading = Reading(False, False, "offers", offers[0], doubts=reading.doubts)
+        found = wording.motif_in(asserted, motifs)
+        if found := found or self._reworded_motif(asserted, motifs, motif_threshold):
+            motif, sentence = found
+            doubts = ("one_word_motif",) if is_one_word(motif) and not reading.returned else ()
+            reading = replace(reading, motif_returned=True, motif=motif, motif_passage=sentence)
+            return replace(reading, doubts=reading.doubts + doubts)
+        return reading
+
+    def _read(self, passages: list[Passage], anchor: str) -> Reading:
+        """The nearest passage can rule a return out; failing that, any of them can make one."""
+
+        def is_denied(passage: Passage) -> bool:
+            return stance.denies(f"{passage.text} {passage.rest}") and not stance.denies(anchor)
+
+        first = passages[0]
+        nearest = Weighed(anchor, first, *self._infer([(first.text, anchor), (anchor, first.text)]))
+        if is_denied(first):
+            denied = replace(nearest, passage=first._replace(text=_with_denial(first)))
+            return denied.reading("contradicts" if first.cosine >= FAR else "same_topic")
+        if nearest.why == "restates" or nearest.rules_out_a_return:
+            return nearest.reading(nearest.why)
+        others = [each for each in passages[1:] if not is_denied(each)]
+        forwards = self._infer([(each.text, anchor) for each in others])
+        if others:
+            forward, passage = max(zip(forwards, others, strict=True))
+            if forward.entails >= POSSIBLE:
+                best = Weighed(anchor, passage, forward, *self._infer([(anchor, passage.text)]))
+                if best.why == "restates":
+                    return best.reading("restates")
+        return nearest.reading(nearest.why)
+
+    def _infer(self, pairs: list[tuple[str, str]]) -> list[Inference]:
+        plain = wording.in_plain_words
+        return self._entailer.infer([(plain(premise), plain(claim)) for premise, claim in pairs])
+
+    def _reworded_motif(
+        self, sentences: list[str], motifs: Sequence[str], threshold: float
+    ) -> tuple[str, str] | None:
+        """By the protocol's cosine. A one-word motif would score high against anything short."""
+        phrases = [motif for motif in motifs if not is_one_word(motif)]
+        if not (phrases and sentences):
+            return None
+        cosines = self.embedder.embed(phrases) @ self.embedder.embed(sentences).T
+        row, column = divmod(int(cosines.argmax()), len(sentences))
+        return (phrases[row], sentences[column]) if cosines.max() >= threshold else None
+
+
+def _with_denial(passage: Passage) -> str:
+    """So that the user is shown the words that took the claim back."""
+    return passage.text if stance.denies(passage.text) else f"{passage.text} {passage.rest}"
