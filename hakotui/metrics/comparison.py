@@ -74,11 +74,11 @@ class Comparison:
             for code in counts[1] | counts[0]
             if counts[0].get(code) != counts[1].get(code)
         }
-        settings = [_settings(each) for each in (before, after)]
+        settings = [settings_of(each) for each in (before, after)]
         self.settings = {
             name: (settings[0].get(name), settings[1].get(name))
             for name in sorted(settings[0] | settings[1])
-            if settings[0].get(name) != settings[1].get(name) and name not in _ALWAYS_DIFFER
+            if settings[0].get(name) != settings[1].get(name)
         }
 
     @property
@@ -163,6 +163,8 @@ def _count(figure: Figure) -> str:
     return str(figure.numerator) if figure.counts else figure.text
 
 
-def _settings(assessment: Assessment) -> dict[str, str]:
+def settings_of(assessment: Assessment) -> dict[str, str]:
+    """Without those that differ between any two runs."""
     conditions = ", ".join(assessment.scopes.by_condition)
-    return assessment.run.info.settings | {"conditions": conditions}
+    settings = assessment.run.info.settings | {"conditions": conditions}
+    return {name: value for name, value in settings.items() if name not in _ALWAYS_DIFFER}

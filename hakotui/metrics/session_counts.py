@@ -61,11 +61,15 @@ class SessionCounts(Struct, frozen=True, gc=False):
         """Equal for sessions with the same text and counts. Without text nothing is a repeat."""
         return None if self.text is None else (self.text, self.profile)
 
-    def repeats(self, other: "SessionCounts") -> bool:
-        """With the GM on in only one of the two, the text alone decides."""
+    def says_the_same(self, other: "SessionCounts") -> bool:
+        """In every turn, as far as both logs kept the text."""
         if self.text is None or other.text is None or self.preview_text != other.preview_text:
             return False
-        if self.text != other.text and not (self.previews or other.previews):
+        return self.text == other.text or self.previews or other.previews
+
+    def repeats(self, other: "SessionCounts") -> bool:
+        """With the GM on in only one of the two, the text alone decides."""
+        if not self.says_the_same(other):
             return False
         return self.session.gm_on != other.session.gm_on or self.profile == other.profile
 

@@ -25,7 +25,9 @@ def with_unlisted_turns(run: Run, listed: Mapping[Session, SessionCounts]) -> li
     for condition, (outcome, quiet) in run.unlisted.items():
         sessions = [each for each in listed.values() if each.session.condition == condition]
         total = quiet + sum(each.turns for each in sessions)
-        longest = _setting(run, "max_turns") or max((s.turns for s in listed.values()), default=0)
+        longest = run.info.whole_setting("max_turns") or max(
+            (s.turns for s in listed.values()), default=0
+        )
         fewest = min(ceil(total / (longest or total)), _MOST_SESSIONS)
         played = {block_of(each.session) for each in sessions}
         unseen = [block for block in _planned_blocks(run, listed) if block not in played]
@@ -43,16 +45,13 @@ def with_unlisted_turns(run: Run, listed: Mapping[Session, SessionCounts]) -> li
     return filled
 
 
-def _setting(run: Run, name: str) -> int:
-    text = run.info.settings.get(name, "")
-    return int(text) if text.isdecimal() and len(text) < 10 else 0
-
-
 def _planned_blocks(run: Run, listed: Mapping[Session, SessionCounts]) -> list[Block]:
     """The runner plays every scenario on seeds from 0. Otherwise: the blocks that were seen."""
     seen = dict.fromkeys(block_of(session) for session in listed if session.seed is not None)
     scenarios = dict.fromkeys(run.info.scenarios)
-    seeds = range(min(_setting(run, "seeds"), _MOST_SESSIONS // max(len(scenarios), 1)))
+    seeds = range(
+        min(run.info.whole_setting("seeds") or 0, _MOST_SESSIONS // max(len(scenarios), 1))
+    )
     planned: list[Block] = [(scenario, seed) for scenario in scenarios for seed in seeds]
     return planned if seen.keys() <= set(planned) else list(seen)
 

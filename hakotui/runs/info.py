@@ -38,6 +38,11 @@ class RunInfo:
         modes = {(mode or "").strip().lower() for mode in (self.settings.get("mode"), self.model)}
         return self.answers_instantly or not modes.isdisjoint(_SIMULATED)
 
+    def whole_setting(self, name: str) -> int | None:
+        """A setting such as `max_turns`, if it was logged as a plausible whole number."""
+        text = self.settings.get(name, "")
+        return int(text) if text.isdecimal() and len(text) < 10 else None
+
     def filled_from(self, other: "RunInfo") -> "RunInfo":
         """This, with what it lacks taken from a less authoritative source."""
         conditions = {*self.requested_conditions, *other.requested_conditions}

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
+from math import inf
 from typing import Protocol
 
 from hakotui.metrics.figure import Figure, Unit
@@ -57,6 +58,12 @@ class Metric(ABC):
     meaning: str
     _: KW_ONLY
     higher_is_better: bool = False
+
+    def rank(self, figure: Figure) -> float:
+        """A key that sorts this metric's figures worst first, and unknown ones last."""
+        if figure.value is None:
+            return inf
+        return figure.value if self.higher_is_better else -figure.value
 
     @abstractmethod
     def figure(self, scope: Scope) -> Figure:
