@@ -28,9 +28,7 @@ class Notes:
     """One run's notes. A turn's last record wins; an empty text removes its note."""
 
     def __init__(self, location: RunLocation) -> None:
-        # A name with a start time is unique, so notes follow such a run when it is moved.
-        path = str(location.path).encode(errors="replace").decode()
-        self._run = location.name if location.started else path
+        self._run = location.stored_name
         self._stamp: Stamp | None = None
         self.damage: tuple[InputError, ...] = ()  # lines of the file that may have been notes
         self.texts: dict[tuple[str, int], str] = {}  # replaced, never changed: threads share it

@@ -35,5 +35,10 @@ class RunLocation:
     def started(self) -> datetime | None:
         return start_time_of(self.name)
 
+    @property
+    def stored_name(self) -> str:
+        """How stored files refer to it. A name with a start time is unique, and survives a move."""
+        return self.name if self.started else str(self.path).encode(errors="replace").decode()
+
     def file(self, file_name: str) -> Path:
         return self.path if file_name == self.read_as else self.path / file_name

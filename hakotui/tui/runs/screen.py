@@ -6,27 +6,37 @@ from textual.binding import Binding
 from textual.widgets import Input
 
 from hakotui.live.tracked_run import RunView
+from hakotui.review.list_choices import ListChoices
 from hakotui.runs.location import RunLocation
 from hakotui.tui.runs import table, texts
+from hakotui.tui.runs.metric_columns import MetricColumns
 from hakotui.tui.shell import routes
+from hakotui.tui.shell.list_choices import load_choices, save_choices
 from hakotui.tui.shell.live_screen import MATCHER, LiveScreen
 from hakotui.tui.widgets import verdicts
 from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
+from hakotui.tui.widgets.phrases import short_name
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.styled_text import Text, styled
 from hakotui.tui.widgets.text_view import Note
 
-_COMPARE = "Compare with the marked run, or the one before"
+_COMPARE = "Compare with the marked run, else the baseline, else the one before"
 
 
 class RunsScreen(LiveScreen):
-    LEGEND = verdicts.LEGEND
+    LEGEND = (
+        *verdicts.LEGEND,
+        ("◆", "Marked to compare with"),
+        ("⚑ Δ base", "The baseline; a figure minus the baseline's"),
+    )
     AUTO_FOCUS = "RowList"
     BINDINGS = [
         Binding("l,right", "open", "Open the run", show=False, id="runs.open"),
         Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
         Binding("c", "compare", "Compare", tooltip=_COMPARE, id="run.compare"),
         Binding("space", "mark", "Mark a run to compare with", show=False, id="runs.mark"),
+        Binding("p", "pin", "Pin or unpin the baseline", show=False, id="runs.pin"),
+        Binding("C", "columns", "Choose the metric columns", show=False, id="runs.columns"),
         MATCHER,
         Binding("o", "ort", "ORT", tooltip="Off-topic Return Test", id="runs.ort"),
         Binding("slash", "filter", "Filter", tooltip="Filter the runs", id="search"),
@@ -45,16 +55,24 @@ class RunsScreen(LiveScreen):
         """A list that starts covered by a run is built only when the user comes back to it."""
         super().__init__(id=id)
         self._is_covered = is_covered
-        self._sort, self._reversed = "newest", False
+        self._sort, self._reversed = table.NEWEST, False
+        self._choices = ListChoices()
+        self._metrics = MetricColumns.of(self._choices.columns, None)
         self._marked: RunLocation | None = None
         self._title = TitleBar()
-        self.runs = RowList(table.COLUMNS, self._cells, lambda view: view.location)
+        self.runs = RowList(table.columns(self._metrics), self._cells, lambda view: view.location)
         self._preview = Note(id="run-preview")
         self._prompt = Prompt("Filter by name, model, state or verdict")
 
     def compose(self) -> ComposeResult:
         if not self._is_covered:
             yield from (self._title, self.runs, self._preview, self._prompt, KeyBar())
+
+    def on_mount(self) -> None:
+        load_choices(self.app, self._choices, then=self.catch_up)
+
+    def on_resize(self) -> None:
+        self.catch_up()
 
     def show_snapshot(self) -> None:
         if not self._is_covered:
@@ -68,12 +86,23 @@ class RunsScreen(LiveScreen):
 
     def _show_list(self, cursor: int | None = None) -> None:
         paths = self.host.monitor.paths
-        views = table.listed(self.snapshot.runs.values(), self._sort, self._prompt.value)
+        baseline = self._baseline()
+        self._metrics = MetricColumns.of(
+            self._choices.columns, baseline.assessment if baseline else None
+        )
+        sorts = table.sorts(self._metrics)
+        self._sort = self._sort if self._sort in sorts else table.NEWEST
+        views = table.listed(self.snapshot.runs.values(), sorts[self._sort], self._prompt.value)
+        self.runs.columns = table.columns(self._metrics)
         self.runs.empty = texts.why_empty(self.snapshot, paths)
         self.runs.show(views[::-1] if self._reversed else views, cursor=cursor)
         folders = ", ".join(path.name or str(path) for path in paths)
         self._title.show("runs" if self.host.demo else folders, status=self._status(len(views)))
         self._show_preview()
+
+    def _baseline(self) -> RunView | None:
+        pinned = self._choices.baseline(self.snapshot.runs)
+        return self.snapshot.runs[pinned] if pinned else None
 
     def _status(self, shown: int) -> Text:
         views = self.snapshot.runs.values()
@@ -81,6 +110,10 @@ class RunsScreen(LiveScreen):
         parts = [f"reading {read + 1} of {total}"] if read < total else []
         count = "1 run" if total == 1 else f"{total} runs"
         parts.append(f"{shown} of {count}" if self._prompt.value.strip() else count)
+        if baseline := self._baseline():
+            parts.append(f"⚑ {short_name(baseline.location)}")
+        if unseen := table.metrics_left_out(self._metrics, self.app.size.width):
+            parts.append(f"{unseen} column(s) do not fit")
         parts.append(f"by {self._sort}, reversed" if self._reversed else f"by {self._sort}")
         return styled(" · ".join(parts), "dim")
 
@@ -97,7 +130,7 @@ class RunsScreen(LiveScreen):
             self.app.post_message(routes.overview(view))
 
     def _cells(self, view: RunView) -> list[Text]:
-        return table.cells(view, is_marked=view.location == self._marked)
+        return table.cells(view, self._metrics, is_marked=view.location == self._marked)
 
     def action_turns(self) -> None:
         if view := self.runs.current:
@@ -114,8 +147,27 @@ class RunsScreen(LiveScreen):
 
     def action_compare(self) -> None:
         if view := self.runs.current:
-            marked = self.snapshot.runs.get(self._marked or view.location)
-            self.open_comparison(view, None if marked is view else marked)
+            marked = self.snapshot.runs.get(self._marked) if self._marked else None
+            others = (each for each in (marked, self._baseline()) if each and each is not view)
+            self.open_comparison(view, next(others, None))
+
+    def action_pin(self) -> None:
+        if view := self.runs.current:
+            self._choices.toggle_baseline(view.location, self.snapshot.runs)
+            save_choices(self.app, self._choices)
+            self._show_list()
+
+    def action_columns(self) -> None:
+        from hakotui.tui.shell.chooser import Chooser, metric_choices
+
+        def keep(names: list[str] | None) -> None:
+            if names is not None and tuple(names) != self._choices.columns:
+                self._choices.choose_columns(names)
+                save_choices(self.app, self._choices)
+                self._show_list()
+
+        chooser = Chooser("Columns", metric_choices(), self._choices.columns, several=True)
+        self.app.push_screen(chooser, keep)
 
     def action_ort(self) -> None:
         if self.host.demo:  # real trials must not be shown, or made, under the demo's label
@@ -138,7 +190,7 @@ class RunsScreen(LiveScreen):
         self.set_focus(self.runs)
 
     def action_sort(self) -> None:
-        names = list(table.SORTS)
+        names = list(table.sorts(self._metrics))
         self._sort = names[(names.index(self._sort) + 1) % len(names)]
         self._show_list(cursor=0)
 

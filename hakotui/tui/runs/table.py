@@ -7,25 +7,14 @@ from hakotui.language.folding import fold
 from hakotui.live.tracked_run import RunView
 from hakotui.metrics.assessment import Assessment, started_at
 from hakotui.metrics.gates import VERDICT_TITLES
+from hakotui.metrics.kinds.metric import Metric
+from hakotui.tui.runs.metric_columns import MetricColumns
 from hakotui.tui.widgets import phrases, verdicts
 from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.styled_text import Text, joined, styled
 
-_WIDE = 132
-COLUMNS = (
-    Column("Run"),
-    Column("Started", 11, needs=100),
-    Column("State", 9),
-    Column("Model", 11, needs=_WIDE),
-    Column("Model", 7, needs=90, until=_WIDE),
-    Column("Cond", 7),
-    Column("Turns ", 8, right=True),
-    *(Column(title, 9, needs=_WIDE) for title in ("3A", "3B", "Retry", "Resil.", "Nav")),
-    *(Column(title, 3, until=_WIDE) for title in ("3A", "3B", "Rty", "Res", "Nav")),
-    Column("Give-up", 7, right=True),
-    Column("Findings", 8, right=True, needs=_WIDE),
-    Column("!", 2, right=True, until=_WIDE),
-)
+NEWEST = "newest"
+_ALWAYS_SHOWN = 36  # cells for the name, the state, Gate-3A and Gate-3B
 _WORST_FIRST = ("p0_blocked", "undetermined", "p0_pass", "full_pass")
 _ACTIVE_FIRST = ("live", "waiting", "crashed", "stale", "complete")
 
@@ -35,27 +24,56 @@ def _by_assessment(key: Callable[[Assessment], float]) -> Callable[[RunView], fl
     return lambda view: key(view.assessment) if view.assessment else float("inf")
 
 
-def _highest_give_up_rate(assessment: Assessment) -> float:
-    rate = assessment.scopes.gated["give_up_rate"].value
-    return float("inf") if rate is None else -rate
+def columns(metrics: MetricColumns) -> list[Column]:
+    """The chosen metrics get their room first; the other columns show as far as they fit."""
+    chosen = metrics.columns(after=_ALWAYS_SHOWN)
+    taken = max((column.needs for column in chosen), default=_ALWAYS_SHOWN)
+    wide = taken + 87
+    return [
+        Column("Run"),
+        Column("Started", 11, needs=taken + 55),
+        Column("State", 9),
+        Column("Model", 11, needs=wide),
+        Column("Model", 7, needs=taken + 45, until=wide),
+        Column("Cond", 7, needs=taken + 20),
+        Column("Turns ", 8, right=True, needs=taken + 9),
+        *(Column(title, 9, needs=wide) for title in ("3A", "3B", "Retry", "Resil.", "Nav")),
+        *(Column(title, 3, until=wide) for title in ("3A", "3B")),
+        *(Column(title, 3, needs=taken + 32, until=wide) for title in ("Rty", "Res", "Nav")),
+        *chosen,
+        Column("Findings", 8, right=True, needs=wide),
+        Column("!", 2, right=True, needs=taken + 12, until=wide),
+    ]
 
 
-SORTS: dict[str, Callable[[RunView], Any]] = {
-    "newest": lambda view: 0,  # ties are always newest first
-    "name": lambda view: phrases.short_name(view.location),
-    "verdict": _by_assessment(lambda judged: _WORST_FIRST.index(judged.verdict)),
-    "give-up rate": _by_assessment(_highest_give_up_rate),
-    "turns": _by_assessment(lambda judged: -judged.turns),
-    "state": _by_assessment(lambda judged: _ACTIVE_FIRST.index(judged.state)),
-}
+def metrics_left_out(metrics: MetricColumns, width: int) -> int:
+    """How many of the chosen metrics a list of this width has no room for."""
+    needs = {column.needs for column in metrics.columns(after=_ALWAYS_SHOWN)}
+    return sum(each > width for each in needs)
 
 
-def listed(views: Iterable[RunView], sort: str, typed: str) -> list[RunView]:
-    """The runs that match every typed word, in the order of `SORTS[sort]`."""
+def _worst_first(metric: Metric) -> Callable[[RunView], float]:
+    return _by_assessment(lambda judged: metric.rank(judged.scopes.gated[metric.name]))
+
+
+def sorts(metrics: MetricColumns) -> dict[str, Callable[[RunView], Any]]:
+    """Sort keys by name, in the order in which the sort key goes through them."""
+    return {
+        NEWEST: lambda view: 0,  # ties are always newest first
+        "name": lambda view: phrases.short_name(view.location),
+        "verdict": _by_assessment(lambda judged: _WORST_FIRST.index(judged.verdict)),
+        **{f"worst {metric.title}": _worst_first(metric) for metric in metrics.metrics},
+        "turns": _by_assessment(lambda judged: -judged.turns),
+        "state": _by_assessment(lambda judged: _ACTIVE_FIRST.index(judged.state)),
+    }
+
+
+def listed(views: Iterable[RunView], key: Callable[[RunView], Any], typed: str) -> list[RunView]:
+    """The runs that match every typed word, in the order of `key`."""
     words = fold(typed).split()
     matching = (view for view in views if all(word in _searched_text(view) for word in words))
     newest_first = sorted(matching, key=lambda view: started_at(view.run), reverse=True)
-    return sorted(newest_first, key=SORTS[sort])
+    return sorted(newest_first, key=key)
 
 
 def _searched_text(view: RunView) -> str:
@@ -64,22 +82,24 @@ def _searched_text(view: RunView) -> str:
     return fold(" ".join([view.run.name, view.run.info.model or "", *about]))
 
 
-def cells(view: RunView, *, is_marked: bool) -> list[Text]:
-    """One for each of `COLUMNS`."""
+def cells(view: RunView, metrics: MetricColumns, *, is_marked: bool) -> list[Text]:
+    """One for each of `columns(metrics)`."""
     started, model = view.location.started, view.run.info.model or styled("–", "dim")
+    is_baseline = view.assessment is not None and view.assessment is metrics.baseline
+    signs = [styled(sign, "accent") for sign, on in (("◆", is_marked), ("⚑", is_baseline)) if on]
     known: list[Text] = [
-        joined([styled("◆", "accent") if is_marked else "", phrases.short_name(view.location)]),
+        joined([*signs, phrases.short_name(view.location)]),
         styled(f"{started:%m-%d %H:%M}" if started else "", "dim"),
         phrases.state_text(view),
         model,
         model,
     ]
     if view.assessment is None:
-        return known + [""] * (len(COLUMNS) - len(known))
-    return known + _judged_cells(view.assessment)
+        return known + [""] * (len(columns(metrics)) - len(known))
+    return known + _judged_cells(view.assessment, metrics)
 
 
-def _judged_cells(judged: Assessment) -> list[Text]:
+def _judged_cells(judged: Assessment, metrics: MetricColumns) -> list[Text]:
     gates, count = judged.gates.values(), len(judged.findings)
     findings = styled(str(count), "warn") if count else styled("·", "dim")
     return [
@@ -87,7 +107,7 @@ def _judged_cells(judged: Assessment) -> list[Text]:
         [("?" if judged.incomplete else "", "warn bold"), (f"{judged.turns:,} ", "")],
         *(verdicts.badge(gate, judged) for gate in gates),
         *(verdicts.badge(gate, judged, brief=True) for gate in gates),
-        phrases.figure_text(judged.scopes.gated["give_up_rate"], counts=False),
+        *metrics.cells(judged),
         findings,
         findings,
     ]
