@@ -27,9 +27,13 @@ scenarios_option = click.option(
 
 
 def print_json(document: Any, *, indent: bool = True) -> None:
-    """Always UTF-8, whatever the locale."""
+    print_bytes(json_bytes(document, indent=indent))
+
+
+def print_bytes(data: bytes) -> None:
+    """For output that programs read, which is UTF-8 whatever the locale."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(json_bytes(document, indent=indent))
+    sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
 
 

@@ -19,7 +19,7 @@ _FIELDS = (
     *("llm_latency_ms", "gm_latency_ms", "parsed_thought", "raw_speech", "guidance_cards"),
     *("fact_cards", "text_cut"),
 )
-_HEADER = (
+HEADER = (
     *("condition", "scenario", "seed", "session_id", "turn_number", "speaker", "outcome"),
     *("final_speech", "action_intents", "blocked", *_FIELDS, "note"),
 )
@@ -31,13 +31,13 @@ _NOT_READ_AS_TEXT = re.compile(r"\s*([=+\-@].*|\d[\d\s.,:/%eE+-]*|true|false)", 
 def turns_csv(run: Run, notes: Notes) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(_HEADER)
+    writer.writerow(HEADER)
     for rows in run.sessions.values():
-        writer.writerows(map(_cell, _values(run, row, notes)) for row in rows)
+        writer.writerows(map(cell, turn_values(run, row, notes)) for row in rows)
     return text.getvalue().encode("utf-8-sig")  # without the mark Excel assumes Shift_JIS
 
 
-def _values(run: Run, row: Row, notes: Notes) -> list[Any]:
+def turn_values(run: Run, row: Row, notes: Notes) -> list[Any]:
     turn, session = run.turn(row), row.session
     blocked = [step.block.summary for step in steps_of(turn) if step.block]
     return [
@@ -48,7 +48,7 @@ def _values(run: Run, row: Row, notes: Notes) -> list[Any]:
     ]
 
 
-def _cell(value: Any) -> Any:
+def cell(value: Any) -> Any:
     if isinstance(value, list):
         value = " | ".join(value)
     if not isinstance(value, str):

@@ -9,10 +9,12 @@ from textual.widgets import Input
 
 from hakotui.errors import InputError
 from hakotui.live.tracked_run import RunView
+from hakotui.review.breakdown import Breakdown
 from hakotui.review.issues import ISSUES, issue_of
 from hakotui.review.notes import Notes
 from hakotui.review.search import parse_query
 from hakotui.runs.run import Row
+from hakotui.tui.shell.breakdown import BREAKDOWN, BreakdownScreen
 from hakotui.tui.shell.live_screen import RunScreen
 from hakotui.tui.shell.turn_selection import Place, Selection
 from hakotui.tui.turns import turn_files
@@ -35,7 +37,7 @@ class TurnsScreen(RunScreen):
 
     LEGEND = turn_cells.LEGEND
     AUTO_FOCUS = "#turns"
-    BINDINGS = [*BINDINGS]
+    BINDINGS = [*BINDINGS, BREAKDOWN]
 
     turns: RowList[Row]
 
@@ -222,6 +224,13 @@ class TurnsScreen(RunScreen):
     def action_jump(self, issue: str, step: int) -> None:
         applies = ISSUES.get(issue, issue_of)
         self.go_to_next(lambda row: applies(row.outcome), step, issue)
+
+    def action_breakdown(self) -> None:
+        rows: Sequence[Row] = self.turns.items
+        if self._filter.query:  # a view may list every turn and only mark the matches
+            rows = [row for row in rows if self._filter.matched.get(row)]
+        title = self._searched or self._filter.label
+        self.app.push_screen(BreakdownScreen(title, Breakdown.of([(self.view.run, rows)])))
 
     def action_note(self) -> None:
         if row := self.turns.current:

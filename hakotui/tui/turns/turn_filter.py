@@ -9,6 +9,8 @@ from hakotui.review.search import Query
 from hakotui.runs.run import Row
 from hakotui.tui.shell.turn_selection import Selection
 
+_BATCH = 2000  # turns between reports of progress
+
 
 @dataclass(frozen=True, eq=False)
 class TurnFilter:
@@ -43,9 +45,11 @@ class TurnFilter:
         """`go_on` hears the progress now and then; if it says no, the result is `None`."""
         rows, matched = self.candidates(view), self.matched
         assert self.query is not None
-        for index, row in enumerate(rows):
-            if row not in matched:
-                matched[row] = self.query.matches(view.run, row)
-                if index % 2000 == 1999 and not go_on(index / len(rows)):
-                    return None
+        unknown = [row for row in rows if row not in matched]
+        for start in range(0, len(unknown), _BATCH):
+            if start and not go_on(start / len(unknown)):
+                return None
+            batch = unknown[start : start + _BATCH]
+            found = set(self.query.matching(view.run, batch))
+            matched.update((row, row in found) for row in batch)
         return [row for row in rows if matched[row]]

@@ -1,0 +1,71 @@
+"""What `hakotui search` prints: lines, JSON records, CSV rows and the breakdown."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from hakotui.language.plain_table import plain_table
+from hakotui.language.terminal import one_line
+from hakotui.metrics.figure import UNKNOWN, format_value
+from hakotui.report import turns_csv
+from hakotui.review.breakdown import Breakdown, Share
+from hakotui.review.excerpt import excerpts
+from hakotui.review.notes import Notes
+from hakotui.review.search_everywhere import Hit
+
+CSV_HEADER = (
+    "run",
+    "model",
+    *("text" if name == "final_speech" else name for name in turns_csv.HEADER),
+)
+_BEFORE_MATCH, _LINE_LENGTH = 25, 80  # characters
+
+
+def hit_line(hit: Hit, words: Sequence[str]) -> str:
+    """Tab-separated: run, session, turn number, speaker, and the match in its context."""
+    run, row = hit
+    excerpt = excerpts(run.turn(row), words)[0].around_match(_BEFORE_MATCH, _LINE_LENGTH)
+    text = excerpt.text if excerpt.kind in ("speech", "") else f"({excerpt.kind}) {excerpt.text}"
+    cells = (run.name, row.session.id, str(row.number), row.speaker or "", text)
+    return "\t".join(map(one_line, cells))
+
+
+def hit_json(hit: Hit, words: Sequence[str]) -> dict[str, Any]:
+    run, row = hit
+    turn = run.turn(row)
+    return {
+        "run": run.name,
+        "session_id": row.session.id,
+        "turn_number": row.number,
+        "speaker": row.speaker,
+        "text": turn.speech,
+        "text_cut": turn.text_cut,
+        "model": run.info.model,
+        "condition": row.session.condition,
+        "scenario": row.session.scenario,
+        "seed": row.session.seed,
+        "found_in": [each.kind for each in excerpts(turn, words) if each.matches],
+    }
+
+
+def hit_csv_row(hit: Hit, notes: Notes) -> list[Any]:
+    run, row = hit
+    values = (run.name, run.info.model, *turns_csv.turn_values(run, row, notes))
+    return [turns_csv.cell(value) for value in values]
+
+
+def breakdown_lines(breakdown: Breakdown) -> Iterator[str]:
+    for title, shares in (("speaker", breakdown.by_speaker()), ("turn", breakdown.by_turn())):
+        header = [title, "found", "share", "played", "rate"]
+        yield from plain_table([header, *(share_cells(each, breakdown.total) for each in shares)])
+        yield ""
+
+
+def share_cells(share: Share, total: int) -> list[str]:
+    """The label, the count, its share of the selection, the turns played, and its rate in them."""
+    return [
+        share.label,
+        f"{share.selected:,}",
+        format_value(share.selected / total, "rate"),
+        f"{share.played:,}" if share.played else UNKNOWN,
+        format_value(share.selected / share.played if share.played else None, "rate"),
+    ]
