@@ -40,18 +40,23 @@ class Tail:
 @lru_cache(maxsize=2048)
 def tails_of(phrase: str) -> tuple[Tail, ...]:
     """`phrase` has been through `clean`."""
-    text = _EDGES.sub("", _ASIDE.sub("", _QUOTES.sub("", phrase[-LONGEST_PHRASE:])))
+    text = bare_phrase(phrase)
     found = [Tail(term_of(phrase[-LONGEST_PHRASE:]), is_whole=True)]
     if is_english(text):
         found += _english_tails(text)
     else:
-        for cut in dict.fromkeys((text, _without_trail(text))):
+        for cut in dict.fromkeys((text, without_trail(text))):
             found += _japanese_tails(cut)
     by_key = {tail.term.key: tail for tail in reversed(found) if tail.term.key}
     return tuple(tail for tail in found if by_key.get(tail.term.key) is tail)
 
 
-def _without_trail(text: str) -> str:
+def bare_phrase(phrase: str) -> str:
+    """The end of the phrase, less its quotes, outer punctuation and a last aside in brackets."""
+    return _EDGES.sub("", _ASIDE.sub("", _QUOTES.sub("", phrase[-LONGEST_PHRASE:])))
+
+
+def without_trail(text: str) -> str:
     """Less the verb, count or particle after the noun."""
     words = tokens(text)
     objects = [word for word in words if word.surface == "を"]

@@ -8,14 +8,15 @@ from hakotui.errors import InputError
 from hakotui.matcher.result import Objects
 from hakotui.matcher.whereabouts import Whereabouts, whereabouts
 from hakotui.runs.attempts import steps_of
-from hakotui.runs.cards import MISSING_OBJECT, parse_card
+from hakotui.runs.cards import MISSING_OBJECT, WRONG_LOCATION, parse_card
 from hakotui.runs.location import RunLocation
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn
 from hakotui.runs.world import World
 from hakotui.runs.world_history import world_at
 
-INFERRED = "action marker"
+INFERRED, _INVENTED = "action marker", "invented_objects"
+_BATCH = 200  # turns read at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,11 @@ class Sample:
     def inferred(self) -> bool:
         return self.source == INFERRED
 
+    @property
+    def is_invented(self) -> bool:
+        """The runner itself found no such object in the world."""
+        return self.source == _INVENTED
+
     def whereabouts(self, name: str) -> Whereabouts | None:
         return whereabouts(self.world, name, self.row.speaker) if self.world and self.row else None
 
@@ -45,44 +51,69 @@ class SampleCollector:
     run: Run
     fallback: World | None = None  # for scenarios of which the run kept no world
     samples: list[Sample] = field(default_factory=list)
+    misplaced: list[Sample] = field(default_factory=list)  # WRONG_LOCATION; never scored
     without_target: int = 0  # turns that are or may be MISSING_OBJECT, but kept no target
     turns_read: int = 0
 
     def follow(self, run: Run) -> None:
-        """Go on in a later state of the run; if it was rewritten, start again."""
-        if not run.continues(self.run):
-            self.samples, self.without_target, self.turns_read = [], 0, 0
+        """Go on in a later state of the run; if it or a world has changed, start again."""
+        worlds = (run.worlds.get(name) == self.run.worlds.get(name) for name in self.run.scenarios)
+        if not (run.continues(self.run) and all(worlds)):
+            self.samples, self.misplaced, self.without_target, self.turns_read = [], [], 0, 0
         self.run = run
 
     def catch_up(self, most: int | None = None) -> bool:
         """Read up to `most` more turns; true if that was all of them."""
         rows = self.run.rows
-        # Nothing in a row tells of invented_objects, so every turn is read.
-        for row in rows[self.turns_read : None if most is None else self.turns_read + most]:
-            # A turn that the file no longer holds gives no sample, and so stays counted as blocked.
-            with suppress(InputError):
-                self._add(row, self.run.turn(row))
-            self.turns_read += 1
-        return self.turns_read >= len(rows)
+        last = len(rows) if most is None else min(self.turns_read + most, len(rows))
+        for start in range(self.turns_read, last, _BATCH):
+            batch = rows[start : min(start + _BATCH, last)]
+            # Nothing in a row tells of invented_objects, so every turn is read.
+            for row, logged in zip(batch, self.run.logged_turns(batch), strict=True):
+                # A turn that the file no longer holds gives no sample, so it stays blocked.
+                with suppress(InputError):
+                    if logged is None or _may_have_target(logged, row):
+                        self._add(row, self.run.turn(row))
+        self.turns_read = last
+        return last == len(rows)
 
     def _add(self, row: Row, turn: Turn) -> None:
         found: dict[str, tuple[str, str | None]] = {}
         for target, source, code in _targets(turn, row):
             if target and (target := target.strip()):
                 found.setdefault(target, (source, code))
+        misplaced = {
+            target: (block.source or "", WRONG_LOCATION)
+            for block in (step.block for step in steps_of(turn))
+            if block and (block.code or "").strip().upper() == WRONG_LOCATION
+            if (target := (block.target or "").strip()) and target not in found
+        }
         if not found:
             outcome = row.outcome
             unexplained = outcome.retried and not outcome.block_codes
             self.without_target += bool(MISSING_OBJECT in outcome.block_codes or unexplained)
+        if not (found or misplaced):
             return
         at_turn = world_at(self.run, row)
         world = at_turn.before if at_turn else self.fallback
         objects = Objects.of(world) if world else None
         hints = turn.resolved_target, tuple(turn.marker_targets_after or ())
-        self.samples += [
-            Sample(query, objects, source, code, self.run.location, row, world, *hints)
-            for query, (source, code) in found.items()
-        ]
+        for samples, targets in ((self.samples, found), (self.misplaced, misplaced)):
+            samples.extend(
+                Sample(query, objects, source, code, self.run.location, row, world, *hints)
+                for query, (source, code) in targets.items()
+            )
+
+
+def _may_have_target(logged: Turn, row: Row) -> bool:
+    """Takes the turn as its own file has it; the row knows what the other files add."""
+    outcome = row.outcome
+    was_stopped = outcome.allowed is False or outcome.still_blocked or outcome.give_up
+    was_retried = (
+        outcome.retried or outcome.preflight_triggered or (outcome.generation_calls or 0) > 1
+    )
+    named = logged.blocked_target_before or logged.blocked_target_after or logged.invented_objects
+    return bool(was_stopped or was_retried or outcome.block_codes or named)
 
 
 def _targets(turn: Turn, row: Row) -> Iterator[tuple[str | None, str, str | None]]:
@@ -98,7 +129,7 @@ def _targets(turn: Turn, row: Row) -> Iterator[tuple[str | None, str, str | None
         target = getattr(turn, field_name)
         yield target, field_name, codes.get(target)
     for target in turn.invented_objects or ():
-        yield target, "invented_objects", codes.get(target)
+        yield target, _INVENTED, codes.get(target)
     for card in cards:
         if card.code == MISSING_OBJECT:
             yield card.target, "card", card.code

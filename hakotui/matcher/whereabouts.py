@@ -4,8 +4,6 @@ from typing import Literal, NamedTuple
 
 from hakotui.runs.world import World
 
-NO_WORLD = "the run kept no world for this scenario"
-
 
 class Whereabouts(NamedTuple):
     kind: Literal["here", "elsewhere", "unplaced"]

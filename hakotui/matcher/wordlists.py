@@ -109,3 +109,19 @@ VERBS = _words(
     """take takes took grab grabs get gets got pick picks up use uses open opens hold holds lift
     lifts put puts down drop drops examine examines read reads touch touches"""
 )
+
+# After の, these name a place beside or inside a thing, so the phrase is about the thing.
+POSITIONS = _words(
+    """方 ほう 方向 上 下 中 横 隣 前 後ろ 奥 傍 そば 側 脇 近く 手前 隅 端 辺り あたり 内 外 裏
+    ところ 所 中身"""
+)
+# What follows "take" or comes before を as a thing does, but that no scenario could hold.
+NO_OBJECTS = GENERIC_NOUNS | _words(
+    """間 時間 一息 息 ため息 溜息 深呼吸 呼吸 休憩 休み 睡眠 距離 間隔 姿勢 体勢 態度 様子 状況
+    気 気分 気持ち 興味 関心 注意 自信 疑問 責任 連絡 確認 準備 支度 用意 話 会話 言葉 声 返事
+    音 香り 匂い 味 視線 笑み 笑顔 表情 あくび 欠伸 伸び 背伸び こと 事 もの 物 何か 周り 周囲
+    辺り 外 一口 一歩 目 顔 頭 首 肩 手 両手 片手 腕 指 足 脚 膝 腰 胸 背 背中 背筋 口 唇 頬 眉
+    鼻 耳 髪 体 身 身体 お腹
+    time moment while breath break rest pause look glance step seat sip nap turn care
+    eye eyes face head hand hands arm arms shoulder shoulders hair it them something"""
+)

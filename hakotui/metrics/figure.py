@@ -31,7 +31,7 @@ class Cause(StrEnum):
     PER_CONDITION_ONLY = "reported per condition only"
     NO_MOVE = "no applied move"
     NO_WORLD_DELTA = "world_delta not logged"
-    NO_WORLD = "the run kept no world; give --scenarios"
+    NO_WORLD = "no world for the scenario, in the run or a scenario folder"
     NO_START_ROOM = "the room it started from is not known"
     NOT_COMPLETE = "unknown until the run is complete"
     LOG_CUT = "the turn log stops before the end of the run"

@@ -4,22 +4,28 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 
 from hakotui.runs.run import Run
 from hakotui.runs.world import World
 
 
 class Lenders:
-    """The runs that kept a world, by scenario."""
+    """The runs that kept a world, by scenario. They are gone through only when one is needed."""
 
     def __init__(self, runs: Iterable[Run]) -> None:
-        self._by_scenario: defaultdict[str | None, list[Run]] = defaultdict(list)
-        for run in runs:
+        self._runs = runs
+
+    @cached_property
+    def _by_scenario(self) -> dict[str | None, list[Run]]:
+        lenders: defaultdict[str | None, list[Run]] = defaultdict(list)
+        for run in self._runs:
             for scenario, world in run.worlds.items():
                 if scenario and not world.borrowed_from:
-                    self._by_scenario[scenario].append(run)
+                    lenders[scenario].append(run)
+        return lenders
 
-    def worlds_for(self, run: Run) -> dict[str | None, World]:
+    def _worlds_for(self, run: Run) -> dict[str | None, World]:
         """For each scenario of which `run` kept none, that of the run nearest to it in time."""
         borrowed = {}
         for scenario in run.scenarios - run.worlds.keys():
@@ -30,7 +36,7 @@ class Lenders:
 
     def lend_to(self, run: Run) -> Run:
         """`run` itself if it has nothing to borrow, else a copy with the borrowed worlds too."""
-        borrowed = self.worlds_for(run)
+        borrowed = self._worlds_for(run)
         return replace(run, worlds={**run.worlds, **borrowed}) if borrowed else run
 
 

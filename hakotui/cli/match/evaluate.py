@@ -75,9 +75,10 @@ def evaluate(
     if cases and all(case.sample.objects is None for case in cases):
         location, row = cases[0].sample.location, cases[0].sample.row
         problem = f"kept no world for scenario {row and row.session.scenario}"
-        raise InputError(
-            f"{problem}; give --scenarios DIR or --world FILE", location.path if location else None
-        )
+        mend = "give --scenarios DIR or --world FILE"
+        if scenarios or settings.monitor.scenarios:
+            mend = "the scenario folder lacks it too, so give --world FILE"
+        raise InputError(f"{problem}; {mend}", location.path if location else None)
 
     matchers = compared(method or settings.matcher.method)
     evaluation = Evaluation(cases, Matcher(settings, "eval"), matchers, grid)

@@ -91,7 +91,7 @@ def _about_samples(report: EvaluationReport) -> Iterator[str]:
     elif not evaluation.without_world:
         yield (NO_SAMPLES if not report.without_target and report.runs else "No samples to score.")
     if count := len(evaluation.without_world):
-        yield f"{count} sample(s) have no world to match against; give --scenarios or --world."
+        yield f"{count} sample(s) have no world to match against."
     if report.without_target:
         yield f"{report.without_target} blocked or retried turn(s) kept no target."
     if evaluation.embedder:

@@ -76,7 +76,7 @@ class ConversationScreen(TurnsScreen):
         self.sessions.show(list(sessions))
 
     def show_turn(self) -> None:
-        run, row, cursor = self.view.run, self.turns.current, self.turns.cursor
+        run, row, cursor = self.run_with_worlds, self.turns.current, self.turns.cursor
         wanted = TurnInView(run, row, self._notes.of(row), self.searched_words) if row else None
         self._panes.show(wanted, neighbours=self.turns.items[max(cursor - 1, 0) : cursor + 2])
         if row and (index := self.sessions.index_of(row.session)) != self.sessions.cursor:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from hakotui.runs.borrowing import no_world_text
 from hakotui.runs.run import Row, Run
 from hakotui.runs.world_history import world_at
 from hakotui.tui.widgets.styled_text import Hanging, Paragraph, fit, styled
@@ -10,11 +11,12 @@ from hakotui.tui.widgets.styled_text import Hanging, Paragraph, fit, styled
 def world_paragraphs(run: Run, row: Row) -> list[Paragraph]:
     found = world_at(run, row)
     if found is None:
-        return [styled("The run kept no world for this scenario. Give --scenarios DIR.", "dim")]
+        return [styled(no_world_text(run), "dim")]
     world = found.after
     room, came_from = world.room_of(row.speaker), found.before.room_of(row.speaker)
     moved = f" (from {came_from})" if came_from != room else ""
-    lines: list[Paragraph] = [styled(found.doubt, "warn")] if found.doubt else []
+    borrowed = world.borrowed_from and f"borrowed from {world.borrowed_from}"
+    lines: list[Paragraph] = [styled(doubt, "warn") for doubt in (borrowed, found.doubt) if doubt]
     lines += [
         Hanging(fit(styled("Room", "dim"), 8), [(room or "unknown", "bold"), (moved, "dim")]),
         _listing("Here", world.objects_in(room or "")),

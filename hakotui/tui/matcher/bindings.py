@@ -12,6 +12,7 @@ def _key(key: str, action: str, label: str, name: str, tooltip: str) -> Binding:
 
 BINDINGS: list[BindingType] = [
     _key("slash", "ask", "Ask", "ask", "Match a phrase of your own"),
+    _key("w", "gaps", "Gaps", "gaps", "World gaps: what to add to the scenario"),
     _key("plus,equals_sign", "step(1)", "Stricter", "stricter", "Raise the threshold"),
     _key("minus", "step(-1)", "", "looser", "Lower the threshold"),
     _key("y", "label('right')", "Right", "right", "Label the suggestion right"),

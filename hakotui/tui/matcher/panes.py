@@ -4,19 +4,22 @@ from collections import Counter
 
 from hakotui.matcher.result import Match
 from hakotui.matcher.samples import Sample
-from hakotui.tui.matcher.suggestions import NEEDS_WORLD, PLACE_TONES, match_lines
+from hakotui.runs.borrowing import no_world_text
+from hakotui.runs.run import Run
+from hakotui.tui.matcher.suggestions import PLACE_TONES, match_lines
 from hakotui.tui.matcher.survey import Target
 from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.styled_text import (
     Hanging,
     Paragraph,
     Text,
+    joined,
     styled,
 )
 
 COLUMNS = (
     Column("N", 4, right=True),
-    Column("Target"),
+    Column("Target", keeps_end=True),
     Column("Scenario", 16, needs=110),
     Column("Scenario", 8, until=110),
     Column("Suggestion", 16),
@@ -27,6 +30,7 @@ COLUMNS = (
 )
 LEGEND = (
     ("~", "Inferred from an action marker; the log did not name the target"),
+    ("*", "Matched in a world borrowed from another run"),
     ("✓ ✗ ∅", "Your label: an object, not that object, no such object"),
     ("★", "The best threshold by F1"),
 )
@@ -37,9 +41,11 @@ def target_cells(target: Target) -> list[Text]:
     is_inferred = all(case.sample.inferred for case in target.cases)
     scenario = styled((sample.row and sample.row.session.scenario) or "", "dim")
     mark = "~" if is_inferred else ""
+    if sample.world and sample.world.borrowed_from:
+        scenario = [("*", "warn"), *scenario]
     cells: list[Text] = [str(len(target.cases)), [(mark, "warn"), (sample.query, "")]]
     if match is None or not match.candidates:
-        why = "below threshold" if match and match.below_threshold else "not in the world"
+        why = target.unmatched.brief if target.unmatched else "below threshold"
         answer = styled(why, "dim") if match else styled("no world kept", "warn")
         return [*cells, scenario, scenario, answer, "", "", "", _label_cell(target)]
     best = match.candidates[0]
@@ -64,10 +70,10 @@ def _label_cell(target: Target) -> Text:
     return styled("✗ wrong", "fail")
 
 
-def target_lines(target: Target) -> list[Paragraph]:
+def target_lines(target: Target, run: Run) -> list[Paragraph]:
     sample, truth = target.sample, target.cases[0].truth
     lines: list[Paragraph] = [styled(sample.query, "bold")]
-    lines += match_lines(target.match, sample.whereabouts) if target.match else [NEEDS_WORLD]
+    lines += match_lines(target.match, sample.whereabouts) if target.match else [no_world_text(run)]
     if target.match:
         known = f"{truth.label.text} (by {truth.basis})" if truth else "unknown, so not scored"
         lines.append(_fact("Truth", known))
@@ -78,7 +84,9 @@ def target_lines(target: Target) -> list[Paragraph]:
     if sample.row:
         lines.append(_fact("First", f"{sample.row.session.label}, turn {sample.row.number}"))
     if sample.objects:
-        lines.append(_fact("World", ", ".join(sample.objects.names)))
+        lender = sample.world and sample.world.borrowed_from
+        borrowed = styled(f"borrowed from {lender}:", "warn") if lender else ""
+        lines.append(_fact("World", joined([borrowed, ", ".join(sample.objects.names)])))
     return lines
 
 
@@ -88,7 +96,7 @@ def query_lines(answers: list[tuple[str, Match]], sample: Sample | None) -> list
     for scenario, match in answers:
         lines.append([(match.query, "bold"), (f" in {scenario}", "dim")])
         lines += match_lines(match, sample.whereabouts if sample else lambda name: None)
-    return lines or [NEEDS_WORLD]
+    return lines
 
 
 def _fact(label: str, text: Text) -> Hanging:

@@ -12,10 +12,12 @@ from hakotui.errors import InputError
 from hakotui.live.tracked_run import RunView
 from hakotui.matcher.labels import LabelKind, store_label
 from hakotui.matcher.reports.as_text import threshold_text
-from hakotui.tui.matcher import bindings, panes
+from hakotui.runs.borrowing import no_world_text
+from hakotui.runs.run import Run
+from hakotui.tui.matcher import bindings, gap_panes, panes
 from hakotui.tui.matcher.grid import grid_lines
 from hakotui.tui.matcher.picker import ObjectPicker
-from hakotui.tui.matcher.suggestions import DOWNLOAD, NEEDS_WORLD
+from hakotui.tui.matcher.suggestions import DOWNLOAD
 from hakotui.tui.matcher.survey import Survey, Surveyor, Target, ask
 from hakotui.tui.shell import routes
 from hakotui.tui.shell.live_screen import RunScreen
@@ -35,7 +37,7 @@ class MatcherScreen(RunScreen):
     BINDINGS = bindings.BINDINGS
     DEFAULT_CSS = """
     MatcherScreen {
-        #matcher-download { padding: 0 1; }
+        #matcher-download, #matcher-gaps { padding: 0 1; }
         #matcher-panes { height: 13; layout: horizontal; }
         &.-tall #matcher-panes { height: 15; }
         #matcher-panes TextView { width: 1fr; height: 100%; }
@@ -54,6 +56,7 @@ class MatcherScreen(RunScreen):
         self._is_surveying = self._is_outdated = False
         self._title, self._prompt = TitleBar(), Prompt("A phrase to match, then Enter")
         self._download = Note(id="matcher-download")
+        self._gaps = Note(id="matcher-gaps")
         self._asked = ""
         self.targets = RowList(
             panes.COLUMNS, panes.target_cells, lambda target: target.key, empty="\nReading turns…"
@@ -63,7 +66,7 @@ class MatcherScreen(RunScreen):
         self._grid.border_title = "Threshold grid"
 
     def compose(self) -> ComposeResult:
-        yield from (self._title, self._download, self.targets)
+        yield from (self._title, self._download, self._gaps, self.targets)
         yield Container(self._detail, self._grid, id="matcher-panes")
         yield from (self._prompt, KeyBar())
 
@@ -77,7 +80,7 @@ class MatcherScreen(RunScreen):
         self._is_outdated = self._is_surveying
         if not self._is_surveying:
             self._is_surveying = True
-            self._survey(self.view, self.method, self.threshold)
+            self._survey(self.view, self.run_with_worlds, self.method, self.threshold)
             if self.method == "embedding":
                 self._follow_download()
 
@@ -95,7 +98,7 @@ class MatcherScreen(RunScreen):
         self._title.show(phrases.short_name(self.view.location), "matcher", status=status)
 
     @work(thread=True, group="survey", exit_on_error=False)
-    def _survey(self, view: RunView, method: MatcherName, threshold: float) -> None:
+    def _survey(self, view: RunView, run: Run, method: MatcherName, threshold: float) -> None:
         worker, app = get_current_worker(), self.app
 
         def goes_on(read: int) -> bool:
@@ -105,7 +108,7 @@ class MatcherScreen(RunScreen):
 
         outcome: Survey | str | None
         try:
-            outcome = self._surveyor.survey(view, method, threshold, goes_on)
+            outcome = self._surveyor.survey(view, run, method, threshold, goes_on)
         except Exception as error:  # a failure is shown; it must not leave "working…" for ever
             outcome = str(error) if isinstance(error, InputError) else repr(error)
         if outcome is not None and not worker.is_cancelled:
@@ -117,6 +120,8 @@ class MatcherScreen(RunScreen):
         if isinstance(outcome, Survey):
             self.targets.empty = _NO_SAMPLES
             self.targets.show(outcome.targets)
+            brief = gap_panes.in_brief(outcome.gaps)
+            self._gaps.show([brief] if brief else ())
             self._grid.show(lambda width: grid_lines(outcome, width))
         elif method == "embedding" and self.method == "embedding":
             self.notify(outcome, title="Back to the default matcher", severity="error", timeout=15)
@@ -134,16 +139,18 @@ class MatcherScreen(RunScreen):
         if self._asked:
             self._ask(self._asked, target)
         else:
-            self._detail.show(panes.target_lines(target) if target else (), from_top=from_top)
+            self._detail.show(
+                panes.target_lines(target, self.view.run) if target else (), from_top=from_top
+            )
 
     @work(thread=True, group="ask", exclusive=True, exit_on_error=False)
     def _ask(self, phrase: str, target: Target | None) -> None:
         sample = target.sample if target and target.match else None
         lines: list[Paragraph]
         try:
-            settings, run = self.settings, self.view.run
+            settings, run = self.settings, self.run_with_worlds
             answers = ask(settings, run, sample, phrase, self.method, self.threshold)
-            lines = panes.query_lines(answers, sample)
+            lines = panes.query_lines(answers, sample) or [no_world_text(run)]
         except InputError as error:
             lines = [styled(f"Not matched: {error}", "warn")]
         if not get_current_worker().is_cancelled:
@@ -185,6 +192,9 @@ class MatcherScreen(RunScreen):
     def action_matcher(self) -> None:
         """It is open already."""
 
+    def action_gaps(self) -> None:
+        self.app.post_message(routes.gaps([self.view.location]))
+
     def action_toggle_grid(self) -> None:
         self.toggle_class("-grid")
 
@@ -222,7 +232,7 @@ class MatcherScreen(RunScreen):
         if self._asked:
             self.notify("Only the run's targets take labels. Escape goes back to them.")
         elif target and target.match is None:
-            self.notify(NEEDS_WORLD)
+            self.notify(no_world_text(self.view.run))
         else:
             return target
         return None

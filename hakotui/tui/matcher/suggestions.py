@@ -9,13 +9,14 @@ from hakotui.errors import InputError
 from hakotui.matcher.audit import audit_path
 from hakotui.matcher.matching import Matcher
 from hakotui.matcher.result import Match, Objects
-from hakotui.matcher.whereabouts import NO_WORLD, Whereabouts, whereabouts
+from hakotui.matcher.unmatched import Unmatched, why_unmatched
+from hakotui.matcher.whereabouts import Whereabouts, whereabouts
+from hakotui.runs.borrowing import no_world_text
 from hakotui.runs.run import Row, Run
 from hakotui.runs.world_history import world_at
 from hakotui.tui.widgets.model_download import ModelDownload
 from hakotui.tui.widgets.styled_text import Hanging, Paragraph, Span, joined, styled
 
-NEEDS_WORLD = f"Not matched: {NO_WORLD}. Start hakotui with --scenarios DIR."
 PLACE_TONES = {"here": "pass", "elsewhere": "warn", "unplaced": ""}
 DOWNLOAD = ModelDownload()
 _matchers: dict[tuple[Path, object, object], Matcher] = {}
@@ -35,7 +36,7 @@ def suggestion_lines(settings: Settings, run: Run, row: Row, target: str) -> lis
     """Reads from disk and may load the dictionary, so call it from a worker thread."""
     at_turn = world_at(run, row)
     if at_turn is None:
-        return [styled(NEEDS_WORLD, "dim")]
+        return [styled(f"Not matched. {no_world_text(run)}", "dim")]
     world, matcher = at_turn.before, screen_matcher(settings)
     operation = matcher.operation(target, Objects.of(world))
     try:
@@ -43,6 +44,8 @@ def suggestion_lines(settings: Settings, run: Run, row: Row, target: str) -> lis
     except InputError as error:
         return [styled(f"Not matched: {error}", "warn")]
     lines = match_lines(match, lambda name: whereabouts(world, name, row.speaker))
+    if world.borrowed_from:
+        lines.append(styled(f"  The world is borrowed from {world.borrowed_from}.", "dim"))
     if at_turn.doubt and (match.candidates or match.mentioned):
         lines.append(styled(f"  Places may be out of date: {at_turn.doubt}.", "dim"))
     return lines
@@ -61,7 +64,8 @@ def match_lines(match: Match, place_of: Callable[[str], Whereabouts | None]) -> 
     if match.below_threshold:
         lines.append(styled(f"∅ No object scores {match.threshold:.2f} or more", "warn"))
     elif not match.candidates:
-        lines.append(styled("∅ Not in the world", "fail"))
+        why = why_unmatched(match)
+        lines.append(styled(f"∅ {why.sentence}", "fail" if why is Unmatched.ABSENT else "dim"))
     for name_only in match.mentioned:
         mention = [("only mentions ", "dim"), (name_only, "")]
         lines.append(Hanging("  ", joined([mention, place(name_only)], " · ")))

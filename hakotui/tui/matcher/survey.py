@@ -10,12 +10,15 @@ from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.live.tracked_run import RunView
 from hakotui.matcher.evaluation import Evaluation, Score, compared
+from hakotui.matcher.gap_survey import gaps_of
+from hakotui.matcher.gaps import GapReport
 from hakotui.matcher.labels import Labels
 from hakotui.matcher.matching import Operation
 from hakotui.matcher.reports.outlook import Outlook, outlook
 from hakotui.matcher.result import Match, Objects
 from hakotui.matcher.samples import Sample, SampleCollector
 from hakotui.matcher.truth import Case, case_of
+from hakotui.matcher.unmatched import Unmatched, why_unmatched
 from hakotui.runs.run import Run
 from hakotui.tui.matcher.suggestions import screen_matcher
 
@@ -28,6 +31,7 @@ class Target:
 
     cases: tuple[Case, ...]
     match: Match | None  # `None` without a world
+    unmatched: Unmatched | None  # why it has no suggestion, if it was matched and has none
 
     @property
     def sample(self) -> Sample:
@@ -46,6 +50,7 @@ class Survey:
     outlook: Outlook
     without_target: int
     label_damage: list[InputError]
+    gaps: GapReport
 
 
 class Surveyor:
@@ -57,20 +62,28 @@ class Surveyor:
         self._lock = threading.Lock()
 
     def survey(
-        self, view: RunView, method: MatcherName, threshold: float, goes_on: Callable[[int], bool]
+        self,
+        view: RunView,
+        run: Run,
+        method: MatcherName,
+        threshold: float,
+        goes_on: Callable[[int], bool],
     ) -> Survey | None:
         """The run's targets and figures. Reads from disk, so call it from a worker thread.
 
-        `goes_on` is told how many turns are read; if it answers no, this returns `None`.
+        `run` is the view's, with any borrowed worlds. `goes_on` is told how many turns are
+        read; if it answers no, this returns `None`.
         """
         with self._lock:
-            self._collector = self._collector or SampleCollector(view.run)
-            self._collector.follow(view.run)
+            self._collector = self._collector or SampleCollector(run)
+            self._collector.follow(run)
             while not self._collector.catch_up(_TURNS_PER_STEP):
                 if not goes_on(self._collector.turns_read):
                     return None
             samples, without_target = list(self._collector.samples), self._collector.without_target
-        labels, settings = Labels(), self._settings
+            labels, settings = Labels(), self._settings
+            judged = [view.assessment] if view.assessment else []
+            gaps = gaps_of([self._collector], judged, screen_matcher(settings), labels)
         cases = [case_of(sample, labels) for sample in samples]
         thresholds = (*settings.matcher.thresholds, threshold)
         evaluation = Evaluation(cases, screen_matcher(settings), compared(method), thresholds)
@@ -78,13 +91,18 @@ class Surveyor:
         for case in cases:
             groups[case.sample.query, case.sample.objects].append(case)
         targets = [
-            Target(tuple(group), objects and evaluation.match(group[0], method, threshold))
+            _target(group, objects and evaluation.match(group[0], method, threshold))
             for (_, objects), group in groups.items()
         ]
         targets.sort(key=lambda target: -len(target.cases))
         score = evaluation.grid[method][evaluation.thresholds.index(threshold)]
-        result = outlook(evaluation, score, [view.assessment] if view.assessment else [])
-        return Survey(targets, evaluation, score, result, without_target, labels.damage)
+        result = outlook(evaluation, score, judged)
+        return Survey(targets, evaluation, score, result, without_target, labels.damage, gaps)
+
+
+def _target(cases: list[Case], match: Match | None) -> Target:
+    is_unmatched = match and not match.candidates and not match.below_threshold
+    return Target(tuple(cases), match, why_unmatched(match) if match and is_unmatched else None)
 
 
 def ask(

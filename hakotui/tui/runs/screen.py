@@ -39,6 +39,8 @@ class RunsScreen(LiveScreen):
         Binding("C", "columns", "Choose the metric columns", show=False, id="runs.columns"),
         MATCHER,
         Binding("o", "ort", "ORT", tooltip="Off-topic Return Test", id="runs.ort"),
+        Binding("f", "find", "Find", tooltip="Search the turns of every run", id="runs.search"),
+        Binding("w", "gaps", "World gaps of the listed runs", show=False, id="runs.gaps"),
         Binding("slash", "filter", "Filter", tooltip="Filter the runs", id="search"),
         Binding("s", "sort", "Sort", tooltip="Sort by the next key", id="runs.sort"),
         Binding("S", "reverse", "Reverse the order", show=False, id="runs.reverse"),
@@ -168,6 +170,15 @@ class RunsScreen(LiveScreen):
 
         chooser = Chooser("Columns", metric_choices(), self._choices.columns, several=True)
         self.app.push_screen(chooser, keep)
+
+    def action_find(self) -> None:
+        self.app.post_message(routes.search())
+
+    def action_gaps(self) -> None:
+        is_all = len(self.runs.items) == len(self.snapshot.runs)
+        self.app.post_message(
+            routes.gaps(None if is_all else [v.location for v in self.runs.items])
+        )
 
     def action_ort(self) -> None:
         if self.host.demo:  # real trials must not be shown, or made, under the demo's label

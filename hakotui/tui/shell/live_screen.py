@@ -9,6 +9,7 @@ from hakotui.config.settings import Settings
 from hakotui.live.monitor import Monitor, Snapshot
 from hakotui.live.tracked_run import RunView
 from hakotui.metrics.assessment import started_at
+from hakotui.runs.borrowing import Lenders
 from hakotui.tui.shell import routes
 from hakotui.tui.widgets.styled_text import styled
 from hakotui.tui.widgets.styled_view import OUTDATED
@@ -103,16 +104,19 @@ class RunScreen(LiveScreen):
     def __init__(self, view: RunView) -> None:
         super().__init__()
         self.view = view
+        self.run_with_worlds = view.run  # those borrowed from other watched runs included
         self.is_gone = False
         self._is_shown = False
         self.host.monitor.preferred = view.location
 
     def show_snapshot(self) -> None:
         latest = self.snapshot.runs.get(self.view.location)
-        state = (latest or self.view, latest is None)
-        if not self._is_shown or state != (self.view, self.is_gone):
+        view = latest or self.view
+        run = Lenders(each.run for each in self.snapshot.runs.values()).lend_to(view.run)
+        state = (view, latest is None, run.worlds)
+        if not self._is_shown or state != (self.view, self.is_gone, self.run_with_worlds.worlds):
             self._is_shown = True
-            self.view, self.is_gone = state
+            self.view, self.is_gone, self.run_with_worlds = view, latest is None, run
             self.show_run()
 
     def show_run(self) -> None:

@@ -1,6 +1,9 @@
 """The monitor's screens, and what each is opened with. A new screen is one function here."""
 
+from collections.abc import Collection
+
 from hakotui.live.tracked_run import RunView
+from hakotui.runs.location import RunLocation
 from hakotui.runs.run import Row
 from hakotui.tui.shell.navigation import Open
 from hakotui.tui.shell.turn_selection import Place, Selection
@@ -22,6 +25,15 @@ def compare(before: RunView, after: RunView) -> Open:
 
 def matcher(view: RunView) -> Open:
     return Open("matcher.screen:MatcherScreen", view)
+
+
+def search() -> Open:
+    return Open("search.screen:SearchScreen")
+
+
+def gaps(chosen: Collection[RunLocation] | None = None) -> Open:
+    """The world gaps of the chosen runs, or of all."""
+    return Open("matcher.gaps_screen:GapsScreen", chosen)
 
 
 def ort() -> Open:

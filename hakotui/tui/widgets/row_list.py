@@ -9,7 +9,7 @@ from textual import events
 from textual.binding import Binding
 from textual.message import Message
 
-from hakotui.tui.widgets.styled_text import Span, Text, fit, wrap
+from hakotui.tui.widgets.styled_text import Span, Text, end_of, fit, wrap
 from hakotui.tui.widgets.styled_view import Line, StyledView
 
 Item = TypeVar("Item")
@@ -22,6 +22,7 @@ class Column:
     right: bool = False
     needs: int = 0  # hidden in a list narrower than this
     until: int = 10_000  # hidden in a list this wide or wider
+    keeps_end: bool = False  # a text that is too long loses its start
 
 
 class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False):
@@ -182,5 +183,7 @@ class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False)
         share = max(spare // max(sum(not column.width for column, _ in shown), 1), 4)
         spans: list[Span] = []
         for column, cell in shown:
-            spans += [*fit(cell, column.width or share, right=column.right), (" ", "")]
+            room = column.width or share
+            kept = end_of(cell, room) if column.keeps_end else cell
+            spans += [*fit(kept, room, right=column.right), (" ", "")]
         return spans

@@ -86,6 +86,18 @@ def fit(text: Text, width: int, *, right: bool = False) -> list[Span]:
     return kept
 
 
+def end_of(text: Text, width: int) -> list[Span]:
+    """At most `width` cells: the last span loses its start, and the marks before it stay."""
+    *marks, (last, tone) = spans_of(text) or [("", "")]
+    room, last = width - width_of(marks), one_line(last)
+    if cell_len(last) > room:
+        last = last[-room:]
+        while last and cell_len(last) >= room:
+            last = last[1:]
+        last = f"…{last}"
+    return [*marks, (last, tone)]
+
+
 def wrap(paragraph: Paragraph, width: int) -> list[list[Span]]:
     """Wrap by cell width. Japanese breaks anywhere but before a stop or after an opener."""
     if isinstance(paragraph, Hanging):

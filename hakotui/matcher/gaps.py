@@ -1,0 +1,134 @@
+"""Blocked targets grouped by the noun they denote: what to add to the scenarios."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from hakotui.matcher.reaches import Kind, Reach
+from hakotui.matcher.terms import TermTable, term_of
+from hakotui.metrics.assessment import Assessment
+from hakotui.runs.cards import MISSING_OBJECT
+from hakotui.runs.location import RunLocation
+from hakotui.runs.run import Row
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A noun and why it was blocked. It is never an object: nothing is matched against it."""
+
+    name: str
+    kind: Kind
+    reaches: Sequence[Reach]  # one for each turn
+    distinct_count: int  # a turn that another run or condition repeats counts once
+    mended: int  # gated MISSING_OBJECT turns that nothing else blocked
+    maybe_mended: int  # the same, of retried turns that kept no reason
+    shared_with: tuple[str, ...]  # what else blocked some of its turns
+
+    @property
+    def count(self) -> int:
+        return len(self.reaches)
+
+    @property
+    def object(self) -> str | None:
+        return self.reaches[0].object
+
+    @property
+    def is_inferred(self) -> bool:
+        return all(reach.sample.inferred for reach in self.reaches)
+
+    @property
+    def borrowed_from(self) -> list[str]:
+        worlds = (reach.sample.world for reach in self.reaches)
+        return sorted({world.borrowed_from for world in worlds if world and world.borrowed_from})
+
+    def by_scenario(self) -> dict[str | None, list[Reach]]:
+        """The most first."""
+        groups: defaultdict[str | None, list[Reach]] = defaultdict(list)
+        for reach in self.reaches:
+            groups[reach.sample.row.session.scenario if reach.sample.row else None].append(reach)
+        return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
+
+    def examples(self, most: int) -> list[Reach]:
+        """Differently worded targets first."""
+        first = {reach.sample.query: reach for reach in reversed(self.reaches)}
+        return sorted(self.reaches, key=lambda reach: first[reach.sample.query] is not reach)[:most]
+
+
+@dataclass(frozen=True)
+class GapReport:
+    gaps: list[Gap]  # the most frequent first
+    others: list[Gap]  # targets that no edit of a scenario would mend
+    runs: int
+    turns: int  # gated, in the runs that logged `missing_object_rate`
+    missing: int  # its numerator
+    without_target: int  # turns that are or may be MISSING_OBJECT, but kept no target
+
+    def rate(self, turns: int) -> float | None:
+        return turns / self.turns if self.turns else None
+
+
+def find_gaps(
+    reaches: Sequence[Reach], runs: Sequence[Assessment], without_target: int
+) -> GapReport:
+    figures = {each.run.location: each.scopes.gated["missing_object_rate"] for each in runs}
+    gated = {
+        each.run.location: each.scopes.gated_conditions
+        for each in runs
+        if figures[each.run.location].denominator
+    }
+    groups = _grouped(reaches)
+    blockers: defaultdict[Row, list[Reach]] = defaultdict(list)
+    for group in groups:
+        for row, reach in group.items():
+            blockers[row].append(reach)
+    found = [_gap(group, blockers, gated) for group in groups]
+    found.sort(key=lambda gap: (-gap.count, gap.is_inferred, -gap.mended, gap.name))
+    return GapReport(
+        [gap for gap in found if gap.kind.is_gap],
+        [gap for gap in found if not gap.kind.is_gap],
+        len(runs),
+        sum(figure.denominator or 0 for figure in figures.values()),
+        sum(figure.numerator or 0 for figure in figures.values()),
+        without_target,
+    )
+
+
+def _grouped(reaches: Iterable[Reach]) -> list[dict[Row, Reach]]:
+    """By kind and noun, however the noun is spelled."""
+    spellings, first_spelling = TermTable[str](), dict[str, str]()
+    groups: defaultdict[Hashable, dict[Row, Reach]] = defaultdict(dict)
+    for reach in reaches:
+        if reach.name not in first_spelling:
+            term = term_of(reach.name)
+            first_spelling[reach.name] = next(iter(spellings.find(term)[1]), reach.name)
+            spellings.add(term, first_spelling[reach.name])
+        meant = reach.object if reach.kind is Kind.ALIAS else None
+        if row := reach.sample.row:
+            groups[reach.kind, first_spelling[reach.name], meant].setdefault(row, reach)
+    return list(groups.values())
+
+
+def _gap(
+    group: dict[Row, Reach],
+    blockers: Mapping[Row, Sequence[Reach]],
+    gated: dict[RunLocation, list[str | None]],
+) -> Gap:
+    reaches = list(group.values())
+    freed = [
+        row.outcome
+        for row, reach in group.items()
+        if len(blockers[row]) == 1
+        and reach.kind.is_gap
+        and reach.sample.location
+        and row.session.condition in gated.get(reach.sample.location, ())
+    ]
+    others = (each.name for row in group for each in blockers[row] if each is not group[row])
+    return Gap(
+        Counter(reach.name for reach in reaches).most_common(1)[0][0],
+        reaches[0].kind,
+        reaches,
+        len({(row.session.scenario, row.number, row.preview_hash or row) for row in group}),
+        sum(MISSING_OBJECT in outcome.block_codes for outcome in freed),
+        sum(bool(outcome.retried) and not outcome.block_codes for outcome in freed),
+        tuple(dict.fromkeys(others)),
+    )
