@@ -1,0 +1,105 @@
+"""`hakotui history`."""
+
+import sys
+from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
+
+import click
+
+from hakotui.cli import common
+from hakotui.config.loading import load_settings
+from hakotui.metrics.assessment import assess
+from hakotui.metrics.history.entry import Mark
+from hakotui.metrics.history.groups import GROUPINGS, pools_of, worst_first
+from hakotui.metrics.history.timeline import History, Point, leading_metric
+from hakotui.metrics.metric_table import METRICS
+from hakotui.metrics.repeats import mark_repeats
+from hakotui.report import history_data, history_text
+
+_USUAL_METRICS = ("give_up_rate", "impossible_action_rate")
+
+
+def _known_metrics(_: click.Context, __: click.Parameter, names: Sequence[str]) -> list[str]:
+    for name in names:
+        if name not in METRICS:
+            close = get_close_matches(name, METRICS, n=1)
+            mend = f"did you mean {close[0]}?" if close else f"use one of {', '.join(METRICS)}."
+            raise click.BadParameter(f"{name} is not a metric; {mend}")
+    return list(dict.fromkeys(names))
+
+
+@click.command("history")
+@click.argument("paths", nargs=-1, required=True, type=common.PATH)
+@click.option(
+    "--by", "grouping", type=click.Choice(list(GROUPINGS)), help="Pool the runs' sessions."
+)
+@click.option(
+    "--metric",
+    "metrics",
+    multiple=True,
+    metavar="NAME",
+    callback=_known_metrics,
+    help="Only this metric; may be repeated. Groups are ranked by the first.",
+)
+@click.option(
+    "--hide",
+    "hidden",
+    multiple=True,
+    type=click.Choice([mark.value for mark in Mark]),
+    help="Leave such runs out; may be repeated.",
+)
+@common.json_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print a row per run or group, and metric.")
+@common.scenarios_option
+def command(
+    paths: Sequence[Path],
+    grouping: str | None,
+    metrics: list[str],
+    hidden: Sequence[str],
+    as_json: bool,
+    as_csv: bool,
+    scenarios: Path | None,
+) -> None:
+    """Show figures across runs, and where they moved."""
+    if as_json and as_csv:
+        raise click.UsageError("--json and --csv cannot be given together.")
+    points = _read_history(paths, scenarios).shown([Mark(name) for name in hidden])
+    pools = pools_of((point.entry for point in points), grouping) if grouping else []
+    in_data = metrics or list(METRICS)
+    in_table = metrics or _table_metrics(points, grouped=bool(grouping))
+    if as_json:
+        document = history_data.history_json(points, in_data)
+        if grouping:
+            groups = history_data.groups_json(worst_first(pools, in_table[0]), in_data)
+            document |= {"by": grouping, "ranked_by": in_table[0], "groups": groups}
+        common.print_json(document)
+    elif as_csv and grouping:
+        sys.stdout.buffer.write(history_data.groups_csv(grouping, pools, in_data))
+    elif as_csv:
+        sys.stdout.buffer.write(history_data.history_csv(points, in_data))
+    elif grouping:
+        print(history_text.groups_text(grouping, pools, in_table))
+    else:
+        print(history_text.history_text(points, in_table, any_change=not metrics))
+
+
+def _table_metrics(points: Sequence[Point], *, grouped: bool) -> list[str]:
+    """Groups are ranked by give-ups wherever a run logged them, since the release rests on those."""
+    if grouped:
+        logged = (n for n in _USUAL_METRICS if any(p.entry.figure(n).denominator for p in points))
+        return list(dict.fromkeys([*logged, *_USUAL_METRICS]))
+    return list(dict.fromkeys([*_USUAL_METRICS, leading_metric(points)]))
+
+
+def _read_history(paths: Sequence[Path], scenarios: Path | None) -> History:
+    settings = load_settings()
+    runs = list(common.read_runs(paths, settings, scenarios))
+    causes = [cause for run in runs if (cause := common.unreadable_cause(run))]
+    if len(causes) == len(runs):
+        raise causes[0]
+    assessments = mark_repeats([assess(run, settings) for run in runs])
+    for each in assessments:
+        if codes := [finding.code for finding in each.findings if finding.incomplete]:
+            common.warn(f"{each.run.name}: incomplete ({', '.join(codes)}); hakotui gate says more")
+    return History(assessments)
