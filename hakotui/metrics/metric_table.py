@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from hakotui.metrics.figure import Cause
-from hakotui.metrics.kinds.column import OfColumn
+from hakotui.metrics.kinds.column import OfColumn, TotalOfColumn
 from hakotui.metrics.kinds.counted import Counted, Denominator
 from hakotui.metrics.kinds.events import OfCrashes, OfMoves
 from hakotui.metrics.kinds.metric import Group, Metric
@@ -146,6 +146,18 @@ _ENTRIES: tuple[Metric, ...] = (
             "Turns that tried a move which the GM refused.", lambda turn: turn.move_blocked),
     Counted("abandoned_move_count", "Abandoned moves", Group.MOVES, "count",
             "Thoughts that give a move up, by the word list.", lambda turn: turn.move_given_up),
+
+    OfColumn("prompt_tokens_avg", "Prompt tokens", Group.LLM, "number",
+             "The mean per turn, retries included.", "prompt_tokens"),
+    OfColumn("reply_tokens_avg", "Reply tokens", Group.LLM, "number",
+             "The mean per turn, retries included.", "reply_tokens"),
+    OfColumn("tokens_per_second_p50", "Tokens a second", Group.LLM, "number",
+             "The median speed at which a turn's replies were written.", "tokens_per_second", 0.5,
+             higher_is_better=True),
+    TotalOfColumn("llm_cut_count", "Replies cut", Group.LLM, "count",
+                  "LLM replies that stopped at the token limit.", "cut_replies"),
+    TotalOfColumn("llm_failed_count", "Failed LLM calls", Group.LLM, "count",
+                  "LLM calls that got an error or no reply.", "failed_llm_calls"),
 
     *_latency("total", "Latency", "the whole time"),
     *_latency("llm", "LLM latency", "the LLM's time"),

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import astuple
+
 from hakotui.metrics.navigation import MoveResult
 from hakotui.metrics.sorted_numbers import SortedNumbers
 from hakotui.runs.columns import COLUMNS, column
@@ -47,9 +49,11 @@ class Tally:
 
     def add(self, rows: Sequence[Row]) -> None:
         self.outcomes.update([row.outcome for row in rows])
-        for name, number_of in NUMBER_OF.items():
-            new = [value for value in map(number_of, rows) if value is not None]
-            self._columns[name] = self.column(name).extended(new)
+        by_column = zip(*[astuple(row.numbers) for row in rows], strict=True)
+        for name, values in zip(COLUMNS, by_column, strict=False):  # none without rows
+            if values[0] is not None or values.count(None) < len(values):
+                new = [value for value in values if value is not None]
+                self._columns[name] = self.column(name).extended(new)
 
     def consolidate(self) -> None:
         """Merge each column's parts now, so that every later copy need not."""

@@ -10,13 +10,14 @@ from hakotui.files.jsontext import parse_json
 from hakotui.files.values import as_mapping
 
 FILE_NAME = "recording.jsonl"
-FORMAT = 1
+FORMAT = 2
 STEP_PATH = "/v1/gm/step"
+_LLM_PATHS = ("/api/generate", "/api/chat", "/chat/completions")
 _SESSION_PATH = "/v1/gm/session/"
 
 Mode = Literal["wrap", "listen", "writer"]
 Cause = Literal["unreachable", "dropped", "client_left"]
-Route = Literal["step", "reset", "version"]
+Route = Literal["step", "reset", "version", "llm"]
 
 
 @lru_cache(maxsize=256)
@@ -24,9 +25,12 @@ def route_of(method: str, path: str) -> Route | None:
     """What a request asks for; `None` for one that tells nothing about a run."""
     if method == "POST" and path.rstrip("/").endswith(STEP_PATH):
         return "step"
+    if method == "POST" and path.rstrip("/").endswith(_LLM_PATHS):
+        return "llm"
     if method == "DELETE" and _SESSION_PATH in path:
         return "reset"
-    return "version" if method == "GET" and path.endswith("/version") else None
+    is_gm_version = path.endswith("/version") and not path.endswith("/api/version")  # Ollama's
+    return "version" if method == "GET" and is_gm_version else None
 
 
 def is_warm_up(session_id: str) -> bool:
@@ -81,6 +85,8 @@ class Log(Event, tag="log"):
 
 class Gap(Event, tag="gap"):
     lost: int  # lines that could not be written
+    id: int | None = None  # the request whose answer it stands for
+    reason: str | None = None  # if that was a limit of the recorder's
 
 
 class End(Event, tag="end"):

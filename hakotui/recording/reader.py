@@ -15,11 +15,13 @@ from hakotui.recording import events
 from hakotui.recording.bodies import Reply, Step, unchecked_reply, unchecked_step
 from hakotui.recording.ending import Ending, ending_of
 from hakotui.recording.liveness import is_released
+from hakotui.recording.llm.calls import LlmCalls
+from hakotui.recording.llm_bodies import add_answer, call_asking
+from hakotui.runner import experiment_of
 from hakotui.recording.runner_log import RunnerLog
 from hakotui.recording.traffic import Traffic
 from hakotui.recording.wire import Place, WireTurn
 
-ReadBytes = Callable[[int, int], bytes]  # takes an offset and a length
 
 
 class _StepLine(events.Event, tag="request"):
@@ -43,11 +45,14 @@ class RecordingReader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.traffic, self.runner = Traffic(), RunnerLog()
+        self.llm = LlmCalls(self.runner, self.traffic.settled)
+        self.llm.gm_off.experiment = experiment_of(path.parent.name) or "run"
         self.start: events.Start | None = None
         self.end: events.End | None = None
         self.gm_version: dict[str, Any] = {}
         self.first_worlds: dict[str, Any] = {}  # by session id; of each scenario's first seed
         self.lost_lines = 0  # that the recorder could not write
+        self.loss_reason: str | None = None  # if that was a limit of its own
         self.is_orphaned = False  # its recorder died without writing an end
         self._stems_with_world: set[str] = set()  # session ids without their seed
         self._version_request: int | None = None
@@ -88,7 +93,10 @@ class RecordingReader:
     def _take_step(self, id: int, at: float, step: Step, place: Place) -> WireTurn:
         if step.turn_number == 0 and not events.is_warm_up(step.session_id):
             self._keep_world(step)
-        return self.traffic.request(id, at, step.session_id, step, place)
+        turn = self.traffic.request(id, at, step.session_id, step, place)
+        if self.llm.count:
+            self.llm.step(turn)
+        return turn
 
     def _keep_world(self, step: Step) -> None:
         stem = step.session_id.rpartition("_")[0] or step.session_id
@@ -103,51 +111,37 @@ class RecordingReader:
             case events.Request(route="step"):
                 turn = self._take_step(event.id, event.at, unchecked_step(event.body), place)
                 turn.is_well_typed = False
+            case events.Request(route="llm"):
+                self.llm.request(event.id, event.at, event.body, place)
+            case events.Response() | events.Failure() if self.llm.awaits(event.id):
+                self.llm.answer(event, place)
             case events.Request(route="version"):
                 self._version_request = event.id
             case events.Request(session_id=str(session_id)):
                 self.traffic.request(event.id, event.at, session_id, None, place)
+                self.llm.reset(session_id)
             case events.Response() if event.id == self._version_request:
                 self.gm_version = as_mapping(event.body) if event.status == 200 else {}
             case events.Response() | events.Failure():
                 self.traffic.answer(event, place)
             case events.Log():
-                self.runner.read(event.line, event.at)
+                if started := self.runner.read(event.line, event.at):
+                    self.llm.gm_off.namer.announce(started)
+                    self.llm.gm_off.name_waiting(started.seed)
             case events.Gap():
                 self.lost_lines += max(event.lost, 1)
+                self.loss_reason = self.loss_reason or event.reason
+                if event.id is not None:
+                    self.traffic.lose_answer(event.id, event.reason or "it could not be written")
             case events.Start() if event.format > events.FORMAT:
                 problem = f"has format {event.format}, which needs a newer hakotui; upgrade"
                 raise InputError(problem, self.path)
             case events.Start():
                 self.start = event
+                if experiment := event.settings.get("experiment_id"):
+                    self.llm.gm_off.experiment = experiment
             case events.End():
                 self.end = event
                 timed_out = self.runner.timed_out_at is not None and not self.runner.completed
                 self.traffic.end(runner_timed_out=timed_out)
-
-
-def forget_bodies(turn: WireTurn) -> None:
-    """A run keeps every turn, so it keeps only their places."""
-    for attempt in turn.attempts:
-        attempt.step = attempt.reply = None
-
-
-def with_bodies(turn: WireTurn, read: ReadBytes) -> WireTurn:
-    """A copy of a turn with its bodies read again. Raises `ValueError` if the file has changed."""
-    attempts = [replace(attempt) for attempt in turn.attempts]
-    for attempt in attempts:
-        if not turn.is_reset:
-            attempt.step = unchecked_step(_document(attempt.request_place, read).get("body"))
-        if attempt.has_reply and attempt.answer_place:
-            attempt.reply = unchecked_reply(_document(attempt.answer_place, read).get("body"))
-    return replace(turn, attempts=attempts, is_well_typed=False)
-
-
-def lines_of(turn: WireTurn, read: ReadBytes) -> list[dict[str, Any]]:
-    """A turn's events as they were recorded."""
-    pairs = [(attempt.request_place, attempt.answer_place) for attempt in turn.attempts]
-    return [_document(place, read) for pair in pairs for place in pair if place]
-
-
-def _document(place: Place, read: ReadBytes) -> dict[str, Any]:
-    return as_mapping(parse_json(read(*place)))
+                self.llm.end(is_clean=self.ending is None)

@@ -3,15 +3,17 @@
 from typing import Any, Protocol
 
 from hakotui.recording.bodies import Parsed, Reply
+from hakotui.recording.llm.numbers import add_llm_numbers
 from hakotui.recording.wire import WireAttempt, WireTurn
 from hakotui.runner import GIVE_UP_MARK, RETRY_BUDGET
 from hakotui.runner.turn_record import NO_BREAK, TurnRecord
 
+_MOVE_DENIALS = ("OUT_OF_SCOPE", "INVALID_STATE")
 _SPOKEN_INTENTS = ("SAY", "ASK", "ANSWER")
 
 
 class SpeechRules(Protocol):
-    def apologises(self, speech: str | None) -> bool: ...
+    def breaks_silence(self, speech: str | None) -> bool: ...
 
     def misaddresses(self, speaker: str | None, text: str | None) -> bool: ...
 
@@ -31,6 +33,9 @@ def rebuild(record: TurnRecord, turn: WireTurn, rules: SpeechRules) -> None:
 
     A turn with no last reply gets no outcome.
     """
+    if turn.gm_off_session:
+        _rebuild_without_gm(record, turn, rules)
+        return
     first, last, retries = turn.attempts[0], turn.attempts[-1], len(turn.attempts) - 1
     record.session_id = turn.session_id
     if last.step:
@@ -42,19 +47,22 @@ def rebuild(record: TurnRecord, turn: WireTurn, rules: SpeechRules) -> None:
     record.parsed_speech = record.final_speech = speech
     record.action_intents = record.final_action_intents = intents
     record.raw_action_intents = first_intents
-    record.guidance_cards = first.reply.guidance_cards if first.reply else []
+    record.guidance_cards = first.reply.guidance_cards if first.reply and first.reply.suggest_retry else []
     record.retry_steps, record.total_generation_calls = retries, retries + 1
     record.preflight_retry_executed = retries > 0
     _add_latencies(record, turn.attempts)
+    if last.call:
+        add_llm_numbers(record, turn.attempts)
     if not (first.reply and last.reply):
         return
     _copy_outcome(record, last.reply)
     record.preflight_retry_suggested = record.preflight_triggered = bool(first.reply.suggest_retry)
     record.give_up = gives_up(last.reply, retries)
     has_changed = retries > 0 and not record.give_up and set(first_intents) != set(intents)
-    record.silent_correction = has_changed and not rules.apologises(speech)
+    parsed_speech = last.reply.parsed.speech if last.reply.parsed else None
+    record.silent_correction = has_changed and not rules.breaks_silence(parsed_speech)
     record.addressing_violation_raw = rules.misaddresses(turn.speaker, record.raw_output)
-    record.addressing_violation_final = rules.misaddresses(turn.speaker, speech)
+    record.addressing_violation_final = rules.misaddresses(turn.speaker, parsed_speech or record.raw_output)
     record.move_validity = _move_validity(last.reply) if "MOVE" in intents else "no move"
 
 
@@ -73,7 +81,24 @@ def attempt_fields(attempt: WireAttempt) -> dict[str, Any]:
         "guidance_cards": reply.guidance_cards,
         "fact_cards": reply.fact_cards,
         "denied_reason": reply.denied_reason if isinstance(reply.denied_reason, str) else None,
+        "llm": attempt.call.call if attempt.call else None,
     }
+
+
+def _rebuild_without_gm(record: TurnRecord, turn: WireTurn, rules: SpeechRules) -> None:
+    """The runner neither parses nor retries such a turn: its speech is the whole reply."""
+    (attempt,) = turn.attempts
+    assert turn.gm_off_session and attempt.call
+    output = attempt.call.output
+    record.session_id, record.speaker = turn.session_id, turn.speaker
+    record.condition, record.scenario, record.seed = turn.gm_off_session
+    record.raw_output = record.raw_speech = record.parsed_speech = record.final_speech = output
+    record.allowed, record.stall_score, record.world_delta = True, 0.0, []
+    record.retry_steps, record.total_generation_calls, record.give_up = 0, 1, False
+    record.addressing_violation_raw = rules.misaddresses(turn.speaker, output)
+    record.addressing_violation_final = record.addressing_violation_raw
+    add_llm_numbers(record, turn.attempts)
+    record.latency_ms = record.llm_latency_ms
 
 
 def _copy_outcome(record: TurnRecord, reply: Reply) -> None:
@@ -95,7 +120,9 @@ def _copy_outcome(record: TurnRecord, reply: Reply) -> None:
 
 
 def _move_validity(reply: Reply) -> str:
-    return "valid" if reply.allowed else "invalid"
+    if reply.allowed:
+        return "valid"
+    return "invalid" if reply.denied_reason in _MOVE_DENIALS else "denied for another reason"
 
 
 def _add_latencies(record: TurnRecord, attempts: list[WireAttempt]) -> None:

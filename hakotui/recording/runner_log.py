@@ -3,16 +3,24 @@
 import re
 from collections import deque
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from hakotui.runner import GM_OFF_CONDITIONS
 
 _CONFIG = re.compile(r"(\w+)=(\[[^\]]*\]|[^,]*)")
 _SESSION_START = re.compile(r"\bRun (\d{1,9})/(\d{1,9}): condition=(\w+)")
+_SESSION_NAME = re.compile(r"condition=(\w+), scenario=(.{1,200}?), seed=(-?\d{1,18})")
 _EARLY_STOP = re.compile(r"Early stop: .* at turn (\d{1,9})")
 _MODEL = re.compile(r"LLM generator healthy: (\S+)")
 _READY = re.compile(r"Profile: \w+, Conditions: ")
 _TIMEOUT = re.compile(r"(?:Read|Connect|Write)Timeout\b|TimeoutError|socket\.timeout")
 _TAIL_LINES = 30
+
+
+class StartedSession(NamedTuple):
+    condition: str
+    scenario: str | None
+    seed: int
 
 
 @dataclass(frozen=True)
@@ -35,10 +43,12 @@ class RunnerLog:
     tail: deque[str] = field(default_factory=lambda: deque(maxlen=_TAIL_LINES))
     timed_out_at: float | None = None
     completed: bool = False
+    _seeds: set[int] = field(default_factory=set)
     _first_start: float | None = None
     _turns_cut: int = 0  # by sessions that ended early
 
-    def read(self, line: str, at: float) -> None:
+    def read(self, line: str, at: float) -> StartedSession | None:
+        """Take a line. Returns the session that it starts, if any."""
         self.tail.append(line)
         if config := line.partition("Experiment config:")[2]:
             values = {key: value.strip() for key, value in _CONFIG.findall(config)}
@@ -46,6 +56,9 @@ class RunnerLog:
             self.settings = self.settings | values
         elif start := _SESSION_START.search(line):
             self._start_session(int(start[1]), int(start[2]), start[3], at)
+            if named := _SESSION_NAME.search(line):
+                self._seeds.add(int(named[3]))
+                return StartedSession(named[1], named[2], int(named[3]))
         elif stop := _EARLY_STOP.search(line):
             self._turns_cut += max(self._number("max_turns") - int(stop[1]) - 1, 0)
         elif model := _MODEL.search(line):
@@ -56,6 +69,20 @@ class RunnerLog:
             self.completed = True
         elif _TIMEOUT.search(line):
             self.timed_out_at = at
+        return None
+
+    @property
+    def is_heard(self) -> bool:
+        """Whether the runner's lines reach the recorder."""
+        return bool(self.conditions or self.progress)
+
+    @property
+    def max_turns(self) -> int:
+        """Of one session; 0 if unknown."""
+        return self._number("max_turns")
+
+    def has_started(self, seed: int) -> bool:
+        return seed in self._seeds
 
     @property
     def most_gated_turns(self) -> int | None:

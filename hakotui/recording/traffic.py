@@ -7,7 +7,7 @@ from hakotui.files.values import as_integer, as_mapping
 from hakotui.recording.bodies import Reply, Step, unchecked_reply
 from hakotui.recording.events import Failure, Response, is_warm_up
 from hakotui.recording.rebuild import goes_on
-from hakotui.recording.wire import Place, WireAttempt, WireTurn
+from hakotui.recording.wire import Place, WireAttempt, WireTurn, milliseconds
 
 _FAULTS = ("crash", "schema")
 _RUNNER_TIMEOUT_SECONDS = 29  # its limit is 30, counted from before we see the request
@@ -58,7 +58,7 @@ class Traffic:
             session = self._sessions[session_id] = _SessionState(session_id)
         number = _turn_number(step.turn_number) if step else 0
         since = session.answered_at
-        attempt = WireAttempt(place, at, None if since is None else _ms(at - since), step)
+        attempt = WireAttempt(place, at, None if since is None else milliseconds(at - since), step)
         turn, session.retrying = session.retrying, None
         if turn and step and turn.number == number:
             turn.attempts.append(attempt)
@@ -112,11 +112,16 @@ class Traffic:
         else:
             turn.state, turn.problem = "schema", "the reply is not JSON with `allowed`"
 
+    def lose_answer(self, id: int, reason: str) -> None:
+        """The GM answered, but the recorder could not keep what it said."""
+        if turn := self._awaited.pop(id, None):
+            turn.state, turn.problem = "abandoned", f"the reply was not recorded: {reason}"
+
     def _answered(self, id: int, at: float, place: Place) -> WireTurn | None:
         turn = self._awaited.pop(id, None)
         if turn:
             attempt = turn.attempts[-1]
-            attempt.answer_place, attempt.gm_ms = place, _ms(at - attempt.sent_at)
+            attempt.answer_place, attempt.gm_ms = place, milliseconds(at - attempt.sent_at)
             self._unsettled[turn].answered_at = at
         return turn
 
@@ -159,11 +164,6 @@ def _turn_number(value: Any) -> int:
         return min(max(as_integer(value) or 0, 0), 10**9)
     except ValueError:
         return 0  # the GM refuses such a request, or rebuilding the turn reports it
-
-
-def _ms(seconds: float) -> float:
-    """Clocks can be set, and a file can hold any number."""
-    return seconds * 1000 if 0 <= seconds <= 1e9 else 0.0
 
 
 def _excerpt(body: Any) -> str:

@@ -5,13 +5,31 @@ from typing import Literal
 from msgspec import Struct
 
 from hakotui.recording.bodies import Reply, Step
+from hakotui.recording.llm_bodies import LlmCall
+from hakotui.recording.runner_log import StartedSession
+from hakotui.runner import LLM_ERROR_OUTPUT
 
 Place = tuple[int, int]  # the offset and length of a line
 Unsettled = Literal["pending", "crash", "schema", "abandoned"]
 
 
+class WireCall(Struct, eq=False, gc=False):
+    """One request to the LLM. Its texts are let go once its turn is counted."""
+
+    request_place: Place
+    sent_at: float
+    call: LlmCall
+    answer_place: Place | None = None
+    is_claimed: bool = False  # by an attempt
+
+    @property
+    def output(self) -> str:
+        """What the runner makes of the answer."""
+        return LLM_ERROR_OUTPUT if self.call.failure else self.call.reply
+
+
 class WireAttempt(Struct, gc=False):
-    """One request to the GM. Its bodies are let go once the turn is counted."""
+    """One request to the GM or, without a GM, to the LLM. Its bodies are let go once the turn is counted."""
 
     request_place: Place
     sent_at: float
@@ -21,6 +39,7 @@ class WireAttempt(Struct, gc=False):
     gm_ms: float | None = None
     reply: Reply | None = None
     has_reply: bool = False
+    call: WireCall | None = None
 
 
 class WireTurn(Struct, eq=False, gc=False):
@@ -35,3 +54,9 @@ class WireTurn(Struct, eq=False, gc=False):
     state: Unsettled | None = "pending"
     problem: str | None = None
     left_after: float | None = None  # seconds that the runner waited before it hung up
+    gm_off_session: StartedSession | None = None
+
+
+def milliseconds(seconds: float) -> float:
+    """0 for a span that cannot be: clocks can be set, and a file can hold any number."""
+    return seconds * 1000 if 0 <= seconds <= 1e9 else 0.0

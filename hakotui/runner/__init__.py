@@ -7,7 +7,12 @@ from typing import NamedTuple
 
 RUN_PREFIX = "gm_2x2_"
 RETRY_BUDGET = 2
-GM_OFF_CONDITIONS = frozenset("AB")
+RETRY_SEED_STEP = 1000  # each retry adds this to the session's seed
+WARM_UP_SEED = 999
+A_OR_B = "A/B"  # the condition of a recorded session that is known only to have had no GM
+GM_OFF_CONDITIONS = frozenset({"A", "B", A_OR_B})
+LLM_ERROR_OUTPUT = "Thought: (エラー)\nOutput: すみません、ちょっと考え中です..."
+APOLOGY_WORDS = ("すみません", "すいません", "ごめん", "ごめんなさい", "間違え", "失礼", "申し訳")
 GIVE_UP_MARK = "[GIVE_UP]"
 
 _RUN_NAME = re.compile(rf"(?:{RUN_PREFIX})?(.*)_(\d{{8}}_\d{{6}})", re.DOTALL)

@@ -77,3 +77,10 @@ class TurnRecord(Struct, kw_only=True, gc=False):
     suggest_retry: bool | None = None  # still, after the last attempt
     preflight_retry_suggested: bool | None = None
     preflight_retry_executed: bool | None = None
+    done_reason: Name | None = None  # of the last LLM call: `length` if cut at the token limit
+    # Over the turn's LLM calls.
+    prompt_tokens: Count | None = None
+    reply_tokens: Count | None = None
+    tokens_per_second: Amount | None = None
+    cut_replies: Count | None = None
+    failed_llm_calls: Count | None = None

@@ -12,12 +12,20 @@ class Numbers(Struct, frozen=True, gc=False):
     total_latency_ms: float | None = None
     llm_latency_ms: float | None = None
     gm_latency_ms: float | None = None
+    prompt_tokens: int | None = None
+    reply_tokens: int | None = None
+    tokens_per_second: float | None = None
+    cut_replies: int | None = None
+    failed_llm_calls: int | None = None
     # The rest are worked out by the run's builder.
     moves: int | None = None
 
 
 COLUMNS = Numbers.__struct_fields__
-LOGGED_AS = ("latency_ms", "llm_latency_ms", "gm_latency_ms")  # the first columns' `Turn` fields
+LOGGED_AS = (  # the first columns' `Turn` fields
+    *("latency_ms", "llm_latency_ms", "gm_latency_ms", "prompt_tokens", "reply_tokens"),
+    *("tokens_per_second", "cut_replies", "failed_llm_calls"),
+)
 
 
 def column(name: str) -> "attrgetter[Any]":

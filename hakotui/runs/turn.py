@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from hakotui.recording.llm_bodies import LlmCall
 from hakotui.runner.turn_record import TurnRecord
 
 PREVIEW_LENGTH = 50  # the CSV cuts each text here
@@ -20,6 +21,7 @@ class Attempt:
     fact_cards: list[str] = field(default_factory=list)
     denied_reason: str | None = None
     blocked_target: str | None = None
+    llm: LlmCall | None = None  # the call that wrote it, if that was recorded
 
 
 class Turn(TurnRecord, kw_only=True, gc=False):

@@ -102,13 +102,14 @@ def _recording_gap(subject: Subject) -> Finding:
         lost += max(written - held, 0)
     return Finding(
         lost,
-        "Lines are missing from the recording, most often for a full disk, so no gate can pass.",
+        "Lines are missing from the recording, so no gate can pass. That is no fault of the GM's.",
+        details=(run.status.loss_reason or "the usual cause is a full disk",),
         incomplete=True,
         withholds=f"The recording has a gap: {lost:,} line(s) are missing.",
         mend=(
             f"The runner's own files are there: move {FILE_NAME} away to judge by them."
             if run.has_final_file
-            else "Free some disk space, and run the experiment again."
+            else "Remove the cause, and run the experiment again."
         ),
     )
 

@@ -1,4 +1,4 @@
-"""A percentile or the mean of a per-turn number."""
+"""A percentile, the mean or the total of a per-turn number."""
 
 from dataclasses import KW_ONLY, dataclass
 
@@ -34,3 +34,19 @@ class OfColumn(Metric):
         value_of = column(self.column)
         measured = (row for row in scope.rows_where(lambda _: True) if value_of(row) is not None)
         return sorted(measured, key=value_of, reverse=not self.higher_is_better)
+
+
+@dataclass(frozen=True)
+class TotalOfColumn(Metric):
+    column: str
+
+    def figure(self, scope: Scope) -> Figure:
+        values = scope.tally.column(self.column)
+        if not values:
+            return Figure.unknown(self.unit, Cause.NOT_LOGGED)
+        total, unlogged = round(values.mean() * len(values)), scope.tally.turns - len(values)
+        note = f"leaves out {unlogged} turn(s) that did not log it" if unlogged else None
+        return Figure(self.unit, total, note=note, unlogged=unlogged)
+
+    def rows(self, scope: Scope) -> list[Row]:
+        return list(filter(column(self.column), scope.rows_where(lambda _: True)))

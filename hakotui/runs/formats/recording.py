@@ -8,14 +8,15 @@ from typing import Any
 from msgspec.structs import asdict
 
 from hakotui.recording import events
-from hakotui.recording.reader import RecordingReader, forget_bodies, lines_of, with_bodies
+from hakotui.recording.reader import RecordingReader
+from hakotui.recording.rereading import forget_bodies, lines_of, with_bodies
 from hakotui.recording.rebuild import attempt_fields, rebuild
 from hakotui.recording.wire import WireTurn
 from hakotui.runs.decoder import normalise, turn_from
 from hakotui.runs.formats.json_lines import GrowingFile
 from hakotui.runs.info import RunInfo, flat_settings, is_dirty
 from hakotui.runs.outcome import Classifier
-from hakotui.runs.status import Fault, RunStatus
+from hakotui.runs.status import Attribution, Fault, RunStatus
 from hakotui.runs.turn import Attempt, Turn
 from hakotui.runs.turn_source import Batch, Facts
 
@@ -53,7 +54,7 @@ class Recording(GrowingFile[WireTurn]):
         turn = Turn(turn_number=wire.number)
         rebuild(turn, wire, self.classifier)
         if wire.is_well_typed:
-            return normalise(turn, _FORMAT_FIELDS)
+            return normalise(turn, () if wire.gm_off_session else _FORMAT_FIELDS)
         return turn_from({name: value for name, value in asdict(turn).items() if value is not None})
 
     def has_changed_unseen(self) -> bool:
@@ -82,14 +83,14 @@ class Recording(GrowingFile[WireTurn]):
         started = reader.start.settings if reader.start else {}
         settings = started | reader.runner.settings | flat_settings(reader.gm_version, "gm.")
         return RunInfo(
-            model=settings.get("model"),
+            model=settings.get("model") or reader.llm.model,
             settings=settings,
             requested_conditions=reader.runner.conditions,
             gm_dirty=is_dirty(reader.gm_version),
         )
 
     def _status(self) -> RunStatus:
-        reader = self._reader
+        reader, llm = self._reader, self._reader.llm
         return RunStatus(
             progress=reader.runner.progress,
             planned_gated_turns=reader.runner.most_gated_turns,
@@ -103,6 +104,16 @@ class Recording(GrowingFile[WireTurn]):
             lost_lines=reader.lost_lines,
             turns_written=reader.end.turns if reader.end else None,
             stderr_tail=tuple(reader.runner.tail),
+            loss_reason=reader.loss_reason,
+            llm_calls=llm.count,
+            failed_llm_calls=llm.failed,
+            llm_failure=llm.first_failure,
+            attribution=Attribution(
+                llm.gm_off.nameless,
+                tuple(f"{c} {scenario} #{seed}" for c, scenario, seed in llm.gm_off.namer.named_by_order),
+                llm.matched_by_order,
+                llm.without_turn,
+            ),
         )
 
 

@@ -1,0 +1,1 @@
+"""The LLM calls in a recording, and the turns that they belong to."""
