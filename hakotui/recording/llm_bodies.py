@@ -70,7 +70,9 @@ def _prompt_in(fields: dict[str, Any]) -> str:
         ]
     if not messages:
         return _text_in(fields.get("prompt"))
-    return "\n\n".join(f"[{each.get('role')}]\n{_text_in(each.get('content'))}" for each in messages)
+    return "\n\n".join(
+        f"[{each.get('role')}]\n{_text_in(each.get('content'))}" for each in messages
+    )
 
 
 def _add_reply(call: LlmCall, fields: dict[str, Any]) -> None:

@@ -1,27 +1,23 @@
 """Reading a recording line by line, into turns and facts about its run."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
 from hakotui.errors import InputError
 from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.values import as_mapping
 from hakotui.recording import events
-from hakotui.recording.bodies import Reply, Step, unchecked_reply, unchecked_step
+from hakotui.recording.bodies import Reply, Step, unchecked_step
 from hakotui.recording.ending import Ending, ending_of
 from hakotui.recording.liveness import is_released
 from hakotui.recording.llm.calls import LlmCalls
-from hakotui.recording.llm_bodies import add_answer, call_asking
-from hakotui.runner import experiment_of
 from hakotui.recording.runner_log import RunnerLog
 from hakotui.recording.traffic import Traffic
 from hakotui.recording.wire import Place, WireTurn
-
+from hakotui.runner import experiment_of
 
 
 class _StepLine(events.Event, tag="request"):

@@ -13,7 +13,7 @@ _SPOKEN_INTENTS = ("SAY", "ASK", "ANSWER")
 
 
 class SpeechRules(Protocol):
-    def breaks_silence(self, speech: str | None) -> bool: ...
+    def apologises(self, speech: str | None) -> bool: ...
 
     def misaddresses(self, speaker: str | None, text: str | None) -> bool: ...
 
@@ -47,7 +47,9 @@ def rebuild(record: TurnRecord, turn: WireTurn, rules: SpeechRules) -> None:
     record.parsed_speech = record.final_speech = speech
     record.action_intents = record.final_action_intents = intents
     record.raw_action_intents = first_intents
-    record.guidance_cards = first.reply.guidance_cards if first.reply and first.reply.suggest_retry else []
+    record.guidance_cards = (
+        first.reply.guidance_cards if first.reply and first.reply.suggest_retry else []
+    )
     record.retry_steps, record.total_generation_calls = retries, retries + 1
     record.preflight_retry_executed = retries > 0
     _add_latencies(record, turn.attempts)
@@ -60,9 +62,11 @@ def rebuild(record: TurnRecord, turn: WireTurn, rules: SpeechRules) -> None:
     record.give_up = gives_up(last.reply, retries)
     has_changed = retries > 0 and not record.give_up and set(first_intents) != set(intents)
     parsed_speech = last.reply.parsed.speech if last.reply.parsed else None
-    record.silent_correction = has_changed and not rules.breaks_silence(parsed_speech)
+    record.silent_correction = has_changed and not rules.apologises(parsed_speech)
     record.addressing_violation_raw = rules.misaddresses(turn.speaker, record.raw_output)
-    record.addressing_violation_final = rules.misaddresses(turn.speaker, parsed_speech or record.raw_output)
+    record.addressing_violation_final = rules.misaddresses(
+        turn.speaker, parsed_speech or record.raw_output
+    )
     record.move_validity = _move_validity(last.reply) if "MOVE" in intents else "no move"
 
 

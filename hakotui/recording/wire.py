@@ -29,7 +29,7 @@ class WireCall(Struct, eq=False, gc=False):
 
 
 class WireAttempt(Struct, gc=False):
-    """One request to the GM or, without a GM, to the LLM. Its bodies are let go once the turn is counted."""
+    """One request to the GM (in A and B, to the LLM). Its bodies go once the turn is counted."""
 
     request_place: Place
     sent_at: float

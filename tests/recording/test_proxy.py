@@ -84,7 +84,7 @@ def test_an_unreachable_gm_gives_no_502(results):
             pytest.raises(ConnectionError),
         ):
             step(recorder.port, 0)
-    assert "could not be reached" in only_run(results).findings[0].details[0]
+    assert "could not be reached" in str([each.details for each in only_run(results).findings])
 
 
 def test_a_hang_is_visible_and_a_client_that_leaves_is_no_crash(gm, results):

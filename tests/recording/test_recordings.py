@@ -108,7 +108,7 @@ def test_only_a_long_wait_makes_a_hang_up_a_timeout(tmp_path, waited, crashes):
 
 
 def test_a_newer_format_is_refused_not_misread(tmp_path):
-    run = assessed(record(tmp_path, [START | {"format": 2}, *session([["ok"]])]))
+    run = assessed(record(tmp_path, [START | {"format": 99}, *session([["ok"]])]))
     assert (run.turns, "upgrade" in run.findings[0].details[0]) == (0, True)
 
 

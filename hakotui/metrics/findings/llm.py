@@ -28,7 +28,9 @@ def _attribution_uncertain(subject: Subject) -> Finding:
             "lines name them, and the recorder did not see those"
         )
     if doubts.matched_by_order:
-        details.append(f"{doubts.matched_by_order} attempt(s) took the oldest of several equal replies")
+        details.append(
+            f"{doubts.matched_by_order} attempt(s) took the oldest of several equal replies"
+        )
     if doubts.without_turn:
         details.append(f"{doubts.without_turn} call(s) belong to no turn, and count in no figure")
     return Finding(

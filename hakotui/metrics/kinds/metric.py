@@ -26,6 +26,7 @@ class Group(StrEnum):
     FORMAT = "Format"
     DIALOGUE = "Dialogue"
     MOVES = "Moves"
+    LLM = "LLM"
     LATENCY = "Latency"
 
 

@@ -119,11 +119,16 @@ class LlmCalls:
             if each.prompt is None or None in (seed, each.wire.call.seed):
                 return True
             is_taken = each.chain is not None and each.chain.is_gm_off
-            return (each.wire.call.seed, each.prompt.speaker) == (seed, turn.speaker) and not is_taken
+            return (each.wire.call.seed, each.prompt.speaker) == (
+                seed,
+                turn.speaker,
+            ) and not is_taken
 
         fitting = list(filter(fits, self._unclaimed))
         scene = self._scenes.get(turn.session_id)
-        fitting = [each for each in fitting if each.prompt and each.prompt.scene == scene] or fitting
+        fitting = [
+            each for each in fitting if each.prompt and each.prompt.scene == scene
+        ] or fitting
         if len({each.wire.call.prompt for each in fitting}) > 1:
             self.matched_by_order += 1
         return fitting[0] if fitting else None

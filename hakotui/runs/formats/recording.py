@@ -9,8 +9,8 @@ from msgspec.structs import asdict
 
 from hakotui.recording import events
 from hakotui.recording.reader import RecordingReader
-from hakotui.recording.rereading import forget_bodies, lines_of, with_bodies
 from hakotui.recording.rebuild import attempt_fields, rebuild
+from hakotui.recording.rereading import forget_bodies, lines_of, with_bodies
 from hakotui.recording.wire import WireTurn
 from hakotui.runs.decoder import normalise, turn_from
 from hakotui.runs.formats.json_lines import GrowingFile
@@ -110,7 +110,10 @@ class Recording(GrowingFile[WireTurn]):
             llm_failure=llm.first_failure,
             attribution=Attribution(
                 llm.gm_off.nameless,
-                tuple(f"{c} {scenario} #{seed}" for c, scenario, seed in llm.gm_off.namer.named_by_order),
+                tuple(
+                    f"{c} {scenario} #{seed}"
+                    for c, scenario, seed in llm.gm_off.namer.named_by_order
+                ),
                 llm.matched_by_order,
                 llm.without_turn,
             ),
