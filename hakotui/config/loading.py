@@ -12,12 +12,14 @@ from hakotui.errors import InputError
 from hakotui.files.limits import MEBIBYTE, TOO_DEEP
 from hakotui.files.reading import read_text
 
+_LOCAL_FILE = Path("hakotui.toml")
+
 
 def config_files() -> list[Path]:
     """Every place for a config file; a later one overrides an earlier one key by key."""
     # The two differ on macOS only, where terminal users expect ~/.config to work as well.
     folders = (Unix("hakotui").user_config_path, platformdirs.user_config_path("hakotui"))
-    return [*(folder / "config.toml" for folder in dict.fromkeys(folders)), Path("hakotui.toml")]
+    return [*(folder / "config.toml" for folder in dict.fromkeys(folders)), _LOCAL_FILE]
 
 
 def load_settings() -> Settings:
@@ -26,9 +28,21 @@ def load_settings() -> Settings:
     for path in filter(os.path.lexists, config_files()):
         from hakotui.config.validation import validated  # imports pydantic
 
-        merged = _merge(merged, _read_toml(path))
+        values = _read_toml(path)
+        if path == _LOCAL_FILE:
+            _refuse_commands(values)
+        merged = _merge(merged, values)
         settings = validated(merged, path)
     return settings
+
+
+def _refuse_commands(values: dict[str, Any]) -> None:
+    """This file may have come with someone else's repository."""
+    if isinstance(values.get("alerts"), dict) and "on_event" in values["alerts"]:
+        mend = f"move it to {config_files()[0]}, or use --on-event"
+        raise InputError(
+            f"alerts.on_event runs a command, so it may not be set here; {mend}", _LOCAL_FILE
+        )
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

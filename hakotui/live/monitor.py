@@ -13,6 +13,7 @@ from hakotui.errors import InputError
 from hakotui.live.append_watch import BUSY_STEP_SECONDS, QUIET_STEP_SECONDS, wait_for_appends
 from hakotui.live.file_events import FileEvents
 from hakotui.live.repeats import RepeatMarker
+from hakotui.live.run_events import EventDetector, RunEvent
 from hakotui.live.tracked_run import RunView
 from hakotui.live.watched_runs import WatchedRuns
 from hakotui.runs.discovery import absolute
@@ -49,10 +50,13 @@ class Monitor:
         self.absolute_paths = [absolute(path) for path in paths]  # these outlast the working folder
         self.snapshot = Snapshot()
         self.on_change: Callable[[], None] = lambda: None
+        self.on_event: Callable[[RunEvent], None] = lambda _: None  # from that thread too
         self.preferred: RunLocation | None = None  # the run on screen loads first
         self._uses_events = settings.monitor.file_events
         self._runs = WatchedRuns(self.absolute_paths, settings, scenarios)
         self._repeats = RepeatMarker()
+        self._detector: EventDetector | None = None
+        self._looked_at = self.snapshot
         self._touched_folders: deque[Path] = deque()
         self._events = FileEvents(self._take_hint)
         self._wake, self._stopped = threading.Event(), threading.Event()
@@ -107,6 +111,7 @@ class Monitor:
 
     def _read_first(self) -> None:
         self._runs.search()
+        self._detector = self._detector or EventDetector(self._runs.tracked)
         # A list needs a verdict to be of use; one run alone opens on its first turns.
         self._runs.work(_FIRST_READ_SLICE if self._runs.queued > 1 else 0, self.preferred)
         self._publish()
@@ -123,10 +128,19 @@ class Monitor:
         has_worked = self._runs.work(_WORK_SLICE, self.preferred)
         if has_searched or has_worked or self.snapshot.failure:
             self._publish()
+        self._send_events()
         if not self._runs.queued:
             if self._uses_events:
                 self._events.watch(self._runs.folders)
             self._rest()
+
+    def _send_events(self) -> None:
+        detector, snapshot = self._detector, self.snapshot
+        if detector and (snapshot is not self._looked_at or detector.is_waiting):
+            self._looked_at = snapshot
+            views = snapshot.runs.values()
+            for event in detector.look(view.assessment for view in views if view.assessment):
+                self.on_event(event)
 
     def _rest(self) -> None:
         runs, now = self._runs, time.monotonic()

@@ -32,7 +32,7 @@ def columns(metrics: MetricColumns) -> list[Column]:
     return [
         Column("Run"),
         Column("Started", 11, needs=taken + 55),
-        Column("State", 9),
+        Column("State", 11),
         Column("Model", 11, needs=wide),
         Column("Model", 7, needs=taken + 45, until=wide),
         Column("Cond", 7, needs=taken + 20),

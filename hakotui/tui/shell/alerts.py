@@ -1,56 +1,76 @@
-"""Which changes in the watched runs deserve a notification."""
+"""Alerts: a toast, the bell, a desktop notification, and a list to look back on."""
 
-import time
-from collections.abc import Iterator
+import os
+from collections import deque
+from dataclasses import dataclass, field
+from datetime import datetime
 
-from hakotui.live.monitor import Snapshot
-from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.findings import CANNOT_PASS
+from textual.notifications import SeverityLevel
+
+from hakotui.live.run_events import RunEvent
 from hakotui.runs.location import RunLocation
+from hakotui.tui.shell import terminal_signals
+from hakotui.tui.shell.base_app import BaseApp
+from hakotui.tui.widgets.phrases import short_name
 
-_REPEAT_SECONDS = 60  # a live gate near its target may flip with every turn
+ALERT_LIST_ID = "alert-list"
+_KEPT = 500
+_TOAST_SECONDS = 10
+_LOOKS: dict[str, tuple[str, SeverityLevel]] = {
+    "finished": ("finished", "information"),
+    "crashed": ("crashed", "error"),
+    "blocked": ("blocked", "error"),
+    "stalled": ("stalled", "warning"),
+    "llm_failing": ("LLM failing", "error"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Alert:
+    what: str
+    message: str
+    severity: SeverityLevel
+    location: RunLocation | None = None
+    at: datetime = field(default_factory=datetime.now)
+
+    @property
+    def run_name(self) -> str:
+        return short_name(self.location) if self.location else ""
+
+    @property
+    def title(self) -> str:
+        return " · ".join(filter(None, (self.run_name, self.what)))
+
+
+def alert_of(event: RunEvent) -> Alert:
+    what, severity = _LOOKS[event.kind]
+    if event.kind == "crashed" and event.is_interrupted:
+        what, severity = "interrupted", "warning"
+    elif event.kind == "finished" and "pass" not in event.verdict:
+        severity = "error" if event.verdict == "p0_blocked" else "warning"
+    return Alert(what, event.message, severity, event.location)
 
 
 class Alerts:
-    def __init__(self) -> None:
-        self._there_at_start: set[RunLocation] = set()
-        self._last_raised: dict[tuple[RunLocation, str], float] = {}
+    def __init__(self, app: BaseApp) -> None:
+        self._app = app
+        self.past: deque[Alert] = deque(maxlen=_KEPT)  # the newest first
 
-    def between(self, before: Snapshot, after: Snapshot) -> Iterator[tuple[RunLocation, str]]:
-        """A run and a sentence for gates that have just turned red, or can no longer pass."""
-        if after.searched and not before.searched:
-            self._there_at_start = set(after.runs)
-        for location, view in after.runs.items():
-            old = before.runs[location].assessment if location in before.runs else None
-            new = view.assessment
-            is_old_news = new is old or (old is None and location in self._there_at_start)
-            if new is None or is_old_news:
-                continue
-            if red := self._turned_red(location, old, new):
-                caveat = " (provisional)" if new.provisional else ""
-                yield location, f"{', '.join(red)} turned red{caveat}."
-            if (hopeless := _cannot_pass(new)) and not (old and _cannot_pass(old)):
-                yield location, hopeless
+    def show(self, alert: Alert) -> None:
+        """On the screen and in the list only."""
+        self.past.appendleft(alert)
+        self._app.notify(
+            alert.message, title=alert.title, severity=alert.severity, timeout=_TOAST_SECONDS
+        )
 
-    def _turned_red(
-        self, location: RunLocation, old: Assessment | None, new: Assessment
-    ) -> list[str]:
-        return [
-            gate.title
-            for name, gate in new.gates.items()
-            if gate.status == "fail"
-            and not gate.quiet
-            and (old is None or old.gates[name].status != "fail")
-            and self._may_raise(location, name)
-        ]
-
-    def _may_raise(self, location: RunLocation, gate: str) -> bool:
-        last, now = self._last_raised.get((location, gate)), time.monotonic()
-        if last is not None and now - last < _REPEAT_SECONDS:
-            return False
-        self._last_raised[location, gate] = now
-        return True
-
-
-def _cannot_pass(assessment: Assessment) -> str | None:
-    return next((each.message for each in assessment.findings if each.code == CANNOT_PASS), None)
+    def call(self, alert: Alert) -> None:
+        """Also for someone who is looking elsewhere."""
+        self.show(alert)
+        settings, title = self._app.settings.alerts, f"hakotui: {alert.title}"
+        if self._app.demo:
+            title = f"hakotui demo: {alert.title}"
+        self._app.send_to_terminal(
+            terminal_signals.notification(settings.notification, title, alert.message, os.environ)
+        )
+        if settings.bell:  # tmux drops the notification unless told not to, but shows a bell
+            self._app.bell()

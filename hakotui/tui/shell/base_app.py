@@ -92,6 +92,11 @@ class BaseApp(App[None]):
         for field in self.screen.query(Input):
             field.cursor_blink = False  # each blink is a repaint
 
+    def send_to_terminal(self, sequence: str) -> None:
+        """An escape sequence that draws nothing."""
+        if self._driver and not self.is_headless:
+            self._driver.write(sequence)
+
     def action_toggle_dark(self) -> None:
         family = "ansi" if self.current_theme.ansi else "textual"
         self.theme = f"{family}-{'light' if self.current_theme.dark else 'dark'}"

@@ -1,5 +1,6 @@
 """How states and figures look, wherever they are shown."""
 
+from hakotui.live.run_events import llm_trouble, was_interrupted
 from hakotui.live.tracked_run import RunView
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figure import Basis, Figure
@@ -22,6 +23,7 @@ _STATES = {
     "live": ("● live", "accent bold"),
     "complete": ("complete", "dim"),
     "crashed": ("✗ crashed", "fail bold"),
+    "interrupted": ("interrupted", "warn bold"),
     "stale": ("! stale", "warn"),
 }
 
@@ -37,10 +39,17 @@ def state_text(view: RunView) -> list[Span]:
         return styled(f"load {view.progress:.0%}", "accent")
     if view.assessment is None:
         return styled("loading", "dim")
-    progress, state = view.run.status.progress, view.assessment.state
+    if view.is_running and llm_trouble(view.assessment):
+        return styled("✗ LLM fails", "fail bold")
+    progress, state = view.run.status.progress, state_word(view.assessment)
     if progress and progress.gm_off and state == "waiting":
         return styled("◌ GM off", "accent")
     return [_STATES[state]]
+
+
+def state_word(assessment: Assessment) -> str:
+    """A run that the user stopped has not crashed."""
+    return "interrupted" if was_interrupted(assessment) else assessment.state
 
 
 def conditions_text(assessment: Assessment) -> list[Span]:

@@ -1,5 +1,6 @@
 """How verdicts and gates look, wherever they are shown. Each look differs without colour too."""
 
+from hakotui.live.run_events import llm_trouble
 from hakotui.live.tracked_run import RunView
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.findings import CANNOT_PASS, Finding
@@ -70,7 +71,9 @@ def banner(view: RunView) -> list[Paragraph]:
     judged = view.assessment
     if judged is None:
         return [[*_reading(view.progress or 0), ("  The verdict follows.", "dim")]]
-    doom = (each.message for each in judged.findings if each.code == CANNOT_PASS)
+    doom = [each.message for each in judged.findings if each.code == CANNOT_PASS]
+    if view.is_running and (trouble := llm_trouble(judged)):
+        doom.append(trouble)
     return [
         joined([verdict_text(judged), _explanation(judged)]),
         *(Hanging(styled("→ ", "accent bold"), step) for step in _next_steps(judged)),
