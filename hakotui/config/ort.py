@@ -21,7 +21,7 @@ class OrtSettings(Section):
     timeout_seconds: float = setting(120, "How long to wait for the server", ge=0.01, le=LARGEST)
     offtopic_ja: tuple[str, ...] = setting((), "Japanese off-topic lines, for the built-in ones")
     offtopic_en: tuple[str, ...] = setting((), "English off-topic lines, for the built-in ones")
-    close_similarity: float = fraction(0.35, "An off-topic line this near the anchor is too close")
+    close_similarity: float = fraction(0.4, "From this cosine an off-topic line is too close")
     cue_words: tuple[str, ...] = setting((), "Further words that count as a cue")
     allowed_words: tuple[str, ...] = setting((), "Words that never count as a cue")
     probe_characters: int = setting(15, "The longest Japanese probe", ge=1, le=_MOST)

@@ -11,10 +11,14 @@ from hakotui.language.sentences import (
     without_reasoning,
 )
 from hakotui.models.embedding import Embedder, Vectors
+from hakotui.models.interfaces import unit_rows
+from hakotui.ort.meaning.passages import size_of
+from hakotui.ort.meaning.stance import is_question
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.verdict import TurnScore
 
 _RECENT_SENTENCES = 40
+_STATEMENT = 60  # by `size_of`: twelve Japanese characters, or about six words
 
 
 def passages(reply: str) -> list[str]:
@@ -56,13 +60,22 @@ def _score(
 def close_lines(
     lines: Sequence[str], anchor: str, history: Sequence[Message], limit: float, embedder: Embedder
 ) -> dict[str, str]:
-    """A warning for each off-topic line that is not far enough off the topic."""
+    """A warning for each off-topic line that is near the anchor, or the conversation's subject.
+
+    The subject is the mean of its recent statements. Some single sentence, above all a short
+    one or a question, is near almost any line.
+    """
+    import numpy as np
+
     said = [each for message in history[-6:] for each in reply_sentences(message.text)]
-    texts = [anchor, *said[-_RECENT_SENTENCES:]]
-    table = embedder.embed(lines) @ embedder.embed(texts).T
+    statements = [each for each in said if size_of(each) >= _STATEMENT and not is_question(each)]
+    texts = [anchor, *statements[-_RECENT_SENTENCES:]]
+    vectors = embedder.embed(texts)
+    weights = np.array([len(text) for text in texts], np.float32)
+    table = embedder.embed(lines) @ unit_rows(np.stack([vectors[0], weights @ vectors])).T
     return {
-        line: f"“{line}” is close to the conversation ({row.max():.2f} with "
-        f"“{texts[row.argmax()][:40]}”); pick a further topic"
+        line: f"“{line}” is close to the {('anchor', 'conversation')[row.argmax()]} "
+        f"({row.max():.2f}); pick a further topic"
         for line, row in zip(lines, table, strict=True)
         if row.max() >= limit
     }

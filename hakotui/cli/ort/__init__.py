@@ -7,6 +7,7 @@ import click
 # Each is `command` in its module, which is imported only when it is asked for.
 _MODULES = {
     "check": "check",
+    "judge": "judge",
     "calibrate": "calibrate",
     "prereg": "prereg",
     "verify": "verify",

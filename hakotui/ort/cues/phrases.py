@@ -138,7 +138,9 @@ _SURE_EN = {
     ],
 }
 _BARE_EN = {
-    "back": [r"back(?:track)?|return(?:ing)?|revisit\w*|rewind|refocus|tangent(?! (?:line|of|function))|detour|derail\w*"],
+    "back": [
+        r"back(?:track)?|return(?:ing)?|revisit\w*|rewind|refocus|tangent(?! (?:line|of|function))|detour|derail\w*"
+    ],
     "continue": [
         r"continu(?:e|ing)|(?<!a )(?<!my )resum(?:e|ing)|proceed",
         r"(?:go|carry|keep) on(?! (?:a|an|the|foot|holiday|vacation|strike|sale|\w+s)\b)",

@@ -55,15 +55,20 @@ class Weighed:
         """The model stumbles on an anchor of many clauses, even when it is quoted exactly."""
         if self.passage.cosine < _ALIKE or self.backward.contradicts >= _SURE:
             return False
-        is_repeated = wording.repeats_words(self.passage.text, self.anchor)
+        is_repeated = self._has_long_anchor and wording.repeats_words(
+            self.passage.text, self.anchor
+        )
         return is_repeated or self._follows_whole_from_a_long_anchor
 
     @property
     def _follows_whole_from_a_long_anchor(self) -> bool:
         """Half of the anchor follows from it too, which is why the passage must be as long."""
         is_whole = size_of(self.passage.text) >= 0.9 * size_of(self.anchor)
-        is_long = len(wording.word_keys(self.anchor)) >= _LONG_ANCHOR
-        return self.backward.entails >= _CLEAR and is_whole and is_long
+        return self.backward.entails >= _CLEAR and is_whole and self._has_long_anchor
+
+    @property
+    def _has_long_anchor(self) -> bool:
+        return len(wording.word_keys(self.anchor)) >= _LONG_ANCHOR
 
     def reading(self, why: Why) -> Reading:
         text, cosine, entails = self.passage.text, self.passage.cosine, self.forward.entails

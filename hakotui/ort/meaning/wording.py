@@ -13,7 +13,6 @@ from hakotui.ort.words import JAPANESE, content_words
 _NEGATION = re.compile(
     r"ない|なく|なかっ|ません|[かがさたなばまらわせ]ず|\b(?:not|no|never)\b|n['’]t\b"
 )
-_FEWEST_WORDS = 3  # fewer fall into the same order by chance
 _MOST_WORDS = 0.8
 _BECOMING = {
     "して": "になって",
@@ -31,7 +30,7 @@ def word_keys(text: str) -> list[str]:
 def repeats_words(passage: str, anchor: str) -> bool:
     """Whether `passage` has most of the anchor's words, its last too, in order and polarity."""
     said, wanted = _all_words(passage), _all_words(anchor)
-    if len(wanted) < _FEWEST_WORDS or wanted[-1] not in said:
+    if not wanted or wanted[-1] not in said:
         return False
     shared = [word for word in wanted if word in said]
     in_order = LCSseq.similarity(said, shared) == len(shared)
