@@ -1,6 +1,5 @@
 """`hakotui history`."""
 
-import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -75,9 +74,9 @@ def command(
             document |= {"by": grouping, "ranked_by": in_table[0], "groups": groups}
         common.print_json(document)
     elif as_csv and grouping:
-        sys.stdout.buffer.write(history_data.groups_csv(grouping, pools, in_data))
+        common.print_bytes(history_data.groups_csv(grouping, pools, in_data))
     elif as_csv:
-        sys.stdout.buffer.write(history_data.history_csv(points, in_data))
+        common.print_bytes(history_data.history_csv(points, in_data))
     elif grouping:
         print(history_text.groups_text(grouping, pools, in_table))
     else:
@@ -85,7 +84,7 @@ def command(
 
 
 def _table_metrics(points: Sequence[Point], *, grouped: bool) -> list[str]:
-    """Groups are ranked by give-ups wherever a run logged them, since the release rests on those."""
+    """Groups are ranked by give-ups if any run logged them, since a release rests on those."""
     if grouped:
         logged = (n for n in _USUAL_METRICS if any(p.entry.figure(n).denominator for p in points))
         return list(dict.fromkeys([*logged, *_USUAL_METRICS]))

@@ -24,6 +24,7 @@ _COMMANDS = (
     "demo",
     "gate",
     "compare",
+    "history",
     "search",
     "report",
     "record",

@@ -1,7 +1,12 @@
 """`turns.csv`: a row per turn, as Excel wants it."""
 
+import csv
+import io
+import re
+import unicodedata
 from typing import Any
 
+from hakotui.language.terminal import visible
 from hakotui.report.turn_text import ending_text
 from hakotui.review.notes import Notes
 from hakotui.runs.attempts import steps_of

@@ -1,7 +1,7 @@
 """Runs in order of time, each set against the latest earlier run that is like it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -71,6 +71,14 @@ def changes_in(points: Iterable[Point]) -> list[tuple[Step, Difference]]:
     """Every rate that moved, oldest first."""
     steps = (point.step for point in points if point.step)
     return [(step, difference) for step in steps for difference in step.moved.values()]
+
+
+def leading_metric(points: Sequence[Point]) -> str:
+    """The one to look at first: that of the latest change, else the first that a run measured."""
+    if changes := changes_in(points):
+        return next(iter(changes[-1][0].moved))
+    measured = (name for name in RATES for each in points if each.entry.figure(name).denominator)
+    return next(measured, next(iter(RATES)))
 
 
 def _latest_comparable(entry: Entry, earlier: list[Entry]) -> Entry | None:
