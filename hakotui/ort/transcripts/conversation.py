@@ -39,6 +39,7 @@ class Conversation:
     title: str = ""
     model: str | None = None
     id: str | None = None
+    notes: tuple[str, ...] = ()  # what the import left out or guessed, a sentence each
 
 
 def role_of(name: str, roles: Roles) -> str | None:
