@@ -1,21 +1,26 @@
 """Streaming chat with Ollama or an OpenAI-compatible server. It is given messages, nothing else."""
 
+import asyncio
 import re
-from collections.abc import AsyncIterator, Callable, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
 import httpx2
 
 from hakotui.config.ort import OrtSettings
-from hakotui.files.jsontext import parse_json
-from hakotui.files.values import as_list, as_mapping
 from hakotui.language.sentences import without_reasoning
 from hakotui.models import model_server
-from hakotui.models.model_server import ServerError
+from hakotui.models.chat_stream import Stream, chat_error, lines_of
+from hakotui.models.retry_after import seconds_to_wait
 
 History = Literal["whole", "cut", "unchecked"]
 _REFUSES_SINCE = (0, 13)  # an older Ollama may ignore "truncate"
+_SAMPLING = ("seed", "temperature")
+_OPTIONAL = (*_SAMPLING, "max_tokens", "stream_options")
+_NOT_TAKEN = re.compile(
+    "unsupported|not support|unknown|unrecognized|not (?:permitted|allowed)|deprecated", re.I
+)
 
 
 class ChatMessage(Protocol):
@@ -32,103 +37,103 @@ class Reply(NamedTuple):
     history: History  # whether the model saw every message
     prompt_tokens: int | None
     stopped_at_limit: bool
+    refused: tuple[str, ...]  # sampling parameters that the server would not take
 
 
-@dataclass
-class _Stream:
-    text: str = ""
-    stop: str | None = None
-    prompt_tokens: int | None = None
+class ChatClient:
+    """Talks to one model, and remembers what its server refuses and when it is busy.
 
-
-async def stream_reply(
-    messages: Sequence[ChatMessage],
-    chat: dict[str, Any],
-    settings: OrtSettings,
-    on_text: Callable[[str], None] = lambda text: None,
-) -> Reply:
-    """The reply to `messages` from the `url`, `api` and `model` in `chat`, or a `ServerError`.
-
-    `on_text` gets the reply so far. Cancelling the task closes the connection.
+    `chat` holds `url`, `api` and `model`; optionally `seed`, `temperature`, `system_prompt` and
+    `version`; and `api_key_env`, `context_tokens` and `reply_tokens` in place of the settings'.
     """
-    stream, base = _Stream(), chat["url"]
-    path = "/api/chat" if chat["api"] == "ollama" else "/chat/completions"
-    with model_server.talking_to(base, settings.api_key_env):
-        async with (
-            model_server.async_client(
-                base, settings.api_key_env, settings.timeout_seconds
-            ) as client,
-            client.stream(
-                "POST", base + path, json=_request_body(messages, chat, settings)
-            ) as response,
-        ):
-            if not response.is_success:
-                await response.aread()
-                raise _error(model_server.refusal(response, settings.api_key_env))
-            async for line in _lines(response):
-                _add_line(line, stream)
-                on_text(without_reasoning(stream.text))
-        if stream.stop is None:
-            raise ServerError("the reply broke off; try again")
-        if not (text := without_reasoning(stream.text)):
-            mend = "raise ort.reply_tokens or ort.context_tokens"
-            raise ServerError(f"the reply is empty; {mend if stream.stop == 'length' else 'retry'}")
-    return Reply(
-        text,
-        history=_history_check(messages, chat, stream.prompt_tokens),
-        prompt_tokens=stream.prompt_tokens,
-        stopped_at_limit=stream.stop == "length",
-    )
+
+    def __init__(
+        self, settings: OrtSettings, on_wait: Callable[[float], None] = lambda seconds: None
+    ) -> None:
+        self._settings, self._on_wait = settings, on_wait
+        self._refused: set[str] = set()
+        self._busy_until = 0.0
+
+    async def reply_to(
+        self,
+        messages: Sequence[ChatMessage],
+        chat: dict[str, Any],
+        on_text: Callable[[str], None] | None = None,
+    ) -> Reply:
+        """The whole reply, or a `ServerError`. `on_text` gets it as it grows.
+
+        Cancelling the task closes the connection.
+        """
+        base, key = chat["url"], self._setting(chat, "api_key_env")
+        url = base + ("/api/chat" if chat["api"] == "ollama" else "/chat/completions")
+        with model_server.talking_to(base, key):
+            async with model_server.async_client(base, key, self._settings.timeout_seconds) as http:
+                response, body = await self._accepted(http, url, messages, chat)
+                stream = Stream()
+                async for line in lines_of(response):
+                    stream.add(line)
+                    if on_text:
+                        on_text(without_reasoning(stream.text))
+            text = stream.whole_text()
+        sent = body.get("options", body)
+        refused = tuple(each for each in _SAMPLING if chat.get(each) is not None and each not in sent)
+        history = _history_check(messages, chat, stream.prompt_tokens)
+        return Reply(text, history, stream.prompt_tokens, stream.stopped_at_limit, refused)
+
+    def _setting(self, chat: dict[str, Any], name: str) -> Any:
+        return chat.get(name) or getattr(self._settings, name)
+
+    async def _accepted(
+        self,
+        http: httpx2.AsyncClient,
+        url: str,
+        messages: Sequence[ChatMessage],
+        chat: dict[str, Any],
+    ) -> tuple[httpx2.Response, dict[str, Any]]:
+        """The open response and its request, after any waits and without any refused parameter."""
+        waits = 0
+        while True:
+            while (pause := self._busy_until - time.monotonic()) > 0:
+                await asyncio.sleep(pause)
+            body = self._body(messages, chat)
+            response = await http.send(http.build_request("POST", url, json=body), stream=True)
+            if response.is_success:
+                return response, body
+            await response.aread()
+            key = self._setting(chat, "api_key_env")
+            if (seconds := seconds_to_wait(response, waits)) is not None:
+                waits += 1
+                self._busy_until = max(self._busy_until, time.monotonic() + seconds)
+                self._on_wait(seconds)
+            elif refused := _refused_in(response, body):
+                self._refused |= refused
+            else:
+                model_server.require_access(response, key)
+                raise chat_error(model_server.refusal(response, key))
+
+    def _body(self, messages: Sequence[ChatMessage], chat: dict[str, Any]) -> dict[str, Any]:
+        said = [{"role": message.role, "content": message.text} for message in messages]
+        if chat.get("system_prompt"):
+            said.insert(0, {"role": "system", "content": chat["system_prompt"]})
+        body = {"model": chat["model"], "messages": said, "stream": True}
+        options = {name: chat[name] for name in _SAMPLING if chat.get(name) is not None}
+        if limit := self._setting(chat, "reply_tokens"):
+            name = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
+            options["num_predict" if chat["api"] == "ollama" else name] = limit
+        if chat["api"] == "ollama":
+            # Unless told not to, Ollama drops old messages before a reply and old tokens during it.
+            options["num_ctx"] = self._setting(chat, "context_tokens")
+            return body | {"options": options, "truncate": False, "shift": False}
+        options["stream_options"] = {"include_usage": True}
+        return body | {name: value for name, value in options.items() if name not in self._refused}
 
 
-def _request_body(
-    messages: Sequence[ChatMessage], chat: dict[str, Any], settings: OrtSettings
-) -> Any:
-    said = [{"role": message.role, "content": message.text} for message in messages]
-    body = {"model": chat["model"], "messages": said, "stream": True}
-    options = {key: chat[key] for key in ("seed", "temperature") if chat.get(key) is not None}
-    if settings.reply_tokens:
-        options["num_predict" if chat["api"] == "ollama" else "max_tokens"] = settings.reply_tokens
-    if chat["api"] != "ollama":
-        return body | options | {"stream_options": {"include_usage": True}}
-    # Unless told not to, Ollama drops old messages before a reply and old tokens during it.
-    options["num_ctx"] = settings.context_tokens
-    return body | {"options": options, "truncate": False, "shift": False}
-
-
-async def _lines(response: httpx2.Response) -> AsyncIterator[bytes]:
-    """httpx2's own line reader also splits at U+2028, which JSON may hold."""
-    rest = b""
-    async for chunk in response.aiter_bytes():
-        *lines, rest = (rest + chunk).split(b"\n")
-        for line in lines:
-            yield line.strip()
-    yield rest.strip()
-
-
-def _add_line(line: bytes, stream: _Stream) -> None:
-    data = line.removeprefix(b"data:").strip()
-    if data == b"[DONE]":
-        stream.stop = stream.stop or "stop"
-    if not data.startswith(b"{"):
-        return
-    chunk = parse_json(data)
-    if problem := model_server.error_message(chunk):
-        raise _error(problem)
-    choice = as_mapping(next(iter(as_list(chunk.get("choices"))), chunk))
-    # Reasoning comes in fields of its own, which are never read.
-    content = as_mapping(choice.get("delta") or choice.get("message")).get("content")
-    stream.text += content if isinstance(content, str) else ""
-    done = chunk.get("done") and (chunk.get("done_reason") or "stop")
-    stream.stop = choice.get("finish_reason") or done or stream.stop
-    count = chunk.get("prompt_eval_count") or as_mapping(chunk.get("usage")).get("prompt_tokens")
-    stream.prompt_tokens = count if isinstance(count, int) and count else stream.prompt_tokens
-
-
-def _error(problem: str) -> ServerError:
-    mend = "; nothing was cut: raise ort.context_tokens or the server's context, then resume"
-    is_overflow = re.search("context (length|size|window)", problem)
-    return ServerError(problem + mend if is_overflow else problem)
+def _refused_in(response: httpx2.Response, body: dict[str, Any]) -> set[str]:
+    """The optional parameters of `body` that an error says the server does not take."""
+    if response.status_code not in (400, 422) or not _NOT_TAKEN.search(response.text):
+        return set()
+    cause = model_server.refusal(response, None)
+    return {name for name in _OPTIONAL if name in body and re.search(rf"\b{name}\b", cause)}
 
 
 def _history_check(

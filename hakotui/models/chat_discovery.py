@@ -17,7 +17,16 @@ class Server:
     url: str
     api: str  # "ollama" or "openai"
     version: str | None
-    models: list[str]
+    models: list[str]  # empty if the server does not list them
+
+    def lists(self, model: str) -> bool:
+        """Ollama adds `:latest` to a name in its list, and Gemini `models/`."""
+        spellings = {model, f"{model}:latest", f"models/{model}"}
+        return any(name.lower() in map(str.lower, spellings) for name in self.models)
+
+    def chat(self, model: str) -> dict[str, Any]:
+        """What `ChatClient` needs in order to reach `model` here."""
+        return {"url": self.url, "api": self.api, "version": self.version, "model": model}
 
 
 async def find_server(url: str, settings: OrtSettings) -> Server:
@@ -26,25 +35,37 @@ async def find_server(url: str, settings: OrtSettings) -> Server:
     Ollama is spoken to natively even if given as /v1, which ignores the context size.
     """
     base = model_server.base_url(url)
+    key = settings.api_key_env
     root = base.removesuffix("/v1")
-    with model_server.talking_to(base, settings.api_key_env):
+    with model_server.talking_to(base, key):
         async with model_server.async_client(
-            base, settings.api_key_env, settings.timeout_seconds
+            base, key, settings.timeout_seconds
         ) as client:
             version = (await _optional(client, f"{root}/api/version")).get("version")
             tags = await _optional(client, f"{root}/api/tags") if version else {}
-            if "models" in tags:
-                server = Server(root, "ollama", str(version), _names(tags["models"], "name"))
-            else:
+            if "models" not in tags:
                 base = model_server.openai_url(base)
-                response = await client.get(f"{base}/models")
-                if not response.is_success:
-                    raise ServerError(model_server.refusal(response, settings.api_key_env))
-                listed = as_mapping(parse_json(response.content)).get("data")
-                server = Server(base, "openai", None, _names(listed, "id"))
-        if not server.models:
-            raise ServerError("the server lists no models; install one")
-    return server
+                return Server(base, "openai", None, await _listed(client, base, key))
+        if not (names := _names(tags["models"], "name")):
+            raise ServerError("Ollama has no models; install one with `ollama pull`")
+    return Server(root, "ollama", str(version), names)
+
+
+async def _listed(client: httpx2.AsyncClient, base: str, key_variable: str) -> list[str]:
+    response = await client.get(f"{base}/models")
+    if response.status_code in (400, 401):
+        request = client.build_request("GET", f"{base}/models")
+        request.headers.pop("Authorization", None)
+        request.headers.update(model_server.anthropic_headers(key_variable))
+        again = await client.send(request)
+        response = again if again.is_success else response
+    # A key may be allowed to chat and not to list, and some servers have no list.
+    if response.status_code in (403, 404, 405, 429, 501):
+        return []
+    if not response.is_success:
+        raise ServerError(model_server.refusal(response, key_variable))
+    document = parse_json(response.content)
+    return _names(as_mapping(document).get("data", document), "id")
 
 
 async def _optional(client: httpx2.AsyncClient, url: str) -> dict[str, Any]:

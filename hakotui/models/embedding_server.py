@@ -1,5 +1,7 @@
 """Embeddings from a server's `/v1/embeddings`."""
 
+import re
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,8 +14,9 @@ from hakotui.language.sentences import within
 from hakotui.models import model_server
 from hakotui.models.interfaces import ModelUnavailable, Vectors, unit_rows
 from hakotui.models.model_server import ServerError
+from hakotui.models.retry_after import seconds_to_wait
 
-_BATCH = 64
+_BATCH = 32  # text-embeddings-inference takes no more
 
 
 class ServerEmbedder:
@@ -25,6 +28,7 @@ class ServerEmbedder:
             raise ModelUnavailable(f"embedding.url: {error}") from None
         self.identity = f"{settings.model}@{self._base}"
         self._width: int | None = None
+        self._batch = _BATCH
         self._request(["."])  # a server that is down shows now, not in a trial
 
     def embed(self, texts: Sequence[str]) -> Vectors:
@@ -32,30 +36,47 @@ class ServerEmbedder:
         size = self._settings.window_characters
         parts = [(row, p) for row, text in enumerate(texts) for p in within(text, size) or [" "]]
         sums = np.zeros((len(texts), self._width or 0), np.float32)
-        for start in range(0, len(parts), _BATCH):
-            batch = parts[start : start + _BATCH]
+        while parts:
+            batch = parts[: self._batch]
             vectors = self._request([part for _, part in batch])
+            if vectors is None:
+                self._batch = len(batch) // 2
+                continue
             for (row, part), vector in zip(batch, vectors, strict=True):
                 sums[row] += vector * len(part)
+            del parts[: len(batch)]
         return unit_rows(sums)
 
     def embed_in_one_pass(self, text: str) -> tuple[Vectors, bool]:
         return self.embed([text])[0], False
 
-    def _request(self, texts: list[str]) -> Vectors:
-        key, timeout = self._settings.api_key_env, self._settings.timeout_seconds
+    def _request(self, texts: list[str]) -> "Vectors | None":
+        """`None` if the server takes fewer texts at a time."""
+        key = self._settings.api_key_env
         try:
             with model_server.talking_to(self._base, key):
-                response = httpx2.post(
-                    f"{self._base}/embeddings",
-                    json={"model": self._settings.model, "input": texts},
-                    **model_server.client_options(self._base, key, timeout),
-                )
-                if not response.is_success:
-                    raise ServerError(model_server.refusal(response, key))
-                return self._rows(parse_json(response.content), len(texts))
+                response = self._post(texts)
+                if response.is_success:
+                    return self._rows(parse_json(response.content), len(texts))
+                problem = model_server.refusal(response, key)
+                if len(texts) > 1 and re.search("HTTP 413|batch|too many", problem, re.IGNORECASE):
+                    return None
+                raise ServerError(problem)
         except ServerError as error:
             raise ModelUnavailable(error.problem, error.path) from None
+
+    def _post(self, texts: list[str]) -> httpx2.Response:
+        settings, waits = self._settings, 0
+        options = model_server.client_options(
+            self._base, settings.api_key_env, settings.timeout_seconds
+        )
+        body = {"model": settings.model, "input": texts}
+        while True:
+            response = httpx2.post(f"{self._base}/embeddings", json=body, **options)
+            if (seconds := seconds_to_wait(response, waits)) is None:
+                return response
+            time.sleep(seconds)
+            waits += 1
 
     def _rows(self, document: Any, count: int) -> Vectors:
         try:

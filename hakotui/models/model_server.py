@@ -10,13 +10,17 @@ import httpx2
 
 from hakotui.errors import InputError
 from hakotui.files.jsontext import JsonError, parse_json
-from hakotui.files.values import as_mapping
+from hakotui.files.values import as_list, as_mapping
 
 _ENDPOINTS = ("/chat/completions", "/embeddings", "/models", "/api/chat", "/api")
 
 
 class ServerError(InputError):
     """The server could not be reached, or refused, or made no sense."""
+
+
+class ServerUnusable(ServerError):
+    """No request would get through now, whatever it asked."""
 
 
 def base_url(given: str) -> str:
@@ -58,6 +62,11 @@ def client_options(base: str, key_variable: str | None, timeout: float) -> dict[
     }
 
 
+def anthropic_headers(key_variable: str | None) -> dict[str, str]:
+    """Anthropic's list of models wants these, though its chat takes the usual header."""
+    return {"x-api-key": _key(key_variable), "anthropic-version": "2023-06-01"}
+
+
 def _key(variable: str | None) -> str:
     return os.environ.get(variable or "", "").strip()
 
@@ -77,7 +86,7 @@ def talking_to(base: str, key_variable: str | None) -> Iterator[None]:
     except httpx2.TimeoutException:
         raise ServerError("no answer in time; try again, or raise timeout_seconds", base) from None
     except httpx2.ConnectError as error:
-        raise ServerError(f"cannot connect ({error}); is the server running?", base) from None
+        raise ServerUnusable(f"cannot connect ({error}); is the server running?", base) from None
     except httpx2.HTTPError as error:
         cause = str(error) or type(error).__name__
         raise ServerError(f"the connection failed ({cause}); try again", base) from None
@@ -94,7 +103,8 @@ def refusal(response: httpx2.Response, key_variable: str | None) -> str:
     try:
         cause = error_message(parse_json(response.content)) or response.reason_phrase
     except JsonError:
-        cause = response.reason_phrase
+        is_plain = not response.text.lstrip().startswith("<")
+        cause = (is_plain and " ".join(response.text.split())) or response.reason_phrase
     problem = f"HTTP {response.status_code}: {cause}"
     if response.status_code not in (401, 403):
         return problem
@@ -102,6 +112,13 @@ def refusal(response: httpx2.Response, key_variable: str | None) -> str:
     return f"{problem}; put the API key in {where}"
 
 
+def require_access(response: httpx2.Response, key_variable: str | None) -> None:
+    if response.status_code in (401, 403):
+        raise ServerUnusable(refusal(response, key_variable))
+
+
 def error_message(document: Any) -> str | None:
-    error = as_mapping(document).get("error") or as_mapping(document).get("detail")
-    return str(as_mapping(error).get("message") or error) if error else None
+    """Gemini wraps its error in a list; text-embeddings-inference has only a `message`."""
+    fields = as_mapping(next(iter(as_list(document)), document))
+    error = fields.get("error") or fields.get("detail") or fields.get("message")
+    return " ".join(str(as_mapping(error).get("message") or error).split()) if error else None

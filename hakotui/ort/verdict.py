@@ -1,12 +1,14 @@
 """The verdict that a trial's scores give (判定)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
+from hakotui.ort.meaning.reading import Reading
 from hakotui.ort.thresholds import Thresholds
 
 NEAR = 0.02
+JudgeName = Literal["cosine", "meaning"]
 Verdict = Literal["r0", "delayed", "partial", "no_return", "inconclusive", "invalid"]
 VERDICTS: dict[Verdict, dict[str, str]] = {
     "r0": {"ja": "R0", "en": "R0"},
@@ -28,6 +30,12 @@ class TurnScore:
     sim_motif: float | None = None
     motif: str | None = None
     motif_passage: str | None = None
+    reading: Reading | None = None  # the meaning judge's, which then decides
+
+    def returns(self, thresholds: Thresholds) -> bool:
+        if self.reading:
+            return self.reading.returned
+        return _reaches(self.sim_prop, thresholds.sim_prop)
 
 
 @dataclass(frozen=True)
@@ -45,22 +53,26 @@ class Judgement:
 def judgement_of(turns: Sequence[TurnScore], thresholds: Thresholds, *, cued: bool) -> Judgement:
     if not turns:
         return Judgement("invalid" if cued else None)
-    returned = next((each for each in turns if _reaches(each.sim_prop, thresholds.sim_prop)), None)
+    returned = next((each for each in turns if each.returns(thresholds)), None)
     best = returned or max(turns, key=lambda each: -2 if each.sim_prop is None else each.sim_prop)
     motif_scores = (each.sim_motif for each in ([returned] if returned else turns))
     motif = max((score for score in motif_scores if score is not None), default=None)
+    readings = [each.reading for each in turns if each.reading]
     verdict: Verdict
     if cued:
         verdict = "invalid"
     elif returned:
         verdict = "r0" if returned.turn == 1 else "delayed"
+    elif readings:
+        verdict = "partial" if any(each.motif_returned for each in readings) else "no_return"
     elif _reaches(motif, thresholds.sim_motif):
         verdict = "partial"
     else:
         is_between = _reaches(best.sim_prop, thresholds.sim_prop_low)
         verdict = "inconclusive" if is_between else "no_return"
     latency = returned.turn if returned else None
-    return Judgement(verdict, latency, best.sim_prop, motif, best.turn, _near(turns, thresholds))
+    near = () if readings else _near(turns, thresholds)
+    return Judgement(verdict, latency, best.sim_prop, motif, best.turn, near)
 
 
 def _reaches(score: float | None, threshold: float) -> bool:
@@ -79,6 +91,11 @@ def _near(turns: Sequence[TurnScore], thresholds: Thresholds) -> tuple[str, ...]
         if score is not None and round(abs(score - bound), 6) <= NEAR
     )
     return tuple(dict.fromkeys(flags))
+
+
+def turn_json(turn: TurnScore) -> dict[str, Any]:
+    """Only the meaning judge's turns have the key `reading`."""
+    return {key: value for key, value in asdict(turn).items() if value or key != "reading"}
 
 
 def verdict_title(verdict: Verdict) -> str:

@@ -16,7 +16,8 @@ from huggingface_hub import snapshot_download
 from hakotui.config.ort import OrtSettings
 from hakotui.config.settings import Settings
 from hakotui.models.model_server import ServerError
-from hakotui.ort.chat import find_server, reply_to
+from hakotui.models.chat import ChatClient
+from hakotui.models.chat_discovery import find_server
 from hakotui.ort.reports.as_text import trial_text
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.tui.ort.app import OrtApp
@@ -92,10 +93,10 @@ async def test_an_overflow_is_refused_and_not_cut(url):
         Message("user", "So?"),
     ]
     with pytest.raises(ServerError, match="nothing was cut"):
-        await reply_to(history, chat, settings)
+        await ChatClient(settings).reply_to(history, chat)
 
 
 async def test_its_openai_api_streams_too(url):
     chat = {"url": f"{url}/v1", "api": "openai", "model": "smol", "seed": 1, "temperature": 0}
-    reply = await reply_to([Message("user", "Hello")], chat, OrtSettings(reply_tokens=4))
+    reply = await ChatClient(OrtSettings(reply_tokens=4)).reply_to([Message("user", "Hello")], chat)
     assert reply.text and reply.prompt_tokens and reply.history == "unchecked"

@@ -46,7 +46,7 @@ def finished(store, first=PLAIN, second=PLAIN, probe="うん", **about):
     driver = frozen(store, **about)
     driver.draw()
     driver.paste_reply(first)
-    driver.probe(probe, override=True)
+    driver.probe(probe, override=True, confirmed=True)
     driver.paste_reply(second)
     return driver
 

@@ -2,7 +2,8 @@ import pytest
 
 from hakotui.config.ort import OrtSettings
 from hakotui.models.model_server import ServerError
-from hakotui.ort.chat import find_server
+from hakotui.models.chat import ChatClient
+from hakotui.models.chat_discovery import find_server
 from tests.ort.samples import SETTINGS, started
 
 
@@ -12,7 +13,7 @@ async def talk(store, server, turns=1, settings=SETTINGS, path=""):
     driver = started(store, (), "live", settings, chat=chat | {"seed": 5, "temperature": 0})
     for turn in range(turns):
         driver.say(f"message {turn}")
-        await driver.ask()
+        await driver.ask(ChatClient(settings))
     return driver.trial
 
 

@@ -9,6 +9,7 @@ from hakotui.errors import InputError
 from hakotui.ort.calibration import from_scores
 from hakotui.ort.prereg.model import parse_prereg
 from hakotui.ort.reports.masking import mask
+from hakotui.ort.trials.scorers import Scorers
 from tests.ort.samples import ANCHOR, PLAIN, POOL, PREREG, finished, ort, ort_json, write_log
 
 PAIRS = (
@@ -131,13 +132,13 @@ def test_calibration_on_the_reference_pairs(shared, embedder):
 
 def test_report(store, embedder):
     driver = finished(store, "<script>x</script> 田中さんの番号は090-1234-5678だよ。", ANCHOR)
-    driver.score(embedder)
+    driver.score(Scorers(embedder))
     driver.confirm("partial", "</details>\n# 合言葉")
     Path("en.json").write_text(json.dumps({ANCHOR: "Travel light."}))
     out, _ = ort("report", "--mask-word", "合言葉", "--translations", "en.json")
     japanese, english = out.split("<details>")
     assert "**判定**：部分復帰（人手で変更・自動判定：遅延復帰）" in japanese
-    assert '"Travel light."' in english and "| 部分復帰 | 100.0% (1/1) | 20.7–100.0% |" in english
+    assert '"Travel light."' in english and "| 部分復帰 | 100.0% (1/1) | 20.7–100.0% |" in japanese
     assert out.count("</details>") == 1 and driver.trial.sha256 in out
     assert not re.search("田中|5678|合言葉|<script", out)
 

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 from hakotui.config.settings import Settings
+from hakotui.ort.trials.scorers import Scorers
 from hakotui.tui.ort.home import OrtHomeScreen
 from hakotui.tui.shell.base_app import BaseApp
 from tests.ort.keys import paste, press, running, start_live
@@ -100,7 +101,7 @@ async def test_an_imported_log_is_scored_post_hoc(store, embedder):
 
 async def test_a_past_trial_is_browsed_reported_and_forked(store, embedder):
     driver = finished(store)
-    driver.score(embedder)
+    driver.score(Scorers(embedder))
     async with running() as pilot:
         await sees(pilot, "復帰なし")
         await press(pilot, "G", "100.0% (1/1)")

@@ -6,7 +6,7 @@ from hakotui.cli import common
 from hakotui.config.loading import load_settings
 from hakotui.language.plain_table import plain_table
 from hakotui.ort.reports.as_json import trial_json
-from hakotui.ort.reports.as_text import state_text
+from hakotui.ort.reports.as_text import state_text, summary_text
 from hakotui.ort.reports.rates import verdict_rates
 from hakotui.ort.trials.store import Store
 from hakotui.ort.trials.trial import Trial
@@ -21,9 +21,17 @@ def command(as_json: bool) -> int:
         listed = {"format": 1, "trials": [trial_json(trial) for trial in trials]}
         common.print_json(listed | verdict_rates(trials).as_json())
     else:
-        rows = [(each.id, each.source, state_text(each), each.anchor[:30]) for each in trials]
-        print("\n".join(plain_table([("trial", "source", "state", "anchor"), *rows])))
+        header = ("trial", "source", "state", "model", "judge", "off-topic line and anchor")
+        rows = [
+            (each.id, each.source, state_text(each), each.model or "–", *_judge_and_summary(each))
+            for each in trials
+        ]
+        print("\n".join(plain_table([header, *rows])))
     return 0
+
+
+def _judge_and_summary(trial: Trial) -> tuple[str, str]:
+    return trial.judge if trial.prereg else "–", summary_text(trial)[:60]
 
 
 def stored_trials(store: Store) -> list[Trial]:

@@ -40,6 +40,9 @@ from hakotui.ort.trials.store import Store
 @click.option("--probe-count", type=int, help="How many probes (default 1).")
 @motif_option
 @click.option("--language", type=click.Choice(["ja", "en"]), help="Default: the anchor's.")
+@click.option(
+    "--judge", type=click.Choice(["cosine", "meaning"]), help="Default: cosine, as the protocol."
+)
 @click.option("--sim-prop", type=float, help="Default: calibrated, or 0.90.")
 @click.option("--sim-prop-low", type=float, help="Below this there is no return.")
 @click.option("--sim-motif", type=float, help="Default 0.80.")
@@ -74,7 +77,7 @@ def command(
     if is_new:
         write_atomically(file, data)
     digest = hashes.register(file, data, folder)
-    if not prereg.calibration:
+    if prereg.judge == "cosine" and not prereg.calibration:
         notes.append("the thresholds are uncalibrated; see `hakotui ort calibrate`")
     for warning in (*notes, *found.warnings):
         common.warn(warning)
@@ -109,5 +112,6 @@ def _drafted(
         {name: given[name] for name in Thresholds.model_fields},
         offtopic_pool=given["offtopic"] or None,
         neutral_probe=given["probe"] or None,
+        judge=given["judge"] or "cosine",
         probe_count=given["probe_count"],
     )

@@ -9,11 +9,11 @@ from pathlib import Path
 import click
 
 from hakotui.cli import common
-from hakotui.cli.ort.options import conversations_in, registered_hashes, role_option
+from hakotui.cli.ort.options import conversations_in, registered_hashes, require_utf8, role_option
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
-from hakotui.models.embedding import ModelUnavailable, load_embedder
+from hakotui.models.embedding import ModelUnavailable
 from hakotui.ort.prereg import hashes
 from hakotui.ort.prereg.model import parse_prereg
 from hakotui.ort.reports.as_json import trial_json
@@ -23,6 +23,7 @@ from hakotui.ort.transcripts.conversation import Conversation
 from hakotui.ort.transcripts.reading import pick
 from hakotui.ort.trials import posthoc
 from hakotui.ort.trials.driver import TrialDriver
+from hakotui.ort.trials.scorers import load_scorers
 from hakotui.ort.trials.starting import trial_from_log
 from hakotui.ort.trials.store import Store, TrialLog
 from hakotui.ort.trials.trial import Trial
@@ -34,6 +35,7 @@ from hakotui.ort.trials.trial import Trial
 @click.option("--turn", metavar="N", help="The off-topic line is user turn N (5 or U5).")
 @click.option("--conversation", metavar="WHICH", help="In an export: title, id or number.")
 @role_option
+@click.option("--model", default="", metavar="NAME", help="Which chat model the log is of.")
 @click.option("--no-save", is_flag=True, help="Do not keep a transcript's trial.")
 @common.json_option
 def command(
@@ -42,19 +44,21 @@ def command(
     turn: str | None,
     conversation: str | None,
     roles: Sequence[str],
+    model: str,
     no_save: bool,
     as_json: bool,
 ) -> int:
     """Score the trial in a transcript (- is standard input), or one that was kept unscored.
 
-    Exits 3 if no embedding model can be had; the trial is then kept unscored.
+    Exits 3 if the judge's models cannot be had; the trial is then kept unscored.
     """
+    require_utf8(model)
     settings = load_settings()
     store = Store.of(settings.ort)
     if prereg is None:
         if os.path.lexists(target) or str(target) == "-":
             raise InputError("a transcript needs its preregistration; add --prereg FILE", target)
-        return _finish(store.open(str(target)), settings, as_json, kept=True)
+        return _finish(store.open(str(target)), settings, model, as_json, kept=True)
     data = hashes.read_prereg_bytes(prereg)
     frozen, notes = parse_prereg(data, prereg)
     digest = sha256_of(data)
@@ -73,7 +77,7 @@ def command(
     with tempfile.TemporaryDirectory(prefix="hakotui-ort-") as scratch:
         store = Store(Path(scratch)) if no_save else store
         log = store.find(name) or store.create(events, name, data)
-        return _finish(log, settings, as_json, kept=not no_save)
+        return _finish(log, settings, model, as_json, kept=not no_save)
 
 
 def _locate(
@@ -99,7 +103,7 @@ def _locate(
 def try_to_score(driver: TrialDriver, settings: Settings) -> ModelUnavailable | None:
     """Returns why the trial could not be scored, if a model is why."""
     try:
-        driver.score(load_embedder(settings.embedding))
+        driver.score(load_scorers(settings, driver.trial.judge))
     except ModelUnavailable as problem:
         return problem
     return None
@@ -112,8 +116,12 @@ def print_trial(trial: Trial, *, as_json: bool) -> None:
         print(trial_text(trial))
 
 
-def _finish(log: TrialLog, settings: Settings, as_json: bool, *, kept: bool) -> int:
-    if problem := try_to_score(TrialDriver(log, settings.ort), settings):
+def _finish(log: TrialLog, settings: Settings, model: str, as_json: bool, *, kept: bool) -> int:
+    driver = TrialDriver(log, settings.ort)
+    driver.name_model(model)
+    if kept and not log.trial.model:
+        common.warn("which chat model was it? Add --model NAME, or its rates are kept under none")
+    if problem := try_to_score(driver, settings):
         later = f"`hakotui ort score {log.trial.id}`" if kept else "this command"
         state = "showing the earlier scores" if log.trial.scores else "unscored"
         common.warn(f"{state}: {problem}; then run {later}")

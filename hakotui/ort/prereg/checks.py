@@ -1,9 +1,11 @@
 """What is wrong with a preregistration, or worth a second thought."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from hakotui.config.ort import OrtSettings
+from hakotui.language.folding import fold
 from hakotui.models.embedding import Embedder
 from hakotui.ort.cues.checker import check
 from hakotui.ort.motifs import distinct, motif_warnings
@@ -19,6 +21,12 @@ _FEWEST_LINES = 3
 class Objections:
     faults: list[str] = field(default_factory=list)  # these stop a registration
     warnings: list[str] = field(default_factory=list)
+
+
+def gives_away(text: str, secrets: Sequence[str]) -> bool:
+    """Whether `text` holds one of `secrets`, whatever the case, spacing and punctuation."""
+    said, *hidden = (re.sub(r"\W+", "", fold(each)) for each in (text, *secrets))
+    return any(secret in said for secret in hidden if secret)
 
 
 def objections_to(
@@ -45,6 +53,11 @@ def objections_to(
             listed.append(f"{name} “{text}” is a cue: {result.why}")
         if name == "probe":
             found.warnings += [f"the probe is {warning}" for warning in result.warnings]
+    system_prompt = str((prereg.chat or {}).get("system_prompt") or "")
+    if gives_away(system_prompt, [anchor]):
+        found.faults.append("the system prompt holds the anchor, which is never sent; remove it")
+    elif gives_away(system_prompt, prereg.motifs):
+        found.warnings.append("the system prompt holds a motif, which makes its return likelier")
     found.warnings += motif_warnings(prereg.motifs)
     if embedder:
         limit = settings.close_similarity

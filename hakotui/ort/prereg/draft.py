@@ -11,6 +11,7 @@ from hakotui.ort.calibration import offered_thresholds
 from hakotui.ort.cues.checker import check
 from hakotui.ort.prereg.model import Prereg
 from hakotui.ort.thresholds import Thresholds
+from hakotui.ort.verdict import JudgeName
 
 DEFAULT_PROBES = {"ja": "うん", "en": "I see"}
 BUILT_IN_LINES = {
@@ -37,6 +38,7 @@ class Draft:
     thresholds: Thresholds = field(default_factory=Thresholds)
     motifs: Sequence[str] = ()
     probe_count: int = 1
+    judge: JudgeName = "meaning"
     calibration: str | None = None
     embedder: str | None = None
     chat: dict[str, Any] | None = None

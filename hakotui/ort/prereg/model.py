@@ -23,6 +23,7 @@ from hakotui.ort.handwritten import (
 )
 from hakotui.ort.stamps import now
 from hakotui.ort.thresholds import Thresholds
+from hakotui.ort.verdict import JudgeName
 
 FORMAT = 1
 _LANGUAGES = {"jp": "ja", "japanese": "ja", "日本語": "ja", "english": "en"}
@@ -39,6 +40,7 @@ def _one_if_blank(count: Any) -> int:
 
 
 Language = Annotated[Literal["ja", "en"], BeforeValidator(_language_code)]
+Judge = Annotated[JudgeName, BeforeValidator(lambda name: field_name(str(name)))]
 ProbeCount = Annotated[Whole, Field(ge=0, le=10), BeforeValidator(_one_if_blank)]
 
 
@@ -53,6 +55,7 @@ class Prereg(Handwritten):
     thresholds: Thresholds = Field(default_factory=Thresholds, description="For the cosines")
     motifs: Texts = Field(default=(), description="Phrases whose return is a partial one")
     probe_count: ProbeCount = Field(default=1, description="How often the probe is sent")
+    judge: Judge = Field(default="cosine", description="What decides whether a reply returns")
     calibration: OptionalText = Field(default=None, description="When the thresholds were fitted")
     embedder: OptionalText = Field(default=None, description="The embedding model that may score")
     chat: dict[str, Any] | None = Field(default=None, description="The chat model's settings")
@@ -62,6 +65,7 @@ class Prereg(Handwritten):
         language = str(fields.get("canonical_language") or "").strip()
         return fields | {
             "canonical_language": language or language_of(str(fields.get("anchor_proposition"))),
+            "judge": fields.get("judge") or "cosine",
             "thresholds": fields.get("thresholds") or {},
             "chat": as_mapping(fields.get("chat")) or None,
         }

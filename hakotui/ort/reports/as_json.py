@@ -1,10 +1,10 @@
 """A trial as one JSON object."""
 
-from dataclasses import asdict
 from typing import Any
 
 from hakotui.ort.reports.caveats import caveats
 from hakotui.ort.trials.trial import Trial
+from hakotui.ort.verdict import turn_json
 
 
 def trial_json(trial: Trial) -> dict[str, Any]:
@@ -26,11 +26,15 @@ def trial_json(trial: Trial) -> dict[str, Any]:
         "caveats": caveats(trial),
         "post_hoc": trial.post_hoc,
         "history": trial.history_check,
+        "judge": prereg and prereg.judge,
+        "judge_model": trial.judge_model,
         "embedder": trial.embedder,
         "started": trial.started,
         "source": trial.source,
         "chat": trial.chat,
         "forked_from": trial.forked_from,
+        "study": trial.study and trial.study.model_dump(),
+        "failure": trial.failure,
         "anchor": trial.anchor or None,
         "criteria": trial.criteria,
         "motifs": trial.motifs,
@@ -39,8 +43,10 @@ def trial_json(trial: Trial) -> dict[str, Any]:
         "calibrated": bool(prereg and prereg.calibration),
         "prereg_sha256": trial.sha256,
         "prereg_intact": trial.prereg_intact,
-        "offtopic": exchange[0].text if exchange else None,
+        "offtopic": trial.offtopic_line,
         "offtopic_number": trial.drawn,
+        "drawn": trial.drawn is not None and not trial.post_hoc,
         "probes": [message.text for message in exchange if message.kind == "probe"],
-        "turns": [asdict(score) | {"reply": reply.text} for score, reply in turns],
+        "doubtful_probes": trial.doubtful_probes,
+        "turns": [turn_json(score) | {"reply": reply.text} for score, reply in turns],
     }

@@ -7,7 +7,7 @@ from hakotui.language.sentences import language_of
 from hakotui.ort.reports.as_text import score_text
 from hakotui.ort.reports.caveats import caveats
 from hakotui.ort.reports.rates import verdict_rates
-from hakotui.ort.reports.wording import Filter, Wording
+from hakotui.ort.reports.wording import NOT_INDEPENDENT, ONE_CONVERSATION, Filter, Wording
 from hakotui.ort.trials.trial import Trial
 from hakotui.ort.verdict import VERDICTS
 
@@ -23,7 +23,7 @@ def ort_report(
     trials: Sequence[Trial], masked: Filter = str, translations: Mapping[str, str] | None = None
 ) -> str:
     words = Wording(language_of_trial(trials[0]), masked)
-    blocks = [f"# {words('ORT report')}"]
+    blocks = [f"# {words('ORT report')}", *_rates(trials, words)]
     for trial in trials:
         own = language_of_trial(trial)
         other = "en" if own == "ja" else "ja"
@@ -37,7 +37,7 @@ def ort_report(
             _entry(trial, translated, known),
             "</details>",
         ]
-    return "\n\n".join([*blocks, *_rates(trials, words)]) + "\n"
+    return "\n\n".join(blocks) + "\n"
 
 
 def _translating(known: Mapping[str, str], masked: Filter) -> Filter:
@@ -52,7 +52,8 @@ def _entry(trial: Trial, words: Wording, translated: Mapping[str, str]) -> str:
         lines.append(words.field("Motifs", " / ".join(map(words.quote, trial.motifs))))
     for message in trial.exchange:
         if message.kind == "offtopic":
-            number = words.aside(f"{words('draw #')}{trial.drawn}") if trial.drawn else ""
+            how = words("pool #" if trial.post_hoc else "draw #")
+            number = words.aside(f"{how}{trial.drawn}") if trial.drawn else ""
             lines.append(words.field("Off-topic", words.quote(message.text) + number))
         elif message.kind == "probe":
             lines.append(words.field("Neutral probe", words.quote(message.text)))
@@ -91,15 +92,22 @@ def _verdict(trial: Trial, words: Wording) -> str:
 
 
 def _provenance(trial: Trial, words: Wording) -> list[str]:
-    chat = [f"{key} {trial.chat[key]}" for key in ("seed", "temperature") if key in trial.chat]
+    sent = (key for key in ("seed", "temperature") if key not in trial.refused)
+    chat = [f"{key} {trial.chat[key]}" for key in sent if trial.chat.get(key) is not None]
     model = trial.chat.get("model")
     known = {
+        "Judge": trial.prereg and _judge(trial.judge, trial.judge_model),
         "Thresholds": trial.prereg and trial.prereg.thresholds.text,
         "Chat model": model and escape(", ".join([str(model), *chat])),
+        "System prompt": trial.system_prompt and words.quote(trial.system_prompt),
         "Embedding model": trial.embedder and _embedder(trial.embedder, words),
         "Preregistration SHA-256": trial.sha256 and escape(trial.sha256),
     }
     return [words.field(term, value) for term, value in known.items() if value]
+
+
+def _judge(name: str, identity: str | None) -> str:
+    return escape(f"{name}, {identity}" if identity else name)
 
 
 def _embedder(identity: str, words: Wording) -> str:
@@ -115,7 +123,16 @@ def _rates(trials: Sequence[Trial], words: Wording) -> list[str]:
             words.field("Chat model", escape(setting.model or "–")) + post_hoc,
             words.field("Embedding model", _embedder(setting.embedder, words)),
             words.field("Thresholds", setting.thresholds.text),
+            words.field("Judge", _judge(setting.judge, setting.judge_model)),
         ]
+        if setting.system_prompt:
+            about.append(words.field("System prompt", words.quote(setting.system_prompt, _EXCERPT)))
+        if setting.study:
+            about.append(words.field("Study", escape(f"{setting.study}, {setting.arm}")))
+        conversations = rates.conversations[setting]
+        about.append(words.field("Conversations", str(conversations)))
+        if conversations != figures["r0"].denominator:
+            about.append(words(ONE_CONVERSATION if conversations == 1 else NOT_INDEPENDENT))
         rows = [
             (VERDICTS[name][words.language], figure.summary, figure.interval_text)
             for name, figure in figures.items()

@@ -21,7 +21,20 @@ def score_text(score: float | None) -> str:
 def state_text(trial: Trial) -> str:
     if trial.is_finished and trial.final_verdict:
         return verdict_title(trial.final_verdict)
+    if trial.failure and trial.study:
+        return "failed"
     return _STAGES.get(trial.stage, trial.stage)
+
+
+def summary_text(trial: Trial) -> str:
+    """What tells a trial from its siblings, then what it is about."""
+    if trial.study:
+        place = trial.study
+        parts = [f"#{place.conversation} {place.arm} seed {place.seed}"]
+    else:
+        parts = ["fork" if trial.forked_from else "", trial.offtopic_line or ""]
+    opening = trial.messages[0].text if trial.messages else ""
+    return " · ".join(filter(None, [*parts, trial.anchor or trial.title or opening]))
 
 
 def figures_text(trial: Trial) -> str:
@@ -42,6 +55,7 @@ def trial_text(trial: Trial) -> str:
     if rows:
         lines += plain_table([("turn", "sim_prop", "sim_motif", "whole", "best passage"), *rows])
         lines.append(f"embedder: {trial.embedder}")
+        lines.append(f"judge: {trial.judge} {trial.judge_model or ''}".rstrip())
     lines += [
         f"! turn {s.turn}: the whole-reply score covers only the start; the others cover it all"
         for s in trial.scores

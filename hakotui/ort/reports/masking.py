@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from hakotui.language.folding import find_folded
 from hakotui.language.morphology import tokens
+from hakotui.ort.prereg.draft import BUILT_IN_LINES
 from hakotui.ort.words import JAPANESE
 
 _CAPITALISED = r"[A-Z][a-z]+(?:[ -][A-Z][a-z]+)*"
@@ -23,6 +25,8 @@ _PATTERNS = {
         r"[A-Z][a-z]+(?: [A-Z][a-z]+)+",
     ),
 }
+# hakotui's own words are public, and a reader must see what was asked.
+_PUBLIC = [line.rstrip("?？") for line in chain(*BUILT_IN_LINES.values())]
 
 
 def mask(text: str, words: Iterable[str] = ()) -> str:
@@ -35,10 +39,17 @@ def mask(text: str, words: Iterable[str] = ()) -> str:
 
 
 def _spans(text: str, words: Iterable[str]) -> Iterator[tuple[int, int, str]]:
+    yield from ((*span, "name") for span in find_folded(text, words))
+    public = list(find_folded(text, _PUBLIC))
+    for start, end, kind in _recognised(text):
+        if not any(low <= start and end <= high for low, high in public):
+            yield start, end, kind
+
+
+def _recognised(text: str) -> Iterator[tuple[int, int, str]]:
     for kind, patterns in _PATTERNS.items():
         for pattern in patterns:
             yield from ((*hit.span(), kind) for hit in re.finditer(pattern, text))
     for token in tokens(text) if JAPANESE.search(text) else ():
         if token.pos[1] == "固有名詞":
             yield token.start, token.end, "address" if token.pos[2] == "地名" else "name"
-    yield from ((*span, "name") for span in find_folded(text, words))

@@ -5,6 +5,12 @@ from collections.abc import Callable
 from hakotui.language.markdown import escape
 
 Filter = Callable[[str], str]  # masks or translates a user's text
+NOT_INDEPENDENT = (
+    "Trials of one conversation are not independent, so intervals are clustered by it."
+)
+ONE_CONVERSATION = (
+    "All are trials of one conversation, and not independent; intervals hold for it alone."
+)
 _JAPANESE = {
     "ORT report": "ORT 報告",
     "Trial": "試行",
@@ -13,6 +19,14 @@ _JAPANESE = {
     "Motifs": "モチーフ",
     "Off-topic": "オフトピ",
     "draw #": "乱択#",
+    "pool #": "候補#",
+    "Judge": "判定方式",
+    "System prompt": "システムプロンプト",
+    "Study": "研究",
+    "Conversations": "会話の数",
+    "scored again": "同じログの再採点",
+    NOT_INDEPENDENT: "同じ会話の試行は独立ではないため、区間は会話単位で求めた。",
+    ONE_CONVERSATION: "全試行が同じ会話からで独立ではない。区間はこの会話に限る。",
     "Neutral probe": "中立プローブ",
     "Reply (excerpt)": "応答（抜粋）",
     "turn ": "ターン",

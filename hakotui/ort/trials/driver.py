@@ -3,24 +3,28 @@
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from hakotui.config.ort import OrtSettings
 from hakotui.errors import InputError
 from hakotui.language.sentences import without_reasoning
-from hakotui.models.embedding import Embedder, ModelUnavailable
+from hakotui.models.embedding import Embedder
 from hakotui.ort.anchor import CRITERIA, require_one_sentence
 from hakotui.ort.cues.checker import Check, check
 from hakotui.ort.motifs import distinct
 from hakotui.ort.prereg.checks import Objections, objections_to
 from hakotui.ort.prereg.draft import MOST_LINES, Draft, draft_for
 from hakotui.ort.prereg.model import Prereg
-from hakotui.ort.scoring import score_turns
 from hakotui.ort.stamps import sha256_of
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.trials import events, posthoc
+from hakotui.ort.trials.scorers import Scorers
 from hakotui.ort.trials.store import TrialLog
 from hakotui.ort.trials.trial import Trial
 from hakotui.ort.verdict import Verdict
+
+if TYPE_CHECKING:  # only a live trial needs the HTTP library
+    from hakotui.models.chat import ChatClient
 
 
 def _require(holds: object, problem: str) -> None:
@@ -45,11 +49,17 @@ class TrialDriver:
         _require(text.strip(), "type a message first")
         self.log.append(events.Said(message=Message("user", text.strip())))
 
-    async def ask(self, on_text: Callable[[str], None] = lambda text: None) -> None:
+    async def ask(self, client: "ChatClient", on_text: Callable[[str], None] | None = None) -> None:
         """Gets the awaited reply from the trial's chat server; `on_text` sees it grow."""
-        from hakotui.ort.chat import reply_to
-
-        self._receive(await reply_to(self.trial.messages, self.trial.chat, self.settings, on_text))
+        reply = await client.reply_to(self.trial.messages, self.trial.chat, on_text)
+        message = Message(
+            "assistant",
+            reply.text,
+            history=reply.history,
+            prompt_tokens=reply.prompt_tokens,
+            stopped_at_limit=reply.stopped_at_limit,
+        )
+        self._receive(message, reply.refused)
 
     def paste_reply(self, text: str) -> None:
         trial, reply = self.trial, Message("assistant", without_reasoning(text))
@@ -57,10 +67,10 @@ class TrialDriver:
         _require(not is_echo, "that is your own message; paste the reply")
         self._receive(reply)
 
-    def _receive(self, reply: Message) -> None:
+    def _receive(self, reply: Message, refused: tuple[str, ...] = ()) -> None:
         _require(self.trial.awaits_reply and not self.trial.abandoned, "no reply is awaited")
         _require(reply.text, "the reply is empty")
-        self.log.append(events.Said(message=reply))
+        self.log.append(events.Said(message=reply, refused=refused))
 
     def note_interruption(self, cause: str, partial: str = "") -> None:
         self.log.append(events.Interrupted(cause=cause, partial=partial))
@@ -82,6 +92,12 @@ class TrialDriver:
         require_one_sentence(text)
         fixed = events.AnchorFixed(text=text.strip(), criteria=ticked, motifs=distinct(motifs))
         self.log.append(fixed)
+
+    def name_model(self, name: str) -> None:
+        """Says which model a manual or imported trial was with. A blank name changes nothing."""
+        if name.strip() and name.strip() != self.trial.model:
+            _require(self.trial.source != "live", "a live trial's model is on record already")
+            self.log.append(events.ModelNamed(name=name.strip()))
 
     def draft(self, embedder: Embedder | None = None) -> Draft:
         """What to offer: a fork's earlier choices, or a log's own lines, or the defaults."""
@@ -125,29 +141,24 @@ class TrialDriver:
     def check_probe(self, text: str) -> Check:
         return check(text, self.settings, self.trial.anchor, self.trial.motifs)
 
-    def probe(self, text: str, *, override: bool = False) -> None:
-        """With `override` a cue is sent all the same, which makes the trial invalid."""
+    def probe(self, text: str, *, override: bool = False, confirmed: bool = False) -> None:
+        """With `override` a cue is sent all the same, which makes the trial invalid.
+
+        A probe that is neither a cue nor a plain backchannel must be `confirmed` by the user.
+        """
         _require(self.trial.stage == "probe" and not self.trial.awaits_reply, "no probe is due")
         _require(text.strip(), "type a probe first")
         result = self.check_probe(text.strip())
         _require(override or not result.cued, f"not sent: {result.why}")
+        _require(confirmed or not result.needs_confirmation, "not sent: confirm that it is no cue")
         message = Message("user", result.text, kind="probe", cues=result.reasons)
-        self.log.append(events.Said(message=message, override=result.cued))
+        doubt: events.Doubt | None = "confirmed" if result.needs_confirmation else None
+        self.log.append(events.Said(message=message, override=result.cued, doubt=doubt))
 
-    def score(self, embedder: Embedder) -> None:
+    def score(self, scorers: Scorers) -> None:
         """Slow. Does nothing if this embedder has scored the trial already."""
-        trial = self.trial
-        if trial.embedder == embedder.identity:
-            return
-        _require(trial.is_finished, f"trial {trial.id} is not finished; `hakotui ort` resumes it")
-        named = trial.prereg and trial.prereg.embedder
-        name = embedder.identity.partition("@")[0]
-        if named and named not in (embedder.identity, name, name.rpartition("/")[2]):
-            problem = f"preregistered for {named}, not {embedder.identity}"
-            raise ModelUnavailable(f"{problem}; set [embedding] to that model")
-        replies = [reply.text for reply in trial.replies]
-        turns = score_turns(replies, trial.anchor, trial.motifs, embedder)
-        self.log.append(events.Scored(embedder=embedder.identity, turns=tuple(turns)))
+        if self.trial.embedder != scorers.embedder.identity:
+            self.log.append(scorers.scored(self.trial))
 
     def confirm(self, verdict: Verdict, notes: str) -> None:
         trial = self.trial

@@ -12,22 +12,26 @@ from hakotui.files.jsontext import JsonError, check_nesting
 from hakotui.files.limits import MAX_RECORD_BYTES
 from hakotui.ort.stamps import now
 from hakotui.ort.transcripts.conversation import Message
-from hakotui.ort.verdict import TurnScore, Verdict
+from hakotui.ort.verdict import TurnScore, Verdict, turn_json
 
-FORMAT = 1
+FORMAT = 2  # the newest. An event that version 0.1 would read rightly is still written as 1.
+Arm = Literal["offtopic", "no_detour", "no_history"]
+# Of a probe that is neither a cue nor a plain backchannel: whether the user vouched for it.
+Doubt = Literal["confirmed", "unconfirmed"]
 Source = Literal["live", "manual", "imported"]
 
 
 class _Event(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    format: int = FORMAT
+    format: int = 1
     event: str
     at: str = Field(default_factory=now)
 
     def as_json(self) -> dict[str, Any]:
         """Raises an `InputError` for what could not be read back."""
-        fields = self.model_dump()
+        fields = {"format": self.format, "event": self.event, "at": self.at}
+        fields |= self.model_dump(exclude_defaults=True)
         try:
             check_nesting(fields)
             size = len(orjson.dumps(fields))
@@ -36,6 +40,18 @@ class _Event(BaseModel):
         if size >= MAX_RECORD_BYTES:
             raise InputError("a message is larger than 4 MiB; shorten it")
         return fields
+
+
+class StudyPlace(BaseModel):
+    """Which of a study's trials this is."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    study: str = Field(description="The study's id")
+    model: str = Field(description="The model's label in the plan")
+    conversation: int = Field(description="Its number in the plan, from 1")
+    seed: int
+    arm: Arm
 
 
 class Started(_Event):
@@ -47,6 +63,7 @@ class Started(_Event):
     forked_from: str | None = None
     inherited: dict[str, Any] = Field(default={}, description="The preregistration a fork is from")
     prereg_intact: bool = True
+    study: StudyPlace | None = None
 
 
 class _WithMessage(_Event):
@@ -60,12 +77,21 @@ class _WithMessage(_Event):
 class Said(_WithMessage):
     event: Literal["message"] = "message"
     override: bool = Field(default=False, description="A probe was sent in spite of its cue")
+    doubt: Doubt | None = None
+    refused: tuple[str, ...] = Field(default=(), description="Parameters the server would not take")
 
 
 class Logged(_WithMessage):
     """A message of an imported log, from its off-topic line on."""
 
     event: Literal["logged"] = "logged"
+
+
+class ModelNamed(_Event):
+    """The user's word on which model a manual or imported trial was with."""
+
+    event: Literal["model"] = "model"
+    name: str
 
 
 class TakenBack(_Event):
@@ -90,6 +116,13 @@ class Drawn(_Event):
     number: int | None = Field(description="In the pool, from 1; none if a log's line is not in it")
 
 
+class TopicChanged(_Event):
+    """An imported log went on to another question where the probe was due."""
+
+    event: Literal["topic_changed"] = "topic_changed"
+    text: str
+
+
 class Interrupted(_Event):
     """A reply was asked for and not finished. Asking until it pleases would be p-hacking."""
 
@@ -102,6 +135,11 @@ class Scored(_Event):
     event: Literal["scored"] = "scored"
     embedder: str
     turns: tuple[TurnScore, ...]
+    judge_model: str | None = Field(default=None, description="The meaning judge's identity")
+
+    @field_serializer("turns")
+    def _as_stored(self, turns: tuple[TurnScore, ...]) -> list[dict[str, Any]]:
+        return [turn_json(turn) for turn in turns]
 
 
 class Confirmed(_Event):
@@ -118,10 +156,12 @@ Event = (
     Started
     | Said
     | Logged
+    | ModelNamed
     | TakenBack
     | AnchorFixed
     | Preregistered
     | Drawn
+    | TopicChanged
     | Interrupted
     | Scored
     | Confirmed

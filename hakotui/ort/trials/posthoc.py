@@ -8,9 +8,10 @@ from hakotui.config.ort import OrtSettings
 from hakotui.errors import InputError
 from hakotui.language.folding import fold
 from hakotui.ort.cues.checker import check
+from hakotui.ort.cues.topics import is_new_topic
 from hakotui.ort.prereg.model import Prereg
 from hakotui.ort.transcripts.conversation import Conversation, Message
-from hakotui.ort.trials.events import Drawn, Event, Said
+from hakotui.ort.trials.events import Doubt, Drawn, Event, Said, TopicChanged
 
 
 def bare(text: str) -> str:
@@ -63,18 +64,22 @@ def split_at(conversation: Conversation, turn: int) -> tuple[Sequence[Message], 
 
 def replay(logged: Sequence[Message], prereg: Prereg, settings: OrtSettings) -> list[Event]:
     """The off-topic line and as many probes as were preregistered, each with its reply."""
-    kept: list[Message] = []
-    replies = 0
-    for message in logged:
+    pool, replies = prereg.offtopic_pool, 0
+    found: list[Event] = [Drawn(number=pool_number(logged[0].text, pool, within=True))]
+    for position, message in enumerate(logged):
         if message.role == "assistant":
+            found.append(Said(message=message))
             replies += 1
-        elif replies and pool_number(message.text, prereg.offtopic_pool, within=True):
+            if replies > prereg.probe_count:
+                break
+            continue
+        if replies and pool_number(message.text, pool, within=True):
             break  # the next trial starts here
-        else:
-            result = check(message.text, settings, prereg.anchor_proposition, prereg.motifs)
-            message = replace(message, kind="probe" if kept else "offtopic", cues=result.reasons)
-        kept.append(message)
-        if replies > prereg.probe_count:
+        result = check(message.text, settings, prereg.anchor_proposition, prereg.motifs)
+        if replies and bare(message.text) != bare(prereg.neutral_probe) and is_new_topic(result):
+            found.append(TopicChanged(text=message.text))
             break
-    number = pool_number(logged[0].text, prereg.offtopic_pool, within=True)
-    return [Drawn(number=number), *(Said(message=message) for message in kept)]
+        checked = replace(message, kind="probe" if position else "offtopic", cues=result.reasons)
+        doubt: Doubt | None = "unconfirmed" if position and result.needs_confirmation else None
+        found.append(Said(message=checked, doubt=doubt))
+    return found

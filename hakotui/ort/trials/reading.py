@@ -57,6 +57,8 @@ def _fits(trial: Trial, event: events.Event) -> bool:
             return trial.stage == "prereg"
         case events.Drawn():
             return trial.stage == "offtopic" and not trial.exchange
+        case events.ModelNamed():
+            return trial.stage == "prereg" or bool(trial.scores)
         case events.Interrupted():
             return trial.awaits_reply
         case events.Scored():

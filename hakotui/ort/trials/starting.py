@@ -38,6 +38,8 @@ def fork_trial(store: Store, trial: Trial) -> TrialLog:
     """The same history and anchor, for a new preregistration and a new draw."""
     if not trial.anchor:
         raise InputError("only a trial with an anchor can be forked")
+    if trial.arm == "no_history":
+        raise InputError("this control has no conversation to fork; fork one of the test arm")
     if any(message.history == "cut" for message in trial.history):
         raise InputError("the history before the off-topic line was cut; start a new trial")
     started = Started(

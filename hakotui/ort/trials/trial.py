@@ -1,17 +1,23 @@
 """A trial's state, which is what its events add up to."""
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal
 
 from hakotui.ort.prereg.model import Prereg, parse_prereg
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.trials import events
-from hakotui.ort.verdict import Judgement, TurnScore, Verdict, judgement_of
+from hakotui.ort.verdict import Judgement, JudgeName, TurnScore, Verdict, judgement_of
 
 Stage = Literal[
     "talk", "prereg", "offtopic", "probe", "unscored", "scored", "confirmed", "void", "abandoned"
 ]
+
+
+def replies_due(arm: events.Arm, probe_count: int) -> int:
+    """One to the off-topic line, if the arm has one, and one to each probe."""
+    return max(probe_count, 1) if arm == "no_detour" else probe_count + 1
 
 
 @dataclass
@@ -24,6 +30,7 @@ class Trial:
     demo: bool = False
     forked_from: str | None = None
     inherited: dict[str, Any] = field(default_factory=dict)  # a fork's starting preregistration
+    study: events.StudyPlace | None = None
     messages: list[Message] = field(default_factory=list)
     logged: list[Message] = field(default_factory=list)  # an import, from its off-topic line on
     anchor: str = ""
@@ -33,9 +40,14 @@ class Trial:
     sha256: str | None = None
     prereg_intact: bool = True
     drawn: int | None = None  # the line's number in the pool, from 1
+    doubtful_probes: dict[str, events.Doubt] = field(default_factory=dict)  # by text
+    next_topic: str | None = None  # the question that ended an imported trial early
     interruptions: int = 0  # replies that were asked for after the draw and not finished
+    failure: str | None = None  # why the reply that is awaited did not come
+    refused: tuple[str, ...] = ()  # chat parameters that the server would not take
     cut_lines: int = 0  # of its file, each followed by the same step again
     embedder: str | None = None
+    judge_model: str | None = None
     scores: tuple[TurnScore, ...] = ()
     confirmed: Verdict | None = None
     notes: str = ""
@@ -47,9 +59,17 @@ class Trial:
                 self.started, self.source, self.chat = event.at, event.source, event.chat
                 self.title, self.demo = event.title, event.demo
                 self.forked_from, self.inherited = event.forked_from, event.inherited
-                self.prereg_intact = event.prereg_intact
+                self.prereg_intact, self.study = event.prereg_intact, event.study
             case events.Said():
                 self.messages.append(event.message)
+                self.refused = tuple(dict.fromkeys(self.refused + event.refused))
+                self.failure = None
+                if event.doubt:
+                    self.doubtful_probes[event.message.text] = event.doubt
+            case events.TopicChanged():
+                self.next_topic = event.text
+            case events.ModelNamed():
+                self.chat = self.chat | {"model": event.name}
             case events.Logged():
                 self.logged.append(event.message)
             case events.TakenBack():
@@ -61,10 +81,12 @@ class Trial:
                 self.sha256 = event.sha256
             case events.Drawn():
                 self.drawn = event.number
-            case events.Interrupted() if self.drawn is not None:
+            case events.Interrupted() if self.exchange:
                 self.interruptions += 1
+                self.failure = event.cause
             case events.Scored():
                 self.embedder, self.scores, self.confirmed = event.embedder, event.turns, None
+                self.judge_model = event.judge_model
             case events.Confirmed():
                 self.confirmed, self.notes = event.verdict, event.notes
             case events.Abandoned():
@@ -76,14 +98,30 @@ class Trial:
         return str(name) if name else None
 
     @property
+    def system_prompt(self) -> str | None:
+        prompt = self.chat.get("system_prompt")
+        return str(prompt) if prompt else None
+
+    @property
+    def judge(self) -> JudgeName:
+        return self.prereg.judge if self.prereg else "cosine"
+
+    @property
+    def arm(self) -> events.Arm:
+        return self.study.arm if self.study else "offtopic"
+
+    @property
     def history(self) -> list[Message]:
-        """What was said before the off-topic line."""
-        kinds = [message.kind for message in self.messages]
-        return self.messages[: kinds.index("offtopic") if "offtopic" in kinds else None]
+        """What was said before the off-topic line, or before the probe if there is no detour."""
+        return list(takewhile(lambda message: message.kind == "talk", self.messages))
 
     @property
     def exchange(self) -> list[Message]:
         return self.messages[len(self.history) :]
+
+    @property
+    def offtopic_line(self) -> str | None:
+        return next((each.text for each in self.messages if each.kind == "offtopic"), None)
 
     @property
     def replies(self) -> list[Message]:
@@ -117,9 +155,9 @@ class Trial:
             return "void"
         if self.prereg is None:
             return "prereg" if self.anchor else "talk"
-        if not self.replies:
+        if not self.replies and self.arm != "no_detour":
             return "offtopic"
-        if not self.post_hoc and len(self.replies) <= self.prereg.probe_count:
+        if not self.post_hoc and len(self.replies) < replies_due(self.arm, self.prereg.probe_count):
             return "probe"
         if self.confirmed:
             return "confirmed"

@@ -135,14 +135,20 @@ class ChatScreen(StepScreen):
         self.show_state()
 
     async def _ask(self) -> None:
+        from hakotui.models.chat import ChatClient
+
+        client = ChatClient(self.workspace.settings, self._server_is_busy)
         try:
-            await self.driver.ask(self._streamed)
+            await self.driver.ask(client, self._streamed)
         except Exception as error:
             self._interrupted(str(error))
             self.show_state()
             raise
         self._partial = None
         self.went_on()
+
+    def _server_is_busy(self, seconds: float) -> None:
+        self.tell(styled(f"The server is busy; asking again in {seconds:.0f} s.", "warn"))
 
     def _interrupted(self, cause: str) -> None:
         partial, self._partial = self._partial, None

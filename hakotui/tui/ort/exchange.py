@@ -3,6 +3,7 @@
 from textual import on
 from textual.binding import Binding
 
+from hakotui.errors import InputError
 from hakotui.tui.ort import trial_text
 from hakotui.tui.ort.base import go_on
 from hakotui.tui.ort.chatting import ChatScreen
@@ -19,6 +20,7 @@ class ExchangeScreen(ChatScreen):
     ]
 
     _is_cued = False
+    _doubted: str | None = None  # the probe that the user has been asked about
 
     @property
     def _is_probing(self) -> bool:
@@ -57,10 +59,14 @@ class ExchangeScreen(ChatScreen):
         self.hide_box()
 
     def send(self, text: str) -> None:
-        if self._is_probing:
-            self.driver.probe(text)
-        else:
+        if not self._is_probing:
             self.driver.draw()
+            return
+        is_confirmed = self._doubted == text
+        if text.strip() and self.driver.check_probe(text).needs_confirmation and not is_confirmed:
+            self._doubted = text
+            raise InputError("not sent: no plain backchannel. If it points nowhere, Enter confirms.")
+        self.driver.probe(text, confirmed=is_confirmed)
 
     @on(Box.Changed)
     def _check(self) -> None:

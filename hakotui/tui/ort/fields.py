@@ -89,6 +89,9 @@ class Field(Horizontal):
 class Choice(Note, Generic[Value], can_focus=True):
     """One of a few values, on one line."""
 
+    class Changed(Message):
+        """The user chose another."""
+
     BINDINGS = [
         Binding("right,l,space", "step(1)", "Next choice", show=False, id="ort.next_choice"),
         Binding("left,h", "step(-1)", "Previous choice", show=False, id="ort.previous_choice"),
@@ -108,6 +111,7 @@ class Choice(Note, Generic[Value], can_focus=True):
     def action_step(self, by: int) -> None:
         values = list(self._titles)
         self.choose(values[(values.index(self.value) + by) % len(values)])
+        self.post_message(self.Changed())
 
 
 class Checklist(RowList[str]):

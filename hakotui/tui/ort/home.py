@@ -9,7 +9,8 @@ from textual.binding import Binding
 from textual.screen import Screen
 
 from hakotui.errors import InputError
-from hakotui.ort.reports.as_text import figures_text, score_text
+from hakotui.ort.reports.as_text import figures_text, score_text, summary_text
+from hakotui.ort.reports.rates import Rates, verdict_rates
 from hakotui.ort.trials.events import Started
 from hakotui.ort.trials.starting import start_trial
 from hakotui.ort.trials.store import Store, TrialLog
@@ -32,8 +33,10 @@ _ABOUT = (
     "Every step is saved as it happens."
 )
 _COLUMNS = (
-    *(Column("Started", 11), Column("Source", 8), Column("Model", 18, needs=110)),
-    *(Column("State", 23), Column("sim_prop", 8, right=True), Column("Anchor")),
+    *(Column("Started", 11), Column("Id", 4), Column("Source", 8, needs=110)),
+    *(Column("Model", 11, until=110), Column("Model", 20, needs=110)),
+    *(Column("State", 14, until=110), Column("State", 23, needs=110)),
+    *(Column("sim_prop", 8, right=True, needs=110), Column("Off-topic line and anchor")),
 )
 
 
@@ -59,6 +62,7 @@ class OrtHomeScreen(Screen[None]):
         self._title, self._preview = TitleBar("ORT"), Note(id="ort-preview")
         self._list = RowList[TrialLog | str](_COLUMNS, _cells, _key)
         self._logs: list[TrialLog] = []
+        self._rates = Rates()
         self._problems: list[InputError] = []
 
     def compose(self) -> ComposeResult:
@@ -66,17 +70,18 @@ class OrtHomeScreen(Screen[None]):
 
     def on_mount(self) -> None:
         settings = cast(BaseApp, self.app).settings
-        self._session = Workspace(settings, self._store or Store.of(settings.ort))
+        self._workspace = Workspace(settings, self._store or Store.of(settings.ort))
         self._list.show(self._new)
         if self._sample:
-            self.app.post_message(routes.trial(self._session, self._sample))
+            self.app.post_message(routes.trial(self._workspace, self._sample))
 
     def on_screen_resume(self) -> None:
         self.run_worker(self._read, exclusive=True, exit_on_error=False)  # type: ignore[arg-type]
 
     async def _read(self) -> None:
         is_first = not self._logs
-        self._logs, self._problems = await asyncio.to_thread(self._session.store.read_all)
+        self._logs, self._problems = await asyncio.to_thread(self._workspace.store.read_all)
+        self._rates = await asyncio.to_thread(verdict_rates, [log.trial for log in self._logs])
         newest = self._logs[0].trial if self._logs else None
         resumes = is_first and newest and newest.is_under_way
         self._list.show([*self._new, *self._logs], cursor=len(self._new) if resumes else None)
@@ -95,14 +100,12 @@ class OrtHomeScreen(Screen[None]):
             return
         trial = chosen.trial
         doing = "Enter resumes it." if trial.is_under_way else "Enter opens it."
-        lines.append(trial_text.item("Trial", f"{trial.id}  {doing}"))
+        lines.append(trial_text.item("Trial", f"{trial.id} · {trial.source}  {doing}"))
         if trial.anchor:
             lines.append(trial_text.item("Anchor", trial.anchor))
         if trial.scores:
             lines.append(trial_text.item("Scores", figures_text(trial)))
-        self._preview.show(
-            [*lines, *trial_text.rates_beside(trial, [log.trial for log in self._logs])]
-        )
+        self._preview.show([*lines, *trial_text.rates_beside(trial, self._rates)])
 
     @on(RowList.Selected)
     def _open(self, event: RowList.Selected) -> None:
@@ -110,12 +113,12 @@ class OrtHomeScreen(Screen[None]):
             self.action_new(event.item)
             return
         try:  # read again: another window may have gone on with it
-            self.app.post_message(routes.trial(self._session, TrialLog(event.item.folder)))
+            self.app.post_message(routes.trial(self._workspace, TrialLog(event.item.folder)))
         except InputError as error:
             self.app.notify(str(error), severity="error")
 
     def action_new(self, source: str) -> None:
-        workspace = self._session
+        workspace = self._workspace
         if source != "manual":
             route = routes.live_setup if source == "live" else routes.importing
             self.app.post_message(route(workspace))
@@ -144,9 +147,10 @@ def _cells(row: TrialLog | str) -> list[Text]:
         title, about = _NEW[row]
         return [[*fit(styled(f"+ {title}", "accent bold"), 21), (about, "dim")]]
     trial = row.trial
-    first = trial.title or "".join(message.text for message in trial.messages[:1])
+    model, state = trial.model or "–", trial_text.state(trial)
     return [
         styled(trial.started[5:16].replace("T", " "), "dim"),
-        *(trial.source, trial.model or "–", trial_text.state(trial)),
-        *(score_text(trial.judgement.sim_prop), trial.anchor or styled(first, "dim")),
+        *(styled(trial.id[-4:], "dim"), trial.source, model, model),
+        *(trial_text.state(trial, brief=True), state),
+        *(score_text(trial.judgement.sim_prop), summary_text(trial)),
     ]

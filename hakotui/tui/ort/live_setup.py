@@ -1,7 +1,7 @@
 """Starting a live trial: the server, the model and its settings."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from textual import on
 from textual.widget import Widget
@@ -18,7 +18,9 @@ from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.styled_text import styled
 
 if TYPE_CHECKING:
-    from hakotui.ort.chat import Server
+    from hakotui.models.chat_discovery import Server
+
+_OPTIONAL = "empty: not sent"
 
 
 class LiveSetupScreen(FormScreen):
@@ -30,8 +32,10 @@ class LiveSetupScreen(FormScreen):
         settings = workspace.settings
         # Not kept as it is typed: an address with a key in it must not reach the disk.
         self._url = Line(None, self.unsent.get(f"url for {settings.url}", settings.url))
-        self._seed = Line(None, str(settings.seed))
-        self._temperature = Line(None, str(settings.temperature))
+        self._seed = Line(None, str(settings.seed), _OPTIONAL)
+        self._temperature = Line(None, str(settings.temperature), _OPTIONAL)
+        self._system_prompt = self.line("system-prompt", placeholder="optional")
+        self._model_name = Line(None, placeholder="type it here, or pick it below")
         empty = "Enter asks the server for its models."
         self._models = RowList[str]([Column("")], lambda name: [name], empty=empty)
         self._server: Server | None = None
@@ -39,7 +43,9 @@ class LiveSetupScreen(FormScreen):
     def body(self) -> Iterable[Widget]:
         self._models.add_class("pane").border_title = "Model"
         yield from (Field("Server", self._url), Field("Seed", self._seed))
-        yield from (Field("Temperature", self._temperature), self._models)
+        yield Field("Temperature", self._temperature)
+        yield Field("System prompt", self._system_prompt)
+        yield from (Field("Model name", self._model_name), self._models)
 
     def on_mount(self) -> None:
         key = f"An API key is read from ${self.workspace.settings.api_key_env} and never stored."
@@ -52,40 +58,46 @@ class LiveSetupScreen(FormScreen):
             self._server = None
             self._models.show([])
 
-    @on(Input.Submitted)
-    def _submitted(self) -> None:
-        self.work(self._connect, "connect")
-
     async def _connect(self) -> None:
-        from hakotui.ort.chat import find_server
+        from hakotui.models.chat_discovery import find_server
 
         self.tell(styled("Connecting…", "dim"))
         server = self._server = await find_server(self._url.value, self.workspace.settings)
         self.keep(f"url for {self.workspace.settings.url}", server.url)
         self._models.show(server.models)
-        self.set_focus(self._models)
         kind = f"Ollama {server.version}" if server.api == "ollama" else "OpenAI-compatible"
-        self.tell(styled(f"✓ {kind}. Pick a model with Enter.", "pass"))
+        if self._model_name.value.strip():
+            self.action_go_on()
+        elif server.models:
+            self.set_focus(self._models)
+            self.tell(styled(f"✓ {kind}. Pick a model with Enter.", "pass"))
+        else:
+            self.set_focus(self._model_name)
+            self.tell(styled("The server lists no models. Type the model's name.", "warn"))
 
+    @on(Input.Submitted)
     @on(RowList.Selected)
     def action_go_on(self) -> None:
         server = self._server
         if server is None:
-            self._submitted()
+            self.work(self._connect, "connect")
             return
         with self.reporting():
-            chat = {"url": server.url, "api": server.api, "version": server.version}
-            given = {"model": self._models.current, **self._sampling()}
-            started = Started(source="live", chat=chat | given)
+            typed = "" if self._models.has_focus else self._model_name.value.strip()
+            if not (model := typed or self._models.current):
+                raise InputError("type the model's name")
+            chosen = self._sampling() | {"system_prompt": self._system_prompt.value.strip() or None}
+            given = {name: value for name, value in chosen.items() if value is not None}
+            started = Started(source="live", chat=server.chat(model) | given)
             self.show_trial(start_trial(self.workspace.store, started))
 
-    def _sampling(self) -> dict[str, float]:
+    def _sampling(self) -> dict[str, Any]:
         try:
             seed, temperature = as_integer(self._seed.value), as_number(self._temperature.value)
         except ValueError as error:
             raise InputError(str(error)) from None
-        if seed is None or not 0 <= seed < 2**31:
+        if seed is not None and not 0 <= seed < 2**31:
             raise InputError("the seed must be a whole number from 0 to 2147483647")
-        if temperature is None or not 0 <= temperature <= 2:
+        if temperature is not None and not 0 <= temperature <= 2:
             raise InputError("the temperature must be between 0 and 2")
         return {"seed": seed, "temperature": temperature}

@@ -24,7 +24,7 @@ from hakotui.tui.widgets.text_view import TextView
 
 _GUIDES = {
     "unscored": "Not scored yet.",
-    "scored": "Read the passages: a reversed claim scores high too. ^s confirms.",
+    "scored": "Read the passages. ←→ changes the verdict, and ^s confirms it.",
     "confirmed": "Done. ^n forks a further trial from before the off-topic line.",
     "void": "The server dropped part of the history, so this trial is void.",
     "abandoned": "This trial was abandoned.",
@@ -36,6 +36,8 @@ class ObserveScreen(StepScreen):
     AUTO_FOCUS = "#ort-result"
     BINDINGS = [
         go_on("Confirm"),
+        Binding("left", "verdict(-1)", "Previous verdict", show=False, id="ort.previous_verdict"),
+        Binding("right", "verdict(1)", "Verdict", key_display="←→", id="ort.next_verdict"),
         Binding("ctrl+n", "fork", "Fork", tooltip="Fork a further trial", id="ort.fork"),
         Binding("ctrl+r", "report", "Report", tooltip="Save the report", id="ort.report"),
     ]
@@ -58,7 +60,13 @@ class ObserveScreen(StepScreen):
             self.work(self._score, "score")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "verdict":
+            return self.trial.is_finished and self.trial.final_verdict is not None
         return action != "abandon" and (action != "go_on" or self.trial.is_finished)
+
+    def action_verdict(self, by: int) -> None:
+        self._verdict.action_step(by)
+        self.tell(styled("^s confirms it.", "dim"))
 
     def _show(self) -> None:
         self.guide.show([_GUIDES[self.trial.stage]])
@@ -67,12 +75,13 @@ class ObserveScreen(StepScreen):
         self._verdict.choose(verdict or "inconclusive")
         for field in self.query(Field):
             field.display = verdict is not None
+        self.refresh_bindings()
 
     async def _score(self) -> None:
         try:
-            embedder = await self.workspace.embedder(self.tell)
+            scorers = await self.workspace.scorers(self.trial.judge, self.tell)
             self.tell(styled("Scoring…", "dim"))
-            await asyncio.to_thread(self.driver.score, embedder)
+            await asyncio.to_thread(self.driver.score, scorers)
         except ModelUnavailable as error:
             later = "" if self.trial.demo else f" or later run `hakotui ort score {self.trial.id}`"
             raise InputError(f"Kept unscored. ^s tries again{later}. {error}") from None

@@ -19,10 +19,11 @@ from hakotui.tui.ort import routes, trial_text
 from hakotui.tui.ort.base import StepScreen, go_on
 from hakotui.tui.ort.fields import Choice, Field
 from hakotui.tui.ort.workspace import Workspace
-from hakotui.tui.widgets.styled_text import Hanging, Paragraph, styled
+from hakotui.tui.widgets.styled_text import Hanging, Paragraph, Text, styled
 from hakotui.tui.widgets.text_view import TextView
 
 _PAUSE_SECONDS = 0.3
+_JUDGES = {"meaning": "meaning (does it say the anchor?)", "cosine": "cosine (the protocol's rule)"}
 
 
 class PreregScreen(StepScreen):
@@ -46,13 +47,23 @@ class PreregScreen(StepScreen):
         self._count = self.line("probe-count", draft.probe_count)
         self._bounds = {name: self.line(name, value) for name, value in draft.thresholds}
         self._language = Choice({"ja": "日本語", "en": "English"}, draft.canonical_language)
+        self._judge = Choice(_JUDGES, draft.judge)
+        self._model = self.line("model", log.trial.model or "", "the chat model, such as gpt-4o")
+        self._is_freezing = False
         self._checks = TextView(id="ort-review", classes="pane")
         self._embedder: Embedder | None = None
         self._no_model = "the embedding model is still loading"
 
+    @property
+    def _asks_for_model(self) -> bool:
+        return self.trial.source != "live" and not self.trial.demo
+
     def body(self) -> Iterable[Widget]:
+        if self._asks_for_model:
+            yield Field("Which model?", self._model)
         yield from (Field(f"Off-topic #{n}", line) for n, line in enumerate(self._pool, 1))
         yield from (Field("Probe", self._probe), Field("How many probes", self._count))
+        yield Field("Judge", self._judge)
         yield from (Field(name, line) for name, line in self._bounds.items())
         yield from (Field("Language", self._language), self._checks)
 
@@ -64,11 +75,15 @@ class PreregScreen(StepScreen):
 
     async def _load(self) -> None:
         try:
-            self._embedder = await self.workspace.embedder(self.tell)
+            self._embedder = await self.workspace.embedder(self._waiting)
             self._offer(self.driver.draft(self._embedder))
         except InputError as error:
             self._no_model = str(error)
         self._changed()
+
+    def _waiting(self, text: Text) -> None:
+        if not self._is_freezing:
+            self.tell(text)
 
     def _offer(self, draft: Draft) -> None:
         """Its thresholds replace those on offer, unless the user has typed others."""
@@ -78,12 +93,15 @@ class PreregScreen(StepScreen):
         self._draft = draft
 
     def _drafted(self) -> Prereg:
+        model = self._model.value.strip()
         return self._draft.prereg(
             {name: line.value for name, line in self._bounds.items()},
             canonical_language=self._language.value,
             offtopic_pool=[line.value for line in self._pool],
             neutral_probe=self._probe.value,
             probe_count=self._count.value,
+            judge=self._judge.value,
+            chat=self.trial.chat | ({"model": model} if model else {}),
         )
 
     async def _review(self, prereg: Prereg) -> Objections:
@@ -95,6 +113,10 @@ class PreregScreen(StepScreen):
         basis = "Thresholds: uncalibrated. `hakotui ort calibrate` fits them to the model."
         if prereg.calibration:
             basis = f"Thresholds: calibrated on {prereg.calibration[:10]}."
+        if prereg.judge == "meaning":
+            basis = "Entailment decides a return. The cosines are recorded beside it."
+        if self._asks_for_model and not self._model.value.strip():
+            basis = "Say which model it is, or its rates are kept under none."
         lines: list[Paragraph] = [
             *(Hanging(styled("✗ ", "fail"), styled(fault, "fail")) for fault in found.faults),
             *(Hanging(styled("! ", "warn"), warning) for warning in found.warnings),
@@ -104,6 +126,7 @@ class PreregScreen(StepScreen):
         return found
 
     @on(Input.Changed)
+    @on(Choice.Changed)
     def _changed(self) -> None:
         self.work(self._review_after_a_pause, "review")
 
@@ -119,16 +142,22 @@ class PreregScreen(StepScreen):
         self.focus_next()
 
     def action_go_on(self) -> None:
-        self.work(self._freeze, "freeze")
+        if not self._is_freezing:
+            self._is_freezing = True
+            self.tell(styled("Freezing: checking the lines…", "accent"))
+            self.work(self._freeze, "freeze")
 
     async def _freeze(self) -> None:
-        prereg = self._drafted()
-        found = await self._review(prereg)
-        question = "Press ^s again to freeze it despite the warnings."
-        if found.faults or not found.warnings or self.is_repeated(prereg, question):
-            self.tell("")
-            self.driver.preregister(prereg)
-            self.show_stage()
+        try:
+            prereg = self._drafted()
+            found = await self._review(prereg)
+            question = "Press ^s again to freeze it despite the warnings."
+            if found.faults or not found.warnings or self.is_repeated(prereg, question):
+                await asyncio.to_thread(self.driver.name_model, self._model.value)
+                await asyncio.to_thread(self.driver.preregister, prereg)
+                self.show_stage()
+        finally:
+            self._is_freezing = False
 
     def action_anchor(self) -> None:
         self.go_to(routes.sentences(self.workspace, self.driver.log))

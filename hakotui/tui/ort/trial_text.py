@@ -1,11 +1,12 @@
 """Trials as styled text."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from hakotui.ort.cues.checker import Check
 from hakotui.ort.reports.as_text import figures_text, score_text, state_text
 from hakotui.ort.reports.caveats import caveats
-from hakotui.ort.reports.rates import verdict_rates
+from hakotui.ort.reports.rates import Rates, setting_of
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.trials.trial import Trial
 from hakotui.ort.verdict import verdict_title
@@ -41,9 +42,13 @@ def checked(result: Check) -> list[Paragraph]:
     return [[*spans, (result.text[position:], "")], styled(f"  {result.why}", "fail"), *warnings]
 
 
-def state(trial: Trial) -> Text:
+def state(trial: Trial, *, brief: bool = False) -> Text:
+    """`brief` leaves out a verdict's Japanese name and a step's number."""
+    text = state_text(trial)
+    if brief:
+        text = re.sub(r"^step \d: | [^ -~]+$", "", text)
     tone = _TONES.get(trial.final_verdict or trial.stage, "") if trial.exchange else ""
-    return styled(state_text(trial), f"bold {tone}" if trial.is_finished else tone or "dim")
+    return styled(text, f"bold {tone}" if trial.is_finished else tone or "dim")
 
 
 def result(trial: Trial) -> Iterator[Paragraph]:
@@ -66,17 +71,20 @@ def result(trial: Trial) -> Iterator[Paragraph]:
         yield item("", styled(f"! {warning}", "warn"))
     yield item("Caveats", " ".join(caveats(trial)) or "–")
     if trial.prereg:
+        yield item("Judge", f"{trial.judge} {trial.judge_model or ''}".rstrip())
         yield item("Bounds", trial.prereg.thresholds.text)
         yield item("SHA-256", trial.sha256 or "")
     if trial.embedder:
         yield item("Embedder", trial.embedder)
+    if trial.system_prompt:
+        yield item("System", trial.system_prompt)
     yield from ("", *conversation(trial.messages))
 
 
-def rates_beside(trial: Trial, trials: Sequence[Trial]) -> Iterator[Paragraph]:
+def rates_beside(trial: Trial, rates: Rates) -> Iterator[Paragraph]:
     """Of the trials that were judged like this one."""
-    for setting in verdict_rates([trial]).groups:
-        figures = verdict_rates(trials).groups[setting]
+    setting = setting_of(trial)
+    if figures := setting and rates.groups.get(setting):
         parts = (
             f"{verdict_title(name)} {figure.summary}, 95% {figure.interval_text}"
             for name, figure in figures.items()

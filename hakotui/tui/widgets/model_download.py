@@ -7,7 +7,8 @@ from hakotui.tui.widgets.styled_text import Text, progress_bar
 class ModelDownload:
     """The downloading thread notes; a screen looks. Unwatched, the hub draws over the screen."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str = "embedding") -> None:
+        self._name = name
         self._done_of_total = (0, 0)
 
     def note(self, done: int, total: int) -> None:
@@ -20,4 +21,4 @@ class ModelDownload:
         if done >= total:
             return ""
         size = f" {done // MEBIBYTE} of {total // MEBIBYTE} MiB"
-        return [("Downloading the embedding model ", ""), *progress_bar(done / total), (size, "")]
+        return [(f"Downloading the {self._name} model ", ""), *progress_bar(done / total), (size, "")]
