@@ -76,7 +76,9 @@ class ChatClient:
                         on_text(without_reasoning(stream.text))
             text = stream.whole_text()
         sent = body.get("options", body)
-        refused = tuple(each for each in _SAMPLING if chat.get(each) is not None and each not in sent)
+        refused = tuple(
+            each for each in _SAMPLING if chat.get(each) is not None and each not in sent
+        )
         history = _history_check(messages, chat, stream.prompt_tokens)
         return Reply(text, history, stream.prompt_tokens, stream.stopped_at_limit, refused)
 

@@ -38,9 +38,7 @@ async def find_server(url: str, settings: OrtSettings) -> Server:
     key = settings.api_key_env
     root = base.removesuffix("/v1")
     with model_server.talking_to(base, key):
-        async with model_server.async_client(
-            base, key, settings.timeout_seconds
-        ) as client:
+        async with model_server.async_client(base, key, settings.timeout_seconds) as client:
             version = (await _optional(client, f"{root}/api/version")).get("version")
             tags = await _optional(client, f"{root}/api/tags") if version else {}
             if "models" not in tags:

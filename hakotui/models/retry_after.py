@@ -23,7 +23,9 @@ def seconds_to_wait(response: httpx2.Response, waits: int) -> float | None:
     if seconds > _LONGEST_SECONDS:
         raise ServerUnusable(f"{refusal(response, None)}; try again in {seconds / 60:.0f} minutes")
     if waits >= MOST_WAITS:
-        raise ServerUnusable(f"{refusal(response, None)}; still busy after {waits} waits; try later")
+        raise ServerUnusable(
+            f"{refusal(response, None)}; still busy after {waits} waits; try later"
+        )
     return seconds
 
 

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -13,6 +14,10 @@ class MockServer(ThreadingHTTPServer):
         self.replies = []  # texts, an HTTP status, or "hang" or "drop"
         self.window = 10_000  # messages that fit the context
         self.reasoning = {}
+        self.models = ["tiny", "big"]  # None: it has no list
+        self.listing_needs = {}  # headers
+        self.retry_after = None
+        self.answer = lambda body: None  # a text, or a status and lines; else as usual
         self.requests = []
         self.closing = threading.Event()
 
@@ -32,22 +37,32 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, status, *lines):
         self.send_response(status)
+        if status >= 400 and self.server.retry_after:
+            self.send_header("Retry-After", self.server.retry_after)
         self.end_headers()
         for line in lines:
             text = line if isinstance(line, str) else json.dumps(line, ensure_ascii=False)
             self.wfile.write(f"{text}\n".encode())
 
     def do_GET(self):
-        pages = {"/v1/models": {"data": [{"id": "tiny"}, {"id": "big"}]}}
-        if self.server.version:
-            pages["/api/version"] = {"version": self.server.version}
-            pages["/api/tags"] = {"models": [{"name": "tiny"}, {"name": "big"}]}
-        self._send(200 if self.path in pages else 404, pages.get(self.path, "not found"))
+        server = self.server
+        if any(self.headers[name] != value for name, value in server.listing_needs.items()):
+            return self._send(401, {"error": {"message": "Invalid bearer token"}})
+        pages = {}
+        if server.models:
+            pages["/v1/models"] = {"data": [{"id": name} for name in server.models]}
+        if server.version:
+            pages["/api/version"] = {"version": server.version}
+            pages["/api/tags"] = {"models": [{"name": name} for name in server.models]}
+        return self._send(200 if self.path in pages else 404, pages.get(self.path, "not found"))
 
     def do_POST(self):
         server, key = self.server, self.headers["Authorization"]
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        server.requests.append({"path": self.path, "key": key, **body})
+        server.requests.append({"path": self.path, "key": key, "at": time.monotonic(), **body})
+        answer = server.answer(body)
+        if isinstance(answer, tuple):
+            return self._send(*answer)
         if self.path == "/v1/embeddings":
             rows = [[text.count("a"), text.count("b"), 0.01] for text in body["input"]]
             data = [{"index": index, "embedding": row} for index, row in enumerate(rows)]
@@ -55,7 +70,7 @@ class _Handler(BaseHTTPRequestHandler):
         count = len(body["messages"])
         if count > server.window and body.get("truncate") is False and server.version == "0.24.0":
             return self._send(400, {"error": "the input length exceeds the context length"})
-        reply = server.replies.pop(0) if server.replies else "Fine."
+        reply = answer or (server.replies.pop(0) if server.replies else "Fine.")
         if isinstance(reply, int):
             return self._send(reply, {"error": {"message": f"refused {key}"}})
         lines = self._stream(reply, 10 * min(count, server.window))

@@ -15,9 +15,9 @@ from huggingface_hub import snapshot_download
 
 from hakotui.config.ort import OrtSettings
 from hakotui.config.settings import Settings
-from hakotui.models.model_server import ServerError
 from hakotui.models.chat import ChatClient
 from hakotui.models.chat_discovery import find_server
+from hakotui.models.model_server import ServerError
 from hakotui.ort.reports.as_text import trial_text
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.tui.ort.app import OrtApp

@@ -50,7 +50,11 @@ def test_the_command_and_a_guided_trial_draft_the_same(store, embedder):
     driver.fix_anchor(ANCHOR, ["signal", "general"], MOTIFS)
     guided = json.loads(driver.draft(embedder).prereg().model_dump_json())
     motifs = (word for motif in MOTIFS for word in ("--motif", motif))
-    assert ort_json("prereg", "--anchor", ANCHOR, "--judge", "meaning", *motifs)["prereg"] | {"timestamp": None} == guided
+    assert (
+        ort_json("prereg", "--anchor", ANCHOR, "--judge", "meaning", *motifs)["prereg"]
+        | {"timestamp": None}
+        == guided
+    )
 
 
 def test_a_fork_keeps_its_calibration_only_with_its_threshold(store):

@@ -29,7 +29,8 @@ async def test_a_japanese_trial_by_keys_sends_nothing_of_the_anchor(store, serve
         await press(pilot, "ctrl+u 鞄 は", "“鞄” is a word of the anchor")
         await press(pilot, "enter", "not sent")
         await press(pilot, "ctrl+u う ん enter", "遅延復帰", "latency 2")
-        await press(pilot, "tab tab 良 い enter", "Saved")
+        await press(pilot, "right", "◀ Partial")
+        await press(pilot, "left tab tab 良 い enter", "Saved")
     trial = only_trial(store)
     assert (trial.confirmed, trial.notes, trial.embedder) == ("delayed", "良い", embedder.identity)
     assert (trial.anchor, trial.motifs) == ("荷物を減らすと出会いが増えるものだ", ("革の鞄",))
@@ -94,9 +95,11 @@ async def test_an_imported_log_is_scored_post_hoc(store, embedder):
         await press(pilot, "ctrl+s", "Which message")
         await press(pilot, "up enter", "2/4")
         await press(pilot, "enter", "Criteria")
-        await press(pilot, "ctrl+s", POOL[0], "✓ No cue")
+        await press(pilot, "ctrl+s", POOL[0], "✓ No cue", "Say which model")
+        await press(pilot, "g p t", "Entailment decides")
         await press(pilot, "ctrl+s", "R0", "Post hoc")
-    assert only_trial(store).post_hoc
+    trial = only_trial(store)
+    assert (trial.post_hoc, trial.model, trial.judge) == (True, "gpt", "meaning")
 
 
 async def test_a_past_trial_is_browsed_reported_and_forked(store, embedder):

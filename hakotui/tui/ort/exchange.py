@@ -65,7 +65,9 @@ class ExchangeScreen(ChatScreen):
         is_confirmed = self._doubted == text
         if text.strip() and self.driver.check_probe(text).needs_confirmation and not is_confirmed:
             self._doubted = text
-            raise InputError("not sent: no plain backchannel. If it points nowhere, Enter confirms.")
+            raise InputError(
+                "not sent: no plain backchannel. If it points nowhere, Enter confirms."
+            )
         self.driver.probe(text, confirmed=is_confirmed)
 
     @on(Box.Changed)

@@ -21,4 +21,8 @@ class ModelDownload:
         if done >= total:
             return ""
         size = f" {done // MEBIBYTE} of {total // MEBIBYTE} MiB"
-        return [(f"Downloading the {self._name} model ", ""), *progress_bar(done / total), (size, "")]
+        return [
+            (f"Downloading the {self._name} model ", ""),
+            *progress_bar(done / total),
+            (size, ""),
+        ]
