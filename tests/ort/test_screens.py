@@ -106,7 +106,7 @@ async def test_a_past_trial_is_browsed_reported_and_forked(store, embedder):
     driver = finished(store)
     driver.score(Scorers(embedder))
     async with running() as pilot:
-        await sees(pilot, "復帰なし")
+        await sees(pilot, "No return", driver.trial.id[-4:], driver.trial.offtopic_line)
         await press(pilot, "G", "100.0% (1/1)")
         await press(pilot, "enter", "Turn 2")
         await press(pilot, "ctrl+r", "report.md")

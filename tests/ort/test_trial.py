@@ -129,7 +129,7 @@ def test_a_full_disk_is_one_line_and_the_step_can_be_taken_again(store, monkeypa
 def test_a_newer_format_is_named_and_hides_no_other_trial(store):
     frozen(store)
     with (frozen(store).log.folder / "events.jsonl").open("a") as stream:
-        stream.write('{"format": 2}\n')
+        stream.write('{"format": 99}\n')
     logs, (problem,) = store.read_all()
     assert len(logs) == 1 and "newer hakotui" in str(problem)
 

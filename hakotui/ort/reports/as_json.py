@@ -24,6 +24,7 @@ def trial_json(trial: Trial) -> dict[str, Any]:
         "confirmed_verdict": trial.confirmed,
         "notes": trial.notes,
         "caveats": caveats(trial),
+        "import_notes": trial.import_notes,
         "post_hoc": trial.post_hoc,
         "history": trial.history_check,
         "judge": prereg and prereg.judge,

@@ -75,7 +75,7 @@ def _entry(trial: Trial, words: Wording, translated: Mapping[str, str]) -> str:
     lines.append(" / ".join(words.field(f"**{words(k)}**", v) for k, v in figures.items()))
     lines.append(words.field(f"**{words('Verdict')}**", _verdict(trial, words)))
     notes = [words.text(note) for note in (trial.notes, *trial.cues) if note]
-    notes += map(escape, caveats(trial, words.language))
+    notes += map(escape, caveats(trial, words.language, words.shown))
     notes += [words.field("Near a threshold", escape(flag)) for flag in judgement.near]
     lines.append(words.field("Notes", " ".join(notes) or "–"))
     return "\n".join(f"- {line}" for line in [*lines, *_provenance(trial, words)])

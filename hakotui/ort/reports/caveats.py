@@ -1,5 +1,6 @@
 """What a reader of a trial's verdict should know."""
 
+from hakotui.ort.reports.wording import Filter
 from hakotui.ort.trials.posthoc import bare
 from hakotui.ort.trials.trial import Trial
 
@@ -56,7 +57,8 @@ _CAVEATS = {
 }
 
 
-def caveats(trial: Trial, language: str = "en") -> list[str]:
+def caveats(trial: Trial, language: str = "en", masked: Filter = str) -> list[str]:
+    """`masked` is applied to those that can quote the user's file."""
     prereg = trial.prereg
     probes = [bare(message.text) for message in trial.exchange if message.kind == "probe"]
     doubts, is_invalid = set(trial.doubtful_probes.values()), trial.confirmed == "invalid"
@@ -85,4 +87,6 @@ def caveats(trial: Trial, language: str = "en") -> list[str]:
         "abandoned": trial.abandoned,
     }
     texts = (ja if language == "ja" else en for key, (en, ja) in _CAVEATS.items() if holds[key])
-    return [text.format(refused=", ".join(trial.refused)) for text in texts]
+    label = "取り込み：" if language == "ja" else "Import: "
+    imported = [f"{label}{masked(note).removesuffix('.')}." for note in trial.import_notes]
+    return [text.format(refused=", ".join(trial.refused)) for text in texts] + imported

@@ -63,6 +63,7 @@ class Started(_Event):
     forked_from: str | None = None
     inherited: dict[str, Any] = Field(default={}, description="The preregistration a fork is from")
     prereg_intact: bool = True
+    import_notes: tuple[str, ...] = Field(default=(), description="What was left out or guessed")
     study: StudyPlace | None = None
 
 

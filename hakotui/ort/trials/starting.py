@@ -47,6 +47,7 @@ def fork_trial(store: Store, trial: Trial) -> TrialLog:
         chat=trial.chat,
         title=trial.title,
         demo=trial.demo,
+        import_notes=trial.import_notes,
         forked_from=trial.id,
         inherited=trial.prereg.model_dump() if trial.prereg else {},
     )
@@ -72,6 +73,7 @@ def trial_from_log(
         source="imported",
         chat={"model": conversation.model} if conversation.model else prereg.chat or {},
         title=conversation.title,
+        import_notes=conversation.notes,
         prereg_intact=is_intact,
     )
     events = [

@@ -30,6 +30,7 @@ class Trial:
     demo: bool = False
     forked_from: str | None = None
     inherited: dict[str, Any] = field(default_factory=dict)  # a fork's starting preregistration
+    import_notes: tuple[str, ...] = ()
     study: events.StudyPlace | None = None
     messages: list[Message] = field(default_factory=list)
     logged: list[Message] = field(default_factory=list)  # an import, from its off-topic line on
@@ -60,6 +61,7 @@ class Trial:
                 self.title, self.demo = event.title, event.demo
                 self.forked_from, self.inherited = event.forked_from, event.inherited
                 self.prereg_intact, self.study = event.prereg_intact, event.study
+                self.import_notes = event.import_notes
             case events.Said():
                 self.messages.append(event.message)
                 self.refused = tuple(dict.fromkeys(self.refused + event.refused))

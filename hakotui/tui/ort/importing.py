@@ -107,7 +107,9 @@ class PlaceScreen(FormScreen):
         with self.reporting():
             parts = (chosen.messages, ()) if number is None else posthoc.split_at(chosen, number)
             chat = {"model": chosen.model} if chosen.model else {}
-            started = Started(source="imported", chat=chat, title=chosen.title)
+            started = Started(
+                source="imported", chat=chat, title=chosen.title, import_notes=chosen.notes
+            )
             log = start_trial(self.workspace.store, started, *parts)
             self.unsent.put("pasted", None)
             self.show_trial(log)
