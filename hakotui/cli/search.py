@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -16,8 +17,10 @@ from hakotui.review.breakdown import Breakdown
 from hakotui.review.notes import Notes
 from hakotui.review.saved_searches import SavedSearches
 from hakotui.review.search import parse_query
-from hakotui.review.search_everywhere import Hit, RunSearch, blind_spots_text
+from hakotui.review.search_everywhere import Hit, RunSearch
 from hakotui.runs.run import Run
+
+_RUNS_NAMED = 10
 
 
 # A query may start with `-`, so an unknown option is taken for one, and there is no -h.
@@ -84,8 +87,7 @@ def command(
     else:
         for hits in found:
             print("\n".join(report.hit_line(hit, words) for hit in hits), flush=True)
-    if caveat := blind_spots_text(spot for each in searches for spot in each.blind_spots()):
-        common.warn(caveat)
+    _warn_of_blind_spots(searches)
     return 0 if any(each.hits() for each in searches) else 1
 
 
@@ -107,6 +109,16 @@ def _search(runs: Iterable[Run], text: str, searches: list[RunSearch]) -> Iterat
         raise unreadable[0]
     for cause in unreadable:
         common.warn(f"not searched: {cause}")
+
+
+def _warn_of_blind_spots(searches: Sequence[RunSearch]) -> None:
+    names: defaultdict[str, list[str]] = defaultdict(list)
+    for search in searches:
+        for spot in search.blind_spots():
+            names[spot].append(search.run.name)
+    for spot, runs in names.items():
+        more = f" and {len(runs) - _RUNS_NAMED} more" if len(runs) > _RUNS_NAMED else ""
+        common.warn(f"matches may be missed: {', '.join(runs[:_RUNS_NAMED])}{more} {spot}")
 
 
 def _print_json(found: list[list[Hit]], words: Sequence[str], searches: list[RunSearch]) -> None:

@@ -49,9 +49,11 @@ class Gap:
         return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
 
     def examples(self, most: int) -> list[Reach]:
-        """Differently worded targets first."""
-        first = {reach.sample.query: reach for reach in reversed(self.reaches)}
-        return sorted(self.reaches, key=lambda reach: first[reach.sample.query] is not reach)[:most]
+        """Differently worded targets first, and no turn beside its repeat."""
+        by_target = {reach.sample.query: reach for reach in reversed(self.reaches)}
+        by_text = {r.sample.row.preview_hash: r for r in reversed(self.reaches) if r.sample.row}
+        ranked = [*by_target.values()][::-1] + [*by_text.values()][::-1]
+        return list(dict.fromkeys(ranked))[:most]
 
 
 @dataclass(frozen=True)

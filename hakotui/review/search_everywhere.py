@@ -12,9 +12,9 @@ from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import PREVIEW_LENGTH
 
 _ROWS_PER_STEP = 64  # a millisecond or two
-PREVIEWS = f"kept only the first {PREVIEW_LENGTH} characters of each text"
+PREVIEWS = f"kept only {PREVIEW_LENGTH}-character previews"
 NO_TEXT = "kept no text"
-UNLISTED = "left quiet turns out of the log"
+UNLISTED = "logged only some turns"
 
 
 class Hit(NamedTuple):

@@ -51,7 +51,7 @@ class HitList(RowList[Hit]):
 
     def _excerpts_of(self, hit: Hit) -> list[Excerpt]:
         words = tuple(self.words)
-        found = self._excerpts.get((hit.row, words), lambda: excerpts(hit.run.turn(hit.row), words))
+        found = self._excerpts.get((hit.row, words), lambda: _read_excerpts(hit, words))
         if isinstance(found, InputError):
             return [Excerpt("", f"({found.problem})", [])]
         return found or [Excerpt("", "…", [])]
@@ -74,6 +74,15 @@ class HitList(RowList[Hit]):
             styled(symbol, tone),
             joined([kind, text]),
         ]
+
+
+def _read_excerpts(hit: Hit, words: Sequence[str]) -> list[Excerpt]:
+    """Those that match, and then what was finally said, if that is not among them."""
+    turn = hit.run.turn(hit.row)
+    found = excerpts(turn, words)
+    if turn.speech and all(each.kind != "speech" for each in found):
+        found.append(Excerpt("speech", turn.speech, []))
+    return found
 
 
 def _spans(excerpt: Excerpt) -> Text:

@@ -30,7 +30,7 @@ Every term must hold; - reverses one, and quotes keep a phrase together.
 
   run: model: scenario: speaker: session: reason:   part of the name
   condition: seed: turn:                            exactly
-  saved:NAME                                        a saved search; ↑ lists them
+  saved:NAME                                        ↑ lists them
 
 is: takes {", ".join(KINDS)} or note."""
 
@@ -47,7 +47,7 @@ class SearchScreen(LiveScreen):
     ]
     DEFAULT_CSS = """
     SearchScreen {
-        & > TextInput { background: $boost; padding: 0 1; }
+        & > TextInput { margin: 0 1; }
         #search-summary { padding: 0 1; }
         #hit { height: 7; }
         &.-tall #hit { height: 10; }
