@@ -15,6 +15,7 @@ from benchmarks import (
     proxy,
     recorded,
     screen,
+    search,
 )
 from benchmarks.data import Data
 
@@ -25,6 +26,7 @@ BENCHMARKS = {
         *(footprint.quiet_runs, footprint.memory),
         *(screen.stepping, screen.idle, screen.new_run, proxy.proxy, matcher.matcher),
         long_session.long_session,
+        search.search,
         recorded.recorded,
         ort_scoring.ort_scoring,
         ort_cues.cues,

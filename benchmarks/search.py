@@ -1,5 +1,6 @@
 """Searching 500 runs: the first hit, the whole search, and keys while it runs."""
 
+import csv
 import json
 import time
 from collections.abc import Callable, Iterator
@@ -19,8 +20,11 @@ _FOUND, _LIMIT_MS = f"in {_RUNS} of {_RUNS} runs", 50
 
 def _parsing_seconds(results: Path, loads: Callable[[bytes], object]) -> float:
     began = time.perf_counter()
-    for log in results.glob("*/turns_log.json"):
-        loads(log.read_bytes())
+    for document in results.glob("*/*.json"):
+        loads(document.read_bytes())
+    for table in results.glob("*/*.csv"):
+        with table.open(encoding="utf-8", newline="") as lines:
+            list(csv.reader(lines))
     return time.perf_counter() - began
 
 
@@ -72,8 +76,10 @@ def search(data: Data) -> Iterator[bool]:
         median(_parsing_seconds(results, loads) for _ in range(_ROUNDS))
         for loads in (json.loads, orjson.loads)
     )
-    baseline = f"orjson ({quick:.2f} s; json takes {slow:.2f} s)"
-    yield report("search, whole", f"{whole:.2f} s", baseline, whole / quick, holds=whole <= 3 * quick)
+    baseline = f"orjson and csv.reader ({quick:.2f} s; with json, {slow:.2f} s)"
+    yield report(
+        "search, whole", f"{whole:.2f} s", baseline, whole / quick, holds=whole <= 3 * quick
+    )
     busy, resting = percentile(searching, 0.95), percentile(at_rest, 0.95)
     yield report(
         "step one hit during a search",
