@@ -1,22 +1,23 @@
-"""The experiment that `hakotui demo` watches, appending turns to a temporary folder."""
+"""The experiment that `hakotui demo` watches: a recording that grows in a temporary folder."""
 
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
-from itertools import chain
 from pathlib import Path
 
-import orjson
-
-from hakotui.demo.finished import write_finished_runs, write_run, write_worlds
-from hakotui.demo.simulation import Plan, simulate
+from hakotui.demo.finished import write_finished_runs
+from hakotui.demo.simulation import Plan
+from hakotui.demo.traffic import MODEL, traffic_of
+from hakotui.recording.appender import Appender
+from hakotui.recording.events import FORMAT, Start
 from hakotui.runner import RUN_PREFIX
-from hakotui.runs.location import JSONL_LOG
 
 _MOST_RUNS = 100
-_HEAD_START = 14  # turns that are there at once, so that the first screen has something on it
+_SECONDS_PER_TURN = 1.8  # on average, by the simulation's own clock
+_HEAD_START_TURNS = 345  # there at once: enough sessions for a verdict
 
 
 @contextmanager
@@ -25,14 +26,16 @@ def running_demo(seed: int, seconds_per_turn: float) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="hakotui-demo-") as name:
         results, stop = Path(name), threading.Event()
         write_finished_runs(results)
-        turns = chain.from_iterable(_play(results, plan) for plan in _plans(seed))
-        for _ in range(_HEAD_START):
-            next(turns)
+        pauses = (
+            pause for plan in _plans(seed) for pause in _play(results, plan, seconds_per_turn)
+        )
+        next(pauses)  # writes the head start
 
         def keep_playing() -> None:
             with suppress(OSError):  # a full disk only ends the simulation
-                while not stop.wait(seconds_per_turn) and next(turns, False):
-                    pass
+                for pause in pauses:
+                    if stop.wait(pause):
+                        return
 
         thread = threading.Thread(target=keep_playing, daemon=True)
         thread.start()
@@ -47,15 +50,22 @@ def _plans(seed: int) -> Iterator[Plan]:
     """When a run ends, the next begins."""
     for number in range(1, _MOST_RUNS + 1):
         name = "demo_live" if number == 1 else f"demo_live{number}"
-        yield Plan(name, seed + number - 1, seeds=15, miss_chance=0.25)
+        yield Plan(name, seed + number - 1, conditions="ABCD", seeds=10)
 
 
-def _play(results: Path, plan: Plan) -> Iterator[bool]:
+def _play(results: Path, plan: Plan, seconds_per_turn: float) -> Iterator[float]:
+    """Writes one run. Past its head start, yields how long to wait before each event."""
     folder = results / f"{RUN_PREFIX}{plan.experiment}_{datetime.now():%Y%m%d_%H%M%S}"
-    write_worlds(folder, plan)
-    records = list(simulate(plan))
-    for record in records:
-        with (folder / JSONL_LOG).open("ab") as log:
-            log.write(orjson.dumps(record) + b"\n")
-        yield True
-    write_run(folder, plan, records)
+    folder.mkdir()
+    now = time.time()
+    began = now - _HEAD_START_TURNS * seconds_per_turn
+    settings = {"experiment_id": plan.experiment, "model": MODEL}
+    with closing(Appender(folder, lambda _: None)) as recording:
+        recording.write(
+            Start(at=began, format=FORMAT, mode="wrap", settings=settings, lock=recording.lock)
+        )
+        for event in traffic_of(plan):
+            event.at = began + event.at * seconds_per_turn / _SECONDS_PER_TURN
+            if event.at > now:
+                yield max(event.at - time.time(), 0)
+            recording.write(event)

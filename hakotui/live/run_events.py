@@ -137,6 +137,10 @@ def was_interrupted(each: Assessment) -> bool:
 
 def llm_trouble(each: Assessment) -> str | None:
     """A sentence, from the first failed LLM call on."""
+    status = each.run.status
+    if status.failed_llm_calls:
+        counts = f"{status.failed_llm_calls:,} of {status.llm_calls:,} LLM call(s)"
+        return f"{counts} failed. The first: {status.llm_failure}"
     for finding in each.findings:
         if finding.code == "llm_fallback_turns":
             return (

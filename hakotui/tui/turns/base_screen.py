@@ -22,6 +22,7 @@ from hakotui.tui.turns.background_search import BackgroundSearch
 from hakotui.tui.turns.bindings import BINDINGS
 from hakotui.tui.turns.note_editor import Draft, NoteEditor
 from hakotui.tui.turns.notes_watch import NotesWatch
+from hakotui.tui.turns.prompt_screen import PromptScreen
 from hakotui.tui.turns.timeline import Timeline
 from hakotui.tui.turns.turn_export import export_turn
 from hakotui.tui.turns.turn_files import LoadedTextScreen
@@ -237,6 +238,10 @@ class TurnsScreen(RunScreen):
             note, on_saved = self._notes.of(row) or "", self._notes_watch.check
             draft = Draft(self._notes, row, note, note, partial(self.call_later, on_saved))
             self.app.push_screen(NoteEditor(draft))
+
+    def action_prompt(self) -> None:
+        if row := self.turns.current:
+            self.app.push_screen(PromptScreen(self.view.run, row))
 
     def action_record(self) -> None:
         if row := self.turns.current:

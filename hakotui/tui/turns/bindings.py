@@ -22,6 +22,7 @@ BINDINGS = [
     turn_key("i", "issues", "issues", "Show issues only", "Issues"),
     Binding("slash", "search", "Search", tooltip="Search the turns", id="search"),
     turn_key("f", "follow", "follow", "Follow the newest turn, or pause"),
+    turn_key("p", "prompt", "prompt", "The exact prompt, and what the guidance added"),
     turn_key("r", "record", "record", "Raw record"),
     turn_key("a", "artifacts", "artifacts", "Artifacts"),
     turn_key("e", "note", "note", "Write or edit a note"),

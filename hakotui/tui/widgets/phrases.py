@@ -40,9 +40,9 @@ def state_text(view: RunView) -> list[Span]:
     if view.assessment is None:
         return styled("loading", "dim")
     if view.is_running and llm_trouble(view.assessment):
-        return styled("✗ LLM fails", "fail bold")
+        return styled("● LLM error", "fail bold")
     progress, state = view.run.status.progress, state_word(view.assessment)
-    if progress and progress.gm_off and state == "waiting":
+    if progress and progress.gm_off and state == "waiting" and not view.run.status.llm_calls:
         return styled("◌ GM off", "accent")
     return [_STATES[state]]
 

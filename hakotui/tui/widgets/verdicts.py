@@ -111,7 +111,7 @@ def _progress(assessment: Assessment) -> list[Paragraph]:
     if progress.ends_at is not None:
         minutes = (progress.ends_at - assessment.run.changed_at) / 60
         parts.append(f"about {minutes:.0f} min left" if minutes >= 1 else "under a minute left")
-    if progress.gm_off:
+    if progress.gm_off and not assessment.run.status.llm_calls:
         parts.append(f"GM off in condition {progress.condition}: no turns to show")
     bar = progress_bar((progress.session - 1) / progress.sessions, 16)
     return [joined([bar, " · ".join(parts)])]

@@ -1,0 +1,117 @@
+"""Simulated turns as the traffic that `hakotui record` would have seen."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count, groupby
+from operator import itemgetter
+from typing import Any
+
+from hakotui.demo.simulation import Plan, Record, simulate
+from hakotui.demo.stages import STAGES, Stage
+from hakotui.recording.events import STEP_PATH, AnyEvent, End, Log, Request, Response
+from hakotui.runner import GM_OFF_CONDITIONS
+
+MODEL = "demo-llm"  # it stands for a real model, so that the demo shows how such a run looks
+_REPLY_FIELDS = (
+    *("allowed", "denied_reason", "world_delta", "stall_score", "fact_cards"),
+    *("format_break_type", "repair_method", "repaired", "repair_steps", "repaired_output"),
+)
+_HISTORY_TURNS = 5
+_RETRY_SEED_STEP = 1000
+
+
+def traffic_of(plan: Plan) -> Iterator[AnyEvent]:
+    """Every event after the start, timed in seconds from it.
+
+    Unlike the runner it plays each seed in all conditions, so that all have turns early on.
+    """
+    by_session = groupby(simulate(plan), itemgetter("session_id"))
+    sessions = [list(records) for _, records in by_session]
+    sessions.sort(key=lambda records: (records[0]["seed"], records[0]["scenario"]))
+    wire = _Wire()
+    config = f"conditions={list(plan.conditions)}, seeds={plan.seeds}, max_turns={plan.max_turns}"
+    yield wire.log(f"Experiment config: {config}, jobs=1")
+    for number, records in enumerate(sessions, 1):
+        name = ", ".join(f"{key}={records[0][key]}" for key in ("condition", "scenario", "seed"))
+        yield wire.log(f"Run {number}/{len(sessions)}: {name}")
+        yield from wire.session(records)
+        if len(records) < plan.max_turns:
+            yield wire.log(f"Early stop: second give-up at turn {len(records) - 1}")
+    yield wire.log("Experiment complete.")
+    yield End(at=wire.now, exit_code=0)
+
+
+class _Wire:
+    def __init__(self) -> None:
+        self.now = 0.0
+        self._ids = count(1)
+
+    def log(self, line: str) -> Log:
+        return Log(at=self.now, line=line)
+
+    def session(self, records: Sequence[Record]) -> Iterator[AnyEvent]:
+        first, history = records[0], list[str]()
+        stage = next(stage for stage in STAGES if stage.name == first["scenario"])
+        if gm_on := first["condition"] not in GM_OFF_CONDITIONS:
+            yield from self._call("DELETE", f"/v1/gm/session/{first['session_id']}", None, {}, 1)
+        for record in records:
+            for retry in range(record["total_generation_calls"]):
+                output, reply = _attempt(record, stage, retry)
+                yield from self._generate(
+                    record, _prompt(record, stage, history, retry), output, retry
+                )
+                if gm_on:
+                    step = {key: record[key] for key in ("session_id", "turn_number", "speaker")}
+                    step |= {"raw_output": output, "world_state": stage.world()}
+                    milliseconds = record["gm_latency_ms"] / record["total_generation_calls"]
+                    yield from self._call("POST", STEP_PATH, step, reply, milliseconds)
+            said = record["final_speech" if gm_on else "raw_output"]
+            history.append(f"{record['speaker']}: {said}")
+
+    def _generate(self, record: Record, prompt: str, output: str, retry: int) -> Iterator[AnyEvent]:
+        seed = record["seed"] + _RETRY_SEED_STEP * retry
+        request = {"model": MODEL, "prompt": prompt, "stream": False, "options": {"seed": seed}}
+        tokens = {"prompt_eval_count": len(prompt), "eval_count": len(output)}
+        milliseconds = record["llm_latency_ms"] / record["total_generation_calls"]
+        reply = {"response": output, "done_reason": "stop", **tokens}
+        yield from self._call("POST", "/api/generate", request, reply, milliseconds)
+
+    def _call(
+        self, method: str, path: str, body: Any, reply: Any, milliseconds: float
+    ) -> Iterator[AnyEvent]:
+        number = next(self._ids)
+        yield Request(at=self.now, id=number, method=method, path=path, body=body)
+        self.now += milliseconds / 1000
+        yield Response(at=self.now, id=number, status=200, body=reply)
+
+
+def _attempt(record: Record, stage: Stage, retry: int) -> tuple[str, dict[str, Any]]:
+    """The LLM's output and the GM's reply. Every attempt before the last says the blocked line."""
+    if retry == record["retry_steps"]:
+        said = (record["parsed_thought"], record["final_speech"], record["action_intents"])
+        reply = {name: record[name] for name in _REPLY_FIELDS}
+        return record["raw_output"], reply | {"parsed": _parsed(*said)}
+    speech = record["raw_speech"]
+    thoughts = (line.thought for line in stage.misses if line.speech == speech)
+    thought = next(thoughts, f"{record['blocked_target_before']}が気になる。")
+    return f"Thought: {thought}\nOutput: {speech}", {
+        "allowed": True,
+        "suggest_retry": True,
+        "guidance_cards": record["guidance_cards"],
+        "parsed": _parsed(thought, speech, record["raw_action_intents"]),
+    }
+
+
+def _parsed(thought: str, speech: str, intents: Sequence[str]) -> dict[str, Any]:
+    listed = [{"intent": name} for name in intents]
+    return {"thought": thought, "speech": speech, "action_intents": listed}
+
+
+def _prompt(record: Record, stage: Stage, history: Sequence[str], retry: int) -> str:
+    parts = [
+        f"あなたは{record['speaker']}。考えを Thought: に、せりふを Output: に書きます。",
+        f"現在地: {stage.home}\nここにある物: {'、'.join(stage.rooms[stage.home])}",
+        "会話履歴:\n" + ("\n".join(history[-_HISTORY_TURNS:]) or "(なし)"),
+    ]
+    if retry:
+        parts.append("\n".join(["[GM Guidance]", *record["guidance_cards"]]))
+    return "\n\n".join([*parts, f"{record['speaker']}として応答してください。"])
