@@ -14,7 +14,6 @@ from hakotui.tui.shell import routes, terminal_signals
 from hakotui.tui.shell.alerts import ALERT_LIST_ID, Alert, Alerts, alert_of
 from hakotui.tui.shell.base_app import BaseApp
 from hakotui.tui.shell.live_screen import LiveScreen, RunScreen
-from hakotui.tui.shell.navigation import Open
 from hakotui.tui.shell.red_gates import RedGates
 from hakotui.tui.shell.window_title import title_for
 
@@ -93,7 +92,7 @@ class MonitorApp(BaseApp):
 
     def action_alerts(self) -> None:
         if self.screen.id != ALERT_LIST_ID:
-            self.on_open(Open("alert_list.screen:AlertListScreen", self.alerts.past))
+            self.on_open(routes.alert_list(self.alerts.past))
 
     def _show_window_title(self) -> None:
         views = [screen.view for screen in self.screen_stack if isinstance(screen, RunScreen)]

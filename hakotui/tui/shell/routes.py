@@ -36,5 +36,10 @@ def gaps(chosen: Collection[RunLocation] | None = None) -> Open:
     return Open("matcher.gaps_screen:GapsScreen", chosen)
 
 
+def alert_list(alerts: Collection[object]) -> Open:
+    """`alerts` may grow while the screen is open."""
+    return Open("alert_list.screen:AlertListScreen", alerts)
+
+
 def ort() -> Open:
     return Open("ort.home:OrtHomeScreen")

@@ -86,7 +86,9 @@ def prompt_paragraphs(calls: Calls, index: int) -> Iterator[Paragraph]:
     if index and first:
         added, removed = _changed_lines(first.prompt.split("\n"), lines)
         yield styled("── What the guidance added to the first attempt's prompt", "primary bold")
-        yield from (_marked("+", lines[number], "pass") for number in sorted(added) if lines[number])
+        yield from (
+            _marked("+", lines[number], "pass") for number in sorted(added) if lines[number]
+        )
         yield from (_marked("−", line, "fail") for line in removed)
         if not (added or removed):
             yield styled("Nothing: the prompt is the same.", "warn")
