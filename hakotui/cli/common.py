@@ -46,29 +46,45 @@ def load_scenarios(given: Path | None, settings: Settings) -> dict[str, World]:
     return read_scenarios(Path(folder).expanduser()) if folder else {}
 
 
-def find_runs(paths: Sequence[Path]) -> tuple[list[RunLocation], list[InputError]]:
-    """Every path must hold a run. Also gives the subfolders that could not be searched."""
+def find_runs(
+    paths: Sequence[Path], *, dialogue_logs: bool = False
+) -> tuple[list[RunLocation], list[InputError]]:
+    """Every path must hold a run. Also gives the subfolders that could not be searched.
+
+    With `dialogue_logs`, those count as runs.
+    """
     runs, problems = [], []
     for path in paths:
         found = discover([path])
-        if not found.runs:
+        wanted = [*found.runs, *found.dialogue_logs] if dialogue_logs else found.runs
+        if not wanted:
             mend = f"a run is a directory with one of {', '.join(RUN_FILES)}"
+            if found.dialogue_logs:
+                mend = "its dialogue logs had no GM, and are for the monitor, search and compare"
             raise found.problems[0] if found.problems else InputError(f"no runs here; {mend}", path)
-        runs += found.runs
+        runs += wanted
         problems += found.problems
     return list(dict.fromkeys(runs)), problems
 
 
-def read_runs(paths: Sequence[Path], settings: Settings, scenarios: Path | None) -> Iterator[Run]:
+def read_runs(
+    paths: Sequence[Path],
+    settings: Settings,
+    scenarios: Path | None,
+    *,
+    dialogue_logs: bool = False,
+) -> Iterator[Run]:
     worlds = load_scenarios(scenarios, settings)
-    locations, problems = find_runs(paths)
+    locations, problems = find_runs(paths, dialogue_logs=dialogue_logs)
     for problem in problems:
         warn(str(problem))
     return (read_run(location, settings, worlds) for location in locations)
 
 
 def read_one_run(path: Path, settings: Settings, scenarios: Path | None) -> Run:
-    locations, _ = find_runs([path])
+    """The one run under `path`; if it has none, the one dialogue log."""
+    locations, _ = find_runs([path], dialogue_logs=True)
+    locations = [each for each in locations if each.has_gates] or locations
     if len(locations) > 1:
         raise InputError(
             f"holds {len(locations)} runs; name one, such as {locations[0].name}", path

@@ -17,9 +17,10 @@ from hakotui.metrics.assessment import Assessment, assess, started_at
 from hakotui.metrics.repeats import mark_repeats
 from hakotui.report.gate_json import run_json
 from hakotui.report.gate_text import gate_text, problem_lines
-from hakotui.runs.discovery import enclosing_run, file_stamps
+from hakotui.runs.discovery import enclosing_run
 from hakotui.runs.location import RunLocation
 from hakotui.runs.reader import read_run
+from hakotui.runs.recognition import file_stamps
 
 
 @click.command("gate")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hakotui.config.alerts import AlertSettings
+from hakotui.config.dialogue import DialogueSettings
 from hakotui.config.embedding import EmbeddingSettings
 from hakotui.config.entailment import EntailmentSettings
 from hakotui.config.matcher import MatcherSettings
@@ -34,6 +35,7 @@ class Settings(Section):
     format: Literal[1] = setting(1, "The version of the config file's layout")
     thresholds: Thresholds = table(Thresholds, "The gates' targets")
     words: Words = table(Words, "Word lists; each replaces the built-in one")
+    dialogue: DialogueSettings = table(DialogueSettings, "The dialogue flags")
     monitor: MonitorSettings = table(MonitorSettings, "Watching runs")
     alerts: AlertSettings = table(AlertSettings, "Calling you back to a run")
     matcher: MatcherSettings = table(MatcherSettings, "Object suggestions")

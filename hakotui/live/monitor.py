@@ -16,7 +16,7 @@ from hakotui.live.repeats import RepeatMarker
 from hakotui.live.run_events import EventDetector, RunEvent
 from hakotui.live.tracked_run import RunView
 from hakotui.live.watched_runs import WatchedRuns
-from hakotui.runs.discovery import absolute
+from hakotui.runs.discovery import PassedOver, absolute
 from hakotui.runs.location import RunLocation
 from hakotui.runs.world import World
 
@@ -38,6 +38,7 @@ class Snapshot:
     problems: tuple[InputError, ...] = ()
     searched: bool = False
     failure: str | None = None  # why reading has stopped; `runs` may then be out of date
+    passed_over: tuple[PassedOver, ...] = ()  # entries that are neither runs nor dialogue logs
 
 
 class Monitor:
@@ -167,9 +168,12 @@ class Monitor:
         is_same = runs == before.runs and list(map(str, before.problems)) == list(
             map(str, problems)
         )
-        if is_same and before.searched and not before.failure:
+        passed_over = self._runs.passed_over
+        if is_same and passed_over == before.passed_over and before.searched and not before.failure:
             return
-        snapshot = Snapshot(MappingProxyType(runs), problems, searched=True)
+        snapshot = Snapshot(
+            MappingProxyType(runs), problems, searched=True, passed_over=passed_over
+        )
         is_busy = self._runs.queued or _turns_in(snapshot) - _turns_in(before) > _BURST_TURNS
         self._next_publish = now + (_BUSY_PUBLISH_GAP if is_busy else 0)
         with self._publishing:

@@ -10,7 +10,7 @@ from hakotui.errors import InputError
 from hakotui.files.reading import Stamp, stamp_of
 from hakotui.live.screen_priority import ScreenPriority
 from hakotui.live.tracked_run import TrackedRun
-from hakotui.runs.discovery import discover
+from hakotui.runs.discovery import PassedOver, discover
 from hakotui.runs.location import RunLocation
 from hakotui.runs.world import World
 
@@ -24,8 +24,9 @@ class WatchedRuns:
     def __init__(
         self, paths: Sequence[Path], settings: Settings, scenarios: Mapping[str, World]
     ) -> None:
-        self.tracked: dict[RunLocation, TrackedRun] = {}  # newest first
+        self.tracked: dict[RunLocation, TrackedRun] = {}  # newest first, then the dialogue logs
         self.problems: tuple[InputError, ...] = ()
+        self.passed_over: tuple[PassedOver, ...] = ()
         self.folders: frozenset[Path] = frozenset()  # where a run could appear or change
         self.next_poll = 0.0
         self._paths, self._settings, self._scenarios = paths, settings, scenarios
@@ -66,12 +67,12 @@ class WatchedRuns:
         began = time.thread_time()
         self._path_stamps = list(map(stamp_of, self._paths))
         found = discover(self._paths)
-        self.problems = tuple(found.problems)
+        self.problems, self.passed_over = tuple(found.problems), tuple(found.passed_over)
         self.folders = frozenset((*found.folders, *(run.folder for run in found.runs)))
         newest_first = sorted(found.runs, key=lambda run: run.started or datetime.max, reverse=True)
         self.tracked = {
             run: self.tracked.get(run) or TrackedRun(run, self._settings, self._scenarios)
-            for run in newest_first
+            for run in (*newest_first, *found.dialogue_logs)
         }
         self._jobs = {run: job for run, job in self._jobs.items() if run in self.tracked}
         for location, run in self.tracked.items():

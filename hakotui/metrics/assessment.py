@@ -5,9 +5,11 @@ from datetime import datetime
 
 from hakotui.config.settings import Settings
 from hakotui.metrics.evidence import on_evidence, why_unknown
+from hakotui.metrics.figure import Cause, Figure
 from hakotui.metrics.findings import Subject, find_all
 from hakotui.metrics.findings.experiment import identical_groups
 from hakotui.metrics.gates import VERDICT_TITLES, judge, verdict_of
+from hakotui.metrics.metric_table import METRICS
 from hakotui.metrics.running_tallies import RunningTallies
 from hakotui.metrics.scopes import Scopes
 from hakotui.runs.run import Run
@@ -23,7 +25,9 @@ class Assessment:
         self.run = running.run
         self.state = state_of(self.run, time.time(), settings.monitor)
         self.scopes = Scopes(running, self.state, condition)
-        on_figures = judge(self.scopes.gated.__getitem__, settings.thresholds)
+        self.has_gates = self.run.has_gates
+        figure_of = self.scopes.gated.__getitem__ if self.has_gates else _not_gated
+        on_figures = judge(figure_of, settings.thresholds)
         self.findings = find_all(Subject(self.scopes, on_figures, settings.thresholds))
         self.gates = on_evidence(on_figures, self.findings, self.scopes, settings.thresholds)
         self.verdict = verdict_of(self.gates)
@@ -77,12 +81,16 @@ class Assessment:
 
     @property
     def verdict_text(self) -> str:
+        if not self.has_gates:
+            return "NO GATES (incomplete)" if self.incomplete else "NO GATES"
         marks = f" ({', '.join(self.marks)})" if self.marks else ""
         return VERDICT_TITLES[self.verdict] + marks
 
     @property
     def explanation(self) -> str:
         """Why the verdict is what it is; for an unknown one, what is missing."""
+        if not self.has_gates:
+            return "A dialogue log: it was played without a GM, so no gate applies."
         if self.verdict == "full_pass":
             return "Gate-3A and Gate-3B pass."
         if self.verdict == "p0_pass":
@@ -97,7 +105,7 @@ class Assessment:
     @property
     def mend(self) -> str | None:
         """What would turn an unknown verdict into a known one, or a weak pass into a sound one."""
-        if self.verdict == "undetermined":
+        if self.verdict == "undetermined" and self.has_gates:
             return why_unknown(self.gates["3A"], self.findings, self.scopes).mend
         if self.too_little_evidence:
             return " ".join(each.mend for each in self.findings if each.weak_evidence and each.mend)
@@ -105,6 +113,9 @@ class Assessment:
 
     @property
     def scope_text(self) -> str:
+        if not self.has_gates:
+            conversations = len(self.run.info.reports)
+            return f"{conversations:,} conversation(s), {self.turns:,} turns"
         names = "+".join(filter(None, self.scopes.gated_conditions))
         gated = self.scopes.gated["turns"].text
         text = f"{gated} of {self.turns:,} turns gated" + (f" ({names})" if names else "")
@@ -112,6 +123,10 @@ class Assessment:
         if blocks.distinct_sessions < blocks.sessions:
             text += f", {blocks.distinct_sessions:,} of {blocks.sessions:,} sessions distinct"
         return text
+
+
+def _not_gated(metric: str) -> Figure:
+    return Figure.unknown(METRICS[metric].unit, Cause.GM_OFF)
 
 
 def assess(run: Run, settings: Settings, condition: str | None = None) -> Assessment:
@@ -122,5 +137,5 @@ def assess(run: Run, settings: Settings, condition: str | None = None) -> Assess
 
 
 def started_at(run: Run) -> datetime:
-    """For ordering runs: the time in the directory's name, else its last change."""
-    return run.location.started or datetime.fromtimestamp(run.changed_at)
+    """For ordering runs: when it started if that is known, else its last change."""
+    return run.started or datetime.fromtimestamp(run.changed_at)

@@ -1,6 +1,7 @@
 """Every metric. A new one is one entry here; gates, screens, JSON and reports follow."""
 
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 
 from hakotui.metrics.figure import Cause
 from hakotui.metrics.kinds.column import OfColumn, TotalOfColumn
@@ -10,6 +11,7 @@ from hakotui.metrics.kinds.metric import Group, Metric
 from hakotui.metrics.navigation import MoveResult
 from hakotui.runner import RETRY_BUDGET
 from hakotui.runs.cards import MISSING_OBJECT
+from hakotui.runs.dialogue.flags import FLAGS
 from hakotui.runs.outcome import Outcome
 
 
@@ -127,6 +129,8 @@ _ENTRIES: tuple[Metric, ...] = (
     Counted("heavy_repair_rate", "Heavy repairs", Group.FORMAT, "rate",
             "Turns that took two or more repair steps.", _heavy_repair),
 
+    *(Counted(f"{name}_rate", flag.title, Group.DIALOGUE, "rate", flag.meaning, attrgetter(name),
+              needs_gm=flag.needs_gm) for name, flag in FLAGS.items()),
     Counted("stall_rate", "Stalls", Group.DIALOGUE, "rate",
             "Turns whose stall score is above the threshold.", lambda turn: turn.stalled,
             needs_gm=False, zero_without_gm=True),

@@ -23,7 +23,7 @@ _PER_TURN_IN_3A = ("give_up_rate", "avg_retry_steps_extra", "hard_denied_count")
 
 class Scopes:
     def __init__(self, running: RunningTallies, state: State, condition: str | None = None) -> None:
-        """`condition` gates on that one alone."""
+        """`condition` gates on that one alone. A dialogue log's `gated` are all its turns."""
         self.run, self.state = running.run, state
         self.row_count = running.counted
         self._tallies = running.tallies()
@@ -33,11 +33,11 @@ class Scopes:
         # A warm-up step has no condition, and is no turn of the experiment.
         played.update(filter(None, (row.session.condition for row in self.unsettled)))
         self.conditions = sorted({*played, *self.run.info.totals}, key=lambda name: name or "")
-        self.gated_conditions: list[str | None] = (
-            [condition]
-            if condition
-            else [name for name in self.conditions if name in _GATED or self.conditions == [None]]
-        )
+        self.gated_conditions: list[str | None] = self.conditions
+        if condition:
+            self.gated_conditions = [condition]
+        elif self.run.has_gates and self.conditions != [None]:
+            self.gated_conditions = [name for name in self.conditions if name in _GATED]
         self._chosen = condition
         self.missing_turns = self._count_missing()
         self.gated = self._of_conditions(self.gated_conditions)
@@ -127,6 +127,8 @@ class Scopes:
         return max(reported - held - unjudged, 0)
 
     def _crashes(self, includes: Callable[[Session], bool]) -> Figure:
+        if not self.run.has_gates:
+            return Figure.unknown("count", Cause.GM_OFF)
         log = self.run.log
         is_cut = log and (
             (log.unfinished and log.path.name in self.run.unfinished) or self.missing_turns

@@ -10,8 +10,10 @@ from hakotui.language.terminal import one_line
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.difference import Difference
 from hakotui.metrics.effects import Contrast, Effects
+from hakotui.metrics.judge_scores import mean_scores
 from hakotui.report.interval_bar import LEGEND, interval_bar, reach_of
 
+_SCORES_TITLE = "Scores as the log reports them: means over its conversations"
 _WIDTH = 100
 _MAIN_PAIR = ("B", "D")  # what the GM adds, with injection on in both
 UNITS = "Rates differ in percentage points, paired by scenario and seed."
@@ -54,6 +56,10 @@ def effects_json(assessment: Assessment, effects: Effects) -> dict[str, Any]:
         "effects": {name: metrics(contrast) for name, contrast in effects.effects.items()},
         "pairs": {f"{b}-{a}": metrics(contrast) for (a, b), contrast in effects.pairs.items()},
         "identical_pairs": [pair for pair, contrast in effects.pairs.items() if contrast.identical],
+        "reported_scores": {
+            name: {condition: score._asdict() for condition, score in scores.items()}
+            for name, scores in mean_scores(assessment.run.info).items()
+        },
     }
 
 
@@ -64,6 +70,8 @@ def effects_text(assessment: Assessment, effects: Effects) -> str:
         lines += ["", *_wrapped([f"{contrast.title}: {contrast.headline}"])]
         lines += plain_table(contrast_rows(contrast), "  ")
         lines += _wrapped(_footnotes(contrast), "  ")
+    if rows := score_rows(assessment):
+        lines += ["", _SCORES_TITLE, *plain_table(rows, "  ")]
     if closing := _closing(effects):
         lines += ["", *_wrapped(closing)]
     return "\n".join(lines)
@@ -79,6 +87,19 @@ def effects_markdown(assessment: Assessment) -> Iterator[str]:
         if rows := contrast_rows(contrast):
             yield fenced("\n".join(plain_table(rows)))
         yield from map(escape, _footnotes(contrast))
+    if rows := score_rows(assessment):
+        yield f"### {_SCORES_TITLE}"
+        yield fenced("\n".join(plain_table(rows)))
+
+
+def score_rows(assessment: Assessment) -> list[list[str]]:
+    """A dialogue log's judge scores, a column for each condition; nothing if it has none."""
+    scores, conditions = mean_scores(assessment.run.info), list(assessment.scopes.by_condition)
+    rows = [["", *conditions]] if scores else []
+    for name, means in scores.items():
+        found = map(means.get, conditions)
+        rows.append([name, *(f"{m.text} (n={m.conversations})" if m else "–" for m in found)])
+    return rows
 
 
 def _wrapped(paragraphs: Iterable[str], indent: str = "") -> list[str]:
@@ -115,7 +136,7 @@ def _preface(assessment: Assessment, effects: Effects) -> list[str]:
     lines = []
     if assessment.provisional or assessment.incomplete:
         lines.append("The run is not whole, so these figures cover only the turns that were read.")
-    if missing := effects.missing_conditions:
+    if (missing := effects.missing_conditions) and assessment.has_gates:
         lines.append(f"No 2×2 effects: they need A, B, C and D; no turns in {', '.join(missing)}.")
     never_measured = dict.fromkeys(
         each.title

@@ -44,7 +44,7 @@ def problem_lines(assessment: Assessment, *, strict: bool = False) -> list[str]:
         if finding.incomplete or finding.code == REPEATS_EARLIER_RUN
         for detail in _some(finding.details)
     ]
-    if assessment.verdict == "undetermined":
+    if assessment.verdict == "undetermined" and assessment.has_gates:
         problems.append(f"{assessment.explanation} {assessment.mend}")
     if strict:
         problems += _refusal(assessment)

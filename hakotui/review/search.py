@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import attrgetter
 
 from hakotui.errors import InputError
 from hakotui.language.folding import fold
 from hakotui.language.quick_search import may_contain
 from hakotui.review.issues import ISSUES, issue_of
+from hakotui.runs.dialogue.flags import FLAGS
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn
 
@@ -27,6 +29,7 @@ KINDS: dict[str, _Test] = {
     "stall": lambda row: row.outcome.stalled,
     "violation": lambda row: row.outcome.violation_raw or row.outcome.violation_final,
     "move": lambda row: row.moves or row.outcome.move_blocked,
+    **{flag: attrgetter(f"outcome.{flag}") for flag in FLAGS},
     "crash": lambda row: ISSUES["Crash"](row.outcome),
     "schema": lambda row: ISSUES["Schema"](row.outcome),
 }

@@ -27,6 +27,7 @@ class Block:
     target: str | None
     source: TargetSource | None
     card: Card | None = None
+    rejection: str | None = None  # a dialogue log's reason, which is about no target
 
     @property
     def inferred(self) -> bool:
@@ -34,6 +35,8 @@ class Block:
 
     @property
     def summary(self) -> str:
+        if self.rejection:
+            return f"{self.code or 'rejected'}: {self.rejection}"
         target = f"「{self.target}」" if self.target else "target not kept"
         if self.inferred:
             target += " (inferred)"
@@ -65,6 +68,8 @@ def steps_of(turn: Turn) -> list[Step]:
 
 def ending_of(turn: Turn, *, apologises: bool) -> str:
     """How a turn came out, in a few words."""
+    if turn.attempts and turn.attempts[0].rejection:
+        return "used though rejected: no retry was left" if turn.suggest_retry else "accepted"
     if turn.give_up:
         return "GIVE_UP"
     if turn.allowed is False:
@@ -119,6 +124,8 @@ def _about_last(turn: Turn) -> bool:
 
 
 def _block_of(attempt: Attempt) -> Block:
+    if attempt.rejection:
+        return Block(attempt.denied_reason, None, None, rejection=attempt.rejection)
     cards = [parse_card(text) for text in (*attempt.guidance_cards, *attempt.fact_cards)]
     blocks = [card for card in cards if card.kind == "block"]
     card = next((card for card in blocks if card.target), blocks[0] if blocks else None)

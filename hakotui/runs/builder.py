@@ -19,6 +19,8 @@ from hakotui.runs.turn import Turn
 from hakotui.runs.turn_source import TurnSource
 from hakotui.runs.world import World
 
+_TURNS_PER_STEP = 50
+
 
 class RunBuilder:
     def __init__(
@@ -37,7 +39,6 @@ class RunBuilder:
         self.log: TurnSource[Any] | None = None
         self.sides: list[SideTable] = []
         self._unlisted: dict[str, tuple[Outcome, int]] = {}
-        self._reading = object()
 
     @property
     def sources(self) -> list[TurnSource[Any]]:
@@ -50,6 +51,9 @@ class RunBuilder:
         for batch in log.batches():
             self.rows.add(batch, log, self.sides)
             yield log.progress
+        for count, _ in enumerate(self.rows.flag_again(self._turn_of), 1):
+            if count % _TURNS_PER_STEP == 0:
+                yield log.progress
         if not (log.lists_every_turn or log.unfinished):
             self._count_unlisted(log)
 
@@ -87,8 +91,14 @@ class RunBuilder:
             log=_summary(self.log) if self.log else None,
             sides=tuple(_summary(side.source, side.unjoined) for side in self.sides),
             side_tables=tuple(self.sides),
-            reading=self._reading,
+            reading=rows.reading,
         )
+
+    def _turn_of(self, row: Row) -> Turn:
+        turn: Turn = row.source.turn(row.reference)
+        for side in self.sides:
+            side.fill(row.session.id, turn)
+        return turn
 
     def _count_unlisted(self, log: TurnSource[Any]) -> None:
         """Count the quiet turns that the log leaves out, if it lists all that was eventful."""

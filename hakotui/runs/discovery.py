@@ -1,29 +1,40 @@
-"""Finding runs in results folders."""
+"""Finding runs and dialogue logs in results folders."""
 
 import os
-import re
+from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from hakotui.errors import InputError, describe_os_error
-from hakotui.files.reading import Stamp, Utf8File, stamp_of
 from hakotui.runner import RUN_PREFIX
-from hakotui.runs.formats.registry import FORMATS, RUN_FILES, Format
+from hakotui.runs import recognition
+from hakotui.runs.formats.registry import FORMATS, RUN_FILES
 from hakotui.runs.location import ARTIFACTS, RunLocation
 
-_REPORTS = ("REPORT.md", "CONVERSATION_REPORT.md")
-_REPORT_TITLE = re.compile(r"#\s*GM[ -]2\s*(x|×)\s*2".encode())
 _MAX_DEPTH = 12
+_LONE_FILES = {
+    ".json": "a JSON file outside any run or dialogue log",
+    ".md": "a Markdown file outside any run or dialogue log",
+}
+
+
+class PassedOver(NamedTuple):
+    path: Path
+    why: str
 
 
 @dataclass
 class Discovery:
     runs: list[RunLocation] = field(default_factory=list)
+    dialogue_logs: list[RunLocation] = field(default_factory=list)
+    passed_over: list[PassedOver] = field(default_factory=list)  # a whole folder is one entry
     folders: list[Path] = field(default_factory=list)  # where a new run could appear
     problems: list[InputError] = field(default_factory=list)
+
+    def add(self, location: RunLocation) -> None:
+        (self.runs if location.has_gates else self.dialogue_logs).append(location)
 
 
 def absolute(path: Path) -> Path:
@@ -34,25 +45,8 @@ def absolute(path: Path) -> Path:
         raise InputError("the working directory is gone; change to one that exists", path) from None
 
 
-def file_stamps(location: RunLocation) -> dict[str, Stamp]:
-    """Of the run's files that exist, by their usual names; with none, of the runner's reports."""
-    if location.read_as:
-        stamp = stamp_of(location.path)
-        return {location.read_as: stamp} if stamp else {}
-    return _stamps_in(location.path, RUN_FILES) or _stamps_in(location.path, _REPORTS)
-
-
-def _stamps_in(folder: Path, names: Iterable[str]) -> dict[str, Stamp]:
-    return {name: stamp for name in names if (stamp := stamp_of(f"{folder}/{name}"))}
-
-
-def visible_names(folder: Path) -> tuple[str, ...]:
-    with suppress(OSError):
-        return tuple(sorted(name for name in os.listdir(folder) if not name.startswith(".")))
-    return ()
-
-
 def discover(paths: Iterable[Path]) -> Discovery:
+    """All that is at or under `paths`. What cannot be searched is listed, not raised."""
     found, seen = Discovery(), set[tuple[int, int]]()
     for given in paths:
         path = absolute(given)
@@ -61,30 +55,42 @@ def discover(paths: Iterable[Path]) -> Discovery:
         elif not os.path.exists(path):
             found.problems.append(InputError("no such folder; give a results folder or run", given))
         elif path.name in RUN_FILES:
-            _walk(path.parent, found, seen, 0, is_run=True)
+            _walk(path.parent, found, seen, 0, RunLocation(path.parent))
         else:
             try:
-                found.runs.append(RunLocation(path, _format_of(path).file_name))
+                found.add(_named_file(path))
             except InputError as error:
                 found.problems.append(error)
     found.runs = list(dict.fromkeys(found.runs))
+    found.dialogue_logs = _told_apart(list(dict.fromkeys(found.dialogue_logs)))
     return found
 
 
 def enclosing_run(path: Path) -> Path | None:
-    """The run directory that `path` is, or whose artifacts it is among."""
+    """The run's or dialogue log's directory that `path` is, or whose artifacts it is among."""
     resolved = Path(os.path.realpath(path))
     for folder in (resolved, *resolved.parents):
-        with suppress(OSError):
-            is_near = folder == resolved or folder.name.startswith(RUN_PREFIX)
-            is_near = is_near or resolved.is_relative_to(folder / ARTIFACTS)
-            if is_near and _is_run(folder, set(os.listdir(folder))):
-                return folder
+        is_near = folder == resolved or folder.name.startswith(RUN_PREFIX)
+        is_near = is_near or resolved.is_relative_to(folder / ARTIFACTS)
+        is_there = is_near and os.path.isdir(folder)
+        if is_there and recognition.location_of_folder(folder, recognition.visible_names(folder)):
+            return folder
     return None
 
 
+def _named_file(path: Path) -> RunLocation:
+    for kind in FORMATS:
+        if kind.file_name == path.name and recognition.why_not(kind, path) is None:
+            return RunLocation(path.parent, has_gates=kind.has_gates)
+    return recognition.location_of_file(path)
+
+
 def _walk(
-    folder: Path, found: Discovery, seen: set[tuple[int, int]], depth: int, is_run: bool = False
+    folder: Path,
+    found: Discovery,
+    seen: set[tuple[int, int]],
+    depth: int,
+    location: RunLocation | None = None,
 ) -> None:
     try:
         status = os.stat(folder)
@@ -92,21 +98,34 @@ def _walk(
             return
         seen.add((status.st_dev, status.st_ino))
         with os.scandir(folder) as listing:
-            entries = [entry for entry in listing if not entry.name.startswith(".")]
+            is_folder = {e.name: _is_folder(e) for e in listing if not e.name.startswith(".")}
     except OSError as error:
         if depth == 0 or not isinstance(error, FileNotFoundError):
             found.problems.append(InputError(f"cannot be read: {describe_os_error(error)}", folder))
         return
-    is_run = is_run or _is_run(folder, {entry.name for entry in entries})
-    if is_run:
-        found.runs.append(RunLocation(folder))
-    else:
+    held_before, passed_before = len(found.runs) + len(found.dialogue_logs), len(found.passed_over)
+    location = location or recognition.location_of_folder(folder, is_folder)
+    if location:
+        found.add(location)
+    is_run = location is not None and location.has_gates
+    if not is_run:
         found.folders.append(folder)
-    children = sorted(entry.name for entry in entries if _is_folder(entry))
-    for name in children if depth < _MAX_DEPTH else ():
+    for name in sorted(is_folder):
         # A stray log at the top of a results folder must not hide the runs below it.
-        if name.startswith(RUN_PREFIX) or not is_run:
+        if is_folder[name] and depth < _MAX_DEPTH and (name.startswith(RUN_PREFIX) or not is_run):
             _walk(folder / name, found, seen, depth + 1)
+        elif location is None:
+            found.passed_over.append(PassedOver(folder / name, _why_not_searched(name, is_folder)))
+    if depth and held_before == len(found.runs) + len(found.dialogue_logs):
+        why = recognition.why_passed_over(folder, is_folder)
+        found.passed_over[passed_before:] = [PassedOver(folder, why)]
+
+
+def _why_not_searched(name: str, is_folder: dict[str, bool]) -> str:
+    if is_folder[name]:
+        return f"more than {_MAX_DEPTH} folders deep"
+    suffix = os.path.splitext(name)[1].lower()
+    return _LONE_FILES.get(suffix, "a file outside any run or dialogue log")
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:
@@ -116,40 +135,14 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return False
 
 
-def _is_run(folder: Path, names: set[str]) -> bool:
-    if present := [each for each in FORMATS if each.file_name in names]:
-        paths = ((each, folder / each.file_name) for each in present)
-        return any(_marks_a_run(each, path, stamp_of(path)) for each, path in paths)
-    if "turns.csv" in names:  # written by `hakotui report`
-        return False
-    # Not started yet, or half copied; unless it is only a folder in which runs are kept.
-    report = folder / _REPORTS[0]
-    is_named_as_run = folder.name.startswith(RUN_PREFIX)
-    if is_named_as_run or (report.name in names and _is_runners_report(report, stamp_of(report))):
-        return not any(os.path.isdir(folder / name) for name in names - {ARTIFACTS})
-    return False
-
-
-@lru_cache(maxsize=4096)
-def _marks_a_run(kind: Format, path: Path, _stamp: Stamp | None) -> bool:
-    return kind.marks_a_run(path)
-
-
-@lru_cache(maxsize=4096)
-def _is_runners_report(path: Path, _stamp: Stamp | None) -> bool:
-    with suppress(InputError):
-        return bool(_REPORT_TITLE.match(_head_of(path)))
-    return False
-
-
-def _format_of(path: Path) -> Format:
-    head = _head_of(path)
-    for kind in reversed(FORMATS):
-        if kind.recognises(path, head):
-            return kind
-    raise InputError(f"not a run; give a run directory or one of {', '.join(RUN_FILES)}", path)
-
-
-def _head_of(path: Path) -> bytes:
-    source = Utf8File(path)
-    return source.read(source.start, 4096).lstrip()
+def _told_apart(logs: list[RunLocation]) -> list[RunLocation]:
+    """Logs in folders of one name get as many of the folders above in theirs as it takes."""
+    for _ in range(_MAX_DEPTH):
+        uses = Counter(log.name for log in logs)
+        if len(uses) == len(logs):
+            break
+        logs = [
+            replace(log, folders_in_name=log.folders_in_name + 1) if uses[log.name] > 1 else log
+            for log in logs
+        ]
+    return logs

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 from hakotui.files.values import as_flag
@@ -20,6 +21,17 @@ class Totals:
 
 
 @dataclass(frozen=True)
+class SessionReport:
+    """What a dialogue log says of one conversation."""
+
+    session_id: str
+    condition: str | None
+    scores: dict[str, float]  # its judge's, by name
+    notes: dict[str, tuple[str, ...]]  # its judge's issues, strengths and suggestions
+    failure: str | None
+
+
+@dataclass(frozen=True)
 class RunInfo:
     experiment: str | None = None
     model: str | None = None
@@ -31,6 +43,8 @@ class RunInfo:
     gm_dirty: bool = False
     bad_values: tuple[str, ...] = ()  # why each reported figure that could not be read is unknown
     answers_instantly: bool = False  # names no model, and is far too quick to have called one
+    started: datetime | None = None  # by its own files
+    reports: tuple[SessionReport, ...] = ()
 
     @property
     def simulated(self) -> bool:

@@ -1,7 +1,7 @@
 """Where a run is, and how the runner names its files."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
@@ -18,6 +18,8 @@ class RunLocation:
 
     path: Path
     read_as: str | None = None
+    has_gates: bool = True  # a dialogue log has none
+    folders_in_name: int = field(default=0, compare=False)  # above it, to tell it from a namesake
 
     @property
     def folder(self) -> Path:
@@ -25,7 +27,8 @@ class RunLocation:
 
     @property
     def name(self) -> str:
-        return os.fsencode(self.path.name).decode(errors="replace")
+        parts = self.path.parts[-1 - self.folders_in_name :]
+        return os.fsencode("/".join(parts)).decode(errors="replace")
 
     @property
     def experiment(self) -> str | None:

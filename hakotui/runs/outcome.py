@@ -14,6 +14,8 @@ from hakotui.language.folding import any_caseless, any_folded, fold
 from hakotui.runner import GIVE_UP_MARK
 from hakotui.runner.turn_record import NO_BREAK
 from hakotui.runs.cards import parse_card
+from hakotui.runs.dialogue.flagger import Flagger
+from hakotui.runs.dialogue.flags import FLAGS, UNKNOWN_FLAGS, Flags
 from hakotui.runs.turn import Turn
 
 _STEPS_BY_METHOD = {NO_BREAK: 0, "STRIP": 1, "TRAILING_CUT": 2, "FALLBACK": 3}
@@ -55,6 +57,16 @@ class Outcome(Struct, frozen=True, kw_only=True, cache_hash=True, gc=False):
     llm_fallback: bool = False
     silent_contradicted: bool = False
 
+    repeat: bool | None = None
+    leak: bool | None = None
+    meta: bool | None = None
+    cut: bool | None = None
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        """The names of its dialogue flags."""
+        return tuple(name for name in FLAGS if getattr(self, name))
+
     @property
     def format_break(self) -> bool | None:
         return None if self.break_type is None else self.break_type != NO_BREAK
@@ -85,6 +97,7 @@ class Classifier:
     """Reduces turns to outcomes, under the configured words and stall threshold."""
 
     def __init__(self, settings: Settings) -> None:
+        self.flagger = Flagger(settings.dialogue)
         self._stall_score = settings.thresholds.stall_score
         self._wrong_address = {
             speaker: [re.compile(pattern) for pattern in patterns]
@@ -102,7 +115,7 @@ class Classifier:
                 return True
         return False
 
-    def outcome(self, turn: Turn, gm_on: bool) -> Outcome:
+    def outcome(self, turn: Turn, gm_on: bool, flags: Flags = UNKNOWN_FLAGS) -> Outcome:
         thought, stall = turn.parsed_thought, turn.stall_score
         no_thought = False if turn.parsed_speech else None  # with no text at all, it is unknown
         cards: Sequence[str] = turn.fact_cards or ()
@@ -117,6 +130,7 @@ class Classifier:
             thought == _LLM_ERROR_THOUGHT
             or (turn.raw_output or turn.parsed_speech or "").startswith("Thought: (エラー)"),
             bool(turn.silent_correction) and self._contradicts_silence(turn),
+            flags,
         )
 
     def _contradicts_silence(self, turn: Turn) -> bool:
@@ -146,6 +160,7 @@ def _shared_outcome(
     move_given_up: bool | None,
     llm_fallback: bool,
     silent_contradicted: bool,
+    flags: Flags,
 ) -> Outcome:
     turn = Turn(turn_number=0, **dict(zip(_LOGGED, logged, strict=True)))
     reason = _code(turn.denied_reason)
@@ -158,6 +173,7 @@ def _shared_outcome(
         "violation_raw": turn.addressing_violation_raw,
         "violation_final": turn.addressing_violation_final,
         "llm_fallback": llm_fallback,
+        **dict(zip(FLAGS, flags, strict=True)),
     }
     if not gm_on:
         return Outcome(gm_on=False, **without_gm)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import chain, groupby
 from operator import attrgetter
 from pathlib import Path
@@ -96,6 +97,15 @@ class Run:
     @property
     def name(self) -> str:
         return self.location.name
+
+    @property
+    def has_gates(self) -> bool:
+        """False for a dialogue log."""
+        return self.location.has_gates
+
+    @property
+    def started(self) -> datetime | None:
+        return self.location.started or self.info.started
 
     @property
     def files(self) -> list[FileSummary]:

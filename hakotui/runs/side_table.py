@@ -10,7 +10,7 @@ from hakotui.runs.sessions import SessionNames
 from hakotui.runs.turn import Turn
 from hakotui.runs.turn_source import TurnSource
 
-_JOINED = (*COUNTED_FIELDS, *LOGGED_AS)
+_JOINED = (*COUNTED_FIELDS, *LOGGED_AS, "done_reason")
 _IDENTITY = ("session_id", "condition", "scenario", "seed", "turn_number")
 _joined_values = attrgetter(*_JOINED)
 _MUST_AGREE = ("allowed", "give_up", "retry_steps", "total_generation_calls", "silent_correction")
@@ -59,6 +59,12 @@ class SideTable:
             elif logged != value and entry and name in _MUST_AGREE:
                 agrees = False
         return agrees
+
+    def fill(self, session_id: str, turn: Turn) -> None:
+        """As `join`, for a turn that has been joined before and is read again."""
+        unjoined = self.unjoined
+        self.join(session_id, turn)
+        self.unjoined = unjoined
 
     def reference(self, session_id: str, number: int) -> Any:
         """The source's reference to that turn, or `None` if it does not have it."""

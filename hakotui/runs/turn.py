@@ -21,6 +21,7 @@ class Attempt:
     fact_cards: list[str] = field(default_factory=list)
     denied_reason: str | None = None
     blocked_target: str | None = None
+    rejection: str | None = None  # why a dialogue log's checker turned it down
     llm: LlmCall | None = None  # the call that wrote it, if that was recorded
 
 

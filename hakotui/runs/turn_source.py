@@ -43,6 +43,7 @@ class TurnSource(ABC, Generic[Reference]):
     """
 
     file_name: ClassVar[str]  # in a run's directory
+    has_gates: ClassVar[bool] = True  # false for experiments with no GM, which are no runs
     grows: ClassVar[bool] = False  # appended to while the run goes, not written at its end
     describes_run: ClassVar[bool] = False  # opened first, because its `facts` name the sessions
     lists_every_turn: ClassVar[bool] = True
@@ -63,9 +64,9 @@ class TurnSource(ABC, Generic[Reference]):
         """Whether a file under another name, which starts with `head`, is of this format."""
 
     @classmethod
-    def marks_a_run(cls, path: Path) -> bool:
-        """Whether a file called `file_name` is of this format, and not another program's."""
-        return True
+    def why_not_this_format(cls, path: Path) -> InputError | None:
+        """For a file called `file_name`: `None`, unless it is another program's."""
+        return None
 
     @abstractmethod
     def batches(self) -> Iterator[Batch[Reference]]:

@@ -16,9 +16,9 @@ from hakotui.files import reading
 from hakotui.live import tracked_run as tracked_module
 from hakotui.live.tracked_run import TrackedRun
 from hakotui.runs import reader
-from hakotui.runs.discovery import file_stamps
 from hakotui.runs.formats.registry import RUN_FILES
 from hakotui.runs.location import RunLocation
+from hakotui.runs.recognition import file_stamps
 from tests.builders import (
     WORLD,
     append_turns,

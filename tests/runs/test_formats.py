@@ -2,8 +2,8 @@ import pytest
 
 from hakotui.config.settings import Settings
 from hakotui.metrics.assessment import assess
-from hakotui.runs import assembly, discovery
-from hakotui.runs.formats.registry import FORMATS, RUN_FILES
+from hakotui.runs import assembly, discovery, recognition
+from hakotui.runs.formats.registry import FORMATS
 from hakotui.runs.reader import read_run
 from hakotui.runs.turn_source import TurnSource
 from tests.builders import append_turns, assessed, turn, write_csv
@@ -32,9 +32,8 @@ class Script(TurnSource[str]):
 
 @pytest.mark.parametrize("name", ["script.play", "other.play"])
 def test_a_new_format_is_one_class_in_the_registry(tmp_path, monkeypatch, name):
-    for module in (assembly, discovery):
+    for module in (assembly, discovery, recognition):
         monkeypatch.setattr(module, "FORMATS", (*FORMATS, Script))
-    monkeypatch.setattr(discovery, "RUN_FILES", (*RUN_FILES, Script.file_name))
     (tmp_path / name).write_text("Mio: Tea?\nSora: Please.\n")
     (location,) = discovery.discover([tmp_path / name]).runs
     run = read_run(location, Settings(), {})

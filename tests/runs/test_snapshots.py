@@ -47,6 +47,13 @@ def test_no_later_write_changes_a_published_run(tmp_path):
     (session,) = early.sessions
     rate = judged.scopes.of_session(session)["give_up_rate"]
     assert (rate.numerator, rate.denominator) == (0, 10)
+
+
+def test_a_run_that_has_grown_continues_with_the_same_rows(tmp_path):
+    latest = follow(append_turns(tmp_path, turns(10)))
+    early = latest()
+    append_turns(tmp_path, turns(2, start=10))
+    later = latest()
     assert later.continues(early)
     assert later.rows[:10] == list(early.rows)
     assert not early.continues(later)

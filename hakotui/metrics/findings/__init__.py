@@ -2,6 +2,7 @@
 
 from hakotui.metrics.findings import (  # noqa: F401
     conditions,
+    dialogue,
     ending,
     experiment,
     files,

@@ -25,7 +25,7 @@ def identical_groups(scopes: Scopes) -> list[tuple[str, ...]]:
     return sorted(tuple(sorted(group)) for group in groups)
 
 
-@check("identical_conditions")
+@check("identical_conditions", needs_gates=False)
 def _identical_conditions(subject: Subject) -> Finding:
     scopes = subject.scopes
     # A GM that never had to step in leaves a session as it was, so a few are to be expected.

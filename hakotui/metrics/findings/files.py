@@ -26,7 +26,7 @@ def _half_copied(subject: Subject) -> Finding | None:
     )
 
 
-@check("unreadable_file")
+@check("unreadable_file", needs_gates=False)
 def _unreadable(subject: Subject) -> Finding:
     unreadable = subject.run.unreadable
     return Finding(
@@ -54,7 +54,7 @@ def _unfinished(subject: Subject) -> Finding:
     )
 
 
-@check("damaged_records")
+@check("damaged_records", needs_gates=False)
 def _damaged(subject: Subject) -> Finding:
     run = subject.run
     return Finding(
@@ -85,7 +85,7 @@ def _skipped_turns(subject: Subject) -> Finding | None:
     )
 
 
-@check("bad_values")
+@check("bad_values", needs_gates=False)
 def _bad_values(subject: Subject) -> Finding:
     run = subject.run
     places = (place.brief for file in run.files for place in file.bad_values.places)

@@ -29,13 +29,19 @@ class Subject:
 Check = Callable[[Subject], Finding | None]
 TurnTest = Callable[[Outcome], object]
 CHECKS: dict[str, Check] = {}
+_FOR_DIALOGUE_LOGS: dict[str, Check] = {}
 
 
-def check(code: str) -> Callable[[Check], Check]:
-    """Registers a check. It runs on every append, so it reads tallies and not each turn."""
+def check(code: str, *, needs_gates: bool = True) -> Callable[[Check], Check]:
+    """Registers a check. It runs on every append, so it reads tallies and not each turn.
+
+    One that `needs_gates` is not run on dialogue logs.
+    """
 
     def register(find: Check) -> Check:
         CHECKS[code] = find
+        if not needs_gates:
+            _FOR_DIALOGUE_LOGS[code] = find
         return find
 
     return register
@@ -56,6 +62,7 @@ def count_turns(figures: ScopeFigures, test: TurnTest) -> int:
 
 def find_all(subject: Subject) -> list[Finding]:
     """Those that withhold a pass come first, then those that make the verdict incomplete."""
-    results = ((code, find(subject)) for code, find in CHECKS.items())
+    checks = CHECKS if subject.run.has_gates else _FOR_DIALOGUE_LOGS
+    results = ((code, find(subject)) for code, find in checks.items())
     found = [replace(finding, code=code) for code, finding in results if finding and finding.count]
     return sorted(found, key=lambda finding: (not finding.withholds, not finding.incomplete))

@@ -42,14 +42,14 @@ class ResultsFile(TurnSource[int]):
         return path.suffix.lower() == ".json" and not head.startswith(b"[")
 
     @classmethod
-    def marks_a_run(cls, path: Path) -> bool:
+    def why_not_this_format(cls, path: Path) -> InputError | None:
         if path.parent.name.startswith(RUN_PREFIX):
-            return True
+            return None
         try:
             read_results(path)
-        except InputError:
-            return False
-        return True
+        except InputError as error:
+            return InputError(error.problem, path, error.line)
+        return None
 
     def facts(self) -> Facts[int]:
         return Facts(self._info)

@@ -8,9 +8,10 @@ from textual.widgets import Input
 from hakotui.live.tracked_run import RunView
 from hakotui.review.list_choices import ListChoices
 from hakotui.runs.location import RunLocation
-from hakotui.tui.runs import table, texts
+from hakotui.tui.runs import not_shown, table, texts
 from hakotui.tui.runs.metric_columns import MetricColumns
 from hakotui.tui.shell import routes
+from hakotui.tui.shell.dialogs import TextScreen
 from hakotui.tui.shell.list_choices import load_choices, save_choices
 from hakotui.tui.shell.live_screen import MATCHER, LiveScreen
 from hakotui.tui.widgets import verdicts
@@ -21,6 +22,8 @@ from hakotui.tui.widgets.styled_text import Text, styled
 from hakotui.tui.widgets.text_view import Note
 
 _COMPARE = "Compare with the marked run, else the baseline, else the one before"
+_LOGS = Binding("L", "logs", "Show or hide dialogue logs", show=False, id="runs.dialogue_logs")
+_WHY = Binding("W", "why", "Why entries are not shown", show=False, id="runs.not_shown")
 
 
 class RunsScreen(LiveScreen):
@@ -41,6 +44,8 @@ class RunsScreen(LiveScreen):
         Binding("o", "ort", "ORT", tooltip="Off-topic Return Test", id="runs.ort"),
         Binding("f", "find", "Find", tooltip="Search the turns of every run", id="runs.search"),
         Binding("w", "gaps", "World gaps of the listed runs", show=False, id="runs.gaps"),
+        _LOGS,
+        _WHY,
         Binding("slash", "filter", "Filter", tooltip="Filter the runs", id="search"),
         Binding("s", "sort", "Sort", tooltip="Sort by the next key", id="runs.sort"),
         Binding("S", "reverse", "Reverse the order", show=False, id="runs.reverse"),
@@ -61,6 +66,7 @@ class RunsScreen(LiveScreen):
         self._choices = ListChoices()
         self._metrics = MetricColumns.of(self._choices.columns, None)
         self._marked: RunLocation | None = None
+        self._shows_logs = True
         self._title = TitleBar()
         self.runs = RowList(table.columns(self._metrics), self._cells, lambda view: view.location)
         self._preview = Note(id="run-preview")
@@ -94,7 +100,8 @@ class RunsScreen(LiveScreen):
         )
         sorts = table.sorts(self._metrics)
         self._sort = self._sort if self._sort in sorts else table.NEWEST
-        views = table.listed(self.snapshot.runs.values(), sorts[self._sort], self._prompt.value)
+        wanted = (v for v in self.snapshot.runs.values() if self._shows_logs or v.run.has_gates)
+        views = table.listed(wanted, sorts[self._sort], self._prompt.value)
         self.runs.columns = table.columns(self._metrics)
         self.runs.empty = texts.why_empty(self.snapshot, paths)
         self.runs.show(views[::-1] if self._reversed else views, cursor=cursor)
@@ -110,8 +117,10 @@ class RunsScreen(LiveScreen):
         views = self.snapshot.runs.values()
         total, read = len(views), sum(bool(view.assessment or view.error) for view in views)
         parts = [f"reading {read + 1} of {total}"] if read < total else []
-        count = "1 run" if total == 1 else f"{total} runs"
+        count = not_shown.counts_text(self.snapshot, shows_logs=self._shows_logs)
         parts.append(f"{shown} of {count}" if self._prompt.value.strip() else count)
+        if left_out := not_shown.count(self.snapshot, shows_logs=self._shows_logs):
+            parts.append(f"{left_out} not shown ({self._key_of(_WHY)})")
         if baseline := self._baseline():
             parts.append(f"⚑ {short_name(baseline.location)}")
         if unseen := table.metrics_left_out(self._metrics, self.app.size.width):
@@ -170,6 +179,18 @@ class RunsScreen(LiveScreen):
 
         chooser = Chooser("Columns", metric_choices(), self._choices.columns, several=True)
         self.app.push_screen(chooser, keep)
+
+    def _key_of(self, binding: Binding) -> str:
+        return self.host.settings.keys.get(binding.id or "", binding.key).split(",")[0]
+
+    def action_logs(self) -> None:
+        self._shows_logs = not self._shows_logs
+        self._show_list()
+
+    def action_why(self) -> None:
+        logs_key = None if self._shows_logs else self._key_of(_LOGS)
+        reasons = not_shown.reasons(self.snapshot, self.host.monitor.absolute_paths, logs_key)
+        self.app.push_screen(TextScreen("Not shown", reasons))
 
     def action_find(self) -> None:
         self.app.post_message(routes.search())

@@ -52,6 +52,10 @@ def metrics_left_out(metrics: MetricColumns, width: int) -> int:
     return sum(each > width for each in needs)
 
 
+def _verdict_rank(judged: Assessment) -> int:
+    return _WORST_FIRST.index(judged.verdict) if judged.has_gates else len(_WORST_FIRST)
+
+
 def _worst_first(metric: Metric) -> Callable[[RunView], float]:
     return _by_assessment(lambda judged: metric.rank(judged.scopes.gated[metric.name]))
 
@@ -61,7 +65,7 @@ def sorts(metrics: MetricColumns) -> dict[str, Callable[[RunView], Any]]:
     return {
         NEWEST: lambda view: 0,  # ties are always newest first
         "name": lambda view: phrases.short_name(view.location),
-        "verdict": _by_assessment(lambda judged: _WORST_FIRST.index(judged.verdict)),
+        "verdict": _by_assessment(_verdict_rank),
         **{f"worst {metric.title}": _worst_first(metric) for metric in metrics.metrics},
         "turns": _by_assessment(lambda judged: -judged.turns),
         "state": _by_assessment(lambda judged: _ACTIVE_FIRST.index(judged.state)),
@@ -79,18 +83,19 @@ def listed(views: Iterable[RunView], key: Callable[[RunView], Any], typed: str) 
 def _searched_text(view: RunView) -> str:
     judged = view.assessment
     about = [judged.state, judged.verdict, VERDICT_TITLES[judged.verdict]] if judged else []
+    about = about if view.run.has_gates else ["dialogue log"]
     return fold(" ".join([view.run.name, view.run.info.model or "", *about]))
 
 
 def cells(view: RunView, metrics: MetricColumns, *, is_marked: bool) -> list[Text]:
     """One for each of `columns(metrics)`."""
-    started, model = view.location.started, view.run.info.model or styled("–", "dim")
+    started, model = view.run.started, view.run.info.model or styled("–", "dim")
     is_baseline = view.assessment is not None and view.assessment is metrics.baseline
     signs = [styled(sign, "accent") for sign, on in (("◆", is_marked), ("⚑", is_baseline)) if on]
     known: list[Text] = [
         joined([*signs, phrases.short_name(view.location)]),
         styled(f"{started:%m-%d %H:%M}" if started else "", "dim"),
-        phrases.state_text(view),
+        phrases.state_text(view) if view.run.has_gates else styled("dialogue", "dim"),
         model,
         model,
     ]
@@ -101,12 +106,14 @@ def cells(view: RunView, metrics: MetricColumns, *, is_marked: bool) -> list[Tex
 
 def _judged_cells(judged: Assessment, metrics: MetricColumns) -> list[Text]:
     gates, count = judged.gates.values(), len(judged.findings)
+    badges = [
+        verdicts.badge(gate, judged, brief=brief) for brief in (False, True) for gate in gates
+    ]
     findings = styled(str(count), "warn") if count else styled("·", "dim")
     return [
         phrases.conditions_text(judged),
         [("?" if judged.incomplete else "", "warn bold"), (f"{judged.turns:,} ", "")],
-        *(verdicts.badge(gate, judged) for gate in gates),
-        *(verdicts.badge(gate, judged, brief=True) for gate in gates),
+        *(badge if judged.has_gates else "" for badge in badges),
         *metrics.cells(judged),
         findings,
         findings,

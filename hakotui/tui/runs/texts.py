@@ -26,7 +26,7 @@ def why_empty(snapshot: Snapshot, paths: Sequence[Path]) -> str:
     if not snapshot.searched:
         return "\nLooking for runs…"
     if snapshot.runs:
-        return "\nNo run matches the filter. Escape clears it."
+        return "\nNo run matches the filter, or dialogue logs are hidden. Escape clears the filter."
     folders = ", ".join(map(str, paths))
     cause = "\n".join(map(str, snapshot.problems)) or f"No runs in {folders} yet."
     return (

@@ -75,8 +75,9 @@ class LiveScreen(Screen[None]):
         self.set_class(bool(failure), OUTDATED)
 
     def run_before(self, view: RunView) -> RunView | None:
-        """The watched run that started last before `view`."""
-        runs = sorted(self.snapshot.runs.values(), key=lambda each: started_at(each.run))
+        """The watched run that started last before `view`; for a dialogue log, the log."""
+        runs = [v for v in self.snapshot.runs.values() if v.run.has_gates == view.run.has_gates]
+        runs.sort(key=lambda each: started_at(each.run))
         locations = [each.location for each in runs]
         index = locations.index(view.location) if view.location in locations else 0
         return runs[index - 1] if index else None
