@@ -76,7 +76,9 @@ def command(
     text = saved.expand(query)
     words = parse_query(text).highlights
     searches: list[RunSearch] = []
-    found = _search(common.read_runs(paths, load_settings(), None), text, searches)
+    found = _search(
+        common.read_runs(paths, load_settings(), None, dialogue_logs=True), text, searches
+    )
     if as_json:
         _print_json(list(found), words, searches)
     elif as_csv:

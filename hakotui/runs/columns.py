@@ -9,6 +9,7 @@ from msgspec import Struct
 class Numbers(Struct, frozen=True, gc=False):
     """`None` is never logged. A logged number is one field here and one in `LOGGED_AS`."""
 
+    moves: int | None = None  # counted from world_delta; the rest are logged
     total_latency_ms: float | None = None
     llm_latency_ms: float | None = None
     gm_latency_ms: float | None = None
@@ -17,12 +18,10 @@ class Numbers(Struct, frozen=True, gc=False):
     tokens_per_second: float | None = None
     cut_replies: int | None = None
     failed_llm_calls: int | None = None
-    # The rest are worked out by the run's builder.
-    moves: int | None = None
 
 
 COLUMNS = Numbers.__struct_fields__
-LOGGED_AS = (  # the first columns' `Turn` fields
+LOGGED_AS = (  # the logged columns' `Turn` fields, in order
     *("latency_ms", "llm_latency_ms", "gm_latency_ms", "prompt_tokens", "reply_tokens"),
     *("tokens_per_second", "cut_replies", "failed_llm_calls"),
 )

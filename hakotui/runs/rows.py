@@ -24,7 +24,7 @@ from hakotui.runs.turn_source import Batch, TurnSource
 from hakotui.runs.world import moves_in
 
 _by_number = attrgetter("number")
-_logged_numbers: Callable[[Turn], tuple[Any, ...]] = attrgetter(*LOGGED_AS)
+_logged_numbers = attrgetter(*LOGGED_AS)
 _SESSIONS_REMEMBERED = 500  # far more than play at once; the text of older ones is let go
 
 
@@ -72,7 +72,7 @@ class Rows:
                 outcome_of(turn, siblings.gm_on, flags_of(turn, siblings.memory, siblings.gm_on)),
                 source,
                 reference,
-                Numbers(*_logged_numbers(turn), moves=None if moves is None else len(moves)),
+                Numbers(None if moves is None else len(moves), *_logged_numbers(turn)),
                 moves,
                 bool(delta),
                 *_text_hashes(turn),

@@ -138,3 +138,8 @@ def test_the_real_director_experiment(shared):
     assert sum(bool(step.block) for step in steps) == sum(
         len(detail["rejected_responses"]) for detail in details
     )
+
+
+def test_search_covers_logs_and_their_rejected_attempts(tmp_path):
+    found = json.loads(hakotui("search", "起きろ is:retry", write_log(tmp_path), "--json").stdout)
+    assert [turn["text"] for turn in found["turns"]] == ["起きて。"]

@@ -130,6 +130,8 @@ def test_meta_talk_follows_guidance_and_is_carried_on(tmp_path, speeches, expect
         ("Good idea. Then we could walk down to the riv", True),
         ("I will fetch the", True),
         ("", True),
+        ("「「おはよう。」", False),
+        ("おはよう。今日は何をしようか？ <|im_end|> <|im_start|>user", False),
         *(
             (text, False)
             for text in ("うん、そうだね", "*うなずく*", "(笑って) 「おはよう」", "いいね☀️")

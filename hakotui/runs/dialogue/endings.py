@@ -13,6 +13,7 @@ _QUOTES = "」』”"
 _JOINS_A_QUOTE = frozenset("、,はがをにのともへで")
 _INNER_STOP = re.compile(r"[。！？]|[.!?]\s")
 _LAST_CLAUSE = re.compile(r"[^。！？.!?\n]*$")
+_TEMPLATE_TOKEN = "<|"  # such as <|im_end|>: the speech ended there, and the rest is a leak
 _LONG_SPEECH = 30  # characters; with a full stop earlier in it, one is expected at its end too
 _TAIL = 200  # of a speech, which is all that its ending depends on
 
@@ -24,7 +25,7 @@ class Endings:
 
     def why_cut(self, speech: str) -> str | None:
         """What shows that the speech is unfinished, or `None` if it looks whole."""
-        text = speech.rstrip()
+        text = speech.partition(_TEMPLATE_TOKEN)[0].rstrip("| \u3000\t\r\n")
         if not text:
             return "says nothing"
         last = text[-1]
@@ -32,7 +33,7 @@ class Endings:
             return None
         if text.count("*") % 2 and " * " not in text:
             return "stops inside an action"
-        if text.count("「") > text.count("」") or text.count("（") > text.count("）"):
+        if text.rfind("「") > text.rfind("」") or text.rfind("（") > text.rfind("）"):
             return "stops inside a bracket"
         if last in _OPENER_OF:
             return "stops after a quotation" if _ends_on_inner_quote(text) else None
