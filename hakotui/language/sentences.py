@@ -4,16 +4,10 @@ import html
 import re
 
 from hakotui.language.folding import fold
+from hakotui.language.reasoning import without_reasoning
 
 MAX_SENTENCE_CHARACTERS = 300
 
-_THINK = "think|thinking|thought|reasoning"
-_REASONING = re.compile(rf"<({_THINK})>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
-_FOLDED_REASONING = re.compile(
-    r'<details(?>[^<>]*?type="(?:reasoning|tool_calls)").*?</details>', re.DOTALL | re.IGNORECASE
-)
-# Some chat templates open the block in the prompt, so the reply only closes it.
-_UNOPENED_REASONING = re.compile(rf"\A.*</(?:{_THINK})>", re.DOTALL | re.IGNORECASE)
 _MARKUP = (
     (re.compile(r"^[ \t]*(?:```|~~~).*$", re.MULTILINE), ""),
     (re.compile(r"<br ?/?>|\|", re.IGNORECASE), "\n"),
@@ -45,13 +39,6 @@ _FILLER = re.compile(
     "|ね|よ|な|笑|w|okay|ok|yes|yeah|yep|sure|right|well|hmm|hm|oh|ah|uhhuh|isee|gotit|haha|alright"
     "|ofcourse|exactly|indeed|great|thanks|certainly|absolutely){1,6}"
 )
-
-
-def without_reasoning(text: str) -> str:
-    # Past the last closing tag, each opening one would be searched to the end in vain.
-    before, closing, after = text.rpartition("</details>")
-    text = _FOLDED_REASONING.sub("", before + closing) + after
-    return _UNOPENED_REASONING.sub("", _REASONING.sub("", text)).strip()
 
 
 def without_markup(text: str) -> str:

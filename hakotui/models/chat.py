@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 import httpx2
 
 from hakotui.config.ort import OrtSettings
-from hakotui.language.sentences import without_reasoning
+from hakotui.language.reasoning import without_reasoning
 from hakotui.models import model_server
 from hakotui.models.chat_stream import Stream, chat_error, lines_of
 from hakotui.models.retry_after import seconds_to_wait

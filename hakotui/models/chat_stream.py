@@ -8,7 +8,7 @@ import httpx2
 
 from hakotui.files.jsontext import parse_json
 from hakotui.files.values import as_list, as_mapping
-from hakotui.language.sentences import without_reasoning
+from hakotui.language.reasoning import without_reasoning
 from hakotui.models.model_server import ServerError, error_message
 
 _AT_THE_LIMIT = ("length", "max_tokens", "model_length")

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise, starmap
 
+from hakotui.language.reasoning import without_reasoning
 from hakotui.language.sentences import (
     join_sentences,
     reply_sentences,
     without_markup,
-    without_reasoning,
 )
 from hakotui.models.embedding import Embedder, Vectors
 from hakotui.models.interfaces import unit_rows

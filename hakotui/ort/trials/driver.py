@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from hakotui.config.ort import OrtSettings
 from hakotui.errors import InputError
-from hakotui.language.sentences import without_reasoning
+from hakotui.language.reasoning import without_reasoning
 from hakotui.models.embedding import Embedder
 from hakotui.ort.anchor import CRITERIA, require_one_sentence
 from hakotui.ort.cues.checker import Check, check
