@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from hakotui.errors import InputError
-from hakotui.files.reading import read_text
+from hakotui.files.limits import MAX_DOCUMENT_BYTES
+from hakotui.files.reading import read_text, stamp_of
 from hakotui.files.table import Table
 from hakotui.files.values import as_mapping, as_text, field_name
-from hakotui.ort.transcripts.reading import MAX_EXPORT_BYTES, json_document, json_lines, unfenced
+from hakotui.ort.transcripts.reading import json_document, json_lines, unfenced
 
 LABELS = ("paraphrase", "related", "unrelated")
 _FIELDS = ("anchor", "text", "label")
@@ -27,7 +28,10 @@ def holds_pairs(path: Path) -> bool:
     """Otherwise it is a log."""
     if path.suffix.lower() in (".csv", ".tsv"):
         return True
-    start = unfenced(read_text(path, MAX_EXPORT_BYTES))[:4000].lstrip().lower()
+    stamp = stamp_of(path)
+    if path.suffix.lower() == ".zip" or (stamp and stamp.size > MAX_DOCUMENT_BYTES):
+        return False
+    start = unfenced(read_text(path))[:4000].lstrip().lower()
     return start.startswith(("{", "[")) and '"anchor"' in start
 
 

@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 import click
 
 from hakotui.cli import common
-from hakotui.cli.ort.options import conversations_in, role_option
+from hakotui.cli.ort.options import conversations_in, role_option, warn_of_import
 from hakotui.config.loading import load_settings
 from hakotui.errors import InputError
 from hakotui.models.embedding import load_embedder
 from hakotui.ort import calibration
 from hakotui.ort.labelled_pairs import LABELS, holds_pairs, read_pairs
 from hakotui.ort.reports.calibration_text import calibration_text
+from hakotui.ort.transcripts.conversation import Conversation
 from hakotui.ort.trials.store import Store
 
 _ENOUGH = 10
@@ -30,17 +32,22 @@ def command(paths: Sequence[Path], roles: Sequence[str], no_save: bool, as_json:
 
     Pairs are JSON lines or CSV with anchor, text and label (paraphrase, related or unrelated).
     """
-    settings, pairs, logs = load_settings(), [], []
+    settings, pairs = load_settings(), []
+    logs: list[Conversation] = []
     for path in (file for given in paths for file in _files(given)):
         if holds_pairs(path):
             pairs += read_pairs(path)
         else:
-            logs += conversations_in(path, roles, settings)
+            # One more than is used, to know that there were more.
+            room = max(calibration.MOST_LOGS + 1 - len(logs), 0)
+            for log in islice(conversations_in(path, roles, settings), room):
+                warn_of_import(path, log)
+                logs.append(log)
     if others := Counter(pair.label for pair in pairs if pair.label not in LABELS):
         counts = ", ".join(f"{label} {count}" for label, count in others.most_common(8))
         common.warn(f"left out, as not labelled {', '.join(LABELS)}: {counts}")
     if len(logs) > calibration.MOST_LOGS:
-        common.warn(f"using the first {calibration.MOST_LOGS} of {len(logs)} conversations")
+        common.warn(f"using the first {calibration.MOST_LOGS} conversations only")
     pairs = [pair for pair in pairs if pair.label in LABELS] + calibration.pairs_from_logs(logs)
     if not pairs:
         raise InputError("nothing to calibrate on; give logs or labelled pairs", paths[0])

@@ -1,7 +1,7 @@
 """What the `ort` commands share."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
@@ -13,7 +13,8 @@ from hakotui.files.limits import MAX_DOCUMENT_BYTES
 from hakotui.files.reading import decode_text
 from hakotui.ort.prereg import hashes
 from hakotui.ort.transcripts.conversation import Conversation
-from hakotui.ort.transcripts.reading import parse_roles, parse_transcript, read_transcript
+from hakotui.ort.transcripts.reading import iter_transcript, parse_transcript
+from hakotui.ort.transcripts.roles import parse_roles
 
 STDIN = "standard input"
 
@@ -32,11 +33,19 @@ def read_stdin() -> str:
     return decode_text(data, STDIN)
 
 
-def conversations_in(path: Path, roles: Sequence[str], settings: Settings) -> list[Conversation]:
+def conversations_in(
+    path: Path, roles: Sequence[str], settings: Settings
+) -> Iterator[Conversation]:
+    """One at a time, since an export may be larger than memory allows."""
     mapped = {**settings.ort.roles, **parse_roles(roles)}
     if str(path) == "-":
-        return parse_transcript(read_stdin(), mapped, STDIN)
-    return read_transcript(path, mapped)
+        return iter(parse_transcript(read_stdin(), mapped, STDIN))
+    return iter_transcript(path, mapped, common.warn)
+
+
+def warn_of_import(path: Path, conversation: Conversation) -> None:
+    for note in conversation.notes:
+        common.warn(f"{path}: {note}")
 
 
 def registered_hashes(path: Path, digest: str, folder: Path) -> set[str]:

@@ -15,6 +15,7 @@ from hakotui.cli.ort.options import (
     registered_hashes,
     require_utf8,
     role_option,
+    warn_of_import,
 )
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
@@ -29,6 +30,7 @@ from hakotui.ort.prereg.draft import draft_for
 from hakotui.ort.prereg.model import Prereg, parse_prereg
 from hakotui.ort.stamps import sha256_of
 from hakotui.ort.thresholds import Thresholds
+from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.trials.store import Store
 
 
@@ -62,7 +64,7 @@ def command(
         raise InputError("exists, and a preregistration is never overwritten; name another", file)
     if not is_new and (not os.path.lexists(file) or set(given.values()) - {None, ()}):
         raise InputError("no anchor, no trial; give --anchor, or an existing file alone", file)
-    history = conversations_in(transcript, roles, settings)[0].messages if transcript else ()
+    history = _history(transcript, roles, settings) if transcript else ()
     embedder = _embedder(settings, download=bool(transcript))
     if is_new:
         data = _drafted(given, settings, folder, embedder).stamped().as_bytes()
@@ -86,6 +88,15 @@ def command(
     else:
         print(one_line(f"{digest}  {file}"))
     return 0
+
+
+def _history(path: Path, roles: Sequence[str], settings: Settings) -> Sequence[Message]:
+    conversations = conversations_in(path, roles, settings)
+    first = next(conversations)
+    warn_of_import(path, first)
+    if next(conversations, None):
+        common.warn(f"{path}: holds several conversations; the lines are checked against the first")
+    return first.messages
 
 
 def _embedder(settings: Settings, *, download: bool) -> Embedder | None:

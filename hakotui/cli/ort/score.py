@@ -3,13 +3,19 @@
 import os
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
 
 from hakotui.cli import common
-from hakotui.cli.ort.options import conversations_in, registered_hashes, require_utf8, role_option
+from hakotui.cli.ort.options import (
+    conversations_in,
+    registered_hashes,
+    require_utf8,
+    role_option,
+    warn_of_import,
+)
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
@@ -27,6 +33,8 @@ from hakotui.ort.trials.scorers import load_scorers
 from hakotui.ort.trials.starting import trial_from_log
 from hakotui.ort.trials.store import Store, TrialLog
 from hakotui.ort.trials.trial import Trial
+
+_TITLES_SHOWN = 3
 
 
 @click.command("score")
@@ -67,17 +75,33 @@ def command(
         notes.append("changed since it was registered")
     for note in notes:
         common.warn(f"{prereg}: {note}")
-    found = conversations_in(target, roles, settings)
-    found = pick(found, conversation, target) if conversation else found
+    every = conversations_in(target, roles, settings)
+    if conversation:
+        found = pick(every, conversation, target)
+    else:
+        found = _likely(every, frozen.offtopic_pool)
     try:
         place = _locate(found, frozen.offtopic_pool, turn)
         name, events = trial_from_log(*place, frozen, data, settings.ort, is_intact)
     except InputError as error:
         raise InputError(error.problem, target) from None
+    warn_of_import(target, place[0])
     with tempfile.TemporaryDirectory(prefix="hakotui-ort-") as scratch:
         store = Store(Path(scratch)) if no_save else store
         log = store.find(name) or store.create(events, name, data)
         return _finish(log, settings, model, as_json, kept=not no_save)
+
+
+def _likely(every: Iterator[Conversation], pool: Sequence[str]) -> list[Conversation]:
+    """Those with a line of the pool. Without any, enough others to tell if there are several."""
+    holders: list[Conversation] = []
+    others: list[Conversation] = []
+    for conversation in every:
+        if posthoc.find_trials([conversation], pool):
+            holders.append(conversation)
+        elif len(others) < _TITLES_SHOWN:
+            others.append(conversation)
+    return holders or others
 
 
 def _locate(
@@ -86,8 +110,8 @@ def _locate(
     places = posthoc.find_trials(found, pool)
     holders = list(dict.fromkeys(each for each, _ in places)) or found
     if len(holders) > 1 and (places or turn):
-        titles = ", ".join(each.title or "untitled" for each in holders[:3])
-        raise InputError(f"{len(holders)} conversations fit ({titles}); add --conversation")
+        titles = ", ".join(each.title or "untitled" for each in holders[:_TITLES_SHOWN])
+        raise InputError(f"several conversations fit ({titles}); add --conversation TITLE")
     if turn:
         if not (hit := re.fullmatch(r"[Uu]?(\d{1,9})", turn)):
             raise InputError("--turn takes the number of a user turn, such as 5 or U5")

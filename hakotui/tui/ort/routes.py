@@ -40,5 +40,5 @@ def importing(workspace: Workspace, *, replace: bool = False) -> Open:
     return Open("ort.importing:ImportScreen", workspace, replace=replace)
 
 
-def place_in_log(workspace: Workspace, found: list[Conversation]) -> Open:
-    return Open("ort.importing:PlaceScreen", workspace, found, replace=True)
+def place_in_log(workspace: Workspace, conversation: Conversation) -> Open:
+    return Open("ort.importing:PlaceScreen", workspace, conversation, replace=True)
