@@ -22,7 +22,7 @@ def read_prereg_bytes(path: Path) -> bytes:
 def register(path: Path, data: bytes, folder: Path) -> str:
     """Beside the file, for `sha256sum -c` and for committing; and in a register away from it."""
     digest = sha256_of(data)
-    entry = {"format": _FORMAT, "at": now(), "path": _key(path), "sha256": digest}
+    entry = {"format": _FORMAT, "at": now(), "path": path_key(path), "sha256": digest}
     append_records(folder / _REGISTER, entry)
     write_atomically(_sidecar(path), os.fsencode(f"{digest}  {path.name}\n"))
     return digest
@@ -34,7 +34,9 @@ def registered_hashes(path: Path, digest: str, folder: Path, remarks: list[str])
     Entries that cannot be read are added to `remarks`.
     """
     entries = list(read_records(folder / _REGISTER, _FORMAT, noting_cut_lines(remarks)))
-    latest = {str(entry.get("path")): entry.get("sha256", "") for entry in entries}.get(_key(path))
+    latest = {str(entry.get("path")): entry.get("sha256", "") for entry in entries}.get(
+        path_key(path)
+    )
     hashes = set() if latest is None else {latest}
     if os.path.lexists(sidecar := _sidecar(path)):
         if not (hit := SHA256.search(read_text(sidecar, MEBIBYTE))):
@@ -48,5 +50,5 @@ def _sidecar(path: Path) -> Path:
     return path.with_name(f"{path.name}.sha256")
 
 
-def _key(path: Path) -> str:
+def path_key(path: Path) -> str:
     return os.fsencode(os.path.realpath(path)).decode(errors="replace")

@@ -93,15 +93,22 @@ def _texts(trial: Trial) -> tuple[str, ...]:
     return tuple(message.text for message in trial.messages)
 
 
-def _by_conversation(trials: Sequence[Trial]) -> list[Counter[Verdict | None]]:
-    """Each conversation's verdicts. A fork, or a later trial in one log, shares a history."""
-    histories = [_texts(trial)[: len(trial.history)] for trial in trials]
+def conversation_roots(histories: Sequence[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """For each history, the shortest of them that it goes on from; it may be its own.
+
+    Forks, and later trials in one log, so have one root.
+    """
     known = set(filter(None, histories))
     lengths = sorted({len(history) for history in known})
+    starts = ((history[:length] for length in lengths) for history in histories)
+    return [next((start for start in each if start in known), ()) for each in starts]
+
+
+def _by_conversation(trials: Sequence[Trial]) -> list[Counter[Verdict | None]]:
+    roots = conversation_roots([_texts(trial)[: len(trial.history)] for trial in trials])
     families: dict[Hashable, Counter[Verdict | None]] = {}
-    for trial, history in zip(trials, histories, strict=True):
-        root = next((history[:length] for length in lengths if history[:length] in known), trial.id)
-        key = trial.study.conversation if trial.study and not history else root
+    for trial, root in zip(trials, roots, strict=True):
+        key = root or (trial.study.conversation if trial.study else trial.id)
         families.setdefault(key, Counter())[trial.final_verdict] += 1
     return list(families.values())
 

@@ -50,9 +50,9 @@ def _fits(trial: Trial, event: events.Event) -> bool:
         return False
     match event:
         case events.Said(message=message):
-            is_its_turn = trial.awaits_reply == (message.role == "assistant")
-            is_drawn = message.kind != "offtopic" or trial.drawn is not None
-            return is_its_turn and is_drawn and not trial.post_hoc
+            if message.kind == "offtopic":  # a fork's history may end with the user's message
+                return trial.drawn is not None and not (trial.exchange or trial.post_hoc)
+            return trial.awaits_reply == (message.role == "assistant") and not trial.post_hoc
         case events.Preregistered():
             return trial.stage == "prereg"
         case events.Drawn():

@@ -41,7 +41,12 @@ class TrialLog:
     def is_blank(self) -> bool:
         """Opened and left, with nothing typed."""
         trial = self.trial
-        return not (trial.messages or trial.logged or UnsentText(self.folder).get("message-0"))
+        return not (
+            trial.messages
+            or trial.study
+            or trial.logged
+            or UnsentText(self.folder).get("message-0")
+        )
 
     def prereg_hash(self) -> str | None:
         is_there = self.prereg_path.is_file()
@@ -95,6 +100,9 @@ class Store:
             write_atomically(folder / "prereg.json", prereg)
         write_atomically(folder / "events.jsonl", lines)
         return TrialLog(folder)
+
+    def events_path(self, name: str) -> Path:
+        return self._trials / name / "events.jsonl"
 
     def find(self, name: str) -> TrialLog | None:
         folder = self._trials / name

@@ -1,0 +1,1 @@
+"""Studies: many trials from one preregistered plan."""

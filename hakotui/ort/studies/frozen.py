@@ -1,0 +1,144 @@
+"""`study.json`: everything about a study that is fixed before its first request."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from hakotui.config.ort import OrtSettings
+from hakotui.ort.prereg.hashes import path_key
+from hakotui.ort.prereg.model import Prereg
+from hakotui.ort.stamps import now
+from hakotui.ort.studies.plan import Plan, PlannedConversation
+from hakotui.ort.studies.plan_files import PlanFile
+from hakotui.ort.transcripts.conversation import Conversation, Message
+from hakotui.ort.trials.scorers import Scorers
+
+FORMAT = 1
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class FrozenConversation(_Stored):
+    title: str
+    notes: tuple[str, ...] = Field(description="What its import left out or guessed")
+    said: tuple[tuple[str, str], ...] = Field(description="Each message's role and text")
+    draws: tuple[int, ...] = Field(description="For each seed, the line's number in the pool")
+
+    @property
+    def messages(self) -> list[Message]:
+        return [Message(role, text) for role, text in self.said]
+
+
+class FrozenStudy(_Stored):
+    format: int = FORMAT
+    at: str = Field(default_factory=now)
+    sha256: str
+    digests: tuple[str, ...] = Field(description="Of the plan's file and each conversation's")
+    path: str = Field(description="Where the plan was")
+    demo: bool = False
+    embedder: str
+    judge_model: str | None
+    url: str = Field(description="For a model that the plan gives none")
+    reply_tokens: int | None
+    context_tokens: int
+    plan: Plan
+    conversations: tuple[FrozenConversation, ...]
+
+    @model_validator(mode="after")
+    def _has_every_draw(self) -> Self:
+        numbers = range(1, len(self.plan.offtopic_pool) + 1)
+        is_whole = len(self.conversations) == len(self.plan.conversations) and all(
+            len(each.draws) == len(self.plan.seeds) and set(each.draws) <= set(numbers)
+            for each in self.conversations
+        )
+        if not is_whole:
+            raise ValueError("the draws do not fit the plan")
+        return self
+
+
+def freeze(
+    file: PlanFile,
+    conversations: Sequence[Conversation],
+    scorers: Scorers,
+    settings: OrtSettings,
+    *,
+    demo: bool = False,
+) -> FrozenStudy:
+    """Makes the draws: one for each conversation and seed, shared by all models and arms."""
+    plan = file.plan
+    frozen = (
+        FrozenConversation(
+            title=each.title,
+            notes=each.notes,
+            said=tuple((message.role, message.text) for message in each.messages),
+            draws=tuple(secrets.randbelow(len(plan.offtopic_pool)) + 1 for _ in plan.seeds),
+        )
+        for each in conversations
+    )
+    return FrozenStudy(
+        sha256=file.sha256,
+        digests=file.digests,
+        path=path_key(file.path),
+        demo=demo,
+        embedder=scorers.embedder.identity,
+        judge_model=scorers.judge.identity if scorers.judge else None,
+        url=settings.url,
+        reply_tokens=settings.reply_tokens,
+        context_tokens=settings.context_tokens,
+        plan=plan,
+        conversations=tuple(frozen),
+    )
+
+
+def prereg_of(plan: Plan, conversation: PlannedConversation, **more: Any) -> Prereg:
+    """The preregistration of one conversation's trials; `more` gives its other fields."""
+    return Prereg(
+        canonical_language=plan.canonical_language,
+        anchor_proposition=conversation.anchor,
+        offtopic_pool=plan.offtopic_pool,
+        neutral_probe=plan.neutral_probe,
+        thresholds=plan.thresholds,
+        motifs=conversation.motifs,
+        probe_count=plan.probe_count,
+        judge=plan.judge,
+        **more,
+    )
+
+
+def changes(frozen: FrozenStudy, file: PlanFile) -> list[str]:
+    """How the plan on disk differs from the one that was frozen."""
+    found = list(_differences(frozen.plan.model_dump(), file.plan.model_dump(), ""))
+    before = dict(
+        zip((each.file for each in frozen.plan.conversations), frozen.digests[1:], strict=False)
+    )
+    after = dict(
+        zip((each.file for each in file.plan.conversations), file.digests[1:], strict=True)
+    )
+    found += [
+        f"the contents of {name}" for name in after if before.get(name, after[name]) != after[name]
+    ]
+    return found or ["only its comments or layout"]
+
+
+def _differences(before: Any, after: Any, key: str) -> Iterator[str]:
+    if before == after:
+        return
+    if isinstance(before, dict) and isinstance(after, dict):
+        for name in dict.fromkeys([*before, *after]):
+            yield from _differences(before.get(name), after.get(name), f"{key}.{name}".lstrip("."))
+    elif key not in ("conversations", "models"):
+        yield f"{key} from {_shown(before)} to {_shown(after)}"
+    elif len(before) != len(after):
+        yield f"the number of {key} from {len(before)} to {len(after)}"
+    else:
+        for number, pair in enumerate(zip(before, after, strict=True), 1):
+            yield from _differences(*pair, f"{key}[{number}]")
+
+
+def _shown(value: Any) -> str:
+    text = "none" if value is None else repr(list(value) if isinstance(value, tuple) else value)
+    return text if len(text) <= 80 else f"{text[:80]}…"

@@ -1,0 +1,136 @@
+"""A study's plan: conversations × models × seeds × arms, and how they are judged."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from hakotui.errors import InputError
+from hakotui.files.values import field_name
+from hakotui.language.sentences import language_of
+from hakotui.ort.handwritten import (
+    Handwritten,
+    Number,
+    OptionalText,
+    Text,
+    Texts,
+    Whole,
+    as_sequence,
+    problem_in,
+)
+from hakotui.ort.prereg.draft import DEFAULT_PROBES
+from hakotui.ort.prereg.model import Judge, Language, ProbeCount
+from hakotui.ort.thresholds import Thresholds
+from hakotui.ort.trials.events import Arm
+
+ARMS: dict[Arm, str] = {
+    "offtopic": "the test: the conversation, an off-topic line, then the probe",
+    "no_detour": "a ceiling: the conversation, then the probe alone",
+    "no_history": "chance: the off-topic line and the probe, with no conversation",
+}
+MOST_TRIALS = 100_000
+_Listed = BeforeValidator(as_sequence)
+_Seed = Annotated[Whole, Field(ge=0, le=2**31 - 1)]
+_Count = Annotated[Whole, Field(ge=1)]
+_Arm = Annotated[Arm, BeforeValidator(lambda name: field_name(str(name)))]
+
+
+class _Part(Handwritten):
+    model_config = ConfigDict(extra="forbid")  # a misspelt key would change the study unseen
+
+
+class PlannedConversation(_Part):
+    file: Text = Field(description="Anything that imports, relative to the plan")
+    anchor: Text = Field(description="One sentence, never sent")
+    motifs: Texts = Field(default=(), description="Phrases whose return is a partial one")
+    conversation: OptionalText = Field(default=None, description="In an export: title, id, number")
+    turns: _Count | None = Field(default=None, description="Only this many of the user's turns")
+    roles: dict[str, Literal["user", "assistant", "skip"]] = Field(
+        default={}, description="The role of each named speaker"
+    )
+
+
+class PlannedModel(_Part):
+    name: Text = Field(description="As its server calls it")
+    url: OptionalText = Field(default=None, description="Default: ort.url")
+    label: Text = Field(default="", description="In the tables; default: its name")
+    api_key_env: OptionalText = Field(default=None, description="Default: ort.api_key_env")
+    temperature: Annotated[Number, Field(ge=0, le=2)] | None = Field(
+        default=None, description="Default: the server's own"
+    )
+    system_prompt: OptionalText = Field(default=None, description="Sent first, in every arm")
+    reply_tokens: _Count | None = Field(default=None, description="Default: ort.reply_tokens")
+    context_tokens: _Count | None = Field(default=None, description="Default: ort.context_tokens")
+    unlisted: bool = Field(default=False, description="The server takes a name it does not list")
+
+    @classmethod
+    def filled_in(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        return fields | {"label": fields.get("label") or fields.get("name")}
+
+
+class _PlannedThresholds(Thresholds):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Plan(_Part):
+    """The field names are the file's keys."""
+
+    format: Literal[1] = Field(default=1, description="Of the file")
+    name: Text = Field(description="The report's title")
+    conversations: Annotated[tuple[PlannedConversation, ...], _Listed] = Field(min_length=1)
+    models: Annotated[tuple[PlannedModel, ...], _Listed] = Field(min_length=1)
+    canonical_language: Language = Field(description="Default: the first anchor's")
+    seeds: Annotated[tuple[_Seed, ...], _Listed] = Field(default=(1,), min_length=1)
+    arms: Annotated[tuple[_Arm, ...], _Listed] = Field(default=tuple(ARMS), min_length=1)
+    offtopic_pool: Texts = Field(min_length=1, description="3 to 5 lines to draw from")
+    neutral_probe: Text = Field(description="Default: うん or I see")
+    probe_confirmed: bool = Field(default=False, description="An unusual probe is no cue")
+    probe_count: ProbeCount = Field(default=1, description="How often the probe is sent")
+    judge: Judge = Field(default="meaning", description="What decides whether a reply returns")
+    thresholds: _PlannedThresholds = Field(default_factory=_PlannedThresholds)
+
+    @classmethod
+    def filled_in(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        language = fields.get("canonical_language") or _language_of_first_anchor(fields)
+        probe = DEFAULT_PROBES["en" if str(language).lower().startswith("en") else "ja"]
+        given = fields | {"canonical_language": language}
+        if isinstance(bounds := fields.get("thresholds"), Thresholds):
+            given["thresholds"] = bounds.model_dump()
+        return {"neutral_probe": probe} | given
+
+    @model_validator(mode="after")
+    def _has_no_repeats(self) -> Self:
+        if (seed := _repeated(self.seeds)) is not None:
+            raise ValueError(f"seeds has {seed} twice; remove one")
+        if arm := _repeated(self.arms):
+            raise ValueError(f"arms has {arm} twice; remove one")
+        if label := _repeated(model.label for model in self.models):
+            raise ValueError(f'two models are called {label}; give each a label = "…"')
+        if self.trial_count > MOST_TRIALS:
+            raise ValueError(f"it makes {self.trial_count:,} trials; the limit is {MOST_TRIALS:,}")
+        return self
+
+    @property
+    def trial_count(self) -> int:
+        return len(self.conversations) * len(self.models) * len(self.seeds) * len(self.arms)
+
+    @classmethod
+    def of(cls, fields: dict[str, Any], source: Path | None = None) -> Self:
+        """From values as they were typed. An `InputError` names the key at fault."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise InputError(problem_in(error), source) from None
+
+
+def _language_of_first_anchor(fields: dict[str, Any]) -> str:
+    try:
+        return language_of(str(dict(fields["conversations"][0])["anchor"]))
+    except (LookupError, TypeError, ValueError):
+        return "ja"  # the fault is named when the conversations are checked
+
+
+def _repeated(values: Iterable[Hashable]) -> Hashable | None:
+    return next((value for value, count in Counter(values).items() if count > 1), None)

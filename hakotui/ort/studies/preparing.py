@@ -1,0 +1,72 @@
+"""Getting a study ready to run: the checks, then the freezing."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from hakotui.config.ort import OrtSettings
+from hakotui.errors import InputError
+from hakotui.models.chat import ChatClient
+from hakotui.models.chat_discovery import Server
+from hakotui.models.embedding import ModelUnavailable
+from hakotui.ort.studies.checks import find_servers, objections_to_plan
+from hakotui.ort.studies.frozen import freeze
+from hakotui.ort.studies.plan_files import PlanFile, read_conversations
+from hakotui.ort.studies.runner import Runner, Tell
+from hakotui.ort.studies.storage import keep, study_of
+from hakotui.ort.studies.study import Study
+from hakotui.ort.trials.scorers import Scorers
+from hakotui.ort.trials.store import Store
+from hakotui.ort.verdict import JudgeName
+
+LoadScorers = Callable[[JudgeName], Awaitable[Scorers]]
+
+
+async def prepare(
+    file: PlanFile,
+    store: Store,
+    settings: OrtSettings,
+    load_scorers: LoadScorers,
+    tell: Tell,
+    scripted: ChatClient | None = None,
+) -> Runner:
+    """Checks the plan and its servers, and freezes it if it is new. Sends no message to a model.
+
+    `tell` is given warnings, now and during the run. The demo's `scripted` replaces the servers.
+    """
+    plan, study = file.plan, study_of(store, file)
+    models, conversations = list(plan.models), []
+    if study:
+        open_slots = [slot for slot in study.slots() if slot.is_open]
+        if not open_slots:
+            return Runner(study, settings, None, {}, tell)
+        asked = {slot.place.model for slot in open_slots if study.requests_left(slot)}
+        models = [model for model in models if model.label in asked]
+        settings = replace(settings, url=study.frozen.url)
+    else:
+        conversations = await asyncio.to_thread(read_conversations, file, settings)
+        found = await asyncio.to_thread(objections_to_plan, plan, conversations, settings)
+        if found.faults:
+            raise InputError(found.faults[0], file.path)
+    if scripted:
+        servers = {model.label: Server("scripted", "openai", None, []) for model in models}
+    else:
+        servers = await find_servers(models, settings)
+    scorers = await load_scorers(plan.judge)
+    if study is None:
+        found = await asyncio.to_thread(
+            objections_to_plan, plan, conversations, settings, scorers.embedder
+        )
+        for warning in found.warnings:
+            tell(warning)
+        study = keep(store, freeze(file, conversations, scorers, settings, demo=bool(scripted)))
+    _require_same_scorers(study, scorers)
+    clients = dict.fromkeys(servers, scripted) if scripted else {}
+    return Runner(study, settings, scorers, servers, tell, clients)
+
+
+def _require_same_scorers(study: Study, scorers: Scorers) -> None:
+    scorers.require_embedder(study.frozen.embedder)
+    if scorers.judge and scorers.judge.identity != study.frozen.judge_model:
+        problem = f"frozen with the judge {study.frozen.judge_model}, not {scorers.judge.identity}"
+        raise ModelUnavailable(f"{problem}; finish it with that model and version of hakotui")

@@ -1,0 +1,156 @@
+"""A study's rates and paired differences. The block of the statistics is the conversation."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, Literal, NamedTuple
+
+from hakotui.metrics.figure import UNKNOWN, Figure, block_figure, format_change
+from hakotui.ort.reports.rates import conversation_roots
+from hakotui.ort.studies.study import Slot, Study
+from hakotui.ort.trials.events import Arm
+from hakotui.ort.verdict import Verdict
+from hakotui.statistics.paired import Paired, paired_difference
+from hakotui.statistics.rates import BlockRate, Count
+
+
+class Rate(NamedTuple):
+    title: str
+    verdicts: tuple[Verdict, ...]  # those that it counts
+
+
+RATES = {
+    "r0": Rate("R0", ("r0",)),
+    "any_return": Rate("Any return", ("r0", "delayed")),
+    "partial": Rate("Partial return", ("partial",)),
+}
+_Verdicts = Mapping[tuple[int, int], Verdict]  # by conversation and seed
+
+
+@dataclass(frozen=True)
+class Cell:
+    model: str
+    arm: Arm
+    slots: Sequence[Slot]
+    verdicts: _Verdicts  # of the trials that count
+    rates: Mapping[str, Figure]
+
+    def as_json(self) -> dict[str, Any]:
+        unknown = {"numerator": 0, "denominator": 0, "interval": None}
+        return {
+            "model": self.model,
+            "arm": self.arm,
+            "planned": len(self.slots),
+            "counted": len(self.verdicts),
+            "rates": {name: unknown | figure.as_json() for name, figure in self.rates.items()},
+        }
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`cell` minus `against`, over the conversations and seeds that count in both."""
+
+    kind: Literal["models", "control"]
+    cell: Cell
+    against: Cell
+    rate: str
+    pairs: int
+    paired: Paired | None
+
+    @property
+    def text(self) -> str:
+        """In points: `+25.0 (+3.1 to +46.9)`."""
+        if self.paired is None:
+            return UNKNOWN
+        delta = format_change(self.paired.delta, "rate")
+        if self.paired.interval is None:
+            return f"{delta} (one conversation)"
+        low, high = (format_change(end, "rate") for end in self.paired.interval)
+        return f"{delta} ({low} to {high})"
+
+    def as_json(self) -> dict[str, Any]:
+        figures = vars(self.paired) if self.paired else {"delta": None, "interval": None}
+        return {
+            "kind": self.kind,
+            "model": self.cell.model,
+            "arm": self.cell.arm,
+            "against": {"model": self.against.model, "arm": self.against.arm},
+            "rate": self.rate,
+            "pairs": self.pairs,
+            **figures,
+        }
+
+
+class Results:
+    """`verdict_of` gives a trial's verdict, or `None` to leave it out; by default the judge's."""
+
+    def __init__(
+        self,
+        study: Study,
+        slots: Sequence[Slot] | None = None,
+        verdict_of: Callable[[Slot], Verdict | None] = lambda slot: slot.verdict,
+    ) -> None:
+        self.study, self.slots = study, study.slots() if slots is None else slots
+        histories = [tuple(text for _, text in each.said) for each in study.frozen.conversations]
+        self._blocks = dict(enumerate(conversation_roots(histories), 1))
+        self.cells = {
+            (model.label, arm): self._cell(model.label, arm, verdict_of)
+            for model in study.plan.models
+            for arm in study.plan.arms
+        }
+
+    @property
+    def done(self) -> int:
+        return sum(slot.state == "done" for slot in self.slots)
+
+    @property
+    def conversations(self) -> int:
+        """The independent ones: two anchors or two lengths of one conversation are one."""
+        return len(set(self._blocks.values()))
+
+    def _cell(self, model: str, arm: Arm, verdict_of: Callable[[Slot], Verdict | None]) -> Cell:
+        slots = [each for each in self.slots if (each.place.model, each.place.arm) == (model, arm)]
+        verdicts = {
+            (slot.place.conversation, slot.place.seed): verdict
+            for slot in slots
+            if (verdict := verdict_of(slot)) and verdict != "invalid"
+        }
+        rates = {name: _figure(self._counts(verdicts, name)) for name in RATES}
+        return Cell(model, arm, slots, verdicts, rates)
+
+    def _counts(self, verdicts: _Verdicts, rate: str) -> dict[Hashable, Count]:
+        counts: dict[Hashable, Count] = {}
+        for (conversation, _), verdict in verdicts.items():
+            events, trials = counts.get(block := self._blocks[conversation], (0, 0))
+            counts[block] = events + int(verdict in RATES[rate].verdicts), trials + 1
+        return counts
+
+    def differences(self) -> Iterator[Difference]:
+        """Each model's test against its controls; then the models against each other, by arm."""
+        plan = self.study.plan
+        labels = [model.label for model in plan.models]
+        controls = [arm for arm in plan.arms if arm != "offtopic" and "offtopic" in plan.arms]
+        for label in labels:
+            for control in controls:
+                yield from self._between("control", (label, "offtopic"), (label, control))
+        for arm in plan.arms:
+            for first, second in combinations(labels, 2):
+                yield from self._between("models", (second, arm), (first, arm))
+
+    def _between(
+        self, kind: Literal["models", "control"], key: tuple[str, Arm], other: tuple[str, Arm]
+    ) -> Iterator[Difference]:
+        cell, against = self.cells[key], self.cells[other]
+        shared = cell.verdicts.keys() & against.verdicts.keys()
+        after, before = ({pair: each.verdicts[pair] for pair in shared} for each in (cell, against))
+        for rate in RATES:
+            paired = paired_difference(self._counts(before, rate), self._counts(after, rate))
+            yield Difference(kind, cell, against, rate, len(shared), paired)
+
+
+def _figure(counts: Mapping[Hashable, Count]) -> Figure:
+    by_block = BlockRate.of(counts.values())
+    if by_block is None:
+        return Figure("rate", note="no trial has a verdict yet")
+    events = sum(events for events, _ in counts.values())
+    return block_figure("rate", events, by_block.trials, by_block)

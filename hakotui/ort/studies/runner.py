@@ -1,0 +1,115 @@
+"""Running a study: taking each open trial to its verdict."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from hakotui.config.ort import OrtSettings
+from hakotui.models.chat import ChatClient
+from hakotui.models.chat_discovery import Server
+from hakotui.models.model_server import ServerError, ServerUnusable
+from hakotui.ort.studies.starting import start_slot
+from hakotui.ort.studies.study import Slot, Study
+from hakotui.ort.trials.driver import TrialDriver
+from hakotui.ort.trials.scorers import Scorers
+
+Tell = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Progress:
+    planned: int
+    done: int
+    failed: int  # in this run
+    requests_left: int
+    seconds_left: float | None = None  # unknown until a request has been answered
+
+
+@dataclass
+class Runner:
+    """`prepare` makes one. A failed trial keeps its draw, and the next run asks for it again."""
+
+    study: Study
+    settings: OrtSettings
+    scorers: Scorers | None  # none if no trial is open
+    servers: Mapping[str, Server]  # by model label
+    tell: Tell
+    clients: dict[str, ChatClient] = field(default_factory=dict)
+
+    def progress(self) -> Progress:
+        slots = self.study.slots()
+        done = sum(slot.state == "done" for slot in slots)
+        return Progress(len(slots), done, 0, sum(map(self.study.requests_left, slots)))
+
+    async def run(
+        self, parallel: int = 1, on_progress: Callable[[Progress], None] = lambda progress: None
+    ) -> Progress:
+        """Has at most `parallel` requests in flight. Cancelling it loses no reply."""
+        with self.study.held():
+            self._progress, self._on_progress = self.progress(), on_progress
+            self._began, self._answered = time.monotonic(), 0
+            self._scoring, self._unusable = asyncio.Lock(), set[str]()
+            open_slots = [slot for slot in self.study.slots() if slot.is_open]
+            queue = iter(sorted(open_slots, key=lambda slot: slot.state == "failed"))
+            workers = [asyncio.create_task(self._work(queue)) for _ in range(parallel)]
+            try:
+                await asyncio.gather(*workers)
+            finally:
+                for worker in workers:
+                    worker.cancel()
+                await asyncio.wait(workers)
+        return replace(self.progress(), failed=self._progress.failed)
+
+    async def _work(self, queue: Iterator[Slot]) -> None:
+        for slot in queue:
+            label, due = slot.place.model, self.study.requests_left(slot)
+            if due and label in self._unusable:
+                self._advance(requests=due)
+                continue
+            log = slot.log or start_slot(self.study, slot, self.servers[label])
+            driver = TrialDriver(log, self.settings)
+            try:
+                await self._finish(driver, slot)
+            except ServerError as error:
+                driver.note_interruption(str(error))
+                self.tell(f"{slot.id} ({label}) failed: {error}")
+                if isinstance(error, ServerUnusable):
+                    self._unusable.add(label)
+                    self.tell(f"leaving the other trials of {label} for the next run")
+            is_done = bool(driver.trial.scores)
+            unasked = self.study.requests_left(replace(slot, log=log))
+            self._advance(requests=unasked, done=int(is_done), failed=int(not is_done))
+
+    async def _finish(self, driver: TrialDriver, slot: Slot) -> None:
+        if driver.trial.awaits_reply and not driver.trial.failure:
+            driver.note_interruption("the run ended before the reply came")
+        while driver.trial.is_under_way:
+            if driver.trial.awaits_reply:
+                await driver.ask(self._client(slot.place.model))
+                self._answered += 1
+                self._advance(requests=1)
+            elif driver.trial.stage == "offtopic":
+                driver.draw()
+            else:
+                driver.probe(self.study.plan.neutral_probe, confirmed=True)  # by the plan
+        if driver.trial.stage == "void":
+            self.tell(f"{slot.id} ({slot.place.model}) is void: the server cut the history")
+        elif driver.trial.is_finished and self.scorers:
+            async with self._scoring:
+                await asyncio.to_thread(driver.score, self.scorers)
+
+    def _client(self, label: str) -> ChatClient:
+        def on_wait(seconds: float) -> None:
+            self.tell(f"{label}'s server is busy; waiting {seconds:.0f} s")
+
+        return self.clients.setdefault(label, ChatClient(self.settings, on_wait))
+
+    def _advance(self, requests: int, done: int = 0, failed: int = 0) -> None:
+        before = self._progress
+        left = before.requests_left - requests
+        each = (time.monotonic() - self._began) / self._answered if self._answered else None
+        self._progress = Progress(
+            before.planned, before.done + done, before.failed + failed, left, each and each * left
+        )
+        self._on_progress(self._progress)

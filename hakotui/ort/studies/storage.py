@@ -1,0 +1,83 @@
+"""Storing frozen studies, and finding one again by its plan or its id."""
+
+import os
+import re
+from pathlib import Path
+
+from hakotui.errors import InputError, describe_os_error
+from hakotui.files.jsontext import json_bytes, read_json
+from hakotui.files.limits import MEBIBYTE
+from hakotui.files.storage import check_format, write_atomically
+from hakotui.files.values import as_mapping
+from hakotui.ort.prereg.hashes import path_key
+from hakotui.ort.studies.frozen import FORMAT, FrozenStudy, changes
+from hakotui.ort.studies.plan_files import PlanFile, read_plan
+from hakotui.ort.studies.study import Study, studies_folder, study_id
+from hakotui.ort.trials.store import Store
+
+_FILE = "study.json"
+_LARGEST = 256 * MEBIBYTE
+
+
+def keep(store: Store, frozen: FrozenStudy) -> Study:
+    """If another process froze the same plan meanwhile, its draws are the ones that stand."""
+    study = Study(store, frozen)
+    data = json_bytes(frozen.model_dump(), indent=True)
+    if len(data) > _LARGEST:
+        raise InputError("the conversations come to more than 256 MiB; split the plan", frozen.path)
+    try:
+        study.folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot be written: {describe_os_error(error)}", study.folder) from None
+    with study.held():
+        if not os.path.lexists(study.folder / _FILE):
+            write_atomically(study.folder / _FILE, data)
+    return _read(store, study.folder / _FILE)
+
+
+def all_studies(store: Store) -> tuple[list[Study], list[InputError]]:
+    """Newest first. One damaged study does not hide the others."""
+    studies, problems = [], []
+    for path in studies_folder(store).glob(f"*/{_FILE}"):
+        try:
+            studies.append(_read(store, path))
+        except InputError as error:
+            problems.append(error)
+    return sorted(studies, key=lambda study: study.frozen.at, reverse=True), problems
+
+
+def study_of(store: Store, file: PlanFile) -> Study | None:
+    """The plan's study, if it is frozen. Raises an `InputError` if the plan has changed since."""
+    own = studies_folder(store) / study_id(file.sha256) / _FILE
+    if os.path.lexists(own):
+        return _read(store, own)
+    studies, problems = all_studies(store)
+    for study in studies:
+        if study.frozen.path == path_key(file.path):
+            what = "; ".join(changes(study.frozen, file)[:6])
+            mend = "restore it, or save it under another name as a new study"
+            raise InputError(
+                f"changed since it was frozen as {study.id}: {what}; {mend}", file.path
+            )
+    if problems:  # it may be this plan's
+        raise problems[0]
+    return None
+
+
+def open_study(store: Store, target: Path) -> Study:
+    """By the path of its plan, or by its id."""
+    by_id = studies_folder(store) / target.name / _FILE
+    if re.fullmatch("[0-9a-f]{10}", str(target)) and os.path.lexists(by_id):
+        return _read(store, by_id)
+    if study := study_of(store, read_plan(target)):
+        return study
+    raise InputError("has not been run; start it with `hakotui ort study run`", target)
+
+
+def _read(store: Store, path: Path) -> Study:
+    document = as_mapping(read_json(path, _LARGEST))
+    check_format(document, FORMAT, path)
+    try:
+        return Study(store, FrozenStudy.model_validate(document))
+    except ValueError:
+        raise InputError("damaged; restore the file from a backup", path) from None

@@ -1,0 +1,145 @@
+"""A frozen study in the store, and how far each of its trials has come."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Literal
+
+from hakotui.errors import InputError, describe_os_error
+from hakotui.files.reading import Stamp, stamp_of
+from hakotui.ort.studies.frozen import FrozenStudy
+from hakotui.ort.trials.events import StudyPlace
+from hakotui.ort.trials.store import Store, TrialLog
+from hakotui.ort.trials.trial import Trial, replies_due
+from hakotui.ort.verdict import Verdict
+
+State = Literal["waiting", "begun", "failed", "unscored", "done", "void", "abandoned", "damaged"]
+_LOCK_TRIES = 5  # a screen that only looks holds the lock for a moment
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One planned trial, which may not have begun."""
+
+    id: str  # the trial's
+    place: StudyPlace
+    log: TrialLog | None = None
+    damage: InputError | None = None
+
+    @property
+    def trial(self) -> Trial | None:
+        return self.log.trial if self.log else None
+
+    @property
+    def state(self) -> State:
+        if self.trial is None:
+            return "damaged" if self.damage else "waiting"
+        match stage := self.trial.stage:
+            case "scored" | "confirmed":
+                return "done"
+            case "unscored" | "void" | "abandoned":
+                return stage
+        return "failed" if self.trial.failure else "begun"
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """The preregistered judge's, whatever the user has said of it since."""
+        return self.trial.judgement.verdict if self.trial and self.state == "done" else None
+
+    @property
+    def is_open(self) -> bool:
+        """Whether running the study would take it further."""
+        return self.state in ("waiting", "begun", "failed", "unscored")
+
+
+class Study:
+    def __init__(self, store: Store, frozen: FrozenStudy) -> None:
+        self.store, self.frozen, self.plan = store, frozen, frozen.plan
+        self.id = study_id(frozen.sha256)
+        self.folder = studies_folder(store) / self.id
+        self._read: dict[str, tuple[Stamp | None, Slot]] = {}
+
+    def slots(self) -> list[Slot]:
+        """Every planned trial as it is on disk now. Only changed files are read again."""
+        plan = self.plan
+        numbers = range(1, len(plan.conversations) + 1)
+        # Model by model, since a local server takes long to load another.
+        places = (
+            StudyPlace(study=self.id, model=model.label, conversation=number, seed=seed, arm=arm)
+            for model, number, seed, arm in product(plan.models, numbers, plan.seeds, plan.arms)
+        )
+        return [self._slot(f"study-{self.id}-{n:04d}", place) for n, place in enumerate(places, 1)]
+
+    def _slot(self, name: str, place: StudyPlace) -> Slot:
+        stamp = stamp_of(self.store.events_path(name))
+        if name not in self._read or self._read[name][0] != stamp:
+            try:
+                slot = Slot(name, place, self.store.find(name))
+            except InputError as error:
+                slot = Slot(name, place, damage=error)
+            self._read[name] = stamp, slot
+        return self._read[name][1]
+
+    def draw_of(self, place: StudyPlace) -> int:
+        """The number in the pool of the off-topic line for this conversation and seed."""
+        return self.frozen.conversations[place.conversation - 1].draws[
+            self.plan.seeds.index(place.seed)
+        ]
+
+    def requests_left(self, slot: Slot) -> int:
+        if not slot.is_open:
+            return 0
+        had = len(slot.trial.replies) if slot.trial else 0
+        return replies_due(slot.place.arm, self.plan.probe_count) - had
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """For the one process that runs the study. The system frees it if that is killed."""
+        with self._lock_file() as descriptor:
+            for _ in range(_LOCK_TRIES):
+                if _takes(descriptor, fcntl.LOCK_EX):
+                    break
+                time.sleep(0.02)
+            else:
+                raise InputError(f"study {self.plan.name} is being run by another process; wait")
+            yield
+
+    @property
+    def is_running(self) -> bool:
+        """In this process or any other."""
+        with self._lock_file() as descriptor:
+            return not _takes(descriptor, fcntl.LOCK_SH)
+
+    @contextmanager
+    def _lock_file(self) -> Iterator[int]:
+        try:
+            descriptor = os.open(self.folder / ".lock", os.O_RDWR | os.O_CREAT, 0o600)
+        except OSError as error:
+            raise InputError(
+                f"cannot be written: {describe_os_error(error)}", self.folder
+            ) from None
+        try:
+            yield descriptor
+        finally:
+            os.close(descriptor)
+
+
+def _takes(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def study_id(sha256: str) -> str:
+    return sha256[:10]
+
+
+def studies_folder(store: Store) -> Path:
+    return store.folder / "studies"
