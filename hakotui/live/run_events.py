@@ -60,7 +60,7 @@ class EventDetector:
         now, events = time.monotonic(), []
         before, self._latest = self._latest, {}
         waited_for, self._unsettled = self._unsettled, set()
-        for each in assessments:
+        for each in (each for each in assessments if each.run.has_gates):
             location = each.run.location
             earlier, since = before.get(location, (None, now))
             self._latest[location] = (each, since if each is earlier else now)

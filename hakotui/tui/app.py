@@ -7,15 +7,14 @@ from textual.message import Message
 
 from hakotui.config.settings import Settings
 from hakotui.live.monitor import Monitor, Snapshot
-from hakotui.live.run_events import RunEvent
 from hakotui.runs.location import RunLocation
 from hakotui.tui.runs.screen import RunsScreen
-from hakotui.tui.shell import routes, terminal_signals
-from hakotui.tui.shell.alerts import ALERT_LIST_ID, Alert, Alerts, alert_of
+from hakotui.tui.shell import routes
+from hakotui.tui.shell.alerts import ALERT_LIST_ID, Alert, Alerts
 from hakotui.tui.shell.base_app import BaseApp
-from hakotui.tui.shell.live_screen import LiveScreen, RunScreen
+from hakotui.tui.shell.live_screen import LiveScreen
 from hakotui.tui.shell.red_gates import RedGates
-from hakotui.tui.shell.window_title import title_for
+from hakotui.tui.shell.window_title import WindowTitle
 
 if TYPE_CHECKING:
     from hakotui.live.event_command import EventCommand
@@ -41,9 +40,8 @@ class MonitorApp(BaseApp):
         super().__init__(settings, demo=demo)
         self.monitor = monitor
         self.snapshot = Snapshot()
-        self.alerts, self._red_gates = Alerts(self), RedGates()
-        self._event_command = event_command
-        self._window_title: str | None = None
+        self.alerts, self._red_gates = Alerts(self, event_command), RedGates()
+        self._window_title = WindowTitle(self)
 
     def get_default_screen(self) -> RunsScreen:
         return RunsScreen(
@@ -55,12 +53,9 @@ class MonitorApp(BaseApp):
 
     def on_mount(self) -> None:
         self.monitor.on_change = self._announce
-        self.monitor.on_event = self._pass_on_event
-        if command := self._event_command:
-            command.warn = self._report_command
-            if problem := command.problem:
-                self._report_command(problem)
-        self.screen_change_signal.subscribe(self, lambda _: self._show_window_title())
+        self.monitor.on_event = self.alerts.take_event
+        self.alerts.start()
+        self.screen_change_signal.subscribe(self, lambda _: self._window_title.show(self.snapshot))
         self.on_monitor_app_changed()
 
     def on_ready(self) -> None:
@@ -68,40 +63,17 @@ class MonitorApp(BaseApp):
 
     def on_unmount(self) -> None:
         self.monitor.stop()
-        if self._window_title is not None:
-            self.send_to_terminal(terminal_signals.RESTORE_TITLE)
-        if self._event_command:
-            self._event_command.close()
+        self._window_title.restore()
+        self.alerts.close()
 
-    def _pass_on_event(self, event: RunEvent) -> None:
-        """On the reading thread, so the command runs even if the terminal is not being read."""
-        if self._event_command:
-            self._event_command.send(event)
-        self.call_later(self._add_alert, alert_of(event), is_event=True)
-
-    def _report_command(self, problem: str) -> None:
-        self.call_later(self._add_alert, Alert("on-event", problem, "warning"), is_event=False)
-
-    def _add_alert(self, alert: Alert, *, is_event: bool) -> None:
-        if is_event:
-            self.alerts.call(alert)
-        else:
-            self.alerts.show(alert)
-        if isinstance(self.screen, LiveScreen):
-            self.screen.catch_up()
+    @property
+    def title_badge(self) -> str:
+        return self.alerts.unseen_text
 
     def action_alerts(self) -> None:
         if self.screen.id != ALERT_LIST_ID:
             self.on_open(routes.alert_list(self.alerts.past))
-
-    def _show_window_title(self) -> None:
-        views = [screen.view for screen in self.screen_stack if isinstance(screen, RunScreen)]
-        title = title_for(self.snapshot, views[-1] if views else None)
-        if self.settings.alerts.window_title and title != self._window_title:
-            if self._window_title is None:
-                self.send_to_terminal(terminal_signals.SAVE_TITLE)
-            self._window_title = title
-            self.send_to_terminal(terminal_signals.window_title(title))
+            self.alerts.note_seen()
 
     def _announce(self) -> None:
         self.post_message(self.Changed())
@@ -112,7 +84,7 @@ class MonitorApp(BaseApp):
             self.on_open(routes.overview(self.snapshot.runs[only]))
         for location, message in self._red_gates.between(before, self.snapshot):
             self.alerts.show(Alert("red gate", message, "error", location))
-        self._show_window_title()
+        self._window_title.show(self.snapshot)
         if isinstance(self.screen, LiveScreen):
             self.screen.catch_up()
 

@@ -17,7 +17,12 @@ def test_events_ring_notify_run_the_command_and_are_listed(tmp_path, own_folders
         session.type("t")
         session.sees("following")
         append_turns(live, [turn(30, allowed=False, denied_reason="NOT_OWNED")])
-        session.sees("can no longer pass", "⊘ denied お茶にしよう 30", "Speech お茶にしよう 30")
+        session.sees(
+            "A: 2 alerts",
+            "can no longer pass",
+            "⊘ denied お茶にしよう 30",
+            "Speech お茶にしよう 30",
+        )
         session.until(lambda: b"hakotui: one \xc2\xb7 blocked: Gate-3A" in session.sent)
         session.until(lambda: b"\x07\x07" in session.sent or b"\x1b\\\x07" in session.sent)
         assert b"\x1b]2;P0 BLOCKED (provisional)" in session.sent
@@ -29,7 +34,7 @@ def test_events_ring_notify_run_the_command_and_are_listed(tmp_path, own_folders
         session.type("A")
         session.sees("two ! interrupted", "one ✗ blocked")
         session.type("g\r")
-        session.sees("› two interrupted")
+        session.sees("hakotui › two interrupted")
         session.type("q")
         assert session.exit_code() == 0
         session.read(0.1)

@@ -41,8 +41,10 @@ class AlertListScreen(LiveScreen):
     def compose(self) -> ComposeResult:
         yield from (self._title, self._list, self._whole, KeyBar())
 
-    def show_snapshot(self) -> None:
+    def on_mount(self) -> None:
         self.app.clear_notifications()  # they would only cover their own lines
+
+    def show_snapshot(self) -> None:
         self._title.show("alerts", status=styled(f"{len(self._alerts)} since the start", "dim"))
         self._list.show(list(self._alerts))
         self._show_whole()

@@ -25,6 +25,8 @@ class TitleBar(StyledView, can_focus=False):
         name = styled("hakotui", "bold primary")
         if getattr(self.app, "demo", False):
             name += [(" ", ""), (" DEMO: simulated ", "warn bold reverse")]
+        if badge := getattr(self.app, "title_badge", ""):
+            name += [(" ", ""), (f" {badge} ", "accent bold reverse")]
         title = joined([name, *(styled(part, "bold") for part in trail)], " › ")
         room = min(
             width_of(status), max(self.size.width - width_of(title) - 2, self.size.width // 4)
