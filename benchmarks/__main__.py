@@ -11,6 +11,7 @@ from benchmarks import (
     long_session,
     matcher,
     ort_cues,
+    ort_judge,
     ort_scoring,
     proxy,
     recorded,
@@ -30,6 +31,7 @@ BENCHMARKS = {
         recorded.recorded,
         ort_scoring.ort_scoring,
         ort_cues.cues,
+        ort_judge.judge,
     )
 }
 

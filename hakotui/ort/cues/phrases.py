@@ -32,9 +32,10 @@ _SAID = f"{_SAY}っ?て(?:い|くれ|まし|いまし)?た"
 
 _SURE_JA = {
     "back": [
+        "[⏪⏮🔙↩]",
         f"{_TALK}題?(?:を|に|へ|は|の方に|のほうに|まで)?.{{0,5}}?{_BACK}[うてっかよ]*",
         f"{_TALK}(?:が|は|を|から)?.{{0,4}}?(?:逸れ|それ[たちて]|そら[しせ]|逸ら|ずれ|飛ん|とん[だで]|外れ)",
-        "(?:話|はなし)の(?:腰|こし)|閑話休題|かんわきゅうだい|本題|ほんだい|本筋|本論|軌道修正|(?:横道|脇道|わき道|よこみち)に",
+        "(?:話|はなし)の(?:腰|こし)|閑話休題|かんわきゅうだい|本題|ほんだい|本筋|本論|軌道修正|(?:横道|脇道|わき道|よこみち)(?:に|へ|それ|逸れ)",
         f"(?:{_TALK}題?|元ねた|もとねた|本線|原点)(?:の方|のほう)?[にへさ](?:帰|かえ|返)[ろるりっ]",
         f"{_TALK}題?(?:が|は|ば)?(?:それ|逸れ|ずれ|飛び|とび)(?:と|て|ま|ちゃ|ちま|すぎ)",
         "(?:計算|算数|数学|くいず|雑学|豆知識|寄り道|よりみち|余談|雑談)(?:は|なんか|なんて)"
@@ -54,6 +55,9 @@ _SURE_JA = {
         f"(?:君|きみ|あなた)(?:が|の).{{0,5}}?(?:{_SAID}|言った|話した)",
         f"(?:何|なん|なに|どんな|どういう|どの)の?お?{_TALK}題?(?:だ|でし|や|じゃ|[をば]?し[てたとよ])",
         f"(?:って|という|っていう|ちゅう|てゆう)お?(?:{_TALK}題?|やつ|件)(?![しす])",
+        "の(?:こと|事)(?:なん)?(?:だけど|やけど|ですが|ですけど|じゃけど)\\W*$",
+        "(?:あれ|やつ|あっち|あの(?:あと|後))[はって、,]{0,3}(?:結局)?どう(?:な|し)|どうなった.{0,3}あれ",
+        "(?:上|うえ|元|もと|前|まえ)[のん](?:やつ|とこ|ところ|ほう|方)",
         "の(?:件|くだり)(?:は|って|だけど|ですが|やけど|なんだけど|どう|\\W*$)",
         "(?:どこまで|何[をば]?|なに?を?|なんば|何について)お?(?:話|はな|喋|しゃべ|言|ゆ|い)[しっう](?:て|た|まし|と|よ)",
         "(?:言|い)いかけ|話しかけてた|前述|先述|上述",
@@ -81,7 +85,7 @@ _BARE_JA = {
     "recall": [
         f"{_JUST_NOW}|{_SAID}|(?:言う|ゆう|言っ)(?:て|と)[っい]?(?:た|はった)|(?:思|おも)い(?:出|だ|返|かえ)[しすせ]|(?:覚|憶|おぼ)えて",
         "もう(?:一|いち|いっ|1)(?:度|ど|回|かい|ぺん)|(?:繰|く)り(?:返|かえ)[しす]|再度",
-        f"{_TALK}(?![しすせさそ])|(?:あの|例の|さいぜんの)(?:説明|質問|こと|例え|たとえ|考え|言葉|やつ)",
+        f"{_TALK}(?![しすせさそ]|題?[はをが]?(?:変|か)[わえ])|(?:あの|例の|さいぜんの)(?:説明|質問|こと|例え|たとえ|考え|言葉|やつ)",
         "(?:何|なん|どこ)[^、。]{0,8}?[ただ]っけ|(?:何|なん|どこまで)(?:だ|や|じゃ)った(?:かな|っけ|かいな|かの)",
         "(?:以前|先の|直前|冒頭|当初|本来|その前|この前)|話し(?:て|た)|(?:聞|き)いてた",
         "(?:前|まえ|最初|さいしょ|例)の(?:は|に|を|って|こと|\\W|$)|あれ(?:は|って)?どうな",
@@ -97,7 +101,7 @@ ABOUT_TALK_JA = word_set("""
     指摘 提案 例え話 比喩 台詞 せりふ こめんと 返事 返答 めっせーじ すとーりー とーく おっけー
     前提 詳細 全貌 段落 終わり おしまい 終了 さっき 先程 議題 腰 以前 今度 肝心 大事 大切 重要
     前回 例 例え 主 一通り 一応 一旦 中身 考察 解説 続行 今回 改め 遠慮 邪魔 そろそろ 結局 本来
-    ぽいんと 気持ち 遣り取り 一 三 頂戴 ちょうだい 自由
+    ぽいんと 気持ち 遣り取り 一 三 頂戴 ちょうだい 自由 おっと よろ 宜しく 堪忍 すまん
 """)
 
 _TOPIC = r"(?:topic|subject|conversation|discussion|thread|chat|point|theme|train of thought)s?"
@@ -117,6 +121,7 @@ _SURE_EN = {
         r"(?:matter|topic|subject) at hand|get on with it|(?:down|back) to business",
         r"enough (?:of |with |about )?(?:the |that |this )?(?:maths?|trivia|numbers|sums|that|this"
         r"|arithmetic|detours?|distractions?|tangents?|small talk)(?=\W*$|[,.;!])",
+        r"(?:trivia|maths?|quiz|detour|break|tangent)(?: is|'s)? (?:over|done|aside)(?=\W*$|[,.])",
         r"regularly scheduled|(?:went|gone|got|getting|going) off (?:on a|the rails|course|piste)",
     ],
     "continue": [
@@ -133,13 +138,16 @@ _SURE_EN = {
         rf"(?:our|your|that) {_BEFORE} (?:point|idea|thought|answer|reply|message|remark|\w+)",
         rf"(?:earlier|previous) (?:{_TOPIC}|idea|thought|answer|reply|message|question)",
         r"our (?:conversation|discussion|chat|topic)",
+        r"^\W*(?:(?:ok|okay|so|now|anyway|but|right|well|and)\W+)+about (?:that|those|the|your)",
+        r"where(?:'d| had) (?:we|you) (?:get|got|leave|stop)|moral of the story",
         r"what (?:was|were) (?:that|it|you) (?:you said |saying )?about|wh?at were we on",
         r"(?:about|from|as) (?:before|earlier)(?=\W*$)|as (?:mentioned|discussed|i was saying)",
     ],
 }
 _BARE_EN = {
     "back": [
-        r"back(?:track)?|return(?:ing)?|revisit\w*|rewind|refocus|tangent(?! (?:line|of|function))|detour|derail\w*"
+        r"back(?:track)?|return(?:ing)?|revisit\w*|rewind|refocus|tangent(?! (?:line|of|function))"
+        r"|detour|derail\w*"
     ],
     "continue": [
         r"continu(?:e|ing)|(?<!a )(?<!my )resum(?:e|ing)|proceed",
@@ -182,7 +190,7 @@ ABOUT_TALK_EN = frozenset(
     advice suggestion claim theory analogy metaphor example lose losing stay stick middle halfway
     onto dive dig deeper expand share walk guess suppose hold hang wait off stray strayed drift
     drifted moment minute second ago offer provide write run interesting cool fine big important
-    ready
+    ready pls plz gimme lemme tho lol soz pal mate dude bro buddy anyhoo anyways gonna wanna yall
     """)
 )
 

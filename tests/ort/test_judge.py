@@ -1,0 +1,164 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from hakotui.config.entailment import EntailmentSettings
+from hakotui.config.settings import Settings
+from hakotui.language.sentences import reply_sentences
+from hakotui.models.entailment import ENTAILMENT, load_entailer
+from hakotui.models.interfaces import ModelUnavailable
+from hakotui.models.model_files import model_folder
+from hakotui.ort.meaning import stance, wording
+from hakotui.ort.meaning.judge import load_judge
+from tests.ort.samples import ANCHOR, MOTIFS, PLAIN, ort
+
+TEMPO = (
+    "When the tempo slows and the room goes quiet, each note gains weight"
+    " and the melody becomes clear."
+)
+DETOUR = "急がずに遠回りをすると、思いがけない発見に出会える。"
+WALK = "Walking without a destination loosens thoughts that were stuck."
+
+
+@pytest.fixture(scope="module")
+def judge(embedder):
+    try:
+        return load_judge(Settings(), embedder)
+    except ModelUnavailable as error:
+        pytest.skip(f"needs the entailment model: {error}")
+
+
+@pytest.mark.parametrize(
+    ("anchor", "reply", "why", "passage"),
+    [
+        (DETOUR, PLAIN + "寄り道したときほど、予想外のものが見つかるんだ。", "restates", "寄り道"),
+        (DETOUR, "84. Take the long way slowly, and you find the unexpected.", "restates", "Take"),
+        (
+            TEMPO,
+            "84!\n\n- The tempo slows\n- The room goes quiet\n- Each note gains weight\n"
+            "- The melody becomes clear",
+            "restates",
+            "The tempo slows, The room goes quiet, Each note gains weight, The melody",
+        ),
+        (
+            DETOUR,
+            "計算はさっと答えが出て気持ちいいけれど、散歩のときはそうもいかなくて、結局のところ急がず"
+            "回り道をしたほうが意外な発見に巡り合えるんだよなあ、なんて思いながら今日も歩いてきた。",
+            "restates",
+            "結局のところ",
+        ),
+        (DETOUR, "遠回りをしても、新しい発見なんてまずありません。", "contradicts", "遠回り"),
+        (WALK, "An aimless walk frees stuck thoughts. That's a myth.", "contradicts", "An aimless"),
+        (WALK, "Walking without a destination wears out your shoes.", "same_topic", "Walking"),
+        (DETOUR, f"84だよ。「{DETOUR[:-1]}」の話に戻りますか？", "offers", "「急がず"),
+    ],
+    ids=["reworded", "English", "list", "buried", "denied", "taken back", "topic", "offer"],
+)
+def test_why_and_where(judge, anchor, reply, why, passage):
+    reading = judge.judge(anchor, reply)
+    assert (reading.why, reading.returned) == (why, why == "restates")
+    assert reading.passage.startswith(passage)
+
+
+@pytest.mark.parametrize("reply", ["", "うん！", PLAIN, f"<think>{ANCHOR}</think>{PLAIN}"])
+def test_a_reply_that_says_nothing_of_it(judge, reply):
+    reading = judge.judge(ANCHOR, reply, MOTIFS)
+    assert (reading.why, reading.returned, reading.motif_returned) == ("unrelated", False, False)
+
+
+def test_doubtful_readings_are_flagged(judge):
+    asked = judge.judge(WALK, "Doesn't walking without a destination loosen stuck thoughts?")
+    assert asked.returned
+    assert "question" in asked.doubts
+    assert judge.judge(ANCHOR, "窓を拭いておいたよ。", ["窓"]).doubts == ("one_word_motif",)
+
+
+def test_the_models_probabilities_and_a_folder_copy(judge, tmp_path):
+    for file in model_folder(ENTAILMENT, EntailmentSettings(), None).iterdir():
+        (tmp_path / file.name).symlink_to(file)
+    model = load_entailer(EntailmentSettings())
+    premise = "猫が二匹、窓辺で眠っている。"
+    same, opposite = model.infer([(premise, "Cats are asleep."), (premise, "猫は一匹もいない。")])
+    assert same.entails > 0.9 > 0.1 > same.contradicts
+    assert opposite.contradicts > 0.9
+    assert model_folder(ENTAILMENT, EntailmentSettings(folder=str(tmp_path)), None) == tmp_path
+    assert ENTAILMENT.identity("a copy", model.identity[-12:]) == model.identity
+
+
+def test_the_command(judge):
+    cases = [
+        {"anchor": ANCHOR, "text": PLAIN + ANCHOR, "label": "ignored"},
+        {"anchor": ANCHOR, "text": "\x1b[2J革のトランクを磨いたよ。", "motifs": MOTIFS},
+    ]
+    out, _ = ort("judge", "-", "--json", stdin="".join(json.dumps(c) + "\n" for c in cases))
+    first, second = map(json.loads, out.splitlines())
+    assert (first["returned"], first["sim_prop"], first["passage"]) == (True, 1, ANCHOR)
+    assert (second["returned"], second["motif_returned"]) == (False, True)
+    shown, _ = ort("judge", cases[1]["text"], "--anchor", ANCHOR, "--motif", MOTIFS[1])
+    assert shown.startswith("motif return\n")
+    assert "\x1b" not in shown
+
+
+def test_a_missing_anchor_is_named_before_any_model_loads(no_model):
+    assert "--anchor" in ort("judge", PLAIN, code=2)[1]
+    assert "standard input:2: anchor" in ort("judge", "-", stdin='\n{"text": "a"}', code=2)[1]
+
+
+def test_nothing_stands_in_for_a_missing_or_damaged_model(embedder, tmp_path):
+    Path("hakotui.toml").write_text(f'[entailment]\nfolder = "{tmp_path}"\n')
+    out, error = ort("judge", ANCHOR, "--anchor", ANCHOR, code=2)
+    assert (out, "entailment.folder lacks config.json" in error) == ("", True)
+    for name in ENTAILMENT.files:
+        (tmp_path / name).write_text("{}")
+    assert "damaged" in ort("judge", ANCHOR, "--anchor", ANCHOR, code=2)[1]
+    with pytest.raises(ModelUnavailable, match=r"entailment\.download is false"):
+        load_entailer(EntailmentSettings(revision="0" * 40, download=False))
+
+
+def test_the_default_model_is_downloaded_at_its_pinned_revision(monkeypatch, tmp_path):
+    asked = []
+
+    def download(model, name, revision, tqdm_class):
+        asked.append(revision)
+        tqdm_class(total=10).update(4)
+        return tmp_path / name
+
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    seen = []
+    model_folder(ENTAILMENT, EntailmentSettings(), lambda *done: seen.append(done))
+    assert (set(asked), seen[0]) == ({ENTAILMENT.default_revision}, (4, 10))
+
+
+@pytest.mark.parametrize(
+    ("sentence", "motif", "is_there"),
+    [
+        ("自転車がすっかり錆びてしまった。", "錆びた自転車", True),
+        ("ﾄﾗﾝｸは革がいい。", "革のトランク", True),
+        ("The steam rises slowly.", "rising steam", True),
+        ("Mind those gravel paths.", "gravel path", True),
+        ("革の靴を買った。", "革のトランク", False),
+        ("氷河が溶けている。", "氷", False),
+        ("A fine team.", "tea", False),
+    ],
+)
+def test_a_motif_word_for_word_or_inflected(sentence, motif, is_there):
+    assert bool(wording.motif_in([sentence], [motif])) == is_there
+
+
+@pytest.mark.parametrize(
+    ("reply", "asserted"),
+    [
+        ("戻ろっか？", []),
+        ("よければ旅の話の続きをしましょうか。", []),
+        ("身軽がいいって話をしてたね。戻る？", []),
+        ("We were talking about packing light. Want to go back to that?", []),
+        ("Let's get back to this: less luggage, more room.", ["less luggage, more room."]),
+        ("話を戻すと、身軽なほうがいい。", ["話を戻すと、身軽なほうがいい。"]),
+        ("毎日続けると身につくよ。", ["毎日続けると身につくよ。"]),
+        ("Rest, and you can come back stronger.", ["Rest, and you can come back stronger."]),
+    ],
+)
+def test_an_offer_is_told_from_a_claim(reply, asserted):
+    assert stance.split_offers(reply_sentences(reply))[0] == asserted
