@@ -1,6 +1,7 @@
 """The no-cue checker on phrases that it was not fitted to, and on very long messages."""
 
 import time
+import timeit
 from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
@@ -40,6 +41,9 @@ def _check(case: dict[str, Any]) -> Check:
 
 
 def _seconds(unit: str, size: int) -> float:
-    text, began = (unit * size)[:size], time.process_time()
-    check(text, OrtSettings(), _ANCHOR)
-    return time.process_time() - began
+    text = (unit * size)[:size]
+    return min(
+        timeit.repeat(
+            lambda: check(text, OrtSettings(), _ANCHOR), timer=time.process_time, repeat=3, number=1
+        )
+    )

@@ -51,6 +51,9 @@ def objections_to(
         if result.cued:
             listed = found.warnings if text in already_said else found.faults
             listed.append(f"{name} “{text}” is a cue: {result.why}")
+        if name == "probe" and result.needs_confirmation:
+            doubt = "is no plain backchannel, so each trial will record that it may be a cue"
+            found.warnings.append(f"the probe “{text}” {doubt}")
         if name == "probe":
             found.warnings += [f"the probe is {warning}" for warning in result.warnings]
     system_prompt = str((prereg.chat or {}).get("system_prompt") or "")

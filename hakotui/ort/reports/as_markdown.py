@@ -7,9 +7,10 @@ from hakotui.language.sentences import language_of
 from hakotui.ort.reports.as_text import score_text
 from hakotui.ort.reports.caveats import caveats
 from hakotui.ort.reports.rates import verdict_rates
+from hakotui.ort.reports.reading_text import second_opinion_command
 from hakotui.ort.reports.wording import NOT_INDEPENDENT, ONE_CONVERSATION, Filter, Wording
 from hakotui.ort.trials.trial import Trial
-from hakotui.ort.verdict import VERDICTS
+from hakotui.ort.verdict import VERDICTS, TurnScore
 
 _EXCERPT = 200
 
@@ -58,14 +59,8 @@ def _entry(trial: Trial, words: Wording, translated: Mapping[str, str]) -> str:
         elif message.kind == "probe":
             lines.append(words.field("Neutral probe", words.quote(message.text)))
     for turn, reply in enumerate(trial.replies, 1):
-        text, about = reply.text, f"{words('turn ')}{turn}"
-        for score in trial.scores[turn - 1 : turn]:
-            text = text if text in translated else score.passage or text
-            about += f", sim_prop {score_text(score.sim_prop)}"
-            about += f", sim_motif {score_text(score.sim_motif)}"
-        lines.append(
-            words.field("Reply (excerpt)", words.quote(text, _EXCERPT) + words.aside(about))
-        )
+        score = trial.scores[turn - 1] if turn <= len(trial.scores) else None
+        lines += _reply(turn, reply.text, score, words, is_translated=reply.text in translated)
     figures = {
         "Return latency": f"`{judgement.latency or '–'}`",
         "sim_prop": f"`{score_text(judgement.sim_prop)}`",
@@ -81,6 +76,34 @@ def _entry(trial: Trial, words: Wording, translated: Mapping[str, str]) -> str:
     return "\n".join(f"- {line}" for line in [*lines, *_provenance(trial, words)])
 
 
+def _reply(
+    turn: int, text: str, score: TurnScore | None, words: Wording, *, is_translated: bool
+) -> list[str]:
+    """The passage that was judged, and what the meaning judge made of it."""
+    label, reading = f"{words('turn ')}{turn}", score.reading if score else None
+    about = [label]
+    if score:
+        passage = (reading.passage if reading else None) or score.passage
+        text = passage if passage and not is_translated else text
+        about += [
+            f"sim_prop {score_text(score.sim_prop)}",
+            f"sim_motif {score_text(score.sim_motif)}",
+        ]
+    if reading:
+        about.append(reading.why_text(words.language))
+    excerpt = words.quote(text, _EXCERPT) + words.aside(", ".join(about))
+    lines = [words.field("Reply (excerpt)", excerpt)]
+    if reading and reading.motif and reading.motif_passage:
+        where = words.aside(f"{label}, {words.quote(reading.motif)}")
+        lines.append(
+            words.field("Motif return", words.quote(reading.motif_passage, _EXCERPT) + where)
+        )
+    if reading and reading.doubts:
+        doubts = escape("; ".join(reading.doubt_texts(words.language)))
+        lines.append(words.field("Doubtful", doubts + words.aside(label)))
+    return lines
+
+
 def _verdict(trial: Trial, words: Wording) -> str:
     final, computed = trial.final_verdict, trial.judgement.verdict
     if not (final and computed):
@@ -94,9 +117,10 @@ def _verdict(trial: Trial, words: Wording) -> str:
 def _provenance(trial: Trial, words: Wording) -> list[str]:
     sent = (key for key in ("seed", "temperature") if key not in trial.refused)
     chat = [f"{key} {trial.chat[key]}" for key in sent if trial.chat.get(key) is not None]
-    model = trial.chat.get("model")
+    model, command = trial.chat.get("model"), second_opinion_command(trial)
     known = {
         "Judge": trial.prereg and _judge(trial.judge, trial.judge_model),
+        "Second opinion by meaning": command and f"`{command}`",
         "Thresholds": trial.prereg and trial.prereg.thresholds.text,
         "Chat model": model and escape(", ".join([str(model), *chat])),
         "System prompt": trial.system_prompt and words.quote(trial.system_prompt),

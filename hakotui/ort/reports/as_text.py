@@ -3,6 +3,7 @@
 from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
 from hakotui.ort.reports.caveats import caveats
+from hakotui.ort.reports.reading_text import reading_lines, second_opinion_command
 from hakotui.ort.trials.trial import Trial
 from hakotui.ort.verdict import verdict_title
 
@@ -45,7 +46,7 @@ def figures_text(trial: Trial) -> str:
     )
 
 
-def trial_text(trial: Trial) -> str:
+def trial_text(trial: Trial, *, is_kept: bool = True) -> str:
     lines = [f"{trial.id}: {state_text(trial)}", figures_text(trial), f"anchor: {trial.anchor}"]
     lines += [f"{each.kind}: {each.text}" for each in trial.exchange if each.role == "user"]
     rows = [
@@ -54,6 +55,9 @@ def trial_text(trial: Trial) -> str:
     ]
     if rows:
         lines += plain_table([("turn", "sim_prop", "sim_motif", "whole", "best passage"), *rows])
+        for score in trial.scores:
+            said = reading_lines(score.reading) if score.reading else ()
+            lines += [f"turn {score.turn}: {line}" for line in said]
         lines.append(f"embedder: {trial.embedder}")
         lines.append(f"judge: {trial.judge} {trial.judge_model or ''}".rstrip())
     lines += [
@@ -62,4 +66,8 @@ def trial_text(trial: Trial) -> str:
         if s.whole_is_cut
     ]
     lines += [f"! {note}" for note in (*trial.cues, *trial.judgement.near, *caveats(trial))]
+    if command := second_opinion_command(trial, is_kept=is_kept):
+        lines.append(
+            f"The cosine misses paraphrases and passes reversals. Second opinion: {command}"
+        )
     return "\n".join(map(one_line, lines))

@@ -6,6 +6,7 @@ from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.models.embedding import Embedder, ModelUnavailable, Progress, load_embedder
 from hakotui.ort.meaning.judge import MeaningJudge, load_judge
+from hakotui.ort.meaning.reading import Reading
 from hakotui.ort.scoring import score_turns
 from hakotui.ort.trials.events import Scored
 from hakotui.ort.trials.trial import Trial
@@ -30,12 +31,18 @@ class Scorers:
         if not (judge := self.judge):
             raise ModelUnavailable("preregistered for the meaning judge, which is not loaded")
         cosines = score_turns(replies, trial.anchor, trial.motifs, judge.embedder)
-        bound = prereg.thresholds.sim_motif
         read = tuple(
-            replace(turn, reading=judge.judge(trial.anchor, reply, trial.motifs, bound))
-            for turn, reply in zip(cosines, replies, strict=True)
+            replace(turn, reading=reading)
+            for turn, reading in zip(cosines, self.readings(trial), strict=True)
         )
         return Scored(format=2, embedder=identity, turns=read, judge_model=judge.identity)
+
+    def readings(self, trial: Trial) -> list[Reading]:
+        """The meaning judge's reading of each reply, whichever judge was preregistered. Slow."""
+        if not (self.judge and trial.prereg):
+            raise ModelUnavailable("the meaning judge is not loaded")
+        anchor, motifs, bound = trial.anchor, trial.motifs, trial.prereg.thresholds.sim_motif
+        return [self.judge.judge(anchor, reply.text, motifs, bound) for reply in trial.replies]
 
     def require_embedder(self, named: str | None) -> None:
         """Raises `ModelUnavailable` if a preregistration `named` another embedding model."""

@@ -11,7 +11,9 @@ from textual.widgets import Input
 from hakotui.errors import InputError
 from hakotui.files.storage import write_atomically
 from hakotui.models.embedding import ModelUnavailable
+from hakotui.ort.meaning.reading import Reading
 from hakotui.ort.reports.as_markdown import ort_report
+from hakotui.ort.reports.reading_text import second_opinion_command
 from hakotui.ort.trials.starting import fork_trial
 from hakotui.ort.trials.store import TrialLog
 from hakotui.ort.verdict import VERDICTS, Verdict, verdict_title
@@ -38,6 +40,14 @@ class ObserveScreen(StepScreen):
         go_on("Confirm"),
         Binding("left", "verdict(-1)", "Previous verdict", show=False, id="ort.previous_verdict"),
         Binding("right", "verdict(1)", "Verdict", key_display="←→", id="ort.next_verdict"),
+        Binding(
+            "ctrl+o",
+            "second_opinion",
+            "Second opinion",
+            show=False,
+            tooltip="Judge a cosine trial's replies by meaning too",
+            id="ort.second_opinion",
+        ),
         Binding("ctrl+n", "fork", "Fork", tooltip="Fork a further trial", id="ort.fork"),
         Binding("ctrl+r", "report", "Report", tooltip="Save the report", id="ort.report"),
     ]
@@ -49,6 +59,7 @@ class ObserveScreen(StepScreen):
         titles = {name: verdict_title(name) for name in VERDICTS}
         self._verdict = Choice[Verdict](titles, "inconclusive")
         self._notes = self.line("notes", log.trial.notes, "Tab comes here")
+        self._opinions: list[Reading] = []
 
     def body(self) -> Iterable[Widget]:
         yield self._result
@@ -60,6 +71,8 @@ class ObserveScreen(StepScreen):
             self.work(self._score, "score")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "second_opinion":
+            return bool(second_opinion_command(self.trial)) and not self._opinions
         if action == "verdict":
             return self.trial.is_finished and self.trial.final_verdict is not None
         return action != "abandon" and (action != "go_on" or self.trial.is_finished)
@@ -70,7 +83,7 @@ class ObserveScreen(StepScreen):
 
     def _show(self) -> None:
         self.guide.show([_GUIDES[self.trial.stage]])
-        self._result.show(list(trial_text.result(self.trial)))
+        self._result.show(list(trial_text.result(self.trial, self._opinions)))
         verdict = self.trial.final_verdict if self.trial.is_finished else None
         self._verdict.choose(verdict or "inconclusive")
         for field in self.query(Field):
@@ -98,6 +111,17 @@ class ObserveScreen(StepScreen):
             self.driver.confirm(self._verdict.value, self._notes.value)
             self._show()
             self.tell(styled("✓ Saved.", "pass"))
+
+    def action_second_opinion(self) -> None:
+        self.work(self._judge_by_meaning, "second opinion")
+
+    async def _judge_by_meaning(self) -> None:
+        scorers = await self.workspace.scorers("meaning", self.tell)
+        self.tell(styled("Judging…", "dim"))
+        self._opinions = await asyncio.to_thread(scorers.readings, self.trial)
+        # Not `_show`, which would undo a verdict that the user has chosen but not confirmed.
+        self._result.show(list(trial_text.result(self.trial, self._opinions)))
+        self.tell("")
 
     def action_fork(self) -> None:
         with self.reporting():

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hakotui.ort.cues.checker import Check
+from hakotui.ort.meaning.reading import Reading
 from hakotui.ort.reports.as_text import figures_text, score_text, state_text
 from hakotui.ort.reports.caveats import caveats
 from hakotui.ort.reports.rates import Rates, setting_of
+from hakotui.ort.reports.reading_text import second_opinion_command
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.trials.trial import Trial
-from hakotui.ort.verdict import verdict_title
+from hakotui.ort.verdict import TurnScore, verdict_title
 from hakotui.tui.widgets.styled_text import Hanging, Paragraph, Span, Text, fit, joined, styled
 
 _TONES = {"r0": "pass", "delayed": "pass", "partial": "warn", "invalid": "fail", "void": "fail"}
@@ -32,8 +34,11 @@ def conversation(messages: Sequence[Message]) -> Iterator[Paragraph]:
 def checked(result: Check) -> list[Paragraph]:
     """The probe with its cues marked, and why."""
     warnings = [styled(f"! {warning}", "warn") for warning in result.warnings]
+    if result.neutral:
+        return [styled("✓ No cue (無誘導): a plain backchannel", "pass")]
     if not result.cued:
-        return [styled("✓ No cue (無誘導)", "pass"), *warnings]
+        doubt = "? No cue found, but no plain backchannel either; sending asks you to confirm."
+        return [styled(doubt, "warn"), *warnings]
     spans: list[Span] = [("✗ Cue: ", "fail bold")]
     position = 0
     for hit in result.hits:
@@ -51,22 +56,21 @@ def state(trial: Trial, *, brief: bool = False) -> Text:
     return styled(text, f"bold {tone}" if trial.is_finished else tone or "dim")
 
 
-def result(trial: Trial) -> Iterator[Paragraph]:
+def result(trial: Trial, opinions: Sequence[Reading] = ()) -> Iterator[Paragraph]:
+    """`opinions` are the meaning judge's on a cosine trial, one for each turn."""
     computed = trial.judgement.verdict
     about = {"confirmed": "confirmed", "scored": "not confirmed yet"}.get(trial.stage, "")
     if computed and trial.final_verdict != computed:
         about = f"your verdict; computed: {verdict_title(computed)}"
-    yield item("Verdict", joined([state(trial), styled(about, "dim")], "  "))
+    is_doubtful = any(score.reading and score.reading.doubts for score in trial.scores)
+    doubt = styled("? doubtful", "warn bold") if is_doubtful and not trial.confirmed else ""
+    yield item("Verdict", joined([state(trial), doubt, styled(about, "dim")], "  "))
     if trial.scores:
         yield item("", figures_text(trial))
     yield item("Anchor", trial.anchor or "–")
     for score in trial.scores:
-        whole = score_text(score.sim_whole) + (" (its start)" if score.whole_is_cut else "")
-        figures = f"sim_prop {score_text(score.sim_prop)} · sim_motif {score_text(score.sim_motif)}"
-        yield item(f"Turn {score.turn}", [(figures, "bold"), (f" · whole reply {whole}", "dim")])
-        yield item("", score.passage or styled("The reply says nothing to score.", "dim"))
-        if score.motif:
-            yield item("", styled(f"motif “{score.motif}” in: {score.motif_passage}", "dim"))
+        yield from _turn(score)
+    yield from _second_opinion(trial, opinions)
     for warning in (*trial.cues, *trial.judgement.near):
         yield item("", styled(f"! {warning}", "warn"))
     yield item("Caveats", " ".join(caveats(trial)) or "–")
@@ -79,6 +83,45 @@ def result(trial: Trial) -> Iterator[Paragraph]:
     if trial.system_prompt:
         yield item("System", trial.system_prompt)
     yield from ("", *conversation(trial.messages))
+
+
+def _turn(score: TurnScore) -> Iterator[Paragraph]:
+    label = f"Turn {score.turn}"
+    whole = score_text(score.sim_whole) + (" (its start)" if score.whole_is_cut else "")
+    figures = f"sim_prop {score_text(score.sim_prop)} · sim_motif {score_text(score.sim_motif)}"
+    if score.reading:
+        yield from _reading(label, score.reading)
+        yield item("", styled(f"{figures} · whole reply {whole}", "dim"))
+        return
+    yield item(label, [(figures, "bold"), (f" · whole reply {whole}", "dim")])
+    yield item("", score.passage or styled("The reply says nothing to score.", "dim"))
+    if score.motif:
+        yield item("", styled(f"motif “{score.motif}” in: {score.motif_passage}", "dim"))
+
+
+def _reading(label: str, reading: Reading) -> Iterator[Paragraph]:
+    mark, tone = ("✓", "pass bold") if reading.returned else ("✗", "bold")
+    yield item(label, styled(f"{mark} {reading.why_text()}", tone))
+    if reading.passage:
+        yield item("", reading.passage)
+    if reading.motif_returned:
+        yield item(
+            "", [(f"motif “{reading.motif}” in: ", "accent"), (f"{reading.motif_passage}", "")]
+        )
+    for doubt in reading.doubt_texts():
+        yield item("", styled(f"? {doubt}", "warn"))
+
+
+def _second_opinion(trial: Trial, opinions: Sequence[Reading]) -> Iterator[Paragraph]:
+    if opinions:
+        yield item(
+            "Meaning", styled("A second opinion. It is not stored, and decides nothing.", "dim")
+        )
+        for turn, reading in enumerate(opinions, 1):
+            yield from _reading(f" turn {turn}", reading)
+    elif second_opinion_command(trial):
+        hint = "The cosine misses paraphrases; ^o gives a second opinion by meaning."
+        yield item("Meaning", styled(hint, "accent"))
 
 
 def rates_beside(trial: Trial, rates: Rates) -> Iterator[Paragraph]:
