@@ -24,6 +24,7 @@ from hakotui.ort.prereg import hashes
 from hakotui.ort.prereg.model import parse_prereg
 from hakotui.ort.reports.as_json import trial_json
 from hakotui.ort.reports.as_text import trial_text
+from hakotui.ort.reports.reading_text import second_opinion_command
 from hakotui.ort.stamps import sha256_of
 from hakotui.ort.transcripts.conversation import Conversation
 from hakotui.ort.transcripts.reading import pick
@@ -133,11 +134,12 @@ def try_to_score(driver: TrialDriver, settings: Settings) -> ModelUnavailable | 
     return None
 
 
-def print_trial(trial: Trial, *, as_json: bool) -> None:
+def print_trial(trial: Trial, *, as_json: bool, kept: bool = True) -> None:
     if as_json:
-        common.print_json(trial_json(trial))
+        hint = {"second_opinion": second_opinion_command(trial, is_kept=kept)}
+        common.print_json(trial_json(trial) | hint)
     else:
-        print(trial_text(trial))
+        print(trial_text(trial, is_kept=kept))
 
 
 def _finish(log: TrialLog, settings: Settings, model: str, as_json: bool, *, kept: bool) -> int:
@@ -149,5 +151,5 @@ def _finish(log: TrialLog, settings: Settings, model: str, as_json: bool, *, kep
         later = f"`hakotui ort score {log.trial.id}`" if kept else "this command"
         state = "showing the earlier scores" if log.trial.scores else "unscored"
         common.warn(f"{state}: {problem}; then run {later}")
-    print_trial(log.trial, as_json=as_json)
+    print_trial(log.trial, as_json=as_json, kept=kept)
     return 0 if log.trial.scores else 3
