@@ -10,6 +10,9 @@ from hakotui.ort.transcripts.import_notes import REASONING, TOOL_USE, ImportNote
 
 NO_TEXT = "[no text]"
 
+# An export has millions of lines, and few replies need the patterns below.
+_SIGNS_OF_REASONING = ("think", "thought", "reason", "worked for", "思考", "推論", "考え")
+_SIGNS_OF_MARKERS = ("entity", "†", "[cite", "\ue200", "\ue203", "\ue204", "\ue206")
 _TITLE = (
     r"(?:(?:model(?:'s)? |extended |show |hide )?"
     r"(?:thinking|thoughts?|reasoning)(?: process| content| summary)?|chain of thought"
@@ -88,7 +91,13 @@ def speech_of(reply: str, notes: ImportNotes) -> str:
     notes.leave_out(REASONING, text != reply.strip())
     if has_unopened_reasoning(reply):
         notes.remark(f"{excerpt(reply)} up to a lone </think> is taken for reasoning.")
+    lowered = text.lower()
+    if any(sign in lowered for sign in _SIGNS_OF_REASONING):
+        text = _without_titled_reasoning(text, notes)
+    return _without_markers(text, notes).strip()
 
+
+def _without_titled_reasoning(text: str, notes: ImportNotes) -> str:
     def unless_reasoning(folded: re.Match[str]) -> str:
         summary = re.sub("<[^<>]*>", "", folded[1]).strip()
         is_reasoning = bool(_TITLE_LINE.fullmatch(summary) or _TITLED_TEXT.match(summary))
@@ -99,10 +108,12 @@ def speech_of(reply: str, notes: ImportNotes) -> str:
     lines = _without_leading_reasoning("\n".join(lines).strip().split("\n"), notes)
     spoken = [line for line in lines if not _DURATION_LINE.fullmatch(line.strip())]
     notes.leave_out('lines such as "Thought for 5s"', len(lines) - len(spoken))
-    return _without_markers("\n".join(spoken), notes).strip()
+    return "\n".join(spoken)
 
 
 def _without_markers(text: str, notes: ImportNotes) -> str:
+    if not any(sign in text for sign in _SIGNS_OF_MARKERS):
+        return text
     text = _ENTITY.sub(lambda entity: re.sub(r'\\(["\\/])', r"\1", entity[1]), text)
     text, count = _CITATION.subn("", _LINK.sub(r"\1", text))
     notes.leave_out("citation markers", count)
