@@ -4,6 +4,7 @@ import codecs
 import io
 import os
 import stat
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -139,15 +140,23 @@ class Utf8File:
         with open_regular(self.path) as stream:
             return [os.pread(stream.fileno(), length, offset) for offset, length in places]
 
-    def chunks(self, offset: int) -> Iterator[bytes]:
-        while chunk := self.read(offset, _CHUNK_BYTES):
+    def middle_at(self, mark: bytes) -> int | None:
+        """The offset of the first `mark` soon after the middle of the file."""
+        middle = self.size() // 2
+        found = self.read(middle, _CHUNK_BYTES).find(mark)
+        return None if found < 0 else middle + found
+
+    def chunks(self, offset: int, stop: int = sys.maxsize) -> Iterator[bytes]:
+        while chunk := self.read(offset, min(_CHUNK_BYTES, stop - offset)):
             yield chunk
             offset += len(chunk)
 
-    def line_batches(self, offset: int) -> Iterator[list[tuple[int, int, bytes | None]]]:
+    def line_batches(
+        self, offset: int, stop: int = sys.maxsize
+    ) -> Iterator[list[tuple[int, int, bytes | None]]]:
         """Lines as (start, end, bytes with their `\\n`); `None` for one over the record limit."""
         rest, skipped = b"", 0
-        for chunk in self.chunks(offset):
+        for chunk in self.chunks(offset, stop):
             # readlines searches with memchr, several times faster than bytes.split.
             lines = io.BytesIO(chunk).readlines()
             lines[0] = rest + lines[0]

@@ -43,6 +43,8 @@ def run_markdown(assessment: Assessment, notes: Notes) -> str:
 
 
 def _gates(assessment: Assessment) -> Iterator[str]:
+    if not assessment.has_gates:
+        return
     yield "## Gates"
     yield escape(LEGEND.replace("   ", "; "))
     for gate in assessment.gates.values():

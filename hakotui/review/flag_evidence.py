@@ -8,7 +8,7 @@ from hakotui.errors import InputError
 from hakotui.runs.dialogue.endings import last_clause
 from hakotui.runs.dialogue.flagger import TOKEN_LIMIT
 from hakotui.runs.dialogue.flags import Evidence, Spans
-from hakotui.runs.dialogue.repeats import COMPARED_LENGTH, shared_spans, similarity_of
+from hakotui.runs.dialogue.repeats import COMPARED_LENGTH, shared_spans
 from hakotui.runs.dialogue.speech import said
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn
@@ -34,6 +34,7 @@ def _earlier_rows(run: Run, row: Row) -> Sequence[Row]:
 def _repeat(run: Run, row: Row, turn: Turn) -> _Why:
     speech = said(turn).speech[:COMPARED_LENGTH]
     least = run.classifier.flagger.settings.repeat_similarity
+    similarity_of = run.classifier.flagger.repeats.similarity
     best: tuple[float, Row, str] | None = None
     for earlier in _earlier_rows(run, row):
         with suppress(InputError):

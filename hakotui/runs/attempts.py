@@ -68,7 +68,7 @@ def steps_of(turn: Turn) -> list[Step]:
 
 def ending_of(turn: Turn, *, apologises: bool) -> str:
     """How a turn came out, in a few words."""
-    if turn.attempts and turn.attempts[0].rejection:
+    if turn.allowed is None and turn.attempts and turn.suggest_retry is not None:  # no GM judged it
         return "used though rejected: no retry was left" if turn.suggest_retry else "accepted"
     if turn.give_up:
         return "GIVE_UP"

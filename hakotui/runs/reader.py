@@ -39,7 +39,7 @@ class RunReader:
         return [source.path for source in self._assembly.builder.sources if source.grows]
 
     def has_changed(self) -> bool:
-        return self._take_stamps() != self._stamps or self.has_changed_unseen()
+        return _stamps_of(self.location) != self._stamps or self.has_changed_unseen()
 
     def has_changed_unseen(self) -> bool:
         """Whether it has changed though its files have not, as when its recorder is killed."""
@@ -50,13 +50,13 @@ class RunReader:
         self._stamps, self._can_append = None, False
 
     def ignore_changes_so_far(self) -> None:
-        self._stamps = self._take_stamps()
+        self._stamps = _stamps_of(self.location)
 
     def refresh(self, before_rereading: Callable[[], None] = lambda: None) -> Iterator[float]:
         """Read what changed, yielding progress. `run` is up to date when this ends."""
-        before, stamps = self._stamps or {}, self._take_stamps()
+        before, stamps = self._stamps or {}, _stamps_of(self.location)
         changed = {name for name in stamps | before if stamps.get(name) != before.get(name)}
-        changed_at = max((stamp.mtime_ns for stamp in stamps.values()), default=0) / 1e9
+        changed_at = _last_change(stamps)
         self._stamps = stamps
         if ARTIFACTS in changed:
             self._assembly.builder.worlds.forget()
@@ -67,14 +67,6 @@ class RunReader:
             self._can_append = self._stamps is not None
         self.run = self._assembly.snapshot(changed_at)
         self.is_loaded = True
-
-    def _take_stamps(self) -> dict[str, Stamp]:
-        stamps = file_stamps(self.location)
-        if artifacts := stamp_of(f"{self.location.path}/{ARTIFACTS}"):
-            stamps[ARTIFACTS] = artifacts
-        if not stamps and (folder := stamp_of(self.location.path)):
-            stamps[_EMPTY_FOLDER] = folder
-        return stamps
 
     def _append(self, changed: set[str]) -> Generator[float, None, bool]:
         """Read on in the log, if that is all that the change takes. Returns whether it was."""
@@ -101,8 +93,21 @@ class RunReader:
 
 def read_run(location: RunLocation, settings: Settings, scenarios: Mapping[str, World]) -> Run:
     """The run as its files are now. Damage is reported in it, not raised."""
-    reader = RunReader(location, settings, scenarios)
-    reader.is_loaded = True  # nobody looks before the end
-    for _ in reader.refresh():
+    stamps = _stamps_of(location)
+    assembly = Assembly(location, stamps, Classifier(settings), scenarios)
+    for _ in assembly.steps(once=True):
         pass
-    return reader.run
+    return assembly.snapshot(_last_change(stamps))
+
+
+def _stamps_of(location: RunLocation) -> dict[str, Stamp]:
+    stamps = file_stamps(location)
+    if artifacts := stamp_of(f"{location.path}/{ARTIFACTS}"):
+        stamps[ARTIFACTS] = artifacts
+    if not stamps and (folder := stamp_of(location.path)):
+        stamps[_EMPTY_FOLDER] = folder
+    return stamps
+
+
+def _last_change(stamps: Mapping[str, Stamp]) -> float:
+    return max((stamp.mtime_ns for stamp in stamps.values()), default=0) / 1e9

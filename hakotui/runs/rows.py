@@ -5,6 +5,7 @@ from bisect import bisect_left, insort
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import groupby
 from operator import attrgetter
 from types import MappingProxyType
 from typing import Any
@@ -86,6 +87,18 @@ class Rows:
                 self.contradicted.append(row)
             if turn.bad_values:
                 self.with_bad_values.append(row)
+
+    def adopt(self, rows: Sequence[Row]) -> None:
+        """Add rows that were made without sight of the earlier ones. No turns may follow them."""
+        self.to_flag_again.update(self._sessions.keys() & {row.session for row in rows})
+        for session, run_of_rows in groupby(rows, attrgetter("session")):
+            siblings = (self._grown.get(session) or self._start_growing(session)).rows
+            for row in run_of_rows:
+                if siblings and siblings[-1].number + 1 != row.number:
+                    self._insert_out_of_step(row, siblings)
+                else:
+                    siblings.append(row)
+        self.as_logged += rows
 
     def by_session(self) -> Mapping[Session, Sequence[Row]]:
         """A frozen copy. Only the sessions that have grown are copied row by row."""

@@ -87,6 +87,10 @@ class TurnSource(ABC, Generic[Reference]):
     def facts(self) -> Facts[Reference]:
         return Facts()
 
+    def halves(self) -> tuple[Iterator[Batch[Reference]], Iterator[Batch[Reference]]] | None:
+        """In place of the first `batches`: two parts, of which the second can be read alone."""
+        return None
+
     def read_only(self, fields: Collection[str]) -> None:
         """A hint that `batches` may leave the other fields of its turns unset."""
 

@@ -18,7 +18,7 @@ from hakotui.files.storage import write_atomically
 from hakotui.ort.stamps import sha256_of
 from hakotui.ort.studies.plan import Plan, PlannedConversation
 from hakotui.ort.transcripts.conversation import Conversation, Message
-from hakotui.ort.transcripts.reading import read_transcript, pick
+from hakotui.ort.transcripts.reading import pick, read_transcript
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from hakotui.config.dialogue import DialogueSettings
+from hakotui.language.folding import any_caseless
 from hakotui.runs.dialogue.endings import FULL_STOPS, Endings
 from hakotui.runs.dialogue.flags import UNKNOWN_FLAGS, Flags
 from hakotui.runs.dialogue.leaks import Leaks
@@ -37,6 +38,11 @@ class Flagger:
     @cached_property
     def meta_words(self) -> re.Pattern[str]:
         return re.compile(any_word(self.settings.meta_words, plural=True))
+
+    @cached_property
+    def _meta_hint(self) -> re.Pattern[str]:
+        """Also matches inside longer words, but is many times as fast."""
+        return any_caseless(self.settings.meta_words)
 
     def flags(self, turn: Turn, memory: SessionMemory, gm_on: bool) -> Flags:
         """The flags of a session's next turn, which `memory` then includes."""
@@ -75,6 +81,8 @@ class Flagger:
         elif turn.turn_number > memory.meta_until:
             is_logged = turn.retry_steps is not None or turn.guidance_cards is not None
             return False if is_logged or turn.preflight_retry_executed is not None else None
+        if not self._meta_hint.search(speech):
+            return False
         # A word that was in use before any guidance is the conversation's own topic.
         words = self.meta_words.findall(speech)
         if all(word.lower() in (memory.before_guidance or "") for word in words):

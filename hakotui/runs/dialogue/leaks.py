@@ -1,6 +1,7 @@
 """Thought text and format labels in what a character says aloud."""
 
 import re
+from functools import cached_property
 
 from hakotui.config.dialogue import DialogueSettings
 from hakotui.runs.dialogue.flags import Spans
@@ -13,12 +14,15 @@ _LABEL_SIGNS = ":：[【"
 
 class Leaks:
     def __init__(self, settings: DialogueSettings) -> None:
-        label = any_word(settings.leak_labels)
+        self._labels, self._marks = settings.leak_labels, list(filter(None, settings.leak_marks))
+        self._signs = tuple({*_LABEL_SIGNS, *(mark[0] for mark in self._marks)})
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        label = any_word(self._labels)
         # A Japanese label must start a phrase: 「私の思考：」 is prose.
         labelled = rf"(?<![ぁ-んァ-ヶ一-龠]){label}\*{{0,2}} ?[:：]|[\[【]{label}[\]】]"
-        marks = list(filter(None, settings.leak_marks))
-        self._pattern = re.compile("|".join([labelled, *map(re.escape, marks)]))
-        self._signs = tuple({*_LABEL_SIGNS, *(mark[0] for mark in marks)})
+        return re.compile("|".join([labelled, *map(re.escape, self._marks)]))
 
     def are_in(self, speech: str, thought: str) -> bool:
         for sign in self._signs:  # far quicker than the pattern, which few turns then need

@@ -34,18 +34,33 @@ class JsonArrayLog(TurnSource[Span]):
         return path.suffix.lower() == ".json"
 
     def batches(self) -> Iterator[Batch[Span]]:
-        size = max(self._source.size(), 1)
-        head = self._source.read(self._source.start, 4096)
-        opening = head.lstrip()
-        start = self._source.start + len(head) - len(opening) + 1
+        opening, start = self._opening()
         if not opening:
             self.unfinished = True
-            return
-        if not opening.startswith(b"["):
+        elif not opening.startswith(b"["):
             mend = "for one record per line, name it turns_log.jsonl"
             raise InputError(f"not a JSON array of turns; {mend}", self.path, 1)
+        elif indented := _INDENTED_START.match(opening):
+            yield from self._decoded(self._by_indent(start, indented.group(1)))
+        else:
+            yield from self._decoded(self._by_brackets(start))
+
+    def halves(self) -> tuple[Iterator[Batch[Span]], Iterator[Batch[Span]]] | None:
+        opening, start = self._opening()
         indented = _INDENTED_START.match(opening)
-        split = self._by_indent(start, indented.group(1)) if indented else self._by_brackets(start)
+        middle = self._source.middle_at(indented.group(1) + b"{") if indented else None
+        if indented is None or middle is None:
+            return None
+        first = self._by_indent(start, indented.group(1), stop=middle)
+        return self._decoded(first), self._decoded(self._by_indent(middle, indented.group(1)))
+
+    def _opening(self) -> tuple[bytes, int]:
+        """How the file starts, and the offset just after its first character."""
+        head = self._source.read(self._source.start, 4096)
+        return head.lstrip(), self._source.start + _leading_space(head) + 1
+
+    def _decoded(self, split: Iterator[Pieces]) -> Iterator[Batch[Span]]:
+        size = max(self._source.size(), 1)
         for pieces in split:
             batch: Batch[Span] = []
             for data, offset in pieces:
@@ -80,10 +95,13 @@ class JsonArrayLog(TurnSource[Span]):
             if turn.bad_values:
                 self.note_bad_values(turn, self._line_at(offset + _leading_space(data)))
 
-    def _by_indent(self, offset: int, indent: bytes) -> Iterator[Pieces]:
+    def _by_indent(self, offset: int, indent: bytes, stop: int | None = None) -> Iterator[Pieces]:
         """Strings hold no raw newline, so this is exact, and finds the record after a bad one."""
         opener, buffer, skipping = indent + b"{", b"", False
-        for chunk in self._source.chunks(offset):
+        chunks = self._source.chunks(offset)
+        if stop is not None:  # a record starts there, which ends the one before it
+            chunks = self._source.chunks(offset, stop + len(opener))
+        for chunk in chunks:
             buffer += chunk
             pieces, start = [], 0
             while (end := buffer.find(opener, start + 1)) >= 0:
@@ -97,6 +115,8 @@ class JsonArrayLog(TurnSource[Span]):
                     self._reject(RECORD_TOO_LARGE, offset + start + 1)
                 start, skipping = len(buffer) - len(opener) - 1, True
             buffer, offset = buffer[start:], offset + start
+        if stop is not None:
+            return
         last = buffer.rstrip()
         self.unfinished = not last.endswith((b"\n]", indent + b"}]"))
         last = last.rstrip(b",") if self.unfinished else last[:-1].rstrip(b", \t\r\n")

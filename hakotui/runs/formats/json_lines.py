@@ -1,5 +1,6 @@
 """Following a JSON Lines file as it grows."""
 
+import sys
 import zlib
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -35,11 +36,11 @@ class LineFollower:
         self._open_ended = False  # the last line handed out had no line end yet
         self._checksum = 0
 
-    def lines(self) -> Iterator[list[tuple[bytes, int, int]]]:
+    def lines(self, stop: int = sys.maxsize) -> Iterator[list[tuple[bytes, int, int]]]:
         """Batches of (line, offset, line number). A half-written last line waits."""
         self._stamp = stamp_of(self.source.path)
         self.has_cut_tail = False
-        for found in self.source.line_batches(self.position):
+        for found in self.source.line_batches(self.position, stop):
             batch = []
             for start, end, line in found:
                 if line is None:
@@ -106,8 +107,11 @@ class GrowingFile(TurnSource[Reference]):
         """Add the turns that a line completes. Raises `ValueError` if it is damaged."""
 
     def batches(self) -> Iterator[Batch[Reference]]:
+        return self._batches_up_to(sys.maxsize)
+
+    def _batches_up_to(self, stop: int) -> Iterator[Batch[Reference]]:
         size = max(self.follower.source.size(), 1)
-        for lines in self.follower.lines():
+        for lines in self.follower.lines(stop):
             batch: Batch[Reference] = []
             for line, offset, number in lines:
                 before = len(batch)
@@ -124,6 +128,16 @@ class GrowingFile(TurnSource[Reference]):
 
 class JsonLinesLog(GrowingFile[Span]):
     file_name = JSONL_LOG
+
+    def halves(self) -> tuple[Iterator[Batch[Span]], Iterator[Batch[Span]]] | None:
+        line_end = self.follower.source.middle_at(b"\n")
+        if line_end is None:
+            return None
+        return self._batches_up_to(line_end + 1), self._batches_from(line_end + 1)
+
+    def _batches_from(self, offset: int) -> Iterator[Batch[Span]]:
+        self.follower.position = offset
+        yield from self.batches()
 
     def read_line(self, line: bytes, offset: int, batch: Batch[Span]) -> None:
         batch.append((decode_turn(line), span_of(offset, len(line))))
