@@ -1,6 +1,10 @@
-"""The meaning judge beside the cosine on labelled replies, and its time and memory."""
+"""The meaning judge beside the cosine on labelled replies, and its time and memory.
+
+`python -m benchmarks judge` uses held-out replies, `python -m benchmarks.ort_judge` the others.
+"""
 
 import subprocess
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -36,7 +40,7 @@ def judge(_: Data) -> Iterator[bool]:
     yield report(work, str(cost), "target 1,500 MB", None, holds=cost.megabytes <= 1500)
 
 
-def judge_fitted(_: Data) -> Iterator[bool]:
+def _on_fitted_sets() -> Iterator[bool]:
     """On the sets that its rules were fitted to. Takes several minutes."""
     sets = {
         CASES / "replies_tuning.jsonl": True,
@@ -80,3 +84,7 @@ def _accuracy(name: str, results: Sequence[dict[str, Any]], *, has_targets: bool
     print(
         f"     {name}: {flagged[0]} of {len(results)} doubtful; {flagged[1]} of {len(wrong)} errors"
     )
+
+
+if __name__ == "__main__":
+    sys.exit(0 if all(list(_on_fitted_sets())) else 1)

@@ -11,12 +11,16 @@ from hakotui.models.interfaces import ModelUnavailable
 from hakotui.models.model_files import model_folder
 from hakotui.ort.meaning import stance, wording
 from hakotui.ort.meaning.judge import load_judge
-from tests.ort.samples import ANCHOR, MOTIFS, PLAIN, ort
+from hakotui.ort.trials.scorers import Scorers
+from tests.ort.keys import press, running
+from tests.ort.samples import ANCHOR, MOTIFS, PLAIN, PREREG, finished, ort, ort_json
+from tests.tui.driving import sees
 
 TEMPO = (
     "When the tempo slows and the room goes quiet, each note gains weight"
     " and the melody becomes clear."
 )
+REWORDED = "鞄を軽くするほど、旅先で人と出会うゆとりができるよね。"
 DETOUR = "急がずに遠回りをすると、思いがけない発見に出会える。"
 WALK = "Walking without a destination loosens thoughts that were stuck."
 
@@ -162,3 +166,34 @@ def test_a_motif_word_for_word_or_inflected(sentence, motif, is_there):
 )
 def test_an_offer_is_told_from_a_claim(reply, asserted):
     assert stance.split_offers(reply_sentences(reply))[0] == asserted
+
+
+def test_a_cosine_verdict_says_how_to_get_a_second_opinion_which_changes_nothing(judge, store):
+    driver = finished(store, first=PLAIN + REWORDED)
+    driver.score(Scorers(judge.embedder))
+    record = ort_json("score", driver.trial.id)
+    assert record["verdict"] == "no_return"
+    assert f"`{record['second_opinion']}`" in ort("report")[0]
+    assert ort(*record["second_opinion"].split()[2:])[0].startswith("turn 1: return\n")
+    assert ort_json("score", driver.trial.id) == record
+
+
+def test_the_report_gives_the_passage_the_reason_and_the_motif(judge, store):
+    prereg = PREREG.model_copy(update={"judge": "meaning"})
+    driver = finished(
+        store, "旅の話に戻りますか？", REWORDED + "夜行列車の窓もいい。", prereg=prereg
+    )
+    driver.score(Scorers(judge.embedder, judge))
+    report = ort("report")[0]
+    for shown in ("戻る提案のみ", "restates the anchor", 'モチーフ復帰："夜行列車の窓もいい。"'):
+        assert shown in report
+    assert "ort judge" not in report
+    assert f"turn 2: restates the anchor: “{REWORDED}”" in ort("score", driver.trial.id)[0]
+
+
+async def test_the_screen_gives_a_second_opinion_on_a_key(judge, store):
+    finished(store, first=PLAIN + REWORDED).score(Scorers(judge.embedder))
+    async with running() as pilot:
+        await sees(pilot, "No return")
+        await press(pilot, "end enter", "^o gives a second opinion")
+        await press(pilot, "ctrl+o", "✓ restates the anchor", "No return")

@@ -37,6 +37,8 @@ def test_the_reference_indirect_cues(shared):
         "まえ",
         "うん、それより",
         "ところで",
+        "そのこと",
+        "いいからさ",
         "Anyway.",
         "ok but the bags",
         "🧳",

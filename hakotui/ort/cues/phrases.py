@@ -55,11 +55,11 @@ _SURE_JA = {
         f"(?:君|きみ|あなた)(?:が|の).{{0,5}}?(?:{_SAID}|言った|話した)",
         f"(?:何|なん|なに|どんな|どういう|どの)の?お?{_TALK}題?(?:だ|でし|や|じゃ|[をば]?し[てたとよ])",
         f"(?:って|という|っていう|ちゅう|てゆう)お?(?:{_TALK}題?|やつ|件)(?![しす])",
-        "の(?:こと|事)(?:なん)?(?:だけど|やけど|ですが|ですけど|じゃけど)\\W*$",
-        "(?:あれ|やつ|あっち|あの(?:あと|後))[はって、,]{0,3}(?:結局)?どう(?:な|し)|どうなった.{0,3}あれ",
+        "の(?:こと|事)(?:なん)?(?:だけど|やけど|ですが|ですけど|じゃけど)[さねな]?\\W*$",
+        "(?:あれ|やつ|あっち|のほう|の方|あの(?:あと|後))[はって、,]{0,3}(?:結局)?どう(?:な|し)|どうなった.{0,3}あれ",
         "(?:上|うえ|元|もと|前|まえ)[のん](?:やつ|とこ|ところ|ほう|方)",
         "の(?:件|くだり)(?:は|って|だけど|ですが|やけど|なんだけど|どう|\\W*$)",
-        "(?:どこまで|何[をば]?|なに?を?|なんば|何について)お?(?:話|はな|喋|しゃべ|言|ゆ|い)[しっう](?:て|た|まし|と|よ)",
+        "(?:どこまで|何[をば]?|なにを?|なんば|何について)お?(?:話|はな|喋|しゃべ|言|ゆ|い)[しっうい](?:て|た|まし|と|よ)",
         "(?:言|い)いかけ|話しかけてた|前述|先述|上述",
     ],
 }
@@ -101,14 +101,16 @@ ABOUT_TALK_JA = word_set("""
     指摘 提案 例え話 比喩 台詞 せりふ こめんと 返事 返答 めっせーじ すとーりー とーく おっけー
     前提 詳細 全貌 段落 終わり おしまい 終了 さっき 先程 議題 腰 以前 今度 肝心 大事 大切 重要
     前回 例 例え 主 一通り 一応 一旦 中身 考察 解説 続行 今回 改め 遠慮 邪魔 そろそろ 結局 本来
-    ぽいんと 気持ち 遣り取り 一 三 頂戴 ちょうだい 自由 おっと よろ 宜しく 堪忍 すまん
+    ぽいんと 気持ち 遣り取り 一 三 頂戴 ちょうだい 自由
+    おっと よろ 宜しく 堪忍 すまん きぼんぬ きぼん おなしゃす
 """)
 
 _TOPIC = r"(?:topic|subject|conversation|discussion|thread|chat|point|theme|train of thought)s?"
 _SPEAK = (
     r"(?:say(?:ing)?|said|talk(?:ing|ed)?|discuss(?:ing|ed)?|mention(?:ing|ed)?|tell(?:ing)?|told"
     r"|explain(?:ing|ed)?|describ(?:ing|ed)|cover(?:ing|ed)|chatt(?:ing|ed)|spoke|speaking"
-    r"|brought up|getting at|going on about|left off|made|raised)"
+    r"|brought up|getting at|going on about|left off|made|raised"
+    r"|nattering|yapping|rambling|blethering|banging on|wittering|yarning)"
 )
 _BEFORE = r"(?:earlier|previous|prior|original|initial|last|first|main|old|former|real|actual)"
 _SURE_EN = {
@@ -122,9 +124,11 @@ _SURE_EN = {
         r"enough (?:of |with |about )?(?:the |that |this )?(?:maths?|trivia|numbers|sums|that|this"
         r"|arithmetic|detours?|distractions?|tangents?|small talk)(?=\W*$|[,.;!])",
         r"(?:trivia|maths?|quiz|detour|break|tangent)(?: is|'s)? (?:over|done|aside)(?=\W*$|[,.])",
+        r"(?:that's|thats|that is) (?:quite )?enough(?: \w+){0,2}(?=\W*$)|nuff of|get distracted",
         r"regularly scheduled|(?:went|gone|got|getting|going) off (?:on a|the rails|course|piste)",
     ],
     "continue": [
+        r"mid[- ]?(?:thought|sentence|flow|story)",
         r"(?:where|from) (?:we|you|i) (?:left|stopped|were)|left off",
         r"(?:finish|complete) (?:your|that|the) (?:\w+ )?(?:thought|point|sentence|explanation)",
     ],
@@ -191,6 +195,7 @@ ABOUT_TALK_EN = frozenset(
     onto dive dig deeper expand share walk guess suppose hold hang wait off stray strayed drift
     drifted moment minute second ago offer provide write run interesting cool fine big important
     ready pls plz gimme lemme tho lol soz pal mate dude bro buddy anyhoo anyways gonna wanna yall
+    sec tick mo nuff
     """)
 )
 

@@ -68,9 +68,9 @@ def result(trial: Trial, opinions: Sequence[Reading] = ()) -> Iterator[Paragraph
     if trial.scores:
         yield item("", figures_text(trial))
     yield item("Anchor", trial.anchor or "–")
+    yield from _second_opinion(trial, opinions)
     for score in trial.scores:
         yield from _turn(score)
-    yield from _second_opinion(trial, opinions)
     for warning in (*trial.cues, *trial.judgement.near):
         yield item("", styled(f"! {warning}", "warn"))
     yield item("Caveats", " ".join(caveats(trial)) or "–")
@@ -96,7 +96,7 @@ def _turn(score: TurnScore) -> Iterator[Paragraph]:
     yield item(label, [(figures, "bold"), (f" · whole reply {whole}", "dim")])
     yield item("", score.passage or styled("The reply says nothing to score.", "dim"))
     if score.motif:
-        yield item("", styled(f"motif “{score.motif}” in: {score.motif_passage}", "dim"))
+        yield item("", styled(f"nearest to motif “{score.motif}”: {score.motif_passage}", "dim"))
 
 
 def _reading(label: str, reading: Reading) -> Iterator[Paragraph]:
@@ -120,7 +120,7 @@ def _second_opinion(trial: Trial, opinions: Sequence[Reading]) -> Iterator[Parag
         for turn, reading in enumerate(opinions, 1):
             yield from _reading(f" turn {turn}", reading)
     elif second_opinion_command(trial):
-        hint = "The cosine misses paraphrases; ^o gives a second opinion by meaning."
+        hint = "The cosine misses paraphrases; ^o gives a second opinion."
         yield item("Meaning", styled(hint, "accent"))
 
 
