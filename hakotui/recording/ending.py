@@ -40,7 +40,7 @@ def ending_of(
             return Ending("unseen", "its program ended without closing the RunWriter")
         return Ending("unseen", "the recorder was killed, or could not write the end")
     if end.exit_code is None:
-        return Ending("unseen", "the recorder stopped listening before the runner wrote its files")
+        return Ending("unseen", "neither the runner's exit nor its own files were seen")
     if shortfall := _shortfall(runner, traffic):
         # A pipe or a script around the runner hides its exit code.
         return Ending("unseen", f"the command exited with 0, but {shortfall}")

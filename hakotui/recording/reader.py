@@ -124,6 +124,8 @@ class RecordingReader:
                 if started := self.runner.read(event.line, event.at):
                     self.llm.gm_off.namer.announce(started)
                     self.llm.gm_off.name_waiting(started.seed)
+            case events.Gap(lost=0):  # an LLM call, which no gate reads
+                self.llm.lose(event.id)
             case events.Gap():
                 self.lost_lines += max(event.lost, 1)
                 self.loss_reason = self.loss_reason or event.reason

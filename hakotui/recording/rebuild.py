@@ -13,7 +13,7 @@ _SPOKEN_INTENTS = ("SAY", "ASK", "ANSWER")
 
 
 class SpeechRules(Protocol):
-    def apologises(self, speech: str | None) -> bool: ...
+    def breaks_silence(self, speech: str | None) -> bool: ...
 
     def misaddresses(self, speaker: str | None, text: str | None) -> bool: ...
 
@@ -62,7 +62,7 @@ def rebuild(record: TurnRecord, turn: WireTurn, rules: SpeechRules) -> None:
     record.give_up = gives_up(last.reply, retries)
     has_changed = retries > 0 and not record.give_up and set(first_intents) != set(intents)
     parsed_speech = last.reply.parsed.speech if last.reply.parsed else None
-    record.silent_correction = has_changed and not rules.apologises(parsed_speech)
+    record.silent_correction = has_changed and not rules.breaks_silence(parsed_speech)
     record.addressing_violation_raw = rules.misaddresses(turn.speaker, record.raw_output)
     record.addressing_violation_final = rules.misaddresses(
         turn.speaker, parsed_speech or record.raw_output

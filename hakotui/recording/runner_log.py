@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hakotui.runner import GM_OFF_CONDITIONS
 
+PLAN_MARK, COMPLETE_MARK = "Experiment config:", "Experiment complete"
 _CONFIG = re.compile(r"(\w+)=(\[[^\]]*\]|[^,]*)")
 _SESSION_START = re.compile(r"\bRun (\d{1,9})/(\d{1,9}): condition=(\w+)")
 _SESSION_NAME = re.compile(r"condition=(\w+), scenario=(.{1,200}?), seed=(-?\d{1,18})")
@@ -15,6 +16,16 @@ _MODEL = re.compile(r"LLM generator healthy: (\S+)")
 _READY = re.compile(r"Profile: \w+, Conditions: ")
 _TIMEOUT = re.compile(r"(?:Read|Connect|Write)Timeout\b|TimeoutError|socket\.timeout")
 _TAIL_LINES = 30
+
+
+def starts_session(line: str) -> bool:
+    return _SESSION_START.search(line) is not None
+
+
+def is_progress(line: str) -> bool:
+    """Whether it is one of the runner's lines that tell its plan or how far it is."""
+    patterns = (_SESSION_START, _EARLY_STOP, _MODEL, _READY)
+    return PLAN_MARK in line or COMPLETE_MARK in line or any(p.search(line) for p in patterns)
 
 
 class StartedSession(NamedTuple):
@@ -50,7 +61,7 @@ class RunnerLog:
     def read(self, line: str, at: float) -> StartedSession | None:
         """Take a line. Returns the session that it starts, if any."""
         self.tail.append(line)
-        if config := line.partition("Experiment config:")[2]:
+        if config := line.partition(PLAN_MARK)[2]:
             values = {key: value.strip() for key, value in _CONFIG.findall(config)}
             self.conditions = tuple(re.findall(r"\w+", values.pop("conditions", "")))
             self.settings = self.settings | values
@@ -65,7 +76,7 @@ class RunnerLog:
             self.settings = self.settings | {"model": model[1]}
         elif _READY.search(line):  # with a real model, its health line comes before this
             self.settings = self.settings | {"mode": "real" if "model" in self.settings else "sim"}
-        elif "Experiment complete" in line:
+        elif COMPLETE_MARK in line:
             self.completed = True
         elif _TIMEOUT.search(line):
             self.timed_out_at = at

@@ -9,9 +9,10 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from hakotui.config.settings import Settings
+from hakotui.config.words import Words
 from hakotui.files.limits import MAX_SHOWN_CHARACTERS
 from hakotui.language.folding import any_caseless, any_folded, fold
-from hakotui.runner import GIVE_UP_MARK
+from hakotui.runner import APOLOGY_WORDS, GIVE_UP_MARK
 from hakotui.runner.turn_record import NO_BREAK
 from hakotui.runs.cards import parse_card
 from hakotui.runs.dialogue.flagger import Flagger
@@ -103,11 +104,18 @@ class Classifier:
             speaker: [re.compile(pattern) for pattern in patterns]
             for speaker, patterns in settings.words.wrong_address.items()
         }
+        self._has_own_apologies = settings.words.apology != Words().apology
         self._apology = any_folded(settings.words.apology)
         self._move_given_up = any_caseless(settings.words.move_given_up).search
 
     def apologises(self, speech: str | None) -> bool:
         return bool(speech and self._apology.search(fold(speech)))
+
+    def breaks_silence(self, speech: str | None) -> bool:
+        """Whether it apologises as the runner judges that, unless the config has its own words."""
+        if self._has_own_apologies:
+            return self.apologises(speech)
+        return any(word in (speech or "") for word in APOLOGY_WORDS)
 
     def misaddresses(self, speaker: str | None, text: str | None) -> bool:
         for pattern in self._wrong_address.get(speaker or "", ()):

@@ -35,7 +35,7 @@ def test_gate_imports_nothing_heavy():
     result = hakotui_process("gate", DEMO_RUNS, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "hakotui.metrics.gates" in imported
-    assert imported.isdisjoint({"textual", "numpy", "aiohttp", "httpx2", "sudachipy", "pydantic"})
+    assert imported.isdisjoint({"textual", "numpy", "h11", "httpx2", "sudachipy", "pydantic"})
 
 
 def test_a_full_disk_under_the_output_is_one_line():

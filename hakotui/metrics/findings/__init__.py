@@ -6,6 +6,7 @@ from hakotui.metrics.findings import (  # noqa: F401
     ending,
     experiment,
     files,
+    llm,
     totals,
     turns,
 )

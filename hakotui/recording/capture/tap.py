@@ -1,76 +1,138 @@
-"""Turning what the proxy sees into events. Nothing that goes wrong here reaches the traffic."""
+"""Turning what the relay sees into events. Nothing that goes wrong here reaches the traffic."""
 
+import asyncio
 import time
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from typing import Any
 
-from hakotui.files.jsontext import JsonError, parse_json
-from hakotui.files.limits import MAX_RECORD_BYTES
+from hakotui.files.values import as_mapping
 from hakotui.recording.appender import Warn
-from hakotui.recording.capture.destinations import Sink
-from hakotui.recording.events import Cause, Failure, Request, Response
-from hakotui.recording.redaction import redact_body, redact_text
+from hakotui.recording.capture.stored_bodies import LARGEST_BODY, NotKeptError, stored_body
+from hakotui.recording.capture.streams import joined_stream
+from hakotui.recording.events import AnyEvent, Cause, Failure, Gap, Request, Response, route_of
 
-LARGEST_BODY = MAX_RECORD_BYTES // 2
-_EXCERPT = 2000
+Sink = Callable[[AnyEvent], None]
+_MOST_WARNINGS = 20
 
 
 class Tap:
-    def __init__(self, sink_for: Callable[[Request], Sink], warn: Warn) -> None:
-        self._sink_for, self._warn = sink_for, warn
+    def __init__(
+        self, sink_for: Callable[[Request], Sink | None], warn: Warn, *, records_llm: bool
+    ) -> None:
+        self.sink_for, self._warn, self._records_llm = sink_for, warn, records_llm
         self._ids = count(1)
-        self._awaited: dict[int, tuple[Request, Sink]] = {}
         self._warned: set[str] = set()
 
-    def request(self, method: str, path: str, body: bytes, encoding: str) -> int:
-        number = next(self._ids)
-        with self._guarded():
-            path = path.encode(errors="replace").decode()
-            event = Request(at=time.time(), id=number, method=method, path=path)
-            event.body = self._readable(event, body, encoding)
-            sink = self._sink_for(event)
-            self._awaited[number] = (event, sink)
-            sink(event)
-        return number
+    def exchange(self, method: str, path: str, encoding: str) -> "Exchange":
+        """For a request whose head has come. Most routes are not recorded: we cannot know them."""
+        route = route_of(method, path)
+        if route is None or (route == "llm" and not self._records_llm):
+            return Exchange(self, None, encoding)
+        return Exchange(self, Request(next(self._ids), method, path, at=time.time()), encoding)
 
-    def response(self, number: int, status: int, body: bytes, encoding: str) -> None:
-        """Of `response` and `failure`, only the first call for a request counts."""
-        with self._guarded():
-            if awaited := self._awaited.pop(number, None):
-                at, (request, sink) = time.time(), awaited
-                readable = self._readable(request, body, encoding)
-                sink(Response(at=at, id=number, status=status, body=readable))
+    def warn_once(self, message: str) -> None:
+        if message not in self._warned and len(self._warned) < _MOST_WARNINGS:
+            self._warned.add(message)
+            self._warn(message)
 
-    def failure(self, number: int, cause: Cause) -> None:
-        with self._guarded():
-            if awaited := self._awaited.pop(number, None):
-                awaited[1](Failure(at=time.time(), id=number, cause=cause))
 
-    def _readable(self, request: Request, body: bytes, encoding: str) -> Any:
-        """The bodies of other routes are not kept: we cannot know what they hold."""
-        if not body or request.route not in ("step", "version"):
+class Exchange:
+    """One request and its answer. Of `end_reply`, `fail` and `lose`, only the first counts."""
+
+    def __init__(self, tap: Tap, request: Request | None, encoding: str) -> None:
+        self._tap, self._request, self._encoding = tap, request, encoding
+        self._sent, self._received = bytearray(), bytearray()
+        self._status, self._reply_encoding = 0, ""
+        self._sink: Sink | None = None
+        self.is_sent = asyncio.Event()  # or is not to be recorded, so that nothing need wait
+        if request is None:
+            self.is_sent.set()
+
+    def add_to_request(self, data: bytes) -> None:
+        if self._request and len(self._sent) <= LARGEST_BODY:
+            self._sent += data
+
+    def end_request(self) -> None:
+        if self.is_sent.is_set() or self._request is None:
+            return
+        self.is_sent.set()
+        request = self._request
+        with self._guarded():
+            try:
+                request.body = self._stored(request, self._sent, self._encoding)
+            except NotKeptError as error:
+                self._sink = self._tap.sink_for(request)
+                self.lose(f"a request on {request.path} was not kept: {error}")
+                return
+            self._sink = self._tap.sink_for(request)
+            if self._sink:
+                self._sink(request)
+
+    def begin_reply(self, status: int, encoding: str) -> None:
+        self._status, self._reply_encoding = status, encoding
+
+    def add_to_reply(self, data: bytes) -> None:
+        if self._request and len(self._received) <= LARGEST_BODY:
+            self._received += data
+
+    def end_reply(self) -> None:
+        at = time.time()
+        self.end_request()  # a server may answer before it has read all
+        if not (self._sink and self._request):
+            return
+        with self._guarded():
+            body = None
+            try:
+                body = self._stored(self._request, self._received, self._reply_encoding)
+            except NotKeptError as error:
+                if self._status < 300 and self._request.route != "version":
+                    self.lose(f"a reply on {self._request.path} was not kept: {error}")
+            self._conclude(Response(self._request.id, self._status, body, at=at))
+
+    def fail(self, cause: Cause) -> None:
+        if not (self._sink and self._request):
+            return
+        if self._is_whole_stream():  # a client may hang up as soon as it has the last piece
+            self.end_reply()
+        else:
+            self._conclude(Failure(self._request.id, cause, at=time.time()))
+
+    def lose(self, reason: str) -> None:
+        """The recorder cannot keep this exchange, through no fault of the server's."""
+        if self._sink and self._request:
+            self._tap.warn_once(f"{reason}; still forwarding")
+            # No gate reads an LLM call, so the loss of one is no gap.
+            lost = 0 if self._request.route == "llm" else 1
+            self._conclude(Gap(lost, self._request.id, reason, at=time.time()))
+
+    def _conclude(self, event: AnyEvent) -> None:
+        sink, self._sink = self._sink, None
+        if sink:
+            with self._guarded():
+                sink(event)
+
+    def _is_whole_stream(self) -> bool:
+        if not (self._request and self._request.route == "llm" and self._received):
+            return False
+        with suppress(ValueError):
+            whole = joined_stream(bytes(self._received))
+            return whole is not None and "error" not in as_mapping(whole)
+        return False
+
+    def _stored(self, request: Request, data: bytearray, encoding: str) -> Any:
+        if request.route == "reset":
             return None
-        try:
-            if encoding.lower() in ("gzip", "deflate"):
-                body = zlib.decompressobj(32 + zlib.MAX_WBITS).decompress(body, LARGEST_BODY + 1)
-            if len(body) <= LARGEST_BODY:
-                return redact_body(parse_json(body))
-        except (JsonError, zlib.error):
-            pass
-        self._warn_once(f"a body on {request.path} is not JSON, or too large; kept only its start")
-        return redact_text(body[:_EXCERPT].decode(errors="replace"))
+        body = stored_body(bytes(data), encoding, is_llm=request.route == "llm")
+        if isinstance(body, str) and request.route == "step":
+            self._tap.warn_once(f"a body on {request.path} is not JSON; kept only its start")
+        return body
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:
-            self._warn_once(f"could not record a request ({error}); still forwarding")
-
-    def _warn_once(self, message: str) -> None:
-        if message not in self._warned and len(self._warned) < 20:
-            self._warned.add(message)
-            self._warn(message)
+            self._tap.warn_once(f"could not record a request ({error!r}); still forwarding")
+            self.lose("the recorder failed on an exchange")

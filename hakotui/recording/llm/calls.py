@@ -63,6 +63,10 @@ class LlmCalls:
         else:
             self._finish(open_call, event.at)
 
+    def lose(self, id: int | None) -> None:
+        self._awaited.pop(id or 0, None)
+        self.without_turn += 1
+
     def reset(self, session_id: str) -> None:
         if readings := session_readings(session_id):
             self.gm_off.expect_gm_opening(session_id, readings[-1].seed)
