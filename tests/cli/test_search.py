@@ -1,0 +1,89 @@
+import csv
+import io
+import json
+
+import pytest
+
+from tests.builders import gave_up, turn, turns, write_csv, write_json, write_run
+from tests.commands import hakotui
+
+NEW, OLD = "gm_2x2_new_20260102_000000", "gm_2x2_old_20260101_000000"
+
+
+@pytest.fixture
+def results(tmp_path):
+    said = [
+        gave_up(0, raw_speech="*ﾔｶﾝを取る*", parsed_speech="=やめておく"),
+        turn(1, parsed_speech="ヤカンはどこ？"),
+        gave_up(2),
+        turn(3),
+    ]
+    write_run(tmp_path / NEW, [*said, *turns(4, condition="A")])
+    previews = [turn(0, parsed_speech="やかん" + "あ" * 47), turn(1)]
+    write_csv(tmp_path / OLD, previews)
+    results = {"model": "other", "conditions": {"D": {"stats": {"turns": 2}}}}
+    write_json(tmp_path / OLD / "results.json", results)
+    return tmp_path
+
+
+def found(query, results):
+    document = json.loads(hakotui("search", query, results, "--json").stdout)
+    return [(each["run"], each["turn_number"]) for each in document["turns"]]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("やかん", [(NEW, 0), (NEW, 1), (OLD, 0)]),
+        ("やかん run:OLD", [(OLD, 0)]),
+        ("やかん -model:other -is:give_up", [(NEW, 1)]),
+        ("-やかん run:old", [(OLD, 1)]),
+        ("-condition:D turn:3", [(NEW, 3)]),
+    ],
+)
+def test_queries(results, query, expected):
+    assert sorted(found(query, results)) == expected
+
+
+def test_lines_show_the_match_and_say_which_runs_kept_previews(results):
+    result = hakotui("search", "やかん", results)
+    assert f"{NEW}\texp_D_tea_time_0\t0\tみお\t(first try) *ﾔｶﾝを取る*\n" in result.stdout
+    assert f"{OLD} kept only 50-character previews" in result.stderr
+
+
+def test_exit_codes(results):
+    codes = [hakotui("search", query, results).returncode for query in ("", "羊羹", "mdoel:x")]
+    assert codes == [0, 1, 2]
+    assert hakotui("search", "x").returncode == hakotui("search", "--jsno", results).returncode == 2
+
+
+def test_an_empty_query_gives_a_csv_row_for_every_turn(results):
+    rows = list(csv.DictReader(io.StringIO(hakotui("search", "", results, "--csv").stdout)))
+    first = next(row for row in rows if row["run"] == NEW)
+    assert len(rows) == 10
+    assert (first["model"], first["text"], first["give_up"]) == ("tiny", "'=やめておく", "True")
+
+
+def test_the_breakdown_counts_among_the_same_conditions(results):
+    breakdown = json.loads(hakotui("search", "is:give_up", results, "--json").stdout)["breakdown"]
+    assert breakdown["speaker"] == [
+        {"speaker": "みお", "count": 2, "played": 2},
+        {"speaker": "そら", "count": 0, "played": 2},
+    ]
+    assert [each["count"] for each in breakdown["turn_number"]] == [1, 0, 1, 0]
+    table = hakotui("search", "is:give_up", results, "--breakdown").stdout
+    assert table.splitlines()[1].split() == ["みお", "2", "100.0%", "2", "100.0%"]
+
+
+def test_a_saved_search_can_be_used_narrowed_and_forgotten(results):
+    assert hakotui("search", "やかん run:new", "--save", "Tea").returncode == 0
+    assert found("saved:tea turn:1", results) == [(NEW, 1)]
+    assert "Tea   やかん run:new" in hakotui("search", "--saved").stdout
+    assert hakotui("search", "--forget", "tea").returncode == 0
+    assert "no search is saved as tea" in hakotui("search", "saved:tea", results).stderr
+
+
+def test_who_gives_up_in_the_real_run(real_run):
+    result = hakotui("search", "is:give_up", real_run("gate3_retest"), "--json")
+    speakers = json.loads(result.stdout)["breakdown"]["speaker"]
+    assert [(each["speaker"], each["count"]) for each in speakers] == [("やな", 8), ("あゆ", 1)]

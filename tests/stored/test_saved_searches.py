@@ -1,0 +1,12 @@
+import shutil
+from pathlib import Path
+
+from hakotui.files.storage import data_folder
+from hakotui.review.saved_searches import SavedSearches
+
+
+def test_stored_searches_open_whole():
+    data_folder().mkdir(parents=True)
+    shutil.copy(Path(__file__).with_name("v2") / "searches.jsonl", data_folder())
+    saved = SavedSearches()
+    assert (saved.queries, saved.damage) == ({"お茶": "やかん -is:give_up"}, [])
