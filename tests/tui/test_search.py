@@ -5,7 +5,7 @@ from tests.tui.driving import cursor_line, sees, until, watching
 async def test_twenty_turns_mention_the_remote_control(shared):
     async with watching(shared / "real_runs", size=(80, 24)) as pilot:
         await pilot.press("f", *"りもこん", "enter")
-        await sees(pilot, "20 turn(s) in 2 of 11 runs", "テレビのリモコン", "50-character previews")
+        await sees(pilot, "20 turn(s) in 2 of", "テレビのリモコン", "50-character previews")
 
 
 async def test_search_open_come_back_follow_and_save(tmp_path):

@@ -75,7 +75,8 @@ class GapsScreen(LiveScreen):
 
     def show_snapshot(self) -> None:
         """One survey at a time: a fast live run would otherwise cancel every one."""
-        watched = [view.assessment for view in self.snapshot.runs.values() if view.assessment]
+        views = self.snapshot.runs.values()
+        watched = [view.assessment for view in views if view.assessment and view.run.has_gates]
         if self._is_surveying or self._surveyed_for == (watched, self._shows_all):
             return
         self._is_surveying, self._surveyed_for = True, (watched, self._shows_all)
