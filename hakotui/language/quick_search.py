@@ -1,4 +1,4 @@
-"""Ruling a text out of a search without folding it, which costs more than reading it does."""
+"""Looking for a word in a text without folding the text, which costs more than reading it."""
 
 import re
 import unicodedata
@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from itertools import chain
 
 from hakotui.language.folding import fold
+from hakotui.language.spelling import as_katakana
 
 _MARKS = "\u3099\u309a\uff9e\uff9f\u0300-\u036f"
 # Every code point that folding can change. Kanji and Hangul syllables stay as they are.
@@ -38,14 +39,33 @@ def _spellings() -> tuple[dict[str, str], dict[str, str]]:
 
 
 @lru_cache(maxsize=64)
-def may_contain(word: str) -> Callable[[str], object]:
-    """Takes a folded word. Gives a test that holds for every text that has it once folded."""
+def finder_of(word: str) -> Callable[[str], bool]:
+    """Takes a folded word. Gives a quick equivalent of `word in fold(text)`."""
     if not _PLAIN.fullmatch(word):
-        return lambda _: True
+        return lambda text: word in fold(text)
+    possibly, surely = _every_spelling(word).search, _usual_spellings(word).search
+    return lambda text: bool(possibly(text) and (surely(text) or word in fold(text)))
+
+
+def _usual_spellings(word: str) -> re.Pattern[str]:
+    """Matches only what folds to the word: either case, and either kind of kana."""
+    classes = (_any_of(letter + letter.upper() + as_katakana(letter)) for letter in word)
+    return re.compile("".join(classes) + f"(?![{_MARKS}])")
+
+
+def _every_spelling(word: str) -> re.Pattern[str]:
+    """Matches all that folds to the word, and a little more."""
     letters, (single, several) = _letters(word), _spellings()
-    classes = (f"[{re.escape(letter + single.get(letter, ''))}]" for letter in letters)
-    spelled_out = re.compile(f"[{_MARKS}\u0340-\u0344]*".join(classes)).search
-    # Python searches a class slowly once it reaches past the Basic Multilingual Plane.
+    first, *rest = (letter + single.get(letter, "") for letter in letters)
     ligatures = "".join(several.get(letter, "") for letter in set(letters))
-    in_ligature = re.compile(f"[{re.escape(ligatures)}]" if ligatures else "(?!)").search
-    return lambda text: spelled_out(text) or in_ligature(text)
+    spelled_out = "".join(f"[{_MARKS}]*{_any_of(each)}" for each in rest)
+    in_ligature = f"|(?<={_any_of(ligatures)})" if ligatures else ""
+    # A pattern that opens with one class is searched in a single quick pass.
+    return re.compile(f"{_any_of(first + ligatures)}(?:{spelled_out}{in_ligature})")
+
+
+def _any_of(characters: str) -> str:
+    """Python tries a class's characters beyond U+FFFF one by one, so they become one range."""
+    near = "".join(character for character in characters if character <= "\uffff")
+    far = "" if near == characters else "\U00010000-\U0002ffff"
+    return f"[{re.escape(near)}{far}]"

@@ -30,7 +30,7 @@ class Excerpt(NamedTuple):
 def excerpts(turn: Turn, words: Sequence[str]) -> list[Excerpt]:
     """The texts that hold one of the folded `words`; if none does, the turn's first text."""
     pattern, found = any_folded(tuple(words)), list[Excerpt]()
-    texts = searched_texts(turn)
+    texts = [(kind, text) for text, kind in searched_texts(turn).items()]
     for kind, text in texts:
         # The raw output and the attempts mostly say the speech and thought again.
         is_repeat = any(each.text in text or text in each.text for each in found)

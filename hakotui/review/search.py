@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import cast
 from operator import attrgetter
 
 from hakotui.errors import InputError
 from hakotui.language.folding import fold
-from hakotui.language.quick_search import may_contain
+from hakotui.language.quick_search import finder_of
 from hakotui.review.issues import ISSUES, issue_of
 from hakotui.runs.dialogue.flags import FLAGS
 from hakotui.runs.run import Row, Run
@@ -77,18 +78,11 @@ class Query:
             rows = [row for row in rows if bool(test(row)) == wanted]
         if not self.words:
             return list(rows)
-        return [row for row, text in _texts(run, list(rows)) if self._holds_for(text)]
-
-    def _holds_for(self, text: str) -> bool:
-        folded = None
+        found = list(_texts(run, list(rows)))
         for word, wanted in self.words:
-            is_there = False
-            if may_contain(word)(text):
-                folded = folded or fold(text)
-                is_there = word in folded
-            if is_there != wanted:
-                return False
-        return True
+            holds = finder_of(word)
+            found = [(row, text) for row, text in found if holds(text) == wanted]
+        return [row for row, _ in found]
 
 
 def parse_query(text: str, has_note: _Test = lambda _: False) -> Query:
@@ -105,15 +99,20 @@ def parse_query(text: str, has_note: _Test = lambda _: False) -> Query:
     return Query(tuple(run_filters), tuple(filters), tuple(words))
 
 
-def searched_texts(turn: Turn) -> list[tuple[str, str]]:
-    """What the words are looked for in, each with what it is. The final speech comes first."""
-    texts = [("speech", turn.speech), ("thought", turn.parsed_thought)]
-    texts += [("first try", turn.raw_speech), ("raw output", turn.raw_output)]
-    texts += [("card", card) for card in turn.cards]
+def searched_texts(turn: Turn) -> dict[str, str]:
+    """Each text that words are looked for in, with what it is. The final speech comes first."""
+    texts = {turn.speech: "speech"}
+    texts.setdefault(turn.parsed_thought, "thought")
+    texts.setdefault(turn.raw_speech, "first try")
+    texts.setdefault(turn.raw_output, "raw output")
+    for card in turn.cards:
+        texts.setdefault(card, "card")
     for attempt in turn.attempts or ():
-        texts += [("attempt", attempt.speech), ("attempt", attempt.thought)]
-        texts += [("card", card) for card in attempt.guidance_cards]
-    return [(kind, text) for kind, text in texts if text]
+        for text in (attempt.speech, attempt.thought, *attempt.guidance_cards):
+            texts.setdefault(text, "attempt")
+    texts.pop(None, None)
+    texts.pop("", None)
+    return cast(dict[str, str], texts)
 
 
 def _run_filter(key: str, value: str) -> _RunTest:
@@ -143,5 +142,4 @@ def _texts(run: Run, rows: list[Row]) -> Iterator[tuple[Row, str]]:
         if not is_whole or (run.sides and turn and None in (turn.guidance_cards, turn.fact_cards)):
             with suppress(InputError):
                 turn = run.turn(row)
-        texts = {text: None for _, text in searched_texts(turn)} if turn else {}
-        yield row, "\n".join(texts)
+        yield row, "\n".join(searched_texts(turn)) if turn else ""
