@@ -142,4 +142,10 @@ def _texts(run: Run, rows: list[Row]) -> Iterator[tuple[Row, str]]:
         if not is_whole or (run.sides and turn and None in (turn.guidance_cards, turn.fact_cards)):
             with suppress(InputError):
                 turn = run.turn(row)
-        yield row, "\n".join(searched_texts(turn)) if turn else ""
+        yield row, _all_text(turn) if turn else ""
+
+
+def _all_text(turn: Turn) -> str:
+    """The raw output mostly holds the speech and thought, which need not be read twice."""
+    raw = turn.raw_output or ""
+    return "\n".join([raw, *[text for text in searched_texts(turn) if text not in raw]])
