@@ -34,6 +34,8 @@ def run(tmp_path):
         ["compare", "RUN"],
         ["compare", "RUN", "OTHER"],
         ["match", "eval", "--run", "RUN"],
+        ["match", "gaps", "RUN"],
+        ["search", "", "RUN"],
         ["ort", "check", f"続き{CONTROLS}"],
     ],
     ids=lambda command: " ".join(command[:2]),

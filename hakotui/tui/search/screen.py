@@ -107,7 +107,7 @@ class SearchScreen(LiveScreen):
             self.set_focus(self._input)
         else:
             self.hits.empty = "\nNo turn matches." if self._is_done else "\nSearching…"
-        self.hits.show(results.hits)
+        self.hits.show(results.hits, cursor=None if self.hits.cursor else 0)
         lines = [styled(results.error or "", "fail"), styled(results.caveat, "warn")]
         self._summary.show([line for line in lines if line[0][0]])
         self._title.show("search", status=self._status())
