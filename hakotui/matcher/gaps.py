@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hakotui.matcher.reaches import Kind, Reach
 from hakotui.matcher.terms import TermTable, term_of
 from hakotui.metrics.assessment import Assessment
-from hakotui.runs.cards import MISSING_OBJECT
+from hakotui.runs.cards import MISSING_OBJECT, WRONG_LOCATION
 from hakotui.runs.location import RunLocation
 from hakotui.runs.run import Row
 
@@ -35,6 +35,10 @@ class Gap:
     @property
     def is_inferred(self) -> bool:
         return all(reach.sample.inferred for reach in self.reaches)
+
+    @property
+    def is_wrong_location(self) -> bool:
+        return all(reach.sample.code == WRONG_LOCATION for reach in self.reaches)
 
     @property
     def borrowed_from(self) -> list[str]:

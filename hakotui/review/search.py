@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import cast
 from operator import attrgetter
+from typing import cast
 
 from hakotui.errors import InputError
 from hakotui.language.folding import fold

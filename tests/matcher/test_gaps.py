@@ -92,7 +92,10 @@ def test_the_offered_lines_mend_a_json_scenario_which_is_left_untouched(tmp_path
     alias, missing = ("".join(gap["paste"][0]["lines"]) for gap in gaps)
     mended = scenario.replace("[", f"[{missing}").replace("{", "{" + alias, 1)
     world = world_from(json.loads(mended))
-    assert (world.objects_in("台所"), world.aliases) == (["羊羹", "電気ケトル"], {"ケトル": "電気ケトル"})
+    assert (world.objects_in("台所"), world.aliases) == (
+        ["羊羹", "電気ケトル"],
+        {"ケトル": "電気ケトル"},
+    )
     assert (tmp_path / "worlds/tea_time.json").read_text() == scenario
 
 

@@ -12,6 +12,7 @@ from hakotui.metrics.figure import UNKNOWN, format_value
 
 _EXAMPLES = 3
 _NO_SCENARIO = "(none)"
+NOT_IN_RATE = "These turns were blocked as WRONG_LOCATION, which the rate does not count."
 WHY_NO_GAP = {
     Kind.NO_OBJECT: "It names no object, so there is nothing to add.",
     Kind.IN_WORLD: "The world has it; the target is a movement, or the GM misread the sentence.",
@@ -99,6 +100,8 @@ def _details(gap: Gap) -> Iterator[str]:
     yield f"{gap.name}: {gap.count} turn(s), {gap.distinct_count} distinct"
     for reach in gap.examples(_EXAMPLES):
         yield f"  {example_text(reach)}: {reach.sample.query}"
+    if gap.is_wrong_location:
+        yield f"  {NOT_IN_RATE}"
     if gap.shared_with:
         yield f"  {shared_text(gap)}"
     if gap.borrowed_from:

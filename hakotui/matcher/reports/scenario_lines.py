@@ -45,7 +45,9 @@ def _alias(reaches: Sequence[Reach], *, is_yaml: bool) -> tuple[str, list[str]]:
     pairs = [f"{each}: {_quoted(name)}" for each in aliases]
     if (world := reaches[0].sample.world) and world.aliases:
         return 'add at the start of "prop_aliases"', [f"{pair}," for pair in pairs]
-    return "add after the file's first brace", [f'"prop_aliases": {{{", ".join(pairs)}}},']
+    return "add after the file's first brace, or merge with such a line", [
+        f'"prop_aliases": {{{", ".join(pairs)}}},'
+    ]
 
 
 def _placing(gap: Gap, reaches: Sequence[Reach], ids: dict[str, str]) -> tuple[str, list[str]]:

@@ -78,6 +78,8 @@ def in_brief(report: GapReport) -> list[Span]:
 
 
 def _rate_text(gap: Gap, report: GapReport) -> str:
+    if gap.is_wrong_location:
+        return texts.NOT_IN_RATE
     now, mended = (
         format_value(report.rate(turns), "rate")
         for turns in (report.missing, report.missing - gap.mended)
