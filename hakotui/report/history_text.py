@@ -43,6 +43,8 @@ def also_changed_sentence(step: Step) -> str:
     sentence = f"Also changed: {'; '.join(known)}." if known else "No logged setting changed."
     if one_sided:
         sentence += f" Logged by only one of the two: {', '.join(one_sided)}."
+    if step.before.has_uncommitted_code or step.after.has_uncommitted_code:
+        sentence += " Uncommitted code may differ."
     if step.before.gm_version is None and step.after.gm_version is None:
         sentence += " Neither logged the GM's version."
     return sentence
@@ -61,7 +63,8 @@ def why_not_compared(point: Point) -> str:
     if point.step:
         return f"No rate was measured both here and in {short_name(point.step.before)}."
     if Mark.TINY in point.entry.marks:
-        return f"Not compared: that takes {FEWEST_BLOCKS} blocks, and it has {len(point.entry.blocks)}."
+        blocks = len(point.entry.blocks)
+        return f"Not compared: that takes {FEWEST_BLOCKS} blocks, and it has {blocks}."
     return (
         "Not compared: no earlier run has its model, scenarios and turns per session, and "
         f"{FEWEST_BLOCKS} of its blocks."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from hakotui.language.csv_table import spreadsheet_cell
 from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
 from hakotui.metrics.figure import UNKNOWN, format_value
@@ -50,7 +51,7 @@ def hit_json(hit: Hit, words: Sequence[str]) -> dict[str, Any]:
 def hit_csv_row(hit: Hit, notes: Notes) -> list[Any]:
     run, row = hit
     values = (run.name, run.info.model, *turns_csv.turn_values(run, row, notes))
-    return [turns_csv.cell(value) for value in values]
+    return [spreadsheet_cell(value) for value in values]
 
 
 def breakdown_lines(breakdown: Breakdown) -> Iterator[str]:

@@ -62,6 +62,12 @@ class Entry:
         parts = (commit or settings.get("gm.version"), settings.get("gm.prompt_version"))
         return " ".join(dict.fromkeys(filter(None, parts))) or None
 
+    @property
+    def has_uncommitted_code(self) -> bool:
+        """In the GM or the runner, so that an equal commit does not mean equal code."""
+        info = self.run.info
+        return info.gm_dirty or info.settings.get("git_short", "").endswith("-dirty")
+
     @cached_property
     def design(self) -> tuple[object, ...]:
         """Only runs that are equal in this are compared."""

@@ -51,13 +51,14 @@ class History:
         entries = (known[each].entry if each in known else Entry(each) for each in assessments)
         self.points: list[Point] = []
         alike: defaultdict[object, list[Entry]] = defaultdict(list)
-        latest_setup: dict[tuple[Kind, str], str] = {}
+        # Apart for simulated runs: a smoke test between two real runs is no change of model.
+        latest_setup: dict[bool, dict[tuple[Kind, str], str]] = {True: {}, False: {}}
         for entry in sorted(entries, key=lambda each: (each.started, each.name)):
             before = _latest_comparable(entry, alike[entry.design])
             step = known[entry.assessment].step if entry.assessment in known else None
             if step is None or step.before is not before:
                 step = Step(before, entry) if before else None
-            switched = _switched(entry, latest_setup)
+            switched = _switched(entry, latest_setup[entry.run.info.simulated])
             self.points.append(Point(entry, len(self.points) + 1, step, switched))
             if Mark.TINY not in entry.marks:
                 alike[entry.design].append(entry)

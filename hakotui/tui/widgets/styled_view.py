@@ -8,6 +8,7 @@ from textual.color import Color
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.widget import Widget
 
 from hakotui.tui.widgets.styled_text import Span
 
@@ -77,21 +78,26 @@ class StyledView(ScrollView):
         style = self._tone_styles.get((tones, is_cursor))
         if style is None:
             style = self.get_component_rich_style("text--cursor") if is_cursor else self.rich_style
-            for tone in tones.split():
-                style += self._tone(tone)
+            style += style_of_tones(self, tones)
             self._tone_styles[tones, is_cursor] = style
         return style
 
-    def _tone(self, tone: str) -> Style:
-        if tone in _ATTRIBUTES:
-            return Style.parse(tone)
-        if tone == "pass" and self.screen.has_class(OUTDATED):
-            tone = "dim"
-        if self.app.current_theme.ansi:
-            return Style.parse(_ANSI_COLOURS.get(tone, "dim"))
-        colour = Color.parse(self.app.theme_variables[_COLOURS.get(tone, "foreground")])
-        if tone == "secondary":  # themes keep it too close to primary
-            colour = colour.blend(Color.parse(self.app.theme_variables["text-error"]), 0.55)
-        if tone not in _COLOURS:
-            colour = colour.blend(self.background_colors[1], 0.38)
-        return Style(color=colour.rich_color)
+
+def style_of_tones(widget: Widget, tones: str) -> Style:
+    """What `tones`, separated by spaces, add to the widget's own style in the current theme."""
+    return sum((_style_of_tone(widget, tone) for tone in tones.split()), Style())
+
+
+def _style_of_tone(widget: Widget, tone: str) -> Style:
+    if tone in _ATTRIBUTES:
+        return Style.parse(tone)
+    if tone == "pass" and widget.screen.has_class(OUTDATED):
+        tone = "dim"
+    if widget.app.current_theme.ansi:
+        return Style.parse(_ANSI_COLOURS.get(tone, "dim"))
+    colour = Color.parse(widget.app.theme_variables[_COLOURS.get(tone, "foreground")])
+    if tone == "secondary":  # themes keep it too close to primary
+        colour = colour.blend(Color.parse(widget.app.theme_variables["text-error"]), 0.55)
+    if tone not in _COLOURS:
+        colour = colour.blend(widget.background_colors[1], 0.38)
+    return Style(color=colour.rich_color)

@@ -27,6 +27,11 @@ def tidy_csv(header: Sequence[str], rows: Rows) -> bytes:
     return _csv_text(header, rows, _FORMULA).encode()
 
 
+def spreadsheet_cell(value: Any) -> Any:
+    """One cell as `spreadsheet_csv` writes it, for output that is streamed."""
+    return _cell(value, _FORMULA_OR_VALUE)
+
+
 def _csv_text(header: Sequence[str], rows: Rows, misread: re.Pattern[str]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)

@@ -1,0 +1,1 @@
+"""Any metric over the runs."""
