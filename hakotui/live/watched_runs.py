@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -16,6 +17,13 @@ from hakotui.runs.world import World
 
 POLL_SECONDS = 0.7  # for the watched paths themselves, and runs that have not finished
 _SEARCH_CPU_SHARE = 0.001  # with hundreds of runs the full search slows down to stay within this
+_TURN_CPU_SECONDS = 0.5  # then a job goes to the back: small runs finish, and a huge one waits
+
+
+@dataclass
+class _Job:
+    steps: Iterator[None]
+    cpu_seconds: float = 0.0  # since it last went to the back of the queue
 
 
 class WatchedRuns:
@@ -31,8 +39,8 @@ class WatchedRuns:
         self.next_poll = 0.0
         self._paths, self._settings, self._scenarios = paths, settings, scenarios
         self._path_stamps: list[Stamp | None] = []
-        self._unfinished: list[TrackedRun] = []  # so that finished runs cost a poll nothing
-        self._jobs: dict[RunLocation, Iterator[None]] = {}
+        self._unfinished: dict[RunLocation, TrackedRun] = {}  # all that a poll looks at
+        self._jobs: dict[RunLocation, _Job] = {}
         self._next_search = 0.0
 
     @property
@@ -41,7 +49,9 @@ class WatchedRuns:
 
     @property
     def growing(self) -> list[TrackedRun]:
-        return [run for run in self._unfinished if run.view.is_running and run.growing_files]
+        return [
+            run for run in self._unfinished.values() if run.view.is_running and run.growing_files
+        ]
 
     def look(self, touched: set[Path]) -> bool:
         """Queue the runs that changed, among those that are due or in a touched folder.
@@ -60,7 +70,7 @@ class WatchedRuns:
         if is_elsewhere or has_moved or now >= self._next_search:
             self.search()
             return True
-        self.queue_outdated([*self._unfinished, *hinted] if is_poll else hinted)
+        self.queue_outdated([*self._unfinished.values(), *hinted] if is_poll else hinted)
         return False
 
     def search(self) -> None:
@@ -79,7 +89,7 @@ class WatchedRuns:
             if location not in self._jobs:
                 run.check_world_files()
         self.queue_outdated(self.tracked.values())
-        self._note_unfinished()
+        self._unfinished = {at: run for at, run in self.tracked.items() if run.is_unfinished}
         pause = max(POLL_SECONDS, (time.thread_time() - began) / _SEARCH_CPU_SHARE)
         self.next_poll, self._next_search = (
             time.monotonic() + POLL_SECONDS,
@@ -90,7 +100,7 @@ class WatchedRuns:
         for run in runs:
             location = run.view.location
             if location not in self._jobs and run.is_outdated():
-                job = {location: run.update()}
+                job = {location: _Job(run.update())}
                 # A change to a run that is already on screen goes before first loads.
                 self._jobs = job | self._jobs if run.view.assessment else self._jobs | job
 
@@ -100,17 +110,23 @@ class WatchedRuns:
             return False
         priority = ScreenPriority()
         for location in dict.fromkeys((preferred, next(iter(self._jobs)))):
-            if location is None or location not in self._jobs:
-                continue
-            job, deadline = self._jobs.pop(location), time.monotonic() + seconds
-            for _ in job:
-                priority.give_way()
-                if time.monotonic() > deadline:
-                    self._jobs[location] = job  # to the back, so a huge run holds up no other
-                    break
+            if location is not None and location in self._jobs:
+                self._work_on(location, seconds, priority)
         priority.give_way()  # or the screen would take the new view in the middle of a key
-        self._note_unfinished()
         return True
 
-    def _note_unfinished(self) -> None:
-        self._unfinished = [run for run in self.tracked.values() if run.is_unfinished]
+    def _work_on(self, location: RunLocation, seconds: float, priority: ScreenPriority) -> None:
+        job, deadline, began = self._jobs[location], time.monotonic() + seconds, time.thread_time()
+        for _ in job.steps:
+            priority.give_way()
+            if time.monotonic() > deadline:
+                job.cpu_seconds += time.thread_time() - began
+                if job.cpu_seconds > _TURN_CPU_SECONDS:
+                    del self._jobs[location]
+                    self._jobs[location] = _Job(job.steps)
+                return
+        del self._jobs[location]
+        if self.tracked[location].is_unfinished:
+            self._unfinished[location] = self.tracked[location]
+        else:
+            self._unfinished.pop(location, None)
