@@ -37,21 +37,27 @@ def _write(data: Data, turns: int) -> Path:
     return folder
 
 
-def long_session(data: Data) -> Iterator[bool]:
-    short, long = _write(data, _TURNS // 5), _write(data, _TURNS)
-    with Terminal([*HAKOTUI, long]) as terminal:
+def _step_back(run: Path, view_key: str) -> float:
+    """The p95 of 80 steps from the last turn, each until the turn's Thought is painted."""
+    with Terminal([*HAKOTUI, run]) as terminal:
         terminal.wait_for("3A")
         terminal.drain(2)
-        terminal.press("tG")
+        terminal.press(f"{view_key}G")
         terminal.wait_for(f"Q{_TURNS - 1}Q")
         terminal.drain(1)
         delays = []
         for turn in range(_TURNS - 2, _TURNS - 82, -1):
             delays.append(terminal.delay(partial(terminal.press, "k"), f"Q{turn}Q"))
             terminal.drain(0.05)
-    p95 = percentile(delays, 0.95)
-    work = f"step back from the end of a {_TURNS:,}-turn session"
-    yield report(work, f"p95 {p95:.0f} ms", "80 steps", None, holds=p95 <= _LIMIT_MS)
+    return percentile(delays, 0.95)
+
+
+def long_session(data: Data) -> Iterator[bool]:
+    short, long = _write(data, _TURNS // 5), _write(data, _TURNS)
+    for view, key in (("turn list", "t"), ("reading view", "v")):
+        p95 = _step_back(long, key)
+        work = f"step back from the end of a {_TURNS:,}-turn session, {view}"
+        yield report(work, f"p95 {p95:.0f} ms", "80 steps", None, holds=p95 <= _LIMIT_MS)
 
     few, many = costs_of(
         *([*HAKOTUI, "match", "eval", "--run", run] for run in (short, long)), rounds=3

@@ -5,6 +5,7 @@ from hakotui.runs.discovery import discover
 from hakotui.tui.conversation.world_pane import world_paragraphs
 from hakotui.tui.turns.detail import TurnDetail
 from hakotui.tui.turns.turn_files import artifact_paragraphs, record_paragraphs
+from hakotui.tui.widgets.shown_turn import read_turn
 from hakotui.tui.widgets.styled_text import wrap
 from hakotui.tui.widgets.turn_cells import cells, read_preview
 from tests.builders import (
@@ -54,7 +55,7 @@ def listed(pilot):
 
 async def test_why_did_gate3_retest_give_up(shared):
     async with watching(shared / "real_runs", size=SMALL) as pilot:
-        await pilot.press("enter")
+        await pilot.press("enter", "7")
         await sees(pilot, "give_up_card_without_retry 134", "this run's give-ups are suspect")
         await pilot.press("j", "enter")
         await sees(pilot, "1 of 9", "GIVE_UP · after 1 of 2 retries", "inferred")
@@ -80,11 +81,11 @@ def draw_every_turn(*paths):
         run = assessed(location.path).run
         for row in run.in_reading_order():
             views = [
-                *TurnDetail(run, row, run.turn(row), ["ごめん"], ["あ"]).paragraphs(),
+                *TurnDetail(run, row, read_turn(run, row), ["ごめん"], ["あ"]).paragraphs(),
                 *world_paragraphs(run, row),
                 *record_paragraphs(run, row)[:5],
                 *artifact_paragraphs(run, row)[:5],
-                *cells(row, read_preview(run, row)),
+                *cells(run, row, read_preview(run, row)),
             ]
             assert all(wrap(paragraph, 40) for paragraph in views)
             assert f"turn {row.number}" in turn_markdown(run, row)

@@ -111,7 +111,7 @@ async def test_a_failure_to_read_is_said_on_every_screen_until_it_ends(tmp_path)
 
 async def test_five_keys_show_that_c_and_d_of_gm015_retry_are_one_experiment(shared):
     async with watching(shared / "real_runs", size=SMALL) as pilot:
-        await pilot.press("G", "k", "k", "k", "k")
+        await pilot.press("slash", "5", "_", "r", "enter")
         assert "gm015_retry" in cursor_line(pilot.app)
         assert "C=D" in cursor_line(pilot.app)
         await sees(pilot, "C = D, turn for turn")

@@ -15,6 +15,7 @@ from hakotui.tui.compare import changes, sessions
 from hakotui.tui.compare.changes import ChangeLine
 from hakotui.tui.shell import routes
 from hakotui.tui.shell.live_screen import BACK, LiveScreen
+from hakotui.tui.shell.turn_selection import Side
 from hakotui.tui.widgets import differences, phrases, verdicts
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.loader import Loader
@@ -29,6 +30,7 @@ class CompareScreen(LiveScreen):
     AUTO_FOCUS = "#changes"
     BINDINGS = [
         BACK,
+        Binding("v", "read", "Read", tooltip="Read the session side by side", id="run.read"),
         Binding("l,right,h,left", "tab", "Tab", tooltip="The other tab", id="compare.tab"),
         Binding("1", "tab(0)", "Changes tab", show=False, id="tab.1"),
         Binding("2", "tab(1)", "Sessions tab", show=False, id="tab.2"),
@@ -139,6 +141,15 @@ class CompareScreen(LiveScreen):
     @on(TabBar.Clicked)
     def _tab_clicked(self, message: TabBar.Clicked) -> None:
         self.action_tab(message.index)
+
+    def action_read(self) -> None:
+        """The session under the cursor of the Sessions tab; at first, the one that got worst."""
+        if change := self._sessions.current:
+            before, after = self._views
+            sides = Side(before, change.before), Side(after, change.after)
+            self.app.post_message(routes.side_by_side(*sides))
+        elif self._comparison:
+            self.notify("No session differs.", timeout=2)
 
     def action_back(self) -> None:
         self.app.pop_screen()

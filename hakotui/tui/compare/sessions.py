@@ -1,7 +1,5 @@
 """The Sessions tab of a comparison: a row for each session, and the turn at which it parts."""
 
-from itertools import zip_longest
-
 from hakotui.metrics.alignment import Divergence
 from hakotui.metrics.comparison import Comparison
 from hakotui.metrics.session_changes import SessionChange
@@ -10,7 +8,15 @@ from hakotui.review.text_diff import character_diff
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn
 from hakotui.tui.widgets.row_list import Column
-from hakotui.tui.widgets.styled_text import Paragraph, Text, diff_spans, fit, styled, wrap
+from hakotui.tui.widgets.styled_text import (
+    Paragraph,
+    Text,
+    beside,
+    diff_spans,
+    half_of,
+    styled,
+    wrap_all,
+)
 
 COLUMNS = (
     Column("session, worst first", 24),
@@ -42,7 +48,7 @@ def _sides_of(comparison: Comparison, at: Divergence) -> list[tuple[Run, Row | N
 def side_by_side(
     comparison: Comparison, at: Divergence, turns: list[Turn | None], width: int
 ) -> list[Paragraph]:
-    half, pairs = (width - 3) // 2, _sides_of(comparison, at)
+    pairs = _sides_of(comparison, at)
     diffs = character_diff(*((turn and turn.speech) or "" for turn in turns))
     columns = []
     for (side, tone), (run, row), turn, pieces in zip(_SIDES, pairs, turns, diffs, strict=True):
@@ -53,8 +59,5 @@ def side_by_side(
             lines += [styled(card, "dim") for card in turn.cards]
             if turn.text_cut:
                 lines.append(styled("(text cut short by the log)", "dim"))
-        columns.append([line for paragraph in lines for line in wrap(paragraph, half)])
-    return [
-        [*fit(left, half), (" │ ", "dim"), *fit(right, half)]
-        for left, right in zip_longest(*columns, fillvalue=[])
-    ]
+        columns.append(wrap_all(lines, half_of(width)))
+    return [*beside(columns[0], columns[1], width=width)]

@@ -12,6 +12,7 @@ from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
 from hakotui.tui.conversation.turn_panes import TurnInView, TurnPanes
 from hakotui.tui.shell import routes
+from hakotui.tui.shell.live_screen import READ
 from hakotui.tui.shell.turn_selection import Place, Selection
 from hakotui.tui.turns.base_screen import TurnsScreen
 from hakotui.tui.turns.bindings import turn_key
@@ -23,6 +24,7 @@ from hakotui.tui.widgets.turn_list import TurnList
 
 class ConversationScreen(TurnsScreen):
     BINDINGS = [
+        READ,
         turn_key("s", "sessions", "sessions", "Go to the list of sessions"),
         turn_key("J,space", "scroll_turn(6)", "scroll_down", "Scroll the turn down"),
         turn_key("K", "scroll_turn(-6)", "scroll_up", "Scroll the turn up"),
@@ -105,6 +107,9 @@ class ConversationScreen(TurnsScreen):
     def action_back(self) -> None:
         super().action_back()
         self.remove_class("-sessions")
+
+    def action_read(self) -> None:
+        self.app.post_message(routes.reading(self.view, self.place, self.go_to_place))
 
     def action_step_session(self, step: int) -> None:
         self.sessions.action_move(step)

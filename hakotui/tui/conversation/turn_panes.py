@@ -18,6 +18,7 @@ from hakotui.runs.turn import Turn
 from hakotui.tui.conversation.world_pane import world_paragraphs
 from hakotui.tui.turns.detail import TurnDetail
 from hakotui.tui.widgets.loader import Loader
+from hakotui.tui.widgets.shown_turn import ShownTurn, read_turn
 from hakotui.tui.widgets.styled_text import Paragraph, styled
 from hakotui.tui.widgets.text_view import TextView
 
@@ -45,7 +46,7 @@ class TurnPanes(Horizontal):
         self._painted_row: Row | None = None
         self._blanking: Timer | None = None
         # Three loaders, so that a slow world or matcher never delays the next turn's text.
-        self._turns = Loader[Turn](self, self._paint, keep=8)
+        self._turns = Loader[ShownTurn](self, self._paint, keep=8)
         self._worlds = Loader[list[Paragraph]](self, self._paint, keep=1)
         self._suggestions = Loader[Suggestions](self, self._paint, keep=1)
 
@@ -60,8 +61,8 @@ class TurnPanes(Horizontal):
             for row in neighbours:
                 self._turn_of(wanted.run, row)
 
-    def _turn_of(self, run: Run, row: Row) -> Turn | InputError | None:
-        return self._turns.get(row, partial(run.turn, row))
+    def _turn_of(self, run: Run, row: Row) -> ShownTurn | InputError | None:
+        return self._turns.get(row, partial(read_turn, run, row))
 
     def _paint(self) -> None:
         wanted = self._wanted
@@ -94,9 +95,9 @@ class TurnPanes(Horizontal):
         if (before and before.session) != (row and row.session):  # a new title repaints the pane
             self.text.border_title = Content(one_line(row.session.label if row else ""))
 
-    def _paint_turn(self, wanted: TurnInView, turn: Turn) -> None:
+    def _paint_turn(self, wanted: TurnInView, turn: ShownTurn) -> None:
         run, row = wanted.run, wanted.row
-        suggestions = self._suggestions_for(run, row, turn)
+        suggestions = self._suggestions_for(run, row, turn.turn)
         if self._painted == (row, wanted.note, wanted.searched, suggestions):
             return
         self._painted = (row, wanted.note, wanted.searched, suggestions)

@@ -1,4 +1,4 @@
-"""The run's files, whatever in them is damaged, and its settings."""
+"""The run's files and settings."""
 
 from collections.abc import Sequence
 
@@ -14,10 +14,7 @@ class DetailsTab(OverviewTab):
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         run = assessment.run
-        sections = {
-            finding.code: [(detail, "") for detail in finding.details]
-            for finding in assessment.findings
-        }
+        sections: dict[str, list[tuple[str, str]]] = {}
         sections["Run"] = [
             ("name", run.name),
             ("read from", ", ".join(file.path.name for file in run.files) or "no turn log"),

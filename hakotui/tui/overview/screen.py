@@ -7,23 +7,28 @@ from textual.containers import Container, Horizontal
 
 from hakotui.live.tracked_run import RunView
 from hakotui.runs.run import Row
+from hakotui.tui.overview import target_plot, trends
 from hakotui.tui.overview.details import DetailsTab
 from hakotui.tui.overview.effects import EffectsTab
+from hakotui.tui.overview.findings import FindingsTab
 from hakotui.tui.overview.gates import GatesTab
 from hakotui.tui.overview.metrics import MetricsTab
 from hakotui.tui.overview.retries import RetriesTab
+from hakotui.tui.overview.scores import ScoresTab
 from hakotui.tui.overview.sessions import SessionsTab
+from hakotui.tui.overview.side_pane import SidePane
 from hakotui.tui.overview.tab import OverviewTab
 from hakotui.tui.overview.trends import Trends
 from hakotui.tui.shell import routes
 from hakotui.tui.shell.dialogs import TextScreen
-from hakotui.tui.shell.live_screen import RunScreen
+from hakotui.tui.shell.live_screen import READ, RunScreen
+from hakotui.tui.shell.turn_selection import Place
 from hakotui.tui.widgets import differences, phrases, verdicts
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import RowList
-from hakotui.tui.widgets.styled_text import Text, joined, styled, width_of
+from hakotui.tui.widgets.styled_text import joined, styled
 from hakotui.tui.widgets.tab_bar import TabBar
-from hakotui.tui.widgets.text_view import Note, TextView
+from hakotui.tui.widgets.text_view import Note
 from hakotui.tui.widgets.turn_list import TurnList
 
 _TABS = {
@@ -33,15 +38,16 @@ _TABS = {
     "Retries": RetriesTab,
     "Details": DetailsTab,
     "Effects": EffectsTab,
+    "Findings": FindingsTab,
 }
-_SIDE_FRAME = 5  # border, padding and scrollbar
 _LATEST_TURNS = 200
 
 
 class OverviewScreen(RunScreen):
-    LEGEND = (*verdicts.LEGEND, *differences.LEGEND)
+    LEGEND = (*verdicts.LEGEND, *target_plot.LEGEND, *differences.LEGEND, *trends.LEGEND)
     AUTO_FOCUS = "OverviewTab RowList"
     BINDINGS = [
+        READ,
         Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
         Binding("c", "compare", "Compare", tooltip="Compare with the run before", id="run.compare"),
         Binding("l,right", "step_tab(1)", "Next tab", show=False, id="overview.next_tab"),
@@ -59,31 +65,32 @@ class OverviewScreen(RunScreen):
         &.-tall #banner { padding: 1 1; max-height: 11; }
         #body { height: 1fr; }
         #side { width: 52; height: 100%; }
-        &.-narrow #side, &.-later-tab #side { display: none; }
-        .about { height: 2; padding: 0 1; background: $surface; }
-        &.-tall .about { height: 3; }
+        &.-narrow #side, &.-later-tab #side, &.-no-gates #side { display: none; }
+        .about { min-height: 2; max-height: 6; padding: 0 1; background: $surface; }
+        &.-tall .about { min-height: 3; }
         #effects RowList { max-height: 50%; }
         #intervals { height: 1fr; }
-        &.-effects Trends, &.-effects #latest { display: none; }
         #latest {
             height: 4;
             border-top: solid $foreground 25%;
             border-title-color: $text-muted;
             &:focus { border-top: solid $primary; border-title-color: $text-primary; }
         }
-        &.-tall #latest { height: 7; }
-        &.-short.-later-tab Trends, &.-short.-later-tab #latest { display: none; }
+        &.-tall #latest { height: 18vh; }
+        &.-later-tab Trends, &.-later-tab #latest { display: none; }
     }
     """
 
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
         self._title, self._banner = TitleBar(), Note(id="banner")
-        self._tab_bar, self._trends = TabBar(list(_TABS)), Trends()
-        self.tab: OverviewTab = GatesTab()
+        has_gates = view.run.has_gates
+        self._tab_bar = TabBar(list(_TABS) if has_gates else ["Scores", *list(_TABS)[1:]])
+        self._trends = Trends()
+        self.tab: OverviewTab = GatesTab() if has_gates else ScoresTab()
+        self.set_class(not has_gates, "-no-gates")
         self._tabs: dict[int, OverviewTab] = {0: self.tab}  # the others are made when first shown
-        self._side = TextView(id="side", classes="pane")
-        self._side.can_focus = False
+        self._side = SidePane(id="side", classes="pane")
         self.latest = TurnList(id="latest")
         self.latest.border_title = "Latest turns"
 
@@ -101,6 +108,8 @@ class OverviewScreen(RunScreen):
         status = joined([state, *(styled(part, "dim") for part in about if part)], " · ")
         self._title.show(phrases.short_name(view.location), status=status)
         self._banner.show(verdicts.banner(view))
+        count = len(judged.findings) if judged else 0
+        self._tab_bar.mark(list(_TABS).index("Findings"), f"!{count}" if count else "")
         is_following = self.latest.cursor >= len(self.latest.items) - 1
         latest = [*view.run.rows[-_LATEST_TURNS:], *view.run.unsettled]
         self.latest.show_turns(view.run, latest, cursor=-1 if is_following else None)
@@ -110,25 +119,16 @@ class OverviewScreen(RunScreen):
             self._show_figures()
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._show_side)
+        self.call_after_refresh(self._show_figures)
 
     def _show_figures(self) -> None:
         if judged := self.view.assessment:
             self.tab.show(judged)
-            self._trends.show(judged)
-            self._show_side()
+            self._trends.show_trends(judged)
+            if self._side.display:
+                self._side.show_figures(judged)
         else:
             self.tab.entries.show(())
-
-    def _show_side(self) -> None:
-        if self.view.assessment and self._side.display:
-            scopes = self.view.assessment.scopes
-            lines: list[Text] = [styled("Conditions", "bold")]
-            lines += phrases.conditions_table(scopes.by_condition)
-            lines += ["", styled("Scenarios", "bold"), *phrases.scenarios_table(scopes.by_scenario)]
-            # A table that wraps cannot be read, so the pane widens to hold it.
-            self._side.styles.min_width = max(map(width_of, lines)) + _SIDE_FRAME
-            self._side.show(lines if scopes.by_condition else ())
 
     @on(RowList.Selected)
     def _open_turns(self, message: RowList.Selected) -> None:
@@ -144,6 +144,10 @@ class OverviewScreen(RunScreen):
 
     def action_turns(self) -> None:
         self.app.post_message(routes.turns(self.view))
+
+    def action_read(self) -> None:
+        start = self.latest.current if self.focused is self.latest else None
+        self.app.post_message(routes.reading(self.view, Place(start)))
 
     def action_compare(self) -> None:
         self.open_comparison(self.view)
@@ -164,6 +168,5 @@ class OverviewScreen(RunScreen):
         self.tab.display = True
         self._tab_bar.activate(index)
         self.set_class(index > 0, "-later-tab")
-        self.set_class(isinstance(self.tab, EffectsTab), "-effects")
         self.set_focus(self.tab.entries)
         self._show_figures()

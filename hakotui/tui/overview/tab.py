@@ -24,12 +24,18 @@ class Entry:
 
 class OverviewTab(Vertical):
     def __init__(
-        self, columns: Sequence[Column], *, empty: str = "", about: TextView | None = None, id: str
+        self,
+        entries: Sequence[Column] | RowList[Entry],
+        *,
+        empty: str = "",
+        about: TextView | None = None,
+        id: str,
     ) -> None:
+        """`entries` is the columns of a table, or the list itself."""
         super().__init__(id=id)
-        self.entries = RowList[Entry](
-            columns, lambda entry: entry.cells(), lambda entry: entry.key, empty=empty
-        )
+        if not isinstance(entries, RowList):
+            entries = RowList[Entry](entries, lambda e: e.cells(), lambda e: e.key, empty=empty)
+        self.entries = entries
         self.about = about or Note(classes="about")
         self._is_preparing = False
         self._next: Assessment | None = None

@@ -13,7 +13,7 @@ from hakotui.tui.runs.metric_columns import MetricColumns
 from hakotui.tui.shell import routes
 from hakotui.tui.shell.dialogs import TextScreen
 from hakotui.tui.shell.list_choices import load_choices, save_choices
-from hakotui.tui.shell.live_screen import MATCHER, LiveScreen
+from hakotui.tui.shell.live_screen import MATCHER, READ, LiveScreen
 from hakotui.tui.widgets import verdicts
 from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
 from hakotui.tui.widgets.phrases import short_name
@@ -32,9 +32,11 @@ class RunsScreen(LiveScreen):
         ("◆", "Marked to compare with"),
         ("⚑ Δ base", "The baseline; a figure minus the baseline's"),
     )
+    SPARE_KEYS = ("runs.sort", "open", "search")
     AUTO_FOCUS = "RowList"
     BINDINGS = [
         Binding("l,right", "open", "Open the run", show=False, id="runs.open"),
+        READ,
         Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
         Binding("c", "compare", "Compare", tooltip=_COMPARE, id="run.compare"),
         Binding("space", "mark", "Mark a run to compare with", show=False, id="runs.mark"),
@@ -133,7 +135,9 @@ class RunsScreen(LiveScreen):
         view = self.runs.current
         self._preview.display = view is not None
         if view:
-            self._preview.show(texts.preview(view, self.snapshot))
+            self._preview.show(
+                lambda width: texts.preview(view, self.snapshot, width, self._preview.size.height)
+            )
 
     @on(RowList.Selected)
     def action_open(self) -> None:
@@ -142,6 +146,10 @@ class RunsScreen(LiveScreen):
 
     def _cells(self, view: RunView) -> list[Text]:
         return table.cells(view, self._metrics, is_marked=view.location == self._marked)
+
+    def action_read(self) -> None:
+        if view := self.runs.current:
+            self.app.post_message(routes.reading(view))
 
     def action_turns(self) -> None:
         if view := self.runs.current:

@@ -5,21 +5,23 @@ from pathlib import Path
 
 from hakotui.live.monitor import Snapshot
 from hakotui.live.tracked_run import RunView
+from hakotui.report.effects import score_rows
 from hakotui.tui.widgets import verdicts
-from hakotui.tui.widgets.styled_text import Hanging, Paragraph, styled
+from hakotui.tui.widgets.finding_text import findings_within
+from hakotui.tui.widgets.styled_text import Paragraph, fit, styled, table, wrap
 
 _PROBLEMS_SHOWN = 2
 
 
-def preview(view: RunView, snapshot: Snapshot) -> list[Paragraph]:
+def preview(view: RunView, snapshot: Snapshot, width: int, height: int) -> list[Paragraph]:
     problems = snapshot.problems[:_PROBLEMS_SHOWN]
     lines: list[Paragraph] = [styled(str(problem), "warn") for problem in problems]
     lines += [styled(view.run.name, "bold"), *verdicts.banner(view)]
-    for finding in view.assessment.findings if view.assessment else ():
-        about = styled(verdicts.finding_summary(finding), "dim")
-        label = [(finding.code, "warn"), (f" {finding.count}  ", "bold"), *about]
-        lines.append(Hanging(styled("! ", "warn"), label))
-    return lines
+    if view.assessment and not view.run.has_gates and (rows := score_rows(view.assessment)):
+        lines += (fit(line, width) for line in table(rows, right_from=1)[: height - len(lines) - 1])
+    room = height - sum(len(wrap(line, width)) for line in lines)
+    findings = view.assessment.findings if view.assessment else ()
+    return [*lines, *findings_within(findings, width, room)]
 
 
 def why_empty(snapshot: Snapshot, paths: Sequence[Path]) -> str:

@@ -16,6 +16,7 @@ from hakotui.tui.widgets.styled_view import OUTDATED
 from hakotui.tui.widgets.text_view import Note
 
 BACK = Binding("escape,backspace", "back", "Back", key_display="esc", id="back")
+READ = Binding("v", "read", "Read", tooltip="Read the dialogue as a script", id="run.read")
 MATCHER = Binding(
     "m", "matcher", "Matcher", tooltip="Matcher: what missed names meant", id="run.matcher"
 )

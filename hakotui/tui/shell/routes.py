@@ -1,12 +1,12 @@
 """The monitor's screens, and what each is opened with. A new screen is one function here."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from hakotui.live.tracked_run import RunView
 from hakotui.runs.location import RunLocation
 from hakotui.runs.run import Row
 from hakotui.tui.shell.navigation import Open
-from hakotui.tui.shell.turn_selection import Place, Selection
+from hakotui.tui.shell.turn_selection import Place, Selection, Side
 
 
 def overview(view: RunView) -> Open:
@@ -16,6 +16,22 @@ def overview(view: RunView) -> Open:
 def turns(view: RunView, selection: Selection | None = None, start: Row | None = None) -> Open:
     """The turns of `selection`, or all of them, with the cursor on `start`."""
     return Open("conversation.screen:ConversationScreen", view, selection, Place(start))
+
+
+def turns_instead(view: RunView, place: Place) -> Open:
+    """The turn list at `place`, in place of the current screen."""
+    return Open("conversation.screen:ConversationScreen", view, None, place, replace=True)
+
+
+def reading(
+    view: RunView, place: Place | None = None, on_leave: Callable[[Place], None] | None = None
+) -> Open:
+    """`on_leave` is told where the reader ended up."""
+    return Open("reading.screen:ReadingScreen", view, place or Place(), on_leave)
+
+
+def side_by_side(left: Side, right: Side) -> Open:
+    return Open("reading.side_by_side:SideBySideScreen", left, right)
 
 
 def compare(before: RunView, after: RunView) -> Open:

@@ -3,8 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from hakotui.live.tracked_run import RunView
 from hakotui.metrics.assessment import Assessment
+from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.runs.run import Row
+from hakotui.runs.sessions import Session
 
 
 @dataclass(frozen=True)
@@ -13,8 +16,14 @@ class Selection:
     rows: Callable[[Assessment], Sequence[Row]]  # asked again as a live run grows
 
 
+def main_figures(assessment: Assessment) -> ScopeFigures:
+    """Those of the gated turns; of every turn if no condition is gated."""
+    scopes = assessment.scopes
+    return scopes.gated if scopes.gated_conditions else scopes.everything
+
+
 def metric_selection(name: str) -> Selection:
-    return Selection(name, lambda assessment: assessment.scopes.gated.rows_behind(name))
+    return Selection(name, lambda assessment: main_figures(assessment).rows_behind(name))
 
 
 def finding_selection(code: str) -> Selection:
@@ -31,3 +40,15 @@ class Place:
     row: Row | None = None
     following: bool = False
     search: str = ""
+
+
+@dataclass(frozen=True)
+class Side:
+    """One of two sessions that are read side by side."""
+
+    view: RunView
+    session: Session
+
+    @property
+    def rows(self) -> Sequence[Row]:
+        return self.view.run.sessions.get(self.session, ())

@@ -36,7 +36,8 @@ from hakotui.tui.widgets.styled_text import Text, joined, styled
 class TurnsScreen(RunScreen):
     """A subclass sets `turns` (with that id), and fills in the methods that raise."""
 
-    LEGEND = turn_cells.LEGEND
+    LEGEND: tuple[tuple[str, str], ...] = turn_cells.LEGEND
+    SPARE_KEYS = ("turns.breakdown", "open", "turns.issues", "run.matcher", "turns.next_issue")
     AUTO_FOCUS = "#turns"
     BINDINGS = [*BINDINGS, BREAKDOWN]
 
@@ -102,10 +103,13 @@ class TurnsScreen(RunScreen):
         self._filter = replace(self._filter, matched={})  # the search may be for is:note
         self.show_run()
 
-    def show_run(self) -> None:
+    def start_following_if_live(self) -> None:
         if self._follow_if_live and self.view.assessment:
             self._follow_if_live = False
             self.following = self.view.is_running
+
+    def show_run(self) -> None:
+        self.start_following_if_live()
         if self._filter.query is None:
             self._search.cancel()
             self.list_rows(self._filter.candidates(self.view))
@@ -163,6 +167,9 @@ class TurnsScreen(RunScreen):
         self._wanted = None if self.following else self.turns.current
         self.show_run()
 
+    def search_changed(self) -> None:
+        self._show_again()
+
     def _set_search(self, text: str) -> None:
         """Raises `InputError` for a filter that does not exist."""
         if text.strip() == self._searched:
@@ -187,13 +194,13 @@ class TurnsScreen(RunScreen):
             self.notify(str(error), severity="warning")
             self.call_after_refresh(self._prompt.open)
         else:
-            self._show_again()
+            self.search_changed()
 
     @on(Input.Changed)
     def _search_edited(self, message: Input.Changed) -> None:
         if not message.input.value and self._filter.query:
             self._set_search("")
-            self._show_again()
+            self.search_changed()
 
     def action_back(self) -> None:
         if self.focused is not self.turns:
@@ -232,6 +239,9 @@ class TurnsScreen(RunScreen):
             rows = [row for row in rows if self._filter.matched.get(row)]
         title = self._searched or self._filter.label
         self.app.push_screen(BreakdownScreen(title, Breakdown.of([(self.view.run, rows)])))
+
+    def action_jump_to_flag(self, step: int) -> None:
+        self.go_to_next(lambda row: row.outcome.flags, step, "dialogue flag")
 
     def action_note(self) -> None:
         if row := self.turns.current:

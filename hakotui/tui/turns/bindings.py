@@ -17,6 +17,8 @@ BINDINGS = [
     turn_key("U", "jump('GiveUp', -1)", "previous_give_up", "Previous GIVE_UP"),
     turn_key("b", "jump('FormatBreak', 1)", "next_break", "Next format break"),
     turn_key("B", "jump('FormatBreak', -1)", "previous_break", "Previous format break"),
+    turn_key("d", "jump_to_flag(1)", "next_flag", "Next dialogue flag"),
+    turn_key("D", "jump_to_flag(-1)", "previous_flag", "Previous dialogue flag"),
     turn_key("l,right", "step_session(1)", "next_session", "Next session"),
     turn_key("h,left", "step_session(-1)", "previous_session", "Previous session"),
     turn_key("i", "issues", "issues", "Show issues only", "Issues"),

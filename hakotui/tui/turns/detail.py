@@ -11,6 +11,13 @@ from hakotui.runs.attempts import Block, Step, steps_of
 from hakotui.runs.cards import parse_card
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn
+from hakotui.tui.widgets.shown_turn import (
+    FLAG,
+    ShownTurn,
+    speech_spans,
+    thought_spans,
+    with_matches,
+)
 from hakotui.tui.widgets.styled_text import (
     Hanging,
     Paragraph,
@@ -22,7 +29,7 @@ from hakotui.tui.widgets.styled_text import (
     joined,
     styled,
 )
-from hakotui.tui.widgets.turn_cells import outcome_mark, speech_spans
+from hakotui.tui.widgets.turn_cells import outcome_mark
 
 _LABEL_WIDTH = 10
 
@@ -35,33 +42,48 @@ def labelled(label: str, body: Text, tone: str = "dim") -> Hanging:
 class TurnDetail:
     run: Run
     row: Row
-    turn: Turn
+    shown: ShownTurn
     apology_words: Sequence[str] = ()
     searched: Sequence[str] = ()
     note: str | None = None
     suggestions: Mapping[str, Sequence[Paragraph]] = field(default_factory=dict)  # by target
+
+    @property
+    def turn(self) -> Turn:
+        return self.shown.turn
 
     def paragraphs(self) -> Iterator[Paragraph]:
         turn, steps = self.turn, steps_of(self.turn)
         if self.note:
             yield labelled("Note", self.note, "accent bold")
         yield from self._decision(len(steps))
-        if len(steps) > 1:
-            for step in steps:
-                yield from self._step(step, len(steps))
-        else:
-            yield from self._said(turn.parsed_thought, turn.speech or turn.raw_output, turn.intents)
-            yield from self._reply(steps[0])
+        for each in self.shown.evidence:
+            yield labelled(f"{FLAG} {each.flag}", each.sentence, "fail")
+        if len(steps) == 1:
+            yield from self._said(self.shown.thought, self._final_speech(), turn.intents)
+        yield from self.trace()
         if turn.text_cut:
             yield labelled("", styled(turn_text.TEXT_CUT, "warn"))
-        if len(steps) > 1 and turn.raw_speech and turn.speech:
-            yield from _diff("First → final", turn.raw_speech, turn.speech)
-        if self.row.outcome.format_break:
-            yield from self._format_break()
         if turn.world_delta:
             changes = (" ".join(map(str, change.values())) for change in turn.world_delta)
             yield labelled("World", styled("\n".join(changes), "dim"))
         yield labelled("Latency", styled(turn_text.latency_text(turn) or "not logged", "dim"))
+
+    def trace(self) -> Iterator[Paragraph]:
+        """Each attempt with the GM's reply, what changed between them, and any format break."""
+        turn, steps = self.turn, steps_of(self.turn)
+        if len(steps) == 1:
+            yield from self._reply(steps[0])
+        else:
+            for step in steps:
+                yield from self._step(step, len(steps))
+            if turn.raw_speech and turn.speech:
+                yield from _diff("First → final", turn.raw_speech, turn.speech)
+        if self.row.outcome.format_break:
+            yield from self._format_break()
+
+    def _final_speech(self) -> list[Span]:
+        return self.shown.speech_spans(self.searched)
 
     def _decision(self, attempts: int) -> Iterator[Paragraph]:
         turn, outcome = self.turn, self.row.outcome
@@ -81,22 +103,16 @@ class TurnDetail:
         )
 
     def _said(
-        self, thought: str | None, speech: str | None, intents: Sequence[str] | None
+        self, thought: str | None, speech: list[Span], intents: Sequence[str] | None
     ) -> Iterator[Paragraph]:
         if thought:
-            yield labelled("Thought", self._marked(styled(thought, "dim italic")))
-        spans = self._marked(speech_spans(speech)) if speech else styled("not logged", "dim")
+            yield labelled("Thought", thought_spans(thought, self.searched))
         if speech and self.row.outcome.retried:
-            spans = highlighted(spans, find_folded(speech, self.apology_words), "warn bold reverse")
-        yield labelled("Speech", spans)
+            apologies = find_folded("".join(text for text, _ in speech), self.apology_words)
+            speech = highlighted(speech, apologies, "warn bold reverse")
+        yield labelled("Speech", speech or styled("not logged", "dim"))
         if intents:
             yield labelled("Intents", styled(" ".join(intents), "dim"))
-
-    def _marked(self, spans: list[Span]) -> list[Span]:
-        if not self.searched:
-            return spans
-        found = find_folded("".join(text for text, _ in spans), self.searched)
-        return highlighted(spans, found, "reverse")
 
     def _step(self, step: Step, of: int) -> Iterator[Paragraph]:
         title = styled(f"── Attempt {step.number} of {of}", "primary bold")
@@ -104,7 +120,11 @@ class TurnDetail:
             yield joined([title, styled(turn_text.NOT_KEPT, "warn")], "  ")
             return
         yield title
-        yield from self._said(step.attempt.thought, step.attempt.speech, step.attempt.intents)
+        attempt = step.attempt
+        speech = with_matches(speech_spans(attempt.speech or ""), self.searched)
+        if step.is_last and self.shown.speech:
+            speech = self._final_speech()
+        yield from self._said(attempt.thought, speech, attempt.intents)
         yield from self._reply(step)
 
     def _reply(self, step: Step) -> Iterator[Paragraph]:
@@ -119,7 +139,8 @@ class TurnDetail:
             return
         for text in step.attempt.guidance_cards:
             yield labelled("Guidance", _card_text(text))
-        if step.block and not step.is_last and not step.attempt.guidance_cards:
+        is_guided = step.block and not step.block.rejection and not step.is_last
+        if is_guided and not step.attempt.guidance_cards:
             yield labelled("Guidance", styled("The log kept no card for this attempt.", "dim"))
         for text in step.attempt.fact_cards:
             is_stray = parse_card(text).kind == "give_up" and not self.turn.give_up
@@ -153,6 +174,8 @@ def _diff(
 
 
 def _block_text(block: Block) -> list[Span]:
+    if block.rejection:
+        return joined([styled(block.code or "rejected", "fail bold"), block.rejection])
     code = styled(block.code, "fail bold") if block.code else styled("reason not kept", "dim")
     target = (
         styled(f"「{block.target}」", "bold") if block.target else styled("no target kept", "dim")

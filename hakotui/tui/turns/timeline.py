@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from hakotui.runs.run import Row
+from hakotui.tui.widgets.shown_turn import FLAG
 from hakotui.tui.widgets.styled_text import Span
 from hakotui.tui.widgets.styled_view import Line, StyledView
 from hakotui.tui.widgets.turn_cells import outcome_mark
@@ -27,7 +28,9 @@ class Timeline(StyledView, can_focus=False):
         for index in range(max(self._cursor - width, 0), min(self._cursor + width, len(rows))):
             if cells and rows[index].session != rows[index - 1].session:
                 cells.append((" ", ""))
-            symbol, _, tone = outcome_mark(rows[index].outcome)
+            symbol, word, tone = outcome_mark(rows[index].outcome)
+            if not word and rows[index].outcome.flags:
+                symbol, tone = FLAG, "fail"
             if index == self._cursor:
                 at, tone = len(cells), f"{tone} reverse bold"
             cells.append((symbol, tone))

@@ -1,11 +1,15 @@
 """The title bar, the key bar, and the one-line prompt that filters use."""
 
+from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.message import Message
 from textual.widgets import Footer, Input
 
 from hakotui.tui.widgets.styled_text import Text, fit, joined, spans_of, styled, width_of
 from hakotui.tui.widgets.styled_view import Line, StyledView
+
+_PALETTE_WIDTH = 12
+_STATUS_WIDTH = 32  # kept for the status even if the title must be cut
 
 
 class TitleBar(StyledView, can_focus=False):
@@ -29,25 +33,60 @@ class TitleBar(StyledView, can_focus=False):
             name += [(" ", ""), (f" {badge} ", "accent bold reverse")]
         title = joined([name, *(styled(part, "bold") for part in trail)], " › ")
         room = min(
-            width_of(status), max(self.size.width - width_of(title) - 2, self.size.width // 4)
+            width_of(status),
+            max(self.size.width - width_of(title) - 2, min(_STATUS_WIDTH, self.size.width // 2)),
         )
         left = fit(title, max(self.size.width - room - 1, 0))
         return [*left, (" ", ""), *fit(spans_of(status), room)], False
 
 
 class KeyBar(Footer):
-    """Textual rebuilds its footer several times per change of screen or focus; keys then wait."""
+    """Textual's footer, kept within the screen's width, with Help and Quit always in it.
+
+    Keys that do not fit are left to the help: first the screen's `SPARE_KEYS` (binding ids), in
+    that order, then from the right.
+    """
 
     _built_for: object = None
+    _left_out: frozenset[str] = frozenset()  # actions
+
+    def compose(self) -> ComposeResult:
+        for widget in super().compose():
+            if getattr(widget, "action", None) not in self._left_out:
+                yield widget
+
+    def on_resize(self) -> None:
+        self.call_later(self.recompose)
 
     async def recompose(self) -> None:
+        """Textual asks for this several times per change of screen or focus, and keys wait."""
         if not self.is_attached:
             return
-        active = self.screen.active_bindings.values()
-        shown = [(each.binding, each.enabled) for each in active if each.binding.show]
+        active = [each for each in self.screen.active_bindings.values() if each.binding.show]
+        self._fit([each.binding for each in active])
+        shown = ([(each.binding, each.enabled) for each in active], self._left_out)
         if shown != self._built_for:
             self._built_for = shown
             await super().recompose()
+
+    def _fit(self, bindings: list[Binding]) -> None:
+        keys = {binding.action: binding for binding in reversed(bindings)}  # an action's first key
+        room = self.app.size.width
+        if self.screen.has_class("-wide"):
+            room -= _PALETTE_WIDTH
+
+        def width(gap: int) -> int:
+            texts = (f"{self.app.get_key_display(b)} {b.description}" for b in keys.values())
+            return sum(width_of(text) + gap for text in texts)
+
+        self.compact = width(2) > room
+        spare = getattr(self.screen, "SPARE_KEYS", ())
+        order = [binding for name in spare for binding in keys.values() if binding.id == name]
+        order += [binding for binding in keys.values() if binding.id not in ("help", "quit")]
+        for binding in order:
+            if width(1) > room:
+                keys.pop(binding.action, None)
+        self._left_out = frozenset(binding.action for binding in bindings) - keys.keys()
 
 
 class TextInput(Input):

@@ -20,6 +20,8 @@ def sentence_text(difference: Difference) -> list[Span]:
 
 def bar_text(difference: Difference, reach: float, width: int) -> list[Span]:
     tone = _TONES[difference.direction] if difference.direction else "primary"
+    if difference.unit != "rate" and difference.interval:  # not in points, so on its own scale
+        reach = max(map(abs, difference.interval)) or reach
     bar = interval_bar(difference, reach, width)
     return [(cell, "dim" if cell == ZERO else tone) for cell in bar]
 

@@ -4,18 +4,12 @@ from hakotui.live.run_events import llm_trouble, was_interrupted
 from hakotui.live.tracked_run import RunView
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.figure import Basis, Figure
-from hakotui.metrics.scope_figures import ScopeFigures
-from hakotui.report.gate_text import HEADLINE_METRICS
 from hakotui.runner import RUN_PREFIX
 from hakotui.runs.location import RunLocation
 from hakotui.tui.widgets.styled_text import (
     Span,
-    Text,
-    fit,
     joined,
     styled,
-    table,
-    width_of,
 )
 
 _STATES = {
@@ -71,30 +65,3 @@ def figure_text(figure: Figure, *, counts: bool = True, narrow: bool = False) ->
     if counts and detail:
         return [(figure.text, ""), (f" {detail}", "dim")]
     return [(figure.text, ""), ("ʳ" if figure.basis is Basis.REPORTED else "", "dim")]
-
-
-def conditions_table(conditions: dict[str, ScopeFigures]) -> list[Text]:
-    """Conditions side by side."""
-    rows: list[list[Text]] = [["", *(styled(name, "bold") for name in conditions)]]
-    if any(figures.gm_off for figures in conditions.values()):
-        rows.append(
-            ["", *(styled("GM off" if f.gm_off else "", "dim") for f in conditions.values())]
-        )
-    counts = len(conditions) <= 2
-    for metric, label in HEADLINE_METRICS.items():
-        cells = (figure_text(figures[metric], counts=counts) for figures in conditions.values())
-        rows.append([styled(label, "dim"), *cells])
-    return table(rows, right_from=1)
-
-
-def scenarios_table(scenarios: dict[str, ScopeFigures]) -> list[Text]:
-    metrics = list(HEADLINE_METRICS)[:4]
-    header = [styled(title, "dim") for title in ("", *(HEADLINE_METRICS[name] for name in metrics))]
-    rows: list[list[Text]] = [
-        [
-            fit(name, min(width_of(name), 16)),
-            *(figure_text(figures[metric], counts=False) for metric in metrics),
-        ]
-        for name, figures in scenarios.items()
-    ]
-    return table([header, *rows], right_from=1)

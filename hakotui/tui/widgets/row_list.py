@@ -129,12 +129,16 @@ class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False)
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset and offset.y >= self._header_height:
-            index = offset.y - self._header_height + self.scroll_offset.y
-            if index < len(self.items):
-                self.action_move(index - self.cursor)
-                if event.chain == 2:
-                    self.action_select()
+        if offset and (index := self.index_at(offset.y)) is not None:
+            self.move_to(index)
+            self.post_message(self.Highlighted(self, self.current))
+            if event.chain == 2:
+                self.action_select()
+
+    def index_at(self, y: int) -> int | None:
+        """The item on the y-th visible line."""
+        index = y - self._header_height + self.scroll_offset.y
+        return index if y >= self._header_height and index < len(self.items) else None
 
     def action_move(self, rows: int) -> None:
         self.move_to(self.cursor + rows)

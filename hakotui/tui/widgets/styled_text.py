@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
@@ -148,6 +148,23 @@ def table(rows: Sequence[Sequence[Text]], *, right_from: int = 99) -> list[Text]
         )
         for row in rows
     ]
+
+
+def half_of(width: int) -> int:
+    """The width of each column of `beside`."""
+    return (width - 3) // 2
+
+
+def beside(left: Sequence[Text], right: Sequence[Text], *, width: int) -> list[list[Span]]:
+    """Two columns of lines, with a rule between them."""
+    return [
+        [*fit(one, half_of(width)), (" │ ", "dim"), *fit(other, half_of(width))]
+        for one, other in zip_longest(left, right, fillvalue="")
+    ]
+
+
+def wrap_all(paragraphs: Iterable[Paragraph], width: int) -> list[list[Span]]:
+    return [line for paragraph in paragraphs for line in wrap(paragraph, width)]
 
 
 def progress_bar(fraction: float, width: int = 20) -> list[Span]:

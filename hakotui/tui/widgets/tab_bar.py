@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
@@ -34,6 +35,7 @@ class TabBar(Widget):
         super().__init__()
         self._names = names
         self._tabs: Tabs | None = None
+        self._marks: dict[int, str] = {}
         self.active = 0
 
     def on_mount(self) -> None:
@@ -42,12 +44,28 @@ class TabBar(Widget):
     async def _mount_tabs(self) -> None:
         from textual.widgets import Tab, Tabs
 
-        labelled = enumerate(self._names)
-        tabs = Tabs(*(Tab(f"{index + 1} {name}", id=f"tab-{index}") for index, name in labelled))
+        tabs = Tabs(*(Tab(self._label(at), id=f"tab-{at}") for at in range(len(self._names))))
         tabs.can_focus = False  # the screen's keys change tabs wherever the focus is
         await self.mount(tabs)
         self._tabs = tabs
         self.activate(self.active)
+        self._relabel()
+
+    def _label(self, index: int) -> Content:
+        label = Content(f"{index + 1} {self._names[index]}")
+        mark = self._marks.get(index)
+        return Content.assemble(label, (f" {mark}", "bold $text-warning")) if mark else label
+
+    def mark(self, index: int, text: str) -> None:
+        """A few characters after a tab's name, to call attention to it."""
+        if text != self._marks.get(index, ""):
+            self._marks[index] = text
+            self._relabel()
+
+    def _relabel(self) -> None:
+        for index in self._marks:
+            if self._tabs and (tab := self._tabs.get_tab(f"tab-{index}")):
+                tab.label = self._label(index)
 
     def activate(self, index: int) -> None:
         self.active = index

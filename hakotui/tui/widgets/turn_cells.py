@@ -1,10 +1,12 @@
 """How a turn looks in a list."""
 
-from hakotui.runs.attempts import ACTION_MARKER
+from dataclasses import replace
+
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row, Run
 from hakotui.tui.widgets.row_list import Column
-from hakotui.tui.widgets.styled_text import Span, Text, styled
+from hakotui.tui.widgets.shown_turn import FLAG, read_turn, speaker_tone, thought_spans
+from hakotui.tui.widgets.styled_text import Span, Text, joined, styled
 
 COLUMNS = (
     *(Column("", 21, needs=96), Column("", 12, until=96)),
@@ -15,7 +17,9 @@ LEGEND = (
     ("↻ !", "Retried; ended still blocked"),
     ("≠ ?", "Format break; the LLM call failed"),
     ("… ✎", "In progress; has a note"),
+    (FLAG, "A dialogue flag; its evidence is underlined"),
 )
+_PREVIEW_LENGTH = 300
 _UNSETTLED = {
     "pending": ("…", "waiting", "accent"),
     "crash": ("✗", "crash", "fail"),
@@ -43,36 +47,25 @@ def outcome_mark(outcome: Outcome) -> tuple[str, str, str]:
     return "·", "", "dim"
 
 
-def speech_spans(speech: str) -> list[Span]:
-    """Actions, which stand between asterisks, are set off from what is said."""
-    parts = ACTION_MARKER.split(speech)
-    return [
-        (f"*{part}*", "accent italic") if index % 2 else (part, "")
-        for index, part in enumerate(parts)
-        if part
-    ]
-
-
-def cells(row: Row, preview: Text, *, has_note: bool = False) -> list[Text]:
+def cells(run: Run, row: Row, preview: Text, *, has_note: bool = False) -> list[Text]:
     """One for each of `COLUMNS`."""
     symbol, word, tone = outcome_mark(row.outcome)
     session = row.session
+    flags = " ".join(f"{FLAG}{name}" for name in row.outcome.flags)
     brief = f"{session.condition or ''}#{session.seed} {session.scenario}"
     return [
         styled(session.label, "dim"),
         styled(session.label if session.seed is None else brief, "dim"),
         [("✎" if has_note else "", "accent"), (str(row.number), "")],
-        styled(row.speaker or "?", "secondary" if row.number % 2 else "primary"),
+        styled(row.speaker or "?", speaker_tone(run, row)),
         styled(f"{symbol} {word}", tone),
-        preview,
+        joined([styled(flags, "fail") if flags else "", preview]),
     ]
 
 
 def read_preview(run: Run, row: Row) -> list[Span]:
     """The start of the turn's speech. Reads the disk, and may raise `InputError`."""
-    turn = run.turn(row)
-    speech = turn.speech or turn.raw_output
-    if not speech:
-        return styled("(no text logged)", "dim")
-    # With the GM off nothing parses the output, so the speech still has its Thought in front.
-    return speech_spans(speech[:2000].rpartition("Output:")[2].strip()[:300] or speech[:300])
+    shown = read_turn(run, row)
+    start = replace(shown, speech=shown.speech[:_PREVIEW_LENGTH]).speech_spans()
+    thought = thought_spans(shown.thought[:_PREVIEW_LENGTH]) if shown.thought else None
+    return start or thought or styled("(no text logged)", "dim")

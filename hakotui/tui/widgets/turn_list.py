@@ -32,7 +32,9 @@ class TurnList(RowList[Row]):
             self._preview_of(row)
 
     def _cells_of(self, row: Row) -> list[Text]:
-        return turn_cells.cells(row, self._preview_of(row), has_note=bool(self._has_note(row)))
+        assert self._run is not None
+        has_note = bool(self._has_note(row))
+        return turn_cells.cells(self._run, row, self._preview_of(row), has_note=has_note)
 
     def _preview_of(self, row: Row) -> Text:
         assert self._run is not None

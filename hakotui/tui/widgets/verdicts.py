@@ -3,7 +3,7 @@
 from hakotui.live.run_events import llm_trouble
 from hakotui.live.tracked_run import RunView
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.findings import CANNOT_PASS, Finding
+from hakotui.metrics.findings import CANNOT_PASS
 from hakotui.metrics.gates import (
     GATE_TITLES,
     QUIET_FAIL_SYMBOL,
@@ -12,7 +12,14 @@ from hakotui.metrics.gates import (
     Gate,
     Status,
 )
-from hakotui.tui.widgets.styled_text import Hanging, Paragraph, Span, joined, progress_bar, styled
+from hakotui.tui.widgets.styled_text import (
+    Hanging,
+    Paragraph,
+    Span,
+    joined,
+    progress_bar,
+    styled,
+)
 
 LEGEND = (
     ("✓ ! ✗ –", "A gate passes, warns, fails, or cannot be judged"),
@@ -50,18 +57,13 @@ def badges(assessment: Assessment) -> list[Span]:
 
 
 def verdict_text(assessment: Assessment) -> list[Span]:
-    name = VERDICT_TITLES[assessment.verdict]
+    name = VERDICT_TITLES[assessment.verdict] if assessment.has_gates else "NO GATES"
     if assessment.too_little_evidence:
         title = styled(f"○ {name}?", "warn bold")
     else:
         title = styled(f" {name} ", f"{_VERDICT_TONES.get(assessment.verdict, 'dim')} bold reverse")
     marks = ", ".join(assessment.marks)
     return joined([title, styled(f"({marks})", "warn") if marks else ""])
-
-
-def finding_summary(finding: Finding) -> str:
-    """Where the damage is, if it is damage; else what the finding means."""
-    return finding.details[0] if finding.incomplete and finding.details else finding.message
 
 
 def banner(view: RunView) -> list[Paragraph]:
@@ -77,7 +79,7 @@ def banner(view: RunView) -> list[Paragraph]:
     return [
         joined([verdict_text(judged), _explanation(judged)]),
         *(Hanging(styled("→ ", "accent bold"), step) for step in _next_steps(judged)),
-        badges(judged),
+        *([badges(judged)] if judged.has_gates else []),
         *_progress(judged),
         *(styled(message, "fail bold") for message in doom),
         *([] if view.progress is None else [_reading(view.progress)]),
@@ -92,6 +94,8 @@ def _explanation(assessment: Assessment) -> str:
 
 
 def _next_steps(assessment: Assessment) -> list[str]:
+    if not assessment.has_gates:
+        return []
     if assessment.mend:
         return [assessment.mend]
     gate = assessment.gates["3A"]

@@ -1,0 +1,1 @@
+"""The reading view: a dialogue as a script, alone or beside another."""

@@ -1,0 +1,157 @@
+"""Turns laid out as a script: the speaker in the margin, then Thought, actions and speech."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+
+from textual.widget import Widget
+
+from hakotui.errors import InputError
+from hakotui.runs.run import Row, Run
+from hakotui.tui.reading import events
+from hakotui.tui.turns.detail import TurnDetail
+from hakotui.tui.widgets.loader import Loader
+from hakotui.tui.widgets.shown_turn import (
+    ACTION_TONE,
+    ShownTurn,
+    read_turn,
+    speaker_tone,
+    thought_spans,
+)
+from hakotui.tui.widgets.styled_text import (
+    Hanging,
+    Span,
+    fit,
+    styled,
+    width_of,
+    wrap,
+    wrap_all,
+)
+
+Lines = list[list[Span]]
+_PREVIEW_MARK = "[…]"
+LEGEND = (
+    (_PREVIEW_MARK, "The log keeps only the first 50 characters"),
+    ("»", "The turn matches the search"),
+    ("▸ ▾", "A trace that Enter unfolds; unfolded"),
+    ("→ ◇", "The world changed; the GM gave a fact"),
+)
+_NUMBER_WIDTH, _SPEAKER_WIDTH = 5, 7
+_NARROWEST_FOR_MARGIN = 56  # below this the speaker has a line of its own
+_KEPT = 300
+
+
+@dataclass
+class Folding:
+    """What is shown of the turns. Two views of a script may share one."""
+
+    shows_thoughts: bool = True
+    unfolded: set[Hashable] = field(default_factory=set)  # by `Row.key`
+
+
+class Script:
+    """Reads the turns off the screen's thread, and keeps the latest layouts."""
+
+    def __init__(
+        self,
+        owner: Widget,
+        on_loaded: Callable[[], object],
+        folding: Folding,
+        apology_words: Sequence[str],
+    ) -> None:
+        self._turns = Loader[ShownTurn](owner, on_loaded, keep=_KEPT)
+        self._folding, self._apology_words = folding, apology_words
+        self._laid_out: dict[Hashable, tuple[ShownTurn, Lines]] = {}
+
+    def read_ahead(self, run: Run, rows: Iterable[Row]) -> None:
+        for row in rows:
+            self._shown(run, row)
+
+    def lines(
+        self, run: Run, row: Row, width: int, searched: Sequence[str] = (), note: str | None = None
+    ) -> Lines:
+        shown = self._shown(run, row)
+        if not isinstance(shown, ShownTurn):
+            waiting = styled(shown.brief, "warn") if shown else styled("…", "dim")
+            return _under_speaker(run, row, width, lambda room: wrap(waiting, room))
+        is_unfolded = row.key in self._folding.unfolded
+        key = (row, width, self._folding.shows_thoughts, is_unfolded, tuple(searched), note)
+        if key not in self._laid_out or self._laid_out[key][0] is not shown:
+            if len(self._laid_out) >= _KEPT:
+                del self._laid_out[next(iter(self._laid_out))]
+            body = partial(self._body, run, row, shown, searched, note)
+            self._laid_out[key] = shown, _under_speaker(run, row, width, body)
+        return self._laid_out[key][1]
+
+    def _shown(self, run: Run, row: Row) -> ShownTurn | InputError | None:
+        return self._turns.get((run.location, row.key), partial(read_turn, run, row), version=row)
+
+    def _body(
+        self,
+        run: Run,
+        row: Row,
+        shown: ShownTurn,
+        searched: Sequence[str],
+        note: str | None,
+        width: int,
+    ) -> Lines:
+        is_unfolded = row.key in self._folding.unfolded and events.has_trace(row)
+        above = [
+            *self._said(shown, searched),
+            *shown.flag_lines(),
+            *events.ruling_lines(run, row, shown.turn, is_unfolded=is_unfolded),
+        ]
+        lines = wrap_all(above, width)
+        if is_unfolded:
+            trace = TurnDetail(run, row, shown, self._apology_words, searched).trace()
+            lines += [[("│ ", "dim"), *line] for line in wrap_all(trace, width - 2)]
+        below = [*events.remark_lines(row, shown.turn, with_cards=not is_unfolded)]
+        if note:
+            below.append(Hanging(styled("✎ ", "accent bold"), styled(note, "accent")))
+        return lines + wrap_all(below, width)
+
+    def _said(self, shown: ShownTurn, searched: Sequence[str]) -> Lines:
+        lines: Lines = []
+        # A preview of an unparsed turn may end before the speech begins.
+        thought = shown.thought.strip("()（） \n")
+        if thought and (self._folding.shows_thoughts or not shown.speech):
+            lines.append([("(", "dim"), *thought_spans(thought, searched), (")", "dim")])
+        lines += _actions_apart(shown.speech_spans(searched))
+        if lines and shown.turn.text_cut:
+            lines[-1].append((f" {_PREVIEW_MARK}", "dim"))
+        elif not shown.speech:
+            lines.append(styled("no speech logged", "dim"))
+        return lines
+
+
+def rule(title: str, remark: str, width: int, tone: str = "bold") -> list[Span]:
+    """`── title ─────── remark ──`, across the width."""
+    left = [("── ", "dim"), (title, tone), (" ", "")]
+    right = styled(f" {remark} ──" if remark else "", "dim")
+    line = styled("─" * (width - width_of(left) - width_of(right)), "dim")
+    return fit([*left, *line, *right], width)
+
+
+def _actions_apart(spans: Sequence[Span]) -> Iterator[list[Span]]:
+    """A paragraph for each action, and for each stretch of speech between them."""
+    for _, stretch in groupby(spans, lambda span: ACTION_TONE in span[1]):
+        parts = list(stretch)
+        parts[0] = (parts[0][0].lstrip(), parts[0][1])
+        parts[-1] = (parts[-1][0].rstrip(), parts[-1][1])
+        if any(text for text, _ in parts):
+            yield parts
+
+
+def _under_speaker(run: Run, row: Row, width: int, body: Callable[[int], Lines]) -> Lines:
+    """`body` lays the turn out for the room that the speaker's name leaves."""
+    number = fit(styled(f"{row.number} ", "dim"), _NUMBER_WIDTH, right=True)
+    name = styled(row.speaker or "?", f"{speaker_tone(run, row)} bold")
+    if width < _NARROWEST_FOR_MARGIN or width_of(name) >= _SPEAKER_WIDTH:
+        indent = 1 if width < _NARROWEST_FOR_MARGIN else _NUMBER_WIDTH + _SPEAKER_WIDTH
+        title = fit([*name, (f" {row.number}", "dim")] if indent == 1 else [*number, *name], width)
+        return [title, *([(" " * indent, ""), *line] for line in body(width - indent))]
+    margin = _NUMBER_WIDTH + _SPEAKER_WIDTH
+    first, *rest = body(width - margin)
+    label = [*number, *fit(name, _SPEAKER_WIDTH)]
+    return [[*label, *first], *([(" " * margin, ""), *line] for line in rest)]
