@@ -39,6 +39,7 @@ class RunsScreen(LiveScreen):
         READ,
         Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
         Binding("c", "compare", "Compare", tooltip=_COMPARE, id="run.compare"),
+        Binding("h", "history", "History", tooltip="Any metric over the runs", id="runs.history"),
         Binding("space", "mark", "Mark a run to compare with", show=False, id="runs.mark"),
         Binding("p", "pin", "Pin or unpin the baseline", show=False, id="runs.pin"),
         Binding("C", "columns", "Choose the metric columns", show=False, id="runs.columns"),
@@ -169,6 +170,10 @@ class RunsScreen(LiveScreen):
             marked = self.snapshot.runs.get(self._marked) if self._marked else None
             others = (each for each in (marked, self._baseline()) if each and each is not view)
             self.open_comparison(view, next(others, None))
+
+    def action_history(self) -> None:
+        view = self.runs.current
+        self.app.post_message(routes.history(self._choices, view.location if view else None))
 
     def action_pin(self) -> None:
         if view := self.runs.current:

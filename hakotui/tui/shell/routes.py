@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 
 from hakotui.live.tracked_run import RunView
+from hakotui.review.list_choices import ListChoices
 from hakotui.runs.location import RunLocation
 from hakotui.runs.run import Row
 from hakotui.tui.shell.navigation import Open
@@ -37,6 +38,11 @@ def side_by_side(left: Side, right: Side) -> Open:
 def compare(before: RunView, after: RunView) -> Open:
     """Both runs must have an assessment."""
     return Open("compare.screen:CompareScreen", before, after)
+
+
+def history(choices: ListChoices, start: RunLocation | None = None) -> Open:
+    """With the cursor on the run at `start`, or on the newest."""
+    return Open("history.screen:HistoryScreen", choices, start)
 
 
 def matcher(view: RunView) -> Open:
