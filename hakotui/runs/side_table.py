@@ -34,12 +34,13 @@ class SideTable:
         for batch in self.source.batches():
             for turn, reference in batch:
                 values = _joined_values(turn)
-                if values not in shared:
+                fields = shared.get(values)
+                if fields is None:
                     pairs = zip(_JOINED, values, strict=True)
-                    shared[values] = tuple(pair for pair in pairs if pair[1] is not None)
+                    fields = shared[values] = tuple(pair for pair in pairs if pair[1] is not None)
                 entries = self._entries.setdefault(names.of(turn).id, {})
                 self.unjoined += turn.turn_number not in entries
-                entries[turn.turn_number] = (shared[values], reference)
+                entries[turn.turn_number] = (fields, reference)
             yield self.source.progress
         if not self.source.damage.count:  # or a turn with no entry may be the damaged one
             self._quiet = tuple(self.source.quiet_fields().items())

@@ -13,11 +13,11 @@ _SHORTEST_SPAN = 3
 class Repeats:
     def __init__(self, settings: DialogueSettings) -> None:
         # Less a hair, so that a similarity of exactly the threshold survives rounding.
-        self._least = max(settings.repeat_similarity - 1e-9, 1e-9)
+        self._least = max(settings.repeat_similarity - 1e-6, 1e-6)
         self._min_length = settings.repeat_min_length
 
     @cached_property
-    def similarity(self) -> Callable[[str, str], float]:
+    def similarity(self) -> Callable[..., float]:
         """Twice the characters that two texts have in the same order, over their total length."""
         from rapidfuzz.distance import Indel
 
@@ -29,7 +29,7 @@ class Repeats:
             return speech if earlier.count(speech) > 1 else None
         least, similarity = self._least, self.similarity
         for other in reversed(earlier):
-            if similarity(speech, other) >= least:
+            if similarity(speech, other, score_cutoff=least):
                 return other
         return None
 

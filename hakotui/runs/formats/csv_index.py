@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from itertools import islice
-from operator import getitem
+from operator import getitem, itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,8 @@ from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn import PREVIEW_LENGTH, Turn
 from hakotui.runs.turn_source import Batch, TurnSource
 
-_MOST_REMEMBERED, _LONGEST_REMEMBERED = 200, 100
+_PREVIEWED = ("parsed_speech", "final_speech", "parsed_thought", "raw_speech")
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 2000, 100
 
 # The runner leaves out rows with no denial, violation, stall or retry; this is such a row.
 _QUIET_ROW = {
@@ -96,11 +97,13 @@ class _RowReader:
     def __init__(self, columns: list[str], only: Collection[str] | None = None) -> None:
         found = keys_by_field(tuple(columns)).items()
         self.fields = {name: column for name, column in found if only is None or name in only}
-        self._positions = [columns.index(column) for column in self.fields.values()]
+        # Two at least, a turn's number and its session, so this gives a tuple.
+        self._wanted = itemgetter(*map(columns.index, self.fields.values()))
+        self._texts = [name for name in _PREVIEWED if name in self.fields]
         self._readers = [_Column(name) for name in self.fields]
 
     def turn(self, cells: list[str]) -> Turn:
-        wanted = [cells[position] for position in self._positions]
+        wanted = self._wanted(cells)
         try:
             values = dict(zip(self.fields, map(getitem, self._readers, wanted), strict=True))
             turn = normalise(msgspec.convert(values, Turn), values)
@@ -112,9 +115,9 @@ class _RowReader:
         if "move_validity" in self.fields and not turn.move_validity:
             is_bad = any(problem.startswith("move_validity") for problem in turn.bad_values)
             turn.move_validity = None if is_bad else "no move"
-        for text in (turn.parsed_speech, turn.final_speech, turn.parsed_thought, turn.raw_speech):
+        for name in self._texts:
             # One short of the limit too: a line end or a space in it may have been dropped.
-            if text and PREVIEW_LENGTH - 1 <= len(text) <= PREVIEW_LENGTH:
+            if PREVIEW_LENGTH - 1 <= len(getattr(turn, name) or "") <= PREVIEW_LENGTH:
                 turn.text_cut = True
         return turn
 
