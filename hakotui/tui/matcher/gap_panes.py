@@ -24,7 +24,7 @@ LEGEND = (
     ("pt", "Points of missing_object_rate, if this gap alone were mended"),
 )
 KIND_TONES = {Kind.MISSING: "fail", Kind.ALIAS: "accent", Kind.ELSEWHERE: "warn"}
-_EXAMPLES, _IN_BRIEF = 3, 4
+_EXAMPLES, _IN_BRIEF = 3, 3
 
 
 def gap_cells(gap: Gap, report: GapReport) -> list[Text]:

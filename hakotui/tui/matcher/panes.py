@@ -5,6 +5,7 @@ from collections import Counter
 from hakotui.matcher.result import Match
 from hakotui.matcher.samples import Sample
 from hakotui.runs.borrowing import no_world_text
+from hakotui.runs.cards import MISSING_OBJECT
 from hakotui.runs.run import Run
 from hakotui.tui.matcher.suggestions import PLACE_TONES, match_lines
 from hakotui.tui.matcher.survey import Target
@@ -46,7 +47,9 @@ def target_cells(target: Target) -> list[Text]:
     cells: list[Text] = [str(len(target.cases)), [(mark, "warn"), (sample.query, "")]]
     if match is None or not match.candidates:
         why = target.unmatched.brief if target.unmatched else "below threshold"
-        answer = styled(why, "dim") if match else styled("no world kept", "warn")
+        if match is None:
+            why = "GM: missing" if sample.code == MISSING_OBJECT else "no world kept"
+        answer = styled(why, "dim" if match else "warn")
         return [*cells, scenario, scenario, answer, "", "", "", _label_cell(target)]
     best = match.candidates[0]
     place = sample.whereabouts(best.name)

@@ -62,7 +62,6 @@ class SavedPicker(ModalScreen[str]):
     """Dismissed with the chosen query."""
 
     BINDINGS = [_CANCEL, Binding("x,delete", "remove", "Remove", id="search.forget")]
-    DEFAULT_CSS = "SavedPicker RowList.dialog { height: 14; }"
 
     def __init__(self) -> None:
         super().__init__()
@@ -92,7 +91,7 @@ class SavedPicker(ModalScreen[str]):
             return
         for damage in saved.damage[:1]:
             self.notify(str(damage), severity="warning")
-        self._list.empty = "\nNone yet. After a search, s saves it."
+        self._list.empty = "None yet. After a search, s saves it."
         self._list.show(list(saved.queries.items()))
 
     @on(RowList.Selected)
