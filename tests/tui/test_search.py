@@ -42,6 +42,6 @@ async def test_a_selection_of_one_run_says_who_is_in_it(tmp_path):
     write_run(tmp_path, [gave_up(0), turn(1), gave_up(2), gave_up(3)])
     async with watching(tmp_path) as pilot:
         await pilot.press("t", "i")
-        await sees(pilot, "1 of 3")
+        await sees(pilot, "みお 2 · そら 1")
         await pilot.press("percent_sign")
         await sees(pilot, "issues: 3 turn(s)", "みお 2 66.7% 2 100.0%")

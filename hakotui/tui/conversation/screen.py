@@ -6,6 +6,10 @@ from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
+from textual.content import Content
+
+from hakotui.language.terminal import one_line
+from hakotui.review.breakdown import speakers_text
 from hakotui.live.tracked_run import RunView
 from hakotui.review.issues import issue_of
 from hakotui.runs.run import Row
@@ -50,6 +54,7 @@ class ConversationScreen(TurnsScreen):
         self._panes = TurnPanes(self.settings)
         self.turns = TurnList(id="turns", has_note=self._notes.of)
         self.sessions = RowList((Column(""), Column("", 5)), self._session_cells, id="sessions")
+        self._who = ""
         self.sessions.border_title = "Sessions"
         for pane in (self.turns, self.sessions):
             pane.add_class("pane")
@@ -73,6 +78,9 @@ class ConversationScreen(TurnsScreen):
         run, narrowed = self.view.run, self._filter.is_narrowing
         self.turns.empty = "No turn matches. Escape goes back." if narrowed else "No turns."
         self.turns.show_turns(run, rows)
+        who = f"{speakers_text(rows)} · % for more" if narrowed and rows else ""
+        if who != self._who:  # a new title repaints the pane
+            self._who, self.turns.border_subtitle = who, Content(one_line(who))
         is_whole = not (narrowed or run.unsettled)
         sessions = run.sessions if is_whole else dict.fromkeys(row.session for row in rows)
         self.sessions.show(list(sessions))

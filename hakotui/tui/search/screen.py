@@ -1,6 +1,6 @@
 """Searching every watched run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from textual import on
@@ -41,7 +41,7 @@ class SearchScreen(LiveScreen):
     BINDINGS = [
         BACK,
         Binding("slash,f", "edit", "Search", tooltip="Change the search", id="search"),
-        BREAKDOWN,
+        replace(BREAKDOWN, show=True),
         Binding("s", "save", "Save", tooltip="Save the search by name", id="search.save"),
         Binding("S,up", "saved", "Saved", tooltip="Choose a saved search", id="search.saved"),
     ]

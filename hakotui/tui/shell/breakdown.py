@@ -13,7 +13,8 @@ from hakotui.tui.widgets.styled_text import Paragraph, Text, fit, styled, table,
 BREAKDOWN = Binding(
     "percent_sign",
     "breakdown",
-    "Who",
+    "Breakdown",
+    show=False,
     tooltip="Break the listed turns down by speaker and turn number",
     id="turns.breakdown",
 )
