@@ -1,7 +1,5 @@
 """`hakotui search`."""
 
-import csv
-import io
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -14,7 +12,6 @@ from hakotui.errors import InputError
 from hakotui.language.plain_table import plain_table
 from hakotui.report import search as report
 from hakotui.review.breakdown import Breakdown
-from hakotui.review.notes import Notes
 from hakotui.review.saved_searches import SavedSearches
 from hakotui.review.search import parse_query
 from hakotui.review.search_everywhere import Hit, RunSearch
@@ -82,7 +79,7 @@ def command(
     if as_json:
         _print_json(list(found), words, searches)
     elif as_csv:
-        _print_csv(found)
+        common.print_bytes(report.hits_csv(found))
     elif breakdown:
         if counted := [(hits[0].run, [hit.row for hit in hits]) for hits in found]:
             print("\n".join(report.breakdown_lines(Breakdown.of(counted))).rstrip())
@@ -134,13 +131,3 @@ def _print_json(found: list[list[Hit]], words: Sequence[str], searches: list[Run
             "incomplete_runs": [{"run": name, "reasons": why} for name, why in spots if why],
         }
     )
-
-
-def _print_csv(found: Iterable[list[Hit]]) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(report.CSV_HEADER)
-    for hits in found:
-        notes = Notes(hits[0].run.location).load()
-        writer.writerows(report.hit_csv_row(hit, notes) for hit in hits)
-    common.print_bytes(text.getvalue().encode())

@@ -1,6 +1,6 @@
 """What `hakotui search` prints: lines, JSON records, CSV rows and the breakdown."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from hakotui.language.csv_table import spreadsheet_cell
@@ -8,12 +8,13 @@ from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
 from hakotui.metrics.figure import UNKNOWN, format_value
 from hakotui.report import turns_csv
+from hakotui.report.csv_table import tidy_csv
 from hakotui.review.breakdown import Breakdown, Share
 from hakotui.review.excerpt import excerpts
 from hakotui.review.notes import Notes
 from hakotui.review.search_everywhere import Hit
 
-CSV_HEADER = (
+_CSV_HEADER = (
     "run",
     "model",
     *("text" if name == "final_speech" else name for name in turns_csv.HEADER),
@@ -48,10 +49,14 @@ def hit_json(hit: Hit, words: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def hit_csv_row(hit: Hit, notes: Notes) -> list[Any]:
-    run, row = hit
-    values = (run.name, run.info.model, *turns_csv.turn_values(run, row, notes))
-    return [spreadsheet_cell(value) for value in values]
+def hits_csv(hits_by_run: Iterable[Sequence[Hit]]) -> bytes:
+    def rows() -> Iterator[list[Any]]:
+        for hits in hits_by_run:
+            notes = Notes(hits[0].run.location).load()
+            for run, row in hits:
+                yield [run.name, run.info.model, *turns_csv.turn_values(run, row, notes)]
+
+    return tidy_csv(_CSV_HEADER, rows())
 
 
 def breakdown_lines(breakdown: Breakdown) -> Iterator[str]:
