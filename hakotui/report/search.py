@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from hakotui.language.csv_table import spreadsheet_cell
 from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
 from hakotui.metrics.figure import UNKNOWN, format_value

@@ -94,7 +94,9 @@ async def test_a_growing_run_adds_its_targets(tmp_path):
 
 
 async def test_without_a_world_it_asks_for_scenarios(tmp_path):
-    async with matcher_on(tea_run(tmp_path, world=None), "GM: missing", "no world kept", "--scenarios"):
+    async with matcher_on(
+        tea_run(tmp_path, world=None), "GM: missing", "no world kept", "--scenarios"
+    ):
         assert audited() == []
 
 

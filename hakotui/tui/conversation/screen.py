@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-
 from textual.content import Content
 
 from hakotui.language.terminal import one_line
-from hakotui.review.breakdown import speakers_text
 from hakotui.live.tracked_run import RunView
+from hakotui.review.breakdown import speakers_text
 from hakotui.review.issues import issue_of
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
