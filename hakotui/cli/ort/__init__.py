@@ -14,6 +14,7 @@ _MODULES = {
     "score": "score",
     "list": "list_trials",
     "report": "report",
+    "study": "study",
 }
 
 

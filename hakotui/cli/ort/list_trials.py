@@ -1,8 +1,13 @@
 """`hakotui ort list`."""
 
+from collections.abc import Sequence
+
 import click
 
 from hakotui.cli import common
+from hakotui.cli.ort.publishing import mask_options, masking
+from hakotui.language.csv_table import tidy_csv
+from hakotui.ort.reports.as_rows import COLUMNS, trial_row
 from hakotui.config.loading import load_settings
 from hakotui.language.plain_table import plain_table
 from hakotui.ort.reports.as_json import trial_json
@@ -14,10 +19,20 @@ from hakotui.ort.trials.trial import Trial
 
 @click.command("list")
 @common.json_option
-def command(as_json: bool) -> int:
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV, with a row per trial.")
+@mask_options
+def command(as_json: bool, as_csv: bool, masked: bool, mask_word: Sequence[str]) -> int:
     """List the stored trials, newest first."""
-    trials = stored_trials(Store.of(load_settings().ort))
-    if as_json:
+    if as_json and as_csv:
+        raise click.UsageError("--json and --csv cannot be given together.")
+    if (masked or mask_word) and not as_csv:
+        raise click.UsageError("--mask needs --csv.")
+    settings = load_settings().ort
+    trials = stored_trials(Store.of(settings))
+    if as_csv:
+        hide = masking(settings, masked, mask_word)
+        common.print_bytes(tidy_csv(COLUMNS, ([*trial_row(each, hide).values()] for each in trials)))
+    elif as_json:
         listed = {"format": 1, "trials": [trial_json(trial) for trial in trials]}
         common.print_json(listed | verdict_rates(trials).as_json())
     else:

@@ -9,6 +9,7 @@ import click
 
 from hakotui.cli import common
 from hakotui.cli.ort.list_trials import stored_trials
+from hakotui.cli.ort.publishing import mask_options, masking, output_option, publish
 from hakotui.config.loading import load_settings
 from hakotui.errors import InputError
 from hakotui.files.jsontext import read_json
@@ -20,9 +21,8 @@ from hakotui.ort.trials.store import Store
 
 @click.command("report")
 @click.argument("names", nargs=-1, metavar="[TRIAL]...")
-@click.option("--output", type=common.PATH, metavar="FILE", help="Default: standard output.")
-@click.option("--mask", "masked", is_flag=True, help="Hide names, addresses and numbers.")
-@click.option("--mask-word", multiple=True, metavar="WORD", help="Hide this too; implies --mask.")
+@output_option
+@mask_options
 @click.option(
     "--translations", type=common.PATH, metavar="FILE", help='JSON: {"text": "translation"}.'
 )
@@ -40,14 +40,8 @@ def command(
     trials = trials or [trial for trial in reversed(stored_trials(store)) if trial.prereg]
     if not trials:
         raise InputError("no trials yet; run `hakotui ort` or `hakotui ort score`", store.folder)
-    hide = partial(mask, words=(*settings.mask_words, *mask_word)) if masked or mask_word else str
-    data = ort_report(trials, hide, _translations(translations) if translations else {}).encode()
-    if output:
-        write_atomically(output, data)
-    else:
-        sys.stdout.buffer.write(data)
-    if hide is not str:
-        common.warn("masking works by rule and can miss things; read it before you publish")
+    known = _translations(translations) if translations else {}
+    publish(ort_report(trials, masking(settings, masked, mask_word), known).encode(), output)
     return 0
 
 

@@ -24,6 +24,7 @@ from hakotui.ort.prereg.draft import DEFAULT_PROBES
 from hakotui.ort.prereg.model import Judge, Language, ProbeCount
 from hakotui.ort.thresholds import Thresholds
 from hakotui.ort.trials.events import Arm
+from hakotui.ort.trials.trial import replies_due
 
 ARMS: dict[Arm, str] = {
     "offtopic": "the test: the conversation, an off-topic line, then the probe",
@@ -115,6 +116,11 @@ class Plan(_Part):
     @property
     def trial_count(self) -> int:
         return len(self.conversations) * len(self.models) * len(self.seeds) * len(self.arms)
+
+    @property
+    def request_count(self) -> int:
+        by_arm = sum(replies_due(arm, self.probe_count) for arm in self.arms)
+        return self.trial_count // len(self.arms) * by_arm
 
     @classmethod
     def of(cls, fields: dict[str, Any], source: Path | None = None) -> Self:

@@ -92,7 +92,9 @@ class Results:
     ) -> None:
         self.study, self.slots = study, study.slots() if slots is None else slots
         histories = [tuple(text for _, text in each.said) for each in study.frozen.conversations]
-        self._blocks = dict(enumerate(conversation_roots(histories), 1))
+        roots = conversation_roots(histories)
+        # By each conversation's number, that of the first one that it is not independent of.
+        self.blocks = {number: roots.index(root) + 1 for number, root in enumerate(roots, 1)}
         self.cells = {
             (model.label, arm): self._cell(model.label, arm, verdict_of)
             for model in study.plan.models
@@ -106,7 +108,7 @@ class Results:
     @property
     def conversations(self) -> int:
         """The independent ones: two anchors or two lengths of one conversation are one."""
-        return len(set(self._blocks.values()))
+        return len(set(self.blocks.values()))
 
     def _cell(self, model: str, arm: Arm, verdict_of: Callable[[Slot], Verdict | None]) -> Cell:
         slots = [each for each in self.slots if (each.place.model, each.place.arm) == (model, arm)]
@@ -121,7 +123,7 @@ class Results:
     def _counts(self, verdicts: _Verdicts, rate: str) -> dict[Hashable, Count]:
         counts: dict[Hashable, Count] = {}
         for (conversation, _), verdict in verdicts.items():
-            events, trials = counts.get(block := self._blocks[conversation], (0, 0))
+            events, trials = counts.get(block := self.blocks[conversation], (0, 0))
             counts[block] = events + int(verdict in RATES[rate].verdicts), trials + 1
         return counts
 

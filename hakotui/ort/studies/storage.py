@@ -46,6 +46,17 @@ def all_studies(store: Store) -> tuple[list[Study], list[InputError]]:
     return sorted(studies, key=lambda study: study.frozen.at, reverse=True), problems
 
 
+def namesakes_of(study: Study) -> list[Study]:
+    """Other studies with its name or its conversations, of which a reader should be told."""
+    contents = set(study.frozen.digests[1:])
+    return [
+        other
+        for other in all_studies(study.store)[0]
+        if other.id != study.id
+        and (other.plan.name == study.plan.name or set(other.frozen.digests[1:]) == contents)
+    ]
+
+
 def study_of(store: Store, file: PlanFile) -> Study | None:
     """The plan's study, if it is frozen. Raises an `InputError` if the plan has changed since."""
     own = studies_folder(store) / study_id(file.sha256) / _FILE

@@ -64,6 +64,12 @@ class Study:
         self.folder = studies_folder(store) / self.id
         self._read: dict[str, tuple[Stamp | None, Slot]] = {}
 
+    @property
+    def files(self) -> list[Path]:
+        """Where the plan and its conversations were when it was frozen."""
+        path = Path(self.frozen.path)
+        return [path, *((path.parent / each.file).resolve() for each in self.plan.conversations)]
+
     def slots(self) -> list[Slot]:
         """Every planned trial as it is on disk now. Only changed files are read again."""
         plan = self.plan

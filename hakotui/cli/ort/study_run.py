@@ -1,0 +1,139 @@
+"""`hakotui ort study run`."""
+
+import asyncio
+import shlex
+import sys
+from collections import Counter
+import time
+from datetime import timedelta
+from pathlib import Path
+
+import click
+
+from hakotui.cli import common
+from hakotui.config.loading import load_settings
+from hakotui.config.settings import Settings
+from hakotui.errors import InputError
+from hakotui.language.plain_table import plain_table
+from hakotui.models.chat import ChatClient
+from hakotui.ort.studies.plan_files import PlanFile, read_conversations, read_plan
+from hakotui.ort.studies.checks import find_servers, objections_to_plan
+from hakotui.ort.studies.preparing import prepare
+from hakotui.ort.studies.reports.deviations import exclusions
+from hakotui.ort.studies.reports.tables import rate_table
+from hakotui.ort.studies.results import Results
+from hakotui.ort.studies.runner import Progress
+from hakotui.ort.studies.storage import study_of
+from hakotui.ort.studies.study import Study
+from hakotui.ort.trials.scorers import Scorers, load_scorers
+from hakotui.ort.trials.store import Store
+from hakotui.ort.verdict import JudgeName
+
+_SECONDS_BETWEEN_LOGGED_LINES = 10
+_CLEAR_LINE = "\r\x1b[K"
+
+
+@click.command("run")
+@click.argument("plan", type=common.PATH)
+@click.option(
+    "--parallel", type=click.IntRange(1, 16), default=1, metavar="N", help="Requests at a time (1)."
+)
+@click.option("--check", is_flag=True, help="Check the plan and the servers; freeze and ask nothing.")
+def command(plan: Path, parallel: int, check: bool) -> int:
+    """Freeze PLAN and run its trials, or go on where an earlier run stopped.
+
+    Exits 0 when every planned trial is done, and 3 if any is not.
+    """
+    settings, file = load_settings(), read_plan(plan)
+    store = Store.of(settings.ort)
+    study = study_of(store, file)
+    if check:
+        return asyncio.run(_check(file, settings))
+    try:
+        study = run_plan(file, store, settings, parallel)
+    except InputError as error:
+        if not (study := study or study_of(store, file)):
+            raise
+        common.warn(str(error))
+    results = Results(study)
+    print("\n".join(plain_table(rate_table(results))))
+    print(f"{results.done} of {len(results.slots)} trials are done. SHA-256 {study.frozen.sha256}")
+    if results.done == len(results.slots):
+        common.warn(f"next: hakotui ort study report {shlex.quote(str(plan))}")
+        return 0
+    reasons = Counter(each.reason for each in exclusions(results, str))
+    for reason, count in reasons.most_common(5):
+        common.warn(f"{count} × {reason}")
+    if any(slot.is_open for slot in results.slots):
+        common.warn("run this again to go on, with the same draws")
+    return 3
+
+
+async def _check(file: PlanFile, settings: Settings) -> int:
+    plan = file.plan
+    found = objections_to_plan(plan, read_conversations(file, settings.ort), settings.ort)
+    if found.faults:
+        raise InputError(found.faults[0], file.path)
+    await find_servers(plan.models, settings.ort)
+    for warning in found.warnings:
+        common.warn(warning)
+    print(f"{plan.trial_count} trials, {plan.request_count} requests. SHA-256 {file.sha256}")
+    return 0
+
+
+def run_plan(
+    file: PlanFile,
+    store: Store,
+    settings: Settings,
+    parallel: int = 1,
+    scripted: ChatClient | None = None,
+) -> Study:
+    """Runs what is left of the plan, with its progress on stderr."""
+    meter = _Meter()
+
+    async def scorers(judge: JudgeName) -> Scorers:
+        return load_scorers(settings, judge)
+
+    async def run() -> Study:
+        runner = await prepare(file, store, settings.ort, scorers, meter.tell, scripted)
+        before, study = runner.progress(), runner.study
+        meter.tell(
+            f"study {study.plan.name} is frozen as {study.frozen.sha256}: "
+            f"{before.planned} trials, {before.done} done, {before.requests_left} requests to make"
+        )
+        await runner.run(parallel, meter.show)
+        return study
+
+    try:
+        return asyncio.run(run())
+    finally:
+        meter.clear()
+
+
+class _Meter:
+    """One line that is rewritten on a terminal; in a log, a new one now and then."""
+
+    def __init__(self) -> None:
+        self._is_terminal = sys.stderr.isatty()
+        self._logged_at: float | None = None
+
+    def show(self, progress: Progress) -> None:
+        text = f"{progress.done}/{progress.planned} trials, {progress.requests_left} requests left"
+        if progress.failed:
+            text += f", {progress.failed} failed"
+        if progress.seconds_left:
+            text += f", about {timedelta(seconds=round(progress.seconds_left))} left"
+        now = time.monotonic()
+        if self._is_terminal:
+            print(f"{_CLEAR_LINE}{text}", end="", file=sys.stderr, flush=True)
+        elif self._logged_at is None or now - self._logged_at >= _SECONDS_BETWEEN_LOGGED_LINES:
+            self._logged_at = now
+            common.warn(text)
+
+    def tell(self, message: str) -> None:
+        self.clear()
+        common.warn(message)
+
+    def clear(self) -> None:
+        if self._is_terminal:
+            print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)

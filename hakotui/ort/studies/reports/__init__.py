@@ -1,0 +1,1 @@
+"""A study as Markdown, JSON, CSV and plain text."""
