@@ -6,11 +6,11 @@ import click
 
 from hakotui.cli import common
 from hakotui.cli.ort.publishing import mask_options, masking
-from hakotui.language.csv_table import tidy_csv
-from hakotui.ort.reports.as_rows import COLUMNS, trial_row
 from hakotui.config.loading import load_settings
+from hakotui.language.csv_table import tidy_csv
 from hakotui.language.plain_table import plain_table
 from hakotui.ort.reports.as_json import trial_json
+from hakotui.ort.reports.as_rows import COLUMNS, trial_row
 from hakotui.ort.reports.as_text import state_text, summary_text
 from hakotui.ort.reports.rates import verdict_rates
 from hakotui.ort.trials.store import Store
@@ -31,7 +31,9 @@ def command(as_json: bool, as_csv: bool, masked: bool, mask_word: Sequence[str])
     trials = stored_trials(Store.of(settings))
     if as_csv:
         hide = masking(settings, masked, mask_word)
-        common.print_bytes(tidy_csv(COLUMNS, ([*trial_row(each, hide).values()] for each in trials)))
+        common.print_bytes(
+            tidy_csv(COLUMNS, ([*trial_row(each, hide).values()] for each in trials))
+        )
     elif as_json:
         listed = {"format": 1, "trials": [trial_json(trial) for trial in trials]}
         common.print_json(listed | verdict_rates(trials).as_json())

@@ -19,7 +19,9 @@ output_option = click.option(
 
 
 def mask_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    masked = click.option("--mask", "masked", is_flag=True, help="Hide names, addresses and numbers.")
+    masked = click.option(
+        "--mask", "masked", is_flag=True, help="Hide names, addresses and numbers."
+    )
     words = click.option(
         "--mask-word", multiple=True, metavar="WORD", help="Hide this too; implies --mask."
     )

@@ -1,8 +1,6 @@
 """`hakotui ort report`."""
 
-import sys
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 import click
@@ -13,9 +11,7 @@ from hakotui.cli.ort.publishing import mask_options, masking, output_option, pub
 from hakotui.config.loading import load_settings
 from hakotui.errors import InputError
 from hakotui.files.jsontext import read_json
-from hakotui.files.storage import write_atomically
 from hakotui.ort.reports.as_markdown import ort_report
-from hakotui.ort.reports.masking import mask
 from hakotui.ort.trials.store import Store
 
 

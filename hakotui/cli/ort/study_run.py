@@ -3,8 +3,8 @@
 import asyncio
 import shlex
 import sys
-from collections import Counter
 import time
+from collections import Counter
 from datetime import timedelta
 from pathlib import Path
 
@@ -16,8 +16,8 @@ from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.language.plain_table import plain_table
 from hakotui.models.chat import ChatClient
-from hakotui.ort.studies.plan_files import PlanFile, read_conversations, read_plan
 from hakotui.ort.studies.checks import find_servers, objections_to_plan
+from hakotui.ort.studies.plan_files import PlanFile, read_conversations, read_plan
 from hakotui.ort.studies.preparing import prepare
 from hakotui.ort.studies.reports.deviations import exclusions
 from hakotui.ort.studies.reports.tables import rate_table
@@ -38,7 +38,9 @@ _CLEAR_LINE = "\r\x1b[K"
 @click.option(
     "--parallel", type=click.IntRange(1, 16), default=1, metavar="N", help="Requests at a time (1)."
 )
-@click.option("--check", is_flag=True, help="Check the plan and the servers; freeze and ask nothing.")
+@click.option(
+    "--check", is_flag=True, help="Check the plan and the servers; freeze and ask nothing."
+)
 def command(plan: Path, parallel: int, check: bool) -> int:
     """Freeze PLAN and run its trials, or go on where an earlier run stopped.
 

@@ -1,7 +1,5 @@
 """A study's rates and differences as rows of text, each table under its header."""
 
-from itertools import groupby
-
 from hakotui.metrics.figure import Figure
 from hakotui.ort.studies.results import RATES, Results
 
