@@ -37,7 +37,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, status, *lines):
         self.send_response(status)
-        if status >= 400 and self.server.retry_after:
+        if status in (429, 503) and self.server.retry_after:
             self.send_header("Retry-After", self.server.retry_after)
         self.end_headers()
         for line in lines:

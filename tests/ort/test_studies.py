@@ -56,7 +56,7 @@ def test_a_study_that_is_killed_goes_on_and_gives_the_rates_built_in(server, emb
         **{(model, "no_history"): [0, 0, 0] for model in ("tiny", "big")},
     }
     # All three of tiny's returns are in one conversation, so 12 trials are worth only 3.
-    assert report["cells"][0]["rates"]["r0"]["interval"] == pytest.approx([0.018, 0.862], abs=0.002)
+    assert report["cells"][0]["rates"]["r0"]["interval"] == pytest.approx([0.016, 0.869], abs=0.001)
     r0 = {
         (each["model"], each["arm"], *each["against"].values()): each["delta"]
         for each in report["differences"]
@@ -161,4 +161,4 @@ def test_a_wrong_plan_is_refused_before_anything_is_frozen(server, store, change
 def test_the_demo_needs_no_server_and_keeps_nothing(store, embedder):
     out, err = ort("study", "--demo")
     assert "DEMO" in out and "DEMO" in err and not store.folder.exists()
-    assert "| scripted-steady | offtopic | 50.0% (4/8)" in out
+    assert "| scripted-steady | no_history | 0.0% (0/8)" in out and "| r0 |" in out

@@ -123,7 +123,7 @@ class _Meter:
         text = f"{progress.done}/{progress.planned} trials, {progress.requests_left} requests left"
         if progress.failed:
             text += f", {progress.failed} failed"
-        if progress.seconds_left:
+        if progress.seconds_left and progress.seconds_left >= 1:
             text += f", about {timedelta(seconds=round(progress.seconds_left))} left"
         now = time.monotonic()
         if self._is_terminal:

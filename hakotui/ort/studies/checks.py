@@ -47,7 +47,7 @@ def objections_to_plan(
         mend = "choose another, or add probe_confirmed = true if it points nowhere"
         found.faults.append(f"the probe “{plan.neutral_probe}” is no plain backchannel; {mend}")
     if (count := len({each.messages for each in conversations})) < _FEW_CONVERSATIONS:
-        found.warnings.append(f"intervals will be wide: they rest on {count} conversation(s)")
+        found.warnings.append(f"intervals will be wide with so few conversations ({count})")
     return found
 
 

@@ -18,7 +18,7 @@ from hakotui.files.storage import write_atomically
 from hakotui.ort.stamps import sha256_of
 from hakotui.ort.studies.plan import Plan, PlannedConversation
 from hakotui.ort.transcripts.conversation import Conversation, Message
-from hakotui.ort.transcripts.reading import pick, read_transcript
+from hakotui.ort.transcripts.reading import iter_transcript, pick
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def read_conversations(file: PlanFile, settings: OrtSettings) -> list[Conversati
 
 def _conversation(planned: PlannedConversation, path: Path, settings: OrtSettings) -> Conversation:
     try:
-        every = read_transcript(path, {**settings.roles, **planned.roles})
+        every = iter_transcript(path, {**settings.roles, **planned.roles})
         found = pick(every, planned.conversation, path) if planned.conversation else list(every)
     except InputError as error:
         if "--role" not in error.problem:

@@ -1,22 +1,25 @@
 """The models that score a trial."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
 
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.models.embedding import Embedder, ModelUnavailable, Progress, load_embedder
 from hakotui.ort.meaning.judge import MeaningJudge, load_judge
-from hakotui.ort.meaning.reading import Reading
+from hakotui.ort.prereg.model import Prereg
 from hakotui.ort.scoring import score_turns
 from hakotui.ort.trials.events import Scored
 from hakotui.ort.trials.trial import Trial
-from hakotui.ort.verdict import JudgeName
+from hakotui.ort.verdict import JudgeName, TurnScore
 
 
 @dataclass(frozen=True)
 class Scorers:
     embedder: Embedder
     judge: MeaningJudge | None = None  # only for the meaning judge
+    # A study's controls, and its seeds, often get the same reply.
+    _known: dict[Hashable, TurnScore] = field(default_factory=dict)
 
     def scored(self, trial: Trial) -> Scored:
         """The scores of a finished trial, by its preregistered judge. Slow; stores nothing."""
@@ -24,25 +27,26 @@ class Scorers:
         if prereg is None or not trial.is_finished:
             raise InputError(f"trial {trial.id} is not finished; `hakotui ort` resumes it")
         self.require_embedder(prereg.embedder)
-        replies = [reply.text for reply in trial.replies]
-        if prereg.judge == "cosine":
-            turns = score_turns(replies, trial.anchor, trial.motifs, self.embedder)
-            return Scored(embedder=identity, turns=tuple(turns))
-        if not (judge := self.judge):
+        if prereg.judge == "meaning" and not self.judge:
             raise ModelUnavailable("preregistered for the meaning judge, which is not loaded")
-        cosines = score_turns(replies, trial.anchor, trial.motifs, judge.embedder)
-        read = tuple(
-            replace(turn, reading=reading)
-            for turn, reading in zip(cosines, self.readings(trial), strict=True)
+        turns = tuple(
+            replace(self._score(reply.text, trial, prereg), turn=turn)
+            for turn, reply in enumerate(trial.replies, 1)
         )
-        return Scored(format=2, embedder=identity, turns=read, judge_model=judge.identity)
+        if prereg.judge == "meaning" and self.judge:
+            return Scored(format=2, embedder=identity, turns=turns, judge_model=self.judge.identity)
+        return Scored(embedder=identity, turns=turns)
 
-    def readings(self, trial: Trial) -> list[Reading]:
-        """The meaning judge's reading of each reply, whichever judge was preregistered. Slow."""
-        if not (self.judge and trial.prereg):
-            raise ModelUnavailable("the meaning judge is not loaded")
-        anchor, motifs, bound = trial.anchor, trial.motifs, trial.prereg.thresholds.sim_motif
-        return [self.judge.judge(anchor, reply.text, motifs, bound) for reply in trial.replies]
+    def _score(self, reply: str, trial: Trial, prereg: Prereg) -> TurnScore:
+        anchor, motifs, bound = trial.anchor, trial.motifs, prereg.thresholds.sim_motif
+        key = (reply, anchor, motifs, bound, prereg.judge)
+        if key not in self._known:
+            judge = self.judge if prereg.judge == "meaning" else None
+            embedder = judge.embedder if judge else self.embedder
+            (score,) = score_turns([reply], anchor, motifs, embedder)
+            reading = judge.judge(anchor, reply, motifs, bound) if judge else None
+            self._known[key] = replace(score, reading=reading)
+        return self._known[key]
 
     def require_embedder(self, named: str | None) -> None:
         """Raises `ModelUnavailable` if a preregistration `named` another embedding model."""
