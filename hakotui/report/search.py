@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from hakotui.language.csv_table import tidy_csv
 from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
 from hakotui.metrics.figure import UNKNOWN, format_value
 from hakotui.report import turns_csv
-from hakotui.report.csv_table import tidy_csv
 from hakotui.review.breakdown import Breakdown, Share
 from hakotui.review.excerpt import excerpts
 from hakotui.review.notes import Notes
