@@ -34,7 +34,9 @@ class RunBuilder:
     ) -> None:
         self._location, self._classifier = location, classifier
         self._info = replace(info, experiment=info.experiment or location.experiment)
-        self.names = SessionNames(self._info.experiment, info.scenarios)
+        self.names = SessionNames(
+            self._info.experiment, info.scenarios, in_design=location.has_gates
+        )
         self._had_scenario_files = bool(scenarios)
         self.worlds = Worlds(location.folder, info.worlds, self.names, scenarios)
         self.rows = Rows(self.names, classifier)

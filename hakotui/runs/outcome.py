@@ -97,7 +97,8 @@ _NO_CARDS: tuple[bool, frozenset[str]] = (False, frozenset())
 class Classifier:
     """Reduces turns to outcomes, under the configured words and stall threshold."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, has_world: bool = True) -> None:
+        self._has_world = has_world  # without one there are no moves to give up
         self.flagger = Flagger(settings.dialogue)
         self._stall_score = settings.thresholds.stall_score
         self._wrong_address = {
@@ -125,7 +126,9 @@ class Classifier:
 
     def outcome(self, turn: Turn, gm_on: bool, flags: Flags = UNKNOWN_FLAGS) -> Outcome:
         thought, stall = turn.parsed_thought, turn.stall_score
-        no_thought = False if turn.parsed_speech else None  # with no text at all, it is unknown
+        move_given_up = None  # with no text at all, it is unknown
+        if self._has_world and (thought or turn.parsed_speech):
+            move_given_up = self._move_given_up(thought or "") is not None
         cards: Sequence[str] = turn.fact_cards or ()
         if turn.guidance_cards:
             cards = [*cards, *turn.guidance_cards]
@@ -134,7 +137,7 @@ class Classifier:
             _logged_values(turn),
             None if stall is None else stall > self._stall_score,
             _read_cards(*cards) if cards else _NO_CARDS,
-            self._move_given_up(thought) is not None if thought else no_thought,
+            move_given_up,
             thought == _LLM_ERROR_THOUGHT
             or (turn.raw_output or turn.parsed_speech or "").startswith("Thought: (エラー)"),
             bool(turn.silent_correction) and self._contradicts_silence(turn),

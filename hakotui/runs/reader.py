@@ -26,7 +26,10 @@ class RunReader:
         self, location: RunLocation, settings: Settings, scenarios: Mapping[str, World]
     ) -> None:
         self.location = location
-        self._classifier, self._scenarios = Classifier(settings), scenarios
+        self._classifier, self._scenarios = (
+            Classifier(settings, has_world=location.has_gates),
+            scenarios,
+        )
         self._stamps: dict[str, Stamp] | None = None
         self._can_append = False
         self._assembly = Assembly(location, (), self._classifier, scenarios)
@@ -94,7 +97,9 @@ class RunReader:
 def read_run(location: RunLocation, settings: Settings, scenarios: Mapping[str, World]) -> Run:
     """The run as its files are now. Damage is reported in it, not raised."""
     stamps = _stamps_of(location)
-    assembly = Assembly(location, stamps, Classifier(settings), scenarios)
+    assembly = Assembly(
+        location, stamps, Classifier(settings, has_world=location.has_gates), scenarios
+    )
     for _ in assembly.steps(once=True):
         pass
     return assembly.snapshot(_last_change(stamps))

@@ -14,10 +14,11 @@ class Session(Struct, frozen=True, cache_hash=True, gc=False):
     condition: str | None
     scenario: str | None
     seed: int | None
+    in_design: bool = True  # of the runner's 2×2 design; a dialogue log's A and B are only names
 
     @property
     def gm_on(self) -> bool:
-        return self.condition not in GM_OFF_CONDITIONS
+        return not (self.in_design and self.condition in GM_OFF_CONDITIONS)
 
     @property
     def label(self) -> str:
@@ -29,7 +30,10 @@ class Session(Struct, frozen=True, cache_hash=True, gc=False):
 class SessionNames:
     """Reads `{experiment}_{condition}_{scenario}_{seed}`, in which both names may contain `_`."""
 
-    def __init__(self, experiment: str | None, scenarios: Iterable[str] = ()) -> None:
+    def __init__(
+        self, experiment: str | None, scenarios: Iterable[str] = (), *, in_design: bool = True
+    ) -> None:
+        self._in_design = in_design
         self._experiment = experiment
         self._scenarios = frozenset(scenarios)
         self._known: dict[tuple[str | None, str | None, str | None, int | None], Session] = {}
@@ -50,7 +54,7 @@ class SessionNames:
     ) -> Session:
         """What was logged wins; the id only fills what is missing."""
         condition = (condition or "").strip() or None
-        if condition and len(condition) == 1:
+        if condition and len(condition) == 1 and self._in_design:
             condition = fold(condition).upper()
         if not session_id:
             parts = (self._experiment or "session", condition, scenario, seed)
@@ -58,7 +62,7 @@ class SessionNames:
         elif None in (condition, scenario, seed) and (split := self.split(session_id, condition)):
             condition, scenario = condition or split[1], scenario or split[2]
             seed = split[3] if seed is None else seed
-        return Session(session_id, condition, scenario, seed)
+        return Session(session_id, condition, scenario, seed, self._in_design)
 
     def split(
         self, session_id: str, condition: str | None = None

@@ -83,6 +83,16 @@ def test_damage_failures_and_the_other_field_names(tmp_path):
     assert (finding_counts(log), log.verdict_text) == (expected, "NO GATES (incomplete)")
 
 
+@pytest.mark.parametrize("name", ["A", "b", "D"])
+def test_a_condition_named_as_one_of_the_runners_is_only_a_name(tmp_path, name):
+    details = [{"thought": "もう進めない", "retry_count": 3}]
+    results = [conversation(name, "やあ。", turn_details=details, metrics={"warmth": 1})]
+    log = opened(write_json(tmp_path / "result.json", {"results": results}))
+    figures = log.scopes.by_condition[name]
+    assert (figures["avg_retry_steps_extra"].value, log.verdict_text) == (3, "NO GATES")
+    assert figures["abandoned_move_count"].value is None
+
+
 def test_compare_sets_the_conditions_and_their_scores_side_by_side(tmp_path):
     write_log(tmp_path)
     document = json.loads(hakotui("compare", tmp_path, "--json").stdout)

@@ -8,8 +8,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from hakotui.errors import InputError
 from hakotui.files.jsontext import read_json
+from hakotui.files.reading import read_bytes
 from hakotui.files.values import as_list, as_mapping, as_number
 from hakotui.runs.decoder import turn_from
 from hakotui.runs.dialogue.speech import split_reply
@@ -27,6 +30,14 @@ class _Conversation:
     identity: dict[str, Any]  # as a turn's fields
     messages: list[Any]
     details: list[dict[str, Any]]  # one for each message; empty where none was logged
+
+
+class _EntryOutline(msgspec.Struct):
+    conversation: list[msgspec.Raw] | None = None
+
+
+class _Outline(msgspec.Struct):
+    results: list[_EntryOutline]
 
 
 class DialogueLog(TurnSource[Place]):
@@ -49,7 +60,8 @@ class DialogueLog(TurnSource[Place]):
     @classmethod
     def why_not_this_format(cls, path: Path) -> InputError | None:
         try:
-            _read(path)
+            if not _is_plainly_a_log(path):
+                _read(path)
         except InputError as error:
             return InputError(error.problem, path, error.line)
         return None
@@ -94,6 +106,15 @@ class DialogueLog(TurnSource[Place]):
         if detail:
             _add_attempts(turn, detail)
         return turn
+
+
+def _is_plainly_a_log(path: Path) -> bool:
+    """Skips the text, so a search of many folders is quick. `_read` settles any other case."""
+    try:
+        outline = msgspec.json.decode(read_bytes(path), type=_Outline)
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return False
+    return any(entry.conversation is not None for entry in outline.results)
 
 
 def _read(path: Path) -> dict[str, Any]:
