@@ -24,10 +24,16 @@ def movement(difference: Difference) -> str:
     return "rose" if (difference.delta or 0) > 0 else "fell"
 
 
+def where_it_moved(step: Step, difference: Difference) -> str:
+    """`fell at retest`."""
+    place = f"{movement(difference)} at {short_name(step.after)}"
+    return f"{place} (simulated)" if Mark.SIMULATED in step.after.marks else place
+
+
 def change_sentence(step: Step, difference: Difference) -> str:
     unit = "points" if difference.unit == "rate" else "a turn"
     sentence = (
-        f"{difference.title} {movement(difference)} at {short_name(step.after)}: "
+        f"{difference.title} {where_it_moved(step, difference)}: "
         f"{difference.text} {unit} against {short_name(step.before)}; "
         f"blocks: {difference.blocks_text}."
     )
@@ -98,9 +104,8 @@ def history_text(points: Sequence[Point], metrics: Sequence[str], *, any_change:
             lines += wrap(one_line(sentence), _WIDTH, initial_indent="  ", subsequent_indent="    ")
     if not changes:
         compared = sum(bool(point.step and point.step.judged) for point in points)
-        lines.append(
-            f"  None, in the {compared:,} run(s) that have an earlier one to compare with."
-        )
+        unlike = f"No two runs share a model, scenarios, length and {FEWEST_BLOCKS} blocks."
+        lines.append(f"  None in {compared:,} comparison(s)." if compared else f"  {unlike}")
     return "\n".join(lines)
 
 

@@ -33,7 +33,7 @@ def test_a_gap_draws_nothing_and_a_small_rate_is_not_on_zero():
     assert column_of(Dot(1, Figure("rate", 0.001, interval=(0.0, 0.05)))) == "│●│     "
 
 
-def test_a_tiny_run_sets_no_scale_and_shows_its_interval_only_under_the_cursor():
+def test_a_far_tiny_run_sets_no_scale_and_shows_its_interval_only_under_the_cursor():
     tiny = Dot(1, Figure("rate", 0.5, interval=(0.1, 0.9)), "○", is_solid=False)
     assert Chart([tiny, Dot(2, Figure("rate", 0.05, interval=(0.02, 0.1)))]).highest == 0.1
     assert (column_of(tiny), column_of(tiny, is_current=True)) == ("      ↑ ", "┊┊┊┊││↑┊")

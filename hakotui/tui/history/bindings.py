@@ -55,7 +55,7 @@ LEGEND = (
     ("◇ ○ =", "A simulated run; a tiny one, of under 5 blocks; one that repeats an earlier run"),
     (
         "↑",
-        "Above the scale, which simulated and tiny runs do not set",
+        "A simulated or tiny run far above the scale",
     ),
     ("▲ ▼", "It really rose or fell, against the latest earlier run that is like it"),
     ("M G S", "The model, the GM version or a scenario's hash is new"),

@@ -8,6 +8,7 @@ from hakotui.metrics.figure import Figure, Unit
 from hakotui.tui.history.scale import Scale
 
 INTERVAL, TARGET, BASELINE, CURSOR, OFF_SCALE = "│", "╌", "·", "┊", "↑"
+_MOST_STRETCH = 2.5  # how far the scale gives way to the value of a dot that is not solid
 
 
 @dataclass(frozen=True)
@@ -17,8 +18,8 @@ class Dot:
     number: int
     figure: Figure
     marker: str = "●"
-    # The others' intervals would flatten the scale and crowd the plot, so they set no scale
-    # and show an interval only under the cursor.
+    # The others' intervals would flatten the scale and crowd the plot, so they show only
+    # under the cursor.
     is_solid: bool = True
     flags: tuple[tuple[str, str], ...] = ()  # (sign, tone), above the plot
 
@@ -34,8 +35,10 @@ class Chart:
     def highest(self) -> float:
         known = [dot for dot in self.dots if dot.figure.value is not None]
         solid = [_top(dot.figure) for dot in known if dot.is_solid]
-        tops = solid if any(solid) else [_top(dot.figure) for dot in known]
-        return max([*tops, self.target or 0, self.baseline or 0])
+        needed = max([*solid, self.target or 0, self.baseline or 0])
+        values = [dot.figure.value or 0 for dot in known]
+        in_reach = [value for value in values if not needed or value <= needed * _MOST_STRETCH]
+        return max([needed, *in_reach])
 
 
 class Sign(NamedTuple):

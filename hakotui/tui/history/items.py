@@ -135,7 +135,7 @@ class ChangeItem:
 
     @property
     def where(self) -> str:
-        return f"{words.movement(self.difference)} at {words.short_name(self.step.after)}"
+        return words.where_it_moved(self.step, self.difference)
 
     def cells(self) -> list[Text]:
         each, (sign, tone) = self.difference, arrow(self.difference)

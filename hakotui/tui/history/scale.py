@@ -6,6 +6,7 @@ from math import floor, log10
 from hakotui.metrics.figure import Unit
 
 _ROUND = (1, 2, 2.5, 4, 5, 10, 20, 25, 40, 50)
+_SMALLEST, _WHEN_ALL_ZERO = 1e-6, {"rate": 0.05}
 _TALL = 12  # rows, from which ticks are set farther apart
 
 
@@ -20,7 +21,7 @@ class Scale:
     def reaching(cls, highest: float, steps: int, unit: Unit) -> "Scale":
         """The finest scale that has room for `highest` in `steps` rows above zero."""
         steps = max(steps, 1)
-        highest = highest or (0.05 if unit == "rate" else 1)
+        highest = max(highest, _SMALLEST) if highest else _WHEN_ALL_ZERO.get(unit, 1)
         power = 10.0 ** floor(log10(highest / steps))
         ticks = [each * power for each in _ROUND]
         if unit == "count":

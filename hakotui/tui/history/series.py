@@ -1,7 +1,7 @@
 """Everything that the history screen shows for one choice of metric, grouping and hidden runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hakotui.config.settings import Thresholds
 from hakotui.metrics.history.entry import Mark
@@ -46,7 +46,10 @@ class Series:
         pinned = (each for each in history.points if each.entry.run.location == request.baseline)
         baseline = next((each.entry.figure(self.metric.name).value for each in pinned), None)
         limit = self.target.limit if self.target else None
-        self.chart = Chart([item.dot for item in plotted], self.metric.unit, limit, baseline)
+        dots = [item.dot for item in plotted]
+        if not any(dot.is_solid and dot.figure.value is not None for dot in dots):
+            dots = [replace(dot, is_solid=True) for dot in dots]  # there is nothing to crowd out
+        self.chart = Chart(dots, self.metric.unit, limit, baseline)
 
     @property
     def trail(self) -> list[str]:
