@@ -17,8 +17,8 @@ from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.styled_text import Paragraph, Text, fit, joined, styled, width_of
 
 _VALUE, _COUNTS, _INTERVAL, _TARGET = 9, 11, 12, 7
-_NARROW_NAME, _WIDE_NAME = 42, 50
-_NARROWEST_PLOT, _WIDEST_PLOT = 17, 36
+_NARROW_NAME, _WIDE_NAME = 42, 51
+_NARROWEST_PLOT, _WIDEST_PLOT = 17, 44
 _CONDITION = 10
 
 

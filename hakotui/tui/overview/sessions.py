@@ -16,7 +16,11 @@ from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.styled_text import Paragraph, Text, joined, styled
 
-_COLUMNS = (Column("", 24), *(Column(title, right=True) for title in HEADLINE_METRICS.values()))
+_COLUMNS = (
+    Column("", 24, until=120),
+    Column("", 44, needs=120),
+    *(Column(title, right=True, widest=16) for title in HEADLINE_METRICS.values()),
+)
 
 
 class SessionsTab(OverviewTab):
@@ -64,7 +68,7 @@ class SessionsTab(OverviewTab):
                 phrases.figure_text(figures()[m], counts=counts, narrow=not counts)
                 for m in HEADLINE_METRICS
             )
-            return [f"  {label}", *values]
+            return [f"  {label}", f"  {label}", *values]
 
         def about() -> list[Paragraph]:
             parts = [

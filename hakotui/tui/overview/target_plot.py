@@ -9,7 +9,7 @@ LEGEND = (
     ("¹", "The interval rests on one block, so it is too narrow"),
 )
 _SCALE_ENDS = (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10)
-_LABEL_WIDTH = 5
+_LABEL_WIDTH = 6
 
 
 def target_plot(figure: Figure, target: float | None, tone: str, width: int) -> list[Span]:

@@ -30,7 +30,7 @@ def columns(metrics: MetricColumns) -> list[Column]:
     taken = max((column.needs for column in chosen), default=_ALWAYS_SHOWN)
     wide = taken + 87
     return [
-        Column("Run"),
+        Column("Run", widest=44),
         Column("Started", 11, needs=taken + 55),
         Column("State", 11),
         Column("Model", 11, needs=wide),

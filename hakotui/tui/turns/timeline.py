@@ -1,6 +1,7 @@
 """A line with one coloured cell per turn, around the cursor."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from hakotui.runs.run import Row
 from hakotui.tui.widgets.shown_turn import FLAG
@@ -16,13 +17,21 @@ class Timeline(StyledView, can_focus=False):
         super().__init__()
         self._rows: Sequence[Row] = ()
         self._cursor = 0
+        self._drawn: dict[int, list[Span]] = {}  # by width
 
     def show(self, rows: Sequence[Row], cursor: int) -> None:
-        self._rows, self._cursor = rows, cursor
+        self._rows, self._cursor, self._drawn = rows, cursor, {}
         self.repaint_changes()
 
     def line_at(self, y: int) -> Line:
-        width, rows = self.size.width, self._rows
+        width = self.size.width
+        if width not in self._drawn:
+            stretches = groupby(self._cells(width), lambda cell: cell[1])
+            self._drawn[width] = [("".join(s for s, _ in same), tone) for tone, same in stretches]
+        return self._drawn[width], False
+
+    def _cells(self, width: int) -> list[Span]:
+        rows = self._rows
         cells: list[Span] = []
         at = 0
         for index in range(max(self._cursor - width, 0), min(self._cursor + width, len(rows))):
@@ -35,4 +44,4 @@ class Timeline(StyledView, can_focus=False):
                 at, tone = len(cells), f"{tone} reverse bold"
             cells.append((symbol, tone))
         start = max(min(at - width // 2, len(cells) - width), 0)
-        return cells[start : start + width], False
+        return cells[start : start + width]

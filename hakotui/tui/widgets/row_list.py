@@ -22,6 +22,7 @@ class Column:
     right: bool = False
     needs: int = 0  # hidden in a list narrower than this
     until: int = 10_000  # hidden in a list this wide or wider
+    widest: int = 10_000  # for a share of the room, so that figures stay near their names
     keeps_end: bool = False  # a text that is too long loses its start
 
 
@@ -187,7 +188,7 @@ class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False)
         share = max(spare // max(sum(not column.width for column, _ in shown), 1), 4)
         spans: list[Span] = []
         for column, cell in shown:
-            room = column.width or share
+            room = column.width or min(share, column.widest)
             kept = end_of(cell, room) if column.keeps_end else cell
             spans += [*fit(kept, room, right=column.right), (" ", "")]
         return spans

@@ -26,6 +26,7 @@ _ANSI_COLOURS = dict(
     zip(_COLOURS, ("green", "yellow", "red", "magenta", "bright_blue", "cyan"), strict=True)
 )
 OUTDATED = "-outdated"  # on a screen with this class, nothing is green
+_SECONDARY_HUE_TURN = 0.19  # from blue to violet
 _ATTRIBUTES = ("bold", "italic", "underline", "reverse", "strike")
 
 
@@ -49,9 +50,8 @@ class StyledView(ScrollView):
     def repaint_changes(self) -> None:
         """Painting is the slow part of a key press, and every painted line is bytes over SSH."""
         width, height = self.size
-        for y in range(height):
-            if self._painted.get(y) != self.line_at(y):
-                self.refresh(Region(0, y, width, 1))
+        if changed := [y for y in range(height) if self._painted.get(y) != self.line_at(y)]:
+            self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def render_line(self, y: int) -> Strip:
         spans, is_cursor = self._painted[y] = self.line_at(y)
@@ -97,7 +97,8 @@ def _style_of_tone(widget: Widget, tone: str) -> Style:
         return Style.parse(_ANSI_COLOURS.get(tone, "dim"))
     colour = Color.parse(widget.app.theme_variables[_COLOURS.get(tone, "foreground")])
     if tone == "secondary":  # themes keep it too close to primary
-        colour = colour.blend(Color.parse(widget.app.theme_variables["text-error"]), 0.55)
+        hue, saturation, lightness = Color.parse(widget.app.theme_variables["text-primary"]).hsl
+        colour = Color.from_hsl((hue + _SECONDARY_HUE_TURN) % 1, saturation, lightness)
     if tone not in _COLOURS:
         colour = colour.blend(widget.background_colors[1], 0.38)
     return Style(color=colour.rich_color)

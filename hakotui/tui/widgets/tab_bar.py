@@ -38,6 +38,9 @@ class TabBar(Widget):
         self._marks: dict[int, str] = {}
         self.active = 0
 
+    def render(self) -> str:
+        return ""
+
     def on_mount(self) -> None:
         self.call_after_refresh(self._mount_tabs)
 

@@ -1,0 +1,68 @@
+"""The overview's figures as they are drawn, and the footer."""
+
+import pytest
+
+from hakotui.metrics.figure import Figure
+from hakotui.metrics.findings import Finding
+from hakotui.tui.overview.target_plot import target_plot
+from hakotui.tui.widgets.finding_text import findings_within
+from hakotui.tui.widgets.styled_text import wrap_all
+from tests.builders import gave_up, turn, write_run
+from tests.tui.driving import screen_text, sees, watching
+
+
+def plain(spans):
+    return "".join(text for text, _ in spans)
+
+
+@pytest.mark.parametrize(
+    ("value", "interval", "drawn"),
+    [
+        (0.06, (0.02, 0.14), "·├─●─╂─┤··· 20%  "),
+        (0.06, (0.02, 0.099), "·├─●┤┃····· 20%  "),
+        (0.14, (0.101, 0.18), "·····┃├●─┤· 20%  "),
+    ],
+    ids=["crosses", "just below", "just above"],
+)
+def test_an_interval_touches_its_target_only_if_it_includes_it(value, interval, drawn):
+    assert plain(target_plot(Figure("rate", value, interval=interval), 0.1, "", 17)) == drawn
+
+
+@pytest.mark.parametrize("height", range(1, 9))
+def test_a_finding_is_shown_whole_or_only_named(height):
+    findings = [
+        Finding(f"code_{n}", n, f"Start {n} " + "word " * 10 + f"end {n}.") for n in (1, 2, 3)
+    ]
+    lines = wrap_all(findings_within(findings, 40, height), 40)
+    text = " ".join(" ".join(map(plain, lines)).split())
+    assert len(lines) <= height
+    for number in (1, 2, 3):
+        assert f"code_{number}" in text
+        assert (f"Start {number}" in text) == (f"end {number}." in text)
+
+
+async def test_gates_come_first_and_metrics_are_grouped_against_their_targets(tmp_path):
+    records = [gave_up(0, steps=1), *(turn(number, seed=number) for number in range(1, 10))]
+    async with watching(write_run(tmp_path, records), size=(80, 24)) as pilot:
+        await sees(pilot, "▌Gate-3A", "Findings !2", "0–100%", "m Matcher", "? Help q Quit")
+        await pilot.press("2")
+        await sees(pilot, "D metric", "Retries 10.0% Give-ups give_up_rate", "< 10%")
+        (line,) = (each for each in screen_text(pilot.app).splitlines() if "Give-ups" in each)
+        assert "●" in line
+        assert line.count("10.0%") == 1  # no column repeats it
+        await pilot.press("7")
+        await sees(pilot, pilot.app.screen.view.assessment.findings[0].message)
+        await pilot.press("enter")
+        await sees(pilot, "give_up_before_budget", "1 of 1")
+        await pilot.press("v")
+        await sees(pilot, "o Thoughts", "? Help q Quit")
+        await pilot.press("escape", "escape", "escape")
+        await sees(pilot, "v Read", "m Matcher", "? Help q Quit")
+
+
+async def test_a_dialogue_log_opens_on_its_scores_and_reads_with_its_attempts(shared):
+    log = shared / "other_experiments" / "director_ab_20260123_135245"
+    async with watching(log) as pilot:
+        await sees(pilot, "NO GATES", "12 conversation(s), 64 turns", "overall_score 0.69ʳ 0.73ʳ")
+        await pilot.press("v", "n", "enter")
+        await sees(pilot, "rejected by thought_check", "Attempt 1 of 3")
