@@ -41,6 +41,7 @@ _TABS = {
     "Findings": FindingsTab,
 }
 _LATEST_TURNS = 200
+_FIGURES_AFTER_SECONDS = 0.08  # a live run's new turn is read and painted first
 
 
 class OverviewScreen(RunScreen):
@@ -83,6 +84,7 @@ class OverviewScreen(RunScreen):
 
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
+        self._are_figures_due = False
         self._title, self._banner = TitleBar(), Note(id="banner")
         has_gates = view.run.has_gates
         self._tab_bar = TabBar(list(_TABS) if has_gates else ["Scores", *list(_TABS)[1:]])
@@ -113,15 +115,17 @@ class OverviewScreen(RunScreen):
         is_following = self.latest.cursor >= len(self.latest.items) - 1
         latest = [*view.run.rows[-_LATEST_TURNS:], *view.run.unsettled]
         self.latest.show_turns(view.run, latest, cursor=-1 if is_following else None)
-        if view.is_running and self.tab.entries.items:
-            self.call_after_refresh(self._show_figures)  # a new turn is painted first
-        else:
+        if not (view.is_running and self.tab.entries.items):
             self._show_figures()
+        elif not self._are_figures_due:
+            self._are_figures_due = True
+            self.set_timer(_FIGURES_AFTER_SECONDS, self._show_figures)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._show_figures)
 
     def _show_figures(self) -> None:
+        self._are_figures_due = False
         if judged := self.view.assessment:
             self.tab.show(judged)
             self._trends.show_trends(judged)
