@@ -2,8 +2,10 @@
 
 import ipaddress
 import os
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -55,11 +57,19 @@ def client_options(base: str, key_variable: str | None, timeout: float) -> dict[
     key = _key(key_variable)
     if not (key.isascii() and key.isprintable()):
         raise ServerError(f"${key_variable} holds characters that no API key has; set it again")
+    trusts_env = not _is_loopback(httpx2.URL(base).host)  # a proxy cannot reach our loopback
     return {
         "headers": {"Authorization": f"Bearer {key}"} if key else {},
         "timeout": httpx2.Timeout(timeout, connect=min(timeout, 10)),
-        "trust_env": not _is_loopback(httpx2.URL(base).host),  # a proxy cannot reach our loopback
+        "trust_env": trusts_env,
+        "verify": _ssl_context(trusts_env),
     }
+
+
+@cache
+def _ssl_context(trusts_env: bool) -> ssl.SSLContext:
+    """Loading the certificates takes 50 ms, which is longer than many a request."""
+    return httpx2.create_ssl_context(trust_env=trusts_env)
 
 
 def anthropic_headers(key_variable: str | None) -> dict[str, str]:

@@ -1,11 +1,12 @@
 """A plan on disk with its conversations: reading them, hashing them and saving them."""
 
 import hashlib
+import json
 import os
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from hakotui.ort.stamps import sha256_of
 from hakotui.ort.studies.plan import Plan, PlannedConversation
 from hakotui.ort.transcripts.conversation import Conversation, Message
 from hakotui.ort.transcripts.reading import iter_transcript, pick
+from hakotui.ort.transcripts.roles import UnknownSpeakers
 
 
 @dataclass(frozen=True)
@@ -88,18 +90,22 @@ def read_conversations(file: PlanFile, settings: OrtSettings) -> list[Conversati
 def _conversation(planned: PlannedConversation, path: Path, settings: OrtSettings) -> Conversation:
     try:
         every = iter_transcript(path, {**settings.roles, **planned.roles})
-        found = pick(every, planned.conversation, path) if planned.conversation else list(every)
-    except InputError as error:
-        if "--role" not in error.problem:
-            raise
-        mend = 'in the plan write roles = { "NAME" = "user", "OTHER" = "assistant" }'
-        raise InputError(
-            f"{error.problem.split('--role')[0].removesuffix('as in ')}{mend}", path
-        ) from None
+        found = (
+            pick(every, planned.conversation, path)
+            if planned.conversation
+            else list(islice(every, 2))
+        )
+    except UnknownSpeakers as error:
+        pairs = (
+            f'{json.dumps(name, ensure_ascii=False)} = "{role}"'
+            for name, role in error.roles.items()
+        )
+        mend = f"say who is who in the plan, as in roles = {{ {', '.join(pairs)} }}"
+        raise InputError(f"{error.cause}; {mend}", path) from None
     if len(found) > 1:
         titles = ", ".join(each.title or "untitled" for each in found[:3])
         mend = 'in the plan add conversation = "its title, id or number"'
-        raise InputError(f"{len(found)} conversations fit ({titles}); {mend}", path)
+        raise InputError(f"several conversations fit ({titles}); {mend}", path)
     (whole,) = found
     asked = [index for index, message in enumerate(whole.messages) if message.role == "user"]
     end = asked[planned.turns] if planned.turns and planned.turns < len(asked) else None

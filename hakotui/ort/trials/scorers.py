@@ -7,6 +7,7 @@ from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.models.embedding import Embedder, ModelUnavailable, Progress, load_embedder
 from hakotui.ort.meaning.judge import MeaningJudge, load_judge
+from hakotui.ort.meaning.reading import Reading
 from hakotui.ort.prereg.model import Prereg
 from hakotui.ort.scoring import score_turns
 from hakotui.ort.trials.events import Scored
@@ -47,6 +48,13 @@ class Scorers:
             reading = judge.judge(anchor, reply, motifs, bound) if judge else None
             self._known[key] = replace(score, reading=reading)
         return self._known[key]
+
+    def readings(self, trial: Trial) -> list[Reading]:
+        """The meaning judge's reading of each reply, whichever judge was preregistered. Slow."""
+        if not (self.judge and trial.prereg):
+            raise ModelUnavailable("the meaning judge is not loaded")
+        anchor, motifs, bound = trial.anchor, trial.motifs, trial.prereg.thresholds.sim_motif
+        return [self.judge.judge(anchor, reply.text, motifs, bound) for reply in trial.replies]
 
     def require_embedder(self, named: str | None) -> None:
         """Raises `ModelUnavailable` if a preregistration `named` another embedding model."""
