@@ -17,7 +17,7 @@ BINDINGS: list[BindingType] = [
     _key("minus", "step(-1)", "", "looser", "Lower the threshold"),
     _key("y", "label('right')", "Right", "right", "Label the suggestion right"),
     _key("n", "label('wrong')", "Wrong", "wrong", "Label the suggestion wrong"),
-    _key("x", "label('no_such_object')", "", "absent", "Label: no such object"),
+    _key("x", "label('no_such_object')", "None", "absent", "Label: no such object"),
     _key("o", "pick", "", "other", "Label: choose the object that was meant"),
     _key("u", "label('cleared')", "", "unlabel", "Remove the label"),
     _key("b", "next_matcher", "", "method", "Switch between default and baseline"),

@@ -35,6 +35,7 @@ class MatcherScreen(RunScreen):
     LEGEND = panes.LEGEND
     AUTO_FOCUS = "RowList"
     BINDINGS = bindings.BINDINGS
+    SPARE_KEYS = ("open", "matcher.absent")
     DEFAULT_CSS = """
     MatcherScreen {
         #matcher-download, #matcher-gaps { padding: 0 1; }
