@@ -130,6 +130,10 @@ def test_meta_talk_follows_guidance_and_is_carried_on(tmp_path, speeches, expect
         ("Good idea. Then we could walk down to the riv", True),
         ("I will fetch the", True),
         ("", True),
+        ("朝ごはんを作ろうと思ったけど、棚の奥にあったはずの食パ", True),
+        ("I was thinking that maybe we", True),
+        ("おはよう、今日もいい天気だね、そら", False),
+        ("ちょっとそこまで買い物に行ってくる", False),
         ("「「おはよう。」", False),
         ("おはよう。今日は何をしようか？ <|im_end|> <|im_start|>user", False),
         *(

@@ -15,6 +15,9 @@ _INNER_STOP = re.compile(r"[。！？]|[.!?]\s")
 _LAST_CLAUSE = re.compile(r"[^。！？.!?\n]*$")
 _TEMPLATE_TOKEN = "<|"  # such as <|im_end|>: the speech ended there, and the rest is a leak
 _LONG_SPEECH = 30  # characters; with a full stop earlier in it, one is expected at its end too
+_LONG_ENGLISH, _LONG_PHRASE = 5, 10  # words, and characters of Japanese
+_PHRASE_BREAK = re.compile(r"[、。！？…*\s]")
+_MAY_END_A_SENTENCE = frozenset("うくぐすつぶむるただないのさかんろてでえーゃ")
 _TAIL = 200  # of a speech, which is all that its ending depends on
 
 
@@ -47,8 +50,15 @@ class Endings:
             return False
         if self._open.search(last_words):
             return True
-        is_word = text[-1].isalpha()
-        return is_word and len(text) >= _LONG_SPEECH and bool(_INNER_STOP.search(text))
+        if not text[-1].isalpha():
+            return False
+        if len(text) >= _LONG_SPEECH and _INNER_STOP.search(text):
+            return True
+        if text[-1].isascii():
+            return len(text.rpartition("*")[2].split()) >= _LONG_ENGLISH
+        # A short last phrase may be a name, or a noun said by itself.
+        last_phrase = _PHRASE_BREAK.split(last_words)[-1]
+        return len(last_phrase) >= _LONG_PHRASE and text[-1] not in _MAY_END_A_SENTENCE
 
 
 def last_clause(speech: str) -> tuple[int, int]:
