@@ -44,8 +44,8 @@ class LocalEmbedder:
         self._window = read_json(folder / _LIMITS)["max_seq_length"] - 2
         pieces = (folder / _PIECES).read_bytes()
         self._pieces = SentencePieceProcessor(model_proto=pieces)
-        self._weights = Weights(folder / WEIGHTS, config)
-        self.identity = EMBEDDING.identity(name, self._weights.fingerprint(pieces))
+        self._weights = Weights(folder / WEIGHTS, config, pieces)
+        self.identity = EMBEDDING.identity(name, self._weights.fingerprint)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         windows = [(row, part) for row, text in enumerate(texts) for part in self._windows(text)]

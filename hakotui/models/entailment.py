@@ -64,8 +64,8 @@ class Deberta:
         self._buckets, self._longest = config["position_buckets"], config["max_position_embeddings"]
         vocabulary = (folder / _TOKENIZER).read_bytes()
         self._tokenizer = Tokenizer.from_str(vocabulary.decode()).compile()
-        self._weights = Weights(folder / WEIGHTS, config, prefix="deberta.")
-        self.identity = ENTAILMENT.identity(name, self._weights.fingerprint(vocabulary))
+        self._weights = Weights(folder / WEIGHTS, config, vocabulary, prefix="deberta.")
+        self.identity = ENTAILMENT.identity(name, self._weights.fingerprint)
         layers = self._weights.layers
         self._distances = dict(zip(layers, in_parallel(self._of_distances, layers), strict=True))
 

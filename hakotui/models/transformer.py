@@ -21,7 +21,9 @@ _MOST_THREADS = 4
 class Weights:
     """A BERT-like encoder's tensors, by their names less `prefix`, and its common layers."""
 
-    def __init__(self, path: Path, config: dict[str, Any], prefix: str = "") -> None:
+    def __init__(
+        self, path: Path, config: dict[str, Any], vocabulary: bytes, prefix: str = ""
+    ) -> None:
         self.layers = [f"encoder.layer.{number}" for number in range(config["num_hidden_layers"])]
         self._heads, self._epsilon = config["num_attention_heads"], config["layer_norm_eps"]
         opened: Callable[..., Any] = safe_open  # its stubs differ from release to release
@@ -29,26 +31,24 @@ class Weights:
         # Most of the file is the word table, so its rows are read as they are needed.
         self._words = self._file.get_slice(prefix + _WORDS)
         self.width: int = self._words.get_shape()[1]
-        self._tensors = {
-            name.removeprefix(prefix): np.asarray(self._file.get_tensor(name), np.float32)
-            for name in sorted(self._file.keys())
-            if name != prefix + _WORDS
-        }
+        self._tensors: dict[str, Any] = {}
+        digest = hashlib.sha256(vocabulary)
+        for name in sorted(set(self._file.keys()) - {prefix + _WORDS}):
+            tensor = np.asarray(self._file.get_tensor(name), np.float32)
+            digest.update(tensor.data)
+            # A dense layer is kept as (inputs, outputs), which BLAS multiplies a third faster.
+            is_dense = tensor.ndim == 2 and "embeddings." not in name
+            self._tensors[name.removeprefix(prefix)] = tensor.T.copy() if is_dense else tensor
+        self.fingerprint = digest.hexdigest()[:12]
 
     def __getitem__(self, name: str) -> Any:
         return self._tensors[name]
-
-    def fingerprint(self, vocabulary: bytes) -> str:
-        digest = hashlib.sha256(vocabulary)
-        for tensor in self._tensors.values():
-            digest.update(tensor.data)
-        return digest.hexdigest()[:12]
 
     def word_vectors(self, ids: Sequence[int]) -> Any:
         return np.concatenate([self._words[token : token + 1] for token in ids], dtype=np.float32)
 
     def dense(self, state: Any, name: str) -> Any:
-        result = state @ self[f"{name}.weight"].T
+        result = state @ self[f"{name}.weight"]
         result += self[f"{name}.bias"]
         return result
 
@@ -77,13 +77,22 @@ def softmax(scores: Any) -> Any:
 
 def gelu(values: Any) -> Any:
     """numpy has no erf. This is Abramowitz and Stegun 7.1.26, good to 1.5e-7."""
+    # In place throughout: fresh arrays would cost as much as the layer's own multiplication.
     size = np.abs(values)
-    t = 1 / (1 + 0.3275911 * 0.5**0.5 * size)
-    series = 1.061405429 * t
+    t = size * (0.3275911 * 0.5**0.5)
+    t += 1
+    np.reciprocal(t, out=t)
+    tail = t * 1.061405429
     for coefficient in (-1.453152027, 1.421413741, -0.284496736, 0.254829592):
-        series += coefficient
-        series *= t
-    return 0.5 * (values + size * (1 - series * np.exp(-0.5 * size * size)))
+        tail += coefficient
+        tail *= t
+    bell = np.square(size, out=t)
+    bell *= -0.5
+    tail *= np.exp(bell, out=bell)
+    tail *= size
+    tail *= -0.5
+    tail += np.maximum(values, 0, out=size)
+    return tail
 
 
 def in_parallel(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:

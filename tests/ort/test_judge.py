@@ -78,16 +78,29 @@ def test_doubtful_readings_are_flagged(judge):
     assert judge.judge(ANCHOR, "窓を拭いておいたよ。", ["窓"]).doubts == ("one_word_motif",)
 
 
-def test_the_models_probabilities_and_a_folder_copy(judge, tmp_path):
+def test_agrees_with_the_reference_implementation(judge):
+    """The figures are from transformers on PyTorch. In the last pair far tokens share rows."""
+    pairs = {
+        ("猫が二匹、窓辺で眠っている。", "犬が外で遊んでいる。"): (0.001929, 0.011882),
+        ("He sold the bicycle last spring.", "彼はもう自転車を持っていない。"): (
+            0.337387,
+            0.001423,
+        ),
+        ("朝の散歩は気持ちがいい。" * 30 + "帰りにパンを買った。", "散歩のあとで買い物をした。"): (
+            0.998168,
+            0.001159,
+        ),
+    }
+    results = load_entailer(EntailmentSettings()).infer(list(pairs))
+    assert results == [pytest.approx(expected, abs=1e-5) for expected in pairs.values()]
+
+
+def test_a_folder_is_used_and_a_copy_of_the_default_model_keeps_its_identity(judge, tmp_path):
     for file in model_folder(ENTAILMENT, EntailmentSettings(), None).iterdir():
         (tmp_path / file.name).symlink_to(file)
-    model = load_entailer(EntailmentSettings())
-    premise = "猫が二匹、窓辺で眠っている。"
-    same, opposite = model.infer([(premise, "Cats are asleep."), (premise, "猫は一匹もいない。")])
-    assert same.entails > 0.9 > 0.1 > same.contradicts
-    assert opposite.contradicts > 0.9
     assert model_folder(ENTAILMENT, EntailmentSettings(folder=str(tmp_path)), None) == tmp_path
-    assert ENTAILMENT.identity("a copy", model.identity[-12:]) == model.identity
+    identity = load_entailer(EntailmentSettings()).identity
+    assert ENTAILMENT.identity("a copy", identity.partition("@")[2]) == identity
 
 
 def test_the_command(judge):
