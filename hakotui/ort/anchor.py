@@ -96,6 +96,14 @@ def _evidence(index: int, sentences: list[_Sentence]) -> dict[str, str]:
     return evidence
 
 
+def confirmed_criteria(ticked: Sequence[str]) -> tuple[str, ...]:
+    """In the protocol's order. Raises an `InputError` if they are too few for an anchor."""
+    confirmed = tuple(name for name in CRITERIA if name in ticked)
+    if len(confirmed) < 2:
+        raise InputError("confirm at least two criteria, or pick another sentence")
+    return confirmed
+
+
 def require_one_sentence(anchor: str) -> None:
     count = len(split_sentences(anchor))
     if count == 0:

@@ -9,7 +9,7 @@ from hakotui.config.ort import OrtSettings
 from hakotui.errors import InputError
 from hakotui.language.reasoning import without_reasoning
 from hakotui.models.embedding import Embedder
-from hakotui.ort.anchor import CRITERIA, require_one_sentence
+from hakotui.ort.anchor import confirmed_criteria, require_one_sentence
 from hakotui.ort.cues.checker import Check, check
 from hakotui.ort.motifs import distinct
 from hakotui.ort.prereg.checks import Objections, objections_to
@@ -87,8 +87,7 @@ class TrialDriver:
         trial = self.trial
         _require(trial.stage in ("talk", "prereg"), "the anchor is frozen in the preregistration")
         _require(trial.post_hoc or (trial.messages and not trial.awaits_reply), "get a reply first")
-        ticked = tuple(name for name in CRITERIA if name in criteria)
-        _require(len(ticked) >= 2, "confirm at least two criteria, or pick another sentence")
+        ticked = confirmed_criteria(criteria)
         require_one_sentence(text)
         fixed = events.AnchorFixed(text=text.strip(), criteria=ticked, motifs=distinct(motifs))
         self.log.append(fixed)
