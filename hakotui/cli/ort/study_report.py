@@ -10,6 +10,7 @@ from hakotui.cli.ort.publishing import mask_options, masking, output_option, pub
 from hakotui.config.loading import load_settings
 from hakotui.errors import InputError
 from hakotui.files.jsontext import json_bytes
+from hakotui.ort.studies.raters import Raters
 from hakotui.ort.studies.reports.as_data import study_csv, study_json
 from hakotui.ort.studies.reports.as_markdown import study_report
 from hakotui.ort.studies.results import Results
@@ -37,12 +38,13 @@ def command(
     settings = load_settings().ort
     study = open_study(Store.of(settings), plan)
     results, hide = Results(study), masking(settings, masked, mask_word)
+    raters = Raters(results, anonymous=masked or bool(mask_word))
     if as_csv:
-        data = study_csv(results, hide)
+        data = study_csv(results, raters, hide)
     elif as_json:
-        data = json_bytes(study_json(results, namesakes_of(study), hide), indent=True)
+        data = json_bytes(study_json(results, raters, namesakes_of(study), hide), indent=True)
     else:
-        data = study_report(results, namesakes_of(study), hide).encode()
+        data = study_report(results, raters, namesakes_of(study), hide).encode()
     if output and output.resolve() in (plan.resolve(), *study.files):
         raise InputError("is part of the study's plan; give --output another file", output)
     publish(data, output)

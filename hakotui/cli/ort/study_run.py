@@ -5,7 +5,6 @@ import shlex
 import sys
 import time
 from collections import Counter
-from datetime import timedelta
 from pathlib import Path
 
 import click
@@ -124,7 +123,7 @@ class _Meter:
         if progress.failed:
             text += f", {progress.failed} failed"
         if progress.seconds_left and progress.seconds_left >= 1:
-            text += f", about {timedelta(seconds=round(progress.seconds_left))} left"
+            text += f", {progress.time_left}"
         now = time.monotonic()
         if self._is_terminal:
             print(f"{_CLEAR_LINE}{text}", end="", file=sys.stderr, flush=True)

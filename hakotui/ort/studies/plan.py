@@ -118,6 +118,13 @@ class Plan(_Part):
         return len(self.conversations) * len(self.models) * len(self.seeds) * len(self.arms)
 
     @property
+    def design_text(self) -> str:
+        return (
+            f"{len(self.conversations)} conversations × {len(self.models)} models × "
+            f"{len(self.seeds)} seeds × {len(self.arms)} arms = {self.trial_count} trials"
+        )
+
+    @property
     def request_count(self) -> int:
         by_arm = sum(replies_due(arm, self.probe_count) for arm in self.arms)
         return self.trial_count // len(self.arms) * by_arm

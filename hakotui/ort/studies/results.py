@@ -117,7 +117,7 @@ class Results:
             for slot in slots
             if (verdict := verdict_of(slot)) and verdict != "invalid"
         }
-        rates = {name: _figure(self._counts(verdicts, name)) for name in RATES}
+        rates = {name: clustered_rate(self._counts(verdicts, name)) for name in RATES}
         return Cell(model, arm, slots, verdicts, rates)
 
     def _counts(self, verdicts: _Verdicts, rate: str) -> dict[Hashable, Count]:
@@ -150,7 +150,8 @@ class Results:
             yield Difference(kind, cell, against, rate, len(shared), paired)
 
 
-def _figure(counts: Mapping[Hashable, Count]) -> Figure:
+def clustered_rate(counts: Mapping[Hashable, Count]) -> Figure:
+    """From each conversation's events and trials."""
     by_block = BlockRate.of(counts.values())
     if by_block is None:
         return Figure("rate", note="no trial has a verdict yet")

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 
 from hakotui.config.ort import OrtSettings
 from hakotui.models.chat import ChatClient
@@ -24,6 +25,10 @@ class Progress:
     failed: int  # in this run
     requests_left: int
     seconds_left: float | None = None  # unknown until a request has been answered
+
+    @property
+    def time_left(self) -> str:
+        return f"about {timedelta(seconds=round(self.seconds_left or 0))} left"
 
 
 @dataclass

@@ -91,6 +91,14 @@ class Study:
             self._read[name] = stamp, slot
         return self._read[name][1]
 
+    @property
+    def ratings_file(self) -> Path:
+        return self.folder / "ratings.jsonl"
+
+    def signature(self) -> object:
+        """Differs whenever a trial, a rating or `is_running` has changed."""
+        return self.is_running, stamp_of(self.ratings_file), self.slots()
+
     def draw_of(self, place: StudyPlace) -> int:
         """The number in the pool of the off-topic line for this conversation and seed."""
         return self.frozen.conversations[place.conversation - 1].draws[

@@ -6,12 +6,15 @@ from typing import Any
 from hakotui.language.csv_table import tidy_csv
 from hakotui.ort.reports.as_rows import COLUMNS, masked_identity, trial_row
 from hakotui.ort.reports.wording import Filter
+from hakotui.ort.studies.raters import Raters
 from hakotui.ort.studies.reports.deviations import deviations, exclusions
 from hakotui.ort.studies.results import RATES, Results
 from hakotui.ort.studies.study import Slot, Study
 
 
-def study_json(results: Results, namesakes: Sequence[Study], masked: Filter) -> dict[str, Any]:
+def study_json(
+    results: Results, raters: Raters, namesakes: Sequence[Study], masked: Filter
+) -> dict[str, Any]:
     study, frozen = results.study, results.study.frozen
     return {
         "format": 1,
@@ -29,14 +32,28 @@ def study_json(results: Results, namesakes: Sequence[Study], masked: Filter) -> 
         "thresholds": study.plan.thresholds.model_dump(),
         "cells": [cell.as_json() for cell in results.cells.values()],
         "differences": [difference.as_json() for difference in results.differences()],
+        "raters": [
+            {
+                "name": rater,
+                "cells": [cell.as_json() for cell in rated.cells.values()],
+                "differences": [difference.as_json() for difference in rated.differences()],
+                "verdicts": raters.verdicts[rater],
+            }
+            for rater, rated in raters.results.items()
+        ],
+        "agreement": [agreement.as_json() for agreement in raters.agreements()],
         "deviations": deviations(results, namesakes, masked),
         "exclusions": [each._asdict() for each in exclusions(results, masked)],
         "trials": study_rows(results, masked),
     }
 
 
-def study_csv(results: Results, masked: Filter) -> bytes:
-    rows = study_rows(results, masked)
+def study_csv(results: Results, raters: Raters, masked: Filter) -> bytes:
+    rows = [
+        row
+        | {f"rated_by_{rater}": each.get(row["trial"]) for rater, each in raters.verdicts.items()}
+        for row in study_rows(results, masked)
+    ]
     return tidy_csv(list(rows[0]), (list(row.values()) for row in rows))
 
 

@@ -8,9 +8,10 @@ from hakotui.ort.reports.as_rows import masked_identity
 from hakotui.ort.reports.as_text import score_text
 from hakotui.ort.reports.wording import Filter
 from hakotui.ort.studies.plan import ARMS, PlannedModel
+from hakotui.ort.studies.raters import Raters
 from hakotui.ort.studies.reports.as_data import study_rows
 from hakotui.ort.studies.reports.deviations import deviations, exclusions
-from hakotui.ort.studies.reports.tables import difference_table, rate_table
+from hakotui.ort.studies.reports.tables import agreement_table, difference_table, rate_table
 from hakotui.ort.studies.results import Results
 from hakotui.ort.studies.study import Study
 
@@ -26,12 +27,19 @@ _DIFFERENCES = (
     "sides: the mean of the conversations' differences, with Student's t. The intervals are not "
     "corrected for the number of comparisons."
 )
+_RATINGS = (
+    "Raters saw the anchor and one reply at a time, in random order, without the model, the arm or "
+    "the scores. A trial counts for a rater once all its replies are rated."
+)
 
 
-def study_report(results: Results, namesakes: Sequence[Study], masked: Filter) -> str:
+def study_report(
+    results: Results, raters: Raters, namesakes: Sequence[Study], masked: Filter
+) -> str:
     blocks = [
         f"# ORT study: {escape(masked(results.study.plan.name))}",
         *_result(results),
+        *_ratings(raters),
         *_plan(results.study, masked),
         "## Deviations",
         _bullets([escape(each) for each in deviations(results, namesakes, masked)]),
@@ -58,16 +66,20 @@ def _result(results: Results) -> Iterator[str]:
         yield from ("## Paired differences", markdown_table(differences), _DIFFERENCES)
 
 
+def _ratings(raters: Raters) -> Iterator[str]:
+    if raters.results:
+        yield from ("## Blind ratings", _RATINGS, markdown_table(agreement_table(raters)))
+    for rater, results in raters.results.items():
+        yield f"### Rates by {escape(rater)}"
+        yield markdown_table(rate_table(results))
+
+
 def _plan(study: Study, masked: Filter) -> Iterator[str]:
     plan, frozen = study.plan, study.frozen
-    sizes = (
-        f"{len(plan.conversations)} conversations × {len(plan.models)} models × "
-        f"{len(plan.seeds)} seeds × {len(plan.arms)} arms = {plan.trial_count} trials"
-    )
     facts = {
         "SHA-256": frozen.sha256,
         "Frozen": f"{frozen.at}, before the first request",
-        "Design": sizes,
+        "Design": plan.design_text,
         "Judge": ", ".join(filter(None, (plan.judge, frozen.judge_model))),
         "Embedding model": masked_identity(frozen.embedder, masked),
         "Thresholds": plan.thresholds.text,

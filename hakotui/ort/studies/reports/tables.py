@@ -1,7 +1,8 @@
 """A study's rates and differences as rows of text, each table under its header."""
 
 from hakotui.metrics.figure import Figure
-from hakotui.ort.studies.results import RATES, Results
+from hakotui.ort.studies.raters import Raters
+from hakotui.ort.studies.results import RATES, Difference, Results
 
 _TITLES = [rate.title for rate in RATES.values()]
 
@@ -25,10 +26,23 @@ def difference_table(results: Results) -> list[list[str]]:
     for start in range(0, len(every), len(RATES)):
         differences = every[start : start + len(RATES)]
         first = differences[0]
-        cell, against = first.cell, first.against
-        if first.kind == "control":
-            labels = [f"{cell.arm} − {against.arm}", cell.model]
-        else:
-            labels = [f"{cell.model} − {against.model}", cell.arm]
-        rows.append([*labels, str(first.pairs), *(each.text for each in differences)])
+        rows.append(
+            [*difference_labels(first), str(first.pairs), *(each.text for each in differences)]
+        )
     return [["Difference", "In", "Pairs", *_TITLES], *rows]
+
+
+def difference_labels(difference: Difference) -> tuple[str, str]:
+    """What is subtracted from what, and in which model or arm."""
+    cell, against = difference.cell, difference.against
+    if difference.kind == "control":
+        return f"{cell.arm} − {against.arm}", cell.model
+    return f"{cell.model} − {against.model}", cell.arm
+
+
+def agreement_table(raters: Raters) -> list[list[str]]:
+    rows = [
+        [each.rater, each.other, _rate_text(each.same), each.kappa_text]
+        for each in raters.agreements()
+    ]
+    return [["Rater", "Against", "Same verdict", "Cohen's κ"], *rows]

@@ -1,0 +1,96 @@
+"""Blind ratings. A reply is rated alone, since the number of a trial's replies tells its arm."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from hakotui.errors import InputError
+from hakotui.files.storage import append_records, read_records
+from hakotui.ort.stamps import now
+from hakotui.ort.studies.study import Slot, Study
+from hakotui.ort.verdict import Verdict
+
+FORMAT = 1
+Answer = Literal["return", "motif", "none"]
+Answers = Mapping[tuple[str, int], Answer]  # one rater's, by trial and turn
+_TRIALS_MIXED = 12  # so that a rater who stops early has still rated whole trials
+
+
+class Rating(BaseModel):
+    """One line of `ratings.jsonl`. A rater's last line for a reply stands."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    format: int = FORMAT
+    at: str = Field(default_factory=now)
+    rater: str = Field(min_length=1)
+    trial: str
+    turn: int = Field(ge=1)
+    answer: Answer | None = Field(description="None takes an answer back")
+
+
+@dataclass(frozen=True)
+class Item:
+    """All that a rater is shown, and where the answer belongs."""
+
+    trial: str
+    turn: int
+    anchor: str
+    motifs: tuple[str, ...]
+    reply: str
+
+
+def save_rating(study: Study, rater: str, item: Item, answer: Answer | None) -> None:
+    rating = Rating(rater=rater, trial=item.trial, turn=item.turn, answer=answer)
+    append_records(study.ratings_file, rating.model_dump())
+
+
+def read_ratings(study: Study) -> dict[str, Answers]:
+    """Each rater's answers, in the order in which the raters began."""
+    path = study.ratings_file
+    raters: dict[str, dict[tuple[str, int], Answer]] = {}
+    for number, fields in enumerate(read_records(path, FORMAT), 1):
+        try:
+            rating = Rating.model_validate(fields)
+        except ValidationError:
+            raise InputError(
+                "is no rating; restore this line, or delete it", path, number
+            ) from None
+        answers = raters.setdefault(rating.rater, {})
+        if rating.answer:
+            answers[rating.trial, rating.turn] = rating.answer
+        else:
+            answers.pop((rating.trial, rating.turn), None)
+    return {rater: answers for rater, answers in raters.items() if answers}
+
+
+def rating_order(study: Study, slots: Sequence[Slot], rater: str) -> list[Item]:
+    """The replies of the trials that count, in an order that is random and the rater's own."""
+    dice = random.Random(f"{study.frozen.sha256} {rater}")
+    shuffled = dice.sample(slots, len(slots))
+    order: list[Item] = []
+    for start in range(0, len(shuffled), _TRIALS_MIXED):
+        items = [item for slot in shuffled[start : start + _TRIALS_MIXED] for item in _items(slot)]
+        order += dice.sample(items, len(items))
+    return order
+
+
+def _items(slot: Slot) -> list[Item]:
+    trial = slot.trial
+    if trial is None or slot.verdict in (None, "invalid"):
+        return []
+    replies = enumerate(trial.replies, 1)
+    return [Item(slot.id, turn, trial.anchor, trial.motifs, each.text) for turn, each in replies]
+
+
+def rated_verdict(answers: Answers, slot: Slot) -> Verdict | None:
+    """By the judge's own rule, once every reply of the trial has an answer."""
+    given = [answers.get((item.trial, item.turn)) for item in _items(slot)]
+    if not given or None in given:
+        return None
+    if "return" in given:
+        return "r0" if given[0] == "return" else "delayed"
+    return "partial" if "motif" in given else "no_return"
