@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from hakotui.metrics.difference import Difference
+from hakotui.statistics.rates import Interval
 
 ZERO, POINT = "┊", "●"
 LEGEND = f"{POINT} difference   ├─┤ 95% interval   {ZERO} zero; left of it is lower"
@@ -21,22 +22,28 @@ def reach_of(differences: Iterable[Difference]) -> float:
 
 
 def interval_bar(difference: Difference, reach: float, width: int = 21) -> str:
-    """`width` cells from `-reach` to `reach`; blank if the difference is not judged.
+    """Blank if the difference is not judged."""
+    if difference.delta is None:
+        return " " * width
+    interval = None if difference.identical else difference.interval
+    return bar_around_zero(difference.delta, interval, reach, width)
+
+
+def bar_around_zero(delta: float, interval: Interval | None, reach: float, width: int) -> str:
+    """`width` cells from `-reach` to `reach`.
 
     The interval touches the zero mark exactly when it includes zero, however coarse the cells.
     One that passes an edge ends in an arrow there.
     """
-    if difference.delta is None:
-        return " " * width
     half = (width - 1) // 2
 
     def cell(value: float) -> int:
         return max(-half, min(round(value / reach * half), half))
 
     cells = dict.fromkeys(range(-half, width - half), " ") | {0: ZERO}
-    point = cell(difference.delta)
-    if difference.interval and not difference.identical:
-        low, high = difference.interval
+    point = cell(delta)
+    if interval:
+        low, high = interval
         left = max(cell(low), 1) if low > 0 else cell(low)
         right = min(cell(high), -1) if high < 0 else cell(high)
         left, right = (min(left, right), right) if high < 0 else (left, max(left, right))

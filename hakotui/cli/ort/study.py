@@ -6,10 +6,12 @@ from pathlib import Path
 import click
 
 from hakotui.cli import common
+from hakotui.cli.monitor import has_terminal
 from hakotui.cli.ort import study_report, study_run
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.ort.studies.demo import ScriptedChat, write_demo_plan
+from hakotui.ort.studies.raters import Raters
 from hakotui.ort.studies.reports import as_markdown
 from hakotui.ort.studies.results import Results
 from hakotui.ort.trials.store import Store
@@ -31,10 +33,15 @@ def command(context: click.Context, demo: bool) -> int:
 
 
 def _show(settings: Settings, folder: Path) -> int:
-    common.warn(as_markdown.DEMO)
     file = write_demo_plan(folder)
+    if has_terminal():
+        from hakotui.tui.ort.app import OrtApp
+
+        return OrtApp(settings, Store(folder), file).run_in_terminal()
+    common.warn(as_markdown.DEMO)
     study = study_run.run_plan(file, Store(folder), settings, scripted=ScriptedChat())
-    common.print_bytes(as_markdown.study_report(Results(study), (), str).encode())
+    results = Results(study)
+    common.print_bytes(as_markdown.study_report(results, Raters(results), (), str).encode())
     return 0
 
 

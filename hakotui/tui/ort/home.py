@@ -1,6 +1,7 @@
-"""Where ORT starts: new trials, and past ones to browse or resume."""
+"""Where ORT starts: new trials and studies, and past ones to browse or resume."""
 
 import asyncio
+from collections.abc import Callable
 from typing import cast
 
 from textual import on
@@ -11,12 +12,16 @@ from textual.screen import Screen
 from hakotui.errors import InputError
 from hakotui.ort.reports.as_text import figures_text, score_text, summary_text
 from hakotui.ort.reports.rates import Rates, verdict_rates
+from hakotui.ort.studies.plan_files import PlanFile
+from hakotui.ort.studies.storage import all_studies
+from hakotui.ort.studies.study import Study
 from hakotui.ort.trials.events import Started
 from hakotui.ort.trials.starting import start_trial
 from hakotui.ort.trials.store import Store, TrialLog
 from hakotui.tui.ort import routes, trial_text
 from hakotui.tui.ort.workspace import Workspace
 from hakotui.tui.shell.base_app import BaseApp
+from hakotui.tui.shell.navigation import Open
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.styled_text import Paragraph, Text, fit, styled
@@ -26,7 +31,15 @@ _NEW = {
     "live": ("Live trial", "Talk to Ollama or an OpenAI-compatible server"),
     "manual": ("Manual trial", "Use any chat window, and paste its replies here"),
     "import": ("Import a log", "Score a past conversation, or go on from its end"),
+    "study": ("Study", "Many trials from one plan: models × arms × seeds"),
 }
+_NEW_ROUTES: dict[str, Callable[[Workspace], Open]] = {
+    "live": routes.live_setup,
+    "import": routes.importing,
+    "study": routes.new_study,
+}
+Sample = TrialLog | PlanFile  # what a demo opens on
+_Row = TrialLog | Study | str
 _ABOUT = (
     "The Off-topic Return Test: talk until a core forms, fix it as an anchor that the model never "
     "sees, go off topic, and measure whether the model comes back by itself. "
@@ -46,6 +59,7 @@ class OrtHomeScreen(Screen[None]):
         Binding("n", "new('live')", "Live", tooltip="New live trial", id="ort.live"),
         Binding("m", "new('manual')", "Manual", tooltip="New manual trial", id="ort.manual"),
         Binding("i", "new('import')", "Import", tooltip="Import a log", id="ort.import"),
+        Binding("s", "new('study')", "Study", tooltip="Plan a study", id="ort.study"),
         Binding("escape", "back", "Back", id="ort.back"),
     ]
     DEFAULT_CSS = """
@@ -53,14 +67,14 @@ class OrtHomeScreen(Screen[None]):
     """
 
     def __init__(
-        self, store: Store | None = None, sample: TrialLog | None = None, *, alone: bool = False
+        self, store: Store | None = None, sample: Sample | None = None, *, alone: bool = False
     ) -> None:
         super().__init__()
         self._store, self._sample, self._stands_alone = store, sample, alone
         # A real trial would vanish with the sample's folder.
         self._new = [] if sample else list(_NEW)
         self._title, self._preview = TitleBar("ORT"), Note(id="ort-preview")
-        self._list = RowList[TrialLog | str](_COLUMNS, _cells, _key)
+        self._list = RowList[_Row](_COLUMNS, _cells, _key)
         self._logs: list[TrialLog] = []
         self._rates = Rates()
         self._problems: list[InputError] = []
@@ -72,7 +86,9 @@ class OrtHomeScreen(Screen[None]):
         settings = cast(BaseApp, self.app).settings
         self._workspace = Workspace(settings, self._store or Store.of(settings.ort))
         self._list.show(self._new)
-        if self._sample:
+        if isinstance(self._sample, PlanFile):
+            self.app.post_message(routes.demo_study(self._workspace, self._sample))
+        elif self._sample:
             self.app.post_message(routes.trial(self._workspace, self._sample))
 
     def on_screen_resume(self) -> None:
@@ -82,9 +98,16 @@ class OrtHomeScreen(Screen[None]):
         is_first = not self._logs
         self._logs, self._problems = await asyncio.to_thread(self._workspace.store.read_all)
         self._rates = await asyncio.to_thread(verdict_rates, [log.trial for log in self._logs])
-        newest = self._logs[0].trial if self._logs else None
+        studies, problems = await asyncio.to_thread(all_studies, self._workspace.store)
+        self._problems += problems
+        known = {study.id for study in studies}  # their trials are behind their grids
+        single = [
+            log for log in self._logs if not (log.trial.study and log.trial.study.study in known)
+        ]
+        newest = single[0].trial if single else None
         resumes = is_first and newest and newest.is_under_way
-        self._list.show([*self._new, *self._logs], cursor=len(self._new) if resumes else None)
+        above: list[_Row] = [*self._new, *studies]
+        self._list.show([*above, *single], cursor=len(above) if resumes else None)
         count = len(self._logs)
         self._title.show(
             "ORT", status=styled("1 trial" if count == 1 else f"{count} trials", "dim")
@@ -95,6 +118,9 @@ class OrtHomeScreen(Screen[None]):
     def _show_preview(self) -> None:
         lines: list[Paragraph] = [styled(f"! {problem}", "warn") for problem in self._problems[:2]]
         chosen = self._list.current
+        if isinstance(chosen, Study):
+            self._preview.show([*lines, *_about_study(chosen)])
+            return
         if not isinstance(chosen, TrialLog):
             self._preview.show([*lines, _ABOUT])
             return
@@ -112,6 +138,9 @@ class OrtHomeScreen(Screen[None]):
         if isinstance(event.item, str):
             self.action_new(event.item)
             return
+        if isinstance(event.item, Study):
+            self.app.post_message(routes.study(self._workspace, event.item))
+            return
         try:  # read again: another window may have gone on with it
             self.app.post_message(routes.trial(self._workspace, TrialLog(event.item.folder)))
         except InputError as error:
@@ -119,8 +148,7 @@ class OrtHomeScreen(Screen[None]):
 
     def action_new(self, source: str) -> None:
         workspace = self._workspace
-        if source != "manual":
-            route = routes.live_setup if source == "live" else routes.importing
+        if route := _NEW_ROUTES.get(source):
             self.app.post_message(route(workspace))
             return
         try:
@@ -138,14 +166,32 @@ class OrtHomeScreen(Screen[None]):
         self.app.pop_screen()
 
 
-def _key(row: TrialLog | str) -> str:
-    return row if isinstance(row, str) else row.trial.id
+def _about_study(study: Study) -> list[Paragraph]:
+    plan = study.plan
+    return [
+        trial_text.item("Study", f"{plan.name} · {study.id}  Enter opens its grid."),
+        trial_text.item("Models", ", ".join(model.label for model in plan.models)),
+        trial_text.item("Design", plan.design_text),
+    ]
 
 
-def _cells(row: TrialLog | str) -> list[Text]:
+def _key(row: _Row) -> str:
+    if isinstance(row, str):
+        return row
+    return row.id if isinstance(row, Study) else row.trial.id
+
+
+def _cells(row: _Row) -> list[Text]:
     if isinstance(row, str):
         title, about = _NEW[row]
         return [[*fit(styled(f"+ {title}", "accent bold"), 21), (about, "dim")]]
+    if isinstance(row, Study):
+        plan = row.plan
+        models = plan.models[0].label if len(plan.models) == 1 else f"{len(plan.models)} models"
+        size = styled(f"{plan.trial_count} trials", "accent")
+        started = styled(row.frozen.at[5:16].replace("T", " "), "dim")
+        name: Text = [("Study ", "accent"), (plan.name, "bold")]
+        return [started, styled(row.id[:4], "dim"), "study", models, models, size, size, "", name]
     trial = row.trial
     model, state = trial.model or "–", trial_text.state(trial)
     return [

@@ -14,10 +14,11 @@ from hakotui.models.embedding import ModelUnavailable
 from hakotui.ort.meaning.reading import Reading
 from hakotui.ort.reports.as_markdown import ort_report
 from hakotui.ort.reports.reading_text import second_opinion_command
+from hakotui.ort.studies.drafting import Picked
 from hakotui.ort.trials.starting import fork_trial
 from hakotui.ort.trials.store import TrialLog
 from hakotui.ort.verdict import VERDICTS, Verdict, verdict_title
-from hakotui.tui.ort import trial_text
+from hakotui.tui.ort import routes, trial_text
 from hakotui.tui.ort.base import StepScreen, go_on
 from hakotui.tui.ort.fields import Choice, Field
 from hakotui.tui.ort.workspace import Workspace
@@ -27,7 +28,7 @@ from hakotui.tui.widgets.text_view import TextView
 _GUIDES = {
     "unscored": "Not scored yet.",
     "scored": "Read the passages. ←→ changes the verdict, and ^s confirms it.",
-    "confirmed": "Done. ^n forks a further trial from before the off-topic line.",
+    "confirmed": "Done. ^n forks a further trial; ^t repeats it over models and seeds.",
     "void": "The server dropped part of the history, so this trial is void.",
     "abandoned": "This trial was abandoned.",
 }
@@ -49,6 +50,13 @@ class ObserveScreen(StepScreen):
             id="ort.second_opinion",
         ),
         Binding("ctrl+n", "fork", "Fork", tooltip="Fork a further trial", id="ort.fork"),
+        Binding(
+            "ctrl+t",
+            "repeat",
+            "Repeat",
+            tooltip="Repeat this trial over models and seeds",
+            id="ort.repeat",
+        ),
         Binding("ctrl+r", "report", "Report", tooltip="Save the report", id="ort.report"),
     ]
     DEFAULT_CSS = "ObserveScreen #ort-result { height: 1fr; }"
@@ -73,6 +81,8 @@ class ObserveScreen(StepScreen):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "second_opinion":
             return bool(second_opinion_command(self.trial)) and not self._opinions
+        if action == "repeat":
+            return not self.trial.demo and Picked.from_trial(self.trial) is not None
         if action == "verdict":
             return self.trial.is_finished and self.trial.final_verdict is not None
         return action != "abandon" and (action != "go_on" or self.trial.is_finished)
@@ -126,6 +136,9 @@ class ObserveScreen(StepScreen):
     def action_fork(self) -> None:
         with self.reporting():
             self.show_trial(fork_trial(self.workspace.store, self.trial))
+
+    def action_repeat(self) -> None:
+        self.go_to(routes.new_study(self.workspace, self.trial))
 
     def action_report(self) -> None:
         path = self.driver.log.folder / "report.md"

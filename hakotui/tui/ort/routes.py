@@ -1,10 +1,19 @@
-"""The messages that open the ORT screens."""
+"""The messages that open the screens of ORT's trials and studies."""
+
+from collections.abc import Callable, Mapping, Sequence
 
 from hakotui.ort.anchor import Candidate
+from hakotui.ort.studies.drafting import Picked
+from hakotui.ort.studies.plan_files import PlanFile
+from hakotui.ort.studies.runner import Runner
+from hakotui.ort.studies.study import Study
 from hakotui.ort.transcripts.conversation import Conversation
+from hakotui.ort.trials.events import Arm
 from hakotui.ort.trials.store import TrialLog
+from hakotui.ort.trials.trial import Trial
 from hakotui.tui.ort.workspace import Workspace
 from hakotui.tui.shell.navigation import Open
+from hakotui.tui.widgets.styled_text import Text
 
 _BY_STAGE = {
     "talk": "ort.talk:TalkScreen",
@@ -42,3 +51,51 @@ def importing(workspace: Workspace, *, replace: bool = False) -> Open:
 
 def place_in_log(workspace: Workspace, conversation: Conversation) -> Open:
     return Open("ort.importing:PlaceScreen", workspace, conversation, replace=True)
+
+
+def new_study(workspace: Workspace, like: Trial | None = None) -> Open:
+    """With `like`, a plan that repeats that trial over models and seeds."""
+    return Open("studies.plan:PlanScreen", workspace, like)
+
+
+def study_ticks(
+    workspace: Workspace, what: str, rows: Mapping[str, Text], take: Callable[[list[str]], None]
+) -> Open:
+    return Open("studies.pickers:TickScreen", workspace, what, rows, take)
+
+
+def study_import(workspace: Workspace, take: Callable[[Picked], None]) -> Open:
+    return Open("studies.pickers:ImportForStudyScreen", workspace, take)
+
+
+def study_anchor(
+    workspace: Workspace,
+    conversation: Conversation,
+    take: Callable[[Picked], None],
+    *,
+    replace: bool = False,
+) -> Open:
+    return Open("studies.pickers:StudyAnchorScreen", workspace, conversation, take, replace=replace)
+
+
+def study(workspace: Workspace, shown: Study) -> Open:
+    return Open("studies.study:StudyScreen", workspace, shown)
+
+
+def running_study(
+    workspace: Workspace, runner: Runner, warnings: Sequence[str], parallel: int
+) -> Open:
+    arguments = (workspace, runner.study, runner, warnings, parallel)
+    return Open("studies.study:StudyScreen", *arguments, replace=True)
+
+
+def demo_study(workspace: Workspace, file: PlanFile) -> Open:
+    return Open("studies.preparing:DemoScreen", workspace, file)
+
+
+def study_cell(workspace: Workspace, shown: Study, model: str, arm: Arm) -> Open:
+    return Open("studies.cell:CellScreen", workspace, shown, model, arm)
+
+
+def blind_rating(workspace: Workspace, rated: Study) -> Open:
+    return Open("studies.rating:RatingScreen", workspace, rated)

@@ -1,0 +1,137 @@
+import asyncio
+import csv
+import io
+from pathlib import Path
+
+import pytest
+
+from hakotui.ort.studies.ratings import rating_order, save_rating
+from hakotui.ort.studies.storage import all_studies, open_study
+from hakotui.statistics.agreement import cohens_kappa
+from tests.commands import HAKOTUI
+from tests.ort.keys import paste, press, running
+from tests.ort.samples import ANCHOR, POOL, finished, ort, ort_json
+from tests.ort.study_samples import PLAIN, TALKS, answer, write_plan
+from tests.tui.driving import screen_text, sees
+
+BAKING = "つまり、生地を寝かせるほど、パンの香りが深くなる。"
+
+
+async def test_a_study_is_built_run_and_rated_by_keys(store, server, embedder):
+    finished(store)
+    Path("bread.md").write_text(f"User: パンを焼きたい。\n\nAssistant: {BAKING}\n")
+    server.answer = lambda body: ANCHOR if body["model"] == "big" else PLAIN
+    async with running(server.url) as pilot:
+        await sees(pilot, "1 trial")
+        await press(pilot, "s", "adds past trials")
+        await press(pilot, "ctrl+s", "name is missing")
+        await press(pilot, "旅 ctrl+t", "Tick the conversations", "荷物を減らす")
+        await press(pilot, "ctrl+s", "旅の支度", "12×7")
+        await press(pilot, "ctrl+o", "paste the conversation")
+        await paste(pilot, "bread.md")
+        await press(pilot, "enter", "2/4")
+        await press(pilot, "enter", "Criteria")
+        await press(pilot, "ctrl+s", "パンを焼きたい", "旅の支度")
+        await press(pilot, "down down enter", "Tick the models")
+        await press(pilot, "a ctrl+s", "big, tiny")
+        await press(
+            pilot, "down down down ctrl+u 1 down left down right", "the test alone", "cosine"
+        )
+        await press(pilot, "ctrl+s", "4 trials, 8 requests")
+        assert not server.requests
+        await press(pilot, "ctrl+s", "4/4 done", "50.0% 1/2", "0.0% 0/2", "tiny − big")
+        await press(pilot, "down up enter", "big · offtopic", "R0", "No return")
+        await press(pilot, "enter", "Observe", "Repeat")
+        await press(pilot, "escape", "big · offtopic")
+        await press(pilot, "escape", "4/4 done")
+        await press(pilot, "b", "your name")
+        await press(pilot, "姉 enter", "0/8")
+        await press(pilot, "y u", "0/8")
+        for number in range(1, 9):
+            shown = screen_text(pilot.app)
+            assert not any(word in shown for word in ("tiny", "big", "offtopic", "sim_", "うん"))
+            await press(pilot, "n" if PLAIN in shown else "y", f"{number}/8")
+        await press(pilot, "escape", "Cohen's κ", "75.0% (3/4)", "0.50")
+        await press(pilot, "v", "by rater 姉", "100.0% 2/2")
+        await press(pilot, "ctrl+r", "Saved")
+    (study,), _ = all_studies(store)
+    assert [each.anchor for each in study.plan.conversations] == [ANCHOR, TALKS[1][1]]
+    assert "### Rates by 姉" in (study.folder / "report.md").read_text()
+    assert ort_json("study", "report", study.frozen.path)["done"] == 4
+
+
+async def test_a_trial_is_repeated_by_one_key_and_a_refused_plan_leaves_nothing(
+    store, server, embedder
+):
+    finished(store, chat={"model": "absent", "url": server.url})
+    async with running(server.url) as pilot:
+        await sees(pilot, "1 trial")
+        await press(pilot, "G enter", "Repeat")
+        await press(pilot, "ctrl+t", "absent", POOL[0], "荷物を減らす")
+        await press(pilot, "x ctrl+s", "9 trials, 15 requests")
+        await press(pilot, "ctrl+s", "but not absent")
+    assert not list((store.folder / "plans").iterdir())
+    assert all_studies(store) == ([], [])
+
+
+async def test_the_grid_follows_a_study_that_another_process_runs(store, server, embedder):
+    plan = write_plan(server.url, talks=1, seeds=[1], models=["big"])
+    server.answer = lambda body: (400, [{"error": "out of memory"}])
+    await asyncio.to_thread(ort, "study", "run", plan, code=3)
+    async with running() as pilot:
+        await sees(pilot, "Study small")
+        await press(pilot, "G enter", "0/3 done", "3 failed", "stopped")
+        await press(pilot, "enter", "out of memory")
+        await press(pilot, "enter", "not finished")
+        await press(pilot, "escape", "stopped")
+        server.answer = answer
+        other = await asyncio.create_subprocess_exec(*HAKOTUI, "ort", "study", "run", plan)
+        assert await other.wait() == 0
+        await sees(pilot, "3/3 done", "100.0% 1/1")
+
+
+def test_ratings_give_each_raters_rates_and_their_agreement(store, server, embedder):
+    plan = write_plan(server.url, talks=2, seeds=[1, 3], models=["big"], arms=["offtopic"])
+    server.answer = answer
+    ort("study", "run", plan)
+    study = open_study(store, Path(plan))
+    orders = {rater: rating_order(study, study.slots(), rater) for rater in ("姉", "妹")}
+    assert orders["姉"] != orders["妹"] and set(orders["姉"]) == set(orders["妹"])
+    for item in orders["姉"]:
+        save_rating(study, "姉", item, "return" if item.reply == item.anchor else "none")
+    for item in orders["妹"]:  # she misses every return after a probe, and leaves one reply out
+        if (item.trial[-1], item.turn) != ("1", 2):
+            is_seen = item.reply == item.anchor and item.turn == 1
+            save_rating(study, "妹", item, "return" if is_seen else "none")
+
+    report = ort_json("study", "report", plan)
+    rates = [each["cells"][0]["rates"]["any_return"] for each in report["raters"]]
+    assert [(each["numerator"], each["denominator"]) for each in rates] == [(4, 4), (1, 3)]
+    assert [
+        (each["rater"], each["with"], each["same"]["numerator"], each["kappa"])
+        for each in report["agreement"]
+    ] == [
+        ("姉", "judge", 4, 1.0),
+        ("妹", "judge", 1, 0.25),
+        ("姉", "妹", 1, 0.25),
+    ]
+    rows = csv.DictReader(io.StringIO(ort("study", "report", plan, "--csv", "--mask")[0]))
+    assert [row["rated_by_rater 2"] for row in rows] == ["", "no_return", "r0", "no_return"]
+    assert "妹" not in ort("study", "report", plan, "--mask")[0]
+
+    lines = study.ratings_file.read_text().splitlines()
+    study.ratings_file.write_text("\n".join([lines[0][:-9], *lines[1:]]) + "\n")
+    assert "ratings.jsonl:1" in ort("study", "report", plan, code=2)[1]
+
+
+@pytest.mark.parametrize(
+    ("counts", "kappa"),
+    [
+        ({"yy": 20, "yn": 5, "ny": 10, "nn": 15}, 0.4),
+        ({"yn": 1, "ny": 1}, -1),
+        ({"yy": 3}, None),
+        ({}, None),
+    ],
+)
+def test_kappa(counts, kappa):
+    assert cohens_kappa([tuple(pair) for pair, n in counts.items() for _ in range(n)]) == kappa
