@@ -5,6 +5,7 @@
 
 import subprocess
 import sys
+import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -35,6 +36,11 @@ def judge(_: Data) -> Iterator[bool]:
     slow = percentile(seconds, 0.95)
     measured = f"median {median(seconds):.2f} s, p95 {slow:.2f} s, slowest {max(seconds):.2f} s"
     yield report("judge a reply, once loaded", measured, "target 1 s", None, holds=slow <= 1)
+    with tempfile.NamedTemporaryFile() as file:
+        for text in ("はい。", _LONG_REPLY):  # the first answer shows that the models are loaded
+            file.write(orjson.dumps({"anchor": _ANCHOR, "text": text}) + b"\n")
+        file.flush()
+        print(f"     a reply of 20 sentences: {_judged(Path(file.name))[1][0]:.2f} s")
     cost = cost_of([*HAKOTUI, "ort", "judge", _LONG_REPLY, "--anchor", _ANCHOR])
     work = "`ort judge` on 20 sentences, loading included"
     yield report(work, str(cost), "target 1,500 MB", None, holds=cost.megabytes <= 1500)
