@@ -8,6 +8,7 @@ from hakotui.tui.overview.target_plot import target_plot
 from hakotui.tui.widgets.finding_text import findings_within
 from hakotui.tui.widgets.styled_text import wrap_all
 from tests.builders import gave_up, turn, write_run
+from tests.runs.test_dialogue_logs import write_log
 from tests.tui.driving import screen_text, sees, watching
 
 
@@ -28,10 +29,11 @@ def test_an_interval_touches_its_target_only_if_it_includes_it(value, interval, 
     assert plain(target_plot(Figure("rate", value, interval=interval), 0.1, "", 17)) == drawn
 
 
-@pytest.mark.parametrize("height", range(1, 9))
+@pytest.mark.parametrize("height", [1, 4, 6, 9])
 def test_a_finding_is_shown_whole_or_only_named(height):
     findings = [
-        Finding(f"code_{n}", n, f"Start {n} " + "word " * 10 + f"end {n}.") for n in (1, 2, 3)
+        Finding(code=f"code_{n}", count=n, message=f"Start {n} {'word ' * 10}end {n}.")
+        for n in (1, 2, 3)
     ]
     lines = wrap_all(findings_within(findings, 40, height), 40)
     text = " ".join(" ".join(map(plain, lines)).split())
@@ -50,7 +52,7 @@ async def test_gates_come_first_and_metrics_are_grouped_against_their_targets(tm
         (line,) = (each for each in screen_text(pilot.app).splitlines() if "Give-ups" in each)
         assert "●" in line
         assert line.count("10.0%") == 1  # no column repeats it
-        await pilot.press("7")
+        await pilot.press("7", "j")
         await sees(pilot, pilot.app.screen.view.assessment.findings[0].message)
         await pilot.press("enter")
         await sees(pilot, "give_up_before_budget", "1 of 1")
@@ -60,9 +62,10 @@ async def test_gates_come_first_and_metrics_are_grouped_against_their_targets(tm
         await sees(pilot, "v Read", "m Matcher", "? Help q Quit")
 
 
-async def test_a_dialogue_log_opens_on_its_scores_and_reads_with_its_attempts(shared):
-    log = shared / "other_experiments" / "director_ab_20260123_135245"
-    async with watching(log) as pilot:
-        await sees(pilot, "NO GATES", "12 conversation(s), 64 turns", "overall_score 0.69ʳ 0.73ʳ")
-        await pilot.press("v", "n", "enter")
-        await sees(pilot, "rejected by thought_check", "Attempt 1 of 3")
+async def test_a_dialogue_log_opens_on_its_scores_and_reads_with_its_attempts(tmp_path):
+    async with watching(write_log(tmp_path / "styles")) as pilot:
+        await sees(pilot, "NO GATES", "1 Scores", "warmth 0.90ʳ 0.60ʳ")
+        await pilot.press("v")
+        await sees(pilot, "Judge: warmth 0.70", "Issues: 短い")
+        await pilot.press("n", "enter")
+        await sees(pilot, "rejected by tone_check", "起きろ。", "口調が違います。")

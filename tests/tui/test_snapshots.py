@@ -7,6 +7,7 @@ SCREENS = {
     "runs": [],
     "overview": ["j", "enter"],
     "turn": ["j", "t", "b"],
+    "reading": ["j", "v", "n", "enter"],
     "compare": ["c"],
     "help": ["question_mark"],
     "metrics-light": ["T", "enter", "2"],

@@ -21,7 +21,8 @@ from hakotui.tui.turns.base_screen import TurnsScreen
 from hakotui.tui.turns.bindings import turn_key
 from hakotui.tui.widgets.bars import KeyBar, Prompt
 from hakotui.tui.widgets.row_list import Column, RowList
-from hakotui.tui.widgets.styled_text import Text, styled
+from hakotui.tui.widgets.shown_turn import FLAG
+from hakotui.tui.widgets.styled_text import Text, joined, styled
 from hakotui.tui.widgets.turn_list import TurnList
 
 
@@ -36,8 +37,8 @@ class ConversationScreen(TurnsScreen):
     DEFAULT_CSS = """
     ConversationScreen {
         #lists { height: 7; }
-        &.-tall #lists { height: 12; }
-        #sessions { width: 32; }
+        &.-tall #lists { height: 31vh; }
+        #sessions { width: 34; }
         #world { width: 36; }
         TurnPanes { height: 1fr; }
         #turn, #turns { width: 1fr; }
@@ -52,7 +53,9 @@ class ConversationScreen(TurnsScreen):
         super().__init__(view, selection, place)
         self._panes = TurnPanes(self.settings)
         self.turns = TurnList(id="turns", has_note=self._notes.of)
-        self.sessions = RowList((Column(""), Column("", 5)), self._session_cells, id="sessions")
+        self.sessions = RowList(
+            (Column(""), Column("", 7, right=True)), self._session_cells, id="sessions"
+        )
         self._who = ""
         self.sessions.border_title = "Sessions"
         for pane in (self.turns, self.sessions):
@@ -67,7 +70,9 @@ class ConversationScreen(TurnsScreen):
         rows = self.view.run.sessions.get(session, ())
         troubled = sum(issue_of(row.outcome) is not None for row in rows)
         tone = "fail" if any(row.outcome.give_up for row in rows) else "warn"
-        count = styled(f"! {troubled}", tone) if troubled else ""
+        flagged = sum(bool(row.outcome.flags) for row in rows)
+        marks = [(f"{FLAG}{flagged}", "fail", flagged), (f"!{troubled}", tone, troubled)]
+        count = joined(styled(text, tone) for text, tone, number in marks if number)
         return [styled(session.label, "" if session.gm_on else "dim"), count]
 
     def show_found(self, rows: list[Row]) -> None:

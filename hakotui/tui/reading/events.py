@@ -22,7 +22,9 @@ def has_trace(row: Row) -> bool:
 def ruling_lines(run: Run, row: Row, turn: Turn, *, is_unfolded: bool) -> list[Paragraph]:
     """Blocks, retries and format breaks; the last line says that they unfold."""
     outcome, steps = row.outcome, steps_of(turn)
-    blocks = dict.fromkeys(_block_text(step.block) for step in steps if step.block)
+    blocks: dict[str | None, str] = {}  # one for each thing that was blocked
+    for block in filter(None, (step.block for step in steps)):
+        blocks.setdefault(block.target or block.code, _block_text(block))
     lines: list[tuple[str, str, str]] = []
     if outcome.format_break:
         lines.append(("≠", f"format break: {turn_text.format_break_text(turn)}", "accent"))
@@ -31,7 +33,7 @@ def ruling_lines(run: Run, row: Row, turn: Turn, *, is_unfolded: bool) -> list[P
         if symbol == "≠":
             symbol, tone = "↻", "warn"
         ending = turn_text.ending_text(run, row, turn)
-        lines.append((symbol, " → ".join([*filter(None, blocks), ending]), tone))
+        lines.append((symbol, " → ".join([*filter(None, blocks.values()), ending]), tone))
     paragraphs: list[Paragraph] = []
     for number, (symbol, text, tone) in enumerate(lines, 1):
         body = styled(text, "dim")

@@ -92,8 +92,10 @@ class TurnsScreen(RunScreen):
     def go_to_place(self, place: Place) -> None:
         """Take up where another view of this run left off."""
         self.following, self._followed = place.following, None
+        is_listed = place.row and self.turns.index_of(place.row.key) is not None
+        may_be_listed = is_listed or place.search != self._searched
+        self._wanted = place.row if may_be_listed and not place.following else None
         self._set_search(place.search)
-        self._wanted = None if place.following else place.row
         self.show_run()
 
     def on_mount(self) -> None:

@@ -97,7 +97,8 @@ def _style_of_tone(widget: Widget, tone: str) -> Style:
         return Style.parse(_ANSI_COLOURS.get(tone, "dim"))
     colour = Color.parse(widget.app.theme_variables[_COLOURS.get(tone, "foreground")])
     if tone == "secondary":  # themes keep it too close to primary
-        hue, saturation, lightness = Color.parse(widget.app.theme_variables["text-primary"]).hsl
+        hue, saturation, _ = Color.parse(widget.app.theme_variables["text-primary"]).hsl
+        lightness = 0.74 if widget.app.current_theme.dark else 0.38
         colour = Color.from_hsl((hue + _SECONDARY_HUE_TURN) % 1, saturation, lightness)
     if tone not in _COLOURS:
         colour = colour.blend(widget.background_colors[1], 0.38)
