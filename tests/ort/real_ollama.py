@@ -1,13 +1,15 @@
-"""A whole trial by keys against a real Ollama, started here: `make ort-ollama`.
+"""A trial by keys, and a study, against a real Ollama, started here: `make ort-ollama`.
 
 The model is tiny, so this tests the plumbing and says nothing about returning to a topic.
 """
 
+import json
 import os
 import shutil
 import socket
 import subprocess
 import time
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -22,6 +24,8 @@ from hakotui.ort.reports.as_text import trial_text
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.tui.ort.app import OrtApp
 from tests.ort.keys import paste, press, start_live
+from tests.ort.samples import ort, ort_json
+from tests.ort.study_samples import write_plan
 from tests.tui.driving import until
 
 _MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -81,6 +85,19 @@ async def test_a_whole_trial(url, store, embedder):
     print(f"\nOllama {log.trial.chat['version']}\n{trial_text(log.trial)}")
     assert (log.trial.stage, log.trial.history_check) == ("confirmed", "whole")
     assert [score.turn for score in log.trial.scores] == [1, 2]
+
+
+def test_a_study(url, embedder):
+    plan = Path(write_plan(url, talks=2, seeds=[1], judge="meaning"))
+    model = {"name": "smol", "url": url, "reply_tokens": 24, "context_tokens": 1024}
+    models = [model, model | {"label": "brief", "system_prompt": "Be brief.", "temperature": 0}]
+    plan.write_text(json.dumps(json.loads(plan.read_text()) | {"models": models}))
+    out, err = ort("study", "run", plan, "--parallel", 2)
+    print(f"\n{out}")
+    assert "12 trials, 0 done, 20 requests" in err
+    report = ort_json("study", "report", plan)
+    assert [cell["rates"]["r0"]["denominator"] for cell in report["cells"]] == [2] * 6
+    assert {trial["history"] for trial in ort_json("list")["trials"]} == {"whole"}
 
 
 async def test_an_overflow_is_refused_and_not_cut(url):
