@@ -36,8 +36,12 @@ async def test_no_screen_of_a_run_reads_on_the_screens_thread(tmp_path, on_disk_
     uses = []
     on_disk_access(lambda path: uses.append((threading.current_thread(), path)))
     async with watching(tmp_path / "results") as pilot:
-        tour = "enter 2 3 j 4 5 6 t n u G w r escape a escape y Y e x enter escape escape"
-        for key in f"{tour} c 2 j 3 j escape m j escape".split():
+        tours = (
+            "enter 2 3 j 4 5 6 7 t n u G w r escape a escape p escape y Y e x enter escape escape",
+            "v j d G escape c 2 j 3 j escape m j escape A escape",
+            "p h j escape w j escape f a enter j escape escape",
+        )
+        for key in " ".join(tours).split():
             await pilot.press(key)
             await pilot.app.workers.wait_for_complete()
         assert [path for thread, path in uses if thread is threading.main_thread()] == []
