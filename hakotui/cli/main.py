@@ -79,6 +79,7 @@ def cli() -> None:
     """Watch and judge HAKONIWA-G3 dialogue experiments.
 
     `hakotui [PATH]...` opens the monitor on results folders or runs (default ./results).
+    `hakotui monitor --help` lists its options, such as --on-event.
     """
 
 
