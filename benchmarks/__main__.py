@@ -11,6 +11,7 @@ from benchmarks import (
     long_session,
     matcher,
     ort_cues,
+    ort_imports,
     ort_judge,
     ort_scoring,
     proxy,
@@ -32,6 +33,7 @@ BENCHMARKS = {
         ort_scoring.ort_scoring,
         ort_cues.cues,
         ort_judge.judge,
+        ort_imports.ort_imports,
     )
 }
 
