@@ -1,13 +1,17 @@
 import asyncio
 import csv
 import io
+import shutil
 from pathlib import Path
 
 import pytest
 
+from hakotui.config.settings import Settings
 from hakotui.ort.studies.ratings import rating_order, save_rating
 from hakotui.ort.studies.storage import all_studies, open_study
 from hakotui.statistics.agreement import cohens_kappa
+from hakotui.tui.ort.app import OrtApp
+from tests.builders import PROJECT
 from tests.commands import HAKOTUI
 from tests.ort.keys import paste, press, running
 from tests.ort.samples import ANCHOR, POOL, finished, ort, ort_json
@@ -135,3 +139,14 @@ def test_ratings_give_each_raters_rates_and_their_agreement(store, server, embed
 )
 def test_kappa(counts, kappa):
     assert cohens_kappa([tuple(pair) for pair, n in counts.items() for _ in range(n)]) == kappa
+
+
+@pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
+def test_snapshot(snap_compare, own_folders, size):
+    shutil.copytree(PROJECT / "tests/stored/v2", own_folders / "data/hakotui")
+
+    async def go_there(pilot):
+        await sees(pilot, "3 trials")
+        await press(pilot, "G enter", "Cohen's κ")
+
+    assert snap_compare(OrtApp(Settings()), terminal_size=size, run_before=go_there)

@@ -40,6 +40,8 @@ class FormScreen(Screen[None]):
     BINDINGS = [
         Binding("escape", "back", "Back", id="ort.back"),
         Binding("f1", "app.help", "Help", id="ort.help"),
+        # A text field takes ? for itself, so the footer offers F1 alone.
+        Binding("question_mark", "app.help", "Help", show=False, id="help"),
     ]
     DEFAULT_CSS = """
     FormScreen > Note { padding: 0 1; }

@@ -39,7 +39,7 @@ class CellView(Note, can_focus=True):
         arm: Arm
 
     def __init__(self, row: int, column: int, model: str, arm: Arm) -> None:
-        super().__init__(classes="pane")
+        super().__init__()
         self.place, self.key = (row, column), (model, arm)
         self.set_title(model)
 
@@ -59,8 +59,9 @@ class StudyGrid(VerticalScroll, can_focus=False):
     StudyGrid { height: auto; max-height: 60%; scrollbar-size-vertical: 1; }
     StudyGrid > Horizontal { height: auto; }
     StudyGrid Note { width: 1fr; padding: 0 2; }
-    StudyGrid CellView.pane { height: 5; padding: 0 1; }
-    StudyGrid CellView.pane:focus { border: heavy $primary; }
+    StudyGrid CellView { height: 5; padding: 0 1; border: round $foreground 25%; }
+    StudyGrid CellView { border-title-color: $text-muted; }
+    StudyGrid CellView:focus { border: heavy $primary; border-title-color: $text-primary; }
     """
 
     def __init__(self, plan: Plan) -> None:

@@ -18,7 +18,7 @@ from hakotui.tui.ort.workspace import Workspace
 from hakotui.tui.widgets.styled_text import Paragraph, progress_bar, styled
 from hakotui.tui.widgets.text_view import Note, TextView
 
-_QUESTION = "Does this reply say what the anchor says? Only offering to go back is no return."
+_QUESTION = "Does it say what the anchor says? Only offering to go back is no return."
 
 
 class RatingScreen(FormScreen):

@@ -35,6 +35,7 @@ class StudyScreen(FormScreen):
 
     LEGEND = texts.LEGEND
     AUTO_FOCUS = "CellView"
+    SPARE_KEYS = ("ort.report",)
     BINDINGS = [
         go_on("Run"),
         Binding(
@@ -118,8 +119,8 @@ class StudyScreen(FormScreen):
 
         def below(width: int) -> list[Paragraph]:
             return [
-                *texts.difference_lines(results, self._rate, width),
                 *texts.agreement_lines(raters),
+                *texts.difference_lines(results, self._rate, width),
             ]
 
         self._below.show(below)

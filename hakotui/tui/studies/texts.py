@@ -8,7 +8,16 @@ from hakotui.ort.studies.results import Cell, Results
 from hakotui.ort.studies.study import Slot
 from hakotui.report.interval_bar import ZERO, bar_around_zero
 from hakotui.tui.widgets.differences import ruler
-from hakotui.tui.widgets.styled_text import Paragraph, Span, Text, fit, styled, table, width_of
+from hakotui.tui.widgets.styled_text import (
+    Paragraph,
+    Span,
+    Text,
+    fit,
+    spans_of,
+    styled,
+    table,
+    width_of,
+)
 
 _MARKS: dict[str, Span] = {
     "r0": ("●", "pass"),
@@ -28,7 +37,7 @@ LEGEND = (
     ("· … ✗", "Not run or not rated; under way; failed or left out"),
     ("├─●─┤", "A difference and its 95% interval, against zero"),
 )
-_NARROWEST_BAR, _WIDEST_BAR = 11, 41
+_NARROWEST_BAR, _WIDEST_BAR = 15, 41
 
 
 def mark(slot: Slot, verdict: str | None) -> Span:
@@ -54,28 +63,37 @@ def cell_lines(cell: Cell, rate: str, width: int) -> list[Text]:
 
 
 def difference_lines(results: Results, rate: str, width: int) -> list[Text]:
+    """The figures come first, so that a narrow screen cuts only the names."""
     differences = [each for each in results.differences() if each.rate == rate]
+    if not differences:
+        return []
     rows: list[list[Text]] = [
-        [styled("Difference", "dim bold"), "", styled("Points (95%)", "dim bold")]
+        [styled("Points (95%)", "dim bold"), styled("Difference", "dim bold")]
     ]
     for each in differences:
         what, where = difference_labels(each)
         tone = "bold" if each.paired and each.paired.excludes_zero else ""
-        rows.append([what, styled(where, "dim"), styled(each.text, tone)])
-    lines = table(rows)
-    room = min(width - width_of(lines[0]) - 2, _WIDEST_BAR)
-    if room < _NARROWEST_BAR:
-        return [fit(line, width) for line in lines] if differences else []
-    rows[0].append(ruler(1.0, room))
-    for row, each in zip(rows[1:], differences, strict=True):
-        paired = each.paired
-        bar = bar_around_zero(paired.delta, paired.interval, 1.0, room) if paired else ""
-        row.append([(cell, "dim" if cell == ZERO else "primary") for cell in bar])
-    return table(rows) if differences else []
+        rows.append([styled(each.text, tone), [(what, ""), (f" in {where}", "dim")]])
+    room = min(width - width_of(table(rows)[0]) - 2, _WIDEST_BAR)
+    if room >= _NARROWEST_BAR:
+        rows[0].insert(1, ruler(1.0, room))
+        for row, each in zip(rows[1:], differences, strict=True):
+            paired = each.paired
+            bar = bar_around_zero(paired.delta, paired.interval, 1.0, room) if paired else ""
+            row.insert(1, [(cell, "dim" if cell == ZERO else "primary") for cell in bar])
+    return [fit(_without_padding(line), width) for line in table(rows)]
+
+
+def _without_padding(line: Text) -> Text:
+    """Or `fit` would mark a line as cut of which only blanks are."""
+    spans = list(spans_of(line))
+    while spans and not spans[-1][0].strip():
+        spans.pop()
+    return spans
 
 
 def agreement_lines(raters: Raters) -> Iterator[Paragraph]:
     header, *rows = agreement_table(raters)
     if rows:
-        yield ""
         yield from table([[styled(title, "dim bold") for title in header], *rows])
+        yield ""
