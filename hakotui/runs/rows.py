@@ -4,7 +4,6 @@ import sys
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
 from types import MappingProxyType
@@ -29,38 +28,33 @@ _logged_numbers = attrgetter(*LOGGED_AS)
 _SESSIONS_REMEMBERED = 500  # far more than play at once; the text of older ones is let go
 
 
-@dataclass(slots=True)
-class _SessionRows:
-    gm_on: bool
-    rows: list[Row] = field(default_factory=list)  # in turn order
-    memory: SessionMemory = field(default_factory=SessionMemory)
-
-
 class Rows:
     """Its lists only grow, so a `Prefix` of one is frozen."""
 
     def __init__(self, names: SessionNames, classifier: Classifier) -> None:
-        self._names, self._classifier, self._flagger = names, classifier, classifier.flagger
+        self._names, self._classifier = names, classifier
         self.as_logged: list[Row] = []
         self.repeated: list[Row] = []
         self.contradicted: list[Row] = []
         self.with_bad_values: list[Row] = []
         self.skipped_numbers = 0
         self.scenarios: set[str | None] = set()
-        self._sessions: dict[Session, _SessionRows] = {}
-        self._changed: dict[Session, _SessionRows] = {}  # since `by_session` was last called
-        self._grown: dict[Session, _SessionRows] = {}  # those of them that are remembered
-        self.reading = object()  # a new one when rows have been replaced
-        self._frozen: dict[Session, Sequence[Row]] = {}
-        self._remembered: dict[Session, None] = {}  # the oldest first
         self.to_flag_again: set[Session] = set()  # had a turn flagged without those before it
+        self.reading = object()  # a new one when rows have been replaced
+        self._sessions: dict[Session, list[Row]] = {}  # each in turn order
+        self._changed: dict[Session, list[Row]] = {}  # since `by_session` was last called
+        self._frozen: dict[Session, Sequence[Row]] = {}
+        self._memories: dict[Session, SessionMemory] = {}  # the longest unused first
 
     def add(self, batch: Batch[Any], source: TurnSource[Any], sides: Sequence[SideTable]) -> None:
         session_of, outcome_of = self._names.of, self._classifier.outcome
-        flags_of = self._flagger.flags
+        flags_of = self._classifier.flagger.flags
+        current = None
         for turn, reference in batch:
             session = session_of(turn)
-            siblings = self._grown.get(session) or self._start_growing(session)
+            if session is not current:
+                current, gm_on = session, session.gm_on
+                siblings, memory = self._resume(session)
             agrees = True
             for side in sides:
                 agrees &= side.join(session.id, turn)
@@ -70,7 +64,7 @@ class Rows:
                 session,
                 turn.turn_number,
                 speaker and sys.intern(speaker),
-                outcome_of(turn, siblings.gm_on, flags_of(turn, siblings.memory, siblings.gm_on)),
+                outcome_of(turn, gm_on, flags_of(turn, memory, gm_on)),
                 source,
                 reference,
                 Numbers(None if moves is None else len(moves), *_logged_numbers(turn)),
@@ -78,11 +72,7 @@ class Rows:
                 bool(delta),
                 *_text_hashes(turn),
             )
-            if siblings.rows and siblings.rows[-1].number + 1 != row.number:
-                self._insert_out_of_step(row, siblings.rows)
-            else:
-                siblings.rows.append(row)
-            self.as_logged.append(row)
+            self._place(row, siblings)
             if not agrees:
                 self.contradicted.append(row)
             if turn.bad_values:
@@ -90,69 +80,70 @@ class Rows:
 
     def adopt(self, rows: Sequence[Row]) -> None:
         """Add rows that were made without sight of the earlier ones. No turns may follow them."""
-        self.to_flag_again.update(self._sessions.keys() & {row.session for row in rows})
-        for session, run_of_rows in groupby(rows, attrgetter("session")):
-            siblings = (self._grown.get(session) or self._start_growing(session)).rows
-            for row in run_of_rows:
-                if siblings and siblings[-1].number + 1 != row.number:
-                    self._insert_out_of_step(row, siblings)
-                else:
-                    siblings.append(row)
-        self.as_logged += rows
+        earlier = set(self._sessions)
+        for session, consecutive in groupby(rows, attrgetter("session")):
+            if session in earlier:
+                self.to_flag_again.add(session)
+            siblings, _ = self._resume(session)
+            for row in consecutive:
+                self._place(row, siblings)
 
     def by_session(self) -> Mapping[Session, Sequence[Row]]:
-        """A frozen copy. Only the sessions that have grown are copied row by row."""
+        """A frozen copy. Only the sessions that have changed are copied row by row."""
         if self._changed:
-            changed = {session: tuple(each.rows) for session, each in self._changed.items()}
-            self._frozen, self._changed, self._grown = self._frozen | changed, {}, {}
+            changed = {session: tuple(rows) for session, rows in self._changed.items()}
+            self._frozen, self._changed = self._frozen | changed, {}
         return MappingProxyType(self._frozen)
 
     def flag_again(self, read: Callable[[Row], Turn]) -> Iterator[None]:
         """Flag the sessions of `to_flag_again` in turn order, so that a log's order is no matter.
 
-        Rows may be replaced, so the lists are new ones afterwards.
+        Yields after each turn. If a row is replaced, the lists are new ones afterwards.
         """
-        replaced: dict[Row, Row] = {}
+        flags_of, replaced = self._classifier.flagger.flags, dict[Row, Row]()
         while self.to_flag_again:
             session = self.to_flag_again.pop()
             siblings = self._changed[session] = self._sessions[session]
-            siblings.memory = SessionMemory()
-            for index, row in enumerate(siblings.rows):
+            memory = self._remember(session, SessionMemory())
+            for index, row in enumerate(siblings):
                 flags = UNKNOWN_FLAGS
                 # A turn that is logged twice does not repeat itself.
-                if not index or siblings.rows[index - 1].number != row.number:
+                if not index or siblings[index - 1].number != row.number:
                     with suppress(InputError, ValueError):
-                        flags = self._flagger.flags(read(row), siblings.memory, siblings.gm_on)
+                        flags = flags_of(read(row), memory, session.gm_on)
                 outcome = replace(row.outcome, **dict(zip(FLAGS, flags, strict=True)))
                 if outcome != row.outcome:
-                    siblings.rows[index] = replaced[row] = replace(row, outcome=outcome)
+                    siblings[index] = replaced[row] = replace(row, outcome=outcome)
                 yield
-            self._remember(session)
         if replaced:
             self.reading = object()
-            for name in ("as_logged", "repeated", "contradicted", "with_bad_values"):
-                setattr(self, name, [replaced.get(row, row) for row in getattr(self, name)])
+            self.as_logged, self.repeated, self.contradicted, self.with_bad_values = (
+                [replaced.get(row, row) for row in rows]
+                for rows in (self.as_logged, self.repeated, self.contradicted, self.with_bad_values)
+            )
 
-    def _start_growing(self, session: Session) -> _SessionRows:
+    def _resume(self, session: Session) -> tuple[list[Row], SessionMemory]:
+        """The session's rows and memory, for adding to them."""
         if session not in self._sessions:
-            self._sessions[session] = _SessionRows(session.gm_on)
+            self._sessions[session] = []
             self.scenarios.add(session.scenario)
-        elif session not in self._remembered:
+        elif session not in self._memories:
             self.to_flag_again.add(session)
-        self._remember(session)
-        siblings = self._grown[session] = self._changed[session] = self._sessions[session]
-        return siblings
+        siblings = self._changed[session] = self._sessions[session]
+        return siblings, self._remember(session, self._memories.get(session) or SessionMemory())
 
-    def _remember(self, session: Session) -> None:
-        self._remembered.pop(session, None)
-        self._remembered[session] = None
-        if len(self._remembered) > _SESSIONS_REMEMBERED:
-            oldest = next(iter(self._remembered))
-            del self._remembered[oldest]
-            self._grown.pop(oldest, None)
-            self._sessions[oldest].memory = SessionMemory()
+    def _remember(self, session: Session, memory: SessionMemory) -> SessionMemory:
+        self._memories.pop(session, None)
+        self._memories[session] = memory
+        if len(self._memories) > _SESSIONS_REMEMBERED:
+            del self._memories[next(iter(self._memories))]
+        return memory
 
-    def _insert_out_of_step(self, row: Row, siblings: list[Row]) -> None:
+    def _place(self, row: Row, siblings: list[Row]) -> None:
+        self.as_logged.append(row)
+        if not siblings or siblings[-1].number + 1 == row.number:
+            siblings.append(row)
+            return
         if row.number <= siblings[-1].number:
             self.to_flag_again.add(row.session)
         span_before = siblings[-1].number - siblings[0].number
