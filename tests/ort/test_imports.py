@@ -339,3 +339,8 @@ def test_the_reference_imports_give_their_verdicts(shared, embedder):
         trial = json.loads(result.stdout)
         assert (case["file"], trial["verdict"]) == (case["file"], case["verdict"])
         assert all(note in result.stderr for note in trial["import_notes"])
+
+
+def test_a_comment_above_json_is_named_as_the_cause():
+    with pytest.raises(InputError, match="log:1: not valid JSON"):
+        imported("// saved today\n" + json.dumps(entries(content="TEXT")))

@@ -25,7 +25,8 @@ from hakotui.ort.transcripts.plain import likely_roles, parse_plain
 from hakotui.ort.transcripts.roles import Roles, UnknownSpeakers
 
 _STREAMED_FROM_BYTES = 8 * MEBIBYTE  # a smaller file is read whole, so that an error has its line
-_JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\[\]])')
+# With any comments above it, so that the error names them instead of missing speakers.
+_JSON_START = re.compile(r'\s*+(?:(?://|#).*+\s*+)*+(?:\{\s*["}]|\[\s*[{\[\]])')
 _NO_EXCHANGE = "found no exchange between a user and an assistant"
 _JSON_MEND = (
     "give role/content messages, or an export of ChatGPT, Claude, Open WebUI, AI Studio or "
