@@ -1,6 +1,7 @@
 """Finding a model's files: in the user's folder, in the hub's cache, or by download."""
 
 import logging
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -79,6 +80,8 @@ def _download(kind: ModelKind, model: str, revision: str | None, progress: Progr
     from huggingface_hub import hf_hub_download
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it logs every retry
+    if progress is None:  # the hub draws its bar only on a terminal
+        print(f"hakotui: downloading {model}, once", file=sys.stderr, flush=True)
     options: dict[str, Any] = {"tqdm_class": _reporter(progress)} if progress else {}
     try:
         paths = [hf_hub_download(model, name, revision=revision, **options) for name in kind.files]
