@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -41,7 +42,7 @@ class Reply(NamedTuple):
 
 
 class ChatClient:
-    """Talks to one model, and remembers what its server refuses and when it is busy.
+    """Remembers what each model's server refuses, and until when each server is busy.
 
     `chat` holds `url`, `api` and `model`; optionally `seed`, `temperature`, `system_prompt` and
     `version`; and `api_key_env`, `context_tokens` and `reply_tokens` in place of the settings'.
@@ -51,8 +52,8 @@ class ChatClient:
         self, settings: OrtSettings, on_wait: Callable[[float], None] = lambda seconds: None
     ) -> None:
         self._settings, self._on_wait = settings, on_wait
-        self._refused: set[str] = set()
-        self._busy_until = 0.0
+        self._refused: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # by url, model
+        self._busy_until: defaultdict[str, float] = defaultdict(float)
 
     async def reply_to(
         self,
@@ -95,7 +96,7 @@ class ChatClient:
         """The open response and its request, after any waits and without any refused parameter."""
         waits = 0
         while True:
-            while (pause := self._busy_until - time.monotonic()) > 0:
+            while (pause := self._busy_until[url] - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
             body = self._body(messages, chat)
             response = await http.send(http.build_request("POST", url, json=body), stream=True)
@@ -105,10 +106,10 @@ class ChatClient:
             key = self._setting(chat, "api_key_env")
             if (seconds := seconds_to_wait(response, waits)) is not None:
                 waits += 1
-                self._busy_until = max(self._busy_until, time.monotonic() + seconds)
+                self._busy_until[url] = max(self._busy_until[url], time.monotonic() + seconds)
                 self._on_wait(seconds)
             elif refused := _refused_in(response, body):
-                self._refused |= refused
+                self._refused[chat["url"], chat["model"]] |= refused
             else:
                 model_server.require_access(response, key)
                 raise chat_error(model_server.refusal(response, key))
@@ -117,17 +118,18 @@ class ChatClient:
         said = [{"role": message.role, "content": message.text} for message in messages]
         if chat.get("system_prompt"):
             said.insert(0, {"role": "system", "content": chat["system_prompt"]})
+        refused = self._refused[chat["url"], chat["model"]]
         body = {"model": chat["model"], "messages": said, "stream": True}
         options = {name: chat[name] for name in _SAMPLING if chat.get(name) is not None}
         if limit := self._setting(chat, "reply_tokens"):
-            name = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
+            name = "max_completion_tokens" if "max_tokens" in refused else "max_tokens"
             options["num_predict" if chat["api"] == "ollama" else name] = limit
         if chat["api"] == "ollama":
             # Unless told not to, Ollama drops old messages before a reply and old tokens during it.
             options["num_ctx"] = self._setting(chat, "context_tokens")
             return body | {"options": options, "truncate": False, "shift": False}
         options["stream_options"] = {"include_usage": True}
-        return body | {name: value for name, value in options.items() if name not in self._refused}
+        return body | {name: value for name, value in options.items() if name not in refused}
 
 
 def _refused_in(response: httpx2.Response, body: dict[str, Any]) -> set[str]:

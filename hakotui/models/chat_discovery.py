@@ -1,5 +1,6 @@
 """Finding out which API a chat server speaks, and which models it has."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,9 +21,10 @@ class Server:
     models: list[str]  # empty if the server does not list them
 
     def lists(self, model: str) -> bool:
-        """Ollama adds `:latest` to a name in its list, and Gemini `models/`."""
-        spellings = {model, f"{model}:latest", f"models/{model}"}
-        return any(name.lower() in map(str.lower, spellings) for name in self.models)
+        """Ollama adds `:latest` to a name in its list, Gemini `models/` and Anthropic a date."""
+        name = re.escape(model.removesuffix("-latest"))
+        spelling = re.compile(rf"(models/)?{name}(:latest|-latest|-\d{{8}})?", re.IGNORECASE)
+        return any(map(spelling.fullmatch, self.models))
 
     def chat(self, model: str) -> dict[str, Any]:
         """What `ChatClient` needs in order to reach `model` here."""

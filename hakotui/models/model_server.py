@@ -93,6 +93,8 @@ def talking_to(base: str, key_variable: str | None) -> Iterator[None]:
     """Every failure becomes one line, without the key, which some servers echo."""
     try:
         yield
+    except httpx2.ConnectTimeout:
+        raise ServerUnusable("cannot connect in time; check the link", base) from None
     except httpx2.TimeoutException:
         raise ServerError("no answer in time; try again, or raise timeout_seconds", base) from None
     except httpx2.ConnectError as error:

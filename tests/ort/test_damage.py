@@ -6,7 +6,7 @@ from hakotui.errors import InputError
 from hakotui.ort.reports.caveats import caveats
 from hakotui.ort.trials.events import Scored
 from hakotui.ort.verdict import TurnScore
-from tests.ort.samples import ANCHOR, finished, ort
+from tests.ort.samples import ANCHOR, PLAIN, POOL, finished, ort, ort_json, write_log
 
 RETURNED = [TurnScore(turn, 1.0, ANCHOR, 1.0, False) for turn in (1, 2)]
 DAMAGE = {
@@ -38,6 +38,13 @@ def test_deleting_the_cue_gives_no_verdict(cued):
     path.write_bytes(b"".join(line for line in lines if "続けて".encode() not in line))
     out, err = ort("list")
     assert "R0" not in out and "an event before this one is missing" in err
+
+
+def test_an_imported_trial_without_its_cue_is_counted_as_damaged(store, no_model):
+    name = ort_json("score", *write_log(POOL[0], ANCHOR, "続けて", PLAIN), code=3)["id"]
+    lines = store.events_path(name).read_text().splitlines(keepends=True)
+    store.events_path(name).write_text("".join(line for line in lines if "続けて" not in line))
+    assert ort_json("list")["left_out"] == {"damaged": 1}
 
 
 def test_a_step_that_a_crash_cut_and_that_was_taken_again_keeps_its_verdict(store, cued):

@@ -1,12 +1,14 @@
 import json
+import threading
 from pathlib import Path
 
 from hakotui.config.settings import Settings
+from hakotui.ort.trials.driver import TrialDriver
 from hakotui.ort.trials.scorers import Scorers
 from hakotui.tui.ort.home import OrtHomeScreen
 from hakotui.tui.shell.base_app import BaseApp
 from tests.ort.keys import paste, press, running, start_live
-from tests.ort.samples import ANCHOR, PLAIN, POOL, SETTINGS, finished, frozen, write_log
+from tests.ort.samples import ANCHOR, PLAIN, POOL, SETTINGS, finished, frozen, started, write_log
 from tests.tui.driving import screen_text, sees, until
 
 
@@ -117,6 +119,30 @@ async def test_a_past_trial_is_browsed_reported_and_forked(store, embedder):
     fork = next(each.trial for each in store.read_all()[0] if each.trial.forked_from)
     assert (fork.stage, fork.drawn in (1, 2, 3)) == ("abandoned", True)
     assert "復帰なし" in (driver.log.folder / "report.md").read_text()
+
+
+async def test_a_model_can_be_typed_with_a_system_prompt_and_no_seed(store, server):
+    server.version = server.models = None
+    async with running(server.url) as pilot:
+        await press(pilot, "n", "asks the server")
+        await press(pilot, "tab ctrl+u tab tab h i enter", "Type the model's name")
+        await press(pilot, "m enter", "Your message")
+        await press(pilot, "a enter", "Fine.")
+    (request,) = server.requests
+    assert (request["model"], request["messages"][0]["content"]) == ("m", "hi")
+    assert "seed" not in request
+
+
+async def test_freezing_says_that_it_is_busy(store, monkeypatch):
+    started(store).fix_anchor(ANCHOR, ["signal", "general"], [])
+    may_end, check = threading.Event(), TrialDriver.objections_to
+    async with running(has_model=False) as pilot:
+        await sees(pilot, "Enter resumes")
+        await press(pilot, "enter", "closeness is not checked")
+        monkeypatch.setattr(TrialDriver, "objections_to", lambda *a: may_end.wait(30) and check(*a))
+        await press(pilot, "ctrl+s", "Freezing")
+        may_end.set()
+        await sees(pilot, "again to freeze")
 
 
 async def test_it_opens_in_any_app_and_a_blank_trial_is_not_listed(store):

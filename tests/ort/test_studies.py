@@ -117,6 +117,14 @@ def test_a_server_that_refuses_the_key_is_not_asked_for_every_trial(server, embe
     assert [each["model"] for each in server.requests] == ["tiny", "big", "big"]
 
 
+def test_a_server_that_lists_nothing_and_is_busy_is_waited_for(server, embedder):
+    server.version = server.models = None
+    server.replies, server.retry_after = [429], "0.2"
+    _, err = ort("study", "run", write_plan(server.url, talks=1, seeds=[1], arms=["no_detour"]))
+    assert "lists no models" in err
+    assert min(each["at"] for each in server.requests[1:]) >= server.requests[0]["at"] + 0.2
+
+
 def test_a_toml_plan_with_a_system_prompt_and_a_masked_report(server, embedder):
     Path("talk.md").write_text(
         "User: 旅の話。\n\nAssistant: どうぞ。\n\nUser: 続き\n\nAssistant: 後。"

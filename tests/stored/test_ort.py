@@ -1,4 +1,4 @@
-"""Stored trials and studies must keep their verdicts in every release, so never edit the samples."""
+"""Stored trials and studies keep their verdicts in every release, so never edit the samples."""
 
 import json
 import shutil

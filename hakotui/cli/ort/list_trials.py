@@ -28,7 +28,7 @@ def command(as_json: bool, as_csv: bool, masked: bool, mask_word: Sequence[str])
     if (masked or mask_word) and not as_csv:
         raise click.UsageError("--mask needs --csv.")
     settings = load_settings().ort
-    trials = stored_trials(Store.of(settings))
+    trials, damaged = stored_trials(Store.of(settings))
     if as_csv:
         hide = masking(settings, masked, mask_word)
         common.print_bytes(
@@ -36,7 +36,7 @@ def command(as_json: bool, as_csv: bool, masked: bool, mask_word: Sequence[str])
         )
     elif as_json:
         listed = {"format": 1, "trials": [trial_json(trial) for trial in trials]}
-        common.print_json(listed | verdict_rates(trials).as_json())
+        common.print_json(listed | verdict_rates(trials, damaged).as_json())
     else:
         header = ("trial", "source", "state", "model", "judge", "off-topic line and anchor")
         rows = [
@@ -51,9 +51,9 @@ def _judge_and_summary(trial: Trial) -> tuple[str, str]:
     return trial.judge if trial.prereg else "–", summary_text(trial)[:60]
 
 
-def stored_trials(store: Store) -> list[Trial]:
-    """Newest first. Each that cannot be read is named on stderr."""
+def stored_trials(store: Store) -> tuple[list[Trial], int]:
+    """Newest first, and how many cannot be read. Each of those is named on stderr."""
     logs, problems = store.read_all()
     for problem in problems:
         common.warn(str(problem))
-    return [log.trial for log in logs]
+    return [log.trial for log in logs], len(problems)

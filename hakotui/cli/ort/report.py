@@ -33,11 +33,15 @@ def command(
     settings = load_settings().ort
     store = Store.of(settings)
     trials = [store.open(name).trial for name in dict.fromkeys(names)]
-    trials = trials or [trial for trial in reversed(stored_trials(store)) if trial.prereg]
+    damaged = 0
+    if not names:
+        every, damaged = stored_trials(store)
+        trials = [trial for trial in reversed(every) if trial.prereg]
     if not trials:
         raise InputError("no trials yet; run `hakotui ort` or `hakotui ort score`", store.folder)
     known = _translations(translations) if translations else {}
-    publish(ort_report(trials, masking(settings, masked, mask_word), known).encode(), output)
+    hide = masking(settings, masked, mask_word)
+    publish(ort_report(trials, hide, known, damaged).encode(), output)
     return 0
 
 

@@ -75,7 +75,7 @@ async def _check(file: PlanFile, settings: Settings) -> int:
     found = objections_to_plan(plan, read_conversations(file, settings.ort), settings.ort)
     if found.faults:
         raise InputError(found.faults[0], file.path)
-    await find_servers(plan.models, settings.ort)
+    await find_servers(plan.models, settings.ort, common.warn)
     for warning in found.warnings:
         common.warn(warning)
     print(f"{plan.trial_count} trials, {plan.request_count} requests. SHA-256 {file.sha256}")

@@ -6,7 +6,7 @@ from hakotui.language.markdown import escape, markdown_table
 from hakotui.language.sentences import language_of
 from hakotui.ort.reports.as_text import score_text
 from hakotui.ort.reports.caveats import caveats
-from hakotui.ort.reports.rates import verdict_rates
+from hakotui.ort.reports.rates import Rates, verdict_rates
 from hakotui.ort.reports.reading_text import second_opinion_command
 from hakotui.ort.reports.wording import NOT_INDEPENDENT, ONE_CONVERSATION, Filter, Wording
 from hakotui.ort.trials.trial import Trial
@@ -21,10 +21,13 @@ def language_of_trial(trial: Trial) -> str:
 
 
 def ort_report(
-    trials: Sequence[Trial], masked: Filter = str, translations: Mapping[str, str] | None = None
+    trials: Sequence[Trial],
+    masked: Filter = str,
+    translations: Mapping[str, str] | None = None,
+    damaged: int = 0,
 ) -> str:
     words = Wording(language_of_trial(trials[0]), masked)
-    blocks = [f"# {words('ORT report')}", *_rates(trials, words)]
+    blocks = [f"# {words('ORT report')}", *_rates(verdict_rates(trials, damaged), words)]
     for trial in trials:
         own = language_of_trial(trial)
         other = "en" if own == "ja" else "ja"
@@ -139,8 +142,8 @@ def _embedder(identity: str, words: Wording) -> str:
     return escape(f"{name}@{words.shown(place) if '://' in place else place}")
 
 
-def _rates(trials: Sequence[Trial], words: Wording) -> list[str]:
-    rates, blocks = verdict_rates(trials), [f"## {words('Verdict rates')}"]
+def _rates(rates: Rates, words: Wording) -> list[str]:
+    blocks = [f"## {words('Verdict rates')}"]
     for setting, figures in rates.groups.items():
         post_hoc = words.aside(words("post hoc")) if setting.post_hoc else ""
         about = [

@@ -62,9 +62,14 @@ def setting_of(trial: Trial) -> Setting | None:
     )
 
 
-def verdict_rates(trials: Iterable[Trial]) -> Rates:
-    """The user's verdict counts where there is one. A log counts once, as it was first scored."""
+def verdict_rates(trials: Iterable[Trial], damaged: int = 0) -> Rates:
+    """The user's verdict counts where there is one. A log counts once, as it was first scored.
+
+    `damaged` is how many further trials could not be read.
+    """
     rates, counted = Rates(), dict[Setting, list[Trial]]()
+    if damaged:
+        rates.left_out["damaged"] = damaged
     seen: set[Hashable] = set()
     for trial in sorted(trials, key=lambda each: (each.started, each.id)):
         verdict, setting = trial.final_verdict, setting_of(trial)

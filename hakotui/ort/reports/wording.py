@@ -51,6 +51,7 @@ _JAPANESE = {
     "post hoc": "事後判定",
     "Near a threshold": "しきい値に近い",
     "invalid": "無効",
+    "damaged": "破損",
     "void": "不成立",
     "unscored": "未採点",
     "abandoned": "中止",

@@ -1,7 +1,7 @@
 """What is checked before a study's first request: the plan, and every server."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from hakotui.config.ort import OrtSettings
@@ -51,13 +51,19 @@ def objections_to_plan(
     return found
 
 
-async def find_servers(models: Sequence[PlannedModel], settings: OrtSettings) -> dict[str, Server]:
+async def find_servers(
+    models: Sequence[PlannedModel], settings: OrtSettings, warn: Callable[[str], None]
+) -> dict[str, Server]:
     """Each model's server, by label. An `InputError` names every model that cannot be had."""
     found = await asyncio.gather(*(_server_of(each, settings) for each in models))
     if problems := [each for each in found if isinstance(each, str)]:
         raise InputError(" | ".join(problems))
     pairs = zip(models, found, strict=True)
-    return {model.label: server for model, server in pairs if isinstance(server, Server)}
+    servers = {model.label: server for model, server in pairs if isinstance(server, Server)}
+    for label, server in servers.items():
+        if not server.models:
+            warn(f"model {label}: {server.url} lists no models, so the name is not checked")
+    return servers
 
 
 async def _server_of(model: PlannedModel, settings: OrtSettings) -> Server | str:
@@ -66,8 +72,8 @@ async def _server_of(model: PlannedModel, settings: OrtSettings) -> Server | str
         server = await find_server(model.url or settings.url, own)
     except InputError as error:
         return f"model {model.label}: {error}"
-    if model.unlisted or server.lists(model.name):
+    if model.unlisted or not server.models or server.lists(model.name):
         return server
-    has = f"has {', '.join(server.models[:5])}" if server.models else "lists no models"
+    has = f"has {', '.join(server.models[:5])}"
     mend = "correct the plan, or add unlisted = true to the model"
     return f"model {model.label}: {server.url} {has}, but not {model.name}; {mend}"

@@ -35,11 +35,14 @@ async def prepare(
     `tell` is given warnings, now and during the run. The demo's `scripted` replaces the servers.
     """
     plan, study = file.plan, study_of(store, file)
+    client = scripted or ChatClient(
+        settings, lambda wait: tell(f"the server is busy; waiting {wait:.0f} s")
+    )
     models, conversations = list(plan.models), []
     if study:
         open_slots = [slot for slot in study.slots() if slot.is_open]
         if not open_slots:
-            return Runner(study, settings, None, {}, tell)
+            return Runner(study, settings, None, {}, tell, client)
         asked = {slot.place.model for slot in open_slots if study.requests_left(slot)}
         models = [model for model in models if model.label in asked]
         settings = replace(settings, url=study.frozen.url)
@@ -51,7 +54,7 @@ async def prepare(
     if scripted:
         servers = {model.label: Server("scripted", "openai", None, []) for model in models}
     else:
-        servers = await find_servers(models, settings)
+        servers = await find_servers(models, settings, tell)
     scorers = await load_scorers(plan.judge)
     if study is None:
         found = await asyncio.to_thread(
@@ -61,8 +64,7 @@ async def prepare(
             tell(warning)
         study = keep(store, freeze(file, conversations, scorers, settings, demo=bool(scripted)))
     _require_same_scorers(study, scorers)
-    clients = dict.fromkeys(servers, scripted) if scripted else {}
-    return Runner(study, settings, scorers, servers, tell, clients)
+    return Runner(study, settings, scorers, servers, tell, client)
 
 
 def _require_same_scorers(study: Study, scorers: Scorers) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from hakotui.config.ort import OrtSettings
@@ -40,7 +40,7 @@ class Runner:
     scorers: Scorers | None  # none if no trial is open
     servers: Mapping[str, Server]  # by model label
     tell: Tell
-    clients: dict[str, ChatClient] = field(default_factory=dict)
+    client: ChatClient
 
     def progress(self) -> Progress:
         slots = self.study.slots()
@@ -72,6 +72,10 @@ class Runner:
             if due and label in self._unusable:
                 self._advance(requests=due)
                 continue
+            if slot.trial and not slot.trial.prereg_intact:
+                self.tell(f"{slot.id} is passed over: its prereg.json has changed; restore it")
+                self._advance(requests=due, failed=1)
+                continue
             log = slot.log or start_slot(self.study, slot, self.servers[label])
             driver = TrialDriver(log, self.settings)
             try:
@@ -91,7 +95,7 @@ class Runner:
             driver.note_interruption("the run ended before the reply came")
         while driver.trial.is_under_way:
             if driver.trial.awaits_reply:
-                await driver.ask(self._client(slot.place.model))
+                await driver.ask(self.client)
                 self._answered += 1
                 self._advance(requests=1)
             elif driver.trial.stage == "offtopic":
@@ -103,12 +107,6 @@ class Runner:
         elif driver.trial.is_finished and self.scorers:
             async with self._scoring:
                 await asyncio.to_thread(driver.score, self.scorers)
-
-    def _client(self, label: str) -> ChatClient:
-        def on_wait(seconds: float) -> None:
-            self.tell(f"{label}'s server is busy; waiting {seconds:.0f} s")
-
-        return self.clients.setdefault(label, ChatClient(self.settings, on_wait))
 
     def _advance(self, requests: int, done: int = 0, failed: int = 0) -> None:
         before = self._progress

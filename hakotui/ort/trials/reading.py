@@ -26,7 +26,7 @@ def read_trial(path: Path) -> tuple[Trial, int]:
                 break
             trial.cut_lines += len(cut)
             cut.clear()
-            if _is_after_the_draw(trial, event) and not _fits(trial, event):
+            if _follows_a_gap(trial, event):
                 problem = f"an event before this one is missing; {_MEND}"
                 raise InputError(problem, path, count + trial.cut_lines)
             trial.apply(event)
@@ -37,11 +37,19 @@ def read_trial(path: Path) -> tuple[Trial, int]:
     return trial, count
 
 
-def _is_after_the_draw(trial: Trial, event: events.Event) -> bool:
-    """A log may hold two messages of one side in a row; a guided exchange cannot."""
-    is_guided_message = isinstance(event, events.Said) and not trial.post_hoc
-    is_result = isinstance(event, events.Scored | events.Confirmed)
-    return is_result or (is_guided_message and trial.prereg is not None)
+def _follows_a_gap(trial: Trial, event: events.Event) -> bool:
+    """Checked from the preregistration on, where a missing message could change the verdict."""
+    if isinstance(event, events.Scored | events.Confirmed):
+        return not _fits(trial, event)
+    if not isinstance(event, events.Said) or trial.prereg is None:
+        return False
+    if not trial.post_hoc:
+        return not _fits(trial, event)
+    if not trial.exchange:
+        return event.message.kind != "offtopic"
+    # A log may hold two messages of the user's in a row, but its import joins two such replies.
+    last, message = trial.exchange[-1], event.message
+    return last.role == message.role == "assistant" and last.number == message.number
 
 
 def _fits(trial: Trial, event: events.Event) -> bool:
