@@ -14,7 +14,7 @@ import orjson
 from hakotui.demo.finished import results_document, write_csv, write_run, write_worlds
 from hakotui.demo.simulation import Plan, Record, simulate
 from hakotui.demo.stages import STAGES
-from hakotui.recording.events import FORMAT, STEP_PATH, Request, Response, Start, encode_event
+from hakotui.recording.events import STEP_PATH, Request, Response, Start, encode_event
 
 _PLAN = Plan("bench", 1, seeds=6000, miss_chance=0.08)
 _MORE_THOUGHT = "少し考えてから話すことにしよう。相手の様子もよく見ておきたい。" * 3
@@ -86,7 +86,8 @@ class Data:
         folder = self.root / f"recording_{count}"
         folder.mkdir()
         with (folder / "recording.jsonl").open("wb") as log:
-            log.write(encode_event(Start(at=0, format=FORMAT, mode="listen")))
+            # Format 1 holds GM traffic too, and the first release, a baseline, reads no other.
+            log.write(encode_event(Start(at=0, format=1, mode="listen")))
             log.writelines(recorded_lines(full_size_turns(count)))
         return folder
 

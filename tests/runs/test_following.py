@@ -86,8 +86,9 @@ def test_a_deleted_log_empties_the_run(tmp_path):
 
 @pytest.mark.parametrize("indent", [2, None])
 def test_no_cut_of_the_array_is_damage_or_a_pass(tmp_path, indent):
-    records = [turn(n, world_delta=[{"op": "test", "value": ["}]"]}]) for n in range(2)]
-    write_run(tmp_path, records)
+    gated = {"allowed": True, "give_up": False, "total_generation_calls": 1}
+    records = [{"turn": n, "x": [{"y": ["あ}]"]}], "condition": "D", **gated} for n in range(2)]
+    assert assessed(write_run(tmp_path, records)).verdict == "p0_pass"
     whole = json.dumps(records, ensure_ascii=False, indent=indent).encode()
     for length in range(len(whole)):
         (tmp_path / "turns_log.json").write_bytes(whole[:length])
