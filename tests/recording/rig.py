@@ -55,9 +55,11 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def listening(gm_url, results, **options):
+def listening(gm_url, results, *more, **options):
     command = [*HAKOTUI, "record", "--listen", "0", "--gm-url", gm_url, "--output-dir", results]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options) as recorder:
+    with subprocess.Popen(
+        [*command, *more], stderr=subprocess.PIPE, text=True, **options
+    ) as recorder:
         try:
             recorder.port = int(re.search(r"on 127.0.0.1:(\d+)", recorder.stderr.readline())[1])
             yield recorder

@@ -68,7 +68,7 @@ def record(folder, events):
         (["give up"], (0, False, False, False)),
         (["no card"], (0, False, False, True)),
         (["retry", "ok"], (1, False, True, False)),
-        (["retry", "sorry"], (1, False, False, False)),
+        (["retry", "sorry"], (1, False, True, False)),
         (["retry", "give up"], (1, True, False, False)),
         (["retry", "retry", "retry"], (2, False, False, True)),
     ],

@@ -64,7 +64,8 @@ class Launch:
         redirects: dict[Server, Server] = {}
 
         async def stand_in(option: str, server: Server) -> None:
-            port = await ports.enter_async_context(serving(in_front_of(server), _LOOPBACK, 0, tap))
+            relay = serving(in_front_of(server), _LOOPBACK, 0, tap, own_user_only=True)
+            port = await ports.enter_async_context(relay)
             ours = Server("http", _LOOPBACK, port)
             self.words = with_option(self.words, option, ours.url)
             self.environment |= UserProxies(self.environment).exempting(ours.authority)

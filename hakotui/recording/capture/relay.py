@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 import h11
 
 from hakotui.errors import InputError, describe_os_error
+from hakotui.recording.capture.peers import is_another_users
 from hakotui.recording.capture.routing import Hop, RefusedError, Router
 from hakotui.recording.capture.tap import Tap
 from hakotui.recording.capture.upstream import (
@@ -19,11 +20,17 @@ from hakotui.recording.capture.upstream import (
 
 
 @asynccontextmanager
-async def serving(router: Router, host: str, port: int, tap: Tap) -> AsyncIterator[int]:
+async def serving(
+    router: Router, host: str, port: int, tap: Tap, *, own_user_only: bool = False
+) -> AsyncIterator[int]:
     """Serves until the block ends. Yields the port, which is any free one for 0."""
     clients: set[asyncio.Task[None]] = set()
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        ends = writer.get_extra_info("peername"), writer.get_extra_info("sockname")
+        if own_user_only and (ends[0] is None or is_another_users(*ends)):
+            writer.close()
+            return
         task = asyncio.create_task(_Client(reader, writer, router, tap).serve())
         clients.add(task)
         task.add_done_callback(clients.discard)
