@@ -1,6 +1,7 @@
 """Keeping credentials out of a recording. Headers and query strings are never recorded."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 _SECRET_NAME = r"(?:api[_-]?key|(?<![a-z])token|secret|passw(?:or)?d|authorization|credentials?)"
@@ -25,8 +26,13 @@ def redact_text(text: str) -> str:
     return text
 
 
+@lru_cache(maxsize=1024)
+def _is_secret(key: str) -> bool:
+    return _SECRET_KEY.search(key) is not None
+
+
 def redact_body(body: Any) -> Any:
     """Only the top level: deeper down, `secret` may well be the name of a prop."""
     if isinstance(body, dict):
-        return {key: "***" if _SECRET_KEY.search(key) else value for key, value in body.items()}
+        return {key: "***" if _is_secret(key) else value for key, value in body.items()}
     return body

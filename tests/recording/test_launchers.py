@@ -121,6 +121,7 @@ def test_a_gui_that_keeps_its_runners_output_and_calls_the_gm_itself(runner, gm)
         "complete",
     ]
     assert (first.turns, first.run.status.attribution.nameless, third.turns) == (56, 4, 28)
+    assert "totals_disagree" not in finding_counts(first)
     assert {row.session.condition for row in second.run.rows} == {"D"}
 
 

@@ -33,7 +33,8 @@ def _totals_disagree(subject: Subject) -> Finding | None:
     details += (
         f"{side.unjoined} turn(s) of {side.path.name} are not in {log}"
         for side in run.sides
-        if side.unjoined > 0
+        # A recording's sessions without a name can join nothing.
+        if side.unjoined > 0 and not (side.sees_gm_turns_only and run.status.attribution.nameless)
     )
     if run.contradicted:
         details.append(f"{len(run.contradicted)} turn(s) have another outcome in {log}")

@@ -66,6 +66,8 @@ class OpenRuns:
         has_died = run.runner is not None and not run.runner.is_alive
         if end is None and has_died and run.is_runners_folder and not run.has_files:
             end = End(error="the runner ended without writing its files", at=time.time())
+        if end is None and has_died and run.has_results:
+            end = End(exit_code=0, at=time.time())  # it writes them after its last turn
         run.close(end or End(at=time.time()))
         self.runs.remove(run)
         self._gone.discard(run)

@@ -7,16 +7,11 @@ from contextlib import asynccontextmanager, suppress
 import h11
 
 from hakotui.errors import InputError, describe_os_error
+from hakotui.recording.capture.heads import LARGEST_HEAD, content_encoding, header
 from hakotui.recording.capture.peers import is_another_users
 from hakotui.recording.capture.routing import Hop, RefusedError, Router
 from hakotui.recording.capture.tap import Tap
-from hakotui.recording.capture.upstream import (
-    CHUNK_BYTES,
-    LARGEST_HEAD,
-    Upstream,
-    content_encoding,
-    copy,
-)
+from hakotui.recording.capture.upstream import CHUNK_BYTES, Upstream, copy
 
 
 @asynccontextmanager
@@ -91,7 +86,7 @@ class _Client:
         exchange = self._tap.exchange(request.method.decode(), hop.path, content_encoding(request))
         upstream.expect_reply(request.method, exchange)
         upstream.send(hop.head or b"")
-        is_chunked = b"transfer-encoding" in dict(request.headers)
+        is_chunked = bool(header(request, b"transfer-encoding"))
         size = 0
         while isinstance(event := await self._next_event(), h11.Data):
             data = bytes(event.data)

@@ -3,10 +3,12 @@
 import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 import h11
 
+from hakotui.recording.capture.heads import header
 from hakotui.recording.capture.servers import Server, basic_login
 from hakotui.recording.capture.user_proxies import UserProxies
 
@@ -32,6 +34,7 @@ class Hop:
     is_tunnel: bool = False
 
 
+_server_at = lru_cache(maxsize=64)(Server.at)  # a runner asks for the same few URLs
 Router = Callable[[h11.Request], Hop]  # raises `RefusedError` or `ValueError`
 
 
@@ -62,14 +65,14 @@ class ForwardProxy:
         self._user_proxies, self._redirects = user_proxies, redirects
 
     def route(self, request: h11.Request) -> Hop:
-        login = dict(request.headers).get(b"proxy-authorization", b"")
+        login = header(request, b"proxy-authorization")
         if not secrets.compare_digest(login, self._login):
             challenge = 'Proxy-Authenticate: Basic realm="hakotui"'
             raise RefusedError("407 Proxy Authentication Required", challenge)
         target = request.target.decode()
         if request.method == b"CONNECT":
             return self._tunnel(request, Server.at(f"http://{target}"))
-        server, path = Server.at(target), _origin_form(target)
+        server, path = _server_at(target), _origin_form(target)
         for asked, instead in self._redirects.items():
             if asked.is_at(server.host, server.port):
                 return _stand_in(request, path, instead)
@@ -88,7 +91,7 @@ class ForwardProxy:
 
 def _stand_in(request: h11.Request, path: str, server: Server) -> Hop:
     headers = [(b"Host", server.authority.encode()), *_headers_of(request, b"host")]
-    if server.login and b"authorization" not in dict(request.headers):
+    if server.login and not header(request, b"authorization"):
         headers.append((b"Authorization", server.login.encode()))
     return _hop(request, server, server.path + path, headers, path)
 
@@ -100,7 +103,7 @@ def _hop(request: h11.Request, server: Server, target: str, headers: Headers, pa
 
 def _head(request: h11.Request, target: str, headers: Headers) -> bytes:
     first = b"%s %s HTTP/%s" % (request.method, target.encode(), request.http_version)
-    return b"\r\n".join([first, *(b"%s: %s" % header for header in headers), b"", b""])
+    return b"\r\n".join([first, *(b"%s: %s" % pair for pair in headers), b"", b""])
 
 
 def _headers_of(request: h11.Request, *left_out: bytes) -> Headers:
@@ -115,7 +118,7 @@ def _with_proxy_login(request: h11.Request, proxy: Server) -> Headers:
 
 
 def _is_websocket(request: h11.Request) -> bool:
-    return dict(request.headers).get(b"upgrade", b"").lower() == b"websocket"
+    return header(request, b"upgrade").lower() == b"websocket"
 
 
 def _origin_form(target: str) -> str:

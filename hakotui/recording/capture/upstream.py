@@ -4,17 +4,19 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 
 import h11
 
+from hakotui.recording.capture.heads import LARGEST_HEAD, content_encoding
 from hakotui.recording.capture.servers import Server
 from hakotui.recording.capture.tap import Exchange
 from hakotui.recording.events import Cause
 
-LARGEST_HEAD = 16 << 20
 CHUNK_BYTES = 1 << 16
 # Well under any server's own limit, so that none closes a connection just as we reuse it.
 _KEEP_ALIVE_SECONDS = 1.0
+_PARTS_OF_A_REPLY = (h11.InformationalResponse, h11.Response, h11.Data)
 
 
 class Upstream:
@@ -38,8 +40,7 @@ class Upstream:
         self._exchange, self._idle_since = exchange, None
         self.is_answered.clear()
         self._parser = h11.Connection(h11.CLIENT, LARGEST_HEAD)
-        # The parser needs only the method, to know whether a body follows.
-        self._parser.send(h11.Request(method=method, target="/", headers=[("Host", "")]))
+        self._parser.send(_request_like(method))
 
     def send(self, data: bytes) -> None:
         if self._writer is None:
@@ -97,17 +98,17 @@ class Upstream:
             return
         parser.receive_data(data)
         try:
-            while isinstance(event := parser.next_event(), _PARTS_OF_A_REPLY):
-                if isinstance(event, h11.Response):
+            while type(event := parser.next_event()) in _PARTS_OF_A_REPLY:
+                if type(event) is h11.Response:
                     exchange.begin_reply(event.status_code, content_encoding(event))
-                elif isinstance(event, h11.Data):
+                elif type(event) is h11.Data:
                     exchange.add_to_reply(event.data)
         except h11.RemoteProtocolError:
             if data:  # the client's own parser may well take it
                 exchange.lose("the reply is not HTTP as the recorder reads it")
                 self._finish(can_reuse=False)
             return
-        if isinstance(event, h11.EndOfMessage):
+        if type(event) is h11.EndOfMessage:
             exchange.end_reply()
             self._finish(can_reuse=bool(data) and parser.their_state is h11.DONE)
 
@@ -117,7 +118,10 @@ class Upstream:
         self.is_answered.set()
 
 
-_PARTS_OF_A_REPLY = (h11.InformationalResponse, h11.Response, h11.Data)
+@lru_cache(maxsize=16)
+def _request_like(method: bytes) -> h11.Request:
+    """A parser needs only the request's method, to know whether a body follows."""
+    return h11.Request(method=method, target="/", headers=[("Host", "")])
 
 
 async def copy(
@@ -130,7 +134,3 @@ async def copy(
         read_along(data)
         sink.write(data)
         await sink.drain()
-
-
-def content_encoding(message: h11.Request | h11.Response) -> str:
-    return dict(message.headers).get(b"content-encoding", b"").decode("latin-1").lower()
