@@ -157,15 +157,15 @@ def test_escapes_in_a_log_never_reach_the_terminal(tmp_path):
 
 @pytest.mark.parametrize("indent", ["", "x"])
 def test_repainting_leaves_no_holes_in_japanese(tmp_path, indent):
-    speech = indent + "あ" * 25
+    speeches = [f"{indent}{kana * 24}。" for kana in "あかさ"]
     thoughts = ["", "", "長い" * 900]  # the last needs a scrollbar, and so a new layout
-    records = [turn(n, parsed_speech=speech, parsed_thought=t) for n, t in enumerate(thoughts)]
+    records = [turn(n, parsed_speech=speeches[n], parsed_thought=thoughts[n]) for n in range(3)]
     with running(write_run(tmp_path / "r", records), size=(100, 24)) as session:
         for key, shown in (("", "P0 PASS"), ("t", "Turn 0"), ("G", "Turn 2")):
             session.type(key)
             session.sees(shown)
         session.until(lambda: not session.read(0.5))
-        assert session.text.count(speech) == 3
+        assert [session.text.count(speech) for speech in speeches] == [1, 1, 1]
 
 
 def test_copying_sends_osc_52_and_says_what_tmux_needs():

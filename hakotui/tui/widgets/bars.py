@@ -47,6 +47,8 @@ class KeyBar(Footer):
     that order, then from the right.
     """
 
+    DEFAULT_CSS = "KeyBar.-compact { padding-left: 1; }"
+
     _built_for: object = None
     _left_out: frozenset[str] = frozenset()  # actions
 
