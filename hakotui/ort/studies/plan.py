@@ -35,7 +35,9 @@ MOST_TRIALS = 100_000
 _Listed = BeforeValidator(as_sequence)
 _Seed = Annotated[Whole, Field(ge=0, le=2**31 - 1)]
 _Count = Annotated[Whole, Field(ge=1)]
-_Arm = Annotated[Arm, BeforeValidator(lambda name: field_name(str(name)))]
+_AnySpelling = BeforeValidator(lambda name: field_name(str(name)))
+_Arm = Annotated[Arm, _AnySpelling]
+_Role = Annotated[Literal["user", "assistant", "skip"], _AnySpelling]
 
 
 class _Part(Handwritten):
@@ -48,9 +50,7 @@ class PlannedConversation(_Part):
     motifs: Texts = Field(default=(), description="Phrases whose return is a partial one")
     conversation: OptionalText = Field(default=None, description="In an export: title, id, number")
     turns: _Count | None = Field(default=None, description="Only this many of the user's turns")
-    roles: dict[str, Literal["user", "assistant", "skip"]] = Field(
-        default={}, description="The role of each named speaker"
-    )
+    roles: dict[str, _Role] = Field(default={}, description="The role of each named speaker")
 
 
 class PlannedModel(_Part):
@@ -78,7 +78,7 @@ class _PlannedThresholds(Thresholds):
 class Plan(_Part):
     """The field names are the file's keys."""
 
-    format: Literal[1] = Field(default=1, description="Of the file")
+    format: Whole = Field(default=1, ge=1, le=1, description="Of the file")
     name: Text = Field(description="The report's title")
     conversations: Annotated[tuple[PlannedConversation, ...], _Listed] = Field(min_length=1)
     models: Annotated[tuple[PlannedModel, ...], _Listed] = Field(min_length=1)

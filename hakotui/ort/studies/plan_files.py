@@ -113,7 +113,7 @@ def _conversation(planned: PlannedConversation, path: Path, settings: OrtSetting
     notes = whole.notes
     if unanswered := list(takewhile(lambda message: message.role == "user", reversed(messages))):
         del messages[-len(unanswered) :]
-        notes += (f"Left out {len(unanswered)} last message(s) of the user's, with no reply.",)
+        notes += (f"Left out: last messages of the user's with no reply ({len(unanswered)}).",)
     if not messages:
         raise InputError("has no reply in the turns asked for; raise turns in the plan", path)
     return Conversation(tuple(messages), whole.title, whole.model, whole.id, notes)
