@@ -8,6 +8,7 @@ from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.metric_table import BREAKDOWNS
 from hakotui.metrics.scope_figures import ScopeFigures
 from hakotui.report.gate_text import HEADLINE_METRICS
+from hakotui.runs.dialogue.flags import FLAGS
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
 from hakotui.tui.overview.tab import Entry, OverviewTab, heading
@@ -16,19 +17,24 @@ from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.styled_text import Paragraph, Text, joined, styled
 
-_COLUMNS = (
-    Column("", 24, until=120),
-    Column("", 44, needs=120),
-    *(Column(title, right=True, widest=16) for title in HEADLINE_METRICS.values()),
-)
+_DIALOGUE_METRICS = {
+    "turns": "turns",
+    "preflight_retry_executed": "retried",
+    **{f"{flag}_rate": flag for flag in FLAGS},
+}
+_LABEL_COLUMNS = (Column("", 24, until=120), Column("", 44, needs=120))
 
 
 class SessionsTab(OverviewTab):
     def __init__(self) -> None:
-        super().__init__(_COLUMNS, id="sessions")
+        super().__init__((), id="sessions")
+        self._metrics = HEADLINE_METRICS
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         scopes = assessment.scopes
+        self._metrics = HEADLINE_METRICS if assessment.has_gates else _DIALOGUE_METRICS
+        figures = (Column(title, right=True, widest=16) for title in self._metrics.values())
+        self.entries.columns = [*_LABEL_COLUMNS, *figures]
 
         def scenario(name: str) -> Entry:
             def rows(now: Assessment) -> Sequence[Row]:
@@ -66,7 +72,7 @@ class SessionsTab(OverviewTab):
             counts = self.size.width >= 120
             values = (
                 phrases.figure_text(figures()[m], counts=counts, narrow=not counts)
-                for m in HEADLINE_METRICS
+                for m in self._metrics
             )
             return [f"  {label}", f"  {label}", *values]
 

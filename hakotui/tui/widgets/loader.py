@@ -31,12 +31,16 @@ class Loader(Generic[Value]):
 
         A new `version` loads again. Until then the key's earlier result stands in.
         """
-        loaded_version, result = self._loaded.get(key, (None, None))
-        if key not in self._loaded or loaded_version != version:
+        _, result = self._loaded.get(key, (None, None))
+        if not self.is_current(key, version):
             _put_last(self._wanted, key, (version, load), self._keep)
             if not self._is_working:
                 self._start_batch()
         return result
+
+    def is_current(self, key: Hashable, version: object = None) -> bool:
+        """Whether `get` has this very version's result."""
+        return key in self._loaded and self._loaded[key][0] == version
 
     def _start_batch(self) -> None:
         """The thread starts at once, so a quick read is usually done before the next paint."""

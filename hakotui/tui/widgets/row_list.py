@@ -109,6 +109,14 @@ class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False)
         self._drawn = {}
         self.repaint_changes()
 
+    def redraw_where(self, has_changed: Callable[[Item], bool]) -> None:
+        """Ask again only for the cells of the items that have changed."""
+        drawn = self._drawn.items()
+        self._drawn = {
+            place: spans for place, spans in drawn if not has_changed(self.items[place[0]])
+        }
+        self.repaint_changes()
+
     def index_of(self, key: Hashable) -> int | None:
         """Looks near the cursor first, where the row nearly always is."""
         items, start = self.items, max(min(self.cursor - 20, len(self.items)), 0)

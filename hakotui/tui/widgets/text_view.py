@@ -1,6 +1,6 @@
 """Wrapped, styled text: a scrolling pane, and a note as tall as its text."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from textual.binding import Binding
 from textual.content import Content
@@ -31,6 +31,7 @@ class TextView(StyledView, can_focus=True, inherit_bindings=False):
         super().__init__(id=id, classes=classes)
         self._layout_text: Layout = lambda _: paragraphs
         self._lines: list[list[Span]] = []
+        self._paragraphs: Sequence[Paragraph] | None = None  # as last shown
         self._title = ""
 
     @property
@@ -41,8 +42,10 @@ class TextView(StyledView, can_focus=True, inherit_bindings=False):
     def show(self, content: Iterable[Paragraph] | Layout, *, from_top: bool = False) -> None:
         """`content` may be a function of the width, for text that is laid out in columns."""
         paragraphs = () if callable(content) else list(content)
-        self._layout_text = content if callable(content) else lambda _: paragraphs
-        self._rewrap()
+        if callable(content) or paragraphs != self._paragraphs:
+            self._paragraphs = None if callable(content) else paragraphs
+            self._layout_text = content if callable(content) else lambda _: paragraphs
+            self._rewrap()
         if from_top:
             self.scroll_at_once(0)
 

@@ -20,7 +20,13 @@ class TurnList(RowList[Row]):
         )
         self._run: Run | None = None
         self._has_note = has_note
-        self._previews = Loader[list[Span]](self, self.redraw)
+        self._previews = Loader[list[Span]](self, self._previews_loaded)
+        self._drawn_waiting: set[Row] = set()  # drawn before their own preview had come
+
+    def _previews_loaded(self) -> None:
+        waiting, self._drawn_waiting = self._drawn_waiting, set()
+        if waiting:
+            self.redraw_where(waiting.__contains__)
 
     def show_turns(self, run: Run, rows: Sequence[Row], *, cursor: int | None = None) -> None:
         self._run = run
@@ -34,6 +40,8 @@ class TurnList(RowList[Row]):
     def _cells_of(self, row: Row) -> list[Text]:
         assert self._run is not None
         has_note = bool(self._has_note(row))
+        if not self._previews.is_current(row.key, row):
+            self._drawn_waiting.add(row)
         return turn_cells.cells(self._run, row, self._preview_of(row), has_note=has_note)
 
     def _preview_of(self, row: Row) -> Text:
