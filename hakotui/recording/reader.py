@@ -87,7 +87,7 @@ class RecordingReader:
             self._take_event(events.decode_event(line), place)
 
     def _take_step(self, id: int, at: float, step: Step, place: Place) -> WireTurn:
-        if step.turn_number == 0 and not events.is_warm_up(step.session_id):
+        if step.turn_number == 0:
             self._keep_world(step)
         turn = self.traffic.request(id, at, step.session_id, step, place)
         if self.llm.count:
@@ -96,7 +96,7 @@ class RecordingReader:
 
     def _keep_world(self, step: Step) -> None:
         stem = step.session_id.rpartition("_")[0] or step.session_id
-        if stem not in self._stems_with_world:
+        if stem not in self._stems_with_world and not events.is_warm_up(step.session_id):
             with suppress(JsonError):
                 if world := parse_json(bytes(step.world_state)):
                     self.first_worlds[step.session_id] = world

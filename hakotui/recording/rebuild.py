@@ -130,9 +130,8 @@ def _move_validity(reply: Reply) -> str:
 
 
 def _add_latencies(record: TurnRecord, attempts: list[WireAttempt]) -> None:
-    llm_ms: float | None = 0.0
-    gm_ms: float | None = 0.0
-    for each in attempts:
+    llm_ms, gm_ms = attempts[0].llm_ms, attempts[0].gm_ms
+    for each in attempts[1:]:
         llm_ms = None if llm_ms is None or each.llm_ms is None else llm_ms + each.llm_ms
         gm_ms = None if gm_ms is None or each.gm_ms is None else gm_ms + each.gm_ms
     record.llm_latency_ms, record.gm_latency_ms = llm_ms, gm_ms

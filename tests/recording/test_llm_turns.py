@@ -145,3 +145,11 @@ def test_a_move_is_blocked_only_for_the_runners_reasons(tmp_path, reason, blocke
     reply = {"allowed": False, "denied_reason": reason, "parsed": {"action_intents": ["MOVE"]}}
     gated = assessed(record(tmp_path, [START, *exchange(1, step_body(0), reply)])).scopes.gated
     assert (gated["blocked_move_count"].value, gated["heavy_repair_rate"].value) == (blocked, 0)
+
+
+def test_a_looping_session_does_not_take_the_calls_of_one_further_on(tmp_path):
+    ahead, behind = chain(["うん"] * 4), chain(["うん"] * 2)
+    lines = [START, log("Experiment config: conditions=['A', 'B']"), line("A"), line("B")]
+    lines += [*ahead[:6], *behind[:2], *ahead[6:], *behind[2:]]
+    said = outputs(assessed(record(tmp_path, lines)))
+    assert {name: len(turns) for name, turns in said.items()} == {"A home #0": 4, "B home #0": 2}

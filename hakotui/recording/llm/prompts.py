@@ -23,9 +23,9 @@ class RunnerPrompt(NamedTuple):
         return self.history.startswith(_NO_HISTORY) and not self.is_retry
 
     def follows(self, lines: Sequence[str]) -> bool:
-        """Whether its history ends with these lines."""
-        _, found, rest = self.history.rpartition("\n".join(lines).rstrip())
-        return bool(found) and not rest[:1].strip() and not _HISTORY_LINE.match(rest)
+        """Whether its history is these lines, with none before or after them."""
+        before, found, rest = self.history.partition("\n".join(lines).rstrip())
+        return bool(found) and not (before or rest[:1].strip() or _HISTORY_LINE.match(rest))
 
 
 def runner_prompt(prompt: str) -> RunnerPrompt | None:
