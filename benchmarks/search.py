@@ -14,7 +14,8 @@ from benchmarks.data import Data
 from benchmarks.measuring import HAKOTUI, Terminal, percentile, report
 
 _RUNS, _ROUNDS = 500, 3
-_QUERY = "Q77Q"  # the mark in the Thought of one turn of each run
+# Marks in the Thoughts: of one turn of each run, and of enough turns to step through at once.
+_RARE, _COMMON = "Q77Q", "Q1"
 _FOUND, _LIMIT_MS = f"in {_RUNS} of {_RUNS} runs", 50
 
 
@@ -28,11 +29,11 @@ def _parsing_seconds(results: Path, loads: Callable[[bytes], object]) -> float:
     return time.perf_counter() - began
 
 
-def _start_search(terminal: Terminal) -> float:
+def _start_search(terminal: Terminal, query: str) -> float:
     """From the list of runs. Returns when Enter was pressed."""
     terminal.press("f")
     terminal.wait_for("saved:NAME")
-    terminal.press(_QUERY)
+    terminal.press(query)
     terminal.drain(0.3)
     terminal.press("\r")
     return time.perf_counter()
@@ -60,14 +61,14 @@ def search(data: Data) -> Iterator[bool]:
         while terminal.drain(2):
             pass
         for _ in range(_ROUNDS):
-            began = _start_search(terminal)
+            began = _start_search(terminal, _RARE)
             firsts.append(terminal.wait_for("thought") - began)
             wholes.append(terminal.wait_for(_FOUND) - began)
             at_rest += _step_delays(terminal, 2, 20)
             _leave(terminal)
-            _start_search(terminal)
-            terminal.drain(0.4)
-            searching += _step_delays(terminal, 2, 12)
+            _start_search(terminal, _COMMON)
+            terminal.wait_for("thought")
+            searching += _step_delays(terminal, 2, 10)
             terminal.wait_for(_FOUND)  # or those steps were not during the search
             _leave(terminal)
     first, whole = median(firsts), median(wholes)

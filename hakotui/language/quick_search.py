@@ -25,7 +25,7 @@ def _letters(text: str) -> str:
 
 
 @cache
-def _spellings() -> tuple[dict[str, str], dict[str, str]]:
+def spelling_tables() -> tuple[dict[str, str], dict[str, str]]:
     """By letter: the characters that fold to it, and those that fold to it among others (㌔)."""
     single: defaultdict[str, str] = defaultdict(str)
     several: defaultdict[str, str] = defaultdict(str)
@@ -55,7 +55,7 @@ def _usual_spellings(word: str) -> re.Pattern[str]:
 
 def _every_spelling(word: str) -> re.Pattern[str]:
     """Matches all that folds to the word, and a little more."""
-    letters, (single, several) = _letters(word), _spellings()
+    letters, (single, several) = _letters(word), spelling_tables()
     first, *rest = (letter + single.get(letter, "") for letter in letters)
     ligatures = "".join(several.get(letter, "") for letter in set(letters))
     spelled_out = "".join(f"[{_MARKS}]*{_any_of(each)}" for each in rest)

@@ -9,6 +9,7 @@ from textual.binding import Binding
 from textual.message import Message
 from textual.widgets import Input
 
+from hakotui.language.quick_search import spelling_tables
 from hakotui.metrics.assessment import started_at
 from hakotui.review.breakdown import Breakdown
 from hakotui.review.search import KINDS
@@ -73,6 +74,9 @@ class SearchScreen(LiveScreen):
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self._input, self.hits, self._summary, self._hit, KeyBar())
+
+    def on_mount(self) -> None:
+        self.run_worker(spelling_tables, thread=True)  # while the user types
 
     def on_unmount(self) -> None:
         if self._searcher:

@@ -15,7 +15,7 @@ from hakotui.review.search_everywhere import Hit, RunSearch, blind_spots_text
 from hakotui.runs.location import RunLocation
 from hakotui.runs.run import Run
 
-_REPORT_SECONDS = 0.25  # each report repaints the screen
+_REPORT_SECONDS = 0.4  # each report repaints the screen
 _HEAD_START_SECONDS = 0.3  # until the first hit, the search does not wait for other threads
 
 
