@@ -68,6 +68,7 @@ def search(data: Data) -> Iterator[bool]:
             _leave(terminal)
             _start_search(terminal, _COMMON)
             terminal.wait_for("thought")
+            terminal.drain(0.2)  # the rest of that first paint
             searching += _step_delays(terminal, 2, 10)
             terminal.wait_for(_FOUND)  # or those steps were not during the search
             _leave(terminal)
