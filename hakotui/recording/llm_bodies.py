@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from hakotui.files.values import as_list, as_mapping
+from hakotui.files.values import as_integer, as_list, as_mapping
 from hakotui.recording.events import Failure, Response
 
 _FAILURES = {
@@ -43,7 +43,7 @@ def call_asking(body: Any) -> LlmCall:
     return LlmCall(
         _prompt_in(fields),
         model if isinstance(model, str) else None,
-        seed if type(seed) is int else None,
+        _whole(seed),
     )
 
 
@@ -102,4 +102,12 @@ def _error_in(body: Any) -> str:
 
 
 def _count(value: Any, most: int = 10**8) -> int | None:
-    return value if type(value) is int and 0 <= value <= most else None
+    number = _whole(value)
+    return number if number is not None and 0 <= number <= most else None
+
+
+def _whole(value: Any) -> int | None:
+    try:
+        return as_integer(value)
+    except ValueError:
+        return None
