@@ -31,7 +31,7 @@ class LineFollower:
         self.source = Utf8File(path)
         self.position = self.source.start
         self.has_cut_tail = False
-        self._damage = damage
+        self.damage = damage
         self._line = 1
         self._open_ended = False  # the last line handed out had no line end yet
         self._checksum = 0
@@ -59,7 +59,7 @@ class LineFollower:
         self._checksum = self._sum_of_ends()
 
     def reject(self, problem: str, line: int) -> None:
-        self._damage.add(InputError(problem, self.source.path, line))
+        self.damage.add(InputError(problem, self.source.path, line))
 
     def only_grew(self) -> bool:
         before, now = self._stamp, stamp_of(self.source.path)
