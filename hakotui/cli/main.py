@@ -97,6 +97,7 @@ def main() -> NoReturn:
         sys.stdout.flush()
     # The output may be full or closed, and Python would report that again at exit.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()  # or leaving would spend a tenth of a large run's time on freeing its rows
     sys.exit(code)
 
 
