@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -13,6 +14,8 @@ _UNTIMED = {"deadline": None, "database": None, "suppress_health_check": list(He
 settings.register_profile("seeded", derandomize=True, max_examples=60, **_UNTIMED)
 settings.register_profile("fuzz", max_examples=3000, **_UNTIMED)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+# Textual makes so many objects that the default collecting would take a fifth of the time.
+gc.set_threshold(50_000, 50, 100)
 
 
 @pytest.fixture(autouse=True)
