@@ -144,7 +144,9 @@ async def test_only_the_turns_in_view_are_read(tmp_path, monkeypatch):
 
 
 async def test_a_very_long_text_is_cut_on_screen_and_says_so(tmp_path):
-    async with watching(write_run(tmp_path, [turn(0, parsed_speech="あ" * 500_000)])) as pilot:
+    async with watching(
+        write_run(tmp_path, [turn(0, parsed_speech="あ" * 499_999 + "。")])
+    ) as pilot:
         await pilot.press("t")
         assert "(480,000more characters)".replace(" ", "") in "".join(
             pilot.app.screen.query_one("#turn").text.split()
