@@ -22,7 +22,7 @@ from hakotui.runs.world import World
 
 _BUSY_PUBLISH_GAP = 0.2
 _WORK_SLICE = 0.02
-_FIRST_READ_SLICE = 0.06
+_FIRST_VERDICT_SECONDS = 0.2
 _FIRST_READ_PATIENCE = 0.3  # a slow disk must not hold the screen back
 _BURST_TURNS = 8
 _QUIET_AFTER_SECONDS = 3.0
@@ -114,7 +114,8 @@ class Monitor:
         self._runs.search()
         self._detector = self._detector or EventDetector(self._runs.tracked)
         # A list needs a verdict to be of use; one run alone opens on its first turns.
-        self._runs.work(_FIRST_READ_SLICE if self._runs.queued > 1 else 0, self.preferred)
+        seconds = _FIRST_VERDICT_SECONDS if self._runs.queued > 1 else 0
+        self._runs.work(seconds, self.preferred)
         self._publish()
         self._may_go_on.wait()
         self._next_publish = 0
@@ -161,7 +162,7 @@ class Monitor:
 
     def _publish(self) -> None:
         now, before, tracked = time.monotonic(), self.snapshot, self._runs.tracked
-        if self._runs.queued and now < self._next_publish:
+        if self._runs.queued and now < self._next_publish and not self._has_first_verdict():
             return
         views = self._repeats.mark(run.view for run in tracked.values())
         runs, problems = dict(zip(tracked, views, strict=True)), self._runs.problems
@@ -179,6 +180,14 @@ class Monitor:
         with self._publishing:
             self.snapshot = snapshot
         self._announce()
+
+    def _has_first_verdict(self) -> bool:
+        """Whether the run at the top of the list has been judged since the last snapshot."""
+        first = next(iter(self._runs.tracked.values()), None)
+        if first is None or first.view.assessment is None:
+            return False
+        published = self.snapshot.runs.get(first.view.location)
+        return published is not None and published.assessment is None
 
     def _report(self, failure: str) -> None:
         with self._publishing:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from hakotui.config.settings import Settings
@@ -43,18 +44,28 @@ class TrackedRun:
     """Once it is not outdated and has nothing pending, `view` is what a fresh reading gives."""
 
     def __init__(
-        self, location: RunLocation, settings: Settings, scenarios: Mapping[str, World]
+        self,
+        location: RunLocation,
+        settings: Settings,
+        scenarios: Mapping[str, World],
+        unread: Run | None = None,
     ) -> None:
-        self._settings = settings
-        self._reader = RunReader(location, settings, scenarios)
-        self._running = RunningTallies(self._reader.run)
+        """`unread` stands for the run until it is read."""
+        self._location, self._settings, self._scenarios = location, settings, scenarios
+        self._running: RunningTallies | None = None
+        self._has_begun = False
         self._content: ContentCheck | None = None
         self._world_files: dict[Path, Stamp] = {}
         self._held_until: float | None = None
         self._retry_at: float | None = None
         self._retry_pause = _FIRST_RETRY_SECONDS
         self.growing_files: dict[str, int] = {}  # each one's size when it was last read
-        self.view = RunView(self._reader.run)
+        self.view = RunView(unread or self._reader.run)
+
+    @cached_property
+    def _reader(self) -> RunReader:
+        """Made when it is needed: making 500 would delay the first screen."""
+        return RunReader(self._location, self._settings, self._scenarios)
 
     @property
     def is_unfinished(self) -> bool:
@@ -69,6 +80,8 @@ class TrackedRun:
         return min(filter(None, times), default=None)
 
     def is_outdated(self) -> bool:
+        if not self._has_begun:
+            return True
         return _has_come(self.pending_at) or self._reader.has_changed() or self._has_new_state()
 
     def note_sizes(self) -> None:
@@ -82,6 +95,7 @@ class TrackedRun:
 
     def update(self) -> Iterator[None]:
         """Bring `view` up to date, in steps of a few milliseconds."""
+        self._has_begun = True
         try:
             yield from self._update()
         except Exception as error:  # whatever is wrong with one run, the others stay on screen
@@ -111,7 +125,7 @@ class TrackedRun:
         if self._should_hold_view(run):
             self.view = replace(self.view, progress=0.0)
             return
-        if not run.continues(self._running.run):
+        if self._running is None or not run.continues(self._running.run):
             self._running, self._world_files = RunningTallies(run), world_file_stamps(run)
         self._running.follow(run)
         while not self._running.catch_up():

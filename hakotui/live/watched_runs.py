@@ -11,6 +11,7 @@ from hakotui.errors import InputError
 from hakotui.files.reading import Stamp, stamp_of
 from hakotui.live.screen_priority import ScreenPriority
 from hakotui.live.tracked_run import TrackedRun
+from hakotui.live.unread_runs import UnreadRuns
 from hakotui.runs.discovery import PassedOver, discover
 from hakotui.runs.location import RunLocation
 from hakotui.runs.world import World
@@ -38,6 +39,7 @@ class WatchedRuns:
         self.folders: frozenset[Path] = frozenset()  # where a run could appear or change
         self.next_poll = 0.0
         self._paths, self._settings, self._scenarios = paths, settings, scenarios
+        self._unread = UnreadRuns(settings, scenarios)
         self._path_stamps: list[Stamp | None] = []
         self._unfinished: dict[RunLocation, TrackedRun] = {}  # all that a poll looks at
         self._jobs: dict[RunLocation, _Job] = {}
@@ -81,7 +83,8 @@ class WatchedRuns:
         self.folders = frozenset((*found.folders, *(run.folder for run in found.runs)))
         newest_first = sorted(found.runs, key=lambda run: run.started or datetime.max, reverse=True)
         self.tracked = {
-            run: self.tracked.get(run) or TrackedRun(run, self._settings, self._scenarios)
+            run: self.tracked.get(run)
+            or TrackedRun(run, self._settings, self._scenarios, self._unread.at(run))
             for run in (*newest_first, *found.dialogue_logs)
         }
         self._jobs = {run: job for run, job in self._jobs.items() if run in self.tracked}
@@ -100,9 +103,10 @@ class WatchedRuns:
         for run in runs:
             location = run.view.location
             if location not in self._jobs and run.is_outdated():
-                job = {location: _Job(run.update())}
-                # A change to a run that is already on screen goes before first loads.
-                self._jobs = job | self._jobs if run.view.assessment else self._jobs | job
+                if run.view.assessment:  # a change to a run on screen goes before first loads
+                    self._jobs = {location: _Job(run.update())} | self._jobs
+                else:
+                    self._jobs[location] = _Job(run.update())
 
     def work(self, seconds: float, preferred: RunLocation | None) -> bool:
         """Give `preferred`, then the first in the queue, a slice each. False if none is queued."""
