@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from hakotui.cli import common, on_event
+from hakotui.cli.starting import import_for_good
 from hakotui.config.loading import load_settings
 from hakotui.live.monitor import Monitor
 
@@ -47,6 +48,7 @@ def watch(
     settings = load_settings()
     monitor = Monitor(paths, settings, common.load_scenarios(scenarios, settings))
 
+    import_for_good("hakotui.tui.app")
     from hakotui.tui.app import MonitorApp
 
     # A simulated run must call nobody's webhook.

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.comparison import Change
 from hakotui.metrics.kinds.metric import Metric
 from hakotui.metrics.metric_table import METRICS
 from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.styled_text import Text, styled
+
+if TYPE_CHECKING:
+    from hakotui.metrics.comparison import Change
 
 _VALUE_WIDTHS = {"ms": 10}
 _USUAL_WIDTH = 7
@@ -43,12 +46,14 @@ class MetricColumns:
             figure = judged.scopes.gated[metric.name]
             cells.append(phrases.figure_text(figure, counts=False))
             if self.baseline:
+                from hakotui.metrics.comparison import Change  # most starts have no baseline
+
                 change = Change(self.baseline.scopes.gated[metric.name], figure)
                 cells.append(_text(change, is_baseline=judged is self.baseline))
         return cells
 
 
-def _text(change: Change, *, is_baseline: bool) -> Text:
+def _text(change: "Change", *, is_baseline: bool) -> Text:
     """Never coloured: a bare difference says nothing of whether it is more than chance."""
     if change.delta is None:
         return styled("–", "dim")

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from hakotui.live.monitor import Snapshot
 from hakotui.live.tracked_run import RunView
-from hakotui.report.effects import score_rows
 from hakotui.tui.widgets import verdicts
 from hakotui.tui.widgets.finding_text import findings_within
 from hakotui.tui.widgets.styled_text import Paragraph, fit, styled, table, wrap
@@ -17,8 +16,11 @@ def preview(view: RunView, snapshot: Snapshot, width: int, height: int) -> list[
     problems = snapshot.problems[:_PROBLEMS_SHOWN]
     lines: list[Paragraph] = [styled(str(problem), "warn") for problem in problems]
     lines += [styled(view.run.name, "bold"), *verdicts.banner(view)]
-    if view.assessment and not view.run.has_gates and (rows := score_rows(view.assessment)):
-        lines += (fit(line, width) for line in table(rows, right_from=1)[: height - len(lines) - 1])
+    if view.assessment and not view.run.has_gates:
+        from hakotui.report.effects import score_rows  # only dialogue logs need its statistics
+
+        scores = table(score_rows(view.assessment), right_from=1)
+        lines += (fit(line, width) for line in scores[: height - len(lines) - 1])
     room = height - sum(len(wrap(line, width)) for line in lines)
     findings = view.assessment.findings if view.assessment else ()
     return [*lines, *findings_within(findings, width, room)]
