@@ -89,6 +89,7 @@ class CursorScreen(RunScreen):
         self.show_run()
 
     def on_mount(self) -> None:
+        self.turns.when_moved = self._turn_highlighted
         self._notes_watch.start()
 
     def _notes_changed(self) -> None:
@@ -170,7 +171,6 @@ class CursorScreen(RunScreen):
         self._filter, self._searched = replace(self._filter, query=query, matched={}), text.strip()
         self._prompt.preset(text)
 
-    @on(RowList.Highlighted, "#turns")
     def _turn_highlighted(self) -> None:
         self.go(self.turns.cursor)
 

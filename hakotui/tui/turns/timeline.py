@@ -34,7 +34,9 @@ class Timeline(StyledView, can_focus=False):
         rows = self._rows
         cells: list[Span] = []
         at = 0
-        for index in range(max(self._cursor - width, 0), min(self._cursor + width, len(rows))):
+        # Half a line on either side of the cursor, or more on one side near an end.
+        first = max(min(self._cursor - width // 2, len(rows) - width) - 1, 0)
+        for index in range(first, min(first + width + 2, len(rows))):
             if cells and rows[index].session != rows[index - 1].session:
                 cells.append((" ", ""))
             symbol, word, tone = outcome_mark(rows[index].outcome)

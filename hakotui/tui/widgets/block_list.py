@@ -107,7 +107,7 @@ class BlockList(RowList[Item]):
         in_view = [index for index, _, is_body in self._lines if is_body] or [self.cursor]
         self.cursor = min(max(self.cursor, in_view[0]), in_view[-1])
         self.repaint_changes()
-        self.post_message(self.Highlighted(self, self.current))
+        self._announce_move()
 
     def action_move(self, rows: int) -> None:
         """An item that is taller than the view is scrolled through before it is left."""

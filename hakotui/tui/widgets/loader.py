@@ -48,7 +48,9 @@ class Loader(Generic[Value]):
         results = asyncio.get_running_loop().run_in_executor(None, _load_all, batch)
         results.add_done_callback(partial(self._take_results, batch))
         # A worker as well, so that the app can tell when it is idle.
-        self._owner.run_worker(partial(_wait_for, results), group="loader")  # type: ignore[arg-type]
+        # Without a description, Textual would make one from the repr of the whole batch.
+        wait = partial(_wait_for, results)
+        self._owner.run_worker(wait, group="loader", description="reading")  # type: ignore[arg-type]
 
     def _take_results(self, batch: _Batch[Value], results: _Results[Value]) -> None:
         self._is_working = False

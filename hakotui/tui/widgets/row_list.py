@@ -7,7 +7,9 @@ from typing import Any, Generic, TypeVar
 
 from textual import events
 from textual.binding import Binding
+from textual.geometry import Region
 from textual.message import Message
+from textual.strip import Strip
 
 from hakotui.tui.widgets.styled_text import Span, Text, end_of, fit, wrap
 from hakotui.tui.widgets.styled_view import Line, StyledView
@@ -73,6 +75,8 @@ class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False)
         self.columns, self.empty = columns, empty
         self.items: Sequence[Item] = ()
         self.cursor = 0
+        # In place of `Highlighted`, which arrives only after the list has been painted alone.
+        self.when_moved: Callable[[], None] | None = None
         self._cells, self._key = cells, key
         self._drawn: dict[tuple[int, int], list[Span]] = {}  # by row and width
 
@@ -133,6 +137,11 @@ class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False)
             top = min(max(self.scroll_offset.y, self.cursor - self._page + 1), self.cursor)
             self.scroll_at_once(min(top, max(len(self.items) - self._page, 0)))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if not self._painted:  # the first paint comes before the message about the size
+            self._reveal()
+        return super().render_lines(crop)
+
     def on_resize(self) -> None:
         self._reveal()
 
@@ -140,7 +149,7 @@ class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False)
         offset = event.get_content_offset(self)
         if offset and (index := self.index_at(offset.y)) is not None:
             self.move_to(index)
-            self.post_message(self.Highlighted(self, self.current))
+            self._announce_move()
             if event.chain == 2:
                 self.action_select()
 
@@ -152,6 +161,12 @@ class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False)
     def action_move(self, rows: int) -> None:
         self.move_to(self.cursor + rows)
         if self.items:
+            self._announce_move()
+
+    def _announce_move(self) -> None:
+        if self.when_moved:
+            self.when_moved()
+        else:
             self.post_message(self.Highlighted(self, self.current))
 
     def action_page(self, pages: int) -> None:
@@ -165,32 +180,33 @@ class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False)
             self.post_message(self.Selected(self, self.current))
 
     def line_at(self, y: int) -> Line:
+        width, header = self.size.width, self._header_height
         if not self.items:
-            lines = wrap([(self.empty, "dim")], self.size.width - 2)
+            lines = wrap([(self.empty, "dim")], width - 2)
             return [(" ", ""), *lines[y]] if y < len(lines) else (), False
-        if y < self._header_height:
+        if y < header:
             titles = [[(column.title, "dim bold")] for column in self.columns]
-            return [(" ", ""), *self._lay_out(titles)], False
-        index = y - self._header_height + self.scroll_offset.y
+            return [(" ", ""), *self._lay_out(titles, width)], False
+        index = y - header + self.scroll_offset.y
         if index >= len(self.items):
             return (), False
-        place = (index, self.size.width)
+        place = (index, width)
         if place not in self._drawn:
             if len(self._drawn) > 500:
                 self._drawn = {}
-            self._drawn[place] = self._lay_out(self._cells(self.items[index]))
+            self._drawn[place] = self._lay_out(self._cells(self.items[index]), width)
         is_cursor = index == self.cursor
         # The bar shows the cursor where there is no colour.
         return [("▌", "primary") if is_cursor else (" ", ""), *self._drawn[place]], is_cursor
 
-    def _lay_out(self, cells: Sequence[Text]) -> list[Span]:
-        width = self.size.width - 2  # less the cursor bar and the scrollbar
+    def _lay_out(self, cells: Sequence[Text], whole_width: int) -> list[Span]:
+        width = whole_width - 2  # less the cursor bar and the scrollbar
         if len(cells) == 1:
             return fit(cells[0], width)
         shown = [
             (column, cell)
             for column, cell in zip(self.columns, cells, strict=True)
-            if column.needs <= self.size.width < column.until
+            if column.needs <= whole_width < column.until
         ]
         spare = width + 1 - sum(column.width + 1 for column, _ in shown)
         share = max(spare // max(sum(not column.width for column, _ in shown), 1), 4)

@@ -63,11 +63,15 @@ class StyledView(ScrollView):
         self._tone_styles = {}
 
     def resize_canvas(self, height: int) -> None:
-        if height > self.virtual_size.height and self.show_vertical_scrollbar:
+        if height == self.virtual_size.height:
+            return
+        if self.show_vertical_scrollbar and (
+            height > min(self.virtual_size.height, self.scroll_y + self.size.height)
+        ):
             # Only the scrollbar changes; assigning the size would lay out and paint everything.
             self.set_reactive(ScrollView.virtual_size, Size(0, height))
             self.vertical_scrollbar.window_virtual_size = height
-        elif height != self.virtual_size.height:
+        else:
             self.virtual_size = Size(0, height)
 
     def scroll_at_once(self, y: int) -> None:
