@@ -15,6 +15,7 @@ from hakotui.tui.shell.base_app import BaseApp
 from hakotui.tui.shell.live_screen import LiveScreen
 from hakotui.tui.shell.red_gates import RedGates
 from hakotui.tui.shell.window_title import WindowTitle
+from hakotui.tui.widgets.first_paint import FirstPaint
 
 if TYPE_CHECKING:
     from hakotui.live.event_command import EventCommand
@@ -40,6 +41,8 @@ class MonitorApp(BaseApp):
         super().__init__(settings, demo=demo)
         self.monitor = monitor
         self.snapshot = Snapshot()
+        self._is_first_load = True
+        self.first_paint = FirstPaint()
         self.alerts, self._red_gates = Alerts(self, event_command), RedGates()
         self._window_title = WindowTitle(self)
 
@@ -59,7 +62,13 @@ class MonitorApp(BaseApp):
         self.on_monitor_app_changed()
 
     def on_ready(self) -> None:
-        self.screen.call_after_refresh(self.monitor.go_on)
+        if len(self.screen_stack) > 1:  # Textual drops what is painted before it is ready
+            self.screen.refresh()
+        self.screen.call_after_refresh(self._finish_starting)
+
+    def _finish_starting(self) -> None:
+        self.first_paint.finish()
+        self.monitor.go_on()
 
     def on_unmount(self) -> None:
         self.monitor.stop()
@@ -85,8 +94,16 @@ class MonitorApp(BaseApp):
         for location, message in self._red_gates.between(before, self.snapshot):
             self.alerts.show(Alert("red gate", message, "error", location))
         self._window_title.show(self.snapshot)
+        self._follow_first_load()
         if isinstance(self.screen, LiveScreen):
             self.screen.catch_up()
+
+    def _follow_first_load(self) -> None:
+        if self._is_first_load and self.snapshot.searched:
+            views = self.snapshot.runs.values()
+            self._is_first_load = not all(view.assessment or view.error for view in views)
+            if self.sweeper:
+                self.sweeper.spare_what_is_loaded()
 
     def _only_run(self, snapshot: Snapshot) -> RunLocation | None:
         """The run that was named on the command line, if just one was."""

@@ -1,5 +1,7 @@
 """One run: its verdict, criteria, conditions, scenarios, trends and latest turns."""
 
+from importlib import import_module
+
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -8,14 +10,6 @@ from textual.containers import Container, Horizontal
 from hakotui.live.tracked_run import RunView
 from hakotui.runs.run import Row
 from hakotui.tui.overview import target_plot, trends
-from hakotui.tui.overview.details import DetailsTab
-from hakotui.tui.overview.effects import EffectsTab
-from hakotui.tui.overview.findings import FindingsTab
-from hakotui.tui.overview.gates import GatesTab
-from hakotui.tui.overview.metrics import MetricsTab
-from hakotui.tui.overview.retries import RetriesTab
-from hakotui.tui.overview.scores import ScoresTab
-from hakotui.tui.overview.sessions import SessionsTab
 from hakotui.tui.overview.side_pane import SidePane
 from hakotui.tui.overview.tab import OverviewTab
 from hakotui.tui.overview.trends import Trends
@@ -31,17 +25,16 @@ from hakotui.tui.widgets.tab_bar import TabBar
 from hakotui.tui.widgets.text_view import Note
 from hakotui.tui.widgets.turn_list import TurnList
 
-_TABS = {
-    "Gates": GatesTab,
-    "Metrics": MetricsTab,
-    "Sessions": SessionsTab,
-    "Retries": RetriesTab,
-    "Details": DetailsTab,
-    "Effects": EffectsTab,
-    "Findings": FindingsTab,
-}
+_TABS = ("Gates", "Metrics", "Sessions", "Retries", "Details", "Effects", "Findings")
 _LATEST_TURNS = 200
 _FIGURES_AFTER_SECONDS = 0.08  # a live run's new turn is read and painted first
+
+
+def _new_tab(name: str) -> OverviewTab:
+    """`gates.GatesTab` for "Gates". A tab is imported only when it is first shown."""
+    module = import_module(f"hakotui.tui.overview.{name.lower()}")
+    tab: OverviewTab = getattr(module, f"{name}Tab")()
+    return tab
 
 
 class OverviewScreen(RunScreen):
@@ -87,9 +80,9 @@ class OverviewScreen(RunScreen):
         self._are_figures_due = False
         self._title, self._banner = TitleBar(), Note(id="banner")
         has_gates = view.run.has_gates
-        self._tab_bar = TabBar(list(_TABS) if has_gates else ["Scores", *list(_TABS)[1:]])
+        self._tab_bar = TabBar(list(_TABS) if has_gates else ["Scores", *_TABS[1:]])
         self._trends = Trends()
-        self.tab: OverviewTab = GatesTab() if has_gates else ScoresTab()
+        self.tab = _new_tab("Gates" if has_gates else "Scores")
         self.set_class(not has_gates, "-no-gates")
         self._tabs: dict[int, OverviewTab] = {0: self.tab}  # the others are made when first shown
         self._side = SidePane(id="side", classes="pane")
@@ -111,7 +104,7 @@ class OverviewScreen(RunScreen):
         self._title.show(phrases.short_name(view.location), status=status)
         self._banner.show(verdicts.banner(view))
         count = len(judged.findings) if judged else 0
-        self._tab_bar.mark(list(_TABS).index("Findings"), f"!{count}" if count else "")
+        self._tab_bar.mark(_TABS.index("Findings"), f"!{count}" if count else "")
         is_following = self.latest.cursor >= len(self.latest.items) - 1
         latest = [*view.run.rows[-_LATEST_TURNS:], *view.run.unsettled]
         self.latest.show_turns(view.run, latest, cursor=-1 if is_following else None)
@@ -166,7 +159,7 @@ class OverviewScreen(RunScreen):
     async def action_tab(self, index: int) -> None:
         self.tab.display = False
         if index not in self._tabs:
-            self._tabs[index] = list(_TABS.values())[index]()
+            self._tabs[index] = _new_tab(_TABS[index])
             await self.query_one("#tabs").mount(self._tabs[index])
         self.tab = self._tabs[index]
         self.tab.display = True
@@ -174,3 +167,4 @@ class OverviewScreen(RunScreen):
         self.set_class(index > 0, "-later-tab")
         self.set_focus(self.tab.entries)
         self._show_figures()
+        self.call_after_refresh(self._show_figures)  # the side pane may have come or gone

@@ -39,6 +39,7 @@ class BaseApp(App[None]):
     def __init__(self, settings: Settings, *, demo: bool = False) -> None:
         super().__init__(driver_class=SshDriver, ansi_color=True if _no_colour() else None)
         self.settings, self.demo = settings, demo
+        self.sweeper: ClosedScreenSweeper | None = None
         self.animation_level = "none"  # every frame is bytes over SSH
         if settings.monitor.theme not in self.available_themes:
             themes = ", ".join(sorted(self.available_themes))
@@ -54,7 +55,7 @@ class BaseApp(App[None]):
 
     def on_ready(self) -> None:
         if not self.is_headless:  # tests run many apps in one process
-            ClosedScreenSweeper(self)
+            self.sweeper = ClosedScreenSweeper(self)
 
     def on_open(self, message: Open) -> None:
         if message.replace:

@@ -18,14 +18,24 @@ class ClosedScreenSweeper:
 
     def __init__(self, app: App[Any]) -> None:
         self._app = app
-        self._depth = len(app.screen_stack)
+        self._depth = self._first_depth = len(app.screen_stack)
         self._is_planned = False
         self._not_before = 0.0
         gc.freeze()  # what start-up made lives as long as the program, so no sweep need visit it
         app.screen_change_signal.subscribe(app, self._note_change, immediate=True)
 
+    def spare_what_is_loaded(self) -> None:
+        """Keep all that exists now out of sweeps: visiting 500 runs holds the keys for 0.4 s.
+
+        Cycles among it are never freed, so this is for a first load only, and does nothing
+        while a screen that was opened since the start could be among them.
+        """
+        if self._depth <= self._first_depth and not self._is_planned:
+            gc.freeze()
+
     def _note_change(self, _: object) -> None:
         before, self._depth = self._depth, len(self._app.screen_stack)
+        self._first_depth = min(self._first_depth, self._depth)
         if self._depth == 1:  # the first screen matches no names
             release_dictionary()
         if self._depth <= before and not self._is_planned:

@@ -37,6 +37,19 @@ class LiveScreen(Screen[None]):
     _is_composed = False
     _failure: str | None = None
 
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id, classes=self._size_classes())
+
+    def _size_classes(self) -> str:
+        """Textual adds these only after a first layout, and then styles and lays out again."""
+        app = self.app
+        breakpoints = (app.HORIZONTAL_BREAKPOINTS, app.VERTICAL_BREAKPOINTS)
+        return " ".join(
+            max(point for point in points if point[0] <= length)[1]
+            for points, length in zip(breakpoints, app.size, strict=True)
+            if points
+        )
+
     @property
     def host(self) -> Host:
         return cast(Host, self.app)

@@ -5,6 +5,7 @@ from textual.binding import Binding
 from textual.message import Message
 from textual.widgets import Footer, Input
 
+from hakotui.tui.widgets.first_paint import is_put_off
 from hakotui.tui.widgets.styled_text import Text, fit, joined, spans_of, styled, width_of
 from hakotui.tui.widgets.styled_view import Line, StyledView
 
@@ -62,7 +63,7 @@ class KeyBar(Footer):
 
     async def recompose(self) -> None:
         """Textual asks for this several times per change of screen or focus, and keys wait."""
-        if not self.is_attached:
+        if not self.is_attached or is_put_off(self, self.recompose):
             return
         active = [each for each in self.screen.active_bindings.values() if each.binding.show]
         self._fit([each.binding for each in active])

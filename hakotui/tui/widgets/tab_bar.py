@@ -8,6 +8,8 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
+from hakotui.tui.widgets.first_paint import is_put_off
+
 if TYPE_CHECKING:
     from textual.widgets import Tab, Tabs
 
@@ -42,7 +44,8 @@ class TabBar(Widget):
         return ""
 
     def on_mount(self) -> None:
-        self.call_after_refresh(self._mount_tabs)
+        if not is_put_off(self, self._mount_tabs):
+            self.call_after_refresh(self._mount_tabs)
 
     async def _mount_tabs(self) -> None:
         from textual.widgets import Tab, Tabs
