@@ -112,6 +112,8 @@ def history_text(points: Sequence[Point], metrics: Sequence[str], *, any_change:
 def groups_text(grouping: str, pools: Sequence[Pool], metrics: Sequence[str]) -> str:
     """Worst first by the first of `metrics`."""
     title = GROUPINGS[grouping].title
+    if not pools:
+        return f"Nothing to group by {title}: no run that is shown has a gated session."
     rows = [
         [pool.name, *(_with_interval(pool.figure(name)) for name in metrics), pool_size(pool)]
         for pool in worst_first(pools, metrics[0])

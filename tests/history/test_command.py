@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.builders import DEMO_RUNS
 from tests.commands import hakotui
 from tests.history.diary import DENIALS, sessions, write_diary, write_entry
 
@@ -105,3 +106,8 @@ def test_the_real_runs(shared):
     assert any(metric == DENIALS and "gm015_fixed" in run for metric, run in moved)
     assert not any("gate3_retest" in run for _, run in moved)
     assert "gate3_test" in result["runs"][-1]["compared_with"]
+
+
+def test_groups_say_why_they_are_empty():
+    result = hakotui("history", DEMO_RUNS, "--by", "scenario", "--hide", "simulated")
+    assert result.stdout.startswith("Nothing to group by scenario")
