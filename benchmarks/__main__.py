@@ -21,19 +21,15 @@ from benchmarks import (
 )
 from benchmarks.data import Data
 
+# A command's peak memory is never reported below this process's own, so the benchmarks that load
+# a model or a dictionary here come last.
 BENCHMARKS = {
     each.__name__: each
     for each in (
-        *(gate.gate, gate.scaling, screen.first_screen, screen.appended_turn),
-        *(footprint.quiet_runs, footprint.memory),
-        *(screen.stepping, screen.idle, screen.new_run, proxy.proxy, matcher.matcher),
-        long_session.long_session,
-        search.search,
-        recorded.recorded,
-        ort_scoring.ort_scoring,
-        ort_cues.cues,
-        ort_judge.judge,
-        ort_imports.ort_imports,
+        *(gate.gate, recorded.recorded, gate.scaling, ort_imports.ort_imports),
+        *(screen.first_screen, screen.appended_turn, screen.stepping, long_session.long_session),
+        *(search.search, screen.new_run, screen.idle, footprint.quiet_runs, footprint.memory),
+        *(proxy.proxy, ort_judge.judge, matcher.matcher, ort_cues.cues, ort_scoring.ort_scoring),
     )
 }
 
