@@ -16,6 +16,7 @@ from hakotui.runs.location import RunLocation
 from hakotui.runs.run import Run
 
 _REPORT_SECONDS = 0.4  # each report repaints the screen
+_SCREENFUL = 50  # hits
 _HEAD_START_SECONDS = 0.3  # until the first hit, the search does not wait for other threads
 
 
@@ -74,7 +75,7 @@ class Searcher:
             self._on_results(self, replace(self._results, is_done=True, error=problem))
 
     def _go_through(self, runs: list[Run], query: str) -> None:
-        priority = ScreenPriority()
+        priority, found = ScreenPriority(), 0
         for run in runs:
             finished = self._finished.get(run.location)
             if finished and finished.run is run:
@@ -86,11 +87,14 @@ class Searcher:
                 if self._stopped:
                     return
                 now = time.monotonic()
-                is_first_hit = bool(search.rows) and not self._results.hits
-                if is_first_hit or now - self._reported > _REPORT_SECONDS:
+                # The first hit and the first screenful show at once.
+                shown, known = len(self._results.hits), found + len(search.rows)
+                is_news = any(shown < count <= known for count in (1, _SCREENFUL))
+                if is_news or now - self._reported > _REPORT_SECONDS:
                     self._report(runs, so_far=search)
                 if self._results.hits or now - self._started > _HEAD_START_SECONDS:
                     priority.give_way()
+            found += len(search.rows)
             self._finished[run.location] = _Finished(run, search.hits(), search.blind_spots())
         self._report(runs)
 
