@@ -3,6 +3,7 @@
 import fcntl
 import os
 import pty
+import re
 import select
 import struct
 import subprocess
@@ -58,6 +59,11 @@ def report(work: str, measured: str, baseline: str, ratio: float | None, *, hold
     return holds
 
 
+def in_any_style(text: str) -> re.Pattern[bytes]:
+    """The text, even if its style changes part of the way through."""
+    return re.compile(r"(?:\x1b\[[0-9;]*m)*".join(map(re.escape, text)).encode())
+
+
 class Terminal:
     """A program in a 140×40 pseudo-terminal, watched through the bytes that it sends."""
 
@@ -94,16 +100,17 @@ class Terminal:
     def press(self, keys: str) -> None:
         os.write(self._master, keys.encode())
 
-    def wait_for(self, text: str, timeout: float = 60) -> float:
+    def wait_for(self, text: str | re.Pattern[bytes], timeout: float = 60) -> float:
         """When the text was sent to the terminal."""
-        wanted, seen, deadline = text.encode(), b"", time.perf_counter() + timeout
-        while wanted not in seen:
+        wanted = re.compile(re.escape(text.encode())) if isinstance(text, str) else text
+        seen, deadline = b"", time.perf_counter() + timeout
+        while not wanted.search(seen):
             if time.perf_counter() > deadline:
                 raise TimeoutError(f"{text!r} never appeared")
-            seen = seen[-200:] + self._read(0.5)
+            seen = seen[-1000:] + self._read(0.5)
         return time.perf_counter()
 
-    def delay(self, action: Callable[[], object], text: str) -> float:
+    def delay(self, action: Callable[[], object], text: str | re.Pattern[bytes]) -> float:
         """Milliseconds from the action to the text."""
         began = time.perf_counter()
         action()

@@ -14,7 +14,15 @@ from statistics import median
 import orjson
 
 from benchmarks.data import Data, full_size_turns, marked, recorded_lines
-from benchmarks.measuring import HAKOTUI, PROJECT, Command, Terminal, percentile, report
+from benchmarks.measuring import (
+    HAKOTUI,
+    PROJECT,
+    Command,
+    Terminal,
+    in_any_style,
+    percentile,
+    report,
+)
 from hakotui.recording.events import FILE_NAME
 
 _EMPTY_APP = """
@@ -69,7 +77,8 @@ def _append_delay(command: Command, log: Path, ready: str) -> float:
         delays = []
         for number in range(40):
             mark = f"MARK{number}X"
-            delays.append(terminal.delay(partial(_append, log, number, mark), mark))
+            shown = in_any_style(mark)  # a repeated speech is underlined, up to the number
+            delays.append(terminal.delay(partial(_append, log, number, mark), shown))
             terminal.drain(0.2 + number % 7 * 0.013)  # out of step with any polling
     return median(delays)
 
