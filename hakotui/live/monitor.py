@@ -21,6 +21,9 @@ from hakotui.runs.location import RunLocation
 from hakotui.runs.world import World
 
 _BUSY_PUBLISH_GAP = 0.2
+_STEPPING_PUBLISH_GAP = 3.0  # a key that arrives while a new view is made has to wait for it
+_STEPPING_SECONDS = 0.3  # after a key
+_BATCH_POLL_SECONDS = 0.05
 _WORK_SLICE = 0.02
 _FIRST_VERDICT_SECONDS = 0.2
 _FIRST_READ_PATIENCE = 0.3  # a slow disk must not hold the screen back
@@ -64,6 +67,7 @@ class Monitor:
         self._has_first_snapshot, self._may_go_on = threading.Event(), threading.Event()
         self._publishing = threading.Lock()
         self._next_publish = self._busy_until = 0.0
+        self._stepping_until = self._next_publish_if_stepping = 0.0
         self._rounds = 0
         self._thread = threading.Thread(target=self._run, name="monitor", daemon=True)
 
@@ -75,6 +79,10 @@ class Monitor:
 
     def go_on(self) -> None:
         self._may_go_on.set()
+
+    def note_key(self) -> None:
+        """While keys keep coming, a run that loads or pours in is published less often."""
+        self._stepping_until = time.monotonic() + _STEPPING_SECONDS
 
     def stop(self) -> None:
         self._stopped.set()
@@ -118,7 +126,7 @@ class Monitor:
         self._runs.work(seconds, self.preferred)
         self._publish()
         self._may_go_on.wait()
-        self._next_publish = 0
+        self._next_publish = self._next_publish_if_stepping = 0
 
     def _go_round(self) -> None:
         self._rounds += 1
@@ -145,9 +153,9 @@ class Monitor:
                 self.on_event(event)
 
     def _rest(self) -> None:
+        while self._is_too_soon() and not self._stopped.is_set():
+            self._stopped.wait(_BATCH_POLL_SECONDS)  # turns are pouring in: take them in batches
         runs, now = self._runs, time.monotonic()
-        if now < self._next_publish:  # turns are pouring in: take them in batches
-            self._stopped.wait(self._next_publish - now)
         if growing := runs.growing:
             step = BUSY_STEP_SECONDS if now < self._busy_until else QUIET_STEP_SECONDS
             grown = wait_for_appends(
@@ -160,9 +168,14 @@ class Monitor:
         else:
             self._wake.wait(runs.next_poll - now)
 
+    def _is_too_soon(self) -> bool:
+        """To publish again, after a snapshot that was one of many."""
+        for_keys = min(self._stepping_until, self._next_publish_if_stepping)
+        return time.monotonic() < max(self._next_publish, for_keys)
+
     def _publish(self) -> None:
         now, before, tracked = time.monotonic(), self.snapshot, self._runs.tracked
-        if self._runs.queued and now < self._next_publish and not self._has_first_verdict():
+        if self._runs.queued and self._is_too_soon() and not self._has_first_verdict():
             return
         views = self._repeats.mark(run.view for run in tracked.values())
         runs, problems = dict(zip(tracked, views, strict=True)), self._runs.problems
@@ -177,6 +190,7 @@ class Monitor:
         )
         is_busy = self._runs.queued or _turns_in(snapshot) - _turns_in(before) > _BURST_TURNS
         self._next_publish = now + (_BUSY_PUBLISH_GAP if is_busy else 0)
+        self._next_publish_if_stepping = now + (_STEPPING_PUBLISH_GAP if is_busy else 0)
         with self._publishing:
             self.snapshot = snapshot
         self._announce()

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from textual import events
 from textual.binding import Binding
 from textual.message import Message
 
@@ -86,6 +87,11 @@ class MonitorApp(BaseApp):
 
     def _announce(self) -> None:
         self.post_message(self.Changed())
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key):
+            self.monitor.note_key()
+        await super().on_event(event)
 
     def on_monitor_app_changed(self) -> None:
         before, self.snapshot = self.snapshot, self.monitor.snapshot
