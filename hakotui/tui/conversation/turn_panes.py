@@ -44,6 +44,7 @@ class TurnPanes(Horizontal):
         self._wanted: TurnInView | None = None
         self._painted: tuple[object, ...] = ()
         self._painted_row: Row | None = None
+        self._seen_row: Row | None = None  # its text has reached the terminal
         self._blanking: Timer | None = None
         # Three loaders, so that a slow world or matcher never delays the next turn's text.
         self._turns = Loader[ShownTurn](self, self._paint, keep=8)
@@ -58,8 +59,15 @@ class TurnPanes(Horizontal):
         self._wanted = wanted
         self._paint()
         if wanted:
+            self.call_after_refresh(self._load_the_rest, wanted, neighbours)
+
+    def _load_the_rest(self, wanted: TurnInView, neighbours: Sequence[Row]) -> None:
+        """After the paint, which these threads would otherwise slow down."""
+        if wanted is self._wanted:
+            self._seen_row = wanted.row
             for row in neighbours:
                 self._turn_of(wanted.run, row)
+            self._paint()
 
     def _turn_of(self, run: Run, row: Row) -> ShownTurn | InputError | None:
         return self._turns.get(row, partial(read_turn, run, row))
@@ -77,7 +85,8 @@ class TurnPanes(Horizontal):
             self._show_instead(turn.brief, "warn")
         elif wanted and turn:
             self._paint_turn(wanted, turn)
-            self._paint_world(wanted)
+            if wanted.row is self._seen_row:
+                self._paint_world(wanted)
         else:
             self._show_instead("")
 
@@ -118,7 +127,7 @@ class TurnPanes(Horizontal):
     def _suggestions_for(self, run: Run, row: Row, turn: Turn) -> Suggestions:
         blocks = (step.block for step in steps_of(turn))
         targets = [*dict.fromkeys(block.target for block in blocks if block and block.target)]
-        if not targets:
+        if not targets or row is not self._seen_row:
             return {}
         found = self._suggestions.get(row.key, partial(self._suggest, run, row, targets), row)
         if isinstance(found, InputError):
