@@ -1,6 +1,6 @@
 """What one session counts towards each rate, and what makes it a repeat of another."""
 
-from collections import Counter
+import struct
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from operator import itemgetter
@@ -17,6 +17,7 @@ Block = tuple[str | None, int | str]  # scenario, and the seed or else the sessi
 Profile = tuple[int, ...]  # events, then turns, for each of `RATES` in order
 RepeatKey = tuple[int, Profile]
 NO_TURNS: Profile = (0, 0) * len(RATES)
+_PACKING = struct.Struct(f"<{len(NO_TURNS)}Q")
 COUNT_OF: dict[str, Callable[[Profile], Count]] = {
     name: itemgetter(2 * index, 2 * index + 1) for index, name in enumerate(RATES)
 }
@@ -37,10 +38,16 @@ def profile_of(outcome: Outcome, turns: int = 1) -> Profile:
     return tuple(part * turns for metric in RATES.values() for part in metric.count(outcome))
 
 
+@lru_cache(maxsize=16384)
+def _packed_profile(outcome: Outcome) -> int:
+    """A profile as one integer with 64 bits to each count, so that one addition adds them all."""
+    return int.from_bytes(_PACKING.pack(*profile_of(outcome)), "little")
+
+
 @lru_cache(maxsize=4096)
-def _profile_of_turns(outcomes: frozenset[tuple[Outcome, int]]) -> Profile:
-    """Many sessions have the same outcomes, and then share one profile."""
-    return add_profiles([profile_of(outcome, turns) for outcome, turns in outcomes])
+def _unpacked_profile(packed: int) -> Profile:
+    """Many sessions have the same counts, and then share one profile."""
+    return _PACKING.unpack(packed.to_bytes(_PACKING.size, "little"))
 
 
 @lru_cache(maxsize=4096)
@@ -75,7 +82,7 @@ class SessionCounts(Struct, frozen=True, gc=False):
 
     def with_rows(self, rows: Sequence[Row]) -> "SessionCounts":
         """These counts and those of further rows, which may come in any order."""
-        profile = _profile_of_turns(frozenset(Counter([row.outcome for row in rows]).items()))
+        profile = _unpacked_profile(sum([_packed_profile(row.outcome) for row in rows]))
         text = preview = spoken = 0
         has_previews = self.previews
         for row in rows:
