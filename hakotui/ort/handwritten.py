@@ -1,9 +1,11 @@
 """Pydantic for files that people write by hand: any spelling of a key, numbers in quotes."""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
+from hakotui.errors import InputError
 from hakotui.files.values import as_integer, as_number, as_text, field_name
 
 _MISSING = "is missing or empty; add it"
@@ -47,8 +49,16 @@ class Handwritten(BaseModel):
         """The fields as given, with the defaults that depend on other fields."""
         return fields
 
+    @classmethod
+    def of(cls, fields: dict[str, Any], source: Path | None = None) -> Self:
+        """From values as they were typed. An `InputError` names the key at fault."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise InputError(_problem_in(error), source) from None
 
-def problem_in(error: ValidationError) -> str:
+
+def _problem_in(error: ValidationError) -> str:
     """The first fault, as one line that names its key."""
     fault = error.errors()[0]
     parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import orjson
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field
 
 from hakotui.errors import InputError
 from hakotui.files.jsontext import JsonError, parse_json
@@ -18,7 +18,6 @@ from hakotui.ort.handwritten import (
     Text,
     Texts,
     Whole,
-    problem_in,
     with_plain_keys,
 )
 from hakotui.ort.stamps import now
@@ -69,14 +68,6 @@ class Prereg(Handwritten):
             "thresholds": fields.get("thresholds") or {},
             "chat": as_mapping(fields.get("chat")) or None,
         }
-
-    @classmethod
-    def of(cls, fields: dict[str, Any], source: Path | None = None) -> Self:
-        """From values as they were typed. An `InputError` names the field at fault."""
-        try:
-            return cls.model_validate(fields)
-        except ValidationError as error:
-            raise InputError(problem_in(error), source) from None
 
     def stamped(self) -> Self:
         return self if self.timestamp else self.model_copy(update={"timestamp": now()})

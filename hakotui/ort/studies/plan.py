@@ -2,12 +2,10 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from hakotui.errors import InputError
 from hakotui.files.values import field_name
 from hakotui.language.sentences import language_of
 from hakotui.ort.handwritten import (
@@ -18,7 +16,6 @@ from hakotui.ort.handwritten import (
     Texts,
     Whole,
     as_sequence,
-    problem_in,
 )
 from hakotui.ort.prereg.draft import DEFAULT_PROBES
 from hakotui.ort.prereg.model import Judge, Language, ProbeCount
@@ -128,14 +125,6 @@ class Plan(_Part):
     def request_count(self) -> int:
         by_arm = sum(replies_due(arm, self.probe_count) for arm in self.arms)
         return self.trial_count // len(self.arms) * by_arm
-
-    @classmethod
-    def of(cls, fields: dict[str, Any], source: Path | None = None) -> Self:
-        """From values as they were typed. An `InputError` names the key at fault."""
-        try:
-            return cls.model_validate(fields)
-        except ValidationError as error:
-            raise InputError(problem_in(error), source) from None
 
 
 def _language_of_first_anchor(fields: dict[str, Any]) -> str:
