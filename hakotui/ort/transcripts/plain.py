@@ -79,15 +79,19 @@ def _body(
         body, notes, log_level=log_level, label_level=label_level, is_last=is_last
     )
     body = author_text.without_note_paragraphs(body, notes)
-    while len(body) > 1 and _BETWEEN.fullmatch(body[-1]):
-        body.pop()
+    _drop_separators(body)
     page_text.trim(body)
     return body
 
 
-def _message(label: Label, body: list[str]) -> Message:
+def _drop_separators(body: list[str]) -> None:
+    """Takes off the end the blank lines, rules and headings that stand between messages."""
     while len(body) > 1 and _BETWEEN.fullmatch(body[-1]):
         body.pop()
+
+
+def _message(label: Label, body: list[str]) -> Message:
+    _drop_separators(body)  # again: a timestamp may have stood after them
     if all(line.startswith(">") for line in body if line.strip()):
         body = [line[1:].removeprefix(" ") for line in body]
     text = "\n".join(line.rstrip() for line in body)
