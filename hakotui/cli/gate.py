@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from hakotui.cli import common
+from hakotui.cli.starting import made_for_good
 from hakotui.cli.waiting import read_when_ended
 from hakotui.config.loading import load_settings
 from hakotui.errors import InputError
@@ -66,14 +67,16 @@ def command(
     if wait:
         runs = read_when_ended(locations, settings, worlds)
     else:
-        runs = [read_run(location, settings, worlds) for location in locations]
+        with made_for_good():
+            runs = [read_run(location, settings, worlds) for location in locations]
     runs.sort(key=started_at, reverse=True)
     causes = [cause for run in runs if (cause := common.unreadable_cause(run))]
     if len(causes) == len(runs):
         raise causes[0]
     if condition and len(condition) == 1:
         condition = condition.upper()
-    assessments = mark_repeats([assess(run, settings, condition) for run in runs])
+    with made_for_good():
+        assessments = mark_repeats([assess(run, settings, condition) for run in runs])
     if condition:
         _check_condition(condition, assessments)
     if junit:

@@ -7,6 +7,7 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -25,6 +26,11 @@ class Stamp(NamedTuple):
     mtime_ns: int
     ctime_ns: int
     inode: int
+
+
+class LineBatch(NamedTuple):
+    lines: list[bytes] | None  # `None` for a single line that is over the record limit
+    bounds: list[int]  # the offset of each line, then that of the last one's end
 
 
 def stamp_of(path: Path | str) -> Stamp | None:
@@ -142,7 +148,7 @@ class Utf8File:
 
     def middle_at(self, mark: bytes) -> int | None:
         """The offset of the first `mark` soon after the middle of the file."""
-        middle = self.size() * 53 // 100  # whoever reads the rest must also hand it over
+        middle = self.size() * 52 // 100  # whoever reads the rest must also hand it over
         found = self.read(middle, _CHUNK_BYTES).find(mark)
         return None if found < 0 else middle + found
 
@@ -151,23 +157,27 @@ class Utf8File:
             yield chunk
             offset += len(chunk)
 
-    def line_batches(
-        self, offset: int, stop: int = sys.maxsize
-    ) -> Iterator[list[tuple[int, int, bytes | None]]]:
-        """Lines as (start, end, bytes with their `\\n`); `None` for one over the record limit."""
+    def line_batches(self, offset: int, stop: int = sys.maxsize) -> Iterator[LineBatch]:
+        """Lines with their `\\n`, which only the last of the file can lack."""
         rest, skipped = b"", 0
         for chunk in self.chunks(offset, stop):
             # readlines searches with memchr, several times faster than bytes.split.
             lines = io.BytesIO(chunk).readlines()
             lines[0] = rest + lines[0]
             rest = b"" if chunk.endswith(b"\n") else lines.pop()
-            batch: list[tuple[int, int, bytes | None]] = []
-            for line in lines:
-                end = offset + skipped + len(line)
-                batch.append((offset, end, None if end - offset > MAX_RECORD_BYTES else line))
-                offset, skipped = end, 0
+            if lines and skipped + len(lines[0]) > MAX_RECORD_BYTES:  # no later line can be
+                skipped += len(lines.pop(0))
+                yield LineBatch(None, [offset, offset + skipped])
+                offset, skipped = offset + skipped, 0
+            bounds = list(accumulate(map(len, lines), initial=offset))
+            offset = bounds[-1]
             if len(rest) > MAX_RECORD_BYTES:
                 rest, skipped = b"", skipped + len(rest)
-            yield batch
+            yield LineBatch(lines, bounds)
         if rest or skipped:
-            yield [(offset, offset + skipped + len(rest), None if skipped else rest)]
+            yield LineBatch(None if skipped else [rest], [offset, offset + skipped + len(rest)])
+
+    def lines(self, offset: int) -> Iterator[tuple[bytes | None, int]]:
+        """Each line, or `None` for one over the record limit, and where it ends."""
+        for lines, bounds in self.line_batches(offset):
+            yield from zip([None] if lines is None else lines, bounds[1:], strict=True)

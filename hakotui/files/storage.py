@@ -96,8 +96,7 @@ def read_records(
     if not path.exists():
         return
     source = Utf8File(path)
-    lines = (line for batch in source.line_batches(source.start) for _, _, line in batch)
-    for number, line in enumerate(lines, 1):
+    for number, (line, _) in enumerate(source.lines(source.start), 1):
         if line is not None and not line.strip():
             continue
         try:

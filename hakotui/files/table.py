@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from hakotui.errors import InputError
@@ -62,7 +62,7 @@ class Table:
 
     def _lines(self) -> Iterator[str]:
         self._at_open_end = False
-        for _, end, data in chain.from_iterable(self.source.line_batches(self._position)):
+        for data, end in self.source.lines(self._position):
             self._position = end
             if data is None:
                 self._problem, data = RECORD_TOO_LARGE, b"?\n"

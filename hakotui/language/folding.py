@@ -6,10 +6,16 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 _TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
+_KATAKANA = re.compile("[ァ-ヶ][ァ-ヶ]*")  # `+` would hide the first letter from the quick search
 
 
 def fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().translate(_TO_HIRAGANA)
+    # `translate` is slow on each character that it leaves alone, so it gets only the katakana.
+    return _KATAKANA.sub(_in_hiragana, unicodedata.normalize("NFKC", text).casefold())
+
+
+def _in_hiragana(katakana: re.Match[str]) -> str:
+    return katakana.group().translate(_TO_HIRAGANA)
 
 
 def find_folded(text: str, phrases: Iterable[str]) -> list[tuple[int, int]]:

@@ -15,6 +15,8 @@ from hakotui.metrics.scopes import Scopes
 from hakotui.runs.run import Run
 from hakotui.runs.state import state_of
 
+_TURNS_AT_ONCE = 10_000  # when no screen waits; more would not stay in the CPU's cache
+
 
 class Assessment:
     """A run judged at one moment. Later turns do not change it."""
@@ -131,7 +133,7 @@ def _not_gated(metric: str) -> Figure:
 
 def assess(run: Run, settings: Settings, condition: str | None = None) -> Assessment:
     running = RunningTallies(run)
-    while not running.catch_up():
+    while not running.catch_up(_TURNS_AT_ONCE):
         pass
     return Assessment(running, settings, condition)
 

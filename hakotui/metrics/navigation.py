@@ -1,14 +1,14 @@
 """Checking applied moves against the world's exits."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from hakotui.runs.run import Row, Run
 from hakotui.runs.sessions import Session
 from hakotui.runs.world import World
 
 
-class MoveResult(Enum):
+class MoveResult(IntEnum):
     LEGAL = auto()  # it follows an exit
     ILLEGAL = auto()
     NO_WORLD = auto()  # not checked: the run kept no world

@@ -1,6 +1,8 @@
 """Running tallies of one run, brought up to date as turns arrive."""
 
 from collections import Counter, defaultdict
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from hakotui.metrics.navigation import MoveChecker, MoveResult
@@ -10,7 +12,8 @@ from hakotui.metrics.unlisted import with_unlisted_turns
 from hakotui.runs.run import Row, Run
 from hakotui.runs.sessions import Session
 
-_STEP = 2000  # turns: a few milliseconds' worth, which stay in the CPU's cache
+_STEP = 2000  # turns: a few milliseconds' worth
+_session_of = attrgetter("session")
 
 
 class Cell(NamedTuple):
@@ -34,19 +37,19 @@ class RunningTallies:
         """Go on with a later snapshot, which must continue the last one."""
         self.run = run
 
-    def catch_up(self) -> bool:
+    def catch_up(self, most: int = _STEP) -> bool:
         """Tally the next batch of new turns. True if none are left."""
-        new = self.run.rows[self.counted : self.counted + _STEP]
+        new = self.run.rows[self.counted : self.counted + most]
         self.counted += len(new)
         by_session: defaultdict[Session, list[Row]] = defaultdict(list)
-        for row in new:
-            by_session[row.session].append(row)
+        for session, consecutive in groupby(new, _session_of):
+            by_session[session] += consecutive
         self._sessions.add(by_session)
-        by_cell: defaultdict[Cell, list[Row]] = defaultdict(list)
+        by_cell: defaultdict[tuple[str | None, str | None], list[Row]] = defaultdict(list)
         for session, rows in by_session.items():
-            by_cell[Cell(session.condition, session.scenario)] += rows
+            by_cell[session.condition, session.scenario] += rows
         for cell, rows in by_cell.items():
-            self._tallies[cell].add(rows)
+            self._tallies[Cell(*cell)].add(rows)
 
         moved = {row.session for row in new if row.moves}
         moved |= self._moves.keys() & by_session.keys()  # a late turn may fill a gap

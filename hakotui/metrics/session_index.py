@@ -34,7 +34,7 @@ class SessionsView:
 
     by_session: Mapping[Session, SessionCounts]
     condition_pairs: Mapping[tuple[str, str], PairCounts]  # each pair in alphabetical order
-    _summed: Mapping[Selection, Blocks]
+    _summed: dict[Selection, Blocks]
     _keep_summed: Callable[[Selection], None]
 
     def of_conditions(self, conditions: Collection[str | None]) -> list[SessionCounts]:
@@ -45,10 +45,10 @@ class SessionsView:
     ) -> Blocks:
         """Takes a pass over the sessions at first; later views of the run have the sums ready."""
         selection = Selection(frozenset(conditions), frozenset(scenarios) if scenarios else None)
-        if selection in self._summed:
-            return self._summed[selection]
-        self._keep_summed(selection)
-        return _counter_of(selection, self.by_session.values()).snapshot()
+        if selection not in self._summed:
+            self._keep_summed(selection)
+            self._summed[selection] = _counter_of(selection, self.by_session.values()).snapshot()
+        return self._summed[selection]
 
 
 def _counter_of(selection: Selection, sessions: Iterable[SessionCounts]) -> BlockCounter:

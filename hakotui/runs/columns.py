@@ -5,9 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from hakotui.runs.turn import Turn
+
 
 class Numbers(Struct, frozen=True, gc=False):
-    """`None` is never logged. A logged number is one field here and one in `LOGGED_AS`."""
+    """`None` is never logged. A column is a field here and an argument in `numbers_of`."""
 
     moves: int | None = None  # counted from world_delta; the rest are logged
     total_latency_ms: float | None = None
@@ -21,10 +23,23 @@ class Numbers(Struct, frozen=True, gc=False):
 
 
 COLUMNS = Numbers.__struct_fields__
-LOGGED_AS = (  # the logged columns' `Turn` fields, in order
-    *("latency_ms", "llm_latency_ms", "gm_latency_ms", "prompt_tokens", "reply_tokens"),
-    *("tokens_per_second", "cut_replies", "failed_llm_calls"),
+LOGGED_AS = tuple(  # the `Turn` fields that fill columns
+    name for name in Turn.__struct_fields__ if name in COLUMNS or name == "latency_ms"
 )
+
+
+def numbers_of(turn: Turn, moves: int | None) -> Numbers:
+    return Numbers(
+        moves,
+        turn.latency_ms,
+        turn.llm_latency_ms,
+        turn.gm_latency_ms,
+        turn.prompt_tokens,
+        turn.reply_tokens,
+        turn.tokens_per_second,
+        turn.cut_replies,
+        turn.failed_llm_calls,
+    )
 
 
 def column(name: str) -> "attrgetter[Any]":

@@ -12,7 +12,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from hakotui.errors import InputError
-from hakotui.runs.columns import LOGGED_AS, Numbers
+from hakotui.runs.columns import numbers_of
 from hakotui.runs.dialogue.flagger import SessionMemory
 from hakotui.runs.dialogue.flags import FLAGS, UNKNOWN_FLAGS
 from hakotui.runs.outcome import Classifier
@@ -24,7 +24,6 @@ from hakotui.runs.turn_source import Batch, TurnSource
 from hakotui.runs.world import moves_in
 
 _by_number = attrgetter("number")
-_logged_numbers = attrgetter(*LOGGED_AS)
 _SESSIONS_REMEMBERED = 500  # far more than play at once; the text of older ones is let go
 
 
@@ -60,6 +59,7 @@ class Rows:
                 agrees &= side.join(session.id, turn)
             delta, speaker = turn.world_delta, turn.speaker
             moves = None if delta is None else moves_in(delta) if delta else ()
+            preview_hash, text_hash = _text_hashes(turn)
             row = Row(
                 session,
                 turn.turn_number,
@@ -67,10 +67,11 @@ class Rows:
                 outcome_of(turn, gm_on, flags_of(turn, memory, gm_on)),
                 source,
                 reference,
-                Numbers(None if moves is None else len(moves), *_logged_numbers(turn)),
+                numbers_of(turn, None if moves is None else len(moves)),
                 moves,
                 bool(delta),
-                *_text_hashes(turn),
+                preview_hash,
+                text_hash,
             )
             self._place(row, siblings)
             if not agrees:

@@ -7,13 +7,15 @@ itself, so damage is always counted and placed by the ordinary code.
 import os
 import pickle
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import astuple
 
 from hakotui.files.limits import MEBIBYTE
@@ -30,7 +32,12 @@ def is_worth_using(log: Path) -> bool:
     """A fork is safe only in a process with one thread."""
     stamp = stamp_of(log)
     is_large = stamp is not None and stamp.size >= SMALLEST_SHARED_BYTES
-    return is_large and (os.cpu_count() or 1) > 1 and threading.active_count() == 1
+    return is_large and _usable_cores() > 1 and threading.active_count() == 1
+
+
+def _usable_cores() -> int:
+    """A batch system or `taskset` may allow fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 @contextmanager
@@ -68,10 +75,16 @@ def in_background(work: Callable[[], object]) -> Iterator[Callable[[], Any]]:
 
 def packed(rows: Sequence[Row]) -> list[Any]:
     """Rows as columns of plain values, which pickle several times as fast."""
-    columns: list[Any] = list(zip(*map(astuple, rows), strict=True))
+    columns: list[Any] = _by_field(rows, Row)
     columns[_SOURCE] = None
-    columns[_NUMBERS] = list(zip(*map(astuple, columns[_NUMBERS]), strict=True))
+    columns[_NUMBERS] = _by_field(columns[_NUMBERS], Numbers)
     return columns
+
+
+def _by_field(records: Sequence[Struct], kind: type[Struct]) -> list[list[Any]]:
+    values = list(chain.from_iterable(map(astuple, records)))
+    width = len(kind.__struct_fields__)
+    return [values[index::width] for index in range(width)]
 
 
 def unpacked(columns: list[Any], source: TurnSource[Any]) -> list[Row]:

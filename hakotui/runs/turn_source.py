@@ -1,7 +1,7 @@
 """The one protocol of everything that yields turns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
@@ -15,7 +15,7 @@ from hakotui.runs.status import RunStatus
 from hakotui.runs.turn import Turn
 
 Reference = TypeVar("Reference")  # finds a turn again; only its source looks inside it
-Batch = list[tuple[Turn, Reference]]
+Batch = Iterable[tuple[Turn, Reference]]  # may be lazy, so use it up before asking for the next
 
 
 class UnfinishedError(InputError):

@@ -67,7 +67,7 @@ class Flagger:
         if turn.text_cut and speech is not logged and len(speech) < self.settings.repeat_min_length:
             return None, leak, meta, cut  # the preview was spent on the Thought
         speech, earlier = speech[:COMPARED_LENGTH], memory.speeches
-        repeat = self.repeats.repeated(speech, earlier) is not None
+        repeat = self.repeats.is_repeat(speech, earlier)
         earlier.append(speech)
         if len(earlier) > self.settings.repeat_window:
             del earlier[0]

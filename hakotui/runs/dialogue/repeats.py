@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from math import ceil
 
 from hakotui.config.dialogue import DialogueSettings
 from hakotui.runs.dialogue.flags import Spans
@@ -23,15 +24,22 @@ class Repeats:
 
         return Indel.normalized_similarity
 
-    def repeated(self, speech: str, earlier: Sequence[str]) -> str | None:
-        """The latest of the earlier speeches that `speech` repeats."""
-        if len(speech) < self._min_length:  # anyone says "yes" twice
-            return speech if earlier.count(speech) > 1 else None
-        least, similarity = self._least, self.similarity
+    @cached_property
+    def _in_same_order(self) -> Callable[..., int]:
+        from rapidfuzz.distance import LCSseq
+
+        return LCSseq.similarity
+
+    def is_repeat(self, speech: str, earlier: Sequence[str]) -> bool:
+        length = len(speech)
+        if length < self._min_length:  # anyone says "yes" twice
+            return earlier.count(speech) > 1
+        share, in_same_order = self._least / 2, self._in_same_order
         for other in reversed(earlier):
-            if similarity(speech, other, score_cutoff=least):
-                return other
-        return None
+            # As `similarity`, but a count that is out of reach is given up sooner.
+            if in_same_order(speech, other, score_cutoff=ceil(share * (length + len(other)))):
+                return True
+        return False
 
 
 def shared_spans(speech: str, other: str) -> Spans:

@@ -65,7 +65,7 @@ class CsvIndex(TurnSource[Span]):
         size = max(self._table.source.size(), 1)
         rows = self._table.rows()
         while some := list(islice(rows, 64)):
-            batch: Batch[Span] = []
+            batch: list[tuple[Turn, Span]] = []
             for row in some:
                 try:
                     if row.problem:

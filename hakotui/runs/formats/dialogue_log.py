@@ -71,7 +71,7 @@ class DialogueLog(TurnSource[Place]):
 
     def batches(self) -> Iterator[Batch[Place]]:
         for index, conversation in enumerate(self._conversations):
-            batch: Batch[Place] = []
+            batch: list[tuple[Turn, Place]] = []
             for number in range(len(conversation.messages)):
                 try:
                     turn = self.turn((index, number))

@@ -62,11 +62,9 @@ class JsonArrayLog(TurnSource[Span]):
     def _decoded(self, split: Iterator[Pieces]) -> Iterator[Batch[Span]]:
         size = max(self._source.size(), 1)
         for pieces in split:
-            batch: Batch[Span] = []
-            for data, offset in pieces:
-                self._decode(data, offset, batch)
-                self.progress = offset / size
-            yield batch
+            if pieces:
+                self.progress = pieces[-1][1] / size
+            yield self._turns_in(pieces)
 
     def turn(self, reference: Span) -> Turn:
         return decode_turn(self._source.read(*offset_and_length(reference)))
@@ -77,23 +75,23 @@ class JsonArrayLog(TurnSource[Span]):
     def record(self, reference: Span) -> dict[str, Any]:
         return as_mapping(parse_json(self._source.read(*offset_and_length(reference))))
 
-    def _decode(self, data: bytes, offset: int, batch: Batch[Span]) -> None:
-        try:
-            if len(data) > MAX_RECORD_BYTES:
-                raise ValueError(RECORD_TOO_LARGE)
-            turn = decode_turn(data)
-        except ValueError as error:
-            # Split by indent, a piece may hold a good record and a neighbour that is not one.
-            items, rest = split_items(data + b",", offset)
-            if len(items) > 1 and not rest:
-                for item, item_offset in items:
-                    self._decode(item, item_offset, batch)
-            else:
-                self._reject(str(error), offset + _leading_space(data))
-        else:
-            batch.append((turn, span_of(offset, len(data))))
+    def _turns_in(self, pieces: Pieces) -> Batch[Span]:
+        for data, offset in pieces:
+            try:
+                if len(data) > MAX_RECORD_BYTES:
+                    raise ValueError(RECORD_TOO_LARGE)
+                turn = decode_turn(data)
+            except ValueError as error:
+                # Split by indent, a piece may hold a good record and a neighbour that is not one.
+                items, rest = split_items(data + b",", offset)
+                if len(items) > 1 and not rest:
+                    yield from self._turns_in(items)
+                else:
+                    self._reject(str(error), offset + _leading_space(data))
+                continue
             if turn.bad_values:
                 self.note_bad_values(turn, self._line_at(offset + _leading_space(data)))
+            yield turn, span_of(offset, len(data))
 
     def _by_indent(self, offset: int, indent: bytes, stop: int | None = None) -> Iterator[Pieces]:
         """Strings hold no raw newline, so this is exact, and finds the record after a bad one."""

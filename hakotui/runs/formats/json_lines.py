@@ -4,8 +4,9 @@ import sys
 import zlib
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from hakotui.errors import InputError
 from hakotui.files.jsontext import JsonError, parse_json
@@ -20,7 +21,13 @@ from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn import Turn
 from hakotui.runs.turn_source import Batch, Reference, TurnSource
 
-_LINE_END = ord("\n")
+
+class Lines(NamedTuple):
+    """As columns, which take no work per line."""
+
+    texts: Sequence[bytes]
+    offsets: Sequence[int]
+    numbers: Sequence[int]
 
 
 class LineFollower:
@@ -36,27 +43,27 @@ class LineFollower:
         self._open_ended = False  # the last line handed out had no line end yet
         self._checksum = 0
 
-    def lines(self, stop: int = sys.maxsize) -> Iterator[list[tuple[bytes, int, int]]]:
-        """Batches of (line, offset, line number). A half-written last line waits."""
+    def lines(self, stop: int = sys.maxsize) -> Iterator[Lines]:
+        """Batches of lines. A half-written last line waits."""
         self._stamp = stamp_of(self.source.path)
         self.has_cut_tail = False
-        for found in self.source.line_batches(self.position, stop):
-            batch = []
-            for start, end, line in found:
-                if line is None:
-                    self.reject(RECORD_TOO_LARGE, self._line)
-                    self._open_ended = self.source.read(end - 1, 1) != b"\n"
-                elif (is_open := line[-1] != _LINE_END) and not _is_whole(line):
-                    self.has_cut_tail = not line.isspace()
-                    break
-                else:
-                    self._open_ended = is_open
-                    if not line.isspace():
-                        batch.append((line, start, self._line))
-                self._line += not self._open_ended
-                self.position = end
-            yield batch
+        for lines, bounds in self.source.line_batches(self.position, stop):
+            if lines is None:
+                self.reject(RECORD_TOO_LARGE, self._line)
+                self._pass(1, bounds[-1], is_open=self.source.read(bounds[-1] - 1, 1) != b"\n")
+            elif not lines:
+                yield Lines([], [], ())
+            elif (is_open := not lines[-1].endswith(b"\n")) and not _is_whole(lines[-1]):
+                self.has_cut_tail = not lines[-1].isspace()
+            else:
+                numbers = range(self._line, self._line + len(lines))
+                self._pass(len(lines), bounds[-1], is_open=is_open)
+                yield _without_blanks(Lines(lines, bounds[:-1], numbers))
         self._checksum = self._sum_of_ends()
+
+    def _pass(self, count: int, end: int, *, is_open: bool) -> None:
+        self._line += count - is_open
+        self.position, self._open_ended = end, is_open
 
     def reject(self, problem: str, line: int) -> None:
         self.damage.add(InputError(problem, self.source.path, line))
@@ -77,6 +84,14 @@ class LineFollower:
         tail = max(head, self.position - MEBIBYTE)
         checksum = zlib.crc32(self.source.read(0, head))
         return zlib.crc32(self.source.read(tail, self.position - tail), checksum)
+
+
+def _without_blanks(lines: Lines) -> Lines:
+    if not any(map(bytes.isspace, lines.texts)):
+        return lines
+    kept = [not text.isspace() for text in lines.texts]
+    texts, offsets, numbers = lines
+    return Lines([*compress(texts, kept)], [*compress(offsets, kept)], [*compress(numbers, kept)])
 
 
 def _is_whole(line: bytes) -> bool:
@@ -103,8 +118,8 @@ class GrowingFile(TurnSource[Reference]):
         return self.follower.only_grew()
 
     @abstractmethod
-    def read_line(self, line: bytes, offset: int, batch: Batch[Reference]) -> None:
-        """Add the turns that a line completes. Raises `ValueError` if it is damaged."""
+    def turns_in(self, lines: Lines) -> Batch[Reference]:
+        """The turns that the lines complete. A damaged line goes to `follower.reject`."""
 
     def batches(self) -> Iterator[Batch[Reference]]:
         return self._batches_up_to(sys.maxsize)
@@ -112,17 +127,8 @@ class GrowingFile(TurnSource[Reference]):
     def _batches_up_to(self, stop: int) -> Iterator[Batch[Reference]]:
         size = max(self.follower.source.size(), 1)
         for lines in self.follower.lines(stop):
-            batch: Batch[Reference] = []
-            for line, offset, number in lines:
-                before = len(batch)
-                try:
-                    self.read_line(line, offset, batch)
-                except ValueError as error:
-                    self.follower.reject(str(error), number)
-                if len(batch) > before and batch[-1][0].bad_values:
-                    self.note_bad_values(batch[-1][0], number)
             self.progress = min(self.follower.position / size, 1)
-            yield batch
+            yield self.turns_in(lines)
         self.unfinished = self.follower.has_cut_tail
 
 
@@ -139,8 +145,17 @@ class JsonLinesLog(GrowingFile[Span]):
         self.follower.position = offset
         yield from self.batches()
 
-    def read_line(self, line: bytes, offset: int, batch: Batch[Span]) -> None:
-        batch.append((decode_turn(line), span_of(offset, len(line))))
+    def turns_in(self, lines: Lines) -> Batch[Span]:
+        """Lazily: a turn is used while it is still in the CPU's cache."""
+        for line, offset, number in zip(*lines, strict=True):
+            try:
+                turn = decode_turn(line)
+            except ValueError as error:
+                self.follower.reject(str(error), number)
+                continue
+            if turn.bad_values:
+                self.note_bad_values(turn, number)
+            yield turn, span_of(offset, len(line))
 
     def turn(self, reference: Span) -> Turn:
         return decode_turn(self.follower.source.read(*offset_and_length(reference)))

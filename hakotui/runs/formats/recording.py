@@ -14,7 +14,7 @@ from hakotui.recording.rereading import forget_bodies, lines_of, with_bodies
 from hakotui.recording.wire import WireTurn
 from hakotui.runs.damage import Damage
 from hakotui.runs.decoder import normalise, turn_from
-from hakotui.runs.formats.json_lines import GrowingFile, LineFollower
+from hakotui.runs.formats.json_lines import GrowingFile, LineFollower, Lines
 from hakotui.runs.info import RunInfo, flat_settings, is_dirty
 from hakotui.runs.outcome import Classifier
 from hakotui.runs.status import Attribution, Fault, RunStatus
@@ -62,17 +62,20 @@ class Recording(GrowingFile[_Reference]):
         self.follower = LineFollower(self.path, self.damage)
         self._skim(middle)
         for batch in self._batches_up_to(size):
-            first_number = len(self._second_half)
-            self._second_half += [self._wire(reference) for _, reference in batch]
-            yield [(turn, number) for number, (turn, _) in enumerate(batch, first_number)]
+            yield self._numbered(batch)
         self._conclude_at(size)
+
+    def _numbered(self, batch: Batch[_Reference]) -> Batch[_Reference]:
+        for turn, reference in batch:
+            self._second_half.append(self._wire(reference))
+            yield turn, len(self._second_half) - 1
 
     def _skim(self, stop: int) -> list[WireTurn]:
         """Follow the traffic without rebuilding its turns. The other half reports any damage."""
         skimmed: list[WireTurn] = []
         settled, self.follower.damage = self._reader.traffic.settled, Damage()
         for lines in self.follower.lines(stop):
-            for line, offset, _ in lines:
+            for line, offset in zip(lines.texts, lines.offsets, strict=True):
                 try:  # noqa: SIM105 - `suppress` would cost a call on every line
                     self._reader.take(line, offset)
                 except ValueError:
@@ -92,13 +95,19 @@ class Recording(GrowingFile[_Reference]):
     def _wire(self, reference: _Reference) -> WireTurn:
         return self._second_half[reference] if isinstance(reference, int) else reference
 
-    def read_line(self, line: bytes, offset: int, batch: Batch[_Reference]) -> None:
-        self._reader.take(line, offset)
+    def turns_in(self, lines: Lines) -> Batch[_Reference]:
         settled = self._reader.traffic.settled
-        while settled:
-            wire = settled.pop(0)
-            batch.append((self._rebuilt(wire), wire))
-            forget_bodies(wire)
+        for line, offset, number in zip(*lines, strict=True):
+            try:
+                self._reader.take(line, offset)
+                while settled:
+                    wire = settled.pop(0)
+                    turn = self._rebuilt(wire)
+                    forget_bodies(wire)
+                    self.note_bad_values(turn, number)
+                    yield turn, wire
+            except ValueError as error:
+                self.follower.reject(str(error), number)
 
     def _rebuilt(self, wire: WireTurn) -> Turn:
         turn = Turn(turn_number=wire.number)

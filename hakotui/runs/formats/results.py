@@ -15,6 +15,7 @@ from hakotui.runs.decoder import turn_from
 from hakotui.runs.info import RunInfo, Totals, flat_settings, is_dirty
 from hakotui.runs.location import RESULTS
 from hakotui.runs.outcome import Classifier
+from hakotui.runs.turn import Turn
 from hakotui.runs.turn_source import Batch, Facts, TurnSource, UnfinishedError
 
 _Value = TypeVar("_Value")
@@ -55,7 +56,7 @@ class ResultsFile(TurnSource[int]):
         return Facts(self._info)
 
     def batches(self) -> Iterator[Batch[int]]:
-        batch: Batch[int] = []
+        batch: list[tuple[Turn, int]] = []
         for index, record in enumerate(self._records):
             try:
                 turn = turn_from(record)
