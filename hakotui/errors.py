@@ -19,6 +19,14 @@ class InputError(Exception):
         return str(InputError(self.problem, self.path and Path(self.path).name, self.line))
 
 
+class OutOfReachError(InputError):
+    """The system refused a read, which can stop without any change to the file."""
+
+
+def out_of_reach(error: OSError, path: Path) -> OutOfReachError:
+    return OutOfReachError(f"cannot be read: {describe_os_error(error)}", path)
+
+
 def describe_os_error(error: OSError) -> str:
     """The cause alone, without the errno and path that `str(error)` adds."""
     return (error.strerror or str(error)).lower()

@@ -22,12 +22,13 @@ _CUT_TOKEN = re.compile(r"[\w.+\-\\]*\s*")
 
 
 class JsonError(ValueError):
-    """`cut` tells a text that stops early, as a half-written file does, from a wrong one."""
-
-    def __init__(self, problem: str, line: int | None = None, *, cut: bool = False) -> None:
+    def __init__(
+        self, problem: str, line: int | None = None, *, cut: bool = False, goes_on: bool = False
+    ) -> None:
         super().__init__(problem)
         self.line = line
-        self.cut = cut
+        self.cut = cut  # the text stops early, as a half-written file does
+        self.goes_on = goes_on  # more follows a whole value
 
 
 def parse_json(data: bytes | str) -> Any:
@@ -76,12 +77,13 @@ def _parse_leniently(data: bytes | str) -> Any:
     except UnicodeDecodeError as error:
         raise JsonError(NOT_TEXT, cut=error.end == len(data)) from None
     except json.JSONDecodeError as error:
+        goes_on = error.msg == "Extra data"  # the json module has no codes for its errors
         cut = error.msg.startswith("Unterminated") or (
-            error.msg != "Extra data" and bool(_CUT_TOKEN.fullmatch(text, error.pos))
+            not goes_on and bool(_CUT_TOKEN.fullmatch(text, error.pos))
         )
         cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
         problem = f"not valid JSON ({cause} at column {error.colno})"
-        raise JsonError(problem, error.lineno, cut=cut) from None
+        raise JsonError(problem, error.lineno, cut=cut, goes_on=goes_on) from None
     except RecursionError:
         raise JsonError(TOO_DEEP) from None
     except ValueError:

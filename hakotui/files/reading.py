@@ -11,7 +11,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from hakotui.errors import InputError, describe_os_error
+from hakotui.errors import InputError, out_of_reach
 from hakotui.files.encoding import SAMPLE_BYTES, UTF8, detect_encoding, sample_of
 from hakotui.files.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, MEBIBYTE
 
@@ -52,10 +52,6 @@ def _open_descriptor(path: Path) -> int:
     return descriptor
 
 
-def _unreadable(error: OSError, path: Path) -> InputError:
-    return InputError(f"cannot be read: {describe_os_error(error)}", path)
-
-
 @contextmanager
 def open_regular(path: Path) -> Iterator[IO[bytes]]:
     """Open for reading. Any failure, now or while reading, becomes an `InputError`."""
@@ -63,7 +59,7 @@ def open_regular(path: Path) -> Iterator[IO[bytes]]:
         with open(_open_descriptor(path), "rb", buffering=1 << 16) as stream:
             yield stream
     except OSError as error:
-        raise _unreadable(error, path) from None
+        raise out_of_reach(error, path) from None
 
 
 def decode_text(data: bytes, path: Path | str) -> str:
@@ -137,7 +133,7 @@ class Utf8File:
             finally:
                 os.close(descriptor)
         except OSError as error:
-            raise _unreadable(error, self.path) from None
+            raise out_of_reach(error, self.path) from None
 
     def read_many(self, places: Iterable[tuple[int, int]]) -> list[bytes]:
         """As `read` for each (offset, length), opening the file once."""

@@ -30,6 +30,7 @@ class TableRow:
     end: int
     cells: list[str]
     problem: str | None
+    has_wrong_width: bool  # that is its only problem
     ends_file_early: bool  # the file stops inside this row, or before its line end
 
 
@@ -88,7 +89,8 @@ class Table:
                 cells, self._problem = ["?"], f"not valid CSV ({str(error).split(' - ')[0]})"
             if not any(map(str.strip, cells)):
                 continue
-            if not self._problem and (len(cells) < width or any(map(str.strip, cells[width:]))):
+            fits = len(cells) >= width and not any(map(str.strip, cells[width:]))
+            if has_wrong_width := not (self._problem or fits):
                 self._problem = f"row has {len(cells)} cells, the header has {width}"
             yield TableRow(
                 self._first_line + lines_before,
@@ -97,6 +99,7 @@ class Table:
                 self._position,
                 cells,
                 self._problem,
+                has_wrong_width,
                 self._at_open_end,
             )
 

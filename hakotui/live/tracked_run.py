@@ -121,7 +121,7 @@ class TrackedRun:
                 return
         yield from self._read()
         run = self._reader.run
-        self._plan_retry(has_failed=_was_out_of_reach(run))
+        self._plan_retry(has_failed=run.unreadable.may_pass)
         if self._should_hold_view(run):
             self.view = replace(self.view, progress=0.0)
             return
@@ -171,8 +171,3 @@ class TrackedRun:
 
 def _has_come(moment: float | None) -> bool:
     return moment is not None and time.monotonic() >= moment
-
-
-def _was_out_of_reach(run: Run) -> bool:
-    """The system refused a read, which can stop without any change to the file."""
-    return any(error.problem.startswith("cannot be read") for error in run.unreadable.places)

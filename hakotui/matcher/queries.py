@@ -91,7 +91,7 @@ def _file_records(path: Path) -> _Records:
         for row in table.rows():
             # Spreadsheets leave out a last empty cell, and here that is a common one.
             is_short = len(row.cells) == len(table.columns) - 1 and not row.ends_file_early
-            if row.problem and not (is_short and row.problem.startswith("row has")):
+            if row.problem and not (is_short and row.has_wrong_width):
                 raise InputError(f"{row.problem}; mend the row", path, row.line)
             cells = table.named([*row.cells, ""])
             if field_name(cells["query"]) != "query" or field_name(cells["expected"]) != "expected":

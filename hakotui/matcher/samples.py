@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from hakotui.errors import InputError
 from hakotui.matcher.result import Objects
 from hakotui.matcher.whereabouts import Whereabouts, whereabouts
-from hakotui.runs.attempts import steps_of
+from hakotui.runs.attempts import TargetSource, steps_of
 from hakotui.runs.cards import MISSING_OBJECT, WRONG_LOCATION, parse_card
 from hakotui.runs.location import RunLocation
 from hakotui.runs.run import Row, Run
@@ -15,7 +15,7 @@ from hakotui.runs.turn import Turn
 from hakotui.runs.world import World
 from hakotui.runs.world_history import world_at
 
-INFERRED, _INVENTED = "action marker", "invented_objects"
+INFERRED, _INVENTED = TargetSource.ACTION_MARKER, "invented_objects"
 _BATCH = 200  # turns read at once
 
 

@@ -1,11 +1,13 @@
 """The readable output of `hakotui gate`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from textwrap import wrap
 
 from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
 from hakotui.metrics.assessment import Assessment
+from hakotui.metrics.figure import Basis, Figure
 from hakotui.metrics.gates import GATE_TITLES, QUIET_FAIL_SYMBOL, STATUS_SYMBOLS, Criterion
 from hakotui.metrics.repeats import REPEATS_EARLIER_RUN
 from hakotui.metrics.scope_figures import ScopeFigures
@@ -73,10 +75,15 @@ def scope_rows(title: str, scopes: dict[str, ScopeFigures]) -> list[list[str]]:
     """A header, then the headline figures of each scope."""
     rows = [
         [f"{name} (GM off)" if figures.gm_off else name]
-        + [figures[metric].summary.replace(", GM off", "") for metric in HEADLINE_METRICS]
+        + [_beside_gm_note(figures[metric]) for metric in HEADLINE_METRICS]
         for name, figures in scopes.items()
     ]
     return [[title, *HEADLINE_METRICS.values()], *rows]
+
+
+def _beside_gm_note(figure: Figure) -> str:
+    """The row's name already says that the GM was off."""
+    return (replace(figure, basis=None) if figure.basis is Basis.GM_OFF else figure).summary
 
 
 def _summary(assessments: Sequence[Assessment]) -> list[str]:

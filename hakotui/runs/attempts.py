@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from enum import StrEnum
 
 from hakotui.runs.cards import Card, parse_card
 from hakotui.runs.turn import Attempt, Turn
@@ -16,7 +16,14 @@ _VERBS_BY_INTENT = {
 }
 _MAX_ATTEMPTS_SHOWN = 50
 
-TargetSource = Literal["card", "log field", "intent", "action marker"]
+
+class TargetSource(StrEnum):
+    """Where a blocked target's name was found. People and JSON get the text."""
+
+    CARD = "card"
+    LOG_FIELD = "log field"
+    INTENT = "intent"
+    ACTION_MARKER = "action marker"
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,7 @@ class Block:
 
     @property
     def inferred(self) -> bool:
-        return self.source == "action marker"
+        return self.source is TargetSource.ACTION_MARKER
 
     @property
     def summary(self) -> str:
@@ -60,7 +67,8 @@ def steps_of(turn: Turn) -> list[Step]:
         is_mid_retry = turn.allowed is None and attempt and attempt.guidance_cards
         ends_stopped = turn.allowed is False or turn.suggest_retry or turn.give_up or is_mid_retry
         block = _block_of(attempt or Attempt()) if ends_stopped or not is_last else None
-        if block and is_last and turn.give_up and not block.code and block.source != "log field":
+        says_why = block and (block.code or block.source is TargetSource.LOG_FIELD)
+        if is_last and turn.give_up and not says_why:
             block = None  # a GIVE_UP card alone does not say that this attempt was blocked
         steps.append(Step(number, attempt, block, is_last))
     return steps
@@ -131,10 +139,10 @@ def _block_of(attempt: Attempt) -> Block:
     card = next((card for card in blocks if card.target), blocks[0] if blocks else None)
     code = attempt.denied_reason or (card.code if card else None)
     candidates: list[tuple[str | None, TargetSource]] = [
-        (card.target if card else None, "card"),
-        (attempt.blocked_target, "log field"),
-        (next(iter(attempt.intent_targets), None), "intent"),
-        (marker_target(attempt.speech or "", attempt.intents), "action marker"),
+        (card.target if card else None, TargetSource.CARD),
+        (attempt.blocked_target, TargetSource.LOG_FIELD),
+        (next(iter(attempt.intent_targets), None), TargetSource.INTENT),
+        (marker_target(attempt.speech or "", attempt.intents), TargetSource.ACTION_MARKER),
     ]
     target, source = next((pair for pair in candidates if pair[0]), (None, None))
     return Block(code, target, source, card)

@@ -14,7 +14,7 @@ import msgspec
 from hakotui.files.jsontext import parse_json
 from hakotui.runner.turn_record import NO_BREAK, Whole
 from hakotui.runs import fields
-from hakotui.runs.turn import INTERNAL_FIELDS, Turn
+from hakotui.runs.turn import INTERNAL_FIELDS, BadValue, Turn
 
 _NOT_A_NAME = frozenset({"", "nan", "null", "#n/a", "n/a"})
 _MOST_KEYS_DECODED_FAST = 300
@@ -48,7 +48,8 @@ def turn_from(record: Any) -> Turn:
             raise ValueError(problem)
     if values.get("turn_number") is None:
         raise ValueError("turn_number is missing")
-    return normalise(Turn(**values, bad_values=tuple(problems.values())), values)
+    bad_values = tuple(BadValue(*each) for each in problems.items())
+    return normalise(Turn(**values, bad_values=bad_values), values)
 
 
 def normalise(turn: Turn, logged: Collection[str]) -> Turn:

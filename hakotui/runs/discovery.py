@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from hakotui.errors import InputError, describe_os_error
+from hakotui.errors import InputError, out_of_reach
 from hakotui.runner import RUN_PREFIX
 from hakotui.runs import recognition
 from hakotui.runs.formats.registry import FORMATS, RUN_FILES
@@ -101,7 +101,7 @@ def _walk(
             is_folder = {e.name: _is_folder(e) for e in listing if not e.name.startswith(".")}
     except OSError as error:
         if depth == 0 or not isinstance(error, FileNotFoundError):
-            found.problems.append(InputError(f"cannot be read: {describe_os_error(error)}", folder))
+            found.problems.append(out_of_reach(error, folder))
         return
     held_before, passed_before = len(found.runs) + len(found.dialogue_logs), len(found.passed_over)
     location = location or recognition.location_of_folder(folder, is_folder)

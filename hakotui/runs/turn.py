@@ -1,6 +1,7 @@
 """One turn, in full. A field that was never logged is `None`."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hakotui.recording.llm_bodies import LlmCall
 from hakotui.runner.turn_record import TurnRecord
@@ -25,12 +26,19 @@ class Attempt:
     llm: LlmCall | None = None  # the call that wrote it, if that was recorded
 
 
+class BadValue(NamedTuple):
+    """A field that could not be read, and so is unknown."""
+
+    field: str
+    problem: str
+
+
 class Turn(TurnRecord, kw_only=True, gc=False):
     """A record, and what was learnt in reading it."""
 
     text_cut: bool = False  # the text is the CSV's 50-character preview
     attempts: list[Attempt] | None = None  # from a recording
-    bad_values: tuple[str, ...] = ()  # why each field that could not be read is unknown
+    bad_values: tuple[BadValue, ...] = ()
 
     @property
     def speech(self) -> str | None:

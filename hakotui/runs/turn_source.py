@@ -112,5 +112,5 @@ class TurnSource(ABC, Generic[Reference]):
         return self.damage.count
 
     def note_bad_values(self, turn: Turn, line: int | None) -> None:
-        for problem in turn.bad_values:
+        for _, problem in turn.bad_values:
             self.bad_values.add(InputError(problem, self.path, line))

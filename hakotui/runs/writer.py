@@ -110,6 +110,6 @@ def _line_of(turn: Mapping[str, Any]) -> bytes:
     line = text.encode(errors="backslashreplace") + b"\n"
     if len(line) > MAX_RECORD_BYTES:
         raise ValueError(RECORD_TOO_LARGE)
-    if problems := decode_turn(line).bad_values:
-        raise ValueError(problems[0])
+    if bad_values := decode_turn(line).bad_values:
+        raise ValueError(bad_values[0].problem)
     return line

@@ -83,4 +83,4 @@ def test_a_bad_value_damages_its_record_only_if_a_gate_reads_it(name):
         assert result.startswith(f"{name}: ")
     else:
         assert result[name] is None
-        assert [problem.split(":")[0] for problem in result["bad_values"]] == [name]
+        assert [bad.field for bad in result["bad_values"]] == [name]

@@ -68,6 +68,20 @@ def test_a_repeat_is_of_any_earlier_turn_of_the_same_session(tmp_path):
     assert (run.scopes.gated["repeat_rate"].numerator, run.turns) == (2, 7)
 
 
+@pytest.mark.parametrize(
+    ("later", "is_repeat"),
+    [
+        ("abcdefghijklmnopQRST", True),  # 2 × 16 / 40
+        ("abcdefghijklmnoPQRST", False),
+        ("abcdefghijklmnopqrst0123456789", True),  # 2 × 20 / 50
+        ("abcdefghijklmnopqrst01234567890", False),
+    ],
+)
+def test_a_similarity_of_exactly_the_threshold_repeats(tmp_path, later, is_repeat):
+    run = assessed(write_run(tmp_path, script("abcdefghijklmnopqrst", later)))
+    assert flagged(run, "repeat") == [1] * is_repeat
+
+
 def test_english_repeats_and_short_answers(tmp_path):
     lines = ["Shall we take the tea outside?", "Yes.", "Did you find the kettle yet?", "Yes."]
     run = assessed(write_run(tmp_path, script(*lines, "Shall we take our tea outside?", "Yes.")))

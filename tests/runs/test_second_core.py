@@ -1,3 +1,6 @@
+import os
+import sys
+import threading
 from itertools import islice
 
 import pytest
@@ -55,3 +58,13 @@ def test_a_cut_second_half_is_still_reported(tmp_path, monkeypatch, write, name)
 def test_a_process_that_dies_gives_no_result():
     with second_core.in_background(lambda: 1 / 0) as result:
         assert result() is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a process's cores")
+@pytest.mark.parametrize(("allowed", "is_used"), [({3}, False), ({0, 3}, True)])
+def test_the_second_core_must_be_allowed_to_this_process(tmp_path, monkeypatch, allowed, is_used):
+    log = append_turns(tmp_path, RECORDS) / "turns_log.jsonl"
+    monkeypatch.setattr(second_core, "SMALLEST_SHARED_BYTES", 1)
+    monkeypatch.setattr(threading, "active_count", lambda: 1)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: allowed)
+    assert second_core.is_worth_using(log) == is_used

@@ -123,7 +123,7 @@ def json_document(text: str, source: Path | str) -> Any:
     try:
         return parse_json(text)
     except JsonError as error:
-        if "extra data" not in str(error):
+        if not error.goes_on:
             raise InputError(str(error), source, error.line) from None
     return [value for _, value in json_lines(text, source)]
 

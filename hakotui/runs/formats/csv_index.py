@@ -113,7 +113,7 @@ class _RowReader:
         if turn.allowed is None and "allowed" in self.fields:
             raise ValueError("allowed is blank")
         if "move_validity" in self.fields and not turn.move_validity:
-            is_bad = any(problem.startswith("move_validity") for problem in turn.bad_values)
+            is_bad = any(bad.field == "move_validity" for bad in turn.bad_values)
             turn.move_validity = None if is_bad else "no move"
         for name in self._texts:
             # One short of the limit too: a line end or a space in it may have been dropped.
