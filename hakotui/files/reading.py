@@ -167,7 +167,7 @@ class Utf8File:
                 offset, skipped = offset + skipped, 0
             bounds = list(accumulate(map(len, lines), initial=offset))
             offset = bounds[-1]
-            if len(rest) > MAX_RECORD_BYTES:
+            if skipped or len(rest) > MAX_RECORD_BYTES:
                 rest, skipped = b"", skipped + len(rest)
             yield LineBatch(lines, bounds)
         if rest or skipped:

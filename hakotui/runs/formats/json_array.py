@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -108,7 +109,7 @@ class JsonArrayLog(TurnSource[Span]):
                     pieces.append((piece, offset + start))
                 start, skipping = end, False
             yield pieces
-            if len(buffer) - start > MAX_RECORD_BYTES:
+            if skipping or len(buffer) - start > MAX_RECORD_BYTES:
                 if not skipping:
                     self._reject(RECORD_TOO_LARGE, offset + start + 1)
                 start, skipping = len(buffer) - len(opener) - 1, True
@@ -124,7 +125,8 @@ class JsonArrayLog(TurnSource[Span]):
     def _by_brackets(self, offset: int) -> Iterator[Pieces]:
         buffer, chunks = b"", self._source.chunks(offset)
         while chunk := next(chunks, None):
-            buffer += chunk
+            # A long record is scanned from its start each time, so read as much again for it.
+            buffer += chunk + b"".join(islice(chunks, len(buffer) // len(chunk)))
             pieces, rest = split_items(buffer, offset)
             offset, buffer = offset + len(buffer) - len(rest), rest
             yield pieces
