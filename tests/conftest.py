@@ -1,5 +1,6 @@
 import gc
 import os
+from copy import copy
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,8 @@ from hypothesis import HealthCheck, settings
 import hakotui.tui  # noqa: F401 - sets Textual's environment before it is imported
 from hakotui.config.embedding import EmbeddingSettings
 from hakotui.models.embedding import ModelUnavailable, load_embedder
+from hakotui.models.embedding_local import LocalEmbedder
+from hakotui.models.entailment import Deberta
 from tests.builders import SHARED
 
 _UNTIMED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -16,6 +19,31 @@ settings.register_profile("fuzz", max_examples=3000, **_UNTIMED)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 # Textual makes so many objects that the default collecting would take a fifth of the time.
 gc.set_threshold(50_000, 50, 100)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the modules, which every later collection would walk through
+
+
+@pytest.fixture(autouse=True, scope="session")
+def each_model_input_is_computed_once():
+    """The real models still answer, but many tests give them the same sample texts."""
+
+    def once(run):
+        answers = {}
+
+        def remembering(model, tokens):
+            key = (model.identity, repr(tokens))
+            if key not in answers:
+                answers[key] = run(model, tokens)
+            return copy(answers[key])
+
+        return remembering
+
+    with pytest.MonkeyPatch.context() as patch:
+        for model in (LocalEmbedder, Deberta):
+            patch.setattr(model, "_run", once(model._run))
+        yield
 
 
 @pytest.fixture(autouse=True)

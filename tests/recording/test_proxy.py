@@ -15,21 +15,22 @@ RESET = "/v1/gm/session/exp_D_tea_time_0"
 
 
 @pytest.mark.parametrize("method", ["PATCH", "GET", "HEAD"])
-@pytest.mark.parametrize("status", [200, 307, 418, 503])
-def test_any_route_passes_unchanged(gm, results, method, status):
-    packed = gzip.compress(b"\xff not json")
+def test_any_route_passes_unchanged(gm, results, method):
+    packed, statuses = gzip.compress(b"\xff not json"), [200, 307, 418, 503]
     sent = [("Content-Encoding", "gzip"), ("Set-Cookie", "a=1"), ("Set-Cookie", "b=2")]
-    gm.script = lambda handler, body: handler.reply(packed, status, [*sent, ("Location", "/x")])
     body = packed if method == "PATCH" else None
     request = (method, "/a/../b%2Fc//d?x=1%202&x", body, {"X-Own": "v", "Content-Encoding": "gzip"})
-    direct = call(gm.server_port, *request)
+    gm.script = lambda handler, body: handler.reply(packed, status, [*sent, ("Location", "/x")])
     with listening(gm.url, results) as recorder:
-        assert call(recorder.port, *request) == call(recorder.port, *request) == direct
+        for status in statuses:
+            direct = call(gm.server_port, *request)
+            assert direct[0] == status
+            assert call(recorder.port, *request) == call(recorder.port, *request) == direct
     seen = [
         (*each[:2], sorted(each[2].items()), each[3])  # Host included: it names the GM both ways
         for each in gm.requests
     ]
-    assert seen == [seen[0]] * 3
+    assert seen == [seen[0]] * 3 * len(statuses)
 
 
 def test_it_forwards_to_the_gm_alone_and_keeps_no_credentials(gm, results):

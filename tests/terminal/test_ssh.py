@@ -89,25 +89,24 @@ def test_a_locale_that_is_not_utf8(locale):
         session.sees("P0 PASS")
 
 
-@pytest.mark.parametrize(
-    ("keys", "shown"),
-    [
-        (["/"], "Filter by name"),
-        (["t", "/"], "Words, or"),
-        (["t", "e"], "Note on"),
-        (["\x10"], "Search for commands"),
-    ],
-    ids=["filter", "search", "note", "palette"],
-)
-def test_japanese_typed_and_pasted_into_each_input(keys, shown):
+def test_japanese_typed_and_pasted_into_each_input():
+    inputs = [
+        ("/", "Filter by name"),
+        ("\x10", "Search for commands"),
+        ("t/", "Words, or"),
+        ("e", "Note on"),
+        ("m/", "A phrase to match"),
+    ]
     with running(DEMO_RUNS) as session:
-        session.sees("demo_tuned")
-        for key in keys:
-            session.type(key)
-            session.sees("all turns" if key == "t" else shown)
-        session.type(KANA)
-        session.paste("貼り付け")
-        session.sees(KANA + "貼り付け")
+        session.sees("demo_tuned", "24.2%")
+        for number, (keys, shown) in enumerate(inputs):
+            session.type(keys)
+            session.sees(shown)
+            session.type(KANA)
+            session.paste(f"貼り付け{number}")
+            session.sees(f"{KANA}貼り付け{number}")
+            session.type("\x1b")
+            session.until(lambda: KANA not in session.text)
         assert not re.search(rb"\x1b\[>\d+u", session.sent)
 
 
@@ -207,16 +206,6 @@ def test_a_bad_key_or_theme_is_one_line(own_folders, config, said):
     with running(DEMO_RUNS, size=(600, 10)) as session:
         assert session.exit_code() == 2
         session.sees(said)
-
-
-def test_japanese_typed_and_pasted_into_the_matchers_query():
-    with running(next(DEMO_RUNS.glob("*stubborn*"))) as session:
-        for key, shown in (("", "P0 BLOCKED"), ("m", "Suggestion"), ("/", "A phrase to match")):
-            session.type(key)
-            session.sees(shown)
-        session.type(KANA)
-        session.paste("貼り付け")
-        session.sees(KANA + "貼り付け")
 
 
 @pytest.mark.parametrize(
