@@ -9,7 +9,7 @@ from hakotui.tui.widgets.finding_text import findings_within
 from hakotui.tui.widgets.styled_text import wrap_all
 from tests.builders import gave_up, turn, write_run
 from tests.runs.test_dialogue_logs import write_log
-from tests.tui.driving import screen_text, sees, watching
+from tests.tui.driving import screen_text, sees, until, watching
 
 
 def plain(spans):
@@ -69,3 +69,25 @@ async def test_a_dialogue_log_opens_on_its_scores_and_reads_with_its_attempts(tm
         await sees(pilot, "Judge: warmth 0.70", "Issues: 短い")
         await pilot.press("n", "enter")
         await sees(pilot, "rejected by tone_check", "起きろ。", "口調が違います。")
+
+
+async def test_a_gates_note_is_wrapped_again_when_the_side_pane_widens(tmp_path):
+    records = [turn(condition=name, latency_ms=1234567) for name in "ABCD"]
+    async with watching(write_run(tmp_path, records)) as pilot:
+        note = pilot.app.screen.view.assessment.gates["3B"].note
+
+        def left_pane():
+            lines = screen_text(pilot.app).splitlines()
+            return " ".join(
+                " ".join(line[: pilot.app.screen.tab.size.width] for line in lines).split()
+            )
+
+        await until(pilot, lambda: note in left_pane())
+        assert pilot.app.screen.query_one("#side").outer_size.width > 52
+
+
+async def test_a_long_target_keeps_its_end_among_the_retries(tmp_path):
+    records = [gave_up(blocked_target_before="台所の奥にある" * 8 + "急須")]
+    async with watching(write_run(tmp_path, records), size=(80, 24)) as pilot:
+        await pilot.press("4")
+        await sees(pilot, "By target 1 1 …", "奥にある急須")

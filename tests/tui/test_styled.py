@@ -1,7 +1,8 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hakotui.tui.widgets.styled_text import fit, width_of, wrap
+from hakotui.tui.widgets.styled_text import both_ends_of, fit, width_of, wrap
 
 
 def plain(lines):
@@ -26,3 +27,20 @@ def test_wrapping_loses_nothing_and_fits(parts, width):
 @given(text=st.text("あa\x1b\n\tｱ", max_size=30), width=st.integers(1, 20))
 def test_fit_is_exact(text, width):
     assert width_of(fit(text, width)) == width
+
+
+def test_a_wrapped_line_that_fills_its_width_is_not_cut():
+    lines = wrap("over all turns", 8)
+    assert plain(fit(line, 8) for line in lines) == ["over all", "turns   "]
+
+
+@pytest.mark.parametrize(
+    ("name", "width", "kept"),
+    [
+        ("exp_long_name_001", 12, "⚑ exp_lo…001"),
+        ("台所の実験その二", 12, "⚑ 台所の …二"),
+        ("exp", 5, "⚑ exp"),
+    ],
+)
+def test_a_long_name_keeps_both_ends_and_its_marks(name, width, kept):
+    assert plain([both_ends_of([("⚑ ", "accent"), (name, "")], width)]) == [kept]

@@ -10,10 +10,15 @@ from hakotui.tui.shell.alerts import ALERT_LIST_ID, Alert
 from hakotui.tui.shell.live_screen import BACK, LiveScreen
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
-from hakotui.tui.widgets.styled_text import Text, styled
+from hakotui.tui.widgets.styled_text import Text, both_ends_of, styled
 from hakotui.tui.widgets.text_view import Note
 
-_COLUMNS = (Column("When", 11), Column("Run", 18), Column("What", 13), Column("Message"))
+_COLUMNS = (
+    Column("When", 11),
+    Column("Run", 18, shorten=both_ends_of),
+    Column("What", 13),
+    Column("Message"),
+)
 _LOOKS = {"information": ("●", "accent"), "warning": ("!", "warn"), "error": ("✗", "fail")}
 _NONE_YET = (
     "\nNothing has happened since the monitor started.\n\nA run that finishes, crashes or stalls, "

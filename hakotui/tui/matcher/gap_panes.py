@@ -6,13 +6,13 @@ from hakotui.matcher.reports import gaps as texts
 from hakotui.matcher.reports.scenario_lines import mends
 from hakotui.metrics.figure import format_value
 from hakotui.tui.widgets.row_list import Column
-from hakotui.tui.widgets.styled_text import Hanging, Paragraph, Span, Text, joined, styled
+from hakotui.tui.widgets.styled_text import Hanging, Paragraph, Span, Text, end_of, joined, styled
 
 COLUMNS = (
     Column("Turns", 5, right=True),
     Column("Distinct", 8, right=True, needs=100),
     Column("", 20, needs=100),
-    Column("Reached for", keeps_end=True),
+    Column("Reached for", shorten=end_of),
     Column("Kind", 16),
     Column("Scenario", 30, needs=100),
     Column("Scenario", 14, until=100),

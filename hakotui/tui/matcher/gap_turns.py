@@ -10,11 +10,15 @@ from hakotui.tui.shell.live_screen import BACK, LiveScreen
 from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
-from hakotui.tui.widgets.styled_text import Text, styled
+from hakotui.tui.widgets.styled_text import Text, both_ends_of, end_of, styled
 
 _COLUMNS = (
-    *(Column("Run", 24, needs=110), Column("Run", 14, until=110), Column("Session", 19)),
-    *(Column("#", 3, right=True), Column("Who", 5), Column("Target", keeps_end=True)),
+    *(
+        Column("Run", 24, needs=110, shorten=both_ends_of),
+        Column("Run", 14, until=110, shorten=both_ends_of),
+        Column("Session", 19),
+    ),
+    *(Column("#", 3, right=True), Column("Who", 5), Column("Target", shorten=end_of)),
 )
 
 

@@ -14,13 +14,14 @@ from hakotui.tui.widgets.styled_text import (
     Hanging,
     Paragraph,
     Text,
+    end_of,
     joined,
     styled,
 )
 
 COLUMNS = (
     Column("N", 4, right=True),
-    Column("Target", keeps_end=True),
+    Column("Target", shorten=end_of),
     Column("Scenario", 16, needs=110),
     Column("Scenario", 8, until=110),
     Column("Suggestion", 16),

@@ -8,9 +8,13 @@ from hakotui.runs.run import Row
 from hakotui.tui.overview.tab import Entry, OverviewTab, heading
 from hakotui.tui.shell.turn_selection import Selection
 from hakotui.tui.widgets.row_list import Column
-from hakotui.tui.widgets.styled_text import Text, styled
+from hakotui.tui.widgets.styled_text import Text, end_of, styled
 
-_COLUMNS = (Column("retried", 7, right=True), Column("GIVE_UP", 7, right=True), Column(""))
+_COLUMNS = (
+    Column("retried", 7, right=True),
+    Column("GIVE_UP", 7, right=True),
+    Column("", shorten=end_of),  # a target's noun is at its end
+)
 
 
 class RetriesTab(OverviewTab):
@@ -46,7 +50,7 @@ class RetriesTab(OverviewTab):
             return [
                 str(len(rows)),
                 styled(str(give_ups), "fail" if give_ups else "dim"),
-                f" {value}",
+                [(" ", ""), (value, "")],
             ]
 
         selection = Selection(value, lambda now: self._groups_of(now)[by].get(value, ()))

@@ -38,6 +38,7 @@ class OverviewTab(Vertical):
         self.entries = entries
         self.about = about or Note(classes="about")
         self._is_preparing = False
+        self._shown: Assessment | None = None
         self._next: Assessment | None = None
 
     def compose(self) -> ComposeResult:
@@ -47,8 +48,14 @@ class OverviewTab(Vertical):
         raise NotImplementedError
 
     def show(self, assessment: Assessment) -> None:
+        self._shown = assessment
         self.entries.show(self.entries_of(assessment))
         self.explain()
+
+    def on_resize(self) -> None:
+        """The pane beside it may widen after the entries were wrapped."""
+        if self._shown and not self._is_preparing:
+            OverviewTab.show(self, self._shown)
 
     def show_after(self, prepare: Callable[[Assessment], None], assessment: Assessment) -> None:
         """Run `prepare` in a worker, then show. Only the newest assessment waits its turn."""

@@ -70,7 +70,7 @@ class RunsScreen(LiveScreen):
         self._metrics = MetricColumns.of(self._choices.columns, None)
         self._marked: RunLocation | None = None
         self._shows_logs = True
-        self._title = TitleBar()
+        self._title = TitleBar(status_share=0.7)
         self.runs = RowList(table.columns(self._metrics), self._cells, lambda view: view.location)
         self._preview = Note(id="run-preview")
         self._prompt = Prompt("Filter by name, model, state or verdict")

@@ -11,10 +11,11 @@ from hakotui.metrics.kinds.metric import Metric
 from hakotui.tui.runs.metric_columns import MetricColumns
 from hakotui.tui.widgets import phrases, verdicts
 from hakotui.tui.widgets.row_list import Column
-from hakotui.tui.widgets.styled_text import Text, joined, styled
+from hakotui.tui.widgets.styled_text import Text, both_ends_of, joined, styled, width_of
 
 NEWEST = "newest"
 _ALWAYS_SHOWN = 36  # cells for the name, the state, Gate-3A and Gate-3B
+_CONDITIONS_WIDTH = 7
 _WORST_FIRST = ("p0_blocked", "undetermined", "p0_pass", "full_pass")
 _ACTIVE_FIRST = ("live", "waiting", "crashed", "stale", "complete")
 
@@ -30,12 +31,12 @@ def columns(metrics: MetricColumns) -> list[Column]:
     taken = max((column.needs for column in chosen), default=_ALWAYS_SHOWN)
     wide = taken + 87
     return [
-        Column("Run", widest=44),
+        Column("Run", widest=44, shorten=both_ends_of),
         Column("Started", 11, needs=taken + 55),
         Column("State", 11),
         Column("Model", 11, needs=wide),
         Column("Model", 7, needs=taken + 45, until=wide),
-        Column("Cond", 7, needs=taken + 20),
+        Column("Cond", _CONDITIONS_WIDTH, needs=taken + 20),
         Column("Turns ", 8, right=True, needs=taken + 9),
         *(Column(title, 9, needs=wide) for title in ("3A", "3B", "Retry", "Resil.", "Nav")),
         *(Column(title, 3, until=wide) for title in ("3A", "3B")),
@@ -104,6 +105,14 @@ def cells(view: RunView, metrics: MetricColumns, *, is_marked: bool) -> list[Tex
     return known + _judged_cells(view.assessment, metrics)
 
 
+def _conditions_cell(judged: Assessment) -> Text:
+    """The first letters of a dialogue log's long names would say nothing, so they are counted."""
+    names = phrases.conditions_text(judged)
+    if judged.has_gates or width_of(names) <= _CONDITIONS_WIDTH:
+        return names
+    return styled(f"{len(judged.scopes.conditions)} cond", "dim")
+
+
 def _judged_cells(judged: Assessment, metrics: MetricColumns) -> list[Text]:
     gates, count = judged.gates.values(), len(judged.findings)
     badges = [
@@ -111,7 +120,7 @@ def _judged_cells(judged: Assessment, metrics: MetricColumns) -> list[Text]:
     ]
     findings = styled(str(count), "warn") if count else styled("·", "dim")
     return [
-        phrases.conditions_text(judged),
+        _conditions_cell(judged),
         [("?" if judged.incomplete else "", "warn bold"), (f"{judged.turns:,} ", "")],
         *(badge if judged.has_gates else "" for badge in badges),
         *metrics.cells(judged),

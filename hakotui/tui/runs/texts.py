@@ -7,7 +7,7 @@ from hakotui.live.monitor import Snapshot
 from hakotui.live.tracked_run import RunView
 from hakotui.tui.widgets import verdicts
 from hakotui.tui.widgets.finding_text import findings_within
-from hakotui.tui.widgets.styled_text import Paragraph, fit, styled, table, wrap
+from hakotui.tui.widgets.styled_text import Hanging, Paragraph, fit, styled, table, wrap
 
 _PROBLEMS_SHOWN = 2
 
@@ -21,6 +21,9 @@ def preview(view: RunView, snapshot: Snapshot, width: int, height: int) -> list[
 
         scores = table(score_rows(view.assessment), right_from=1)
         lines += (fit(line, width) for line in scores[: height - len(lines) - 1])
+        if not scores:  # their heading would have named the conditions
+            names = ", ".join(view.assessment.scopes.by_condition)
+            lines.append(Hanging(styled("Conditions ", "dim"), names))
     room = height - sum(len(wrap(line, width)) for line in lines)
     findings = view.assessment.findings if view.assessment else ()
     return [*lines, *findings_within(findings, width, room)]

@@ -9,11 +9,22 @@ from hakotui.review.search_everywhere import Hit, is_preview
 from hakotui.tui.widgets import phrases, turn_cells
 from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.row_list import Column, RowList
-from hakotui.tui.widgets.styled_text import Hanging, Paragraph, Text, highlighted, joined, styled
+from hakotui.tui.widgets.styled_text import (
+    Hanging,
+    Paragraph,
+    Text,
+    both_ends_of,
+    highlighted,
+    joined,
+    styled,
+)
 
 _WIDE = 110
 _COLUMNS = (
-    *(Column("Run", 20, needs=_WIDE), Column("Run", 12, until=_WIDE)),
+    *(
+        Column("Run", 20, needs=_WIDE, shorten=both_ends_of),
+        Column("Run", 12, until=_WIDE, shorten=both_ends_of),
+    ),
     *(Column("Session", 21, needs=_WIDE), Column("Seed", 4, until=_WIDE)),
     *(Column("#", 3, right=True), Column("Who", 5), Column("", 1), Column("Match")),
 )

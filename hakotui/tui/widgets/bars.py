@@ -10,14 +10,15 @@ from hakotui.tui.widgets.styled_text import Text, fit, joined, spans_of, styled,
 from hakotui.tui.widgets.styled_view import Line, StyledView
 
 _PALETTE_WIDTH = 12
-_STATUS_WIDTH = 32  # kept for the status even if the title must be cut
 
 
 class TitleBar(StyledView, can_focus=False):
     DEFAULT_CSS = "TitleBar { height: 1; background: $panel; padding: 0 1; overflow-y: hidden; }"
 
-    def __init__(self, *trail: str) -> None:
+    def __init__(self, *trail: str, status_share: float = 0.4) -> None:
+        """The status may take `status_share` of the width even if the title must be cut."""
         super().__init__()
+        self._status_share = status_share
         self._shown: tuple[tuple[str, ...], Text] = (trail, "")
 
     def show(self, *trail: str, status: Text = "") -> None:
@@ -35,7 +36,7 @@ class TitleBar(StyledView, can_focus=False):
         title = joined([name, *(styled(part, "bold") for part in trail)], " › ")
         room = min(
             width_of(status),
-            max(self.size.width - width_of(title) - 2, min(_STATUS_WIDTH, self.size.width // 2)),
+            max(self.size.width - width_of(title) - 2, round(self.size.width * self._status_share)),
         )
         left = fit(title, max(self.size.width - room - 1, 0))
         return [*left, (" ", ""), *fit(spans_of(status), room)], False

@@ -11,7 +11,7 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
-from hakotui.tui.widgets.styled_text import Span, Text, end_of, fit, wrap
+from hakotui.tui.widgets.styled_text import Span, Text, fit, wrap
 from hakotui.tui.widgets.styled_view import Line, StyledView
 
 Item = TypeVar("Item")
@@ -25,7 +25,7 @@ class Column:
     needs: int = 0  # hidden in a list narrower than this
     until: int = 10_000  # hidden in a list this wide or wider
     widest: int = 10_000  # for a share of the room, so that figures stay near their names
-    keeps_end: bool = False  # a text that is too long loses its start
+    shorten: Callable[[Text, int], Text] | None = None  # without it, a long text loses its end
 
 
 class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False):
@@ -213,6 +213,6 @@ class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False)
         spans: list[Span] = []
         for column, cell in shown:
             room = column.width or min(share, column.widest)
-            kept = end_of(cell, room) if column.keeps_end else cell
+            kept = column.shorten(cell, room) if column.shorten else cell
             spans += [*fit(kept, room, right=column.right), (" ", "")]
         return spans

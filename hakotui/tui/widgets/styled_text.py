@@ -76,10 +76,12 @@ def fit(text: Text, width: int, *, right: bool = False) -> list[Span]:
     spare = width - sum(cell_len(part) for part, _ in spans)
     if spare >= 0:
         return [(" " * spare, ""), *spans] if right else [*spans, (" " * spare, "")]
+    # A wrapped line may end in a space that hangs over the edge, and has lost nothing.
+    mark = "…" if cell_len("".join(part for part, _ in spans).rstrip()) > width else ""
     kept, room = [], width
     for part, tone in spans:
         if cell_len(part) >= room:
-            kept.append((set_cell_size(part, room - 1) + "…" if room > 0 else "", tone))
+            kept.append((set_cell_size(part, room - len(mark)) + mark if room > 0 else "", tone))
             break
         kept.append((part, tone))
         room -= cell_len(part)
@@ -96,6 +98,16 @@ def end_of(text: Text, width: int) -> list[Span]:
             last = last[1:]
         last = f"…{last}"
     return [*marks, (last, tone)]
+
+
+def both_ends_of(text: Text, width: int) -> list[Span]:
+    """At most `width` cells: the last span loses its middle. Names often differ at their end."""
+    *marks, (last, tone) = spans_of(text) or [("", "")]
+    room = width - width_of(marks)
+    if width_of(last) <= room:
+        return [*marks, (last, tone)]
+    ending = end_of(styled(last, tone), room // 3 + 1)
+    return [*marks, (set_cell_size(one_line(last), room - width_of(ending)), tone), *ending]
 
 
 def wrap(paragraph: Paragraph, width: int) -> list[list[Span]]:
