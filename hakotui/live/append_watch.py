@@ -9,7 +9,7 @@ from hakotui.live.tracked_run import TrackedRun
 from hakotui.runs.location import RunLocation
 
 # Each wake costs CPU, and an appended turn waits half a step on average.
-BUSY_STEP_SECONDS, QUIET_STEP_SECONDS = 0.01, 0.03
+BUSY_STEP_SECONDS, QUIET_STEP_SECONDS = 0.01, 0.04
 _FILES_PER_STEP = 10  # with more, those that are not on screen take turns
 
 

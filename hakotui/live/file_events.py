@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
-_STEP_MS = 100  # each step wakes the thread, so a shorter one costs idle CPU
+_STEP_MS = 200  # each step wakes the thread, so a shorter one costs idle CPU
 
 
 class FileEvents:
@@ -42,7 +42,7 @@ class FileEvents:
             for changes in watchfiles.watch(
                 *folders,
                 watch_filter=None,
-                debounce=2 * _STEP_MS,
+                debounce=_STEP_MS,
                 step=_STEP_MS,
                 stop_event=stop,
                 recursive=False,

@@ -10,7 +10,9 @@ from textual.app import App
 from hakotui.language.morphology import release_dictionary
 
 _AFTER_SECONDS = 0.25  # the screen that is uncovered is painted first
-_CPU_SHARE = 0.1
+# Well above what freeing screens takes when they are opened without a pause. With less, a long
+# sweep puts off the next, which then has more to free, and memory creeps up.
+_CPU_SHARE = 0.5
 
 
 class ClosedScreenSweeper:
