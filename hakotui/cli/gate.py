@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from hakotui.cli import common
-from hakotui.cli.starting import made_for_good
+from hakotui.cli.garbage_collection import made_for_good
 from hakotui.cli.waiting import read_when_ended
 from hakotui.config.loading import load_settings
 from hakotui.errors import InputError

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from hakotui import __version__
-from hakotui.cli.starting import import_for_good
+from hakotui.cli.garbage_collection import import_for_good
 from hakotui.errors import InputError, describe_os_error
 from hakotui.language.terminal import one_line
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from hakotui.cli import common, on_event
-from hakotui.cli.starting import import_for_good
+from hakotui.cli.garbage_collection import import_for_good
 from hakotui.config.loading import load_settings
 from hakotui.live.monitor import Monitor
 
