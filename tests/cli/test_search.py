@@ -87,3 +87,17 @@ def test_who_gives_up_in_the_real_run(real_run):
     result = hakotui("search", "is:give_up", real_run("gate3_retest"), "--json")
     speakers = json.loads(result.stdout)["breakdown"]["speaker"]
     assert [(each["speaker"], each["count"]) for each in speakers] == [("やな", 8), ("あゆ", 1)]
+
+
+@pytest.mark.parametrize(
+    ("word", "shown"),
+    [
+        ("急須", "急須はどこ？"),
+        ("眠い", "(thought) まだ眠いな"),
+        ("Output", "(raw output) Thought: "),
+    ],
+)
+def test_a_hit_without_the_gm_is_split_into_thought_and_speech(tmp_path, word, shown):
+    reply = "Thought: まだ眠いな\nOutput: 急須はどこ？"
+    write_run(tmp_path, [turn(condition="A", parsed_speech=reply, parsed_thought=None)])
+    assert hakotui("search", word, tmp_path).stdout.split("\t")[-1].startswith(shown)

@@ -91,3 +91,12 @@ async def test_a_long_target_keeps_its_end_among_the_retries(tmp_path):
     async with watching(write_run(tmp_path, records), size=(80, 24)) as pilot:
         await pilot.press("4")
         await sees(pilot, "By target 1 1 …", "奥にある急須")
+
+
+async def test_sessions_of_a_long_scenario_keep_their_seeds(tmp_path):
+    records = [turn(seed=seed, scenario="tea_time,lost_kettle,locked_door") for seed in (7, 8)]
+    async with watching(write_run(tmp_path, records)) as pilot:
+        await pilot.press("t")
+        await sees(pilot, "all turns")
+        await until(pilot, lambda: screen_text(pilot.app).count("oor #8") >= 2)  # in both lists
+        assert "oor #7" in screen_text(pilot.app)

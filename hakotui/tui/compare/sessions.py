@@ -12,6 +12,7 @@ from hakotui.tui.widgets.styled_text import (
     Paragraph,
     Text,
     beside,
+    both_ends_of,
     diff_spans,
     half_of,
     styled,
@@ -19,7 +20,7 @@ from hakotui.tui.widgets.styled_text import (
 )
 
 COLUMNS = (
-    Column("session, worst first", 24),
+    Column("session, worst first", 24, shorten=both_ends_of),
     Column("", 8),
     Column("parts at", 8),
     Column("before → after"),

@@ -22,7 +22,7 @@ from hakotui.tui.turns.bindings import turn_key
 from hakotui.tui.widgets.bars import KeyBar, Prompt
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.shown_turn import FLAG
-from hakotui.tui.widgets.styled_text import Text, joined, styled
+from hakotui.tui.widgets.styled_text import Text, both_ends_of, joined, styled
 from hakotui.tui.widgets.turn_list import TurnList
 
 
@@ -54,7 +54,9 @@ class ConversationScreen(TurnsScreen):
         self._panes = TurnPanes(self.settings)
         self.turns = TurnList(id="turns", has_note=self._notes.of)
         self.sessions = RowList(
-            (Column(""), Column("", 7, right=True)), self._session_cells, id="sessions"
+            (Column("", shorten=both_ends_of), Column("", 7, right=True)),
+            self._session_cells,
+            id="sessions",
         )
         self._who = ""
         self.sessions.border_title = "Sessions"

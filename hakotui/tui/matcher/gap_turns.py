@@ -16,7 +16,7 @@ _COLUMNS = (
     *(
         Column("Run", 24, needs=110, shorten=both_ends_of),
         Column("Run", 14, until=110, shorten=both_ends_of),
-        Column("Session", 19),
+        Column("Session", 19, shorten=both_ends_of),
     ),
     *(Column("#", 3, right=True), Column("Who", 5), Column("Target", shorten=end_of)),
 )

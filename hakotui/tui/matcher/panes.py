@@ -21,7 +21,7 @@ from hakotui.tui.widgets.styled_text import (
 
 COLUMNS = (
     Column("N", 4, right=True),
-    Column("Target", shorten=end_of),
+    Column("Target", widest=72, shorten=end_of),
     Column("Scenario", 16, needs=110),
     Column("Scenario", 8, until=110),
     Column("Suggestion", 16),

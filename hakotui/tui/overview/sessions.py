@@ -15,14 +15,17 @@ from hakotui.tui.overview.tab import Entry, OverviewTab, heading
 from hakotui.tui.shell.turn_selection import Selection
 from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.row_list import Column
-from hakotui.tui.widgets.styled_text import Paragraph, Text, joined, styled
+from hakotui.tui.widgets.styled_text import Paragraph, Text, both_ends_of, joined, styled
 
 _DIALOGUE_METRICS = {
     "turns": "turns",
     "preflight_retry_executed": "retried",
     **{f"{flag}_rate": flag for flag in FLAGS},
 }
-_LABEL_COLUMNS = (Column("", 24, until=120), Column("", 44, needs=120))
+_LABEL_COLUMNS = (
+    Column("", 24, until=120, shorten=both_ends_of),
+    Column("", 44, needs=120, shorten=both_ends_of),
+)
 
 
 class SessionsTab(OverviewTab):

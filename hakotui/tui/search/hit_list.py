@@ -6,6 +6,7 @@ from hakotui.errors import InputError
 from hakotui.report.turn_text import TEXT_CUT
 from hakotui.review.excerpt import Excerpt, excerpts
 from hakotui.review.search_everywhere import Hit, is_preview
+from hakotui.runs.dialogue.speech import said
 from hakotui.tui.widgets import phrases, turn_cells
 from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.row_list import Column, RowList
@@ -25,7 +26,7 @@ _COLUMNS = (
         Column("Run", 20, needs=_WIDE, shorten=both_ends_of),
         Column("Run", 12, until=_WIDE, shorten=both_ends_of),
     ),
-    *(Column("Session", 21, needs=_WIDE), Column("Seed", 4, until=_WIDE)),
+    *(Column("Session", 21, needs=_WIDE, shorten=both_ends_of), Column("Seed", 4, until=_WIDE)),
     *(Column("#", 3, right=True), Column("Who", 5), Column("", 1), Column("Match")),
 )
 _MATCH_TONE = "warn bold reverse"
@@ -90,9 +91,9 @@ class HitList(RowList[Hit]):
 def _read_excerpts(hit: Hit, words: Sequence[str]) -> list[Excerpt]:
     """Those that match, and then what was finally said, if that is not among them."""
     turn = hit.run.turn(hit.row)
-    found = excerpts(turn, words)
-    if turn.speech and all(each.kind != "speech" for each in found):
-        found.append(Excerpt("speech", turn.speech, []))
+    found, speech = excerpts(turn, words), said(turn).speech
+    if speech and all(each.kind != "speech" for each in found):
+        found.append(Excerpt("speech", speech, []))
     return found
 
 

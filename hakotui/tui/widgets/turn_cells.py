@@ -6,10 +6,10 @@ from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row, Run
 from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.shown_turn import FLAG, read_turn, speaker_tone, thought_spans
-from hakotui.tui.widgets.styled_text import Span, Text, joined, styled
+from hakotui.tui.widgets.styled_text import Span, Text, both_ends_of, joined, styled
 
 COLUMNS = (
-    *(Column("", 21, needs=96), Column("", 12, until=96)),
+    *(Column("", 21, needs=96, shorten=both_ends_of), Column("", 12, until=96)),
     *(Column("", 4, right=True), Column("", 5), Column("", 9), Column("")),
 )
 LEGEND = (
