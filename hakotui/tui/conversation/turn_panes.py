@@ -35,6 +35,9 @@ class TurnInView:
 
 
 class TurnPanes(Horizontal):
+    # A scrollbar that came and went with each long turn would lay the whole screen out again.
+    DEFAULT_CSS = "TurnPanes #turn { overflow-y: scroll; }"
+
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._settings = settings

@@ -65,8 +65,10 @@ class StyledView(ScrollView):
     def resize_canvas(self, height: int) -> None:
         if height == self.virtual_size.height:
             return
+        bar_always_shows = self.styles.overflow_y == "scroll" and not self.scroll_y
         if self.show_vertical_scrollbar and (
-            height > min(self.virtual_size.height, self.scroll_y + self.size.height)
+            bar_always_shows
+            or height > min(self.virtual_size.height, self.scroll_y + self.size.height)
         ):
             # Only the scrollbar changes; assigning the size would lay out and paint everything.
             self.set_reactive(ScrollView.virtual_size, Size(0, height))
