@@ -6,16 +6,14 @@ from hakotui.language.sentences import reply_sentences, within
 from hakotui.models.embedding import ModelUnavailable, load_embedder
 from hakotui.models.embedding_local import EMBEDDING
 from hakotui.models.model_files import model_folder
-from hakotui.models.remembering import RememberingEmbedder
 from hakotui.ort.scoring import score_turns
 from tests.ort.samples import ANCHOR, MOTIFS, PLAIN, read_cases
 
 
 def test_agrees_with_the_reference_model(shared, embedder):
-    anchors = RememberingEmbedder(embedder)
     for case in read_cases(shared / "cases" / "similarity.jsonl"):
         vector, _ = embedder.embed_in_one_pass(case["text"])
-        cosine = anchors.embed([case["anchor"]])[0] @ vector
+        cosine = embedder.embed([case["anchor"]])[0] @ vector
         assert cosine == pytest.approx(case["whole_text_cosine"], abs=0.001)
 
 

@@ -138,7 +138,7 @@ def test_any_interleaving_and_chunking_gives_the_same_figures(tmp_path_factory, 
     latest = follow(folder)
     while data:
         with (folder / "recording.jsonl").open("ab") as recording:
-            data = data[recording.write(data[: max(dice.randint(1, 3000), len(data) // 10)]) :]
+            data = data[recording.write(data[: dice.randint(1, 3000)]) :]
         followed = latest()
     assert followed.turns == sum(map(len, sessions))
     assert figures_of(followed) == figures_of(assessed(whole, Settings()))
