@@ -121,7 +121,7 @@ class TrackedRun:
                 return
         yield from self._read()
         run = self._reader.run
-        self._plan_retry(has_failed=run.unreadable.may_pass)
+        self._plan_retry(has_failed=run.unreadable.is_out_of_reach)
         if self._should_hold_view(run):
             self.view = replace(self.view, progress=0.0)
             return

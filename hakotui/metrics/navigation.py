@@ -8,7 +8,7 @@ from hakotui.runs.sessions import Session
 from hakotui.runs.world import World
 
 
-class MoveResult(IntEnum):
+class MoveResult(IntEnum):  # a plain Enum is slow to hash, and each move is counted
     LEGAL = auto()  # it follows an exit
     ILLEGAL = auto()
     NO_WORLD = auto()  # not checked: the run kept no world

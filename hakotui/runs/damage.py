@@ -13,15 +13,15 @@ class Damage:
 
     count: int = 0
     places: tuple[InputError, ...] = ()
-    may_pass: bool = False  # some of it is the system refusing a read
+    is_out_of_reach: bool = False  # some of it is the system refusing a read
 
     def add(self, error: InputError) -> None:
         self.count += 1
-        self.may_pass |= isinstance(error, OutOfReachError)
+        self.is_out_of_reach |= isinstance(error, OutOfReachError)
         if len(self.places) < _KEPT:
             # A fresh error: a raised one would keep its frames, and the record, alive.
             self.places += (InputError(error.problem, error.path, error.line),)
 
     def so_far(self) -> "Damage":
         """A copy, which later damage does not change."""
-        return Damage(self.count, self.places, self.may_pass)
+        return Damage(self.count, self.places, self.is_out_of_reach)

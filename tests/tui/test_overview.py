@@ -100,3 +100,14 @@ async def test_sessions_of_a_long_scenario_keep_their_seeds(tmp_path):
         await sees(pilot, "all turns")
         await until(pilot, lambda: screen_text(pilot.app).count("oor #8") >= 2)  # in both lists
         assert "oor #7" in screen_text(pilot.app)
+
+
+async def test_old_gates_do_not_come_back_when_an_emptied_tab_is_resized(tmp_path):
+    async with watching(write_run(tmp_path, [turn()])) as pilot:
+        await sees(pilot, "▌Gate-3A")
+        tab = pilot.app.screen.tab
+        tab.entries.show(())  # as for a run that can no longer be judged
+        tab.styles.height = 5
+        await until(pilot, lambda: tab.size.height == 5)
+        await pilot.pause()
+        assert not tab.entries.items

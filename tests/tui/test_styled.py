@@ -32,6 +32,7 @@ def test_fit_is_exact(text, width):
 def test_a_wrapped_line_that_fills_its_width_is_not_cut():
     lines = wrap("over all turns", 8)
     assert plain(fit(line, 8) for line in lines) == ["over all", "turns   "]
+    assert plain([fit("over" + " " * 99 + "all", 8)]) == ["over   …"]
 
 
 @pytest.mark.parametrize(

@@ -53,8 +53,8 @@ class OverviewTab(Vertical):
         self.explain()
 
     def on_resize(self) -> None:
-        """The pane beside it may widen after the entries were wrapped."""
-        if self._shown and not self._is_preparing:
+        """The pane beside it may widen after the entries were wrapped. An emptied tab stays so."""
+        if self._shown and self.entries.items and not self._is_preparing:
             OverviewTab.show(self, self._shown)
 
     def show_after(self, prepare: Callable[[Assessment], None], assessment: Assessment) -> None:

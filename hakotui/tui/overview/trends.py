@@ -31,7 +31,7 @@ def _percent(share: float) -> str:
 
 
 def _time(ms: float) -> str:
-    return f"{ms / 1000:,.{2 if ms < 10_000 else 0}f} s" if ms >= 1000 else format_value(ms, "ms")
+    return f"{ms / 1000:.3g} s" if ms >= 1000 else format_value(ms, "ms")
 
 
 def _is_flagged(row: Row) -> bool | None:

@@ -77,7 +77,8 @@ def fit(text: Text, width: int, *, right: bool = False) -> list[Span]:
     if spare >= 0:
         return [(" " * spare, ""), *spans] if right else [*spans, (" " * spare, "")]
     # A wrapped line may end in a space that hangs over the edge, and has lost nothing.
-    mark = "…" if cell_len("".join(part for part, _ in spans).rstrip()) > width else ""
+    whole = "".join(part for part, _ in spans_of(text)).rstrip(" \u3000")
+    mark = "…" if len(whole) > width or width_of(whole) > width else ""
     kept, room = [], width
     for part, tone in spans:
         if cell_len(part) >= room:
