@@ -25,7 +25,9 @@ class Tap:
         self._ids = count(1)
         self._warned: set[str] = set()
 
-    def exchange(self, method: str, path: str, encoding: str) -> "Exchange":
+    def exchange(
+        self, method: str, path: str, encoding: str, ends: tuple[Any, Any] = (None, None)
+    ) -> "Exchange":
         """For a request whose head has come. Most routes are not recorded: we cannot know them."""
         route = route_of(method, path)
         if route is None or (route == "llm" and not self._records_llm):
