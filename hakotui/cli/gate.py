@@ -17,7 +17,7 @@ from hakotui.files.storage import write_atomically
 from hakotui.metrics.assessment import Assessment, assess, started_at
 from hakotui.metrics.repeats import mark_repeats
 from hakotui.report.gate_json import run_json
-from hakotui.report.gate_text import gate_text, problem_lines
+from hakotui.report.gate_text import gate_text, problem_lines, refusal
 from hakotui.runs.discovery import enclosing_run
 from hakotui.runs.location import RunLocation
 from hakotui.runs.reader import read_run
@@ -31,8 +31,7 @@ from hakotui.runs.recognition import file_stamps
 @click.option(
     "--strict",
     is_flag=True,
-    help="For releases: also exit 3 for a provisional or incomplete verdict, a simulated model, "
-    "or too few distinct sessions.",
+    help="For releases: also exit 3 for an incomplete verdict.",
 )
 @click.option("--latest", is_flag=True, help="Only the newest run under each PATH.")
 @click.option("--wait", is_flag=True, help="First wait until the runs end or go stale.")
@@ -55,7 +54,8 @@ def command(
 ) -> int:
     """Print the gate verdicts of runs.
 
-    Exits 0 if Gate-3A passes for all, 1 if it fails for any, else 3 if any is undetermined.
+    Exits 0 if Gate-3A passes for all, 1 if it fails for any, else 3 if any is undetermined or
+    provisional.
     """
     settings = load_settings()
     worlds = common.load_scenarios(scenarios, settings)
@@ -90,7 +90,7 @@ def command(
             _print_json(assessments, strict=strict, sessions=sessions)
         else:
             print(gate_text(assessments, details=details or len(runs) == 1, strict=strict))
-    is_doubted = strict and any(each.doubts for each in assessments)
+    is_doubted = any(refusal(each, strict=strict) for each in assessments)
     return _exit_code(assessments, is_doubted or bool(unsearched))
 
 

@@ -31,7 +31,7 @@ class Thresholds(Section):
     repair_success_rate: float = fraction(0.90, "The target shown beside Gate-Resilience")
     stall_score: float = fraction(0.5, "A turn whose stall score is above this has stalled")
     min_sessions: int = setting(
-        15, "The distinct gated sessions that a release needs", ge=0, le=LARGEST
+        15, "The distinct gated sessions that a pass needs", ge=0, le=LARGEST
     )
 
     def __post_init__(self) -> None:

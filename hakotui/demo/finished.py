@@ -12,6 +12,7 @@ from typing import Any
 
 from hakotui.demo.simulation import Plan, Record, simulate
 from hakotui.demo.stages import STAGES
+from hakotui.demo.traffic import MODEL
 from hakotui.runner import RUN_PREFIX
 from hakotui.runs.location import CSV, JSON_LOG, RESULTS
 from hakotui.runs.turn import PREVIEW_LENGTH
@@ -19,7 +20,7 @@ from hakotui.runs.turn import PREVIEW_LENGTH
 FINISHED = {
     "20260101_090000": Plan("demo_gm_off", 1, conditions="B", seeds=1, max_turns=6),
     "20260101_100000": Plan("demo_stubborn", 2, miss_chance=0.4, stubbornness=0.8),
-    "20260101_110000": Plan("demo_tuned", 3, conditions="BD", stubbornness=0.15),
+    "20260101_110000": Plan("demo_tuned", 3, conditions="BD", seeds=8, stubbornness=0.15),
 }
 _CSV_ONLY = (
     *("stall_score", "move_validity", "addressing_violation_raw", "addressing_violation_final"),
@@ -76,8 +77,7 @@ def results_document(plan: Plan, records: Sequence[Record]) -> dict[str, Any]:
     }
     return {
         "experiment_id": plan.experiment,
-        "mode": "sim",
-        "model": "simulation",
+        "model": MODEL,
         "seeds": plan.seeds,
         "max_turns": plan.max_turns,
         "metadata": {"scenarios": list(worlds)},

@@ -4,11 +4,11 @@ import time
 from datetime import datetime
 
 from hakotui.config.settings import Settings
-from hakotui.metrics.evidence import on_evidence, why_unknown
+from hakotui.metrics.evidence import Unknown, on_evidence, too_little_evidence, why_unknown
 from hakotui.metrics.figure import Cause, Figure
 from hakotui.metrics.findings import Subject, find_all
 from hakotui.metrics.findings.experiment import identical_groups
-from hakotui.metrics.gates import VERDICT_TITLES, judge, verdict_of
+from hakotui.metrics.gates import VERDICT_TITLES, judge, verdict_of, withhold
 from hakotui.metrics.metric_table import METRICS
 from hakotui.metrics.running_tallies import RunningTallies
 from hakotui.metrics.scopes import Scopes
@@ -32,6 +32,11 @@ class Assessment:
         on_figures = judge(figure_of, settings.thresholds)
         self.findings = find_all(Subject(self.scopes, on_figures, settings.thresholds))
         self.gates = on_evidence(on_figures, self.findings, self.scopes, settings.thresholds)
+        self._on_whole_run = self.gates["3A"]
+        self._shortfall = too_little_evidence(self.findings)
+        if self._shortfall:
+            reason = self._shortfall.missing
+            self.gates = {name: withhold(gate, reason) for name, gate in self.gates.items()}
         self.verdict = verdict_of(self.gates)
         self.changed_thresholds = settings.thresholds.changed()
 
@@ -45,18 +50,17 @@ class Assessment:
 
     @property
     def too_little_evidence(self) -> bool:
-        """The verdict is a pass, on a simulated model or on too few distinct sessions."""
-        is_pass = self.gates["3A"].status == "pass"
-        return is_pass and any(finding.weak_evidence for finding in self.findings)
+        """Gate-3A's figures meet their targets, but prove too little for a pass."""
+        return self._on_whole_run.status == "pass" and self._shortfall is not None
 
     @property
     def doubts(self) -> list[str]:
-        """Why a pass would not be enough for a release; `gate --strict` refuses on any."""
+        """All that speaks against a release, the figures aside."""
         incomplete = ", ".join(finding.code for finding in self.findings if finding.incomplete)
         return [
             *([f"provisional: the run is {self.state}"] if self.provisional else []),
             *([f"incomplete: {incomplete}"] if incomplete else []),
-            *(finding.details[0] for finding in self.findings if finding.weak_evidence),
+            *(finding.shortfall for finding in self.findings if finding.shortfall),
         ]
 
     @property
@@ -102,16 +106,18 @@ class Assessment:
             causes = (each for each in self.gates["3A"].criteria if each.status == "fail")
             failing = ", ".join(f"{each.rule.metric} is {each.figure.text}" for each in causes)
             return f"Gate-3A fails, which blocks a release: {failing}."
-        return why_unknown(self.gates["3A"], self.findings, self.scopes).missing
+        return self._why_unknown().missing
 
     @property
     def mend(self) -> str | None:
-        """What would turn an unknown verdict into a known one, or a weak pass into a sound one."""
-        if self.verdict == "undetermined" and self.has_gates:
-            return why_unknown(self.gates["3A"], self.findings, self.scopes).mend
-        if self.too_little_evidence:
-            return " ".join(each.mend for each in self.findings if each.weak_evidence and each.mend)
-        return None
+        """What would turn an unknown verdict into a known one."""
+        is_unknown = self.verdict == "undetermined" and self.has_gates
+        return self._why_unknown().mend if is_unknown else None
+
+    def _why_unknown(self) -> Unknown:
+        if self._shortfall and self.too_little_evidence:
+            return self._shortfall
+        return why_unknown(self._on_whole_run, self.findings, self.scopes)
 
     @property
     def scope_text(self) -> str:

@@ -59,6 +59,19 @@ def on_evidence(
     }
 
 
+def too_little_evidence(findings: Sequence[Finding]) -> Unknown | None:
+    """Why no gate can pass even on the whole run, if that is so."""
+    causes = sorted(
+        (each for each in findings if each.shortfall),
+        # The root cause first: a simulation repeats itself, and silent sessions are all alike.
+        key=lambda each: (each.code != "simulated_model", each.code == "too_few_sessions"),
+    )
+    if not causes:
+        return None
+    reasons = "; ".join(each.shortfall or "" for each in causes)
+    return Unknown(f"Too little evidence for a pass: {reasons}.", causes[0].mend or "")
+
+
 def why_unknown(gate: Gate, findings: Sequence[Finding], scopes: Scopes) -> Unknown:
     """For a gate whose status is unknown."""
     is_running = scopes.state in ("waiting", "live")

@@ -29,6 +29,12 @@ def _retry_succeeded(turn: Outcome) -> bool | None:
     return turn.allowed and not turn.give_up
 
 
+def _retry_unblocked(turn: Outcome) -> bool | None:
+    if turn.still_blocked is None:
+        return None
+    return _retry_succeeded(turn) and not turn.still_blocked
+
+
 def _denied_after_budget(turn: Outcome) -> bool | None:
     if turn.retried is None or turn.allowed is None:
         return None
@@ -90,8 +96,7 @@ _ENTRIES: tuple[Metric, ...] = (
             _retry_succeeded, _RETRIED, higher_is_better=True),
     Counted("retry_success_strict_rate", "Strict retry success", Group.RETRIES, "rate",
             "Retry successes that did not end still blocked.",
-            lambda turn: _retry_succeeded(turn) and not turn.still_blocked, _RETRIED,
-            higher_is_better=True),
+            _retry_unblocked, _RETRIED, higher_is_better=True),
     Counted("silent_correction_rate", "Silent corrections", Group.RETRIES, "rate",
             "Turns corrected without an apology, of all turns.",
             lambda turn: turn.silent_correction, higher_is_better=True),
@@ -107,7 +112,7 @@ _ENTRIES: tuple[Metric, ...] = (
             "Turns that were retried.", lambda turn: turn.retried),
     Counted("still_blocked_count", "Still blocked", Group.RETRIES, "count",
             "Turns that ended with the GM still asking for a retry.",
-            lambda turn: None if turn.retried is None else turn.still_blocked),
+            lambda turn: turn.still_blocked),
 
     Counted("impossible_action_rate", "Denials", Group.DENIALS, "rate",
             "Turns that the GM finally denied.", _denied,

@@ -8,8 +8,11 @@ from hakotui.errors import InputError
 from hakotui.language.terminal import one_line
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.gates import Gate
+from hakotui.report.gate_text import refusal
+from hakotui.runner import experiment_of
 
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+_NO_TIME = "0"  # some readers refuse a report without times
 _NOT_XML = re.compile("[\ufffe\uffff]")
 
 
@@ -18,29 +21,42 @@ def gate_junit(
 ) -> bytes:
     """A suite per run and a case per gate. `strict` adds a case for the release evidence."""
     root = Element("testsuites", name="hakotui gate")
-    for assessment in assessments:
+    for assessment, classname in zip(assessments, _classnames(assessments), strict=True):
         suite = SubElement(root, "testsuite", name=_safe(assessment.run.name))
         for gate in assessment.gates.values():
-            _add_case(suite, gate.title, *_outcome(gate, assessment), _criteria(gate))
+            _add_case(suite, classname, gate.title, *_outcome(gate, assessment), _criteria(gate))
         if strict:
-            doubts = assessment.doubts
-            _add_case(suite, "Release evidence", "error" if doubts else None, "; ".join(doubts), [])
+            tag = "error" if assessment.incomplete else None
+            _add_case(suite, classname, "Release evidence", tag, "; ".join(assessment.doubts), [])
         SubElement(suite, "system-out").text = _lines(
             [f"{each.code} ({each.count}): {each.message}" for each in assessment.findings]
         )
     for problem in unsearched:
         suite = SubElement(root, "testsuite", name=_safe(str(problem.path)))
-        _add_case(suite, "Readable", "error", problem.problem, [])
+        _add_case(suite, str(problem.path), "Readable", "error", problem.problem, [])
     for element in (root, *root):
-        for attribute, tag in _COUNTED.items():
-            element.set(attribute, str(len(element.findall(f".//{tag}"))))
+        element.set("time", _NO_TIME)
+        for attribute, counted in _COUNTED.items():
+            element.set(attribute, str(len(element.findall(f".//{counted}"))))
     indent(root)
     document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"
 
 
+def _classnames(assessments: Sequence[Assessment]) -> list[str]:
+    """CI matches cases across builds by these, so an experiment's newest run drops its time."""
+    names: dict[str, None] = {}
+    for run in (each.run for each in assessments):
+        choices = (experiment_of(run.name), run.name, str(run.location.path))
+        free = (name for name in choices if name and name not in names)
+        names[next(free, f"{run.name} {len(names)}")] = None
+    return list(names)
+
+
 def _outcome(gate: Gate, assessment: Assessment) -> tuple[str | None, str]:
     """The child element that marks a gate's case, and its message."""
+    if gate.name == "3A" and (refused := refusal(assessment, strict=False)):
+        return "error", refused[0]
     if gate.status == "pass":
         return None, ""
     if gate.name != "3A":
@@ -57,10 +73,12 @@ def _criteria(gate: Gate) -> list[str]:
     ]
 
 
-def _add_case(suite: Element, name: str, tag: str | None, message: str, lines: list[str]) -> None:
-    case = SubElement(suite, "testcase", classname=suite.attrib["name"], name=name)
-    if tag:
-        SubElement(case, tag, message=_safe(message))
+def _add_case(
+    suite: Element, classname: str, name: str, tag: str | None, message: str, lines: list[str]
+) -> None:
+    case = SubElement(suite, "testcase", classname=_safe(classname), name=name, time=_NO_TIME)
+    if tag:  # GitLab shows the body, and not the attribute
+        SubElement(case, tag, message=_safe(message)).text = _lines([message, *lines])
     if lines:
         SubElement(case, "system-out").text = _lines(lines)
 

@@ -48,8 +48,7 @@ def problem_lines(assessment: Assessment, *, strict: bool = False) -> list[str]:
     ]
     if assessment.verdict == "undetermined" and assessment.has_gates:
         problems.append(f"{assessment.explanation} {assessment.mend}")
-    if strict:
-        problems += _refusal(assessment)
+    problems += refusal(assessment, strict=strict)
     return [one_line(f"{assessment.run.name}: {problem}") for problem in problems]
 
 
@@ -60,11 +59,15 @@ def criterion_remark(criterion: Criterion) -> str:
     return "; ".join(filter(None, (criterion.close_text, withheld, note)))
 
 
-def _refusal(assessment: Assessment) -> list[str]:
-    """Why `--strict` turns a pass down."""
-    if assessment.gates["3A"].status != "pass" or not assessment.doubts:
+def refusal(assessment: Assessment, *, strict: bool) -> list[str]:
+    """Why a pass does not exit 0, in one line; none if it does, or is no pass."""
+    if assessment.gates["3A"].status != "pass":
         return []
-    return [f"Not enough for a release (--strict): {'; '.join(assessment.doubts)}."]
+    if assessment.provisional:
+        return ["The pass is provisional: the run is still going. --wait judges it at its end."]
+    if strict and assessment.incomplete:
+        return [f"Not enough for a release (--strict): {'; '.join(assessment.doubts)}."]
+    return []
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:
@@ -104,7 +107,7 @@ def _details(assessment: Assessment, *, strict: bool) -> list[str]:
     lines = [
         one_line(f"{assessment.run.name}  {assessment.state}, {assessment.scope_text}"),
         one_line(f"{assessment.verdict_text}: {assessment.explanation}"),
-        *(_refusal(assessment) if strict else []),
+        *refusal(assessment, strict=strict),
         *_wrapped(assessment.mend or ""),
         "",
     ]

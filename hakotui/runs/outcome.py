@@ -17,6 +17,7 @@ from hakotui.runner.turn_record import NO_BREAK
 from hakotui.runs.cards import parse_card
 from hakotui.runs.dialogue.flagger import Flagger
 from hakotui.runs.dialogue.flags import FLAGS, UNKNOWN_FLAGS, Flags
+from hakotui.runs.dialogue.speech import is_silent
 from hakotui.runs.turn import Turn
 
 _STEPS_BY_METHOD = {NO_BREAK: 0, "STRIP": 1, "TRAILING_CUT": 2, "FALLBACK": 3}
@@ -43,7 +44,7 @@ class Outcome(Struct, frozen=True, kw_only=True, cache_hash=True, gc=False):
     retry_steps: int | None = None
     generation_calls: int | None = None
     give_up: bool | None = None
-    still_blocked: bool = False
+    still_blocked: bool | None = None
     silent_correction: bool | None = None
     block_codes: frozenset[str] = frozenset()  # of any attempt, by reason or by card
 
@@ -57,6 +58,8 @@ class Outcome(Struct, frozen=True, kw_only=True, cache_hash=True, gc=False):
     give_up_card: bool = False
     llm_fallback: bool = False
     silent_contradicted: bool = False
+    says_nothing: bool = False
+    at_token_limit: bool = False
 
     repeat: bool | None = None
     leak: bool | None = None
@@ -132,6 +135,7 @@ class Classifier:
         cards: Sequence[str] = turn.fact_cards or ()
         if turn.guidance_cards:
             cards = [*cards, *turn.guidance_cards]
+        _, _, _, is_cut = flags
         return _shared_outcome(
             gm_on,
             _logged_values(turn),
@@ -141,6 +145,8 @@ class Classifier:
             thought == _LLM_ERROR_THOUGHT
             or (turn.raw_output or turn.parsed_speech or "").startswith("Thought: (エラー)"),
             bool(turn.silent_correction) and self._contradicts_silence(turn),
+            is_silent(turn),
+            bool(is_cut) and self.flagger.stops_at_token_limit(turn),
             flags,
         )
 
@@ -171,6 +177,8 @@ def _shared_outcome(
     move_given_up: bool | None,
     llm_fallback: bool,
     silent_contradicted: bool,
+    says_nothing: bool,
+    at_token_limit: bool,
     flags: Flags,
 ) -> Outcome:
     turn = Turn(turn_number=0, **dict(zip(_LOGGED, logged, strict=True)))
@@ -184,6 +192,8 @@ def _shared_outcome(
         "violation_raw": turn.addressing_violation_raw,
         "violation_final": turn.addressing_violation_final,
         "llm_fallback": llm_fallback,
+        "says_nothing": says_nothing,
+        "at_token_limit": at_token_limit,
         **dict(zip(FLAGS, flags, strict=True)),
     }
     if not gm_on:
@@ -204,7 +214,7 @@ def _shared_outcome(
         retry_steps=turn.retry_steps,
         generation_calls=turn.total_generation_calls,
         give_up=turn.give_up,
-        still_blocked=bool(turn.suggest_retry),
+        still_blocked=turn.suggest_retry,
         silent_correction=turn.silent_correction,
         block_codes=card_codes | {reason} if reason else card_codes,
         break_type=_code(turn.format_break_type),

@@ -3,13 +3,13 @@ import json
 import pytest
 
 from hakotui.demo.finished import write_finished_runs
-from tests.builders import DEMO_RUNS, append_turns, gave_up, turn, turns, write_run
+from tests.builders import DEMO_RUNS, append_turns, gave_up, sessions, turn, turns, write_run
 from tests.commands import hakotui
 
 
 @pytest.fixture
 def results(tmp_path):
-    write_run(tmp_path / "good", turns(50))
+    write_run(tmp_path / "good", sessions(15))
     write_run(tmp_path / "bad", [gave_up(0), *turns(7, start=1)])
     append_turns(tmp_path / "live", turns(3))
     return tmp_path
@@ -61,7 +61,7 @@ def test_a_damaged_run_hides_no_other(results):
 def test_a_changed_threshold_is_used_and_marked(results, own_folders):
     (own_folders / "config/hakotui").mkdir(parents=True)
     (own_folders / "config/hakotui/config.toml").write_text("[thresholds]\ngive_up_rate = 0.01\n")
-    (own_folders / "hakotui.toml").write_text("[thresholds]\ngive_up_rate = 0.2\n")
+    (own_folders / "hakotui.toml").write_text("[thresholds]\ngive_up_rate = 0.2\nmin_sessions = 1")
     result = hakotui("gate", results / "bad")
     assert result.returncode == 0
     assert "changed threshold" in result.stdout.splitlines()[1]

@@ -9,24 +9,17 @@ from tests.builders import append_turns, gave_up, sessions, turns, write_results
 from tests.commands import HAKOTUI, hakotui
 
 
-def test_strict_refuses_too_few_sessions_and_says_so(tmp_path):
-    write_run(tmp_path, sessions(14))
-    result = hakotui("gate", tmp_path, "--strict")
-    assert (hakotui("gate", tmp_path).returncode, result.returncode) == (0, 3)
-    assert "14 distinct gated session(s) of the 15 needed" in result.stdout
-
-
 def test_the_sessions_needed_are_configurable(tmp_path, own_folders):
     (own_folders / "hakotui.toml").write_text("[thresholds]\nmin_sessions = 3\n")
-    assert hakotui("gate", write_run(tmp_path, sessions(3)), "--strict").returncode == 0
+    assert hakotui("gate", write_run(tmp_path, sessions(3))).returncode == 0
 
 
 def test_latest_takes_the_newest_run_under_each_path(tmp_path):
-    write_run(tmp_path / "one/gm_2x2_a_20260102_000000", turns(20))
+    write_run(tmp_path / "one/gm_2x2_a_20260102_000000", sessions(15))
     write_run(tmp_path / "one/gm_2x2_z_20260101_000000", [gave_up()])
-    write_run(tmp_path / "two/gm_2x2_b_20250101_000000", turns(30))
+    write_run(tmp_path / "two/gm_2x2_b_20250101_000000", sessions(16))
     result = hakotui("gate", tmp_path / "one", tmp_path / "two", "--latest", "--json")
-    assert [run["turns"] for run in json.loads(result.stdout)["runs"]] == [20, 30]
+    assert [run["turns"] for run in json.loads(result.stdout)["runs"]] == [45, 48]
     assert result.returncode == 0
 
 
@@ -46,13 +39,13 @@ def test_a_folder_that_cannot_be_read_may_hold_the_latest_run(tmp_path, monkeypa
 
 
 def test_wait_judges_the_run_once_it_has_ended(tmp_path):
-    append_turns(tmp_path, turns(5))
+    append_turns(tmp_path, sessions(15)[:5])
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([*HAKOTUI, "gate", tmp_path, "--wait", "--json"], **pipes) as gate:
         assert "waiting for" in gate.stderr.readline()
-        write_results(append_turns(tmp_path, turns(15, start=5)), {"D": {"turns": 20}})
+        write_results(append_turns(tmp_path, sessions(15)[5:]), {"D": {"turns": 45}})
         (run,) = json.loads(gate.communicate(timeout=60)[0])["runs"]
-    assert (gate.returncode, run["state"], run["turns"]) == (0, "complete", 20)
+    assert (gate.returncode, run["state"], run["turns"]) == (0, "complete", 45)
 
 
 def test_wait_ends_when_the_run_goes_stale(tmp_path, own_folders):
@@ -68,7 +61,18 @@ def test_junit_is_red_where_the_exit_code_is(tmp_path):
     hakotui("gate", tmp_path / "runs", "--strict", "--junit", tmp_path / "out/gates.xml")
     root = ElementTree.parse(tmp_path / "out/gates.xml").getroot()
     counts = {suite.get("name"): (suite.get("failures"), suite.get("errors")) for suite in root}
-    assert counts == {"good": ("0", "0"), "bad <␛>": ("1", "1"), "live": ("0", "2")}
+    assert counts == {"good": ("0", "0"), "bad <␛>": ("1", "0"), "live": ("0", "1")}
+
+
+def test_junit_has_what_ci_readers_need(tmp_path):
+    for day in "12":
+        write_run(tmp_path / f"runs/gm_2x2_rc_2026010{day}_000000", [gave_up()])
+    hakotui("gate", tmp_path / "runs", "--junit", tmp_path / "gates.xml")
+    root = ElementTree.parse(tmp_path / "gates.xml").getroot()
+    classnames = [{case.get("classname") for case in suite.iter("testcase")} for suite in root]
+    assert classnames == [{"rc"}, {"gm_2x2_rc_20260101_000000"}]
+    assert {each.get("time") for each in (root, *root, *root.iter("testcase"))} == {"0"}
+    assert "give_up_rate is 100.0%" in root.find(".//failure").text
 
 
 def test_junit_is_never_written_into_a_run(tmp_path):
@@ -83,7 +87,9 @@ def test_junit_is_never_written_into_a_run(tmp_path):
         ("llm_died", [], 3),
         ("interrupted", [], 3),
         ("gate3_retest", ["--strict"], 0),
-        ("gm018_plus1_test", ["--strict"], 3),
+        ("gate3_retest", [], 0),
+        ("gm018_plus1_test", [], 3),
+        ("looping", [], 3),
     ],
 )
 def test_the_reference_runs(shared, name, options, code):

@@ -43,7 +43,7 @@ def test_a_simulated_model_is_too_little_evidence(tmp_path):
     results = {"model": "simulation", "conditions": {"D": {"stats": {}}}}
     write_json(tmp_path / "results.json", results)
     run = assessed(tmp_path, Settings())
-    assert (run.verdict, run.doubts) == ("p0_pass", ["the model is simulated"])
+    assert (run.verdict, run.doubts) == ("undetermined", ["the model is simulated"])
 
 
 def test_only_the_later_of_two_equal_runs_is_a_repeat(tmp_path):

@@ -192,16 +192,19 @@ def test_a_turn_that_is_logged_twice_is_no_repeat(tmp_path):
     assert flagged(assessed(append_turns(tmp_path, script(KETTLE) * 2)), "repeat") == []
 
 
-@pytest.mark.parametrize(("repeats", "count"), [(1, None), (2, 2)])
-def test_over_a_fifth_is_degenerate_and_changes_no_verdict(tmp_path, repeats, count):
+@pytest.mark.parametrize(
+    ("repeats", "count", "verdict"), [(1, None, "p0_pass"), (2, 2, "undetermined")]
+)
+def test_over_a_fifth_is_degenerate(tmp_path, repeats, count, verdict):
     speeches = [*[KETTLE] * (repeats + 1), *OTHERS][:5]
     run = assessed(write_run(tmp_path, script(*speeches)))
-    assert (finding_counts(run).get("degenerate_dialogue"), run.verdict) == (count, "p0_pass")
+    assert (finding_counts(run).get("degenerate_dialogue"), run.verdict) == (count, verdict)
 
 
-def test_a_model_that_says_nothing_is_degenerate(tmp_path):
+def test_a_model_that_says_nothing_does_not_repeat_itself(tmp_path):
     run = assessed(write_run(tmp_path, script(*[""] * 5, parsed_thought="")))
-    assert (finding_counts(run)["degenerate_dialogue"], len(flagged(run, "cut"))) == (3, 5)
+    assert (finding_counts(run), flagged(run, "repeat")) == ({"silent_turns": 5}, [])
+    assert len(flagged(run, "cut")) == 5
 
 
 def test_thresholds_and_words_come_from_the_config(tmp_path):

@@ -23,7 +23,7 @@ def colour_codes(session):
 
 def test_resizing_down_to_80x24_and_quitting():
     with running(DEMO_RUNS, size=(140, 40)) as session:
-        session.sees("Findings", "○ pass?")
+        session.sees("Findings", "✓ pass")
         session.resize(80, 24)
         session.sees("Rty Res Nav Give-up", "q Quit")
         session.type("\r")
@@ -56,7 +56,7 @@ def test_a_download_shows_its_progress_and_does_not_hold_up_quitting(tmp_path):
 
 def test_without_colour_the_badges_and_cursor_still_show():
     with running(DEMO_RUNS, environment={"NO_COLOR": "1"}, size=(140, 40)) as session:
-        session.sees("▌demo_tuned", "○ pass?", "✗ fail")
+        session.sees("▌demo_tuned", "✓ pass", "✗ fail")
         assert colour_codes(session).isdisjoint({b"38", b"48", b"31", b"32", b"91", b"92"})
 
 

@@ -71,26 +71,34 @@ def _simulated_model(subject: Subject) -> Finding:
         int(subject.run.info.simulated),
         "The runner made the dialogue up and called no LLM, so the figures say nothing about a "
         "model.",
-        details=("the model is simulated",),
-        weak_evidence=True,
+        shortfall="the model is simulated",
         mend="Run the experiment with --mode real.",
     )
 
 
 @check("too_few_sessions")
-def _too_few_sessions(subject: Subject) -> Finding:
-    blocks, needed = subject.scopes.gated.blocks, subject.thresholds.min_sessions
-    distinct = blocks.distinct_sessions
-    repeats = blocks.sessions - distinct
+def _too_few_sessions(subject: Subject) -> Finding | None:
+    scopes, needed = subject.scopes, subject.thresholds.min_sessions
+    distinct = scopes.gated.blocks.distinct_sessions
+    repeats = scopes.gated.blocks.sessions - distinct
+    if distinct >= needed or _sessions_planned(scopes) - repeats >= needed:
+        return None
     besides = f" ({repeats} more repeat them)" if repeats else ""
     return Finding(
-        distinct if distinct < needed else 0,
-        f"The gates rest on {distinct} distinct session(s){besides}; a release needs {needed}. "
+        distinct,
+        f"The gates rest on {distinct} distinct session(s){besides}; a pass needs {needed}. "
         "Turns of one session share a history, so longer sessions do not make up for it.",
-        details=(f"{distinct} distinct gated session(s) of the {needed} needed",),
-        weak_evidence=True,
+        shortfall=f"{distinct} distinct gated session(s) of the {needed} needed",
         mend=f"Run {needed - distinct} more session(s), on new seeds or scenarios.",
     )
+
+
+def _sessions_planned(scopes: Scopes) -> int:
+    """The gated sessions that a live run has announced; 0 for any other run."""
+    progress, conditions = scopes.run.status.progress, scopes.run.info.requested_conditions
+    if scopes.state != "live" or not (progress and conditions):
+        return 0
+    return progress.sessions * sum(map(scopes.is_gated, conditions)) // len(conditions)
 
 
 @check("dirty_gm_version")

@@ -16,6 +16,6 @@ class Finding:
     withholds: str | None = None  # what is missing, in a sentence; no gate passes without it
     unjudged: int = 0  # turns that a pass must survive having counted as give-ups
     unjudged_as: str = ""  # what those turns are, to follow their number: "damaged"
-    weak_evidence: bool = False  # a pass stands, but is not enough for a release
+    shortfall: str | None = None  # why even the whole run is too little evidence, in a clause
     mend: str | None = None  # what the user can do about it, in a sentence
     code: str = ""  # filled in by the registry

@@ -26,8 +26,11 @@ class Endings:
         self._open = re.compile(f"{any_word(settings.open_endings)}$")
         self._closed = re.compile(f"{any_word(settings.closed_endings)}[ーっw]*$")
 
-    def why_cut(self, speech: str) -> str | None:
-        """What shows that the speech is unfinished, or `None` if it looks whole."""
+    def why_cut(self, speech: str, *, only_clear_signs: bool = False) -> str | None:
+        """What shows that the speech is unfinished, or `None` if it looks whole.
+
+        A sentence that merely has no full stop is no clear sign: some models write that way.
+        """
         text = speech.partition(_TEMPLATE_TOKEN)[0].rstrip("| \u3000\t\r\n")
         if not text:
             return "says nothing"
@@ -42,9 +45,9 @@ class Endings:
             return "stops after a quotation" if _ends_on_inner_quote(text) else None
         if last in _PAUSES:
             return "stops in mid-sentence"
-        return "stops in mid-sentence" if self._lacks_its_end(text) else None
+        return "stops in mid-sentence" if self._lacks_its_end(text, only_clear_signs) else None
 
-    def _lacks_its_end(self, text: str) -> bool:
+    def _lacks_its_end(self, text: str, only_clear_signs: bool) -> bool:
         last_words = text[-20:]
         if self._closed.search(last_words):
             return False
@@ -54,6 +57,8 @@ class Endings:
             return False
         if len(text) >= _LONG_SPEECH and _INNER_STOP.search(text):
             return True
+        if only_clear_signs:
+            return False
         if text[-1].isascii():
             return len(text.rpartition("*")[2].split()) >= _LONG_ENGLISH
         # A short last phrase may be a name, or a noun said by itself.

@@ -10,7 +10,7 @@ from hakotui.runs.dialogue.endings import FULL_STOPS, Endings
 from hakotui.runs.dialogue.flags import UNKNOWN_FLAGS, Flags
 from hakotui.runs.dialogue.leaks import Leaks
 from hakotui.runs.dialogue.repeats import COMPARED_LENGTH, Repeats
-from hakotui.runs.dialogue.speech import said
+from hakotui.runs.dialogue.speech import is_silent, is_text_whole, said
 from hakotui.runs.dialogue.words import any_word
 from hakotui.runs.turn import Turn
 
@@ -50,7 +50,7 @@ class Flagger:
         thought = turn.parsed_thought
         if not (speech and thought):
             thought, speech = said(turn)
-            if not speech and not _is_known_silent(turn):
+            if not speech and not is_text_whole(turn):
                 return (
                     (None, None, None, True) if turn.done_reason == TOKEN_LIMIT else UNKNOWN_FLAGS
                 )
@@ -67,11 +67,19 @@ class Flagger:
         if turn.text_cut and speech is not logged and len(speech) < self.settings.repeat_min_length:
             return None, leak, meta, cut  # the preview was spent on the Thought
         speech, earlier = speech[:COMPARED_LENGTH], memory.speeches
-        repeat = self.repeats.is_repeat(speech, earlier)
+        repeat = self.repeats.is_repeat(speech, earlier) and not is_silent(turn)
         earlier.append(speech)
         if len(earlier) > self.settings.repeat_window:
             del earlier[0]
         return repeat, leak, meta, cut
+
+    def stops_at_token_limit(self, turn: Turn) -> bool:
+        """For a turn flagged as cut. The runner logs no `done_reason`; then the text must show it."""
+        if turn.done_reason:
+            return turn.done_reason == TOKEN_LIMIT
+        if (turn.repair_method or "").upper() == "TRAILING_CUT":  # the GM's doing
+            return False
+        return bool(self.endings.why_cut(said(turn).speech, only_clear_signs=True))
 
     def _is_meta(self, turn: Turn, speech: str, memory: SessionMemory) -> bool | None:
         if turn.retry_steps or turn.guidance_cards or turn.preflight_retry_executed:
@@ -89,9 +97,3 @@ class Flagger:
             return False
         memory.meta_until = turn.turn_number + self.settings.meta_within
         return True
-
-
-def _is_known_silent(turn: Turn) -> bool:
-    """Whether a turn with no speech had none, rather than a log that did not keep it."""
-    texts = (turn.final_speech, turn.parsed_speech, turn.raw_output)
-    return not turn.text_cut and texts != (None, None, None)

@@ -7,6 +7,7 @@ from hakotui.runs.turn import Turn
 
 _THOUGHT_LABEL = re.compile(r"\s*\**Thought\**\s*[:：]\**", re.IGNORECASE)
 _OUTPUT_LABEL = re.compile(r"\*{0,2}Output\*{0,2} ?[:：](?:\*\*)?", re.IGNORECASE)
+_LETTER = re.compile(r"[^\W_]")
 
 
 class Said(NamedTuple):
@@ -23,6 +24,25 @@ def said(turn: Turn) -> Said:
         return Said(turn.parsed_thought, text)
     split = split_reply(text or turn.raw_output or "", is_preview=turn.text_cut)
     return Said(turn.parsed_thought or split.thought, split.speech)
+
+
+def is_silent(turn: Turn) -> bool:
+    """Whether the reply is empty, or holds only punctuation or a Thought.
+
+    Text that the log did not keep is not silence.
+    """
+    speech = turn.final_speech or turn.parsed_speech or turn.raw_output
+    if not speech:
+        return is_text_whole(turn)
+    if "hought" in speech[:20]:  # without an `Output:`, the runner logs the whole reply as speech
+        speech = split_reply(speech).speech
+    return not (_LETTER.search(speech) or turn.text_cut)
+
+
+def is_text_whole(turn: Turn) -> bool:
+    """Whether a turn with no speech had none, rather than a log that did not keep it."""
+    texts = (turn.final_speech, turn.parsed_speech, turn.raw_output)
+    return not turn.text_cut and texts != (None, None, None)
 
 
 def split_reply(reply: str, *, is_preview: bool = False) -> Said:

@@ -23,7 +23,6 @@ from hakotui.tui.widgets.styled_text import (
 
 LEGEND = (
     ("✓ ! ✗ –", "A gate passes, warns, fails, or cannot be judged"),
-    ("○ pass?", "A pass on too little evidence: few sessions, or a simulated model"),
     ("· fail", "Gate-3B fails, which blocks no release"),
     ("~", "Close: the 95% interval crosses the target"),
     ("*", "The config changes a threshold of this gate"),
@@ -36,8 +35,6 @@ _VERDICT_TONES = {"full_pass": "pass", "p0_pass": "pass", "p0_blocked": "fail"}
 
 def status_look(status: Status, gate: Gate, assessment: Assessment) -> tuple[str, str, str]:
     """A symbol, a word and a tone for the status of `gate`, or of one of its criteria."""
-    if status == "pass" and any(finding.weak_evidence for finding in assessment.findings):
-        return "○", "pass?", "warn"
     if status == "fail":
         return (QUIET_FAIL_SYMBOL, "fail", "dim") if gate.quiet else ("✗", "fail", "fail bold")
     return STATUS_SYMBOLS[status], "n/a" if status == "unknown" else status, status
@@ -58,10 +55,7 @@ def badges(assessment: Assessment) -> list[Span]:
 
 def verdict_text(assessment: Assessment) -> list[Span]:
     name = VERDICT_TITLES[assessment.verdict] if assessment.has_gates else "NO GATES"
-    if assessment.too_little_evidence:
-        title = styled(f"○ {name}?", "warn bold")
-    else:
-        title = styled(f" {name} ", f"{_VERDICT_TONES.get(assessment.verdict, 'dim')} bold reverse")
+    title = styled(f" {name} ", f"{_VERDICT_TONES.get(assessment.verdict, 'dim')} bold reverse")
     marks = ", ".join(assessment.marks)
     return joined([title, styled(f"({marks})", "warn") if marks else ""])
 
@@ -77,20 +71,13 @@ def banner(view: RunView) -> list[Paragraph]:
     if view.is_running and (trouble := llm_trouble(judged)):
         doom.append(trouble)
     return [
-        joined([verdict_text(judged), _explanation(judged)]),
+        joined([verdict_text(judged), judged.explanation]),
         *(Hanging(styled("→ ", "accent bold"), step) for step in _next_steps(judged)),
         *([badges(judged)] if judged.has_gates else []),
         *_progress(judged),
         *(styled(message, "fail bold") for message in doom),
         *([] if view.progress is None else [_reading(view.progress)]),
     ]
-
-
-def _explanation(assessment: Assessment) -> str:
-    if not assessment.too_little_evidence:
-        return assessment.explanation
-    reasons = "; ".join(each.details[0] for each in assessment.findings if each.weak_evidence)
-    return f"Gate-3A passes, but not well enough for a release: {reasons}."
 
 
 def _next_steps(assessment: Assessment) -> list[str]:
