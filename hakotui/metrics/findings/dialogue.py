@@ -14,7 +14,7 @@ def _says_nothing(turn: Outcome) -> bool:
 
 
 def _is_cut(turn: Outcome) -> bool:
-    return turn.at_token_limit and not turn.says_nothing
+    return turn.at_token_limit and not (turn.says_nothing or _repeats_or_leaks(turn))
 
 
 def _repeats_or_leaks(turn: Outcome) -> bool:

@@ -74,7 +74,7 @@ class Flagger:
         return repeat, leak, meta, cut
 
     def stops_at_token_limit(self, turn: Turn) -> bool:
-        """For a turn flagged as cut. The runner logs no `done_reason`; then the text must show it."""
+        """For a turn flagged as cut. Without a logged `done_reason`, its text must show it."""
         if turn.done_reason:
             return turn.done_reason == TOKEN_LIMIT
         if (turn.repair_method or "").upper() == "TRAILING_CUT":  # the GM's doing
