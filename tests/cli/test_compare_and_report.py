@@ -25,7 +25,8 @@ def test_ids_and_timing_do_not_make_a_difference(tmp_path):
     assert hakotui("compare", before, after).stdout.startswith("Identical in all 5 turns")
 
 
-def test_changes_flips_settings_and_the_first_divergence(tmp_path):
+def test_changes_flips_settings_and_the_first_divergence(tmp_path, own_folders):
+    (own_folders / "hakotui.toml").write_text("[thresholds]\nmin_sessions = 1")
     before = write_run(tmp_path / "a", turns(5), gm_version={"git_sha": "aaa"})
     changed = [*turns(2), gave_up(2), turn(3, parsed_speech="別の話")]
     result = compared(before, write_run(tmp_path / "b", changed, gm_version={"git_sha": "bbb"}))

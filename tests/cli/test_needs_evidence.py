@@ -125,7 +125,7 @@ def test_a_live_run_exits_3_and_keeps_its_badge_if_planned_large_enough(tmp_path
     folder.mkdir()
     with closing(Appender(folder, lambda _: None)) as recording:
         recording.write(Start(at=time.time(), format=FORMAT, mode="wrap", lock=recording.lock))
-        for event in islice(traffic_of(Plan("exp", 1, "BD", seeds, miss_chance=0)), 140):
+        for event in islice(traffic_of(Plan("exp", 1, "BD", seeds, 4, miss_chance=0)), 60):
             recording.write(event)
         code, run, _ = judged(folder, "--junit", junit)
     assert (code, run["state"], run["verdict"]) == (3, "live", verdict)

@@ -67,7 +67,9 @@ def test_a_log_without_conditions_gates_every_turn(tmp_path):
 
 
 def test_retry_success_leaves_out_give_ups_and_strictly_the_still_blocked(tmp_path):
-    run = assessed(write_run(tmp_path, [retried(0), retried(1, suggest_retry=True), gave_up(2)]))
+    records = [retried(0), retried(1), gave_up(2)]
+    records = [each | {"suggest_retry": each["turn_number"] == 1} for each in records]
+    run = assessed(write_run(tmp_path, records))
     assert counts(run, "retry_success_rate") == (2, 3)
     assert counts(run, "retry_success_strict_rate") == (1, 3)
     assert counts(run, "avg_retry_steps_extra") == (4, 3)
@@ -92,7 +94,9 @@ def test_hard_denials(tmp_path, fields, expected):
 def test_gating_per_retry_makes_a_full_pass_possible_and_is_marked(tmp_path):
     write_run(tmp_path, [retried(0, silent_correction=True), *turns(99, start=1)])
     assert "never both pass" in assessed(tmp_path).gates["3B"].note
-    run = assessed(tmp_path, Settings(thresholds=Thresholds(silent_correction_per="retry")))
+    run = assessed(
+        tmp_path, Settings(thresholds=Thresholds(silent_correction_per="retry", min_sessions=1))
+    )
     assert (run.verdict, run.gates["3B"].changed, run.gates["3A"].changed) == (
         "full_pass",
         True,
