@@ -27,7 +27,7 @@ from tests.recording.test_recordings import START
 def relay(router):
     """Yields the port, and the list that events are added to."""
     events, loop = [], asyncio.new_event_loop()
-    block = serving(router, "127.0.0.1", 0, Tap(lambda _: events.append, print, records_llm=True))
+    block = serving(router, "127.0.0.1", 0, Tap(lambda *_: events.append, print, records_llm=True))
     port = loop.run_until_complete(block.__aenter__())
     thread = threading.Thread(target=loop.run_forever)
     thread.start()

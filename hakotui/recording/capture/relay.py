@@ -1,17 +1,25 @@
 """Serving clients so that they cannot tell us from their servers."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from urllib.parse import quote_from_bytes
 
 import h11
 
 from hakotui.errors import InputError, describe_os_error
 from hakotui.recording.capture.heads import LARGEST_HEAD, content_encoding, header
+from hakotui.recording.capture.patience import connect_for
 from hakotui.recording.capture.peers import is_another_users
 from hakotui.recording.capture.routing import Hop, RefusedError, Router
 from hakotui.recording.capture.tap import Tap
 from hakotui.recording.capture.upstream import CHUNK_BYTES, Upstream, copy
+
+_FROM_NON_ASCII = re.compile(rb"[\x80-\xff].*")
+_ASCII = bytes(range(128))
 
 
 @asynccontextmanager
@@ -51,11 +59,14 @@ class _Client:
         self._reader, self._writer, self._router, self._tap = reader, writer, router, tap
         self._parser = h11.Connection(h11.SERVER, LARGEST_HEAD)
         self._upstream: Upstream | None = None
+        self._ends = writer.get_extra_info("peername"), writer.get_extra_info("sockname")
+        self._connect = partial(connect_for, self._ends[0], tap.warn_once)
+        self._escaped = self._as_sent = b""  # the end of a request line that is not ASCII
 
     async def serve(self) -> None:
         try:
             # While a reply is awaited we are reading here, and so see the client hang up.
-            while isinstance(request := await self._next_event(), h11.Request):
+            while isinstance(request := await self._next_request(), h11.Request):
                 hop = self._route(request)
                 if hop.is_tunnel:
                     await self._tunnel(hop)
@@ -72,9 +83,28 @@ class _Client:
 
     def _route(self, request: h11.Request) -> Hop:
         try:
-            return self._router(request)
+            hop = self._router(request)
         except ValueError:
             raise RefusedError("400 Bad Request") from None
+        if hop.head and self._as_sent:
+            return replace(hop, head=hop.head.replace(self._escaped, self._as_sent, 1))
+        return hop
+
+    async def _next_request(self) -> object:
+        """curl sends a non-ASCII URL raw, which h11 refuses, so h11 reads it escaped."""
+        data = self._parser.trailing_data[0] or await self._reader.read(CHUNK_BYTES)
+        while data[:1].isalpha() and b"\n" not in data and len(data) < LARGEST_HEAD:
+            if not (more := await self._reader.read(CHUNK_BYTES)):
+                break
+            data += more
+        found = _FROM_NON_ASCII.search(data, 0, data.find(b"\n"))
+        self._as_sent = found[0].rstrip() if found else b""
+        if found:
+            self._escaped = quote_from_bytes(self._as_sent, _ASCII).encode()
+            data = data.replace(self._as_sent, self._escaped, 1)
+        self._parser = h11.Connection(h11.SERVER, LARGEST_HEAD)
+        self._parser.receive_data(data)
+        return await self._next_event()
 
     async def _next_event(self) -> object:
         while (event := self._parser.next_event()) is h11.NEED_DATA:
@@ -83,7 +113,9 @@ class _Client:
 
     async def _forward(self, request: h11.Request, hop: Hop) -> None:
         upstream = await self._upstream_for(hop)
-        exchange = self._tap.exchange(request.method.decode(), hop.path, content_encoding(request))
+        exchange = self._tap.exchange(
+            request.method.decode(), hop.path, content_encoding(request), self._ends
+        )
         upstream.expect_reply(request.method, exchange)
         upstream.send(hop.head or b"")
         is_chunked = bool(header(request, b"transfer-encoding"))
@@ -97,10 +129,6 @@ class _Client:
         if is_chunked:
             upstream.send(b"0\r\n\r\n")
         exchange.end_request()
-        following, _ = self._parser.trailing_data
-        self._parser = h11.Connection(h11.SERVER, LARGEST_HEAD)
-        if following:
-            self._parser.receive_data(following)
 
     async def _upstream_for(self, hop: Hop) -> Upstream:
         if self._upstream:
@@ -108,11 +136,11 @@ class _Client:
             if self._upstream.can_reach(hop.server):
                 return self._upstream
             self._upstream.close()
-        self._upstream = Upstream(hop.server, self._writer)
+        self._upstream = Upstream(hop.server, self._writer, self._connect)
         return self._upstream
 
     async def _tunnel(self, hop: Hop) -> None:
-        reader, writer = await hop.server.connect()
+        reader, writer = await self._connect(hop.server)
         if hop.head is None:
             self._writer.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
         writer.write((hop.head or b"") + self._parser.trailing_data[0])

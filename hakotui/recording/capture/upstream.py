@@ -2,14 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import lru_cache
 
 import h11
 
 from hakotui.recording.capture.heads import LARGEST_HEAD, content_encoding
-from hakotui.recording.capture.servers import Server
+from hakotui.recording.capture.servers import Server, Streams
 from hakotui.recording.capture.tap import Exchange
 from hakotui.recording.events import Cause
 
@@ -20,8 +20,13 @@ _PARTS_OF_A_REPLY = (h11.InformationalResponse, h11.Response, h11.Data)
 
 
 class Upstream:
-    def __init__(self, server: Server, client: asyncio.StreamWriter) -> None:
-        self._server, self._client = server, client
+    def __init__(
+        self,
+        server: Server,
+        client: asyncio.StreamWriter,
+        connect: Callable[[Server], Awaitable[Streams]],
+    ) -> None:
+        self._server, self._client, self._connect = server, client, connect
         self._writer: asyncio.StreamWriter | None = None
         self._unsent: list[bytes] = []
         self._has_tried = asyncio.Event()  # to connect
@@ -64,7 +69,7 @@ class Upstream:
 
     async def _run(self) -> None:
         try:
-            reader, self._writer = await self._server.connect()
+            reader, self._writer = await self._connect(self._server)
         except OSError:
             self._has_tried.set()
             await self._drop_client("unreachable")

@@ -7,6 +7,10 @@ from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined
 
 from hakotui.recording.capture.servers import Server
 
+# The User-Agent of the clients that read `http_proxy` in lower case only.
+_IGNORE_UPPER_CASE = (b"curl/", b"Wget/", b"git/", b"PycURL/")
+_CURLS_HTTP = "http, for those"
+
 
 class UserProxies:
     def __init__(self, environment: Mapping[str, str]) -> None:
@@ -16,16 +20,22 @@ class UserProxies:
         self._exempt = variable("no_proxy")
         self._proxies: dict[str, Server] = {}
         self.can_be_obeyed = True  # not so for a SOCKS proxy
-        for scheme in ("http", "https"):
-            if url := variable(f"{scheme}_proxy") or variable("all_proxy"):
+        urls = {
+            "http": variable("http_proxy"),
+            "https": variable("https_proxy"),
+            _CURLS_HTTP: environment.get("http_proxy", "").strip(),
+        }
+        for use, own_url in urls.items():
+            if url := own_url or variable("all_proxy"):
                 try:
-                    self._proxies[scheme] = Server.at(url if "://" in url else f"http://{url}")
+                    self._proxies[use] = Server.at(url if "://" in url else f"http://{url}")
                 except ValueError:
                     self.can_be_obeyed = False
 
-    def to_reach(self, scheme: str, host: str, port: int) -> Server | None:
+    def to_reach(self, scheme: str, host: str, port: int, agent: bytes = b"") -> Server | None:
         """The proxy that the client would have used without us."""
-        proxy = self._proxies.get(scheme)
+        is_like_curl = scheme == "http" and agent.startswith(_IGNORE_UPPER_CASE)
+        proxy = self._proxies.get(_CURLS_HTTP if is_like_curl else scheme)
         return None if proxy is None or self._is_exempt(host, port) else proxy
 
     def replaced_by(self, url: str) -> dict[str, str]:

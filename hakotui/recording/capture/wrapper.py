@@ -16,7 +16,6 @@ from hakotui.recording.capture.processes import started_by
 from hakotui.recording.capture.tap import Tap
 from hakotui.recording.capture.wrapped_runs import WrappedRuns
 from hakotui.recording.events import Log
-from hakotui.recording.redaction import redact_text
 
 _FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2)
 
@@ -28,7 +27,7 @@ async def run_wrapped(launch: Launch, destination: Destination, *, records_llm: 
 
     def log(line: str) -> None:
         with suppress(RuntimeError):  # a grandchild may still write after the loop has closed
-            loop.call_soon_threadsafe(runs.log, Log(redact_text(line), at=time.time()))
+            loop.call_soon_threadsafe(runs.log, Log(line, at=time.time()))
 
     async with AsyncExitStack() as ports:
         await launch.open_ports(
