@@ -11,7 +11,7 @@ from hakotui.live.monitor import Monitor, Snapshot
 from hakotui.runs.location import RunLocation
 from hakotui.tui.runs.screen import RunsScreen
 from hakotui.tui.shell import routes
-from hakotui.tui.shell.alerts import ALERT_LIST_ID, Alert, Alerts
+from hakotui.tui.shell.alerts import ALERT_LIST_CLASS, Alert, Alerts
 from hakotui.tui.shell.base_app import BaseApp
 from hakotui.tui.shell.live_screen import LiveScreen
 from hakotui.tui.shell.red_gates import RedGates
@@ -81,7 +81,7 @@ class MonitorApp(BaseApp):
         return self.alerts.unseen_text
 
     def action_alerts(self) -> None:
-        if self.screen.id != ALERT_LIST_ID:
+        if not self.screen.has_class(ALERT_LIST_CLASS):
             self.on_open(routes.alert_list(self.alerts.past))
             self.alerts.note_seen()
 

@@ -6,7 +6,7 @@ from textual import on
 from textual.app import ComposeResult
 
 from hakotui.tui.shell import routes
-from hakotui.tui.shell.alerts import ALERT_LIST_ID, Alert
+from hakotui.tui.shell.alerts import ALERT_LIST_CLASS, Alert
 from hakotui.tui.shell.live_screen import BACK, LiveScreen
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
@@ -38,7 +38,8 @@ class AlertListScreen(LiveScreen):
 
     def __init__(self, alerts: Collection[Alert]) -> None:
         """`alerts` may grow while the screen is open."""
-        super().__init__(id=ALERT_LIST_ID)
+        super().__init__()
+        self.add_class(ALERT_LIST_CLASS)
         self._alerts = alerts
         self._title, self._whole = TitleBar(), Note(id="whole")
         self._list = RowList(_COLUMNS, _cells, empty=_NONE_YET)

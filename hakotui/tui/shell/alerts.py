@@ -19,7 +19,7 @@ from hakotui.tui.widgets.phrases import short_name
 if TYPE_CHECKING:
     from hakotui.live.event_command import EventCommand
 
-ALERT_LIST_ID = "alert-list"
+ALERT_LIST_CLASS = "alert-list"  # not an id, since the list can be open more than once
 _KEPT = 500
 _TOAST_SECONDS = 10
 _LOOKS: dict[str, tuple[str, SeverityLevel]] = {
@@ -89,7 +89,7 @@ class Alerts:
         """On the screen and in the list only."""
         self.past.appendleft(alert)
         screen = self._app.screen
-        if screen.id == ALERT_LIST_ID and isinstance(screen, LiveScreen):
+        if screen.has_class(ALERT_LIST_CLASS) and isinstance(screen, LiveScreen):
             screen.catch_up()
             return
         self._app.notify(

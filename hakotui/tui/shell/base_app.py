@@ -8,7 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from textual._context import active_message_pump
 from textual.app import App, SystemCommand
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
@@ -58,10 +60,23 @@ class BaseApp(App[None]):
             self.sweeper = ClosedScreenSweeper(self)
 
     def on_open(self, message: Open) -> None:
-        if message.replace:
+        if message.replace and len(self.screen_stack) > 1:  # the first screen always stays
             self.switch_screen(message.make_screen())
         else:
             self.push_screen(message.make_screen())
+
+    def pop_screen(self) -> AwaitComplete:
+        """A screen that asks twice, as after two quick keys, does not close the one under it."""
+        asker = active_message_pump.get(None)
+        is_closed = isinstance(asker, Screen) and asker not in self.screen_stack
+        if is_closed or len(self.screen_stack) <= 1:
+            return AwaitComplete.nothing()
+        return super().pop_screen()
+
+    async def _replace_screen(self, screen: Screen[Any]) -> Screen[Any]:
+        """Textual would remove a half-built screen, whose widgets then start without children."""
+        await screen._mounted_event.wait()
+        return await super()._replace_screen(screen)
 
     def run_in_terminal(self) -> int:
         if _no_colour() or self.console.color_system == "standard":

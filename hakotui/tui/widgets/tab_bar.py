@@ -50,6 +50,8 @@ class TabBar(Widget):
     async def _mount_tabs(self) -> None:
         from textual.widgets import Tab, Tabs
 
+        if not self.is_attached:  # the screen was closed before its first paint
+            return
         tabs = Tabs(*(Tab(self._label(at), id=f"tab-{at}") for at in range(len(self._names))))
         tabs.can_focus = False  # the screen's keys change tabs wherever the focus is
         await self.mount(tabs)
@@ -75,7 +77,7 @@ class TabBar(Widget):
 
     def activate(self, index: int) -> None:
         self.active = index
-        if self._tabs:
+        if self._tabs and self._tabs.get_tab(f"tab-{index}"):  # a closing screen mounts none
             self._tabs.active = f"tab-{index}"
 
     def on_tabs_tab_activated(self, message: "Tabs.TabActivated") -> None:
