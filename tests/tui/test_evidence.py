@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tests.builders import append_turns, gave_up, turn, turns, write_run
-from tests.tui.driving import cursor_line, screen_text, sees, watching
+from tests.tui.driving import cursor_line, screen_text, sees, until, watching
 
 SMALL = (80, 24)
 
@@ -105,8 +105,8 @@ async def test_a_failure_to_read_is_said_on_every_screen_until_it_ends(tmp_path)
         await sees(pilot, "✗ Reading failed: no disk.", "1 run")
         app.monitor.snapshot = working
         app.monitor.on_change()
-        await pilot.pause(0.1)
-        assert "Reading failed" not in screen_text(app)
+        await until(pilot, lambda: "Reading failed" not in screen_text(app))
+        await sees(pilot, "1 run")
 
 
 async def test_five_keys_show_that_c_and_d_of_gm015_retry_are_one_experiment(shared):

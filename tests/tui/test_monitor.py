@@ -159,12 +159,20 @@ async def test_the_tables_beside_the_gates_never_wrap(tmp_path):
         assert any("turns give-ups retried denied" in line for line in lines)
 
 
-async def test_the_key_bar_is_rebuilt_only_when_its_keys_change():
+async def test_the_key_bar_is_rebuilt_only_when_its_keys_change(monkeypatch):
     async with watching(DEMO_RUNS) as pilot:
         await sees(pilot, "s Sort")
         keys = list(pilot.app.screen.query("FooterKey"))
+        bar, answered = pilot.app.screen.query_one("KeyBar"), []
+        recompose = bar.recompose
+
+        async def recompose_and_tell():
+            await recompose()
+            answered.append(True)
+
+        monkeypatch.setattr(bar, "recompose", recompose_and_tell)
         pilot.app.screen.refresh_bindings()
-        await pilot.pause(0.1)
+        await until(pilot, lambda: answered)
         assert list(pilot.app.screen.query("FooterKey")) == keys
         await pilot.press("/")
         await sees(pilot, "esc Clear")
