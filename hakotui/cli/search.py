@@ -11,7 +11,7 @@ from hakotui.config.loading import load_settings
 from hakotui.errors import InputError
 from hakotui.language.plain_table import plain_table
 from hakotui.report import search as report
-from hakotui.review.breakdown import Breakdown
+from hakotui.review.breakdown import Breakdown, Found
 from hakotui.review.saved_searches import SavedSearches
 from hakotui.review.search import parse_query
 from hakotui.review.search_everywhere import Hit, RunSearch
@@ -81,8 +81,8 @@ def command(
     elif as_csv:
         common.print_bytes(report.hits_csv(found))
     elif breakdown:
-        if counted := [(hits[0].run, [hit.row for hit in hits]) for hits in found]:
-            print("\n".join(report.breakdown_lines(Breakdown.of(counted))).rstrip())
+        if list(found):
+            print("\n".join(report.breakdown_lines(_breakdown(searches))).rstrip())
     else:
         for hits in found:
             print("\n".join(report.hit_line(hit, words) for hit in hits), flush=True)
@@ -99,6 +99,8 @@ def _search(runs: Iterable[Run], text: str, searches: list[RunSearch]) -> Iterat
             continue
         if skipped := run.unreadable.count + sum(file.damage.count for file in run.files):
             common.warn(f"{run.name}: {skipped} damaged record(s) or file(s) were not searched")
+        for name in run.unfinished:
+            common.warn(f"{run.name}: {name} stops in the middle, so matches may be missed")
         searches.append(search := RunSearch.start(run, text))
         for _ in search.steps(run):
             pass
@@ -120,14 +122,19 @@ def _warn_of_blind_spots(searches: Sequence[RunSearch]) -> None:
         common.warn(f"matches may be missed: {', '.join(runs[:_RUNS_NAMED])}{more} {spot}")
 
 
+def _breakdown(searches: Sequence[RunSearch]) -> Breakdown:
+    return Breakdown.of(
+        Found(each.run, each.query, [hit.row for hit in each.hits()]) for each in searches
+    )
+
+
 def _print_json(found: list[list[Hit]], words: Sequence[str], searches: list[RunSearch]) -> None:
-    breakdown = Breakdown.of((hits[0].run, [hit.row for hit in hits]) for hits in found)
     spots = ((each.run.name, each.blind_spots()) for each in searches)
     common.print_json(
         {
             "format": 1,
             "turns": [report.hit_json(hit, words) for hits in found for hit in hits],
-            "breakdown": breakdown.as_json(),
+            "breakdown": _breakdown(searches).as_json(),
             "incomplete_runs": [{"run": name, "reasons": why} for name, why in spots if why],
         }
     )

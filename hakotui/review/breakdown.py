@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from hakotui.review.search import Query
 from hakotui.runs.run import Row, Run
 
 _NO_SPEAKER = "(none)"
@@ -18,9 +19,18 @@ class Share(NamedTuple):
     played: int | None  # all such turns; `None` if a log leaves some out
 
 
+class Found(NamedTuple):
+    """What a query selected in one run."""
+
+    run: Run
+    query: Query
+    rows: Sequence[Row]
+    pool: Iterable[Row] | None = None  # the turns that it chose from, if not the whole run
+
+
 @dataclass(frozen=True)
 class Breakdown:
-    """`played` counts the selection's own runs and conditions, so GM-off turns dilute nothing."""
+    """`played` counts the turns that the query asks about, in runs without a match too."""
 
     total: int
     speakers: Counter[str]
@@ -29,17 +39,17 @@ class Breakdown:
     played_numbers: Counter[int] | None
 
     @classmethod
-    def of(cls, selections: Iterable[tuple[Run, Sequence[Row]]]) -> "Breakdown":
+    def of(cls, selections: Iterable[Found]) -> "Breakdown":
         selected: list[Row] = []
         played: list[Row] = []
         is_whole = True
-        for run, rows in selections:
-            conditions = {row.session.condition for row in rows}
+        for run, query, rows, pool in selections:
+            among = {*rows, *query.among(run, run.rows if pool is None else pool)}
             selected += rows
-            for session, turns in run.sessions.items() if rows else ():
-                played += turns if session.condition in conditions else ()
-            played += (row for row in rows if row.outcome.unsettled)
-            is_whole = is_whole and conditions.isdisjoint(run.unlisted)
+            played += among
+            conditions = {row.session.condition for row in among}
+            if pool is None or not conditions.isdisjoint(run.unlisted):
+                is_whole = is_whole and not query.asks_about_unlisted(run)
         totals = (_speakers(played), _numbers(played)) if is_whole else (None, None)
         return cls(len(selected), _speakers(selected), _numbers(selected), *totals)
 

@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import cast
+from typing import Any, cast
 
 from hakotui.errors import InputError
 from hakotui.language.folding import fold
 from hakotui.language.quick_search import finder_of
 from hakotui.review.issues import ISSUES, issue_of
 from hakotui.runs.dialogue.flags import FLAGS
+from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row, Run
+from hakotui.runs.sessions import Session
 from hakotui.runs.turn import Turn
 
 _Test = Callable[[Row], object]
@@ -35,6 +37,17 @@ KINDS: dict[str, _Test] = {
     "schema": lambda row: ISSUES["Schema"](row.outcome),
 }
 _NOTE = "note"
+# The outcome's field without which a kind is unknown, and the kinds that only a GM gives.
+_MEASURED_BY = {
+    "retry": "retried",
+    "silent": "silent_correction",
+    "blocked": "still_blocked",
+    "denied": "allowed",
+    "stall": "stalled",
+    "violation": "violation_raw",
+    **{kind: kind for kind in ("give_up", "format_break", *FLAGS)},
+}
+_NEEDS_GM = ("blocked", "denied", "stall", "move", "crash", "schema", "reason")
 _NAMES: dict[str, Callable[[Row], str | None]] = {
     "scenario": lambda row: row.session.scenario,
     "speaker": lambda row: row.speaker,
@@ -59,6 +72,8 @@ class Query:
     run_filters: tuple[tuple[_RunTest, bool], ...]
     filters: tuple[tuple[_Test, bool], ...]
     words: tuple[tuple[str, bool], ...]
+    places: tuple[tuple[str, _Test, bool], ...]  # the filters that say where to look, by key
+    kinds: tuple[str, ...]  # that a turn must be of
 
     @property
     def highlights(self) -> list[str]:
@@ -66,6 +81,30 @@ class Query:
 
     def covers(self, run: Run) -> bool:
         return all(test(run) == wanted for test, wanted in self.run_filters)
+
+    def among(self, run: Run, rows: Iterable[Row]) -> list[Row]:
+        """Those of `rows` that the query asks about: where it looks, and able to match."""
+        if not self.covers(run) or (self.words and not has_text(run)):
+            return []
+        for _, test, wanted in self.places:
+            rows = [row for row in rows if bool(test(row)) == wanted]
+        return [row for row in rows if self._can_match(row.outcome)]
+
+    def asks_about_unlisted(self, run: Run) -> bool:
+        """Whether it may ask about quiet turns that the log leaves out."""
+        tests = [(test, wanted) for key, test, wanted in self.places if key == "condition"]
+        for condition, (outcome, _) in run.unlisted.items() if self.covers(run) else ():
+            row = Row(Session("", condition, None, None), 0, None, outcome, cast(Any, None), None)
+            if self._can_match(outcome) and all(bool(test(row)) == is_so for test, is_so in tests):
+                return True
+        return False
+
+    def _can_match(self, outcome: Outcome) -> bool:
+        return all(
+            (outcome.gm_on or kind not in _NEEDS_GM)
+            and (kind not in _MEASURED_BY or getattr(outcome, _MEASURED_BY[kind]) is not None)
+            for kind in self.kinds
+        )
 
     def matches(self, run: Run, row: Row) -> bool:
         return bool(self.matching(run, [row]))
@@ -87,16 +126,25 @@ class Query:
 
 def parse_query(text: str, has_note: _Test = lambda _: False) -> Query:
     """Raises `InputError` for an unknown filter: as plain words it would quietly find nothing."""
-    run_filters, filters, words = [], [], []
+    run_filters, filters, words, places, kinds = [], [], [], [], []
     for minus, key, quoted, bare in _TERM.findall(fold(text)):
         value = quoted or bare
         if key in _OF_RUN:
             run_filters.append((_run_filter(key, value), not minus))
         elif key:
-            filters.append((_filter(key, value, has_note), not minus))
+            test = _filter(key, value, has_note)
+            filters.append((test, not minus))
+            if key not in ("is", "reason"):
+                places.append((key, test, not minus))
+            elif not minus:
+                kinds.append(_kind_named(value) if key == "is" else key)
         elif value:
             words.append((value, not minus))
-    return Query(tuple(run_filters), tuple(filters), tuple(words))
+    return Query(tuple(run_filters), tuple(filters), tuple(words), tuple(places), tuple(kinds))
+
+
+def has_text(run: Run) -> bool:
+    return any(row.preview_hash is not None for row in run.rows)
 
 
 def searched_texts(turn: Turn) -> dict[str, str]:
@@ -119,13 +167,16 @@ def _run_filter(key: str, value: str) -> _RunTest:
     return lambda run: value in fold(_OF_RUN[key](run) or "")
 
 
+def _kind_named(value: str) -> str:
+    spelled = {name.replace("_", ""): name for name in (*KINDS, _NOTE)}
+    if name := spelled.get(re.sub("[-_]", "", value)):
+        return name
+    raise InputError(f"is:{value} is unknown; use one of {', '.join(spelled.values())}")
+
+
 def _filter(key: str, value: str, has_note: _Test) -> _Test:
     if key == "is":
-        kinds = KINDS | {_NOTE: has_note}
-        spelled = {name.replace("_", ""): test for name, test in kinds.items()}
-        if test := spelled.get(re.sub("[-_]", "", value)):
-            return test
-        raise InputError(f"is:{value} is unknown; use one of {', '.join(kinds)}")
+        return KINDS.get(_kind_named(value), has_note)
     if name_of := _NAMES.get(key):
         return lambda row: value in fold(name_of(row) or "")
     if value_of := _EXACT.get(key):

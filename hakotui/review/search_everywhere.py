@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from hakotui.review.notes import Notes
-from hakotui.review.search import Query, parse_query
+from hakotui.review.search import Query, has_text, parse_query
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import PREVIEW_LENGTH
 
@@ -62,7 +62,7 @@ class RunSearch:
             return []
         spots = [UNLISTED] if run.unlisted or (run.info.totals and not run.rows) else []
         if self.query.words and run.rows:
-            if all(row.preview_hash is None for row in run.rows):
+            if not has_text(run):
                 spots.append(NO_TEXT)
             elif any(map(is_preview, run.rows)):
                 spots.append(PREVIEWS)

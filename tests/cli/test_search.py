@@ -64,15 +64,42 @@ def test_an_empty_query_gives_a_csv_row_for_every_turn(results):
     assert (first["model"], first["text"], first["give_up"]) == ("tiny", "'=やめておく", "True")
 
 
-def test_the_breakdown_counts_among_the_same_conditions(results):
+def test_the_breakdown_leaves_out_turns_without_the_gm(results):
     breakdown = json.loads(hakotui("search", "is:give_up", results, "--json").stdout)["breakdown"]
     assert breakdown["speaker"] == [
-        {"speaker": "みお", "count": 2, "played": 2},
-        {"speaker": "そら", "count": 0, "played": 2},
+        {"speaker": "みお", "count": 2, "played": 3},
+        {"speaker": "そら", "count": 0, "played": 3},
     ]
     assert [each["count"] for each in breakdown["turn_number"]] == [1, 0, 1, 0]
     table = hakotui("search", "is:give_up", results, "--breakdown").stdout
-    assert table.splitlines()[1].split() == ["みお", "2", "100.0%", "2", "100.0%"]
+    assert table.splitlines()[1].split() == ["みお", "2", "100.0%", "3", "66.7%"]
+
+
+@pytest.mark.parametrize(
+    ("query", "played"),
+    [
+        ("is:give_up", 8),  # with the run and the condition that have none; not B, nor the old log
+        ("is:give_up scenario:tea run:first", 4),
+        ("is:give_up -condition:C -run:second", 4),
+        ("is:give_up turn:0", 4),
+        ("is:denied", 10),
+        ("やめる", 12),
+    ],
+)
+def test_the_breakdown_counts_among_the_turns_asked_about(tmp_path, query, played):
+    first = [gave_up(0, parsed_speech="やめる", allowed=False), *turns(3, start=1)]
+    first += [*turns(4, scenario="walk"), *turns(4, condition="C"), *turns(4, condition="B")]
+    write_run(tmp_path / "first", first)
+    write_run(tmp_path / "second", turns(4))
+    write_run(tmp_path / "old", turns(4, give_up=...))
+    breakdown = json.loads(hakotui("search", query, tmp_path, "--json").stdout)["breakdown"]
+    assert breakdown["speaker"][0] == {"speaker": "みお", "count": 1, "played": played}
+
+
+def test_her_give_ups_in_one_real_scenario(real_run):
+    query = "is:give_up scenario:coffee_trap speaker:やな"
+    table = hakotui("search", query, real_run("gate3_retest"), "--breakdown").stdout
+    assert table.splitlines()[1].split() == ["やな", "3", "100.0%", "23", "13.0%"]
 
 
 def test_a_saved_search_can_be_used_narrowed_and_forgotten(results):

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.builders import append_turns, gave_up, turn, turns, write_run
 from tests.tui.driving import cursor_line, sees, until, watching
 
@@ -45,3 +47,13 @@ async def test_a_selection_of_one_run_says_who_is_in_it(tmp_path):
         await sees(pilot, "みお 2 · そら 1")
         await pilot.press("percent_sign")
         await sees(pilot, "issues: 3 turn(s)", "みお 2 66.7% 2 100.0%")
+
+
+@pytest.mark.parametrize("search", [("f",), ("t", "slash")])
+async def test_the_breakdown_counts_among_the_turns_asked_about(tmp_path, search):
+    write_run(tmp_path, [gave_up(0), *turns(3, start=1), *turns(4, scenario="walk")])
+    async with watching(tmp_path) as pilot:
+        await pilot.press(*search, *"is:give_up scenario:tea", "enter")
+        await sees(pilot, "みお 1")
+        await pilot.press("percent_sign")
+        await sees(pilot, "みお 1 100.0% 2 50.0%")

@@ -1,7 +1,6 @@
 """Searching every watched run."""
 
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 from textual import on
 from textual.app import ComposeResult
@@ -159,8 +158,7 @@ class SearchScreen(LiveScreen):
         self.set_focus(self._input)
 
     def action_breakdown(self) -> None:
-        by_run = groupby(self.results.hits, key=lambda hit: hit.run)
-        breakdown = Breakdown.of((run, [hit.row for hit in hits]) for run, hits in by_run)
+        breakdown = Breakdown.of(self.results.by_run)
         title = self._searcher.text if self._searcher else ""
         self.app.push_screen(BreakdownScreen(title or "Every run", breakdown))
 

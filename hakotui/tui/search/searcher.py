@@ -8,7 +8,7 @@ from itertools import chain
 
 from hakotui.errors import InputError
 from hakotui.live.screen_priority import ScreenPriority
-from hakotui.review.breakdown import speakers_text
+from hakotui.review.breakdown import Found, speakers_text
 from hakotui.review.saved_searches import SavedSearches
 from hakotui.review.search import parse_query
 from hakotui.review.search_everywhere import Hit, RunSearch, blind_spots_text
@@ -23,6 +23,7 @@ _HEAD_START_SECONDS = 0.3  # until the first hit, the search does not wait for o
 @dataclass(frozen=True)
 class Results:
     hits: Sequence[Hit] = ()
+    by_run: Sequence[Found] = ()  # of every run that has been searched to its end
     words: Sequence[str] = ()  # to highlight
     runs_searched: int = 0
     runs_with_hits: int = 0
@@ -37,6 +38,7 @@ class _Finished:
     run: Run
     hits: list[Hit]
     blind_spots: list[str]
+    found: Found
 
 
 class Searcher:
@@ -95,7 +97,9 @@ class Searcher:
                 if self._results.hits or now - self._started > _HEAD_START_SECONDS:
                     priority.give_way()
             found += len(search.rows)
-            self._finished[run.location] = _Finished(run, search.hits(), search.blind_spots())
+            hits = search.hits()
+            selected = Found(run, search.query, [hit.row for hit in hits])
+            self._finished[run.location] = _Finished(run, hits, search.blind_spots(), selected)
         self._report(runs)
 
     def _report(self, runs: list[Run], so_far: RunSearch | None = None) -> None:
@@ -107,6 +111,7 @@ class Searcher:
         self._results = replace(
             self._results,
             hits=hits,
+            by_run=[each.found for each in finished],
             runs_searched=len(finished),
             runs_with_hits=sum(map(bool, by_run.values())),
             is_done=so_far is None,

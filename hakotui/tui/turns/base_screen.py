@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from hakotui.review.breakdown import Breakdown
+from hakotui.review.breakdown import Breakdown, Found
+from hakotui.review.search import parse_query
 from hakotui.runs.run import Row
 from hakotui.tui.shell.breakdown import BREAKDOWN, BreakdownScreen
 from hakotui.tui.turns import turn_files
@@ -23,7 +24,8 @@ class TurnsScreen(CursorScreen):
         if self._filter.query:  # a view may list every turn and only mark the matches
             rows = [row for row in rows if self._filter.matched.get(row)]
         title = self._searched or self._filter.label
-        self.app.push_screen(BreakdownScreen(title, Breakdown.of([(self.view.run, rows)])))
+        found = Found(self.view.run, self._filter.query or parse_query(""), rows)
+        self.app.push_screen(BreakdownScreen(title, Breakdown.of([found])))
 
     def action_note(self) -> None:
         if row := self.turns.current:
