@@ -1,5 +1,6 @@
 """What is known of a run as a whole: its settings, and the totals that it reports."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -8,6 +9,8 @@ from typing import Any
 from hakotui.files.values import as_flag
 
 _SIMULATED = frozenset({"sim", "simulation", "simulated"})
+_URL_IN_TEXT = re.compile(r"(?<=://)\S+")
+_WHOLE_URL = re.compile(r"(?i)\s*([a-z][a-z0-9+.-]*://)?(.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class SessionReport:
     scores: dict[str, float]  # its judge's, by name
     notes: dict[str, tuple[str, ...]]  # its judge's issues, strengths and suggestions
     failure: str | None
+    scores_void: str | None = None  # why the scores that were logged count for nothing
 
 
 @dataclass(frozen=True)
@@ -80,5 +84,26 @@ def flat_settings(values: dict[str, Any], prefix: str = "") -> dict[str, str]:
     for key, value in values.items():
         items = value if isinstance(value, list) else [value]
         if value is not None and not any(isinstance(item, dict | list) for item in items):
-            flat[prefix + key] = ", ".join(map(str, items))
+            flat[prefix + key] = ", ".join(_setting_text(key, str(item)) for item in items)
     return flat
+
+
+def without_url_secrets(text: str) -> str:
+    """The text, with no login, query string or fragment in any of its URLs."""
+    return _URL_IN_TEXT.sub(lambda found: _host_and_path(found.group()), text)
+
+
+def _setting_text(key: str, text: str) -> str:
+    """A setting that is one URL may lack its scheme, or have a space in its password."""
+    url = _WHOLE_URL.match(text)
+    if url and (url[1] or key.lower().endswith(("url", "urls"))):
+        return (url[1] or "") + _host_and_path(url[2])
+    return without_url_secrets(text)
+
+
+def _host_and_path(after_scheme: str) -> str:
+    """Not by `urlsplit`, which takes a password with an unescaped `/`, `?` or `#` for the host."""
+    address, *query = re.split("[?#]", after_scheme, maxsplit=1)
+    if "@" in "".join(query):  # the end of a login, or part of the query: either side may be secret
+        return "…"
+    return address.rpartition("@")[2]
