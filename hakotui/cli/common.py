@@ -61,7 +61,12 @@ def find_runs(
             mend = f"a run is a directory with one of {', '.join(RUN_FILES)}"
             if found.dialogue_logs:
                 mend = "its dialogue logs had no GM, and are for the monitor, search and compare"
-            raise found.problems[0] if found.problems else InputError(f"no runs here; {mend}", path)
+            causes = [*found.problems, *found.unread] or [InputError(f"no runs here; {mend}", path)]
+            for cause in causes[1:]:
+                warn(str(cause))
+            raise causes[0]
+        for cause in found.unread:
+            warn(str(cause))
         runs += wanted
         problems += found.problems
     return list(dict.fromkeys(runs)), problems

@@ -4,7 +4,6 @@ import codecs
 import io
 import os
 import stat
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import accumulate
@@ -142,21 +141,15 @@ class Utf8File:
         with open_regular(self.path) as stream:
             return [os.pread(stream.fileno(), length, offset) for offset, length in places]
 
-    def middle_at(self, mark: bytes) -> int | None:
-        """The offset of the first `mark` soon after the middle of the file."""
-        middle = self.size() * 52 // 100  # whoever reads the rest must also hand it over
-        found = self.read(middle, _CHUNK_BYTES).find(mark)
-        return None if found < 0 else middle + found
-
-    def chunks(self, offset: int, stop: int = sys.maxsize) -> Iterator[bytes]:
-        while chunk := self.read(offset, min(_CHUNK_BYTES, stop - offset)):
+    def chunks(self, offset: int) -> Iterator[bytes]:
+        while chunk := self.read(offset, _CHUNK_BYTES):
             yield chunk
             offset += len(chunk)
 
-    def line_batches(self, offset: int, stop: int = sys.maxsize) -> Iterator[LineBatch]:
+    def line_batches(self, offset: int) -> Iterator[LineBatch]:
         """Lines with their `\\n`, which only the last of the file can lack."""
         rest, skipped = b"", 0
-        for chunk in self.chunks(offset, stop):
+        for chunk in self.chunks(offset):
             # readlines searches with memchr, several times faster than bytes.split.
             lines = io.BytesIO(chunk).readlines()
             lines[0] = rest + lines[0]

@@ -79,7 +79,7 @@ class WatchedRuns:
         began = time.thread_time()
         self._path_stamps = list(map(stamp_of, self._paths))
         found = discover(self._paths)
-        self.problems, self.passed_over = tuple(found.problems), tuple(found.passed_over)
+        self.problems, self.passed_over = (*found.problems, *found.unread), tuple(found.passed_over)
         self.folders = frozenset((*found.folders, *(run.folder for run in found.runs)))
         newest_first = sorted(found.runs, key=lambda run: run.started or datetime.max, reverse=True)
         self.tracked = {

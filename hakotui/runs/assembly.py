@@ -38,8 +38,8 @@ class Assembly:
         self._has_final_file = False
         self.builder = self._new_builder()
 
-    def steps(self, *, once: bool = False) -> Iterator[float]:
-        """Yields the fraction read of the current file. `once` if no appends will be followed."""
+    def steps(self) -> Iterator[float]:
+        """Yields the fraction read of the current file."""
         if not self._usable:
             self._leftovers = visible_names(self._location.path)
         for describer in [each for each in self._usable if each.describes_run]:
@@ -52,7 +52,7 @@ class Assembly:
                 yield from self._read_beside(other)
             try:
                 log = self._open(candidate)
-                yield from builder.read_on(log, once=once)
+                yield from builder.read_on(log)
                 self._check_whole(log)
             except InputError as error:
                 self._note_failure(error, candidate)

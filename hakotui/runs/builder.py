@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from hakotui.runner import GM_OFF_CONDITIONS
-from hakotui.runs import second_core
 from hakotui.runs.artifacts import Worlds
 from hakotui.runs.info import RunInfo
 from hakotui.runs.location import RunLocation
@@ -18,7 +16,7 @@ from hakotui.runs.sessions import SessionNames
 from hakotui.runs.side_table import SideTable
 from hakotui.runs.status import RunStatus
 from hakotui.runs.turn import Turn
-from hakotui.runs.turn_source import Batch, TurnSource
+from hakotui.runs.turn_source import TurnSource
 from hakotui.runs.world import World
 
 _TURNS_PER_STEP = 50
@@ -49,14 +47,10 @@ class RunBuilder:
         beside = [side.source for side in self.sides]
         return [self.log, *beside] if self.log else beside
 
-    def read_on(self, log: TurnSource[Any], *, once: bool = False) -> Iterator[float]:
-        """Add the turns of `log` that have not been read yet, yielding the fraction done.
-
-        With `once` it will not be read on afterwards, so a second core may take half of it.
-        """
+    def read_on(self, log: TurnSource[Any]) -> Iterator[float]:
+        """Add the turns of `log` that have not been read yet, yielding the fraction done."""
         self.log = log
-        halves = log.halves() if once and second_core.is_worth_using(log.path) else None
-        for batch in self._sharing(log, *halves) if halves else log.batches():
+        for batch in log.batches():
             self.rows.add(batch, log, self.sides)
             yield log.progress
         for count, _ in enumerate(self.rows.flag_again(self._turn_of), 1):
@@ -93,42 +87,15 @@ class RunBuilder:
             unlisted=self._unlisted,
             unsettled=tuple(unsettled),
             repeated=Prefix(rows.repeated),
+            disputed=Prefix(rows.disputed),
             contradicted=Prefix(rows.contradicted),
             with_bad_values=Prefix(rows.with_bad_values),
-            skipped_numbers=rows.skipped_numbers,
+            skipped_numbers=rows.skipped_numbers(),
             log=_summary(self.log) if self.log else None,
             sides=tuple(_summary(side.source, side.unjoined) for side in self.sides),
             side_tables=tuple(self.sides),
             reading=rows.reading,
         )
-
-    def _sharing(
-        self, log: TurnSource[Any], first: Iterator[Batch[Any]], second: Iterator[Batch[Any]]
-    ) -> Iterator[Batch[Any]]:
-        """The batches that are left to this process."""
-        with second_core.in_background(partial(self._read_apart, log, second)) as result:
-            yield from first
-            half = result()
-        if half is None:
-            yield from second
-            return
-        columns, to_flag_again, joined = half
-        self.rows.adopt(second_core.unpacked(columns, log))
-        self.rows.to_flag_again |= to_flag_again
-        for side, count in zip(self.sides, joined, strict=True):
-            side.unjoined -= count
-
-    def _read_apart(self, log: TurnSource[Any], batches: Iterator[Batch[Any]]) -> object:
-        """In the other process. `None` if there is anything to report besides rows."""
-        rows, unjoined = self.rows, [side.unjoined for side in self.sides]
-        for batch in batches:
-            rows.add(batch, log, self.sides)
-            if log.damage.count or log.bad_values.count or rows.contradicted:
-                return None
-        if log.unfinished or log.damage.count or not rows.as_logged:
-            return None
-        joined = [was - side.unjoined for was, side in zip(unjoined, self.sides, strict=True)]
-        return second_core.packed(rows.as_logged), rows.to_flag_again, joined
 
     def _turn_of(self, row: Row) -> Turn:
         turn: Turn = row.source.turn(row.reference)
@@ -143,7 +110,9 @@ class RunBuilder:
             rows = self.rows.as_logged
             outcomes = [row.outcome for row in rows if row.session.condition == condition]
             missing = (totals.turns or 0) - len(outcomes) - log.lost_at_most
-            if missing <= 0:
+            copies = sum(row.session.condition == condition for row in self.rows.repeated)
+            # A total that counts the copies too is no sign of quiet turns.
+            if missing <= 0 or missing == copies:
                 continue
             denied = sum(outcome.allowed is False for outcome in outcomes)
             retries = sum(outcome.retry_steps or 0 for outcome in outcomes)

@@ -12,8 +12,10 @@ from hakotui.runner import RUN_PREFIX
 from hakotui.runs import recognition
 from hakotui.runs.formats.registry import FORMATS, RUN_FILES
 from hakotui.runs.location import ARTIFACTS, RunLocation
+from hakotui.runs.turn_source import OtherFormatError
 
 _MAX_DEPTH = 12
+_TOO_DEEP = f"not searched: more than {_MAX_DEPTH} folders deep; name a folder nearer to it"
 _LONE_FILES = {
     ".json": "a JSON file outside any run or dialogue log",
     ".md": "a Markdown file outside any run or dialogue log",
@@ -32,6 +34,8 @@ class Discovery:
     passed_over: list[PassedOver] = field(default_factory=list)  # a whole folder is one entry
     folders: list[Path] = field(default_factory=list)  # where a new run could appear
     problems: list[InputError] = field(default_factory=list)
+    # Files that may be logs but do not read, and folders too deep to search. They decide no gate.
+    unread: list[InputError] = field(default_factory=list)
 
     def add(self, location: RunLocation) -> None:
         (self.runs if location.has_gates else self.dialogue_logs).append(location)
@@ -80,8 +84,12 @@ def enclosing_run(path: Path) -> Path | None:
 
 def _named_file(path: Path) -> RunLocation:
     for kind in FORMATS:
-        if kind.file_name == path.name and recognition.why_not(kind, path) is None:
-            return RunLocation(path.parent, has_gates=kind.has_gates)
+        if kind.file_name == path.name:
+            error = recognition.why_not(kind, path)
+            if error is None:
+                return RunLocation(path.parent, has_gates=kind.has_gates)
+            if not isinstance(error, OtherFormatError):
+                raise InputError(error.problem, path, error.line)
     return recognition.location_of_file(path)
 
 
@@ -103,27 +111,34 @@ def _walk(
         if depth == 0 or not isinstance(error, FileNotFoundError):
             found.problems.append(out_of_reach(error, folder))
         return
-    held_before, passed_before = len(found.runs) + len(found.dialogue_logs), len(found.passed_over)
+    held_before, passed_before = _held(found), len(found.passed_over)
     location = location or recognition.location_of_folder(folder, is_folder)
     if location:
         found.add(location)
+    unreadable = [] if location else recognition.unreadable_files(folder, is_folder)
+    found.unread += unreadable
     is_run = location is not None and location.has_gates
     if not is_run:
         found.folders.append(folder)
     for name in sorted(is_folder):
         # A stray log at the top of a results folder must not hide the runs below it.
-        if is_folder[name] and depth < _MAX_DEPTH and (name.startswith(RUN_PREFIX) or not is_run):
-            _walk(folder / name, found, seen, depth + 1)
-        elif location is None:
-            found.passed_over.append(PassedOver(folder / name, _why_not_searched(name, is_folder)))
-    if depth and held_before == len(found.runs) + len(found.dialogue_logs):
+        if is_folder[name] and (name.startswith(RUN_PREFIX) or not is_run):
+            if depth < _MAX_DEPTH:
+                _walk(folder / name, found, seen, depth + 1)
+            else:
+                found.unread.append(InputError(_TOO_DEEP, folder / name))
+        elif location is None and not unreadable:
+            found.passed_over.append(PassedOver(folder / name, _why_not_searched(name)))
+    if depth and held_before == _held(found):
         why = recognition.why_passed_over(folder, is_folder)
         found.passed_over[passed_before:] = [PassedOver(folder, why)]
 
 
-def _why_not_searched(name: str, is_folder: dict[str, bool]) -> str:
-    if is_folder[name]:
-        return f"more than {_MAX_DEPTH} folders deep"
+def _held(found: Discovery) -> int:
+    return len(found.runs) + len(found.dialogue_logs) + len(found.unread)
+
+
+def _why_not_searched(name: str) -> str:
     suffix = os.path.splitext(name)[1].lower()
     return _LONE_FILES.get(suffix, "a file outside any run or dialogue log")
 

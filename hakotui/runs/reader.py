@@ -100,7 +100,7 @@ def read_run(location: RunLocation, settings: Settings, scenarios: Mapping[str, 
     assembly = Assembly(
         location, stamps, Classifier(settings, has_world=location.has_gates), scenarios
     )
-    for _ in assembly.steps(once=True):
+    for _ in assembly.steps():
         pass
     return assembly.snapshot(_last_change(stamps))
 

@@ -12,6 +12,7 @@ from hakotui.files.reading import Stamp, Utf8File, stamp_of
 from hakotui.runner import RUN_PREFIX
 from hakotui.runs.formats.registry import FORMATS, RUN_FILES, Format
 from hakotui.runs.location import ARTIFACTS, RunLocation
+from hakotui.runs.turn_source import OtherFormatError
 
 _REPORTS = ("REPORT.md", "CONVERSATION_REPORT.md")
 _REPORT_TITLE = re.compile(r"#\s*GM[ -]2\s*(x|×)\s*2".encode())
@@ -68,6 +69,12 @@ def why_passed_over(folder: Path, names: Collection[str]) -> str:
         if kind.file_name in names and (error := why_not(kind, folder / kind.file_name)):
             return f"its {kind.file_name}: {error.problem}"
     return "a folder with no run or dialogue log in it" if names else "an empty folder"
+
+
+def unreadable_files(folder: Path, names: Collection[str]) -> list[InputError]:
+    """For a folder that is neither run nor log: the files that might have made it one."""
+    errors = (why_not(each, folder / each.file_name) for each in FORMATS if each.file_name in names)
+    return [error for error in errors if error and not isinstance(error, OtherFormatError)]
 
 
 def why_not(kind: Format, path: Path) -> InputError | None:

@@ -2,13 +2,14 @@
 
 import sys
 from bisect import bisect_left, insort
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import groupby
 from operator import attrgetter
 from types import MappingProxyType
 from typing import Any
 
+from msgspec.json import Encoder
 from msgspec.structs import replace
 
 from hakotui.errors import InputError
@@ -19,11 +20,13 @@ from hakotui.runs.outcome import Classifier
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session, SessionNames
 from hakotui.runs.side_table import SideTable
-from hakotui.runs.turn import PREVIEW_LENGTH, Turn
+from hakotui.runs.turn import GM_ANSWER_FIELDS, PREVIEW_LENGTH, Turn
 from hakotui.runs.turn_source import Batch, TurnSource
 from hakotui.runs.world import moves_in
 
 _by_number = attrgetter("number")
+_gm_answer = attrgetter(*GM_ANSWER_FIELDS)
+_encode = Encoder(order="sorted").encode
 _SESSIONS_REMEMBERED = 500  # far more than play at once; the text of older ones is let go
 
 
@@ -34,12 +37,16 @@ class Rows:
         self._names, self._classifier = names, classifier
         self.as_logged: list[Row] = []
         self.repeated: list[Row] = []
+        self.disputed: list[Row] = []
         self.contradicted: list[Row] = []
         self.with_bad_values: list[Row] = []
-        self.skipped_numbers = 0
         self.scenarios: set[str | None] = set()
         self.to_flag_again: set[Session] = set()  # had a turn flagged without those before it
         self.reading = object()  # a new one when rows have been replaced
+        self._disputed_keys: set[tuple[Session, int]] = set()
+        self._first_number = 1  # a log's sessions all start at 0, or all at 1
+        self._session_counts: Counter[str | None] = Counter()  # by condition
+        self._gaps: Counter[str | None] = Counter()  # by condition, counting from 0
         self._sessions: dict[Session, list[Row]] = {}  # each in turn order
         self._changed: dict[Session, list[Row]] = {}  # since `by_session` was last called
         self._frozen: dict[Session, Sequence[Row]] = {}
@@ -54,6 +61,11 @@ class Rows:
             if session is not current:
                 current, gm_on = session, session.gm_on
                 siblings, memory = self._resume(session)
+            if siblings and turn.turn_number <= siblings[-1].number:
+                first = siblings[bisect_left(siblings, turn.turn_number, key=_by_number)]
+                if first.number == turn.turn_number:
+                    self._note_copy(first, reference)
+                    continue
             agrees = True
             for side in sides:
                 agrees &= side.join(session.id, turn)
@@ -72,6 +84,7 @@ class Rows:
                 bool(delta),
                 preview_hash,
                 text_hash,
+                hash(_encode(_gm_answer(turn))),
             )
             self._place(row, siblings)
             if not agrees:
@@ -79,15 +92,12 @@ class Rows:
             if turn.bad_values:
                 self.with_bad_values.append(row)
 
-    def adopt(self, rows: Sequence[Row]) -> None:
-        """Add rows that were made without sight of the earlier ones. No turns may follow them."""
-        earlier = set(self._sessions)
-        for session, consecutive in groupby(rows, attrgetter("session")):
-            if session in earlier:
-                self.to_flag_again.add(session)
-            siblings, _ = self._resume(session)
-            for row in consecutive:
-                self._place(row, siblings)
+    def skipped_numbers(self) -> dict[str | None, int]:
+        """By condition, the turns that its sessions lack before their last."""
+        return {
+            condition: self._gaps[condition] - sessions * self._first_number
+            for condition, sessions in self._session_counts.items()
+        }
 
     def by_session(self) -> Mapping[Session, Sequence[Row]]:
         """A frozen copy. Only the sessions that have changed are copied row by row."""
@@ -108,25 +118,22 @@ class Rows:
             memory = self._remember(session, SessionMemory())
             for index, row in enumerate(siblings):
                 flags = UNKNOWN_FLAGS
-                # A turn that is logged twice does not repeat itself.
-                if not index or siblings[index - 1].number != row.number:
-                    with suppress(InputError, ValueError):
-                        flags = flags_of(read(row), memory, session.gm_on)
+                with suppress(InputError, ValueError):
+                    flags = flags_of(read(row), memory, session.gm_on)
                 outcome = replace(row.outcome, **dict(zip(FLAGS, flags, strict=True)))
                 if outcome != row.outcome:
                     siblings[index] = replaced[row] = replace(row, outcome=outcome)
                 yield
         if replaced:
             self.reading = object()
-            self.as_logged, self.repeated, self.contradicted, self.with_bad_values = (
-                [replaced.get(row, row) for row in rows]
-                for rows in (self.as_logged, self.repeated, self.contradicted, self.with_bad_values)
-            )
+            for name in ("as_logged", "repeated", "disputed", "contradicted", "with_bad_values"):
+                setattr(self, name, [replaced.get(row, row) for row in getattr(self, name)])
 
     def _resume(self, session: Session) -> tuple[list[Row], SessionMemory]:
         """The session's rows and memory, for adding to them."""
         if session not in self._sessions:
             self._sessions[session] = []
+            self._session_counts[session.condition] += 1
             self.scenarios.add(session.scenario)
         elif session not in self._memories:
             self.to_flag_again.add(session)
@@ -142,18 +149,23 @@ class Rows:
 
     def _place(self, row: Row, siblings: list[Row]) -> None:
         self.as_logged.append(row)
-        if not siblings or siblings[-1].number + 1 == row.number:
-            siblings.append(row)
-            return
-        if row.number <= siblings[-1].number:
+        if not row.number:
+            self._first_number = 0
+        skipped = row.number - (siblings[-1].number + 1 if siblings else 0)
+        if skipped < 0:  # it comes late, and fills a gap
             self.to_flag_again.add(row.session)
-        span_before = siblings[-1].number - siblings[0].number
-        insort(siblings, row, key=_by_number)
-        first = siblings[bisect_left(siblings, row.number, key=_by_number)]
-        if first is not row:
-            self.repeated.append(row)
-        elif row.session.gm_on:
-            self.skipped_numbers += siblings[-1].number - siblings[0].number - span_before - 1
+            insort(siblings, row, key=_by_number)
+        else:
+            siblings.append(row)
+        if skipped:
+            self._gaps[row.session.condition] += max(skipped, -1)
+
+    def _note_copy(self, first: Row, reference: Any) -> None:
+        self.repeated.append(first)
+        is_known = first.key in self._disputed_keys
+        if not is_known and not first.source.are_alike(first.reference, reference):
+            self._disputed_keys.add(first.key)
+            self.disputed.append(first)
 
 
 def _text_hashes(turn: Turn) -> tuple[int | None, int | None]:

@@ -41,6 +41,7 @@ class Row(Struct, frozen=True, eq=False, gc=False):
     # Equal hashes mean equal speech and thought, in any run that this process reads.
     preview_hash: int | None = None  # of the part that a CSV keeps; `None` without text
     text_hash: int | None = None  # of all of it; `None` if only a preview was logged
+    answer_hash: int = 0  # of the GM's answer, as far as it was logged
 
     @property
     def key(self) -> tuple[Session, int]:
@@ -73,14 +74,15 @@ class Run:
     names: SessionNames
     classifier: Classifier
 
-    rows: Sequence[Row]  # as logged
+    rows: Sequence[Row]  # as logged; of a turn that is logged again, the first copy
     sessions: Mapping[Session, Sequence[Row]]  # each in turn order
     unlisted: Mapping[str, tuple[Outcome, int]]  # quiet turns that the log leaves out
     unsettled: Sequence[Row]  # begun but not finished: shown, but never counted
-    repeated: Sequence[Row]
+    repeated: Sequence[Row]  # logged again: once for each further copy
+    disputed: Sequence[Row]  # logged again, differently
     contradicted: Sequence[Row]  # by another file
     with_bad_values: Sequence[Row]
-    skipped_numbers: int  # between the first and last turn of each GM-on session
+    skipped_numbers: Mapping[str | None, int]  # by condition: lacking before a session's last turn
 
     log: FileSummary | None  # the file that says which turns there are
     sides: Sequence[FileSummary]  # files that fill in what it lacks

@@ -26,6 +26,7 @@ class SideTable:
         self.unjoined = 0  # entries that no turn of the main log has claimed
         self._quiet: _Fields = ()  # for a turn with no entry
         self._entries: dict[str, dict[int, tuple[_Fields, Any]]] = {}
+        self._disputed: set[tuple[str, int]] = set()  # listed twice, differently
 
     def load(self, names: SessionNames) -> Iterator[float]:
         """Read the whole source, yielding the fraction done."""
@@ -38,21 +39,26 @@ class SideTable:
                 if fields is None:
                     pairs = zip(_JOINED, values, strict=True)
                     fields = shared[values] = tuple(pair for pair in pairs if pair[1] is not None)
-                entries = self._entries.setdefault(names.of(turn).id, {})
-                self.unjoined += turn.turn_number not in entries
-                entries[turn.turn_number] = (fields, reference)
+                session_id = names.of(turn).id
+                entries = self._entries.setdefault(session_id, {})
+                first = entries.get(turn.turn_number)
+                if first is None:
+                    self.unjoined += 1
+                    entries[turn.turn_number] = (fields, reference)
+                elif not self.source.are_alike(first[1], reference):
+                    self._disputed.add((session_id, turn.turn_number))
             yield self.source.progress
         if not self.source.damage.count:  # or a turn with no entry may be the damaged one
             self._quiet = tuple(self.source.quiet_fields().items())
 
     def join(self, session_id: str, turn: Turn) -> bool:
-        """Fill the counted fields. False if the two files contradict each other."""
+        """Fill the counted fields. False if the files contradict each other or themselves."""
         entries = self._entries.get(session_id)
         entry = entries.get(turn.turn_number) if entries else None
         self.unjoined -= entry is not None
         if entry is None and _is_eventful(turn):
             return True  # its row was lost, not left out, so nothing can be assumed
-        agrees = True
+        agrees = not (self._disputed and (session_id, turn.turn_number) in self._disputed)
         for name, value in entry[0] if entry else self._quiet:
             logged = getattr(turn, name)
             if logged is None:

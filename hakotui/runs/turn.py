@@ -8,6 +8,17 @@ from hakotui.runner.turn_record import TurnRecord
 
 PREVIEW_LENGTH = 50  # the CSV cuts each text here
 INTERNAL_FIELDS = ("text_cut", "attempts", "bad_values")  # never read from a log
+# The GM's answer to a turn, and what the runner made of it. Ids and timings are no part of it.
+GM_ANSWER_FIELDS = (
+    *("allowed", "denied_reason", "hard_deny", "move_validity", "stall_score", "world_delta"),
+    *("action_intents", "raw_action_intents", "final_action_intents", "injection_trigger"),
+    *("fact_cards", "guidance_cards", "suggest_retry", "give_up", "silent_correction"),
+    *("preflight_triggered", "preflight_retry_suggested", "preflight_retry_executed"),
+    *("retry_steps", "total_generation_calls", "format_break_type", "repair_method", "repaired"),
+    *("repair_steps", "repaired_output", "parser_error", "resolution_method", "resolved_target"),
+    *("marker_targets_before", "marker_targets_after", "invented_objects"),
+    *("blocked_target_before", "blocked_target_after"),
+)
 
 
 @dataclass(frozen=True)

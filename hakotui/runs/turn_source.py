@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from hakotui.errors import InputError
+from hakotui.runner.turn_record import TurnRecord
 from hakotui.runs.damage import Damage
 from hakotui.runs.decoder import turn_from
 from hakotui.runs.info import RunInfo
@@ -23,6 +24,19 @@ class UnfinishedError(InputError):
 
     def __init__(self, path: Path) -> None:
         super().__init__("stops in the middle", path)
+
+
+class OtherFormatError(InputError):
+    """The file reads whole, but is another program's."""
+
+
+def refusal(error: InputError) -> InputError:
+    """A fresh error to keep: a raised one would keep its frames, and the file's text, alive."""
+    kind = OtherFormatError if isinstance(error, OtherFormatError) else InputError
+    problem = error.problem
+    if isinstance(error, UnfinishedError):
+        problem = f"not valid JSON: it {problem}, cut short or still being written"
+    return kind(problem, error.path, error.line)
 
 
 @dataclass(frozen=True)
@@ -48,6 +62,7 @@ class TurnSource(ABC, Generic[Reference]):
     describes_run: ClassVar[bool] = False  # opened first, because its `facts` name the sessions
     lists_every_turn: ClassVar[bool] = True
     sees_gm_turns_only: ClassVar[bool] = False  # and those of any program that calls the GM
+    measured_fields: ClassVar[tuple[str, ...]] = ()  # worked out here, not logged by the runner
 
     def __init__(self, path: Path, classifier: Classifier) -> None:
         self.path = path
@@ -65,7 +80,7 @@ class TurnSource(ABC, Generic[Reference]):
 
     @classmethod
     def why_not_this_format(cls, path: Path) -> InputError | None:
-        """For a file called `file_name`: `None`, unless it is another program's."""
+        """For a file called `file_name`: `None`, unless it is unreadable or another program's."""
         return None
 
     @abstractmethod
@@ -84,12 +99,20 @@ class TurnSource(ABC, Generic[Reference]):
         """As `turn` for each. A format may have a quicker way."""
         return [self.turn(reference) for reference in references]
 
+    def are_alike(self, one: Reference, other: Reference) -> bool:
+        """Whether two copies of a turn agree in every field. Not if either cannot be read again."""
+        try:
+            return self._compared(one) == self._compared(other)
+        except (InputError, ValueError):
+            return False
+
+    def _compared(self, reference: Reference) -> list[Any]:
+        turn = self.turn(reference)
+        names = TurnRecord.__struct_fields__
+        return [getattr(turn, name) for name in names if name not in self.measured_fields]
+
     def facts(self) -> Facts[Reference]:
         return Facts()
-
-    def halves(self) -> tuple[Iterator[Batch[Reference]], Iterator[Batch[Reference]]] | None:
-        """In place of the first `batches`: two parts, of which the second can be read alone."""
-        return None
 
     def read_only(self, fields: Collection[str]) -> None:
         """A hint that `batches` may leave the other fields of its turns unset."""

@@ -1,13 +1,15 @@
 import json
+import os
 
 import pytest
 
 from hakotui.config.settings import Settings
+from hakotui.files.limits import MAX_DOCUMENT_BYTES
 from hakotui.metrics.assessment import assess
 from hakotui.runs.attempts import ending_of, steps_of
 from hakotui.runs.discovery import discover
 from hakotui.runs.reader import read_run
-from tests.builders import finding_counts, turns, write_json, write_run
+from tests.builders import finding_counts, sessions, turns, write_json, write_run
 from tests.commands import hakotui
 
 
@@ -110,7 +112,7 @@ def test_gate_passes_over_logs(tmp_path):
     write_log(tmp_path / "talks")
     alone = hakotui("gate", tmp_path)
     assert (alone.returncode, "dialogue logs had no GM" in alone.stderr) == (2, True)
-    write_run(tmp_path / "run", turns(3))
+    write_run(tmp_path / "run", sessions(15))
     write_log(tmp_path / "run")
     result = hakotui("gate", tmp_path, "--json")
     assert (result.returncode, [run["name"] for run in json.loads(result.stdout)["runs"]]) == (
@@ -131,8 +133,8 @@ def test_every_entry_is_a_run_a_log_or_passed_over_with_its_reason(tmp_path):
     found = discover([tmp_path])
     assert [each.name for each in found.runs] == ["run"]
     assert [each.name for each in found.dialogue_logs] == ["first/same", "own", "second/same"]
+    assert [each.path for each in found.unread] == [tmp_path / "cut/result.json"]
     assert [(path.name, why[:31]) for path, why in found.passed_over] == [
-        ("cut", "its result.json: not valid JSON"),
         ("lone.json", "a JSON file outside any run or "),
         ("notes", "a folder with no run or dialogu"),
         ("scores", "its result.json: has no results"),
@@ -153,3 +155,51 @@ def test_the_real_director_experiment(shared):
 def test_search_covers_logs_and_their_rejected_attempts(tmp_path):
     found = json.loads(hakotui("search", "起きろ is:retry", write_log(tmp_path), "--json").stdout)
     assert [turn["text"] for turn in found["turns"]] == ["起きて。"]
+
+
+def test_scores_of_a_failed_judge_or_a_silent_conversation_count_for_nothing(tmp_path):
+    results = [
+        conversation("plain", "おはよう。", metrics={"warmth": 0.9}),
+        conversation("plain", "やあ。", metrics={"warmth": 0.5, "issues": ["評価失敗: 429"]}),
+        conversation("plain", "...", "Thought: 眠い\nOutput: ……", metrics={"warmth": 0.1}),
+        conversation("directed", "やあ。", metrics={"warmth": 0.5, "issues": "評価失敗"}),
+        conversation("directed", metrics={"warmth": 0}),
+    ]
+    write_json(tmp_path / "result.json", {"results": results})
+    scores = json.loads(hakotui("compare", tmp_path, "--json").stdout)["reported_scores"]
+    assert scores == {"warmth": {"plain": {"mean": 0.9, "conversations": 1}}}
+    assert finding_counts(opened(tmp_path))["void_scores"] == 4
+
+
+def test_the_real_experiment_whose_judge_failed_has_no_scores(shared):
+    result = hakotui("compare", shared / "other_experiments/exp_prompt_comparison_002", "--json")
+    assert json.loads(result.stdout)["reported_scores"] == {}
+
+
+def cut_in_a_character(log):
+    data = log.read_bytes()
+    log.write_bytes(data[: data.index("こんばんは".encode()) + 1])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda log: os.truncate(log, 60), "stops in the middle"),
+        (cut_in_a_character, "stops in the middle"),
+        (lambda log: os.truncate(log, MAX_DOCUMENT_BYTES + 1), "larger than the limit"),
+        (lambda log: log.write_text(f'{{"results": {"[" * 200}{"]" * 200}}}'), "levels deep"),
+        (lambda log: os.renames(log, log.parent / ("a/" * 13) / log.name), "folders deep"),
+    ],
+)
+def test_a_log_that_does_not_read_is_named_with_its_cause(tmp_path, spoil, cause):
+    log = write_log(tmp_path / "talks") / "result.json"
+    spoil(log)
+    for path in filter(os.path.exists, (tmp_path, log.parent, log)):
+        for command in (["search", ""], ["compare"], ["gate"]):
+            result = hakotui(*command, path)
+            assert result.returncode == 2
+            assert cause in result.stderr
+            assert "no runs here" not in result.stderr
+    write_log(tmp_path / "whole")
+    result = hakotui("search", "", tmp_path)
+    assert (result.returncode, cause in result.stderr) == (0, True)

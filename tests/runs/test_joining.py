@@ -9,7 +9,6 @@ from tests.builders import (
     append_turns,
     assessed,
     counts,
-    finding_counts,
     gave_up,
     turn,
     turns,
@@ -92,11 +91,6 @@ def test_one_sessions_world_serves_its_whole_scenario(tmp_path):
 def test_the_final_log_replaces_the_appended_one(tmp_path):
     write_run(append_turns(tmp_path, turns(3)), turns(5))
     assert assessed(tmp_path).turns == 5
-
-
-def test_repeated_turns_are_counted_and_flagged(tmp_path):
-    run = assessed(append_turns(tmp_path, [turn(0), turn(2), turn(1), turn(2)]))
-    assert (run.turns, finding_counts(run)) == (4, {"repeated_turns": 1})
 
 
 def test_discovery(tmp_path):

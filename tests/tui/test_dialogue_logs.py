@@ -34,3 +34,9 @@ async def test_a_log_without_scores_is_previewed_by_its_conditions(tmp_path):
     async with watching(tmp_path) as pilot:
         await pilot.press("g")
         await sees(pilot, "Conditions large_model, small_model")
+
+
+async def test_a_cut_log_is_named_with_its_cause(tmp_path):
+    (tmp_path / "result.json").write_text('{"results": [')
+    async with watching(tmp_path) as pilot:
+        await sees(pilot, "not valid JSON", "1 not shown (W)")

@@ -98,7 +98,7 @@ def _recording_gap(subject: Subject) -> Finding:
     run = subject.run
     lost = run.status.lost_lines
     if written := run.status.turns_written:  # a writer's count, against its turn log
-        held = len(run.rows) + (run.log.lost_at_most if run.log else 0)
+        held = len(run.rows) + len(run.repeated) + (run.log.lost_at_most if run.log else 0)
         lost += max(written - held, 0)
     return Finding(
         lost,

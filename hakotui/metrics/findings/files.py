@@ -70,14 +70,23 @@ def _damaged(subject: Subject) -> Finding:
 
 @check("skipped_turn_numbers")
 def _skipped_turns(subject: Subject) -> Finding | None:
-    run, log = subject.run, subject.run.log
-    # Where `results.json` has totals, those say how many turns there were.
-    if log is None or not log.lists_every_turn or run.info.totals or run.unsettled:
+    run, scopes = subject.run, subject.scopes
+    if run.log is None:
         return None
-    skipped = max(run.skipped_numbers - log.lost_at_most, 0)
+    gated = scopes.gated_conditions
+    gaps = sum(count for condition, count in run.skipped_numbers.items() if condition in gated)
+    # These are in the gaps, or may be, and other findings or the figures already count them.
+    unlisted = sum(count for condition, (_, count) in run.unlisted.items() if condition in gated)
+    unsettled = sum(
+        row.number < run.sessions[row.session][-1].number
+        for row in run.unsettled
+        if row.session in run.sessions and row.session.condition in gated
+    )
+    elsewhere = run.log.lost_at_most + scopes.nameless_turns + scopes.missing_turns
+    skipped = max(gaps - unlisted - unsettled - elsewhere, 0)
     return Finding(
         skipped,
-        "Turn numbers are missing from the middle of GM-on sessions, so the verdict is incomplete.",
+        "Turns are missing from the start or middle of sessions, so the verdict is incomplete.",
         incomplete=True,
         unjudged=skipped,
         unjudged_as="missing from the log",
@@ -102,7 +111,30 @@ def _bad_values(subject: Subject) -> Finding:
 def _repeated_turns(subject: Subject) -> Finding:
     return Finding(
         len(subject.run.repeated),
-        "The same session and turn number is logged more than once. Every copy is counted, so the "
-        "rates may be off.",
-        partial(list, subject.run.repeated),
+        "The same session and turn number is logged more than once. Each turn counts once.",
+        lambda: list(dict.fromkeys(subject.run.repeated)),
+    )
+
+
+@check("differing_copies")
+def _differing_copies(subject: Subject) -> Finding:
+    run, scopes = subject.run, subject.scopes
+    gated = [row for row in run.disputed if row.session.condition in scopes.gated_conditions]
+    # The others are unjudged already, by another finding.
+    contradicted = set(run.contradicted) if gated else ()
+    outcomes = tuple(
+        row.outcome
+        for row in gated
+        if not (
+            row in contradicted or row.outcome.llm_fallback or scopes.lacks_gate_field(row.outcome)
+        )
+    )
+    return Finding(
+        len(run.disputed),
+        "Turns are logged more than once, and the copies differ. The figures use the first.",
+        partial(list, run.disputed),
+        incomplete=bool(gated),
+        unjudged=len(outcomes),
+        unjudged_as="logged twice, differently",
+        mend="Keep one run to a log, and give each session a session_id of its own.",
     )

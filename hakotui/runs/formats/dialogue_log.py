@@ -11,18 +11,19 @@ from typing import Any
 import msgspec
 
 from hakotui.errors import InputError
-from hakotui.files.jsontext import read_json
 from hakotui.files.reading import read_bytes
 from hakotui.files.values import as_list, as_mapping, as_number
 from hakotui.runs.decoder import turn_from
 from hakotui.runs.dialogue.speech import split_reply
-from hakotui.runs.info import RunInfo, SessionReport, flat_settings
+from hakotui.runs.formats.results import read_document
+from hakotui.runs.info import RunInfo, SessionReport, flat_settings, without_url_secrets
 from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn import Attempt, Turn
-from hakotui.runs.turn_source import Batch, Facts, TurnSource
+from hakotui.runs.turn_source import Batch, Facts, OtherFormatError, TurnSource, refusal
 
 Place = tuple[int, int]  # of a conversation in results[], and of a message in it
 _JUDGES_NOTES = ("issues", "strengths", "suggestions")
+_JUDGING_FAILED = "評価失敗"  # its scores are then placeholders
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class DialogueLog(TurnSource[Place]):
             if not _is_plainly_a_log(path):
                 _read(path)
         except InputError as error:
-            return InputError(error.problem, path, error.line)
+            return refusal(error)
         return None
 
     def facts(self) -> Facts[Place]:
@@ -118,10 +119,12 @@ def _is_plainly_a_log(path: Path) -> bool:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    document = as_mapping(read_json(path))
+    document = as_mapping(read_document(path))
     entries = map(as_mapping, as_list(document.get("results")))
     if not any(isinstance(entry.get("conversation"), list) for entry in entries):
-        raise InputError("has no results[] with a conversation, so it is no dialogue log", path)
+        raise OtherFormatError(
+            "has no results[] with a conversation, so it is no dialogue log", path
+        )
     return document
 
 
@@ -203,11 +206,30 @@ def _report(entry: dict[str, Any], conversation: _Conversation) -> SessionReport
             if (score := as_number(value)) is not None:
                 scores[name] = score
     notes = {
-        kind: tuple(filter(None, map(_text, as_list(judged.get(kind))))) for kind in _JUDGES_NOTES
+        kind: tuple(filter(None, map(_message, as_list(judged.get(kind)))))
+        for kind in _JUDGES_NOTES
     }
-    failure = _text(entry.get("error")) or ("it failed" if entry.get("success") is False else None)
-    identity = conversation.identity
-    return SessionReport(identity["session_id"], identity["condition"], scores, notes, failure)
+    failure = _message(entry.get("error")) or (
+        "it failed" if entry.get("success") is False else None
+    )
+    void = _why_void(judged, conversation) if scores else None
+    session_id, condition = conversation.identity["session_id"], conversation.identity["condition"]
+    return SessionReport(session_id, condition, {} if void else scores, notes, failure, void)
+
+
+def _why_void(judged: dict[str, Any], conversation: _Conversation) -> str | None:
+    if any(_JUDGING_FAILED in str(note) for note in judged.values()):
+        return "the judging failed"
+    contents = (as_mapping(message).get("content") for message in conversation.messages)
+    speeches = (split_reply(content)[1] or "" for content in contents if isinstance(content, str))
+    if not any(character.isalnum() for speech in speeches for character in speech):
+        return "the conversation has no speech"
+    return None
+
+
+def _message(value: Any) -> str | None:
+    """An error from a model's server often quotes the URL, with its key."""
+    return without_url_secrets(_text(value) or "") or None
 
 
 def _text(value: Any) -> str | None:

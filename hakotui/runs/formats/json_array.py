@@ -46,15 +46,6 @@ class JsonArrayLog(TurnSource[Span]):
         else:
             yield from self._decoded(self._by_brackets(start))
 
-    def halves(self) -> tuple[Iterator[Batch[Span]], Iterator[Batch[Span]]] | None:
-        opening, start = self._opening()
-        indented = _INDENTED_START.match(opening)
-        middle = self._source.middle_at(indented.group(1) + b"{") if indented else None
-        if indented is None or middle is None:
-            return None
-        first = self._by_indent(start, indented.group(1), stop=middle)
-        return self._decoded(first), self._decoded(self._by_indent(middle, indented.group(1)))
-
     def _opening(self) -> tuple[bytes, int]:
         """How the file starts, and the offset just after its first character."""
         head = self._source.read(self._source.start, 4096)
@@ -94,13 +85,10 @@ class JsonArrayLog(TurnSource[Span]):
                 self.note_bad_values(turn, self._line_at(offset + _leading_space(data)))
             yield turn, span_of(offset, len(data))
 
-    def _by_indent(self, offset: int, indent: bytes, stop: int | None = None) -> Iterator[Pieces]:
+    def _by_indent(self, offset: int, indent: bytes) -> Iterator[Pieces]:
         """Strings hold no raw newline, so this is exact, and finds the record after a bad one."""
         opener, buffer, skipping = indent + b"{", b"", False
-        chunks = self._source.chunks(offset)
-        if stop is not None:  # a record starts there, which ends the one before it
-            chunks = self._source.chunks(offset, stop + len(opener))
-        for chunk in chunks:
+        for chunk in self._source.chunks(offset):
             buffer += chunk
             pieces, start = [], 0
             while (end := buffer.find(opener, start + 1)) >= 0:
@@ -114,8 +102,6 @@ class JsonArrayLog(TurnSource[Span]):
                     self._reject(RECORD_TOO_LARGE, offset + start + 1)
                 start, skipping = len(buffer) - len(opener) - 1, True
             buffer, offset = buffer[start:], offset + start
-        if stop is not None:
-            return
         last = buffer.rstrip()
         self.unfinished = not last.endswith((b"\n]", indent + b"}]"))
         last = last.rstrip(b",") if self.unfinished else last[:-1].rstrip(b", \t\r\n")

@@ -1,6 +1,5 @@
 """Following a JSON Lines file as it grows."""
 
-import sys
 import zlib
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -43,11 +42,11 @@ class LineFollower:
         self._open_ended = False  # the last line handed out had no line end yet
         self._checksum = 0
 
-    def lines(self, stop: int = sys.maxsize) -> Iterator[Lines]:
+    def lines(self) -> Iterator[Lines]:
         """Batches of lines. A half-written last line waits."""
         self._stamp = stamp_of(self.source.path)
         self.has_cut_tail = False
-        for lines, bounds in self.source.line_batches(self.position, stop):
+        for lines, bounds in self.source.line_batches(self.position):
             if lines is None:
                 self.reject(RECORD_TOO_LARGE, self._line)
                 self._pass(1, bounds[-1], is_open=self.source.read(bounds[-1] - 1, 1) != b"\n")
@@ -122,11 +121,8 @@ class GrowingFile(TurnSource[Reference]):
         """The turns that the lines complete. A damaged line goes to `follower.reject`."""
 
     def batches(self) -> Iterator[Batch[Reference]]:
-        return self._batches_up_to(sys.maxsize)
-
-    def _batches_up_to(self, stop: int) -> Iterator[Batch[Reference]]:
         size = max(self.follower.source.size(), 1)
-        for lines in self.follower.lines(stop):
+        for lines in self.follower.lines():
             self.progress = min(self.follower.position / size, 1)
             yield self.turns_in(lines)
         self.unfinished = self.follower.has_cut_tail
@@ -134,16 +130,6 @@ class GrowingFile(TurnSource[Reference]):
 
 class JsonLinesLog(GrowingFile[Span]):
     file_name = JSONL_LOG
-
-    def halves(self) -> tuple[Iterator[Batch[Span]], Iterator[Batch[Span]]] | None:
-        line_end = self.follower.source.middle_at(b"\n")
-        if line_end is None:
-            return None
-        return self._batches_up_to(line_end + 1), self._batches_from(line_end + 1)
-
-    def _batches_from(self, offset: int) -> Iterator[Batch[Span]]:
-        self.follower.position = offset
-        yield from self.batches()
 
     def turns_in(self, lines: Lines) -> Batch[Span]:
         """Lazily: a turn is used while it is still in the CPU's cache."""

@@ -12,90 +12,38 @@ from hakotui.recording.reader import RecordingReader
 from hakotui.recording.rebuild import attempt_fields, rebuild
 from hakotui.recording.rereading import forget_bodies, lines_of, with_bodies
 from hakotui.recording.wire import WireTurn
-from hakotui.runs.damage import Damage
 from hakotui.runs.decoder import normalise, turn_from
-from hakotui.runs.formats.json_lines import GrowingFile, LineFollower, Lines
+from hakotui.runs.formats.json_lines import GrowingFile, Lines
 from hakotui.runs.info import RunInfo, flat_settings, is_dirty
 from hakotui.runs.outcome import Classifier
 from hakotui.runs.status import Attribution, Fault, RunStatus
 from hakotui.runs.turn import Attempt, Turn
 from hakotui.runs.turn_source import Batch, Facts
 
-_Reference = WireTurn | int  # a number stands for a turn that another process rebuilt
 _FORMAT_FIELDS = ("format_break_type", "repair_method")
 
 
-class Recording(GrowingFile[_Reference]):
+class Recording(GrowingFile[WireTurn]):
     file_name = events.FILE_NAME
     sees_gm_turns_only = True
+    measured_fields = ("latency_ms", "llm_latency_ms", "gm_latency_ms", "tokens_per_second")
 
     def __init__(self, path: Path, classifier: Classifier) -> None:
         super().__init__(path, classifier)
         self._reader = RecordingReader(path)
-        self._second_half: list[WireTurn] = []
 
     @classmethod
     def recognises(cls, path: Path, head: bytes) -> bool:
         return super().recognises(path, head) and bool(re.search(rb'"type":\s*"start"', head))
 
-    def batches(self) -> Iterator[Batch[_Reference]]:
+    def batches(self) -> Iterator[Batch[WireTurn]]:
         yield from super().batches()
         if self._reader.recorder_just_died():
             yield from super().batches()  # it may have written its end a moment ago
             self._reader.is_orphaned = self._reader.end is None
         self.holds_turns = self._reader.mode != "writer"
 
-    def halves(self) -> tuple[Iterator[Batch[_Reference]], Iterator[Batch[_Reference]]] | None:
-        """A turn depends on earlier lines, so each half follows all the traffic."""
-        line_end, size = self.follower.source.middle_at(b"\n"), self.follower.source.size()
-        if line_end is None:
-            return None
-        return self._turns_before(line_end + 1, size), self._turns_after(line_end + 1, size)
-
-    def _turns_before(self, middle: int, size: int) -> Iterator[Batch[_Reference]]:
-        yield from self._batches_up_to(middle)
-        self._second_half = self._skim(size)
-        self._conclude_at(size)
-
-    def _turns_after(self, middle: int, size: int) -> Iterator[Batch[_Reference]]:
-        self._reader, self._second_half = RecordingReader(self.path), []
-        self.follower = LineFollower(self.path, self.damage)
-        self._skim(middle)
-        for batch in self._batches_up_to(size):
-            yield self._numbered(batch)
-        self._conclude_at(size)
-
-    def _numbered(self, batch: Batch[_Reference]) -> Batch[_Reference]:
-        for turn, reference in batch:
-            self._second_half.append(self._wire(reference))
-            yield turn, len(self._second_half) - 1
-
-    def _skim(self, stop: int) -> list[WireTurn]:
-        """Follow the traffic without rebuilding its turns. The other half reports any damage."""
-        skimmed: list[WireTurn] = []
-        settled, self.follower.damage = self._reader.traffic.settled, Damage()
-        for lines in self.follower.lines(stop):
-            for line, offset in zip(lines.texts, lines.offsets, strict=True):
-                try:  # noqa: SIM105 - `suppress` would cost a call on every line
-                    self._reader.take(line, offset)
-                except ValueError:
-                    pass
-            for wire in settled:
-                forget_bodies(wire)
-            skimmed += settled
-            settled.clear()
-        self.follower.damage = self.damage
-        return skimmed
-
-    def _conclude_at(self, size: int) -> None:
-        has_died = self._reader.recorder_just_died()
-        self._reader.is_orphaned = has_died and self.follower.source.size() == size
-        self.holds_turns = self._reader.mode != "writer"
-
-    def _wire(self, reference: _Reference) -> WireTurn:
-        return self._second_half[reference] if isinstance(reference, int) else reference
-
-    def turns_in(self, lines: Lines) -> Batch[_Reference]:
+    def turns_in(self, lines: Lines) -> Batch[WireTurn]:
         settled = self._reader.traffic.settled
         for line, offset, number in zip(*lines, strict=True):
             try:
@@ -119,17 +67,17 @@ class Recording(GrowingFile[_Reference]):
     def has_changed_unseen(self) -> bool:
         return self._reader.recorder_just_died()
 
-    def turn(self, reference: _Reference) -> Turn:
-        wire = with_bodies(self._wire(reference), self.follower.source.read)
+    def turn(self, reference: WireTurn) -> Turn:
+        wire = with_bodies(reference, self.follower.source.read)
         turn = self._rebuilt(wire)
         turn.attempts = [Attempt(**attempt_fields(attempt)) for attempt in wire.attempts]
         turn.parser_error = wire.problem or turn.parser_error
         return turn
 
-    def record(self, reference: _Reference) -> dict[str, Any]:
-        return {"lines": lines_of(self._wire(reference), self.follower.source.read)}
+    def record(self, reference: WireTurn) -> dict[str, Any]:
+        return {"lines": lines_of(reference, self.follower.source.read)}
 
-    def facts(self) -> Facts[_Reference]:
+    def facts(self) -> Facts[WireTurn]:
         unsettled = [
             (_outline(wire), wire, wire.state)
             for wire in self._reader.traffic.unsettled

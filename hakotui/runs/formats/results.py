@@ -16,7 +16,14 @@ from hakotui.runs.info import RunInfo, Totals, flat_settings, is_dirty
 from hakotui.runs.location import RESULTS
 from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn import Turn
-from hakotui.runs.turn_source import Batch, Facts, TurnSource, UnfinishedError
+from hakotui.runs.turn_source import (
+    Batch,
+    Facts,
+    OtherFormatError,
+    TurnSource,
+    UnfinishedError,
+    refusal,
+)
 
 _Value = TypeVar("_Value")
 
@@ -49,7 +56,7 @@ class ResultsFile(TurnSource[int]):
         try:
             read_results(path)
         except InputError as error:
-            return InputError(error.problem, path, error.line)
+            return refusal(error)
         return None
 
     def facts(self) -> Facts[int]:
@@ -71,18 +78,25 @@ class ResultsFile(TurnSource[int]):
         return self._records[reference]
 
 
-def read_results(path: Path) -> dict[str, Any]:
+def read_document(path: Path) -> Any:
+    """A whole JSON file. Raises `UnfinishedError` if it is cut."""
     data = read_bytes(path)
     try:
         is_utf8 = detect_encoding(sample_of(data)) == UTF8
         # As bytes if possible: a file cut inside a character is unfinished, not undecodable.
-        document = parse_json(data.removeprefix(BOM_UTF8) if is_utf8 else decode_text(data, path))
+        return parse_json(data.removeprefix(BOM_UTF8) if is_utf8 else decode_text(data, path))
     except JsonError as error:
         if error.cut:
             raise UnfinishedError(path) from None
         raise InputError(str(error), path, error.line) from None
+
+
+def read_results(path: Path) -> dict[str, Any]:
+    document = read_document(path)
     if not is_runners_results(document):
-        raise InputError("has neither conditions.*.stats nor results[]; not the runner's", path)
+        raise OtherFormatError(
+            "has neither conditions.*.stats nor results[]; not the runner's", path
+        )
     return as_mapping(document)
 
 

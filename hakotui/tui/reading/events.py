@@ -81,6 +81,8 @@ def judge_lines(run: Run, session: Session) -> Iterator[Text]:
         yield styled(f"It failed: {report.failure}", "fail")
     if scores := " · ".join(f"{name} {score:.2f}" for name, score in report.scores.items()):
         yield styled(f"Judge: {scores}", "dim")
+    if report.scores_void:
+        yield styled(f"Judge: no score counts, since {report.scores_void}", "warn")
     if issues := report.notes.get("issues"):
         yield styled(f"Issues: {' / '.join(issues)}", "dim")
 
