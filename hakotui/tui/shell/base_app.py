@@ -70,7 +70,7 @@ class BaseApp(App[None]):
         asker = active_message_pump.get(None)
         is_closed = isinstance(asker, Screen) and asker not in self.screen_stack
         if is_closed or len(self.screen_stack) <= 1:
-            return AwaitComplete.nothing()
+            return AwaitComplete()
         return super().pop_screen()
 
     async def _replace_screen(self, screen: Screen[Any]) -> Screen[Any]:
