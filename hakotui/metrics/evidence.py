@@ -69,7 +69,7 @@ def too_little_evidence(findings: Sequence[Finding]) -> Unknown | None:
     if not causes:
         return None
     reasons = "; ".join(each.shortfall or "" for each in causes)
-    return Unknown(f"Too little evidence for a pass: {reasons}.", causes[0].mend or "")
+    return Unknown(f"No gate can pass: {reasons}.", causes[0].mend or "")
 
 
 def why_unknown(gate: Gate, findings: Sequence[Finding], scopes: Scopes) -> Unknown:
