@@ -87,6 +87,7 @@ def main() -> NoReturn:
     # Starting up and loading make many objects and almost no cycles; collect less often,
     # but in batches so small that a key does not wait for one.
     gc.set_threshold(5_000, 200, 100)
+    _open_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A plain ASCII locale is an unset one; any other must not crash a command.
@@ -99,6 +100,15 @@ def main() -> NoReturn:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     gc.freeze()  # or leaving would spend a tenth of a large run's time on freeing its rows
     sys.exit(code)
+
+
+def _open_closed_streams() -> None:
+    """After `>&-` Python has no stream there, and the next file opened would take its place."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)  # the lowest that is free
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode, encoding="utf-8"))
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -1,19 +1,14 @@
 """`hakotui record`."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from hakotui.cli import common
-from hakotui.cli.on_event import event_command
 from hakotui.cli.on_event import option as on_event_option
-from hakotui.config.loading import load_settings
-from hakotui.config.settings import Settings
 from hakotui.errors import InputError
-from hakotui.language.terminal import one_line
+from hakotui.recording.capture.carrier import Job, run_in_carrier
 
 
 @click.command("record", context_settings={"allow_interspersed_args": False})
@@ -56,53 +51,27 @@ def command(
     if llm_listen and not llm_url:
         raise click.UsageError("--llm-listen needs --llm-url, the address of the real LLM.")
 
+    if runner:
+        job = Job(runner, gm_url, llm_url, not no_llm, rewrite_urls, output_dir, on_event)
+        return run_in_carrier("hakotui.cli.carrier", job)
+
     import asyncio
 
-    from hakotui.recording.capture import command_line, listener, wrapper
-    from hakotui.recording.capture.launch import Launch, Wishes
+    from hakotui.cli.carrier import Verdicts, given_servers, warn
+    from hakotui.recording.capture import command_line, listener
     from hakotui.recording.capture.open_run import Destination
-    from hakotui.recording.capture.servers import given_server
 
-    gm = given_server(gm_url, "GM", command_line.DEFAULT_GM_URL) if gm_url else None
-    llm = given_server(llm_url, "LLM", command_line.DEFAULT_LLM_URL) if llm_url else None
-    wrapped = command_line.Command(runner)
-    named = command_line.option_of(runner, "--output_dir") or output_dir
-    results = Path(named or wrapped.option("--output_dir") or command_line.DEFAULT_OUTPUT_DIR)
-    with _following(on_event) as on_run:
-        if listen and gm:
-            posts = [listener.Post(*_address(listen), gm, None if llm_listen else llm)]
-            if llm_listen and llm:
-                posts.append(listener.Post(*_address(llm_listen), llm))
-            destination = Destination("listen", results.absolute(), gm.url, _warn, on_run)
-            asyncio.run(listener.listen(posts, destination, records_llm=not no_llm))
-            return 0
-        launch = Launch(wrapped, Wishes(gm, llm, not no_llm, rewrite_urls))
-        known_url = launch.gm.url if launch.gm else None
-        destination = Destination("wrap", results.absolute(), known_url, _warn, on_run)
-        return asyncio.run(wrapper.run_wrapped(launch, destination, records_llm=not no_llm))
-
-
-@contextmanager
-def _following(on_event: str | None) -> Iterator[Callable[[Path], None]]:
-    """Yields what to call with each recorded run. Sends events, and ends on the verdicts."""
-    from hakotui.live.recording_watch import RecordingWatch
-    from hakotui.live.run_events import verdict_line
-
-    try:
-        settings = load_settings()
-    except InputError as error:  # a typing slip in the config must not cost an experiment
-        _warn(f"{error}; going on with the default settings")
-        settings = Settings()
-    hook = event_command(on_event, settings, _warn)
-    if hook and hook.problem:
-        _warn(hook.problem)
-    watch = RecordingWatch(settings, hook)
-    yield watch.add
-    for view in watch.finish():
-        verdict = verdict_line(view.assessment) if view.assessment else view.error
-        _warn(f"{view.run.name}: {verdict}")
-    if hook:
-        hook.close()
+    gm, llm = given_servers(gm_url, llm_url)
+    assert listen and gm
+    results = Path(output_dir or command_line.DEFAULT_OUTPUT_DIR)
+    verdicts = Verdicts(on_event)
+    posts = [listener.Post(*_address(listen), gm, None if llm_listen else llm)]
+    if llm_listen and llm:
+        posts.append(listener.Post(*_address(llm_listen), llm))
+    destination = Destination("listen", results.absolute(), gm.url, warn, verdicts.add)
+    asyncio.run(listener.listen(posts, destination, records_llm=not no_llm))
+    verdicts.finish()
+    return 0
 
 
 def _address(text: str) -> tuple[str, int]:
@@ -110,9 +79,3 @@ def _address(text: str) -> tuple[str, int]:
     if not port.isdecimal() or len(port) > 5 or int(port) > 65535:
         raise InputError(f"{text} is not a port to listen on; give 8001 or HOST:8001")
     return host.strip("[]") or "127.0.0.1", int(port)
-
-
-def _warn(message: str) -> None:
-    """Unbuffered, and silent once the terminal has gone."""
-    with suppress(OSError):
-        os.write(2, f"hakotui: {one_line(message)}\n".encode(errors="replace"))

@@ -1,6 +1,7 @@
 """Finding a runner among the processes, to learn where it writes and when it has ended."""
 
 import os
+import secrets
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,6 +10,9 @@ from pathlib import Path
 import psutil
 
 from hakotui.recording.capture.command_line import DEFAULT_OUTPUT_DIR, is_launcher, option_of
+
+# In the command's environment, by which we know a descendant that has detached itself.
+MARK = {"HAKOTUI_CARRIER": secrets.token_hex(8)}
 
 
 @dataclass(frozen=True)
@@ -25,14 +29,20 @@ class RunnerProcess:
 
 
 def started_by(command_pid: int) -> list[psutil.Process]:
-    """The command's descendants, and those of its session that it left in the background."""
+    """The command's descendants, and what it left in the background, in its session or not."""
     found = []
     with suppress(psutil.Error):
-        found += psutil.Process(command_pid).children(recursive=True)
+        if (command := psutil.Process(command_pid)).ppid() == os.getpid():  # or the id is reused
+            found += command.children(recursive=True)
+    began = psutil.Process().create_time()
     for pid in psutil.pids():
         with suppress(OSError, psutil.Error):
-            if os.getsid(pid) == command_pid:
-                found.append(psutil.Process(pid))
+            process = psutil.Process(pid)
+            is_ours = os.getsid(pid) == command_pid or (
+                process.create_time() >= began - 1 and MARK.items() <= process.environ().items()
+            )
+            if is_ours and process.status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
     return list(dict.fromkeys(found))
 
 

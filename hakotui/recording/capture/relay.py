@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from urllib.parse import quote_from_bytes
 
 import h11
 
@@ -17,9 +16,6 @@ from hakotui.recording.capture.peers import is_another_users
 from hakotui.recording.capture.routing import Hop, RefusedError, Router
 from hakotui.recording.capture.tap import Tap
 from hakotui.recording.capture.upstream import CHUNK_BYTES, Upstream, copy
-
-_FROM_NON_ASCII = re.compile(rb"[\x80-\xff].*")
-_ASCII = bytes(range(128))
 
 
 @asynccontextmanager
@@ -61,7 +57,7 @@ class _Client:
         self._upstream: Upstream | None = None
         self._ends = writer.get_extra_info("peername"), writer.get_extra_info("sockname")
         self._connect = partial(connect_for, self._ends[0], tap.warn_once)
-        self._escaped = self._as_sent = b""  # the end of a request line that is not ASCII
+        self._raw_query = b""  # to the end of a request line that is not ASCII
 
     async def serve(self) -> None:
         try:
@@ -86,22 +82,26 @@ class _Client:
             hop = self._router(request)
         except ValueError:
             raise RefusedError("400 Bad Request") from None
-        if hop.head and self._as_sent:
-            return replace(hop, head=hop.head.replace(self._escaped, self._as_sent, 1))
+        if hop.head and self._raw_query:
+            query = b"?" + self._raw_query
+            return replace(hop, head=hop.head.replace(_escaped(query), query, 1))
         return hop
 
     async def _next_request(self) -> object:
-        """curl sends a non-ASCII URL raw, which h11 refuses, so h11 reads it escaped."""
+        """curl sends a proxy a non-ASCII URL raw, which h11 refuses.
+
+        It goes on as curl sends it to a server: the path escaped, and the query raw.
+        """
         data = self._parser.trailing_data[0] or await self._reader.read(CHUNK_BYTES)
         while data[:1].isalpha() and b"\n" not in data and len(data) < LARGEST_HEAD:
             if not (more := await self._reader.read(CHUNK_BYTES)):
                 break
             data += more
-        found = _FROM_NON_ASCII.search(data, 0, data.find(b"\n"))
-        self._as_sent = found[0].rstrip() if found else b""
-        if found:
-            self._escaped = quote_from_bytes(self._as_sent, _ASCII).encode()
-            data = data.replace(self._as_sent, self._escaped, 1)
+        line, newline, rest = data.partition(b"\n")
+        self._raw_query = b""
+        if not line.isascii():
+            self._raw_query = line.partition(b"?")[2].rstrip()
+            data = _escaped(line) + newline + rest
         self._parser = h11.Connection(h11.SERVER, LARGEST_HEAD)
         self._parser.receive_data(data)
         return await self._next_event()
@@ -157,3 +157,7 @@ class _Client:
         finally:
             sending.cancel()
             writer.close()
+
+
+def _escaped(text: bytes) -> bytes:
+    return re.sub(rb"[\x80-\xff]", lambda byte: b"%%%02x" % ord(byte[0]), text)
