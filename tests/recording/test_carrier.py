@@ -111,6 +111,21 @@ def test_a_run_queued_in_the_background_is_served_and_recorded(runner, tmp_path,
     assert (later / "recording.jsonl").read_text("utf-8").count("/v1/gm/step") > 56
 
 
+@pytest.mark.skipif(not shutil.which("setsid"), reason="needs setsid")
+def test_ctrl_c_ends_the_wait_for_a_runner_that_it_cannot_reach(runner, gm):  # noqa: F811
+    hold_back(gm, 10)
+    script = f"setsid {shlex.join(runner('--conditions', 'D'))} >log 2>&1 & read x"
+    with subprocess.Popen([*RECORD, "sh", "-c", script], stdin=-1, stderr=-1, text=True) as record:
+        eventually(lambda: len(gm.requests) > 10)
+        record.send_signal(signal.SIGINT)
+        assert record.wait(60) == 130
+        carrier = carrier_named_in(record.stderr.read())
+    gm.released.set()
+    eventually(lambda: has_ended(carrier))
+    run = only_run(Path("results"))
+    assert (run.state, run.turns, "run_cut_short" in finding_counts(run)) == ("complete", 28, False)
+
+
 def test_what_is_left_behind_keeps_its_output():
     script = f"({UNTIL_GO}; echo late) & echo early"
     with subprocess.Popen([*RECORD, "sh", "-c", script], stdout=subprocess.PIPE) as record:

@@ -61,7 +61,8 @@ async def run_wrapped(
         for pump in pumps:
             await asyncio.to_thread(pump.catch_up)
         if _has_left_something(process.pid, pumps):
-            if exit_code or launch.command.is_runner or not any(map(_may_go_on, runs.runs)):
+            is_handed_on = not (exit_code or launch.command.is_runner)
+            if not any(_may_go_on(run, is_handed_on) for run in runs.runs):
                 runs.finish(exit_code, interrupted=signals.have_interrupted)
             await asyncio.to_thread(conclude, {run.folder for run in runs.runs if run.folder})
             destination.warn(
@@ -144,11 +145,15 @@ def _has_left_something(command_pid: int, pumps: Sequence[Pump]) -> bool:
     return any(pump.is_open for pump in pumps) or any(started_by(command_pid) for _ in range(2))
 
 
-def _may_go_on(run: OpenRun) -> bool:
-    """The command's exit code must not complete a run that something in the background plays."""
+def _may_go_on(run: OpenRun, is_handed_on: bool) -> bool:
+    """The command's exit code must not complete a run that something in the background plays.
+
+    Where its process is unknown, that may be so after a launcher's success: `is_handed_on`.
+    """
     if run.runner:
         return run.runner.is_alive
-    return bool(run.folder or run.has_plan) and not (run.is_complete or run.has_results)
+    is_unfinished = not (run.is_complete or run.has_results)
+    return is_handed_on and is_unfinished and bool(run.folder or run.has_plan)
 
 
 async def _carry(runs: WrappedRuns, command_pid: int, pumps: Sequence[Pump]) -> None:
