@@ -13,6 +13,7 @@ from hakotui.runs.reader import read_run
 PROJECT = Path(__file__).resolve().parent.parent
 SHARED = PROJECT.parent / "shared"
 DEMO_RUNS = PROJECT / "demo_runs"
+TINY_RUNS = Settings(thresholds=Thresholds(min_sessions=0))  # so that one session can pass
 
 WORLD = {
     "location": {"current": "台所"},
@@ -132,7 +133,7 @@ def append_turns(folder, records):
 
 
 def assessed(folder, settings=None, scenarios=None, condition=None):
-    settings = settings or Settings(thresholds=Thresholds(min_sessions=0))  # test runs are tiny
+    settings = settings or TINY_RUNS
     return assess(read_run(RunLocation(folder), settings, scenarios or {}), settings, condition)
 
 

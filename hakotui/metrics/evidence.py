@@ -42,7 +42,8 @@ def on_evidence(
     unjudged = sum(finding.unjudged for finding in findings)
     if not unjudged:
         return gates
-    worst = _with_give_ups(scopes, unjudged)
+    counted = Counter(outcome for each in findings for outcome in each.unjudged_outcomes)
+    worst = _with_give_ups(scopes, unjudged, counted)
     at_worst = judge(
         lambda name: (worst if name in _HURT_BY_GIVE_UPS else scopes.gated)[name], thresholds
     )
@@ -108,15 +109,17 @@ def _how_far(scopes: Scopes) -> str:
     return f"It got as far as {held:,}{of} gated turn(s)."
 
 
-def _with_give_ups(scopes: Scopes, unjudged: int) -> ScopeFigures:
+def _with_give_ups(scopes: Scopes, unjudged: int, counted: Counter[Outcome]) -> ScopeFigures:
     """Unjudged turns that are among the gated ones become give-ups; the others are added."""
     outcomes: Counter[Outcome] = Counter()
     for outcome, turns in scopes.gated.tally.outcomes.items():
-        if outcome.llm_fallback or scopes.lacks_gate_field(outcome):
-            unjudged -= turns
-            outcomes[_given_up(outcome)] += turns
-        else:
-            outcomes[outcome] += turns
+        is_unjudged = outcome.llm_fallback or scopes.lacks_gate_field(outcome)
+        doubted = turns if is_unjudged else min(counted[outcome], turns)
+        unjudged -= doubted
+        if doubted:
+            outcomes[_given_up(outcome)] += doubted
+        if doubted < turns:
+            outcomes[outcome] += turns - doubted
     if unjudged > 0:
         outcomes[_given_up(Outcome(allowed=True))] += unjudged
     return ScopeFigures(Tally(outcomes))

@@ -78,6 +78,7 @@ def test_the_kinds_count_together(tmp_path):
     [
         {"parsed_speech": None, "parsed_thought": None},
         {"parsed_speech": None},
+        {"parsed_speech": "🍵"},
         {"parsed_speech": "i think we should have tea"},
         {"parsed_speech": "それなら、やかんを", "done_reason": "stop"},
     ],

@@ -11,7 +11,7 @@ from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.storage import append_records, read_records, write_atomically
 from hakotui.runs.run import Run
 from hakotui.runs.world_files import read_world
-from tests.builders import DEMO_RUNS, append_turns, json_lines, turn, turns, write_run
+from tests.builders import DEMO_RUNS, append_turns, json_lines, sessions, turn, turns, write_run
 from tests.commands import hakotui, hakotui_process
 from tests.tui.driving import sees, watching
 
@@ -71,7 +71,7 @@ def test_the_nesting_limit_is_exact(given_as, opening, closing):
 @pytest.mark.parametrize("name", ["turns_log.jsonl", "results.json", "recording.jsonl"])
 @pytest.mark.parametrize("make", [os.mkfifo, os.mkdir, lambda path: os.symlink(path, path)])
 def test_something_else_under_a_logs_name_hides_no_run(tmp_path, name, make):
-    write_run(tmp_path / "good", turns(50))
+    write_run(tmp_path / "good", sessions(15))
     (tmp_path / "gm_2x2_odd").mkdir()
     make(tmp_path / "gm_2x2_odd" / name)
     result = hakotui("gate", tmp_path)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.builders import DEMO_RUNS
+from tests.builders import turns, write_json, write_run
 from tests.commands import hakotui
 from tests.history.diary import DENIALS, sessions, write_diary, write_entry
 
@@ -108,6 +108,8 @@ def test_the_real_runs(shared):
     assert "gate3_test" in result["runs"][-1]["compared_with"]
 
 
-def test_groups_say_why_they_are_empty():
-    result = hakotui("history", DEMO_RUNS, "--by", "scenario", "--hide", "simulated")
+def test_groups_say_why_they_are_empty(tmp_path):
+    results = {"model": "simulation", "conditions": {"D": {"stats": {}}}}
+    write_json(write_run(tmp_path, turns(3)) / "results.json", results)
+    result = hakotui("history", tmp_path, "--by", "scenario", "--hide", "simulated")
     assert result.stdout.startswith("Nothing to group by scenario")

@@ -11,7 +11,6 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from hakotui.config.settings import Settings
 from hakotui.files import reading
 from hakotui.live import tracked_run as tracked_module
 from hakotui.live.tracked_run import TrackedRun
@@ -20,6 +19,7 @@ from hakotui.runs.formats.registry import RUN_FILES
 from hakotui.runs.location import RunLocation
 from hakotui.runs.recognition import file_stamps
 from tests.builders import (
+    TINY_RUNS,
     WORLD,
     append_turns,
     assessed,
@@ -83,7 +83,7 @@ def settle(run, clock):
 
 
 def watch(folder):
-    return TrackedRun(RunLocation(folder), Settings(), {})
+    return TrackedRun(RunLocation(folder), TINY_RUNS, {})
 
 
 def write(path, how, whole, share):
@@ -131,7 +131,7 @@ def test_any_writes_end_in_the_figures_of_gate(tmp_path_factory, contents, clock
         job = run.update()
         list(islice(job, steps))
     list(job)
-    assert figures_of(settle(run, clock)) == figures_of(assessed(folder, Settings()))
+    assert figures_of(settle(run, clock)) == figures_of(assessed(folder))
 
 
 def test_a_failing_run_with_a_cut_log_replaces_a_passing_one(tmp_path, clock):

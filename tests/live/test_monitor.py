@@ -10,13 +10,15 @@ from hakotui.errors import InputError
 from hakotui.live import monitor as monitor_module
 from hakotui.live import watched_runs
 from hakotui.live.monitor import Monitor
-from tests.builders import append_turns, finding_counts, gave_up, turns, write_run
+from tests.builders import TINY_RUNS, append_turns, finding_counts, gave_up, turns, write_run
 
 
 @contextmanager
 def monitoring(*paths, events=True):
     """Gives a function that waits for a snapshot of which something holds."""
-    settings = Settings(monitor=MonitorSettings(file_events=events))
+    settings = Settings(
+        thresholds=TINY_RUNS.thresholds, monitor=MonitorSettings(file_events=events)
+    )
     monitor, changed = Monitor(paths, settings, {}), threading.Semaphore(0)
     monitor.on_change = changed.release
 

@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from hakotui import RunWriter
+from hakotui.config.loading import load_settings
 from tests.builders import assessed, finding_counts, turn, turns, write_run
 from tests.commands import HAKOTUI, hakotui, hakotui_process
 from tests.recording import test_recordings as events
@@ -18,6 +19,13 @@ from tests.recording.test_wrapper import record
 from tests.runs.test_following import follow
 
 PLAN = "Experiment config: conditions=['D'], max_turns=3, jobs=1"
+
+
+@pytest.fixture(autouse=True)
+def tiny_runs_can_pass(own_folders):
+    """Otherwise they would lack a pass whatever their ending."""
+    config = "[thresholds]\nmin_sessions = 0\n[dialogue]\ndegenerate_share = 1"
+    (own_folders / "hakotui.toml").write_text(config)
 
 
 def gate(folder):
@@ -133,7 +141,7 @@ def test_a_crash_on_the_warm_up(tmp_path, answer):
 )
 def test_exit_code_0_is_not_enough(tmp_path, lines, verdict, code):
     opening = [events.START, events.log(PLAN), events.log("Run 1/1: condition=D, seed=0")]
-    run = assessed(events.record(tmp_path, [*opening, *lines, end()]))
+    run = assessed(events.record(tmp_path, [*opening, *lines, end()]), load_settings())
     codes = {"end_not_seen", "recording_gap"}.intersection(finding_counts(run))
     assert (run.verdict, codes) == (verdict, {code} - {None})
 

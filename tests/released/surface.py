@@ -29,7 +29,8 @@ def json_keys(run, data_folder):
     shutil.copytree(STORED, data_folder / "hakotui")
     denied = turn(3, allowed=False, denied_reason="MISSING_OBJECT")
     write_run(Path("before"), turns(4))
-    write_run(Path("after"), [turn(0), retried(1), gave_up(2), denied])
+    after = [turn(0), retried(1), gave_up(2), denied]
+    write_run(Path("after"), [record | {"suggest_retry": False} for record in after])
     write_json(Path("world.json"), {"locations": {"台所": {"props": ["やかん"], "exits": []}}})
     calls = [
         "gate after --sessions",

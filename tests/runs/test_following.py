@@ -6,13 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hakotui.config.settings import MonitorSettings, Settings
+from hakotui.config.settings import MonitorSettings
 from hakotui.demo.simulation import Plan, simulate
 from hakotui.live.tracked_run import TrackedRun
 from hakotui.runs.formats import json_lines as json_lines_module
 from hakotui.runs.location import RunLocation
 from hakotui.runs.state import state_of
 from tests.builders import (
+    TINY_RUNS,
     append_turns,
     assessed,
     counts,
@@ -29,7 +30,7 @@ from tests.builders import (
 
 
 def follow(folder):
-    tracked = TrackedRun(RunLocation(folder), Settings(), {})
+    tracked = TrackedRun(RunLocation(folder), TINY_RUNS, {})
 
     def latest():
         list(tracked.update())
@@ -52,7 +53,7 @@ def test_any_chunking_gives_the_figures_of_reading_whole(tmp_path_factory, seed,
             written += log.write(data[written:end])
         followed = latest()
     assert followed.turns == len(records)
-    assert figures_of(followed) == figures_of(assessed(folder, Settings()))
+    assert figures_of(followed) == figures_of(assessed(folder))
 
 
 def test_only_appended_lines_are_decoded(tmp_path, monkeypatch):

@@ -147,7 +147,7 @@ def test_escapes_in_a_log_never_reach_the_terminal(tmp_path):
         tmp_path / "r", [turn(0, parsed_speech=attack, speaker=attack, scenario=attack)]
     )
     with running(run) as session:
-        for key, shown in (("", "P0 PASS"), ("t", "␛]0;owned"), ("r", "Raw record")):
+        for key, shown in (("", "UNDETERMINED"), ("t", "␛]0;owned"), ("r", "Raw record")):
             session.type(key)
             session.sees(shown)
         assert b"\x1b]0;owned" not in session.sent
@@ -160,7 +160,7 @@ def test_repainting_leaves_no_holes_in_japanese(tmp_path, indent):
     thoughts = ["", "", "長い" * 900]  # the last needs a scrollbar, and so a new layout
     records = [turn(n, parsed_speech=speeches[n], parsed_thought=thoughts[n]) for n in range(3)]
     with running(write_run(tmp_path / "r", records), size=(100, 24)) as session:
-        for key, shown in (("", "P0 PASS"), ("t", "Turn 0"), ("G", "Turn 2")):
+        for key, shown in (("", "UNDETERMINED"), ("t", "Turn 0"), ("G", "Turn 2")):
             session.type(key)
             session.sees(shown)
         session.until(lambda: not session.read(0.5))

@@ -84,3 +84,13 @@ def _failed_conversations(subject: Subject) -> Finding:
         "The experiment logged these conversations as failed, so they are short or empty.",
         details=tuple(f"{report.session_id}: {report.failure}" for report in failed),
     )
+
+
+@check("void_scores", needs_gates=False)
+def _void_scores(subject: Subject) -> Finding:
+    void = [report for report in subject.run.info.reports if report.scores_void]
+    return Finding(
+        len(void),
+        "The judge's scores for these conversations mean nothing, and are left out.",
+        details=tuple(f"{report.session_id}: {report.scores_void}" for report in void),
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row
 
 
@@ -16,6 +17,7 @@ class Finding:
     withholds: str | None = None  # what is missing, in a sentence; no gate passes without it
     unjudged: int = 0  # turns that a pass must survive having counted as give-ups
     unjudged_as: str = ""  # what those turns are, to follow their number: "damaged"
+    unjudged_outcomes: tuple[Outcome, ...] = ()  # of those of them that the figures count
     shortfall: str | None = None  # why even the whole run is too little evidence, in a clause
     mend: str | None = None  # what the user can do about it, in a sentence
     code: str = ""  # filled in by the registry

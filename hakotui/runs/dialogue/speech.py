@@ -7,7 +7,7 @@ from hakotui.runs.turn import Turn
 
 _THOUGHT_LABEL = re.compile(r"\s*\**Thought\**\s*[:：]\**", re.IGNORECASE)
 _OUTPUT_LABEL = re.compile(r"\*{0,2}Output\*{0,2} ?[:：](?:\*\*)?", re.IGNORECASE)
-_LETTER = re.compile(r"[^\W_]")
+_LETTER_OR_EMOJI = re.compile(r"[^\W_]|[\u2600-\u27bf\ud800-\udfff\ufffd-\U0010ffff]")
 
 
 class Said(NamedTuple):
@@ -36,7 +36,7 @@ def is_silent(turn: Turn) -> bool:
         return is_text_whole(turn)
     if "hought" in speech[:20]:  # without an `Output:`, the runner logs the whole reply as speech
         speech = split_reply(speech).speech
-    return not (_LETTER.search(speech) or turn.text_cut)
+    return not (_LETTER_OR_EMOJI.search(speech) or turn.text_cut)
 
 
 def is_text_whole(turn: Turn) -> bool:
