@@ -81,18 +81,26 @@ class DialogueSettings(Section):
         100, "How many earlier turns a turn is compared with", ge=1, le=LARGEST
     )
     leak_labels: tuple[str, ...] = setting(
-        _LEAK_LABELS, "Format labels, which leak when a colon follows or brackets surround them"
+        _LEAK_LABELS,
+        "Format labels, which leak when a colon follows or brackets surround them",
+        shareable=True,
     )
-    leak_marks: tuple[str, ...] = setting(_LEAK_MARKS, "Text that is a leak wherever it stands")
-    meta_words: tuple[str, ...] = setting(_META_WORDS, "Words for the error or the system")
+    leak_marks: tuple[str, ...] = setting(
+        _LEAK_MARKS, "Text that is a leak wherever it stands", shareable=True
+    )
+    meta_words: tuple[str, ...] = setting(
+        _META_WORDS, "Words for the error or the system", shareable=True
+    )
     meta_within: int = setting(
         3, "How many turns after guidance, or after such talk, those words count", ge=0, le=LARGEST
     )
     open_endings: tuple[str, ...] = setting(
-        _OPEN_ENDINGS, "Speech that ends in one of these, with no full stop, is cut"
+        _OPEN_ENDINGS, "Speech that ends in one of these, with no full stop, is cut", shareable=True
     )
     closed_endings: tuple[str, ...] = setting(
-        _CLOSED_ENDINGS, "Speech that ends in one of these is whole without a full stop"
+        _CLOSED_ENDINGS,
+        "Speech that ends in one of these is whole without a full stop",
+        shareable=True,
     )
     degenerate_share: float = fraction(
         0.2, "A run is degenerate above this share of turns that repeat or leak"

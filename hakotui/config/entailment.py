@@ -11,5 +11,7 @@ DEFAULT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 class EntailmentSettings(Section):
     model: str = setting(DEFAULT_MODEL, "The name of a DeBERTa-v3 inference model on Hugging Face")
     revision: str | None = setting(None, "Its commit on the hub; the default model's is pinned")
-    folder: str | None = setting(None, "A folder that holds the model's files")
-    download: bool = setting(True, "Whether a missing model may be downloaded")
+    folder: str | None = setting(None, "A folder that holds the model's files", shareable=True)
+    download: bool = setting(
+        True, "Whether a missing model may be downloaded", shareable=lambda value: value is False
+    )

@@ -1,12 +1,14 @@
 """Reading the user-wide config, then `hakotui.toml` in the working folder over it."""
 
 import os
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 from platformdirs.unix import Unix
 
+from hakotui.config.section import may_be_shared
 from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.files.limits import MEBIBYTE, TOO_DEEP
@@ -30,19 +32,26 @@ def load_settings() -> Settings:
 
         values = _read_toml(path)
         if path == _LOCAL_FILE:
-            _refuse_commands(values)
+            _refuse_unshareable(values, settings)
         merged = _merge(merged, values)
+        masked = settings.ort.mask_words
         settings = validated(merged, path)
+        if path == _LOCAL_FILE:  # it may hide more words, but not bring any to light
+            masked = tuple(dict.fromkeys(masked + settings.ort.mask_words))
+            settings = replace(settings, ort=replace(settings.ort, mask_words=masked))
     return settings
 
 
-def _refuse_commands(values: dict[str, Any]) -> None:
-    """This file may have come with someone else's repository."""
-    if isinstance(values.get("alerts"), dict) and "on_event" in values["alerts"]:
-        mend = f"move it to {config_files()[0]}, or use --on-event"
-        raise InputError(
-            f"alerts.on_event runs a command, so it may not be set here; {mend}", _LOCAL_FILE
-        )
+def _refuse_unshareable(values: dict[str, Any], section: Any, prefix: str = "") -> None:
+    for key in fields(section):
+        value, inner = values.get(key.name), getattr(section, key.name)
+        if is_dataclass(inner):
+            if isinstance(value, dict):
+                _refuse_unshareable(value, inner, f"{prefix}{key.name}.")
+        elif value is not None and not may_be_shared(key, value):
+            problem = "may not be set in a file that can come with a repository"
+            mend = f"if you trust it, move it to {config_files()[0]}"
+            raise InputError(f"{prefix}{key.name} {problem}; {mend}", _LOCAL_FILE)
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """What every table of the config file shares."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeVar
+from dataclasses import Field, dataclass, field
+from typing import Any, ClassVar, Literal, TypeVar, get_origin
 
 _Value = TypeVar("_Value")
 LARGEST = 1_000_000
@@ -26,15 +26,38 @@ class Bounds:
         return handler(source) | vars(self)
 
 
-def setting(default: _Value, description: str, **constraints: float) -> _Value:
-    """One key. `constraints` are those of `pydantic.Field`, such as `ge` and `le`."""
-    return field(default=default, metadata={"description": description, **constraints})
+def setting(
+    default: _Value,
+    description: str,
+    *,
+    shareable: bool | Callable[[Any], bool] = False,
+    **constraints: float,
+) -> _Value:
+    """One key. `constraints` are those of `pydantic.Field`, such as `ge` and `le`.
+
+    `shareable` is for text or a switch, or those values of it, that anyone's repository may set.
+    """
+    about = {"description": description, "shareable": shareable, **constraints}
+    return field(default=default, metadata=about)
 
 
 def fraction(default: float, description: str) -> float:
     return setting(default, description, ge=0, le=1)
 
 
-def table(make: Callable[[], _Value], description: str) -> _Value:
+def table(make: Callable[[], _Value], description: str, *, shareable: bool = False) -> _Value:
     """A key that holds a table; `make` gives its default."""
-    return field(default_factory=make, metadata={"description": description})
+    about = {"description": description, "shareable": shareable}
+    return field(default_factory=make, metadata=about)
+
+
+def may_be_shared(key: Field[Any], value: Any) -> bool:
+    """Whether a file that came with a repository may give the key this value.
+
+    A number or a fixed choice cannot name a server, a key, a model, a path or a command. Any other
+    setting is the user's alone, unless it is declared `shareable`.
+    """
+    if key.type in (int, float, int | None, float | None) or get_origin(key.type) is Literal:
+        return True
+    shareable = key.metadata.get("shareable", False)
+    return bool(shareable(value) if callable(shareable) else shareable)

@@ -25,9 +25,13 @@ class MonitorSettings(Section):
     empty_stale_minutes: float = setting(
         60, "An empty run directory is stale after this long", ge=0, le=LARGEST
     )
-    theme: str = setting("textual-dark", "The name of a Textual theme")
-    scenarios: str | None = setting(None, "The folder to use when --scenarios is not given")
-    file_events: bool = setting(True, "Whether to listen for file events besides polling")
+    theme: str = setting("textual-dark", "The name of a Textual theme", shareable=True)
+    scenarios: str | None = setting(
+        None, "The folder to use when --scenarios is not given", shareable=True
+    )
+    file_events: bool = setting(
+        True, "Whether to listen for file events besides polling", shareable=True
+    )
 
 
 @dataclass(frozen=True)
@@ -42,4 +46,6 @@ class Settings(Section):
     ort: OrtSettings = table(OrtSettings, "Off-topic Return Tests")
     embedding: EmbeddingSettings = table(EmbeddingSettings, "The embedding model")
     entailment: EntailmentSettings = table(EntailmentSettings, "The meaning judge's model")
-    keys: dict[str, str] = table(dict, "New keys by action, as hakotui keys lists them")
+    keys: dict[str, str] = table(
+        dict, "New keys by action, as hakotui keys lists them", shareable=True
+    )

@@ -24,12 +24,16 @@ _WRONG_ADDRESSES: dict[str, tuple[str, ...]] = {
 
 @dataclass(frozen=True)
 class Words(Section):
-    apology: tuple[str, ...] = setting(_APOLOGIES, "A correction with one of these is not silent")
+    apology: tuple[str, ...] = setting(
+        _APOLOGIES, "A correction with one of these is not silent", shareable=True
+    )
     move_given_up: tuple[str, ...] = setting(
-        _MOVES_GIVEN_UP, "A Thought with one of these gives a move up"
+        _MOVES_GIVEN_UP, "A Thought with one of these gives a move up", shareable=True
     )
     wrong_address: dict[str, tuple[str, ...]] = table(
-        _WRONG_ADDRESSES.copy, "Regular expressions by speaker, for violations in recordings"
+        _WRONG_ADDRESSES.copy,
+        "Regular expressions by speaker, for violations in recordings",
+        shareable=True,
     )
 
     def __post_init__(self) -> None:

@@ -1,9 +1,12 @@
+from dataclasses import dataclass, fields
+
 import platformdirs
 import pytest
 from platformdirs.macos import MacOS
 from pydantic import TypeAdapter
 
 from hakotui.config.loading import load_settings
+from hakotui.config.section import may_be_shared, setting
 from hakotui.config.settings import Settings
 from hakotui.config.validation import described_keys
 from hakotui.errors import InputError
@@ -52,3 +55,45 @@ def test_on_macos_both_user_folders_are_read(own_folders, monkeypatch):
         (own_folders / folder / "hakotui").mkdir(parents=True)
         (own_folders / folder / "hakotui/config.toml").write_text(f"[thresholds]\n{text}")
     assert load_settings().thresholds.changed() == {"min_sessions": 3, "stall_score": 0.2}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(f'embedding.{key} = "x"' for key in ("url", "api_key_env", "model", "revision")),
+        *(f'entailment.{key} = "x"' for key in ("model", "revision")),
+        *(f'ort.{key} = "x"' for key in ("url", "api_key_env", "folder")),
+        'ort.server_keys = { "http://127.0.0.1:1" = "X" }',
+        "embedding.download = true",
+        'entailment.download = "yes"',
+        'alerts.on_event = "true"',
+    ],
+)
+def test_only_the_users_own_file_names_a_server_key_model_place_or_command(own_folders, line):
+    local, own = own_folders / "hakotui.toml", own_folders / "config/hakotui/config.toml"
+    local.write_text(line)
+    with pytest.raises(InputError) as raised:
+        load_settings()
+    assert str(raised.value).startswith(f"hakotui.toml: {line.split()[0]} may not be set")
+    assert str(raised.value).endswith(f"move it to {own}")
+    own.parent.mkdir(parents=True)
+    local.rename(own)
+    load_settings()
+
+
+def test_new_text_or_a_new_switch_is_not_shareable():
+    @dataclass
+    class Later:
+        address: str = setting("", "")
+        uploads: bool = setting(False, "")
+        count: int = setting(1, "")
+
+    assert [may_be_shared(key, 1) for key in fields(Later)] == [False, False, True]
+
+
+def test_a_repository_may_forbid_downloads_and_add_to_the_masked_words(own_folders):
+    (own_folders / "config/hakotui").mkdir(parents=True)
+    (own_folders / "config/hakotui/config.toml").write_text('ort.mask_words = ["佐藤"]')
+    (own_folders / "hakotui.toml").write_text('embedding.download = false\nort.mask_words = ["x"]')
+    settings = load_settings()
+    assert (settings.embedding.download, settings.ort.mask_words) == (False, ("佐藤", "x"))

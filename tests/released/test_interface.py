@@ -38,8 +38,9 @@ def test_json_keeps_its_keys(released, own_folders):
     assert lost(released["json_keys"], surface.json_keys(run, own_folders / "data")) == {}
 
 
-def test_every_config_key_keeps_its_value():
-    config = shutil.copy(surface.STORED / "config.toml", "hakotui.toml")
+def test_every_config_key_keeps_its_value(own_folders):
+    (own_folders / "config/hakotui").mkdir(parents=True)
+    config = shutil.copy(surface.STORED / "config.toml", own_folders / "config/hakotui")
     written, settings = tomllib.loads(Path(config).read_text(encoding="utf-8")), load_settings()
     assert (settings.format, settings.keys) == (written.pop("format"), written.pop("keys"))
     for table, values in written.items():
