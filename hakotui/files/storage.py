@@ -3,6 +3,7 @@
 import fcntl
 import mmap
 import os
+import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,15 +16,35 @@ from hakotui.files.jsontext import JsonError, json_bytes, parse_json
 from hakotui.files.limits import RECORD_TOO_LARGE
 from hakotui.files.reading import Utf8File
 
+_private_folders: set[Path] = set()
+
 
 def data_folder() -> Path:
-    return platformdirs.user_data_path("hakotui")
+    return private_folder(platformdirs.user_data_path("hakotui"))
+
+
+def private_folder(folder: Path) -> Path:
+    """Closes `folder` to other users: now if it exists, or else when a writer here makes it."""
+    _private_folders.add(folder)
+    with suppress(OSError):  # absent, someone else's, or on a disk that has no permissions
+        mode = folder.stat().st_mode
+        if mode & 0o077 and not mode & stat.S_ISVTX:  # a sticky folder, like /tmp, is everyone's
+            folder.chmod(mode & 0o700)
+    return folder
+
+
+def make_folder(folder: Path) -> None:
+    """With its parents; a private folder among them is never open, even for a moment."""
+    for each in (*reversed(folder.parents), folder):
+        if each in _private_folders:
+            each.mkdir(0o700, parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
 
 
 @contextmanager
 def _writing(path: Path) -> Iterator[None]:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         yield
     except OSError as error:
         raise InputError(f"cannot be written: {describe_os_error(error)}", path) from None

@@ -7,7 +7,7 @@ from pathlib import Path
 from hakotui.errors import InputError, describe_os_error
 from hakotui.files.jsontext import json_bytes, read_json
 from hakotui.files.limits import MEBIBYTE
-from hakotui.files.storage import check_format, write_atomically
+from hakotui.files.storage import check_format, make_folder, write_atomically
 from hakotui.files.values import as_mapping
 from hakotui.ort.prereg.hashes import path_key
 from hakotui.ort.studies.frozen import FORMAT, FrozenStudy, changes
@@ -26,7 +26,7 @@ def keep(store: Store, frozen: FrozenStudy) -> Study:
     if len(data) > _LARGEST:
         raise InputError("the conversations come to more than 256 MiB; split the plan", frozen.path)
     try:
-        study.folder.mkdir(parents=True, exist_ok=True)
+        make_folder(study.folder)
     except OSError as error:
         raise InputError(f"cannot be written: {describe_os_error(error)}", study.folder) from None
     with study.held():

@@ -13,7 +13,7 @@ import orjson
 
 from hakotui.config.ort import OrtSettings
 from hakotui.errors import InputError, describe_os_error
-from hakotui.files.storage import append_records, data_folder, write_atomically
+from hakotui.files.storage import append_records, data_folder, private_folder, write_atomically
 from hakotui.ort.prereg.hashes import read_prereg_bytes
 from hakotui.ort.stamps import sha256_of
 from hakotui.ort.trials.events import Event
@@ -89,7 +89,9 @@ class Store:
 
     @classmethod
     def of(cls, settings: OrtSettings) -> "Store":
-        return cls(Path(settings.folder).expanduser() if settings.folder else data_folder() / "ort")
+        if settings.folder:
+            return cls(private_folder(Path(settings.folder).expanduser()))
+        return cls(data_folder() / "ort")
 
     def create(
         self, events: list[Event], name: str | None = None, prereg: bytes | None = None
