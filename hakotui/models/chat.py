@@ -11,8 +11,9 @@ import httpx2
 
 from hakotui.config.ort import OrtSettings
 from hakotui.language.reasoning import without_reasoning
-from hakotui.models import model_server
+from hakotui.models import model_server, ollama_loading
 from hakotui.models.chat_stream import Stream, chat_error, lines_of
+from hakotui.models.model_server import OVERFLOW, ServerError
 from hakotui.models.retry_after import seconds_to_wait
 
 History = Literal["whole", "cut", "unchecked"]
@@ -44,8 +45,9 @@ class Reply(NamedTuple):
 class ChatClient:
     """Remembers what each model's server refuses, and until when each server is busy.
 
-    `chat` holds `url`, `api` and `model`; optionally `seed`, `temperature`, `system_prompt` and
-    `version`; and `api_key_env`, `context_tokens` and `reply_tokens` in place of the settings'.
+    `chat` holds `url`, `api` and `model`; optionally `seed`, `temperature`, `system_prompt`,
+    `version` and `remote_host`; and `api_key_env`, `context_tokens` and `reply_tokens` in place of
+    the settings'.
     """
 
     def __init__(
@@ -69,18 +71,24 @@ class ChatClient:
         url = base + ("/api/chat" if chat["api"] == "ollama" else "/chat/completions")
         with model_server.talking_to(base, key):
             async with model_server.async_client(base, key, self._settings.timeout_seconds) as http:
-                response, body = await self._accepted(http, url, messages, chat)
                 stream = Stream()
-                async for line in lines_of(response):
-                    stream.add(line)
-                    if on_text:
-                        on_text(without_reasoning(stream.text))
+                try:
+                    response, body = await self._accepted(http, url, messages, chat)
+                    async for line in lines_of(response):
+                        stream.add(line)
+                        if on_text:
+                            on_text(without_reasoning(stream.text))
+                except ServerError as error:
+                    if _runs_in_ollama(chat) and OVERFLOW.search(error.problem):
+                        raise ServerError(f"{error.problem}{_unload_first(chat)}") from None
+                    raise
+                context = await _context_that_held(http, chat, body, stream)
             text = stream.whole_text()
         sent = body.get("options", body)
         refused = tuple(
             each for each in _SAMPLING if chat.get(each) is not None and each not in sent
         )
-        history = _history_check(messages, chat, stream.prompt_tokens)
+        history = _history_check(messages, chat, stream.prompt_tokens, context)
         return Reply(text, history, stream.prompt_tokens, stream.stopped_at_limit, refused)
 
     def _setting(self, chat: dict[str, Any], name: str) -> Any:
@@ -99,6 +107,10 @@ class ChatClient:
             while (pause := self._busy_until[url] - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
             body = self._body(messages, chat)
+            if _runs_in_ollama(chat):
+                wanted = self._setting(chat, "context_tokens")
+                size = await ollama_loading.context_to_ask(http, chat["url"], chat["model"], wanted)
+                body["options"] |= {"num_ctx": size} if size else {}
             response = await http.send(http.build_request("POST", url, json=body), stream=True)
             if response.is_success:
                 return response, body
@@ -125,11 +137,35 @@ class ChatClient:
             name = "max_completion_tokens" if "max_tokens" in refused else "max_tokens"
             options["num_predict" if chat["api"] == "ollama" else name] = limit
         if chat["api"] == "ollama":
-            # Unless told not to, Ollama drops old messages before a reply and old tokens during it.
-            options["num_ctx"] = self._setting(chat, "context_tokens")
-            return body | {"options": options, "truncate": False, "shift": False}
+            # Unless told not to, Ollama drops old messages. `"shift": false` would stop it
+            # dropping old tokens during the reply, but reloads the model, so that is checked after.
+            return body | {"options": options, "truncate": False}
         options["stream_options"] = {"include_usage": True}
         return body | {name: value for name, value in options.items() if name not in refused}
+
+
+def _runs_in_ollama(chat: dict[str, Any]) -> bool:
+    is_relayed = chat.get("remote_host") or ollama_loading.is_cloud_name(chat["model"])
+    return chat["api"] == "ollama" and not is_relayed
+
+
+def _unload_first(chat: dict[str, Any]) -> str:
+    return f" (a loaded model keeps its size: once it is idle, `ollama stop {chat['model']}`)"
+
+
+async def _context_that_held(
+    http: httpx2.AsyncClient, chat: dict[str, Any], body: dict[str, Any], stream: Stream
+) -> int | None:
+    """Ollama's context size, if known. Raises a `ServerError` if the reply ran past it."""
+    if not _runs_in_ollama(chat):
+        return None
+    in_use = await ollama_loading.context_in_use(http, chat["url"], chat["model"])
+    size = min(filter(None, (in_use, body["options"].get("num_ctx"))), default=None)
+    if size and (stream.prompt_tokens or 0) + stream.reply_tokens > size:
+        problem = f"the reply outgrew the context of {size} tokens, so it is not kept"
+        mend = "set ort.reply_tokens, or raise ort.context_tokens"
+        raise ServerError(f"{problem}; {mend}{_unload_first(chat)}")
+    return size
 
 
 def _refused_in(response: httpx2.Response, body: dict[str, Any]) -> set[str]:
@@ -141,11 +177,10 @@ def _refused_in(response: httpx2.Response, body: dict[str, Any]) -> set[str]:
 
 
 def _history_check(
-    messages: Sequence[ChatMessage], chat: dict[str, Any], tokens: int | None
+    messages: Sequence[ChatMessage], chat: dict[str, Any], tokens: int | None, context: int | None
 ) -> History:
     version = tuple(map(int, re.findall(r"\d+", chat.get("version") or "")[:2]))
-    is_relayed = chat["model"].endswith("cloud")
-    if chat["api"] == "ollama" and version >= _REFUSES_SINCE and not is_relayed:
+    if context and version >= _REFUSES_SINCE:
         return "whole"
     # A longer conversation cannot take fewer tokens, unless some of it was dropped.
     before = max((message.prompt_tokens or 0 for message in messages), default=0)

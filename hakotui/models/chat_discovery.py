@@ -1,7 +1,7 @@
 """Finding out which API a chat server speaks, and which models it has."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
@@ -11,6 +11,9 @@ from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.values import as_list, as_mapping
 from hakotui.models import model_server
 from hakotui.models.model_server import ServerError
+from hakotui.models.ollama_loading import is_cloud_name, tagged
+
+_MOST_PAGES = 100
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Server:
     api: str  # "ollama" or "openai"
     version: str | None
     models: list[str]  # empty if the server does not list them
+    relayed: dict[str, str] = field(default_factory=dict)  # where Ollama sends a model's chats on
 
     def lists(self, model: str) -> bool:
         """Ollama adds `:latest` to a name in its list, Gemini `models/` and Anthropic a date."""
@@ -26,9 +30,22 @@ class Server:
         spelling = re.compile(rf"(models/)?{name}(:latest|-latest|-\d{{8}})?", re.IGNORECASE)
         return any(map(spelling.fullmatch, self.models))
 
+    def relay_of(self, model: str) -> str | None:
+        """The host that Ollama passes this model's chats on to, if it does not run it itself."""
+        for name, host in self.relayed.items():
+            if tagged(name) == tagged(model):
+                return host
+        return "https://ollama.com" if self.api == "ollama" and is_cloud_name(model) else None
+
+    def destination(self, model: str) -> str | None:
+        """Where chats with `model` end up, or `None` if they stay on this machine."""
+        is_here = model_server.is_on_this_machine(self.url)
+        return self.relay_of(model) or (None if is_here else self.url)
+
     def chat(self, model: str) -> dict[str, Any]:
         """What `ChatClient` needs in order to reach `model` here."""
-        return {"url": self.url, "api": self.api, "version": self.version, "model": model}
+        chat = {"url": self.url, "api": self.api, "version": self.version, "model": model}
+        return chat | ({"remote_host": host} if (host := self.relay_of(model)) else {})
 
 
 async def find_server(url: str, settings: OrtSettings) -> Server:
@@ -48,7 +65,9 @@ async def find_server(url: str, settings: OrtSettings) -> Server:
                 return Server(base, "openai", None, await _listed(client, base, key))
         if not (names := _names(tags["models"], "name")):
             raise ServerError("Ollama has no models; install one with `ollama pull`")
-    return Server(root, "ollama", str(version), names)
+    entries = [each for each in map(as_mapping, as_list(tags["models"])) if each.get("remote_host")]
+    relayed = {str(each.get("name")): str(each["remote_host"]) for each in entries}
+    return Server(root, "ollama", str(version), names, relayed)
 
 
 async def _listed(client: httpx2.AsyncClient, base: str, key_variable: str) -> list[str]:
@@ -65,7 +84,26 @@ async def _listed(client: httpx2.AsyncClient, base: str, key_variable: str) -> l
     if not response.is_success:
         raise ServerError(model_server.refusal(response, key_variable))
     document = parse_json(response.content)
-    return _names(as_mapping(document).get("data", document), "id")
+    names = _names(as_mapping(document).get("data", document), "id")
+    for _ in range(_MOST_PAGES):  # Anthropic lists 20 at a time
+        page = as_mapping(document)
+        if not page.get("has_more"):
+            return sorted(set(names))
+        after = {"after_id": str(page.get("last_id"))}
+        response = await client.send(
+            httpx2.Request(
+                "GET",
+                f"{base}/models",
+                params=after,
+                headers=response.request.headers,
+                extensions=response.request.extensions,
+            )
+        )
+        if not response.is_success:
+            break
+        document = parse_json(response.content)
+        names += _names(as_mapping(document).get("data"), "id")
+    return []  # a part of the list would refuse a model that exists
 
 
 async def _optional(client: httpx2.AsyncClient, url: str) -> dict[str, Any]:

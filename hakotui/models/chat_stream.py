@@ -1,15 +1,15 @@
 """Reading a streamed chat reply: Ollama's JSON lines, or OpenAI's server-sent events."""
 
-import re
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from typing import Any
 
 import httpx2
 
 from hakotui.files.jsontext import parse_json
 from hakotui.files.values import as_list, as_mapping
 from hakotui.language.reasoning import without_reasoning
-from hakotui.models.model_server import ServerError, error_message
+from hakotui.models.model_server import OVERFLOW, ServerError, error_message
 
 _AT_THE_LIMIT = ("length", "max_tokens", "model_length")
 _FINISHED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence")
@@ -20,6 +20,7 @@ class Stream:
     text: str = ""
     stop: str | None = None  # the server's reason
     prompt_tokens: int | None = None
+    reply_tokens: int = 0  # Ollama's count
 
     def add(self, line: bytes) -> None:
         """Takes one line of the response. Raises a `ServerError` if it reports one."""
@@ -41,8 +42,7 @@ class Stream:
         choice = as_mapping(next(iter(as_list(chunk.get("choices"))), chunk))
         # Reasoning comes in fields of its own, which are never read.
         content = as_mapping(choice.get("delta") or choice.get("message")).get("content")
-        if isinstance(content, str):
-            self.text += content
+        self.text += _spoken(content)
         if reason := choice.get("finish_reason") or chunk.get("done_reason"):
             self.stop = str(reason).lower()
         elif chunk.get("done"):
@@ -51,6 +51,8 @@ class Stream:
         count = chunk.get("prompt_eval_count") or usage.get("prompt_tokens")
         if isinstance(count, int) and count:
             self.prompt_tokens = count
+        if isinstance(count := chunk.get("eval_count"), int):
+            self.reply_tokens = count
 
     @property
     def stopped_at_limit(self) -> bool:
@@ -68,6 +70,15 @@ class Stream:
         raise ServerError(f"the reply is empty; {mend}")
 
 
+def _spoken(content: Any) -> str:
+    """Content is text, or a list of typed parts, of which only those of type text are speech."""
+    if isinstance(content, list):
+        return "".join(map(_spoken, content))
+    if isinstance(content, dict) and content.get("type", "text") in ("text", "output_text"):
+        return _spoken(content.get("text"))
+    return content if isinstance(content, str) else ""
+
+
 async def lines_of(response: httpx2.Response) -> AsyncIterator[bytes]:
     """httpx2's own line reader also splits at U+2028, which JSON may hold."""
     rest = b""
@@ -79,7 +90,7 @@ async def lines_of(response: httpx2.Response) -> AsyncIterator[bytes]:
 
 
 def chat_error(problem: str) -> ServerError:
-    if re.search("context (length|size|window)", problem):
+    if OVERFLOW.search(problem):
         mend = "nothing was cut: raise ort.context_tokens or the server's context, then resume"
         return ServerError(f"{problem[:250]}; {mend}")
     return ServerError(problem)

@@ -79,6 +79,10 @@ def _cached(kind: ModelKind, model: str, revision: str | None) -> Path | None:
 def _download(kind: ModelKind, model: str, revision: str | None, progress: Progress | None) -> Path:
     from huggingface_hub import hf_hub_download
 
+    from hakotui.models.model_server import proxy_problem
+
+    if problem := proxy_problem():
+        raise ModelUnavailable(f"cannot download {model}: {problem}")
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it logs every retry
     if progress is None:  # the hub draws its bar only on a terminal
         print(f"hakotui: downloading {model}, once", file=sys.stderr, flush=True)

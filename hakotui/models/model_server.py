@@ -2,18 +2,22 @@
 
 import ipaddress
 import os
+import re
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
+from urllib.request import getproxies
 
 import httpx2
+import socksio
 
 from hakotui.errors import InputError
 from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.values import as_list, as_mapping
 
+OVERFLOW = re.compile("context (length|size|window)")
 _ENDPOINTS = ("/chat/completions", "/embeddings", "/models", "/api/chat", "/api")
 
 
@@ -57,7 +61,9 @@ def client_options(base: str, key_variable: str | None, timeout: float) -> dict[
     key = _key(key_variable)
     if not (key.isascii() and key.isprintable()):
         raise ServerError(f"${key_variable} holds characters that no API key has; set it again")
-    trusts_env = not _is_loopback(httpx2.URL(base).host)  # a proxy cannot reach our loopback
+    trusts_env = not is_on_this_machine(base)  # a proxy cannot reach our loopback
+    if trusts_env and (problem := proxy_problem()):
+        raise ServerUnusable(problem)
     return {
         "headers": {"Authorization": f"Bearer {key}"} if key else {},
         "timeout": httpx2.Timeout(timeout, connect=min(timeout, 10)),
@@ -69,7 +75,43 @@ def client_options(base: str, key_variable: str | None, timeout: float) -> dict[
 @cache
 def _ssl_context(trusts_env: bool) -> ssl.SSLContext:
     """Loading the certificates takes 50 ms, which is longer than many a request."""
-    return httpx2.create_ssl_context(trust_env=trusts_env)
+    try:
+        return httpx2.create_ssl_context(trust_env=trusts_env)
+    except OSError:
+        raise ServerUnusable("$SSL_CERT_FILE names no certificates; correct or unset it") from None
+
+
+def proxy_problem() -> str | None:
+    """Why the environment's proxy settings are unusable. Their values may hold passwords."""
+    proxies = getproxies()
+    for scheme in ("http", "https", "all"):
+        if address := proxies.get(scheme):
+            try:
+                url = httpx2.Proxy(address if "://" in address else f"http://{address}").url
+                is_valid = url.host and (url.port or 0) < 65536
+            except (httpx2.InvalidURL, ValueError):
+                is_valid = False
+            if not is_valid and proxies.get("no") != "*":
+                mend = "write it as http://HOST:PORT or socks5://HOST:PORT, or unset it"
+                return f"${_proxy_variable(scheme)} is not a usable proxy; {mend}"
+    if "no" in proxies:
+        try:
+            httpx2.Client(verify=_ssl_context(False)).close()
+        except (httpx2.InvalidURL, ValueError):
+            return f"${_proxy_variable('no')} cannot be read; list hosts, separated by commas"
+    return None
+
+
+def _proxy_variable(scheme: str) -> str:
+    name = f"{scheme}_proxy"
+    return name if name in os.environ else name.upper()
+
+
+def _proxy_hint(base: str) -> str:
+    """Behind a proxy, a failure to connect may be the proxy's."""
+    proxies = {} if is_on_this_machine(base) else getproxies()
+    scheme = next((each for each in (httpx2.URL(base).scheme, "all") if each in proxies), None)
+    return f" Check the proxy in ${_proxy_variable(scheme)} too" if scheme else ""
 
 
 def anthropic_headers(key_variable: str | None) -> dict[str, str]:
@@ -81,7 +123,13 @@ def _key(variable: str | None) -> str:
     return os.environ.get(variable or "", "").strip()
 
 
-def _is_loopback(host: str) -> bool:
+def origin(address: str) -> tuple[str, str, int | None]:
+    url = httpx2.URL(base_url(address))
+    return url.scheme, url.host, url.port
+
+
+def is_on_this_machine(base: str) -> bool:
+    host = httpx2.URL(base).host
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -94,11 +142,16 @@ def talking_to(base: str, key_variable: str | None) -> Iterator[None]:
     try:
         yield
     except httpx2.ConnectTimeout:
-        raise ServerUnusable("cannot connect in time; check the link", base) from None
+        problem = f"cannot connect in time; is the link up?{_proxy_hint(base)}"
+        raise ServerUnusable(problem, base) from None
     except httpx2.TimeoutException:
         raise ServerError("no answer in time; try again, or raise timeout_seconds", base) from None
     except httpx2.ConnectError as error:
-        raise ServerUnusable(f"cannot connect ({error}); is the server running?", base) from None
+        problem = f"cannot connect ({error}); is the server running?{_proxy_hint(base)}"
+        raise ServerUnusable(problem, base) from None
+    except (httpx2.ProxyError, socksio.SOCKSError) as error:
+        problem = f"the proxy failed ({error}); is the address right?{_proxy_hint(base)}"
+        raise ServerUnusable(problem, base) from None
     except httpx2.HTTPError as error:
         cause = str(error) or type(error).__name__
         raise ServerError(f"the connection failed ({cause}); try again", base) from None

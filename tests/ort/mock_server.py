@@ -17,6 +17,10 @@ class MockServer(ThreadingHTTPServer):
         self.models = ["tiny", "big"]  # None: it has no list
         self.listing_needs = {}  # headers
         self.retry_after = None
+        self.pages = {}  # further answers to GET, by path
+        self.loaded = {}  # each loaded model's context size and shift
+        self.reloads = 0
+        self.reply_tokens = 2
         self.answer = lambda body: None  # a text, or a status and lines; else as usual
         self.requests = []
         self.closing = threading.Event()
@@ -54,6 +58,9 @@ class _Handler(BaseHTTPRequestHandler):
         if server.version:
             pages["/api/version"] = {"version": server.version}
             pages["/api/tags"] = {"models": [{"name": name} for name in server.models]}
+            sizes = [(name, size) for name, (size, _) in list(server.loaded.items())]
+            pages["/api/ps"] = {"models": [{"name": n, "context_length": s} for n, s in sizes]}
+        pages |= server.pages
         return self._send(200 if self.path in pages else 404, pages.get(self.path, "not found"))
 
     def do_POST(self):
@@ -67,6 +74,10 @@ class _Handler(BaseHTTPRequestHandler):
             rows = [[text.count("a"), text.count("b"), 0.01] for text in body["input"]]
             data = [{"index": index, "embedding": row} for index, row in enumerate(rows)]
             return self._send(200, {"data": data[::-1]})
+        if self.path == "/api/chat":  # as the scheduler of later versions does
+            wanted = body["options"].get("num_ctx", 4096), body.get("shift", True)
+            server.reloads += server.loaded.get(body["model"], wanted) != wanted
+            server.loaded[body["model"]] = wanted
         count = len(body["messages"])
         if count > server.window and body.get("truncate") is False and server.version == "0.24.0":
             return self._send(400, {"error": "the input length exceeds the context length"})
@@ -81,6 +92,7 @@ class _Handler(BaseHTTPRequestHandler):
         pieces = [self.server.reasoning, {"content": reply[:3]}, {"content": reply[3:]}]
         if self.path == "/api/chat":
             end = {"done": True, "done_reason": "stop", "prompt_eval_count": tokens}
+            end["eval_count"] = self.server.reply_tokens
             return [*({"message": piece, "done": False} for piece in pieces), end]
         chunks = [{"choices": [{"delta": piece}]} for piece in pieces]
         chunks.append({"choices": [{"delta": {}, "finish_reason": "stop"}]})

@@ -103,14 +103,27 @@ def test_a_study(url, embedder):
 async def test_an_overflow_is_refused_and_not_cut(url):
     settings = OrtSettings(context_tokens=128, reply_tokens=4)
     server = await find_server(f"{url}/v1", settings)
-    chat = {"url": server.url, "api": server.api, "model": server.models[0]}
+    chat = server.chat(server.models[0])
     history = [
-        Message("user", "Bread. " * 200),
+        Message("user", "Bread. " * 2000),
         Message("assistant", "Yes."),
         Message("user", "So?"),
     ]
     with pytest.raises(ServerError, match="nothing was cut"):
         await ChatClient(settings).reply_to(history, chat)
+
+
+async def test_an_experiments_model_is_not_reloaded(url):
+    def loaded_sizes():
+        models = httpx2.get(f"{url}/api/ps", trust_env=False).json()["models"]
+        return [each["context_length"] for each in models]
+
+    body = {"model": "smol", "prompt": "Hi", "stream": False, "options": {"num_predict": 2}}
+    httpx2.post(f"{url}/api/generate", json=body, trust_env=False, timeout=120)
+    sizes, settings = loaded_sizes(), OrtSettings(context_tokens=128, reply_tokens=4)
+    chat = (await find_server(url, settings)).chat("smol")
+    reply = await ChatClient(settings).reply_to([Message("user", "Hello")], chat)
+    assert (reply.history, loaded_sizes()) == ("whole", sizes) and sizes not in ([], [128])
 
 
 async def test_its_openai_api_streams_too(url):

@@ -20,7 +20,7 @@ async def talk(store, server, turns=1, settings=SETTINGS, path=""):
 async def test_ollama_given_as_v1_is_spoken_to_natively_so_num_ctx_holds(store, server):
     trial = await talk(store, server, path="/v1")
     (request,) = server.requests
-    assert (request["path"], request["truncate"], request["shift"]) == ("/api/chat", False, False)
+    assert (request["path"], request["truncate"]) == ("/api/chat", False)
     assert request["options"] == {"seed": 5, "temperature": 0, "num_ctx": 8192}
     assert trial.history_check == "whole"
 
@@ -57,7 +57,7 @@ async def test_reasoning_is_neither_kept_nor_sent_back(store, server, version, f
 
 
 @pytest.mark.parametrize(
-    ("reply", "problem"), [("drop", "broke off"), ("hang", "no answer in time"), (500, "HTTP 500")]
+    ("reply", "problem"), [("drop", "broke off"), ("hang", "no answer in time"), (400, "HTTP 400")]
 )
 async def test_failures_are_one_line(store, server, reply, problem):
     server.replies = [reply]

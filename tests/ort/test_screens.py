@@ -46,10 +46,10 @@ async def test_a_japanese_trial_by_keys_sends_nothing_of_the_anchor(store, serve
 
 
 async def test_errors_cancelling_and_quitting_lose_no_typed_text(store, server):
-    server.replies = [500, "hang", "Here [/b] now."]
+    server.replies = [400, "hang", "Here [/b] now."]
     async with running(server.url) as pilot:
         await start_live(pilot)
-        await press(pilot, "h i enter", "HTTP 500", "Your message is saved")
+        await press(pilot, "h i enter", "HTTP 400", "Your message is saved")
         await press(pilot, "ctrl+s", "han…")
         await press(pilot, "q escape", "Cancelled")
         await press(pilot, "ctrl+s", "Here [/b] now.")

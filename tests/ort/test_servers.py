@@ -105,7 +105,7 @@ async def test_retry_after_is_waited_for(store, server):
 
 @pytest.mark.parametrize(
     ("retry_after", "problem"),
-    [("3600", "try again in 60 minutes"), ("Mon, 01 Jan 2001 00:00:00 GMT", "after 5 waits")],
+    [("3600", "try again in 60 minutes"), ("Mon, 01 Jan 2001 00:00:00 GMT", "after 7 waits")],
 )
 async def test_a_server_that_stays_busy_is_given_up(store, server, retry_after, problem):
     server.replies, server.retry_after = [429] * 9, retry_after

@@ -100,9 +100,9 @@ def test_the_hash_covers_the_conversations_and_a_change_is_named(server, embedde
 
 def test_a_failed_trial_is_reported_and_keeps_its_draw(server, embedder, store):
     plan = write_plan(server.url, **ONE_CELL)
-    server.replies, server.retry_after = [429, "Yes.", 500], "0"
+    server.replies, server.retry_after = [429, "Yes.", 400], "0"
     _, err = ort("study", "run", plan, code=3)
-    assert "busy; waiting" in err and "1 × failed" in err and "HTTP 500" in err
+    assert "busy; waiting" in err and "1 × failed" in err and "HTTP 400" in err
     before = ort_json("study", "report", plan)
     assert (before["done"], before["exclusions"][0]["state"]) == (1, "failed")
     assert "Incomplete: 1 of 2" in ort("study", "report", plan)[0]

@@ -15,9 +15,9 @@ from hakotui.config.settings import Settings
 from hakotui.errors import InputError
 from hakotui.language.plain_table import plain_table
 from hakotui.models.chat import ChatClient
-from hakotui.ort.studies.checks import find_servers, objections_to_plan
+from hakotui.ort.studies.checks import objections_to_plan
 from hakotui.ort.studies.plan_files import PlanFile, read_conversations, read_plan
-from hakotui.ort.studies.preparing import prepare
+from hakotui.ort.studies.preparing import prepare, reach_servers
 from hakotui.ort.studies.reports.deviations import exclusions
 from hakotui.ort.studies.reports.tables import rate_table
 from hakotui.ort.studies.results import Results
@@ -75,7 +75,8 @@ async def _check(file: PlanFile, settings: Settings) -> int:
     found = objections_to_plan(plan, read_conversations(file, settings.ort), settings.ort)
     if found.faults:
         raise InputError(found.faults[0], file.path)
-    await find_servers(plan.models, settings.ort, common.warn)
+    ort = settings.ort
+    await reach_servers(file, plan.models, Store.of(ort), ort, common.warn, ort.url)
     for warning in found.warnings:
         common.warn(warning)
     print(f"{plan.trial_count} trials, {plan.request_count} requests. SHA-256 {file.sha256}")

@@ -37,7 +37,7 @@ class LiveSetupScreen(FormScreen):
         self._system_prompt = self.line("system-prompt", placeholder="optional")
         self._model_name = Line(None, placeholder="type it here, or pick it below")
         empty = "Enter asks the server for its models."
-        self._models = RowList[str]([Column("")], lambda name: [name], empty=empty)
+        self._models = RowList[str]([Column("")], lambda name: [self._listed(name)], empty=empty)
         self._server: Server | None = None
 
     def body(self) -> Iterable[Widget]:
@@ -46,6 +46,10 @@ class LiveSetupScreen(FormScreen):
         yield Field("Temperature", self._temperature)
         yield Field("System prompt", self._system_prompt)
         yield from (Field("Model name", self._model_name), self._models)
+
+    def _listed(self, model: str) -> str:
+        relay = self._server and self._server.relay_of(model)
+        return f"{model}  (not local: relayed to {relay})" if relay else model
 
     def on_mount(self) -> None:
         key = f"An API key is read from ${self.workspace.settings.api_key_env} and never stored."
@@ -89,6 +93,9 @@ class LiveSetupScreen(FormScreen):
             chosen = self._sampling() | {"system_prompt": self._system_prompt.value.strip() or None}
             given = {name: value for name, value in chosen.items() if value is not None}
             started = Started(source="live", chat=server.chat(model) | given)
+            if relay := server.relay_of(model):
+                warning = f"This chat leaves the machine: Ollama relays {model} to {relay}."
+                self.notify(warning, severity="warning", markup=False)
             self.show_trial(start_trial(self.workspace.store, started))
 
     def _sampling(self) -> dict[str, Any]:

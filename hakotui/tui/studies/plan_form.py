@@ -37,7 +37,9 @@ class PlanForm(Vertical):
         chat = like.chat if like else {}
         self._prereg = like.prereg if like else None
         # Not kept as they are typed: an address with a key in it must not reach the disk.
-        self.url = Line(None, str(chat.get("url") or settings.url))
+        # An imported trial's address is from a preregistration, which anyone may have written.
+        url = chat.get("url") if like and like.source == "live" else None
+        self.url = Line(None, str(url or settings.url))
         self.models = Line(
             None, str(chat.get("model") or ""), "Enter lists the server's; or NAME, NAME=URL"
         )
