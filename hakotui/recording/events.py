@@ -12,7 +12,7 @@ from hakotui.files.values import as_mapping
 FILE_NAME = "recording.jsonl"
 FORMAT = 2
 STEP_PATH = "/v1/gm/step"
-_LLM_PATHS = ("/api/generate", "/api/chat", "/chat/completions")
+_LLM_PATHS = ("/api/generate", "/api/chat", "/chat/completions", "/v1/completions", "/v1/responses")
 _SESSION_PATH = "/v1/gm/session/"
 
 Mode = Literal["wrap", "listen", "writer"]

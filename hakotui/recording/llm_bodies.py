@@ -1,4 +1,4 @@
-"""What the bodies of an LLM call say, in Ollama's two APIs and in OpenAI's chat completions."""
+"""What the bodies of an LLM call say, in Ollama's two APIs and in OpenAI's three."""
 
 from sys import intern
 from typing import Any
@@ -58,21 +58,36 @@ def add_answer(call: LlmCall, answer: Response | Failure, latency_ms: float | No
     elif not fields:
         call.failure = "the LLM's reply is not a JSON object"
     else:
-        _add_reply(call, fields)
+        _add_reply(call, _as_completion(fields) if "output" in fields else fields)
 
 
 def _prompt_in(fields: dict[str, Any]) -> str:
-    messages = [as_mapping(each) for each in as_list(fields.get("messages"))]
-    if not messages and fields.get("system"):
-        messages = [
-            {"role": "system", "content": fields["system"]},
-            {"role": "user", "content": fields.get("prompt")},
-        ]
+    asked = fields.get("messages") or fields.get("input") or fields.get("prompt")
+    messages = [each for each in map(as_mapping, as_list(asked)) if "role" in each]
+    if system := fields.get("system") or fields.get("instructions"):
+        rest = messages or [{"role": "user", "content": asked}]
+        messages = [{"role": "system", "content": system}, *rest]
     if not messages:
-        return _text_in(fields.get("prompt"))
+        return _text_in(asked)
     return "\n\n".join(
         f"[{each.get('role')}]\n{_text_in(each.get('content'))}" for each in messages
     )
+
+
+def _as_completion(fields: dict[str, Any]) -> dict[str, Any]:
+    """From a reply of `/v1/responses`, whose reasoning and tool calls are items of their own."""
+    items = map(as_mapping, as_list(fields["output"]))
+    text = "".join(_text_in(each.get("content")) for each in items if each.get("type") == "message")
+    reason = as_mapping(fields.get("incomplete_details")).get("reason")
+    if fields.get("status") == "completed":
+        reason = "stop"
+    usage = as_mapping(fields.get("usage"))
+    return {
+        "response": text,
+        "done_reason": "length" if reason == "max_output_tokens" else reason,
+        "prompt_eval_count": usage.get("input_tokens"),
+        "eval_count": usage.get("output_tokens"),
+    }
 
 
 def _add_reply(call: LlmCall, fields: dict[str, Any]) -> None:
@@ -81,7 +96,7 @@ def _add_reply(call: LlmCall, fields: dict[str, Any]) -> None:
     usage = as_mapping(fields.get("usage"))
     reason = fields.get("done_reason") or choice.get("finish_reason")
     nanoseconds = _count(fields.get("eval_duration"), most=10**15)
-    call.reply = _text_in(fields.get("response") or message.get("content"))
+    call.reply = _text_in(fields.get("response") or message.get("content") or choice.get("text"))
     call.done_reason = intern(reason[:100]) if isinstance(reason, str) else None
     call.prompt_tokens = _count(fields.get("prompt_eval_count", usage.get("prompt_tokens")))
     call.reply_tokens = _count(fields.get("eval_count", usage.get("completion_tokens")))
@@ -92,7 +107,7 @@ def _text_in(content: Any) -> str:
     """Content is a text, or a list of parts of which some are."""
     if isinstance(content, str):
         return content
-    texts = (as_mapping(part).get("text") for part in as_list(content))
+    texts = (as_mapping(part).get("text", part) for part in as_list(content))
     return "\n".join(text for text in texts if isinstance(text, str))
 
 

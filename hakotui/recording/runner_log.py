@@ -8,6 +8,7 @@ from typing import NamedTuple
 from hakotui.runner import GM_OFF_CONDITIONS
 
 PLAN_MARK, COMPLETE_MARK = "Experiment config:", "Experiment complete"
+OVERLAP_LINE = "hakotui: runs overlap, so no more of their log lines are kept"  # the recorder's own
 _CONFIG = re.compile(r"(\w+)=(\[[^\]]*\]|[^,]*)")
 _SESSION_START = re.compile(r"\bRun (\d{1,9})/(\d{1,9}): condition=(\w+)")
 _SESSION_NAME = re.compile(r"condition=(\w+), scenario=(.{1,200}?), seed=(-?\d{1,18})")
@@ -54,6 +55,7 @@ class RunnerLog:
     tail: deque[str] = field(default_factory=lambda: deque(maxlen=_TAIL_LINES))
     timed_out_at: float | None = None
     completed: bool = False
+    _is_cut_off: bool = False
     _seeds: set[int] = field(default_factory=set)
     _first_start: float | None = None
     _turns_cut: int = 0  # by sessions that ended early
@@ -78,6 +80,8 @@ class RunnerLog:
             self.settings = self.settings | {"mode": "real" if "model" in self.settings else "sim"}
         elif COMPLETE_MARK in line:
             self.completed = True
+        elif line == OVERLAP_LINE:
+            self._is_cut_off, self.progress = True, None
         elif _TIMEOUT.search(line):
             self.timed_out_at = at
         return None
@@ -85,7 +89,7 @@ class RunnerLog:
     @property
     def is_heard(self) -> bool:
         """Whether the runner's lines reach the recorder."""
-        return bool(self.conditions or self.progress)
+        return bool(self.conditions or self.progress) and not self._is_cut_off
 
     @property
     def max_turns(self) -> int:

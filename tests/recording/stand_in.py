@@ -18,7 +18,7 @@ APOLOGY = "Thought: (エラー)\nOutput: すみません、ちょっと考え中
 ROOMS = {"tea_time": "茶の間", "garden": "庭"}
 
 parser = argparse.ArgumentParser()
-parser.add_argument("--experiment_id", required=True)
+parser.add_argument("--experiment_id", default=os.environ.get("EXPERIMENT"))
 parser.add_argument("--gm_url")
 parser.add_argument("--llm_url")
 parser.add_argument("--output_dir", type=Path, default=Path("results"))

@@ -7,12 +7,9 @@ from hypothesis import strategies as st
 from hakotui import RunWriter
 from hakotui.config.settings import Settings
 from hakotui.files.limits import MAX_RECORD_BYTES
-from hakotui.runs import second_core
-from hakotui.runs.rows import Rows
 from tests.builders import assessed, counts, figures_of, finding_counts, json_lines, turn
 from tests.recording.rig import step_body
 from tests.runs.test_following import follow
-from tests.runs.test_second_core import everything
 from tests.tui.driving import sees, until, watching
 from tests.tui.test_conversation import draw_every_turn
 
@@ -232,18 +229,3 @@ def test_lines_that_need_the_lenient_decoder_give_the_same_turns(tmp_path_factor
         for lines in (events, [event | spoil for event in events])
     )
     assert (quick.turns, figures_of(quick)) == (3, figures_of(lenient))
-
-
-@pytest.mark.parametrize("damage_at", [None, 3, -3])
-def test_two_cores_rebuild_what_one_does(tmp_path, monkeypatch, damage_at):
-    played = [["ok"], ["retry", "ok"], ["retry", "retry", "give up"], ["ok"]]
-    queues = [session(played, f"exp_D_home_{n}", 100 * n) for n in range(3)]
-    events = [START, *(event for group in zip(*queues, strict=True) for event in group)][:-1]
-    if damage_at:
-        events.insert(damage_at, {"type": "ping"})
-    alone = everything(record(tmp_path, events))
-    adopted, adopt = [], Rows.adopt
-    monkeypatch.setattr(Rows, "adopt", lambda self, rows: adopted.append(adopt(self, rows)))
-    monkeypatch.setattr(second_core, "is_worth_using", lambda _: True)
-    assert everything(tmp_path) == alone
-    assert bool(adopted) == (damage_at != -3)

@@ -10,7 +10,7 @@ from pathlib import Path
 from hakotui.errors import describe_os_error
 from hakotui.recording.appender import Appender, Warn
 from hakotui.recording.capture.processes import RunnerProcess
-from hakotui.recording.events import FILE_NAME, FORMAT, AnyEvent, End, Mode, Start
+from hakotui.recording.events import FILE_NAME, FORMAT, AnyEvent, End, Mode, Route, Start
 from hakotui.recording.run_folders import claim_folder, make_folder, run_folders
 from hakotui.runner import experiment_of
 
@@ -43,6 +43,8 @@ class OpenRun:
         self._has_nowhere_to_write = self._is_closed = False
         self.experiment: str | None = None
         self.runner: RunnerProcess | None = None
+        self.program: str | None = None  # the runner's file, as a traceback would name it
+        self.traced_routes: set[Route | None] = set()  # of requests seen to be from `runner`
         self.is_runners_folder = False  # and not one that we made
         self.began_at = time.time()
         self.last_request_at: float | None = None

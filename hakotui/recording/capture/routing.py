@@ -15,7 +15,6 @@ from hakotui.recording.capture.user_proxies import UserProxies
 Headers = list[tuple[bytes, bytes]]
 
 _FOR_THE_PROXY = (b"proxy-authorization", b"proxy-connection")
-_LLM_PREFIXES = ("/api/", "/v1/chat/", "/v1/completions", "/v1/models", "/v1/embeddings")
 
 
 class RefusedError(Exception):
@@ -46,11 +45,14 @@ def in_front_of(server: Server, llm: Server | None = None) -> Router:
         target = _origin_form(request.target.decode())
         if request.method == b"CONNECT":
             raise RefusedError("405 Method Not Allowed")
-        return _stand_in(
-            request, target, llm if llm and target.startswith(_LLM_PREFIXES) else server
-        )
+        return _stand_in(request, target, llm if llm and _is_for_llm(target) else server)
 
     return route
+
+
+def _is_for_llm(target: str) -> bool:
+    """Ollama's and OpenAI's APIs keep gaining paths; the GM's are few."""
+    return target.startswith(("/api/", "/v1/", "/chat/")) and not target.startswith("/v1/gm/")
 
 
 class ForwardProxy:
@@ -76,7 +78,8 @@ class ForwardProxy:
         for asked, instead in self._redirects.items():
             if asked.is_at(server.host, server.port):
                 return _stand_in(request, path, instead)
-        if proxy := self._user_proxies.to_reach(server.scheme, server.host, server.port):
+        agent = header(request, b"user-agent")
+        if proxy := self._user_proxies.to_reach(server.scheme, server.host, server.port, agent):
             return _hop(request, proxy, target, _with_proxy_login(request, proxy), path)
         origin = Server(server.scheme, server.host, server.port)
         return _hop(request, origin, path, _headers_of(request), path)

@@ -8,20 +8,30 @@ import msgspec
 from hakotui.files.jsontext import JsonError, parse_json
 from hakotui.files.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, MEBIBYTE, TOO_DEEP
 from hakotui.recording.capture.streams import joined_stream
-from hakotui.recording.redaction import redact_body, redact_text
+from hakotui.recording.events import Route
+from hakotui.recording.redaction import redact_text
 
 LARGEST_BODY = MAX_DOCUMENT_BYTES
 _LARGEST_STORED = MAX_RECORD_BYTES - 4096  # the rest of its line needs room too
 _LONGEST_TEXT, _LONGEST_LIST, _EXCERPT = 50_000, 1000, 2000
 _UNWANTED = ("context", "images")  # Ollama's token ids, and pictures
+# A request keeps the fields of its API. A client may add others, such as a key for a gateway.
+_STEP_FIELDS = "session_id turn_number speaker raw_output world_state"
+_LLM_FIELDS = """
+    model prompt system suffix template raw messages input instructions previous_response_id
+    tools tool_choice format response_format text think reasoning reasoning_effort stream options
+    seed temperature top_p top_k min_p n stop frequency_penalty presence_penalty repeat_penalty
+    logit_bias max_tokens max_completion_tokens max_output_tokens
+"""
+_ASKED = {"step": frozenset(_STEP_FIELDS.split()), "llm": frozenset(_LLM_FIELDS.split())}
 
 
 class NotKeptError(Exception):
     """The body may be perfectly good: it is past a limit of the recorder's."""
 
 
-def stored_body(data: bytes, encoding: str, *, is_llm: bool) -> Any:
-    """The body's JSON, with secrets masked; or, if it is not JSON, the start of its text."""
+def stored_body(data: bytes, encoding: str, route: Route | None, *, is_request: bool) -> Any:
+    """What is kept of the body's JSON; or, if it is not JSON, the start of its text."""
     data = _decompressed(data, encoding)
     if len(data) > LARGEST_BODY:
         raise NotKeptError(f"it is larger than {LARGEST_BODY // MEBIBYTE} MiB")
@@ -30,12 +40,13 @@ def stored_body(data: bytes, encoding: str, *, is_llm: bool) -> Any:
     except JsonError as error:
         if str(error) == TOO_DEEP:
             raise NotKeptError(f"it is {TOO_DEEP}") from None
-        body = joined_stream(data) if is_llm else None
+        body = joined_stream(data) if route == "llm" else None
         if body is None:
             return redact_text(data[:_EXCERPT].decode(errors="replace"))
-    if is_llm and isinstance(body, dict):
+    if is_request and isinstance(body, dict):
+        body = {key: value for key, value in body.items() if key in _ASKED.get(route or "", ())}
+    elif route == "llm" and isinstance(body, dict):
         body = {key: value for key, value in body.items() if key not in _UNWANTED}
-    body = redact_body(body)
     return body if len(data) < _LARGEST_STORED // 8 else _fitted(body)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from hakotui.files.values import as_mapping
 from hakotui.recording.appender import Warn
+from hakotui.recording.capture.senders import Ends
 from hakotui.recording.capture.stored_bodies import LARGEST_BODY, NotKeptError, stored_body
 from hakotui.recording.capture.streams import joined_stream
 from hakotui.recording.events import AnyEvent, Cause, Failure, Gap, Request, Response, route_of
@@ -19,20 +20,20 @@ _MOST_WARNINGS = 20
 
 class Tap:
     def __init__(
-        self, sink_for: Callable[[Request], Sink | None], warn: Warn, *, records_llm: bool
+        self, sink_for: Callable[[Request, Ends], Sink | None], warn: Warn, *, records_llm: bool
     ) -> None:
         self.sink_for, self._warn, self._records_llm = sink_for, warn, records_llm
         self._ids = count(1)
         self._warned: set[str] = set()
 
-    def exchange(
-        self, method: str, path: str, encoding: str, ends: tuple[Any, Any] = (None, None)
-    ) -> "Exchange":
+    def exchange(self, method: str, path: str, encoding: str, ends: Ends) -> "Exchange":
         """For a request whose head has come. Most routes are not recorded: we cannot know them."""
         route = route_of(method, path)
         if route is None or (route == "llm" and not self._records_llm):
-            return Exchange(self, None, encoding)
-        return Exchange(self, Request(next(self._ids), method, path, at=time.time()), encoding)
+            return Exchange(self, None, encoding, ends)
+        return Exchange(
+            self, Request(next(self._ids), method, path, at=time.time()), encoding, ends
+        )
 
     def warn_once(self, message: str) -> None:
         if message not in self._warned and len(self._warned) < _MOST_WARNINGS:
@@ -43,8 +44,8 @@ class Tap:
 class Exchange:
     """One request and its answer. Of `end_reply`, `fail` and `lose`, only the first counts."""
 
-    def __init__(self, tap: Tap, request: Request | None, encoding: str) -> None:
-        self._tap, self._request, self._encoding = tap, request, encoding
+    def __init__(self, tap: Tap, request: Request | None, encoding: str, ends: Ends) -> None:
+        self._tap, self._request, self._encoding, self._ends = tap, request, encoding, ends
         self._sent, self._received = bytearray(), bytearray()
         self._status, self._reply_encoding = 0, ""
         self._sink: Sink | None = None
@@ -65,10 +66,10 @@ class Exchange:
             try:
                 request.body = self._stored(request, self._sent, self._encoding)
             except NotKeptError as error:
-                self._sink = self._tap.sink_for(request)
+                self._sink = self._tap.sink_for(request, self._ends)
                 self.lose(f"a request on {request.path} was not kept: {error}")
                 return
-            self._sink = self._tap.sink_for(request)
+            self._sink = self._tap.sink_for(request, self._ends)
             if self._sink:
                 self._sink(request)
 
@@ -126,7 +127,7 @@ class Exchange:
     def _stored(self, request: Request, data: bytearray, encoding: str) -> Any:
         if request.route == "reset":
             return None
-        body = stored_body(bytes(data), encoding, is_llm=request.route == "llm")
+        body = stored_body(bytes(data), encoding, request.route, is_request=data is self._sent)
         if isinstance(body, str) and request.route == "step":
             self._tap.warn_once(f"a body on {request.path} is not JSON; kept only its start")
         return body

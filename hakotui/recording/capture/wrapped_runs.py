@@ -5,12 +5,13 @@ from collections import deque
 from pathlib import Path
 
 from hakotui.recording.capture.command_line import Command
+from hakotui.recording.capture.heard_lines import Tracebacks, known_part
 from hakotui.recording.capture.open_run import Destination, OpenRun
 from hakotui.recording.capture.open_runs import OpenRuns
 from hakotui.recording.capture.processes import RunnerProcess, runners_among, started_by
 from hakotui.recording.events import FILE_NAME, End, Log, Request
 from hakotui.recording.run_folders import run_folders
-from hakotui.recording.runner_log import COMPLETE_MARK, PLAN_MARK, starts_session
+from hakotui.recording.runner_log import COMPLETE_MARK, OVERLAP_LINE, PLAN_MARK, starts_session
 from hakotui.runner import session_readings
 
 _SILENCE_SECONDS = 3  # a runner's first request follows its directory within a fraction of one
@@ -26,19 +27,29 @@ class WrappedRuns(OpenRuns):
         self._early_lines: deque[Log] | None = deque(maxlen=200)  # until the first run begins
         self._noticed: set[Path] = set(destination.there_before)
         self._reported_silent: set[OpenRun] = set()
+        self._tracebacks = Tracebacks()
+        self._overlapped: set[OpenRun] = set()  # their lines cannot be told apart
 
     def runners(self) -> list[RunnerProcess]:
         return runners_among(started_by(self.command_pid)) if self.command_pid else []
 
     def log(self, event: Log) -> None:
+        """Take any line of the command's output."""
+        if not self._tracebacks.hear(event) and (line := known_part(event.line)):
+            self._take_known(Log(line, at=event.at))
+
+    def _take_known(self, event: Log) -> None:
         if PLAN_MARK in event.line:
             self._logging = self._run_planned()
         run = self._logging if self._logging in self.runs else self.newest
-        if COMPLETE_MARK in event.line:
-            named = [each for each in self.runs if each.folder and each.folder.name in event.line]
-            run = named[0] if named else run if self._logging in (None, run) else None
-        elif self.are_overlapping and PLAN_MARK not in event.line:
-            return  # the lines of two runners cannot be told apart
+        self._notice_overlap()
+        named = [each for each in self.runs if each.folder and each.folder.name in event.line]
+        if COMPLETE_MARK in event.line and named:
+            run = named[0]
+        elif run in self._overlapped:
+            return
+        elif COMPLETE_MARK in event.line and self._logging not in (None, run):
+            run = None
         if run is None:
             if self._early_lines is not None:
                 self._early_lines.append(event)
@@ -56,6 +67,7 @@ class WrappedRuns(OpenRuns):
         if not self._command.is_runner:
             super().poll()
         self._notice_folders()
+        self._notice_overlap()
         for run in self.runs:
             if run.last_request_at is None and run not in self._reported_silent:
                 if run.has_plan or run.runner:
@@ -84,8 +96,23 @@ class WrappedRuns(OpenRuns):
         is_left_empty = run.is_runners_folder and not run.has_files
         return is_the_command or not is_left_empty or bool(end.exit_code or end.interrupted)
 
-    def begin(self) -> OpenRun:
-        run = super().begin()
+    def close(self, run: OpenRun, end: End | None = None) -> None:
+        # We may read a runner's last request after the traceback that followed it.
+        since = max(run.began_at, (run.last_request_at or 0) - 1)
+        own = [
+            each
+            for each in self._tracebacks.heard
+            if each.lines[-1].at >= since and (self._command.is_runner or each.is_from(run.program))
+        ]
+        is_certain = len(own) == 1 or run not in self._overlapped
+        exited_well = self._command.is_runner and end is not None and end.exit_code == 0
+        if own and is_certain and not (run.is_complete or exited_well):
+            for line in own[-1].lines:
+                run.write(line)
+        super().close(run, end)
+
+    def begin(self, runner: RunnerProcess | None = None) -> OpenRun:
+        run = super().begin(runner)
         self.adopt(run, self.runners())
         if self._command.is_runner:
             run.experiment = self._command.option("--experiment_id")
@@ -100,15 +127,41 @@ class WrappedRuns(OpenRuns):
                 self.adopt(run, self.runners())
             run.find_folder(make=make)
 
+    def _notice_overlap(self) -> None:
+        """Runners share one stderr. After a line is missed, later ones would misname sessions."""
+        alive = [
+            run for run in self.runs if run.runner and not run.is_complete and run.runner.is_alive
+        ]
+        if len(alive) < 2:
+            alive = [run for run in self.runs if run.folder] if self.are_overlapping else []
+        for run in set(alive) - self._overlapped:
+            self._overlapped.add(run)
+            run.write(Log(OVERLAP_LINE, at=time.time()))
+
+    def _run_for_new(self, runner: RunnerProcess) -> OpenRun:
+        """Its plan may have come first, and begun a run whose process was not found."""
+        run = self.newest
+        is_waiting = run and run.has_plan and not (run.runner or run.last_request_at)
+        if run is None or not (is_waiting or self._command.is_runner):
+            return self.begin(runner)
+        self.adopt(run, [runner])
+        return run
+
     def _run_planned(self) -> OpenRun:
         """The plan is a runner's first line, but its first request may have overtaken it."""
-        run = self.newest
+        unplanned = [r for r in self.runs if not r.has_plan and r.runner and r.runner.is_alive]
+        run = unplanned[-1] if unplanned else self.newest
         if run is None or run.has_plan or not self._is_still_starting(run):
             run = self.begin()
         earlier = self._logging
         if earlier and earlier in self.runs and not (earlier.runner and earlier.runner.is_alive):
             self.close(earlier)
         run.has_plan = True
+        if not self._command.is_runner:
+            # Of runners that start together, we cannot tell whose plan this is.
+            for runner in self.runners():
+                if runner not in self._known_runners:
+                    self.begin(runner)
         return run
 
     def _is_still_starting(self, run: OpenRun) -> bool:
