@@ -15,7 +15,11 @@ from hakotui.metrics.session_counts import (
     SessionCounts,
     block_of,
 )
+from hakotui.runs.dialogue.flags import FLAGS
 from hakotui.statistics.rates import BlockRate, Count
+
+# A session that has a flag once tends to have it throughout, so these get the cautious interval.
+FLAG_RATES = frozenset(f"{name}_rate" for name in FLAGS)
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class Blocks:
         counts = map(COUNT_OF[metric], self.profiles)
         for count, blocks in zip(counts, self.profiles.values(), strict=True):
             frequencies[count] = frequencies.get(count, 0) + blocks
-        return BlockRate.of_frequencies(frequencies, ceiling)
+        return BlockRate.of_frequencies(frequencies, ceiling, cautious=metric in FLAG_RATES)
 
 
 class BlockCounter:

@@ -1,11 +1,11 @@
 """What changed between two runs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from hakotui.metrics.alignment import align
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.difference import Arm, Difference, difference_of
+from hakotui.metrics.difference import Arm, Difference, corrected, difference_of
 from hakotui.metrics.figure import Figure, format_value
 from hakotui.metrics.metric_table import METRICS, RATES
 from hakotui.metrics.scope_figures import ScopeFigures
@@ -13,6 +13,8 @@ from hakotui.metrics.scopes import NO_NAME
 from hakotui.metrics.session_changes import session_changes
 
 GATED = "gated"
+PAIRED_BY = "mean difference per scenario and seed"
+_FIELDS_NAMED = 5  # in the summary; each divergence names all of its own
 _ALWAYS_DIFFER = ("experiment_id", "generated_at")
 _BRIEF = {
     "give_up_rate": "give-ups",
@@ -41,7 +43,8 @@ class Change:
 
     @property
     def delta_text(self) -> str:
-        if not self.delta:
+        """The gap between the two figures. Blank if there is a paired difference to show."""
+        if not self.delta or (self.paired and self.paired.delta is not None):
             return ""
         size = format_value(abs(self.delta), self.after.unit).replace("%", " pt")
         return ("+" if self.delta > 0 else "−") + size
@@ -50,15 +53,19 @@ class Change:
 class Comparison:
     """Reads the text of every aligned turn, so on large runs it belongs in a worker."""
 
-    def __init__(self, before: Assessment, after: Assessment) -> None:
+    def __init__(
+        self, before: Assessment, after: Assessment, *, primary: str | None = None
+    ) -> None:
         self.before, self.after = before, after
         self.turns = align(before.run, after.run)
         old, new = before.scopes.by_condition, after.scopes.by_condition
         shared = sorted(old.keys() & new.keys(), key=lambda name: (new[name].gm_off, name))
-        self.metrics = _changes(before.scopes.gated, after.scopes.gated, gated_arms(before, after))
+        arms = [gated_arms(before, after), *(_condition_arms(before, after, n) for n in shared)]
+        gated, *of_conditions = _paired_rates(arms, primary)
+        self.metrics = _changes(before.scopes.gated, after.scopes.gated, gated)
         self.by_condition = {
-            name: _changes(old[name], new[name], _condition_arms(before, after, name))
-            for name in shared
+            name: _changes(old[name], new[name], paired)
+            for name, paired in zip(shared, of_conditions, strict=True)
         }
         self.sessions = session_changes(before.scopes, after.scopes, self.turns)
         rank = {change.divergence: index for index, change in enumerate(self.sessions)}
@@ -91,7 +98,7 @@ class Comparison:
     def headline(self) -> str:
         turns = self.turns
         if self.is_identical:
-            return f"Identical in all {turns.aligned:,} turns: the same speech and GM outcome."
+            return f"Identical in all {turns.aligned:,} turns: the same speech and GM answer."
         if not turns.aligned:
             return "No turns align: the runs share no condition, scenario and seed."
         parts = [f"{turns.identical:,} of {turns.aligned:,} aligned turns are identical"]
@@ -116,6 +123,10 @@ class Comparison:
                 if _count(changes[name].before) != _count(changes[name].after)
             ]
             lines += [f"{condition}: {', '.join(parts)}"] if parts else []
+        if fields := self.turns.fields.most_common():
+            named = [f"{name} ({count:,})" for name, count in fields[:_FIELDS_NAMED]]
+            more = f" and {len(fields) - len(named)} more" if len(fields) > len(named) else ""
+            lines.append(f"Turns differ in {', '.join(named)}{more}.")
         for side, each in (("before", self.before), ("after", self.after)):
             if each.provisional or each.incomplete:
                 lines.append(f"The {side} run is not whole: only the turns read are compared.")
@@ -154,8 +165,24 @@ def _arm(assessment: Assessment, conditions: Collection[str | None]) -> Arm:
     return Arm.of(name, assessment.scopes.sessions.of_conditions(conditions))
 
 
-def _changes(before: ScopeFigures, after: ScopeFigures, arms: tuple[Arm, Arm]) -> dict[str, Change]:
-    paired = {name: difference_of(name, [(-1, arms[0]), (1, arms[1])], "after") for name in RATES}
+def _paired_rates(
+    scopes: Sequence[tuple[Arm, Arm]], primary: str | None
+) -> list[dict[str, Difference]]:
+    """Corrected together. Scopes that count alike, as D and the gated turns may, are one test."""
+    counts = [[(arm.profiles, arm.gm_off) for arm in arms] for arms in scopes]
+    firsts = [counts.index(each) for each in counts]
+    tested = {
+        index: {name: difference_of(name, [(-1, old), (1, new)], "after") for name in RATES}
+        for index, (old, new) in enumerate(scopes)
+        if index in firsts
+    }
+    judged = dict(zip(tested, corrected(list(tested.values()), primary), strict=True))
+    return [judged[index] for index in firsts]
+
+
+def _changes(
+    before: ScopeFigures, after: ScopeFigures, paired: Mapping[str, Difference]
+) -> dict[str, Change]:
     return {name: Change(before[name], after[name], paired.get(name)) for name in METRICS}
 
 

@@ -1,7 +1,7 @@
 """How one rate differs between arms that played the same blocks, and how to say it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Any, Literal
 
@@ -12,10 +12,21 @@ from hakotui.metrics.session_counts import (
     Block,
     Profile,
     SessionCounts,
+    block_of,
     profiles_by_block,
 )
+from hakotui.statistics.holm import survivors
 from hakotui.statistics.paired import Paired, paired_contrast
 from hakotui.statistics.rates import Interval
+
+# What a change to the GM is meant to move. They get most of a comparison's 5% of error.
+MAIN_RATES = (
+    "give_up_rate",
+    "avg_retry_steps_extra",
+    "impossible_action_rate",
+    "stall_rate",
+    "heavy_repair_rate",
+)
 
 
 @dataclass(frozen=True)
@@ -25,11 +36,16 @@ class Arm:
     name: str
     profiles: Mapping[Block, Profile]
     gm_off: bool
+    plays: Mapping[Block, frozenset[Hashable]]  # equal for blocks that repeat each other
 
     @classmethod
     def of(cls, name: str, sessions: Sequence[SessionCounts]) -> "Arm":
         gm_off = bool(sessions) and not any(each.session.gm_on for each in sessions)
-        return cls(name, profiles_by_block(sessions), gm_off)
+        plays: dict[Block, frozenset[Hashable]] = {}
+        for each in sessions:
+            block = block_of(each.session)
+            plays[block] = plays.get(block, frozenset()) | {each.repeat_key or each.session}
+        return cls(name, profiles_by_block(sessions), gm_off, plays)
 
 
 @dataclass(frozen=True)
@@ -40,6 +56,7 @@ class Difference:
     reason: str | None = None  # why there is no difference, or no interval
     identical: bool = False  # the arms played the same sessions, turn for turn
     never_measured: bool = False  # by an arm that has no GM
+    significant: bool = False  # it survived `corrected`; nothing else claims a difference
 
     @property
     def title(self) -> str:
@@ -58,9 +75,14 @@ class Difference:
         return self.paired.interval if self.paired else None
 
     @property
+    def p_value(self) -> float | None:
+        """Uncorrected. Arms that are identical are not tested."""
+        return self.paired.p_value if self.paired and not self.identical else None
+
+    @property
     def direction(self) -> Literal["better", "worse"] | None:
-        """`None` unless the interval excludes zero."""
-        if not self.paired or not self.paired.excludes_zero:
+        """`None` unless it is significant."""
+        if not self.paired or not self.significant:
             return None
         has_risen = self.paired.delta > 0
         return "better" if has_risen == RATES[self.metric].higher_is_better else "worse"
@@ -84,6 +106,8 @@ class Difference:
             return f"not judged: {self.reason}"
         if not self.paired.excludes_zero:
             return "no measurable difference"
+        if not self.significant:
+            return "not significant after correction"
         size = format_value(abs(self.paired.delta), self.unit)
         size = size.replace("%", " points") if self.unit == "rate" else f"{size} a turn"
         return f"{self.subject} is {'higher' if self.paired.delta > 0 else 'lower'} by {size}"
@@ -101,6 +125,7 @@ class Difference:
         document: dict[str, Any] = {"delta": self.delta, "interval": self.interval}
         if paired := self.paired:
             document |= {"lower": paired.lower, "higher": paired.higher, "same": paired.same}
+            document |= {"p_value": self.p_value, "significant": self.significant}
         if self.reason:
             document["reason"] = self.reason
         return document
@@ -119,12 +144,29 @@ def difference_of(
         (weight, {block: COUNT_OF[metric](profile) for block, profile in arm.profiles.items()})
         for weight, arm in arms
     ]
-    paired = paired_contrast(counted, ceiling=1 if RATES[metric].unit == "rate" else inf)
+    paired = paired_contrast(
+        counted,
+        ceiling=1 if RATES[metric].unit == "rate" else inf,
+        play_of=lambda block: tuple([arm.plays[block] for _, arm in arms]),
+    )
     if paired is None:
         return Difference(metric, subject, reason=_why_unpaired([arm for _, arm in arms]))
     if paired.interval is None:
-        return Difference(metric, subject, paired, "only one block in common", identical)
+        reason = "only one block in common" if paired.blocks == 1 else "every seed plays the same"
+        return Difference(metric, subject, paired, reason, identical)
     return Difference(metric, subject, paired, identical=identical)
+
+
+def corrected(
+    contrasts: Sequence[Mapping[str, Difference]], primary: str | None = None
+) -> list[dict[str, Difference]]:
+    """Every contrast of one comparison, with the differences that survive marked significant."""
+    tests = [(each.metric, each.p_value) for contrast in contrasts for each in contrast.values()]
+    survives = iter(survivors(tests, MAIN_RATES, primary))
+    return [
+        {name: replace(each, significant=next(survives)) for name, each in contrast.items()}
+        for contrast in contrasts
+    ]
 
 
 def _why_unpaired(arms: Sequence[Arm]) -> str:

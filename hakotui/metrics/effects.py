@@ -1,11 +1,11 @@
 """One run's conditions against each other: the 2×2 effects, and every pair."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
-from hakotui.metrics.difference import Arm, Difference, difference_of
+from hakotui.metrics.difference import Arm, Difference, corrected, difference_of
 from hakotui.metrics.metric_table import RATES
 from hakotui.metrics.scopes import Scopes
 from hakotui.metrics.session_index import PairCounts
@@ -75,7 +75,8 @@ class Contrast:
 class Effects:
     """Takes a pass over the sessions for each contrast, so on large runs it belongs in a worker."""
 
-    def __init__(self, scopes: Scopes) -> None:
+    def __init__(self, scopes: Scopes, primary: str | None = None) -> None:
+        self._primary = primary
         self._sessions = scopes.sessions
         played = {session.condition for session in self._sessions.by_session}
         self.conditions = sorted(name for name in played if name)
@@ -92,15 +93,28 @@ class Effects:
     def gm_off_conditions(self) -> list[str]:
         return [name for name, arm in self._arms.items() if arm.gm_off]
 
-    @cached_property
+    @property
     def effects(self) -> dict[str, Contrast]:
-        return {name: self._effect(effect) for name, effect in _EFFECTS.items()}
+        return {name: self._contrasts[name] for name in _EFFECTS}
+
+    @property
+    def pairs(self) -> dict[Pair, Contrast]:
+        return {pair: self._contrasts[pair] for pair in combinations(self.conditions, 2)}
 
     @cached_property
-    def pairs(self) -> dict[Pair, Contrast]:
-        return {pair: self.pair(*pair) for pair in combinations(self.conditions, 2)}
+    def _contrasts(self) -> dict[str | Pair, Contrast]:
+        """The effects and the pairs are read together, so they are corrected together."""
+        plain: dict[str | Pair, Contrast] = {
+            name: self._effect(effect) for name, effect in _EFFECTS.items()
+        }
+        plain.update((pair, self._pair(*pair)) for pair in combinations(self.conditions, 2))
+        judged = corrected([each.differences for each in plain.values()], self._primary)
+        return {
+            key: replace(contrast, differences=differences)
+            for (key, contrast), differences in zip(plain.items(), judged, strict=True)
+        }
 
-    def pair(self, first: str, second: str) -> Contrast:
+    def _pair(self, first: str, second: str) -> Contrast:
         """`second` minus `first`; both must be in `conditions`."""
         arms = [(-1.0, self._arms[first]), (1.0, self._arms[second])]
         identical = self._are_identical((first, second))

@@ -37,7 +37,7 @@ def _keys_of(assessment: Assessment) -> frozenset[Hashable]:
     if assessment not in _session_keys:
         is_growing = assessment.state in ("waiting", "live")
         sessions = () if is_growing else assessment.scopes.sessions.by_session.values()
-        keys = frozenset(counts.repeat_key for counts in sessions)
+        keys = frozenset(each.repeat_key and (each.repeat_key, each.answers) for each in sessions)
         _session_keys[assessment] = frozenset() if None in keys else keys
     return _session_keys[assessment]
 

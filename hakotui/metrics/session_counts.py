@@ -62,6 +62,7 @@ class SessionCounts(Struct, frozen=True, gc=False):
     text: int | None = None  # a hash of every turn's number and text; none if no text was logged
     previews: bool = False  # some of that text was cut short, or left out
     preview_text: int = 0  # the same hash of only what a CSV keeps, to compare across formats
+    answers: int = 0  # a hash of every turn's number and GM answer
 
     @property
     def repeat_key(self) -> RepeatKey | None:
@@ -78,7 +79,9 @@ class SessionCounts(Struct, frozen=True, gc=False):
         """With the GM on in only one of the two, the text alone decides."""
         if not self.says_the_same(other):
             return False
-        return self.session.gm_on != other.session.gm_on or self.profile == other.profile
+        if self.session.gm_on != other.session.gm_on:
+            return True
+        return (self.profile, self.answers) == (other.profile, other.answers)
 
     def with_rows(self, rows: Sequence[Row]) -> "SessionCounts":
         """These counts and those of further rows, which may come in any order."""
@@ -100,6 +103,7 @@ class SessionCounts(Struct, frozen=True, gc=False):
             (self.text or 0) + text if spoken else self.text,
             has_previews,
             self.preview_text + preview,
+            self.answers + sum([_weight_of_turn(row.number) * row.answer_hash for row in rows]),
         )
 
 

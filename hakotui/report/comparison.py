@@ -5,7 +5,7 @@ from typing import Any
 from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
 from hakotui.metrics.alignment import Divergence
-from hakotui.metrics.comparison import Change, Comparison
+from hakotui.metrics.comparison import PAIRED_BY, Change, Comparison
 from hakotui.metrics.session_changes import SessionChange
 from hakotui.report.interval_bar import interval_bar, reach_of
 from hakotui.report.turn_text import ending_text
@@ -21,6 +21,7 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
         "identical": comparison.is_identical,
         "aligned_turns": turns.aligned,
         "identical_turns": turns.identical,
+        "differing_fields": dict(turns.fields.most_common()),
         "only_in_a": turns.only_before,
         "only_in_b": turns.only_after,
         "compared_on_previews": turns.previews,
@@ -114,7 +115,7 @@ def comparison_text(comparison: Comparison) -> str:
             for scope, changes in comparison.changed_metrics().items()
         },
         **{
-            f"Paired by scenario and seed, {scope}": _paired_rows(changes)
+            f"Paired, {scope}: {PAIRED_BY}": _paired_rows(changes)
             for scope, changes in comparison.changed_metrics().items()
         },
         "Sessions, from most worsened to most improved": [

@@ -17,6 +17,7 @@ _SCORES_TITLE = "Scores as the log reports them: means over its conversations"
 _WIDTH = 100
 _MAIN_PAIR = ("B", "D")  # what the GM adds, with injection on in both
 UNITS = "Rates differ in percentage points, paired by scenario and seed."
+_CORRECTION = "“Lower” and “higher” survive Holm's correction over every difference in this report."
 
 
 def contrast_rows(contrast: Contrast, width: int = 21) -> list[list[str]]:
@@ -154,4 +155,4 @@ def _preface(assessment: Assessment, effects: Effects) -> list[str]:
 
 
 def _closing(effects: Effects) -> list[str]:
-    return [UNITS, LEGEND] if effects.pairs else []
+    return [UNITS, _CORRECTION, LEGEND] if effects.pairs else []

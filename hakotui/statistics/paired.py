@@ -1,12 +1,12 @@
 """The difference in a rate between arms that played the same blocks."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from math import fsum, sqrt
 from typing import TypeVar
 
 from hakotui.statistics.rates import Count, Interval
-from hakotui.statistics.student import t_95
+from hakotui.statistics.student import t_95, two_sided_p
 
 _Block = TypeVar("_Block", bound=Hashable)
 _ROUNDING = 12  # digits; 0.3 - 0.1 - 0.2 must count as no difference
@@ -15,10 +15,11 @@ _ROUNDING = 12  # digits; 0.3 - 0.1 - 0.2 must count as no difference
 @dataclass(frozen=True)
 class Paired:
     delta: float  # the mean of the blocks' differences
-    interval: Interval | None  # 95%; none with one block
+    interval: Interval | None  # 95%; none with one distinct block
     lower: int  # blocks whose difference is below zero
     higher: int
     same: int
+    p_value: float | None = None  # uncorrected
 
     @property
     def blocks(self) -> int:
@@ -37,12 +38,15 @@ def paired_difference(
 
 
 def paired_contrast(
-    arms: Sequence[tuple[float, Mapping[_Block, Count]]], ceiling: float = 1
+    arms: Sequence[tuple[float, Mapping[_Block, Count]]],
+    ceiling: float = 1,
+    play_of: Callable[[_Block], Hashable] = lambda block: block,
 ) -> Paired | None:
     """A weighted sum of arms' rates, from (weight, counts by block) for each arm.
 
     Only blocks in which every arm has a trial count. `None` if there is no such block.
     The interval stops at what is possible when a trial holds at most `ceiling` events.
+    Blocks with an equal `play_of` repeat each other, and enter the interval once.
     """
     shared = [block for block in arms[0][1] if all(arm.get(block, (0, 0))[1] for _, arm in arms)]
     if not shared:
@@ -53,14 +57,20 @@ def paired_contrast(
     ]
     blocks = len(shared)
     delta = round(fsum(differences) / blocks, _ROUNDING) or 0.0  # never -0.0
-    interval = None
-    if blocks > 1:
-        mean_trials = sum(arm[block][1] for _, arm in arms for block in shared) / blocks / len(arms)
+    interval = p_value = None
+    distinct = {play_of(block): (block, d) for block, d in zip(shared, differences, strict=True)}
+    if (count := len(distinct)) > 1:
+        mean = round(fsum(d for _, d in distinct.values()) / count, _ROUNDING)
+        trials = sum(arm[block][1] for _, arm in arms for block, _ in distinct.values())
+        mean_trials = trials / count / len(arms)
         # As if two more blocks had moved by one event: few changed blocks prove little.
-        squares = fsum((each - delta) ** 2 for each in differences) + 2 / mean_trials**2
-        margin = t_95(blocks - 1) * sqrt(squares / (blocks - 1) / blocks)
+        squares = fsum((d - mean) ** 2 for _, d in distinct.values()) + 2 / mean_trials**2
+        error = sqrt(squares / (count - 1) / count)
+        margin, p_value = t_95(count - 1) * error, two_sided_p(mean / error, count - 1)
+        if mean * delta <= 0:  # the repeats alone decide its sign
+            p_value = 1.0
         lowest = ceiling * sum(weight for weight, _ in arms if weight < 0)
         highest = ceiling * sum(weight for weight, _ in arms if weight > 0)
-        interval = max(delta - margin, lowest), min(delta + margin, highest)
+        interval = max(min(mean - margin, delta), lowest), min(max(mean + margin, delta), highest)
     lower, higher = sum(each < 0 for each in differences), sum(each > 0 for each in differences)
-    return Paired(delta, interval, lower, higher, blocks - lower - higher)
+    return Paired(delta, interval, lower, higher, blocks - lower - higher, p_value)

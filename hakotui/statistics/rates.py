@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import sqrt
 
@@ -10,6 +10,7 @@ from hakotui.statistics.student import Z_95, t_95
 
 Interval = tuple[float, float]
 Count = tuple[int, int]  # events, trials
+_Alike = tuple[int, int, int]  # events, trials, and how many blocks have just those
 _Z_POWER = 0.8416212335729143  # the normal distribution's 80% point
 MOST_FURTHER_BLOCKS = 100_000
 
@@ -22,6 +23,23 @@ def wilson_interval(events: float, trials: float, critical: float = Z_95) -> Int
     scale = 1 + critical**2 / trials
     low, high = (centre - spread) / scale, (centre + spread) / scale
     return (0.0 if share == 0 else low), (1.0 if share == 1 else high)
+
+
+def _totals(played: Sequence[_Alike]) -> tuple[int, int, int]:
+    """Blocks, events and trials."""
+    blocks = sum(alike for _, _, alike in played)
+    events = sum(x * alike for x, _, alike in played)
+    return blocks, events, sum(n * alike for _, n, alike in played)
+
+
+def _design_effect(played: Sequence[_Alike]) -> float:
+    """The variance between blocks over that of independent trials; 1 if it cannot be told."""
+    blocks, events, trials = _totals(played)
+    if blocks == 1 or events in (0, trials):
+        return 1.0
+    # Whole numbers until the division, so that the order of the blocks cannot matter.
+    squares = sum((x * trials - events * n) ** 2 * alike for x, n, alike in played)
+    return blocks * squares / ((blocks - 1) * trials * events * (trials - events))
 
 
 @dataclass(frozen=True)
@@ -40,27 +58,32 @@ class BlockRate:
         return cls(1, trials, events / (trials * ceiling), 1.0, ceiling)
 
     @classmethod
-    def of(cls, counts: Iterable[Count], ceiling: int = 1) -> "BlockRate | None":
+    def of(
+        cls, counts: Iterable[Count], ceiling: int = 1, *, cautious: bool = False
+    ) -> "BlockRate | None":
         """From each block's (events, trials). `None` if no block has a trial."""
-        return cls.of_frequencies(Counter(counts), ceiling)
+        return cls.of_frequencies(Counter(counts), ceiling, cautious=cautious)
 
     @classmethod
-    def of_frequencies(cls, counts: Mapping[Count, int], ceiling: int = 1) -> "BlockRate | None":
-        """From how many blocks have each (events, trials). `None` if no block has a trial."""
-        played = [(x, n, alike) for (x, n), alike in counts.items() if n]
-        blocks = sum(alike for _, _, alike in played)
+    def of_frequencies(
+        cls, counts: Mapping[Count, int], ceiling: int = 1, *, cautious: bool = False
+    ) -> "BlockRate | None":
+        """From how many blocks have each (events, trials). `None` if no block has a trial.
+
+        `cautious` is for answers that bunch in blocks more than a few events can reveal.
+        """
+        played = [(x, n * ceiling, alike) for (x, n), alike in counts.items() if n]
+        blocks, events, room = _totals(played)
         if not blocks:
             return None
-        trials = sum(n * alike for _, n, alike in played)
-        events = sum(x * alike for x, _, alike in played)
-        share = events / (trials * ceiling)
-        if blocks == 1 or share in (0, 1):
-            return cls(blocks, trials, share, 1.0, ceiling)
-        # Whole numbers until the division, so that the order of the blocks cannot matter.
-        scaled_squares = sum((x * trials - events * n) ** 2 * alike for x, n, alike in played)
-        variance = blocks / (blocks - 1) * scaled_squares / (trials**4 * ceiling**2)
-        design_effect = max(variance / (share * (1 - share) / trials), 1.0)
-        return cls(blocks, trials, share, design_effect, ceiling)
+        effect = max(_design_effect(played) / ceiling, 1.0)
+        if cautious and blocks > 1:
+            size = round(room / blocks)
+            unseen = (size if 2 * events <= room else 0, size, 1)  # all of the rarer answer
+            # Weighted by trial: the effect when every block is all one answer.
+            block_size = sum(n * n * alike for _, n, alike in played) / room / ceiling
+            effect = min(max(effect, _design_effect([*played, unseen]) / ceiling), block_size)
+        return cls(blocks, room // ceiling, events / room, effect, ceiling)
 
     @property
     def interval(self) -> Interval:

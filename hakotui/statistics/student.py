@@ -19,6 +19,11 @@ def t_95(degrees: int) -> float:
     return high
 
 
+def two_sided_p(t: float, degrees: int) -> float:
+    """The chance of a t at least this far from zero."""
+    return max(1 - _share_within(abs(t), degrees), 0.0)
+
+
 def _share_within(t: float, degrees: int) -> float:
     """P(|T| < t), by the finite sum that whole degrees of freedom allow."""
     angle = atan(t / sqrt(degrees))

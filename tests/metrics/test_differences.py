@@ -102,6 +102,7 @@ def test_the_worked_values_of_the_real_runs(real_run):
     for scope in (result, result["by_condition"]["D"]):
         paired = scope["metrics"][DENIALS]["paired"]
         assert paired.pop("interval") == pytest.approx([-0.086, -0.014], abs=5e-4)
+        assert (paired.pop("p_value") < 0.01, paired.pop("significant")) == (True, True)
         assert paired == {"delta": -0.05, "lower": 8, "higher": 0, "same": 12}
     effect = compare(real_run("gm015_fixed"), "--json")["effects"]["gm"][ADDRESSING]
     assert [effect["delta"], *effect["interval"]] == pytest.approx(

@@ -1,4 +1,5 @@
 import random
+from itertools import product
 from math import sqrt
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from hakotui.statistics.paired import paired_contrast, paired_difference
 from hakotui.statistics.rates import BlockRate, wilson_interval
 from hakotui.statistics.student import t_95
+from tests.builders import assessed, sessions, write_run
 
 TRIALS = 1000
 
@@ -60,12 +62,14 @@ def test_rounding_is_not_a_difference():
 
 def chances(rng, blocks, rate, correlation):
     """Each block's own rate, such that two turns of a block have this correlation."""
+    if correlation == 1:
+        return [float(rng.random() < rate) for _ in range(blocks)]
     size = 1 / correlation - 1
     return [rng.betavariate(rate * size, (1 - rate) * size) for _ in range(blocks)]
 
 
-def played(rng, chance):
-    return sum(rng.random() < chance for _ in range(10)), 10
+def played(rng, chance, turns=10):
+    return sum(rng.random() < chance for _ in range(turns)), turns
 
 
 def share_covering(intervals, truth):
@@ -102,6 +106,28 @@ def test_intervals_cover_the_truth_in_simulation(blocks, rate, correlation):
     print(f"{blocks=} {rate=} {correlation=}: {by_block=:.1%} {plain=:.1%} {paired=:.1%}")
     assert min(by_block, paired) >= 0.92
     assert correlation < 0.1 or plain < 0.92
+
+
+@pytest.mark.parametrize("correlation", [0.01, 0.2, 0.5, 0.86, 1])
+def test_the_cautious_interval_covers_however_strongly_turns_cluster(correlation):
+    rng, cautious, usual = random.Random(5), [], []
+    for blocks, turns, rate in product([5, 15, 40], [3, 10], [0.05, 0.2, 0.5]):
+        runs = [
+            [played(rng, chance, turns) for chance in chances(rng, blocks, rate, correlation)]
+            for _ in range(TRIALS)
+        ]
+        for shares, is_cautious in ((cautious, True), (usual, False)):
+            intervals = [BlockRate.of(run, cautious=is_cautious).interval for run in runs]
+            shares.append(share_covering(intervals, rate))
+    print(f"{correlation=}: worst cautious {min(cautious):.1%}, by block {min(usual):.1%}")
+    assert min(cautious) >= 0.92
+    assert correlation < 0.8 or min(usual) < 0.9
+
+
+def test_a_flag_gets_the_cautious_interval_and_a_gate_rate_does_not(tmp_path):
+    gated = assessed(write_run(tmp_path, sessions(6))).scopes.gated
+    effects = [gated[name].by_block.design_effect for name in ("leak_rate", "give_up_rate")]
+    assert effects == [3, 1]
 
 
 def test_the_further_sessions_settle_about_four_times_in_five():

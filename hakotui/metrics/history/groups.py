@@ -7,6 +7,7 @@ from functools import cached_property
 from math import ceil
 from typing import NamedTuple
 
+from hakotui.metrics.blocks import FLAG_RATES
 from hakotui.metrics.figure import Basis, Cause, Figure, block_figure
 from hakotui.metrics.history.entry import Entry
 from hakotui.metrics.metric_table import METRICS, RATES
@@ -69,7 +70,7 @@ class Pool:
             by_block[block] = so_far[0] + events, so_far[1] + turns
         means = (ceil(events / turns) for events, turns in by_block.values() if turns)
         ceiling = 1 if unit == "rate" else max([RETRY_BUDGET, *means])
-        rate = BlockRate.of(by_block.values(), ceiling)
+        rate = BlockRate.of(by_block.values(), ceiling, cautious=metric in FLAG_RATES)
         if rate is None:
             causes = {entry.figure(metric).cause for entry in self.entries} - {Cause.NOT_LOGGED}
             return Figure.unknown(unit, min(filter(None, causes), default=Cause.NOT_LOGGED))
@@ -102,7 +103,12 @@ def pools_of(entries: Iterable[Entry], grouping: str) -> list[Pool]:
         for counts in entry.sessions:
             name = GROUPINGS[grouping].name_of(entry, counts.session)
             members[name or NOT_LOGGED].append(Member(entry, counts))
-    return [Pool(name, members[name]) for name in sorted(members)]
+    return [Pool(name, _real_if_any(members[name])) for name in sorted(members)]
+
+
+def _real_if_any(members: list[Member]) -> list[Member]:
+    """A simulated model's sessions would dilute a real one's rates."""
+    return [each for each in members if not each.entry.run.info.simulated] or members
 
 
 def worst_first(pools: Iterable[Pool], metric: str) -> list[Pool]:

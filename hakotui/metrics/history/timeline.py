@@ -7,7 +7,7 @@ from functools import cached_property
 
 from hakotui.metrics.assessment import Assessment
 from hakotui.metrics.comparison import gated_arms
-from hakotui.metrics.difference import Difference, difference_of
+from hakotui.metrics.difference import Difference, corrected, difference_of
 from hakotui.metrics.history.entry import FEWEST_BLOCKS, Entry, Mark
 from hakotui.metrics.history.setup_changes import Kind, SetupChange, setup_changes, setup_of
 from hakotui.metrics.metric_table import RATES
@@ -21,11 +21,12 @@ class Step:
         old, new = gated_arms(before.assessment, after.assessment)
         differences = (difference_of(name, [(-1, old), (1, new)], "it") for name in RATES)
         # The rates that both runs measured, on enough blocks.
-        self.judged: dict[str, Difference] = {
+        judged = {
             each.metric: each
             for each in differences
             if each.paired and each.paired.blocks >= FEWEST_BLOCKS
         }
+        (self.judged,) = corrected([judged])
         self.moved = {name: each for name, each in self.judged.items() if each.direction}
 
     @cached_property

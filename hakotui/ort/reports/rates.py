@@ -9,9 +9,17 @@ from hakotui.metrics.figure import Figure, block_figure, rate
 from hakotui.ort.thresholds import Thresholds
 from hakotui.ort.trials.trial import Trial
 from hakotui.ort.verdict import VERDICTS, Verdict
-from hakotui.statistics.rates import BlockRate, Count
+from hakotui.statistics.rates import BlockRate
 
 SCORED_AGAIN = "scored again"
+
+
+class Answer(NamedTuple):
+    """What one trial adds to a rate."""
+
+    conversation: Hashable
+    replies: Hashable  # equal for trials whose replies are identical
+    is_yes: bool
 
 
 class Setting(NamedTuple):
@@ -79,7 +87,10 @@ def verdict_rates(trials: Iterable[Trial], damaged: int = 0) -> Rates:
                 rates.left_out[SCORED_AGAIN] += 1
                 continue
             seen.add(log)
-        if setting and verdict and verdict != "invalid":
+        may_be_cued = "unconfirmed" in trial.doubtful_probes.values() and not trial.confirmed
+        if setting and verdict and verdict != "invalid" and may_be_cued:
+            rates.left_out["unconfirmed probe"] += 1
+        elif setting and verdict and verdict != "invalid":
             counted.setdefault(setting, []).append(trial)
         else:
             rates.left_out[verdict or ("unfinished" if trial.is_under_way else trial.stage)] += 1
@@ -87,9 +98,7 @@ def verdict_rates(trials: Iterable[Trial], damaged: int = 0) -> Rates:
         families = _by_conversation(alike)
         rates.conversations[setting] = len(families)
         rates.groups[setting] = {
-            name: _rate([(verdicts[name], verdicts.total()) for verdicts in families])
-            for name in VERDICTS
-            if name != "invalid"
+            name: _rate(families, name) for name in VERDICTS if name != "invalid"
         }
     return rates
 
@@ -109,18 +118,36 @@ def conversation_roots(histories: Sequence[tuple[str, ...]]) -> list[tuple[str, 
     return [next((start for start in each if start in known), ()) for each in starts]
 
 
-def _by_conversation(trials: Sequence[Trial]) -> list[Counter[Verdict | None]]:
+def _by_conversation(trials: Sequence[Trial]) -> list[list[Trial]]:
     roots = conversation_roots([_texts(trial)[: len(trial.history)] for trial in trials])
-    families: dict[Hashable, Counter[Verdict | None]] = {}
+    families: dict[Hashable, list[Trial]] = {}
     for trial, root in zip(trials, roots, strict=True):
         key = root or (trial.study.conversation if trial.study else trial.id)
-        families.setdefault(key, Counter())[trial.final_verdict] += 1
+        families.setdefault(key, []).append(trial)
     return list(families.values())
 
 
-def _rate(by_conversation: Sequence[Count]) -> Figure:
-    events, trials = (sum(column) for column in zip(*by_conversation, strict=True))
-    by_block = BlockRate.of(by_conversation)
-    if by_block is None or trials == len(by_conversation):
-        return rate(events, trials)
-    return block_figure("rate", events, trials, by_block)
+def _rate(families: Sequence[Sequence[Trial]], verdict: Verdict) -> Figure:
+    answers = [
+        Answer(number, replies_of(trial), trial.final_verdict == verdict)
+        for number, family in enumerate(families)
+        for trial in family
+    ]
+    if len(answers) == len(families):
+        return rate(sum(each.is_yes for each in answers), len(answers))
+    return clustered_rate(answers)
+
+
+def replies_of(trial: Trial) -> tuple[str, ...]:
+    return tuple(reply.text.strip() for reply in trial.replies)
+
+
+def clustered_rate(answers: Sequence[Answer]) -> Figure:
+    """The value is over every trial. A conversation's identical replies enter the interval once."""
+    distinct = set(answers)
+    trials = Counter(each.conversation for each in distinct)
+    events = Counter(each.conversation for each in distinct if each.is_yes)
+    by_block = BlockRate.of(((events[key], count) for key, count in trials.items()), cautious=True)
+    if by_block is None:
+        return Figure("rate", note="no trial has a verdict yet")
+    return block_figure("rate", sum(each.is_yes for each in answers), len(answers), by_block)

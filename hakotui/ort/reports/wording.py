@@ -25,6 +25,7 @@ _JAPANESE = {
     "Study": "研究",
     "Conversations": "会話の数",
     "scored again": "同じログの再採点",
+    "unconfirmed probe": "プローブ未確認",
     NOT_INDEPENDENT: "同じ会話の試行は独立ではないため、区間は会話単位で求めた。",
     ONE_CONVERSATION: "全試行が同じ会話からで独立ではない。区間はこの会話に限る。",
     "Neutral probe": "中立プローブ",

@@ -1,17 +1,17 @@
 """A study's rates by each rater, and how far the raters and the judge agree."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 from typing import Any
 
 from hakotui.metrics.figure import UNKNOWN, Figure
+from hakotui.ort.reports.rates import clustered_rate
 from hakotui.ort.studies.ratings import rated_verdict, read_ratings
-from hakotui.ort.studies.results import Results, clustered_rate
+from hakotui.ort.studies.results import Results
 from hakotui.ort.verdict import Verdict
 from hakotui.statistics.agreement import cohens_kappa
-from hakotui.statistics.rates import Count
 
 JUDGE = "judge"
 
@@ -59,11 +59,9 @@ class Raters:
 
     def _between(self, rater: str, other: str, theirs: dict[str, Verdict]) -> Agreement:
         own, pairs = self.verdicts[rater], []
-        counts: dict[Hashable, Count] = {}
+        answers = []
         for slot in self._judged.slots:
             if slot.id in own and slot.id in theirs:
                 pairs.append((own[slot.id], theirs[slot.id]))
-                block = self._judged.blocks[slot.place.conversation]
-                same, trials = counts.get(block, (0, 0))
-                counts[block] = same + int(own[slot.id] == theirs[slot.id]), trials + 1
-        return Agreement(rater, other, clustered_rate(counts), cohens_kappa(pairs))
+                answers.append(self._judged.answer(slot, own[slot.id] == theirs[slot.id]))
+        return Agreement(rater, other, clustered_rate(answers), cohens_kappa(pairs))

@@ -1,17 +1,18 @@
 """A study's rates and paired differences. The block of the statistics is the conversation."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
-from hakotui.metrics.figure import UNKNOWN, Figure, block_figure, format_change
-from hakotui.ort.reports.rates import conversation_roots
+from hakotui.metrics.figure import UNKNOWN, Figure, format_change
+from hakotui.ort.reports.rates import Answer, clustered_rate, conversation_roots, replies_of
 from hakotui.ort.studies.study import Slot, Study
 from hakotui.ort.trials.events import Arm
 from hakotui.ort.verdict import Verdict
+from hakotui.statistics.holm import survivors
 from hakotui.statistics.paired import Paired, paired_difference
-from hakotui.statistics.rates import BlockRate, Count
+from hakotui.statistics.rates import Count
 
 
 class Rate(NamedTuple):
@@ -56,17 +57,18 @@ class Difference:
     rate: str
     pairs: int
     paired: Paired | None
+    significant: bool = False  # after Holm's correction over the study's differences
 
     @property
     def text(self) -> str:
-        """In points: `+25.0 (+3.1 to +46.9)`."""
+        """In points: `+25.0 (+3.1 to +46.9)`, and a star if it is significant."""
         if self.paired is None:
             return UNKNOWN
         delta = format_change(self.paired.delta, "rate")
         if self.paired.interval is None:
             return f"{delta} (one conversation)"
         low, high = (format_change(end, "rate") for end in self.paired.interval)
-        return f"{delta} ({low} to {high})"
+        return f"{delta} ({low} to {high}){' *' if self.significant else ''}"
 
     def as_json(self) -> dict[str, Any]:
         figures = vars(self.paired) if self.paired else {"delta": None, "interval": None}
@@ -78,6 +80,7 @@ class Difference:
             "rate": self.rate,
             "pairs": self.pairs,
             **figures,
+            "significant": self.significant,
         }
 
 
@@ -117,8 +120,20 @@ class Results:
             for slot in slots
             if (verdict := verdict_of(slot)) and verdict != "invalid"
         }
-        rates = {name: clustered_rate(self._counts(verdicts, name)) for name in RATES}
+        counted = [
+            (slot, verdicts[key])
+            for slot in slots
+            if (key := (slot.place.conversation, slot.place.seed)) in verdicts
+        ]
+        rates = {
+            name: clustered_rate([self.answer(slot, got in rate.verdicts) for slot, got in counted])
+            for name, rate in RATES.items()
+        }
         return Cell(model, arm, slots, verdicts, rates)
+
+    def answer(self, slot: Slot, is_yes: bool) -> Answer:
+        replies = replies_of(slot.trial) if slot.trial else slot.id
+        return Answer(self.blocks[slot.place.conversation], replies, is_yes)
 
     def _counts(self, verdicts: _Verdicts, rate: str) -> dict[Hashable, Count]:
         counts: dict[Hashable, Count] = {}
@@ -127,8 +142,15 @@ class Results:
             counts[block] = events + int(verdict in RATES[rate].verdicts), trials + 1
         return counts
 
-    def differences(self) -> Iterator[Difference]:
+    def differences(self) -> list[Difference]:
         """Each model's test against its controls; then the models against each other, by arm."""
+        every = list(self._uncorrected())
+        survives = survivors(
+            [(each.rate, each.paired.p_value if each.paired else None) for each in every]
+        )
+        return [replace(each, significant=s) for each, s in zip(every, survives, strict=True)]
+
+    def _uncorrected(self) -> Iterator[Difference]:
         plan = self.study.plan
         labels = [model.label for model in plan.models]
         controls = [arm for arm in plan.arms if arm != "offtopic" and "offtopic" in plan.arms]
@@ -148,12 +170,3 @@ class Results:
         for rate in RATES:
             paired = paired_difference(self._counts(before, rate), self._counts(after, rate))
             yield Difference(kind, cell, against, rate, len(shared), paired)
-
-
-def clustered_rate(counts: Mapping[Hashable, Count]) -> Figure:
-    """From each conversation's events and trials."""
-    by_block = BlockRate.of(counts.values())
-    if by_block is None:
-        return Figure("rate", note="no trial has a verdict yet")
-    events = sum(events for events, _ in counts.values())
-    return block_figure("rate", events, by_block.trials, by_block)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.comparison import GATED, Change, Comparison
+from hakotui.metrics.comparison import GATED, PAIRED_BY, Change, Comparison
 from hakotui.report.interval_bar import reach_of
 from hakotui.runs.run import Row
 from hakotui.tui.shell.turn_selection import Selection, finding_selection
@@ -44,6 +44,8 @@ def change_lines(comparison: Comparison) -> Iterator[ChangeLine]:
     }
     for scope, changes in comparison.changed_metrics().items():
         title = "Gated turns" if scope == GATED else f"Condition {scope}"
+        if any(each.paired and each.paired.delta is not None for each in changes.values()):
+            title += f" (bars: {PAIRED_BY})"
         sections[title] = list(_metric_lines(scope, changes))
     sections["Settings and hashes"] = [
         ChangeLine([f"  {name}", old or "–", new or "–", ""])

@@ -36,6 +36,7 @@ LEGEND = (
     ("◐ ○ ?", "Only a motif came back; nothing did; inconclusive"),
     ("· … ✗", "Not run or not rated; under way; failed or left out"),
     ("├─●─┤", "A difference and its 95% interval, against zero"),
+    ("*", "The difference survives correction for the number of them"),
 )
 _NARROWEST_BAR, _WIDEST_BAR = 15, 41
 
@@ -72,7 +73,7 @@ def difference_lines(results: Results, rate: str, width: int) -> list[Text]:
     ]
     for each in differences:
         what, where = difference_labels(each)
-        tone = "bold" if each.paired and each.paired.excludes_zero else ""
+        tone = "bold" if each.significant else ""
         rows.append([styled(each.text, tone), [(what, ""), (f" in {where}", "dim")]])
     room = min(width - width_of(table(rows)[0]) - 2, _WIDEST_BAR)
     if room >= _NARROWEST_BAR:

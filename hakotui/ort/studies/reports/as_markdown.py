@@ -24,8 +24,9 @@ _RATES = (
 )
 _DIFFERENCES = (
     "In percentage points, with 95% intervals, over the conversations and seeds that count on both "
-    "sides: the mean of the conversations' differences, with Student's t. The intervals are not "
-    "corrected for the number of comparisons."
+    "sides: the mean of the conversations' differences, with Student's t. A star marks a "
+    "difference that survives Holm's correction, at 1% over all of them. Claim no other, even "
+    "where its interval excludes zero."
 )
 _RATINGS = (
     "Raters saw the anchor and one reply at a time, in random order, without the model, the arm or "

@@ -22,7 +22,7 @@ def _rate_text(figure: Figure) -> str:
 
 def difference_table(results: Results) -> list[list[str]]:
     rows = []
-    every = list(results.differences())
+    every = results.differences()
     for start in range(0, len(every), len(RATES)):
         differences = every[start : start + len(RATES)]
         first = differences[0]
