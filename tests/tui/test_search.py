@@ -49,11 +49,23 @@ async def test_a_selection_of_one_run_says_who_is_in_it(tmp_path):
         await sees(pilot, "issues: 3 turn(s)", "みお 2 66.7% 2 100.0%")
 
 
-@pytest.mark.parametrize("search", [("f",), ("t", "slash")])
-async def test_the_breakdown_counts_among_the_turns_asked_about(tmp_path, search):
-    write_run(tmp_path, [gave_up(0), *turns(3, start=1), *turns(4, scenario="walk")])
-    async with watching(tmp_path) as pilot:
+@pytest.mark.parametrize(("opened", "search"), [(".", ["f"]), ("run", ["t", "slash"])])
+async def test_the_breakdown_counts_among_the_turns_asked_about(tmp_path, opened, search):
+    write_run(tmp_path / "run", [gave_up(0), *turns(3, start=1), *turns(4, scenario="walk")])
+    async with watching(tmp_path / opened) as pilot:
+        await sees(pilot, "run")
         await pilot.press(*search, *"is:give_up scenario:tea", "enter")
         await sees(pilot, "みお 1")
         await pilot.press("percent_sign")
         await sees(pilot, "みお 1 100.0% 2 50.0%")
+
+
+async def test_the_breakdown_of_one_session_counts_among_its_own_turns(tmp_path):
+    write_run(tmp_path, [*turns(4), *turns(4, seed=1)])
+    async with watching(tmp_path) as pilot:
+        await pilot.press("3")
+        await sees(pilot, "tea_time #1")
+        await pilot.press("G", "enter")
+        await sees(pilot, "みお 2 · そら 2")
+        await pilot.press("percent_sign")
+        await sees(pilot, "みお 2 50.0% 2 100.0%")

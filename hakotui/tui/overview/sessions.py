@@ -87,7 +87,7 @@ class SessionsTab(OverviewTab):
             ]
             return [joined(["GM off" if figures().gm_off else "", *parts], " · ")]
 
-        return Entry(key, cells, about, Selection(label, rows))
+        return Entry(key, cells, about, Selection(label, rows, among=rows))
 
 
 class _Entries(Sequence[Entry]):

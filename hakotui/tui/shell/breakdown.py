@@ -37,7 +37,7 @@ def _lines(breakdown: Breakdown) -> list[Paragraph]:
         [""] * 6,
         *_section("Turn", breakdown.by_turn(), breakdown.total),
     ]
-    about = "Played: all turns of the same runs and conditions."
+    about = "Played: the turns that the list was chosen from."
     if breakdown.played_speakers is None:
         about = "A log leaves its quiet turns out, so the turns played are not known."
     return [*table(rows, right_from=1), "", styled(about, "dim")]

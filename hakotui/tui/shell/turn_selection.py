@@ -10,16 +10,18 @@ from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
 
 
-@dataclass(frozen=True)
-class Selection:
-    title: str
-    rows: Callable[[Assessment], Sequence[Row]]  # asked again as a live run grows
-
-
 def main_figures(assessment: Assessment) -> ScopeFigures:
     """Those of the gated turns; of every turn if no condition is gated."""
     scopes = assessment.scopes
     return scopes.gated if scopes.gated_conditions else scopes.everything
+
+
+@dataclass(frozen=True)
+class Selection:
+    title: str
+    rows: Callable[[Assessment], Sequence[Row]]  # asked again as a live run grows
+    # The turns that they were chosen from.
+    among: Callable[[Assessment], Sequence[Row]] = lambda now: main_figures(now).rows_where(bool)
 
 
 def metric_selection(name: str) -> Selection:
@@ -30,7 +32,7 @@ def finding_selection(code: str) -> Selection:
     def rows(assessment: Assessment) -> Sequence[Row]:
         return next((each.rows() for each in assessment.findings if each.code == code), ())
 
-    return Selection(code, rows)
+    return Selection(code, rows, lambda now: now.run.rows)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,9 @@ class TurnsScreen(CursorScreen):
         if self._filter.query:  # a view may list every turn and only mark the matches
             rows = [row for row in rows if self._filter.matched.get(row)]
         title = self._searched or self._filter.label
-        found = Found(self.view.run, self._filter.query or parse_query(""), rows)
+        selection, assessment = self._filter.selection, self.view.assessment
+        pool = selection.among(assessment) if selection and assessment else None
+        found = Found(self.view.run, self._filter.query or parse_query(""), rows, pool)
         self.app.push_screen(BreakdownScreen(title, Breakdown.of([found])))
 
     def action_note(self) -> None:
