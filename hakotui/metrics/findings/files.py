@@ -136,5 +136,6 @@ def _differing_copies(subject: Subject) -> Finding:
         incomplete=bool(gated),
         unjudged=len(outcomes),
         unjudged_as="logged twice, differently",
+        unjudged_outcomes=outcomes,
         mend="Keep one run to a log, and give each session a session_id of its own.",
     )
