@@ -64,7 +64,7 @@ def test_forks_of_one_conversation_widen_the_interval(store):
         return figures["r0"].interval
 
     assert interval(12) == pytest.approx((0.254, 0.746), abs=0.001)
-    assert interval(4) == pytest.approx((0.06, 0.94), abs=0.01)
+    assert interval(4) == pytest.approx((0.077, 0.923), abs=0.001)  # as 2 of 4 would
     assert "同じ会話の試行は独立ではない" in ort("report")[0]
 
 

@@ -55,8 +55,8 @@ def test_a_study_that_is_killed_goes_on_and_gives_the_rates_built_in(server, emb
         **{(model, "no_detour"): [12, 12, 0] for model in ("tiny", "big")},
         **{(model, "no_history"): [0, 0, 0] for model in ("tiny", "big")},
     }
-    # All three of tiny's returns are in one conversation, so 12 trials are worth only 3.
-    assert report["cells"][0]["rates"]["r0"]["interval"] == pytest.approx([0.016, 0.869], abs=0.001)
+    # All three of tiny's returns are in one conversation, and only 7 of the 12 replies differ.
+    assert report["cells"][0]["rates"]["r0"]["interval"] == pytest.approx([0.007, 0.799], abs=0.001)
     r0 = {
         (each["model"], each["arm"], *each["against"].values()): each["delta"]
         for each in report["differences"]

@@ -83,4 +83,7 @@ def _selection(scope: str, name: str) -> Selection:
     def rows(assessment: Assessment) -> list[Row]:
         return assessment.scopes.by_condition.get(scope, assessment.scopes.gated).rows_behind(name)
 
-    return Selection(f"{name} ({scope})", rows)
+    def among(assessment: Assessment) -> list[Row]:
+        return assessment.scopes.by_condition.get(scope, assessment.scopes.gated).rows_where(bool)
+
+    return Selection(f"{name} ({scope})", rows, among=among)
