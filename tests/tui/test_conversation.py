@@ -98,7 +98,7 @@ def test_no_real_turn_breaks_a_view(shared):
 
 
 def test_no_simulated_turn_breaks_a_view():
-    assert draw_every_turn(DEMO_RUNS) == 125
+    assert draw_every_turn(DEMO_RUNS) == 365
 
 
 async def test_stepping_and_jumping(run):
