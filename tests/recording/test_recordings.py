@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hakotui import RunWriter
-from hakotui.config.settings import Settings
 from hakotui.files.limits import MAX_RECORD_BYTES
 from tests.builders import assessed, counts, figures_of, finding_counts, json_lines, turn
 from tests.recording.rig import step_body
@@ -138,7 +137,7 @@ def test_any_interleaving_and_chunking_gives_the_same_figures(tmp_path_factory, 
             data = data[recording.write(data[: dice.randint(1, 3000)]) :]
         followed = latest()
     assert followed.turns == sum(map(len, sessions))
-    assert figures_of(followed) == figures_of(assessed(whole, Settings()))
+    assert figures_of(followed) == figures_of(assessed(whole))
 
 
 JSON = st.recursive(
