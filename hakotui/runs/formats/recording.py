@@ -88,7 +88,8 @@ class Recording(GrowingFile[WireTurn]):
     def _info(self) -> RunInfo:
         reader = self._reader
         started = reader.start.settings if reader.start else {}
-        settings = started | reader.runner.settings | flat_settings(reader.gm_version, "gm.")
+        logged = flat_settings(started | reader.runner.settings)
+        settings = logged | flat_settings(reader.gm_version, "gm.")
         return RunInfo(
             model=settings.get("model") or reader.llm.model,
             settings=settings,
