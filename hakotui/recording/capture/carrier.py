@@ -16,8 +16,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from hakotui.errors import InputError
-
 PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2)
 _LENGTH_BYTES = 8
 
@@ -58,8 +56,18 @@ def run_in_carrier(module: str, job: Job) -> int:
             if exit_code := ours.recv(1):
                 return exit_code[0]
     if (status := carrier.wait()) < 0:
-        raise InputError(f"the carrier was killed by signal {-status}; the command has no proxy")
+        _die_as_the_carrier_did(-status)
     return status
+
+
+def _die_as_the_carrier_did(number: int) -> None:
+    """An exit code would pass for the command's own."""
+    with suppress(OSError):
+        os.write(2, b"hakotui: the carrier was killed, so the command has lost its proxy\n")
+    if number != signal.SIGKILL:
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
+    signal.raise_signal(number)
 
 
 def _send_signals_down(line: socket.socket) -> None:
