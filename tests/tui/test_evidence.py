@@ -22,16 +22,16 @@ def sessions(count, condition="D", troubled=0, **changes):
     ]
 
 
-async def test_a_pass_on_few_sessions_reads_differently_from_one_on_enough(tmp_path):
+async def test_few_sessions_get_no_pass_and_enough_do(tmp_path):
     write_run(tmp_path / "gm_2x2_few_20260102_000000", sessions(2))
     write_run(tmp_path / "gm_2x2_many_20260101_000000", sessions(20))
     async with watching(tmp_path) as pilot:
-        assert "○ pass?" in cursor_line(pilot.app)
+        assert "pass" not in cursor_line(pilot.app)
         assert "✓" not in cursor_line(pilot.app)
-        await sees(pilot, "P0 PASS?", "little evidence", "Run 13 more")
+        await sees(pilot, "UNDETERMINED", "little evidence", "Run 13 more")
         await pilot.press("j")
         assert "✓ pass" in cursor_line(pilot.app)
-        assert "PASS?" not in screen_text(pilot.app)
+        assert "UNDETERMINED" not in screen_text(pilot.app)
         assert "· fail" in cursor_line(pilot.app)
         assert "✗" not in screen_text(pilot.app)
 

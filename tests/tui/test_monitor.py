@@ -102,19 +102,19 @@ async def test_the_overview_shows_criteria_conditions_and_scenarios():
     async with watching(DEMO_RUNS) as pilot:
         await pilot.press("enter")
         await sees(
-            pilot, "P0 PASS", "give_up_rate 0.0% 0/40 0.0–20.2% < 10%", "GM off", "rainy_tea"
+            pilot, "P0 PASS", "give_up_rate 0.6% 1/160 0.1–3.9% < 10%", "GM off", "rainy_tea"
         )
         await pilot.press("2", "G")
         await sees(pilot, "generation calls")
         await pilot.press("right")
-        await sees(pilot, "D night_atelier #1")
+        await sees(pilot, "D rainy_tea #1")
         await pilot.press("escape")
         await sees(pilot, "3 runs")
 
 
 async def test_a_changed_threshold_is_marked_in_the_list_and_the_overview():
     async with watching(DEMO_RUNS, settings=Settings(thresholds=Thresholds(0.3))) as pilot:
-        assert "pass?~*" in cursor_line(pilot.app)
+        assert "✓ pass*" in cursor_line(pilot.app)
         await pilot.press("enter")
         await sees(pilot, "changed threshold", "< 30% *")
 

@@ -25,12 +25,9 @@ class ChangeLine:
 
 
 def change_lines(comparison: Comparison) -> Iterator[ChangeLine]:
-    before, after = comparison.before, comparison.after
     sections = {
         "Gates that flipped": [
-            ChangeLine(
-                [f"  {new.title}", verdicts.badge(old, before), verdicts.badge(new, after), ""]
-            )
+            ChangeLine([f"  {new.title}", verdicts.badge(old), verdicts.badge(new), ""])
             for old, new in comparison.flipped.values()
         ],
         "Findings": [

@@ -48,29 +48,27 @@ class GatesTab(OverviewTab):
             Column(" target"),
         ]
         gates = assessment.gates.values()
-        return [entry for gate in gates for entry in _gate_entries(gate, assessment, width)]
+        return [entry for gate in gates for entry in _gate_entries(gate, width)]
 
 
-def _gate_entries(gate: Gate, assessment: Assessment, width: int) -> Iterator[Entry]:
+def _gate_entries(gate: Gate, width: int) -> Iterator[Entry]:
     marks = ", ".join(gate.marks)
-    title = joined(
-        [styled(gate.title, "bold"), verdicts.badge(gate, assessment), styled(marks, "dim")], "  "
-    )
+    title = joined([styled(gate.title, "bold"), verdicts.badge(gate), styled(marks, "dim")], "  ")
     cause = next(c for c in gate.criteria if c.rule.decides and c.status == gate.status)
     about = " ".join(filter(None, (_PURPOSES[gate.name], gate.withheld)))
     yield Entry(gate.name, lambda: [title], lambda: [about], metric_selection(cause.rule.metric))
     for criterion in gate.criteria:
-        yield _criterion_entry(gate, criterion, assessment, width)
+        yield _criterion_entry(gate, criterion, width)
     note = wrap(Hanging("   ", styled(gate.note, "dim italic")), width - 2) if gate.note else []
     for number, line in enumerate(note):
         yield heading(line, (gate.name, "note", number))
 
 
-def _criterion_entry(gate: Gate, criterion: Criterion, assessment: Assessment, width: int) -> Entry:
+def _criterion_entry(gate: Gate, criterion: Criterion, width: int) -> Entry:
     name, figure, status = criterion.rule.metric, criterion.figure, criterion.status
     symbol, tone = " ", ""
     if status and criterion.rule.decides:
-        symbol, _, tone = verdicts.status_look(status, gate, assessment)
+        symbol, _, tone = verdicts.status_look(status, gate)
     label = [(f" {symbol} ", tone), (name, "" if tone else "dim")]
 
     def cells() -> list[Text]:

@@ -117,7 +117,7 @@ class _Table:
             gate, criterion = found
             limit, target = criterion.limits[0], criterion.target
             if criterion.status and figure.value is not None:
-                tone = verdicts.status_look(criterion.status, gate, self.assessment)[2]
+                tone = verdicts.status_look(criterion.status, gate)[2]
                 value = styled(figure.text, f"{tone} bold")
         plot = target_plot(figure, limit, tone, self.plot_width)
         if figure.value is None:

@@ -115,9 +115,7 @@ def _conditions_cell(judged: Assessment) -> Text:
 
 def _judged_cells(judged: Assessment, metrics: MetricColumns) -> list[Text]:
     gates, count = judged.gates.values(), len(judged.findings)
-    badges = [
-        verdicts.badge(gate, judged, brief=brief) for brief in (False, True) for gate in gates
-    ]
+    badges = [verdicts.badge(gate, brief=brief) for brief in (False, True) for gate in gates]
     findings = styled(str(count), "warn") if count else styled("·", "dim")
     return [
         _conditions_cell(judged),

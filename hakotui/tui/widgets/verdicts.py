@@ -33,22 +33,21 @@ LEGEND = (
 _VERDICT_TONES = {"full_pass": "pass", "p0_pass": "pass", "p0_blocked": "fail"}
 
 
-def status_look(status: Status, gate: Gate, assessment: Assessment) -> tuple[str, str, str]:
+def status_look(status: Status, gate: Gate) -> tuple[str, str, str]:
     """A symbol, a word and a tone for the status of `gate`, or of one of its criteria."""
     if status == "fail":
         return (QUIET_FAIL_SYMBOL, "fail", "dim") if gate.quiet else ("✗", "fail", "fail bold")
     return STATUS_SYMBOLS[status], "n/a" if status == "unknown" else status, status
 
 
-def badge(gate: Gate, assessment: Assessment, *, brief: bool = False) -> list[Span]:
-    symbol, word, tone = status_look(gate.status, gate, assessment)
+def badge(gate: Gate, *, brief: bool = False) -> list[Span]:
+    symbol, word, tone = status_look(gate.status, gate)
     return styled((symbol if brief else f"{symbol} {word}") + gate.suffix, tone)
 
 
 def badges(assessment: Assessment) -> list[Span]:
     named = (
-        [(f"{GATE_TITLES[name]} ", ""), *badge(gate, assessment)]
-        for name, gate in assessment.gates.items()
+        [(f"{GATE_TITLES[name]} ", ""), *badge(gate)] for name, gate in assessment.gates.items()
     )
     return joined(named, "   ")
 
