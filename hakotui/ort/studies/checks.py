@@ -1,16 +1,13 @@
 """What is checked before a study's first request: the plan, and every server."""
 
 import asyncio
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from urllib.parse import urlsplit
 
 from hakotui.config.ort import OrtSettings
 from hakotui.errors import InputError
 from hakotui.models.chat_discovery import Server, find_server
 from hakotui.models.embedding import Embedder
-from hakotui.models.model_server import base_url
 from hakotui.ort.anchor import require_one_sentence
 from hakotui.ort.cues.checker import check
 from hakotui.ort.prereg.checks import Objections, gives_away, objections_to
@@ -20,8 +17,6 @@ from hakotui.ort.transcripts.conversation import Conversation
 from hakotui.ort.trials.posthoc import find_trials
 
 _FEW_CONVERSATIONS = 5
-_KEY_HOSTS = "HAKOTUI_KEY_HOSTS"
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 def objections_to_plan(
@@ -71,26 +66,9 @@ async def find_servers(
     return servers
 
 
-def _require_leave_to_send_key(url: str, settings: OrtSettings) -> None:
-    """A plan may be someone else's, so it cannot by itself send a variable to a host."""
-    if not os.environ.get(settings.api_key_env, "").strip():
-        return
-    named = os.environ.get(_KEY_HOSTS, "").replace(",", " ").split()
-    host = _host_of(url)
-    if host not in (*_THIS_MACHINE, *map(_host_of, (settings.url, *named))):
-        mend = f"if you trust that host with it, add the host to ${_KEY_HOSTS}"
-        raise InputError(f"the plan would send ${settings.api_key_env} to {host}; {mend}")
-
-
-def _host_of(url: str) -> str | None:
-    return urlsplit(base_url(url)).hostname
-
-
 async def _server_of(model: PlannedModel, settings: OrtSettings) -> Server | str:
     own = replace(settings, api_key_env=model.api_key_env or settings.api_key_env)
     try:
-        if model.url:
-            _require_leave_to_send_key(model.url, own)
         server = await find_server(model.url or settings.url, own)
     except InputError as error:
         return f"model {model.label}: {error}"
