@@ -27,6 +27,7 @@ def binding_ids(run):
 def json_keys(run, data_folder):
     """The paths of the keys that each command prints, on inputs made in the working folder."""
     shutil.copytree(STORED, data_folder / "hakotui")
+    Path("hakotui.toml").write_text("thresholds.min_sessions = 0")  # so that these tiny runs pass
     denied = turn(3, allowed=False, denied_reason="MISSING_OBJECT")
     write_run(Path("before"), turns(4))
     after = [turn(0), retried(1), gave_up(2), denied]
