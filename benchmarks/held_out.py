@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from hakotui.metrics.figure import rate
+from hakotui.analysis.figure import rate
 
 CASES = Path(__file__).parent / "cases"
 

@@ -9,7 +9,7 @@ from typing import Any
 from benchmarks.data import Data
 from benchmarks.held_out import rate_text, read_cases
 from benchmarks.measuring import report
-from hakotui.config.ort import OrtSettings
+from hakotui.config.settings import OrtSettings
 from hakotui.ort.cues.checker import Check, check
 
 _REPEATED = ("a", "話", "続き猫", "猫の続き、", "cat back ")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from benchmarks.data import Data
 from benchmarks.measuring import report
-from hakotui.config.embedding import EmbeddingSettings
+from hakotui.config.settings import EmbeddingSettings
 from hakotui.language.sentences import reply_sentences
 from hakotui.models.embedding import load_embedder
 from hakotui.ort.scoring import score_turns

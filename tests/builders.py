@@ -4,9 +4,9 @@ import csv
 import json
 from pathlib import Path
 
+from hakotui.analysis.assessment import assess
 from hakotui.config.settings import Settings, Thresholds
-from hakotui.metrics.assessment import assess
-from hakotui.report.gate_json import run_json
+from hakotui.report.gate_data import run_json
 from hakotui.runs.location import RunLocation
 from hakotui.runs.reader import read_run
 

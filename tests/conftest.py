@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import hakotui.tui  # noqa: F401 - sets Textual's environment before it is imported
-from hakotui.config.embedding import EmbeddingSettings
+from hakotui.config.settings import EmbeddingSettings
 from hakotui.models.embedding import ModelUnavailable, load_embedder
 from hakotui.models.embedding_local import LocalEmbedder
 from hakotui.models.entailment import Deberta

@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from hakotui.base.errors import InputError, describe_os_error
 from hakotui.cli.on_event import event_command
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
-from hakotui.errors import InputError, describe_os_error
 from hakotui.language.terminal import one_line
 from hakotui.live.recording_watch import RecordingWatch
 from hakotui.live.run_events import verdict_line

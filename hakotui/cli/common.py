@@ -7,17 +7,18 @@ from typing import Any
 
 import click
 
+from hakotui.base.errors import InputError
+from hakotui.base.json_text import json_bytes
+from hakotui.base.messages import Words
 from hakotui.config.settings import Settings
-from hakotui.errors import InputError
-from hakotui.files.jsontext import json_bytes
 from hakotui.language.terminal import one_line
 from hakotui.runs.discovery import discover
 from hakotui.runs.formats.registry import RUN_FILES
+from hakotui.runs.formats.world_files import read_scenarios
 from hakotui.runs.location import RunLocation
 from hakotui.runs.reader import read_run
 from hakotui.runs.run import Run
 from hakotui.runs.world import World
-from hakotui.runs.world_files import read_scenarios
 
 PATH = click.Path(path_type=Path, readable=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else.")
@@ -37,7 +38,7 @@ def print_bytes(data: bytes) -> None:
     sys.stdout.buffer.flush()
 
 
-def warn(message: str) -> None:
+def warn(message: Words) -> None:
     print(f"hakotui: {one_line(message)}", file=sys.stderr, flush=True)
 
 

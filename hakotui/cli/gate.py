@@ -1,27 +1,69 @@
 """`hakotui gate`."""
 
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 import click
 
+from hakotui.analysis.assessment import Assessment, assess, started_at
+from hakotui.analysis.repeats import mark_repeats
+from hakotui.base.errors import InputError
+from hakotui.base.storage import write_atomically
 from hakotui.cli import common
+from hakotui.cli.common import warn
 from hakotui.cli.garbage_collection import made_for_good
-from hakotui.cli.waiting import read_when_ended
 from hakotui.config.loading import load_settings
-from hakotui.errors import InputError
-from hakotui.files.storage import write_atomically
-from hakotui.metrics.assessment import Assessment, assess, started_at
-from hakotui.metrics.repeats import mark_repeats
-from hakotui.report.gate_json import run_json
-from hakotui.report.gate_text import gate_text, problem_lines, refusal
-from hakotui.runs.discovery import enclosing_run
+from hakotui.config.settings import Settings
+from hakotui.report.gate import gate_text, problem_lines, refusal
+from hakotui.report.gate_data import run_json
+from hakotui.runs.discovery import enclosing_run, file_stamps
 from hakotui.runs.location import RunLocation
-from hakotui.runs.reader import read_run
-from hakotui.runs.recognition import file_stamps
+from hakotui.runs.reader import RunReader, read_run
+from hakotui.runs.run import Run, state_of
+from hakotui.runs.world import World
+
+_POLL_SECONDS = 0.25
+# The runner writes results.json first, which makes the run complete, and its turn log after it.
+_SETTLE_SECONDS = 2.0
+
+
+def read_when_ended(
+    locations: Sequence[RunLocation], settings: Settings, worlds: Mapping[str, World]
+) -> list[Run]:
+    """Blocks until each run is complete, crashed or stale, and its files have come to rest."""
+    readers = [RunReader(location, settings, worlds) for location in locations]
+    pending, announced = readers, set[RunReader]()
+    last_change = time.monotonic()
+    while True:
+        for reader in pending:
+            if reader.has_changed():
+                for _ in reader.refresh():
+                    pass
+                last_change = time.monotonic()
+        running = [each for each in pending if _is_running(each.run, settings)]
+        for reader in running:
+            if reader not in announced:
+                warn(f"waiting for {reader.run.name} to end or go stale")
+        announced.update(running)
+        # The second clock ends the wait for files that are dated in the future.
+        is_quiet = time.monotonic() - last_change >= _SETTLE_SECONDS
+        pending = [
+            each
+            for each in pending
+            if each in running
+            or (not is_quiet and time.time() - each.run.changed_at < _SETTLE_SECONDS)
+        ]
+        if not pending:
+            return [reader.run for reader in readers]
+        time.sleep(_POLL_SECONDS)
+
+
+def _is_running(run: Run, settings: Settings) -> bool:
+    return state_of(run, time.time(), settings.monitor) in ("waiting", "live")
 
 
 @click.command("gate")
@@ -39,7 +81,7 @@ from hakotui.runs.recognition import file_stamps
 @click.option("--details", is_flag=True, help="Every criterion of every run (default for one run).")
 @click.option("--sessions", is_flag=True, help="With --json, add each session's figures.")
 @common.scenarios_option
-def command(
+def gate_command(
     paths: Sequence[Path],
     *,
     as_json: bool = False,
@@ -80,7 +122,7 @@ def command(
     if condition:
         _check_condition(condition, assessments)
     if junit:
-        from hakotui.report.gate_junit import gate_junit
+        from hakotui.report.gate_data import gate_junit
 
         write_atomically(
             junit.resolve(), gate_junit(assessments, strict=strict, unsearched=unsearched)

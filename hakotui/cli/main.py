@@ -12,27 +12,28 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from hakotui import __version__
+from hakotui.base.errors import InputError, describe_os_error
 from hakotui.cli.garbage_collection import import_for_good
-from hakotui.errors import InputError, describe_os_error
 from hakotui.language.terminal import one_line
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-_COMMANDS = (
-    "monitor",
-    "demo",
-    "gate",
-    "compare",
-    "history",
-    "search",
-    "report",
-    "record",
-    "match",
-    "ort",
-    "keys",
-    "completion",
-)
+# Each is `NAME_command` in its module, which is imported only when it is asked for.
+_COMMANDS = {
+    "monitor": "monitor",
+    "demo": "monitor",
+    "gate": "gate",
+    "compare": "reports",
+    "history": "reports",
+    "search": "search",
+    "report": "reports",
+    "record": "record",
+    "match": "match",
+    "ort": "ort",
+    "keys": "monitor",
+    "completion": "monitor",
+}
 _OWN_OPTIONS = ("-h", "--help", "--version")
 # As a shell reports SIGINT and SIGPIPE.
 _INTERRUPTED, _READER_GONE = 130, 141
@@ -47,7 +48,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = import_for_good(f"hakotui.cli.{cmd_name}").command
+        module = import_for_good(f"hakotui.cli.{_COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem[str]]":
@@ -64,7 +66,7 @@ class _Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         completing_first_word = ctx.resilient_parsing and not args
-        if not completing_first_word and (not args or args[0] not in _COMMANDS + _OWN_OPTIONS):
+        if not completing_first_word and (not args or args[0] not in (*_COMMANDS, *_OWN_OPTIONS)):
             args = ["monitor", *args]
         return super().parse_args(ctx, args)
 

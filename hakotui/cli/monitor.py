@@ -1,4 +1,4 @@
-"""`hakotui [PATH...]`."""
+"""`hakotui [PATH...]` and `demo`, and the commands that set a terminal up for them."""
 
 import os
 import sys
@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
+from click.shell_completion import get_completion_class
 
 from hakotui.cli import common, on_event
 from hakotui.cli.garbage_collection import import_for_good
 from hakotui.config.loading import load_settings
+from hakotui.demo.running import running_demo
+from hakotui.language.plain_table import plain_table
 from hakotui.live.monitor import Monitor
 
 
@@ -17,7 +20,7 @@ from hakotui.live.monitor import Monitor
 @click.argument("paths", nargs=-1, type=common.PATH, metavar="[PATH]...")
 @common.scenarios_option
 @on_event.option
-def command(paths: Sequence[Path], scenarios: Path | None, on_event: str | None) -> int:
+def monitor_command(paths: Sequence[Path], scenarios: Path | None, on_event: str | None) -> int:
     """Watch results folders or runs (the default command, on ./results).
 
     Without a terminal it prints the gate table instead.
@@ -42,7 +45,7 @@ def watch(
         if event_text:
             common.warn("--on-event needs a terminal here; without one, give it to hakotui record")
         verdict_code: int = click.get_current_context().invoke(
-            gate.command, paths=paths, scenarios=scenarios
+            gate.gate_command, paths=paths, scenarios=scenarios
         )
         return 0 if demo else verdict_code
     settings = load_settings()
@@ -54,3 +57,43 @@ def watch(
     # A simulated run must call nobody's webhook.
     command = None if demo else on_event.event_command(event_text, settings, common.warn)
     return MonitorApp(monitor, settings, demo=demo, event_command=command).run_in_terminal()
+
+
+@click.command("demo")
+@click.option("--seed", type=int, default=7, show_default=True, help="Seed of the running run.")
+@click.option(
+    "--pace", type=click.FloatRange(0.001, 60), default=0.8, metavar="SECONDS", help="Per turn."
+)
+def demo_command(seed: int, pace: float) -> int:
+    """Watch a simulated experiment that is running now."""
+    if not has_terminal():
+        common.warn("DEMO: these runs are simulated")
+    with running_demo(seed, pace) as results:
+        return watch([results], demo=True)
+
+
+@click.command("keys")
+def keys_command() -> None:
+    """List every action, by the name that [keys] in the config remaps."""
+    from hakotui.tui.keymap import all_bindings, check_keymap
+
+    remapped = load_settings().keys
+    check_keymap(remapped)
+    rows = [
+        [name, remapped.get(name, binding.key), binding.tooltip or binding.description]
+        for name, binding in all_bindings().items()
+    ]
+    print("\n".join(plain_table([["action", "keys", "meaning"], *rows])))
+
+
+@click.command("completion")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion_command(context: click.Context, shell: str) -> None:
+    """Print the tab-completion script for a shell.
+
+    For example, in ~/.bashrc: eval "$(hakotui completion bash)"
+    """
+    script = get_completion_class(shell)
+    assert script is not None
+    print(script(context.find_root().command, {}, "hakotui", "_HAKOTUI_COMPLETE").source())

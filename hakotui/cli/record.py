@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from hakotui.base.errors import InputError
 from hakotui.cli import common
 from hakotui.cli.on_event import option as on_event_option
-from hakotui.errors import InputError
 from hakotui.recording.capture.carrier import Job, run_in_carrier
 
 
@@ -26,7 +26,7 @@ from hakotui.recording.capture.carrier import Job, run_in_carrier
 )
 @click.option("--output-dir", type=common.PATH, metavar="DIR", help="The results folder.")
 @on_event_option
-def command(
+def record_command(
     runner: Sequence[str],
     listen: str | None,
     gm_url: str | None,

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import click
 
+from hakotui.analysis.breakdown import Breakdown, Found
+from hakotui.analysis.query import parse_query
+from hakotui.analysis.saved import SavedSearches
+from hakotui.analysis.search import Hit, RunSearch
+from hakotui.base.errors import InputError
 from hakotui.cli import common
 from hakotui.config.loading import load_settings
-from hakotui.errors import InputError
 from hakotui.language.plain_table import plain_table
 from hakotui.report import search as report
-from hakotui.review.breakdown import Breakdown, Found
-from hakotui.review.saved_searches import SavedSearches
-from hakotui.review.search import parse_query
-from hakotui.review.search_everywhere import Hit, RunSearch
 from hakotui.runs.run import Run
 
 _RUNS_NAMED = 10
@@ -32,7 +32,7 @@ _RUNS_NAMED = 10
 @click.option("--save", metavar="NAME", help="Save QUERY; saved:NAME then stands for it.")
 @click.option("--forget", metavar="NAME", help="Remove a saved search.")
 @click.option("--saved", "list_saved", is_flag=True, help="List the saved searches.")
-def command(
+def search_command(
     query: str | None,
     paths: Sequence[Path],
     *,

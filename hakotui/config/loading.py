@@ -8,11 +8,11 @@ from typing import Any
 import platformdirs
 from platformdirs.unix import Unix
 
+from hakotui.base.errors import InputError
+from hakotui.base.files import read_text
+from hakotui.base.limits import MEBIBYTE, TOO_DEEP
 from hakotui.config.section import may_be_shared
 from hakotui.config.settings import Settings
-from hakotui.errors import InputError
-from hakotui.files.limits import MEBIBYTE, TOO_DEEP
-from hakotui.files.reading import read_text
 
 _LOCAL_FILE = Path("hakotui.toml")
 

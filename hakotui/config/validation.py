@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from hakotui.base.errors import InputError
 from hakotui.config.settings import Settings
-from hakotui.errors import InputError
 
 _OUT_OF_RANGE = ("greater_than_equal", "less_than_equal")
 

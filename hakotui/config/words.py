@@ -1,10 +1,10 @@
-"""The `[words]` table of the config file."""
+"""The `[words]` and `[dialogue]` tables of the config file: what turns are searched for."""
 # ruff: noqa: RUF009 - `setting` and `table` are `dataclasses.field`
 
 import re
 from dataclasses import dataclass
 
-from hakotui.config.section import Section, setting, table
+from hakotui.config.section import LARGEST, Section, fraction, setting, table
 
 _APOLOGIES = (
     *("すみません", "すいません", "ごめん", "ごめんなさい", "間違え", "失礼", "申し訳"),
@@ -42,3 +42,106 @@ class Words(Section):
                 re.compile(pattern)
             except re.error as error:
                 raise ValueError(f"wrong_address: {pattern} is no pattern ({error})") from None
+
+
+_LEAK_LABELS = (
+    *("Thought", "Thoughts", "Thinking", "Output"),
+    *("思考", "心の声", "内心", "出力", "発言", "台詞", "セリフ"),
+)
+_LEAK_MARKS = ("<think>", "</think>", "<|", "<start_of_turn>", "<end_of_turn>", "<<<", "[INST]")
+_META_WORDS = (
+    *(
+        "エラー",
+        "システム",
+        "バグ",
+        "不具合",
+        "ガイダンス",
+        "ゲームマスター",
+        "シグナル",
+    ),
+    *("error", "system", "bug", "glitch", "guidance", "game master", "GM"),
+    *("MISSING_OBJECT", "WRONG_LOCATION", "ACTION_FAILED", "SYSTEM_SIGNAL", "SYSTEM_ERROR"),
+)
+_OPEN_ENDINGS = (
+    *("が", "を", "に", "は", "と", "も", "へ", "や", "それで", "そして", "ので", "って言", "ませ"),
+    *("a", "an", "the", "and", "or", "but", "because", "if", "than", "of", "to", "with", "into"),
+    *("my", "your", "our", "their", "very"),
+)
+_CLOSED_ENDINGS = (
+    *(
+        "ね",
+        "よ",
+        "わ",
+        "ぞ",
+        "ぜ",
+        "かな",
+        "よな",
+        "だな",
+        "なぁ",
+        "なあ",
+        "ねぇ",
+        "じゃん",
+        "かも",
+    ),
+    *(
+        "です",
+        "ます",
+        "した",
+        "ません",
+        "ですか",
+        "ますか",
+        "うか",
+        "っか",
+        "ょう",
+        "よう",
+        "ください",
+    ),
+    *(
+        "んだ",
+        "かしら",
+        "こんにちは",
+        "こんばんは",
+        "ありがと",
+        "ありがとう",
+        "おやすみ",
+        "笑",
+        "w",
+    ),
+    *("ちょっと", "どうも", "いや", "lol", "haha"),
+)
+
+
+@dataclass(frozen=True)
+class DialogueSettings(Section):
+    repeat_similarity: float = fraction(0.8, "A turn this alike to an earlier one repeats it")
+    repeat_min_length: int = setting(
+        12, "A shorter speech repeats only from the third time it is said", ge=1, le=LARGEST
+    )
+    repeat_window: int = setting(
+        100, "How many earlier turns a turn is compared with", ge=1, le=LARGEST
+    )
+    leak_labels: tuple[str, ...] = setting(
+        _LEAK_LABELS,
+        "Format labels, which leak when a colon follows or brackets surround them",
+        shareable=True,
+    )
+    leak_marks: tuple[str, ...] = setting(
+        _LEAK_MARKS, "Text that is a leak wherever it stands", shareable=True
+    )
+    meta_words: tuple[str, ...] = setting(
+        _META_WORDS, "Words for the error or the system", shareable=True
+    )
+    meta_within: int = setting(
+        3, "How many turns after guidance, or after such talk, those words count", ge=0, le=LARGEST
+    )
+    open_endings: tuple[str, ...] = setting(
+        _OPEN_ENDINGS, "Speech that ends in one of these, with no full stop, is cut", shareable=True
+    )
+    closed_endings: tuple[str, ...] = setting(
+        _CLOSED_ENDINGS,
+        "Speech that ends in one of these is whole without a full stop",
+        shareable=True,
+    )
+    degenerate_share: float = fraction(
+        0.2, "A run is degenerate above this share of turns that repeat or leak"
+    )

@@ -13,7 +13,7 @@ from typing import Any
 from hakotui.demo.simulation import Plan, Record, simulate
 from hakotui.demo.stages import STAGES
 from hakotui.demo.traffic import MODEL
-from hakotui.runner import RUN_PREFIX
+from hakotui.recording.runner import RUN_PREFIX
 from hakotui.runs.location import CSV, JSON_LOG, RESULTS
 from hakotui.runs.turn import PREVIEW_LENGTH
 

@@ -13,7 +13,7 @@ from hakotui.demo.simulation import Plan
 from hakotui.demo.traffic import MODEL, traffic_of
 from hakotui.recording.appender import Appender
 from hakotui.recording.events import FORMAT, Start
-from hakotui.runner import RUN_PREFIX
+from hakotui.recording.runner import RUN_PREFIX
 
 _MOST_RUNS = 100
 _SECONDS_PER_TURN = 1.8  # on average, by the simulation's own clock

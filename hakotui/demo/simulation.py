@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from hakotui.demo.stages import SPEAKERS, STAGES, Line, Stage
-from hakotui.runner import GM_OFF_CONDITIONS, RETRY_BUDGET
+from hakotui.recording.runner import GM_OFF_CONDITIONS, RETRY_BUDGET
 
 Record = dict[str, Any]
 

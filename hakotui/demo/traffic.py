@@ -8,7 +8,7 @@ from typing import Any
 from hakotui.demo.simulation import Plan, Record, simulate
 from hakotui.demo.stages import STAGES, Stage
 from hakotui.recording.events import STEP_PATH, AnyEvent, End, Log, Request, Response
-from hakotui.runner import GM_OFF_CONDITIONS
+from hakotui.recording.runner import GM_OFF_CONDITIONS
 
 MODEL = "demo-llm"  # it stands for a real model, so that the demo shows how such a run looks
 _REPLY_FIELDS = (

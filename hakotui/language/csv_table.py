@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from hakotui.base.messages import Message, english
 from hakotui.language.terminal import visible
 
 _LONGEST_CELL = 32_000  # Excel breaks the row at 32,767
@@ -42,7 +43,9 @@ def _csv_text(header: Sequence[str], rows: Rows, misread: re.Pattern[str]) -> st
 
 def _cell(value: Any, misread: re.Pattern[str]) -> Any:
     if isinstance(value, list):
-        value = " | ".join(value)
+        value = " | ".join(map(english, value))
+    elif isinstance(value, Message):
+        value = english(value)
     if not isinstance(value, str):
         return value
     text = visible(value)

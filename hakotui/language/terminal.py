@@ -2,18 +2,20 @@
 
 import re
 
+from hakotui.base.messages import Words
+
 # C0 and C1 controls but the newline, bidirectional controls, line separators, lone surrogates.
 _UNSAFE = re.compile(
     "[\0-\t\v-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 
 
-def visible(text: str) -> str:
+def visible(text: Words) -> str:
     """Control characters become pictures of themselves (`␛`); newlines stay."""
-    return _UNSAFE.sub(_picture, text.replace("\r\n", "\n"))
+    return _UNSAFE.sub(_picture, str(text).replace("\r\n", "\n"))
 
 
-def one_line(text: str) -> str:
+def one_line(text: Words) -> str:
     return visible(text).replace("\n", " ")
 
 

@@ -4,9 +4,9 @@ import zlib
 from collections.abc import Generator
 from pathlib import Path
 
-from hakotui.errors import InputError
-from hakotui.files.limits import MEBIBYTE
-from hakotui.files.reading import open_regular
+from hakotui.base.errors import InputError
+from hakotui.base.files import open_regular
+from hakotui.base.limits import MEBIBYTE
 
 
 class Checksum:

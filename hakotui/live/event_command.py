@@ -12,8 +12,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO
 
-from hakotui.errors import InputError, describe_os_error
-from hakotui.files.jsontext import json_bytes
+from hakotui.base.errors import InputError, describe_os_error
+from hakotui.base.json_text import json_bytes
 from hakotui.live.run_events import RunEvent
 
 _TURN_SECONDS = 1.0  # an event waits this long for the one before it, to keep them in order

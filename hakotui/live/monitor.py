@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import MappingProxyType
 
+from hakotui.base.errors import InputError
 from hakotui.config.settings import Settings
-from hakotui.errors import InputError
 from hakotui.live.append_watch import BUSY_STEP_SECONDS, QUIET_STEP_SECONDS, wait_for_appends
 from hakotui.live.file_events import FileEvents
 from hakotui.live.repeats import RepeatMarker

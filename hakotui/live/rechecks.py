@@ -6,10 +6,10 @@ from collections.abc import Generator
 from contextlib import suppress
 from pathlib import Path
 
-from hakotui.files.reading import Stamp, stamp_of
+from hakotui.base.files import Stamp, stamp_of
 from hakotui.live.checksum import Checksum
+from hakotui.runs.discovery import file_stamps
 from hakotui.runs.location import RunLocation
-from hakotui.runs.recognition import file_stamps
 from hakotui.runs.run import Run
 
 _CLOCK_STEP_SECONDS = 2.0  # on the coarsest filesystems, writes this close get the same time

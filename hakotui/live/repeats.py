@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from hakotui.analysis.repeats import mark_repeats
 from hakotui.live.tracked_run import RunView
-from hakotui.metrics.repeats import mark_repeats
 
 
 class RepeatMarker:

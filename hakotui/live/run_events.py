@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.findings import CANNOT_PASS, Finding
+from hakotui.analysis.assessment import Assessment
+from hakotui.analysis.findings import CANNOT_PASS, Finding
 from hakotui.runs.location import RunLocation
 
 Kind = Literal["llm_failing", "blocked", "stalled", "crashed", "finished"]

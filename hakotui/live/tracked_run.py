@@ -6,15 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from hakotui.analysis.assessment import Assessment
+from hakotui.analysis.running_tallies import RunningTallies
+from hakotui.base.files import Stamp
 from hakotui.config.settings import Settings
-from hakotui.files.reading import Stamp
 from hakotui.live.rechecks import ContentCheck, growing_sizes, world_file_stamps
-from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.running_tallies import RunningTallies
 from hakotui.runs.location import RunLocation
 from hakotui.runs.reader import RunReader
-from hakotui.runs.run import Run
-from hakotui.runs.state import state_of
+from hakotui.runs.run import Run, state_of
 from hakotui.runs.world import World
 
 _QUIET_LOAD_SECONDS = 0.25  # a shorter update shows no progress, which would only flicker

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from hakotui.base.errors import InputError
+from hakotui.base.files import Stamp, stamp_of
 from hakotui.config.settings import Settings
-from hakotui.errors import InputError
-from hakotui.files.reading import Stamp, stamp_of
 from hakotui.live.screen_priority import ScreenPriority
 from hakotui.live.tracked_run import TrackedRun
 from hakotui.live.unread_runs import UnreadRuns

@@ -1,21 +1,49 @@
-"""The opt-in embedding tier, for synonyms and for Japanese speech against English ids.
+"""The opt-in embedding tier, for synonyms and for Japanese speech about English names.
 
 A sentence model also puts related things close together, so most of this is about abstaining.
 """
 
+import re
 import threading
 from collections.abc import Iterable, Sequence
 
 from rapidfuzz.distance import OSA
 
-from hakotui.config.matcher import MatcherSettings
-from hakotui.language.loanwords import is_borrowed_from
-from hakotui.matcher.attributes import contradicts, is_attribute
+from hakotui.config.settings import MatcherSettings
 from hakotui.matcher.names import Name, ends_of, index_of, is_generic
 from hakotui.matcher.phrases import Tail, tails_of
 from hakotui.matcher.result import Candidate, Objects
-from hakotui.matcher.terms import KANJI, KATAKANA, Term, clean
+from hakotui.matcher.terms import KANJI, KATAKANA, Term, clean, contradicts, is_attribute
 from hakotui.models.embedding import Embedder, Vectors
+
+_CONSONANT_OF = {
+    kana: row[0]
+    for row in (
+        *("kカキクケコ", "gガギグゲゴ", "sサシスセソザジズゼゾ", "tタチツテト", "dダデド"),
+        *("nナニヌネノン", "mマミムメモ", "hハヒヘホ", "fフ", "bバビブベボヴ", "pパピプペポ"),
+        *("rラリルレロ", "wワ"),
+    )
+    for kana in row[1:]
+}
+_ENGLISH_SOUNDS = [
+    (re.compile(spelling), sound)
+    for spelling, sound in (
+        *(("^kn", "n"), ("^wr", "r"), ("ph", "f"), ("gh", ""), ("t?ch", "t"), ("sh|th", "s")),
+        *(("tion", "son"), ("c(?=[eiy])|d?g(?=e$)|[jz]", "s"), ("ck|qu|c", "k"), ("x", "ks")),
+        *(("r(?![aeiouyr])|re$", ""), ("l", "r"), ("v", "b"), ("m(?=[bp])", "n")),
+        *((r"([^aeiou])\1", r"\1"), ("(?<=.)[wh]|[aeiouy]", "")),
+    )
+]
+_FEWEST_CONSONANTS = 3  # fewer fit too many words
+
+
+def is_borrowed_from(katakana: str, english: str) -> bool:
+    """Compares consonants only: English spelling says little about vowels."""
+    heard = "".join(_CONSONANT_OF.get(kana, "") for kana in katakana).replace("nm", "m")
+    for spelling, sound in _ENGLISH_SOUNDS:
+        english = spelling.sub(sound, english)
+    return len(heard) >= _FEWEST_CONSONANTS and re.sub("(?<=.)[wh]", "", heard) == english
+
 
 # Words that a model does not know all land together. These stand there, as rivals.
 _DECOYS = ("ヌペリゴ", "ずもぴ", "glorpin")

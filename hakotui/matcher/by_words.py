@@ -1,4 +1,4 @@
-"""The default matcher: rules on words and readings, the surest first."""
+"""The default matcher: rules on words, readings, clippings and typing slips, the surest first."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -6,22 +6,139 @@ from dataclasses import dataclass
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from hakotui.language.morphology import tokens
+from hakotui.language.morphology import senses, tokens
 from hakotui.language.spelling import as_katakana, spelling_key
 from hakotui.matcher import wordlists as lists
-from hakotui.matcher.attributes import agreement, contradicts
-from hakotui.matcher.clippings import is_clipping, is_contraction
 from hakotui.matcher.names import Name, NameIndex, index_of, is_generic, meanings_of
 from hakotui.matcher.phrases import LONGEST_PHRASE, Tail, tails_of
 from hakotui.matcher.result import Candidate, Objects
 from hakotui.matcher.terms import (
+    KANJI,
+    KATAKANA,
+    Term,
     Word,
+    agreement,
     clean,
+    contradicts,
     english_words,
     is_english,
+    nouns,
     synonym_groups,
 )
-from hakotui.matcher.typos import is_typo
+from hakotui.matcher.wordlists import CLASSES
+
+# SudachiDict numbers its synonym groups from its list of abbreviations onwards.
+_ABBREVIATION_GROUPS = range(1500)
+
+
+def _is_abbreviation(word: str) -> bool:
+    groups = synonym_groups(word)
+    return len(groups) == 1 and min(groups) in _ABBREVIATION_GROUPS
+
+
+def is_clipping(start: str, name: Term) -> bool:
+    """`start` has its hiragana written as katakana."""
+    full = as_katakana(name.text)
+    if not full.startswith(start) or full == start:
+        return False
+    start, rest = name.text[: len(start)], name.text[len(start) :]
+    groups, is_known = synonym_groups(start), bool(nouns(start))
+    if groups & synonym_groups(name.text):
+        return True
+    is_abbreviation = _is_abbreviation(start)
+    is_loan = len(start) > 2 and bool(KATAKANA.fullmatch(start))
+    if rest in CLASSES:
+        return is_abbreviation or (is_loan and not is_known)
+    if not is_loan or len(name.words) > 1 or nouns(rest):
+        return False
+    # It stops in the middle of a word, and is no other word itself.
+    return not is_known or (is_abbreviation and not nouns(name.text))
+
+
+def is_contraction(short: str, full: str) -> bool:
+    """The starts of two words run together, as デジカメ is."""
+    if not 2 < len(short) <= min(5, len(full) - 3) or short[:2] != full[:2]:
+        return False
+    if full.startswith(short):
+        return False
+    if not KATAKANA.fullmatch(full) or (nouns(short) and not _is_abbreviation(short)):
+        return False
+    seconds = [
+        full[at:].replace("フォ", "ホ") for at in range(2, len(full) - 1) if senses(full[:at])
+    ]
+    return any(
+        full.startswith(short[:cut]) and second.startswith(short[cut:])
+        for cut in range(2, min(len(short), 4))
+        for second in seconds
+    )
+
+
+_VOWELS = frozenset("aeiouy")
+
+
+def is_typo(typed: Term, name: Term) -> bool:
+    if typed.is_english != name.is_english or abs(len(typed.key) - len(name.key)) > 1:
+        return False
+    if OSA.distance(typed.key, name.key, score_cutoff=1) != 1:
+        return False
+    return _is_english_slip(typed, name) if typed.is_english else _is_japanese_slip(typed, name)
+
+
+def _difference(first: str, second: str) -> tuple[int, str, str]:
+    """Where the two differ, and what each has there."""
+    start = 0
+    while first[start:] and first[start : start + 1] == second[start : start + 1]:
+        start += 1
+    first, second = first[start:], second[start:]
+    while first and first[-1:] == second[-1:]:
+        first, second = first[:-1], second[:-1]
+    return start, first, second
+
+
+def _is_english_slip(typed: Term, name: Term) -> bool:
+    """There is no English dictionary, so only edits that seldom give another word count."""
+    ours, theirs = typed.key, name.key
+    is_phrase = len(name.words) > 1
+    if len(typed.words) == len(name.words):
+        pairs = zip(typed.words, name.words, strict=True)
+        ours, theirs = next(((a.text, b.text) for a, b in pairs if a.text != b.text), ("", ""))
+    at, added, lost = _difference(ours, theirs)
+    # The other words of a phrase, being right, are worth one more letter of this one.
+    evidence = len(theirs) + 1 if is_phrase else len(theirs)
+    if not (added + lost).isalpha() or evidence < 4 or nouns(ours):
+        return False
+    if len(added) == len(lost) == 2:  # swapped; two vowels of a short word may give another
+        return is_phrase or len(theirs) > 5 or not set(added) <= _VOWELS
+    if at == 0:
+        return False
+    if not (added and lost) and (added or lost) == theirs[at - 1]:  # doubled, or not
+        return len(theirs) > 4 or is_phrase
+    if at + len(lost) == len(theirs):  # the last letter often makes another word
+        return len(theirs) > 6 and added not in ("r", "d", "y")
+    if added and lost:
+        return evidence > (6 if {added, lost} <= _VOWELS else 7)
+    return len(theirs) > (3 if is_phrase else 6)
+
+
+def _is_japanese_slip(typed: Term, name: Term) -> bool:
+    _, added, lost = _difference(typed.key, name.key)
+    if len(name.key) < 4 or KANJI.search(added + lost) or any(map(str.isascii, added + lost)):
+        return False
+    if nouns(typed.text) or nouns(as_katakana(typed.text)):
+        return False
+    # In a compound, the part that differs must not be a word of its own either.
+    for cut in range(2, len(typed.text) - 2):
+        start, end = typed.text[:cut], typed.text[cut:]
+        if name.text.startswith(start) and nouns(start) and synonym_groups(end):
+            return False
+    own = {word.text for word in name.words}
+    strange = [word.text for word in typed.words if word.text not in own]
+    return not (len(strange) == 1 and _is_whole_word(strange[0]))
+
+
+def _is_whole_word(text: str) -> bool:
+    return bool(nouns(text)) and len(text) > (1 if KATAKANA.fullmatch(text) else 2)
+
 
 # Scores rank the rules; they are not probabilities.
 _SCORES = {

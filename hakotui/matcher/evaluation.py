@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from hakotui.config.matcher import MatcherName
+from hakotui.config.settings import MatcherName
+from hakotui.matcher.labels import Case
 from hakotui.matcher.matching import Matcher, Operation
 from hakotui.matcher.result import Match
-from hakotui.matcher.truth import Case
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,16 @@
-"""Blocked targets grouped by the noun they denote: what to add to the scenarios."""
+"""Blocked targets of one run or many, grouped by the noun they denote: what the worlds lack."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from hakotui.matcher.reaches import Kind, Reach
+from hakotui.analysis.assessment import Assessment
+from hakotui.matcher.labels import Labels
+from hakotui.matcher.matching import Matcher
+from hakotui.matcher.reaches import Kind, Reach, reaches_of
+from hakotui.matcher.samples import SampleCollector
 from hakotui.matcher.terms import TermTable, term_of
-from hakotui.metrics.assessment import Assessment
+from hakotui.runs.borrowing import Lenders
 from hakotui.runs.cards import MISSING_OBJECT, WRONG_LOCATION
 from hakotui.runs.location import RunLocation
 from hakotui.runs.run import Row
@@ -138,3 +142,40 @@ def _gap(
         sum(bool(outcome.retried) and not outcome.block_codes for outcome in freed),
         tuple(dict.fromkeys(others)),
     )
+
+
+_TURNS_PER_STEP = 100
+
+
+class GapSurvey:
+    """Keeps each run's samples, so a run is read again only where it has grown."""
+
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher = matcher
+        self._collectors: dict[RunLocation, SampleCollector] = {}
+
+    def read(self, runs: Sequence[Assessment], lenders: Lenders) -> Iterator[int]:
+        """Reads the disk, pausing often to yield the number of runs that are done."""
+        for done, assessment in enumerate(runs):
+            run = lenders.lend_to(assessment.run)
+            collector = self._collectors.setdefault(run.location, SampleCollector(run))
+            collector.follow(run)
+            while not collector.catch_up(_TURNS_PER_STEP):
+                yield done
+            yield done + 1
+
+    def report(self, runs: Sequence[Assessment], labels: Labels) -> GapReport:
+        """Of runs that `read` has been through."""
+        collectors = [self._collectors[each.run.location] for each in runs]
+        return gaps_of(collectors, runs, self._matcher, labels)
+
+
+def gaps_of(
+    collectors: Sequence[SampleCollector],
+    runs: Sequence[Assessment],
+    matcher: Matcher,
+    labels: Labels,
+) -> GapReport:
+    samples = [sample for each in collectors for sample in (*each.samples, *each.misplaced)]
+    without_target = sum(each.without_target for each in collectors)
+    return find_gaps(reaches_of(samples, matcher, labels), runs, without_target)

@@ -1,14 +1,15 @@
-"""The user's verdicts on suggestions. One holds for a phrase in every world of the same objects."""
+"""What a blocked target really meant: by the user's label, or else by the heuristics."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from hakotui.errors import InputError
-from hakotui.files.storage import append_records, data_folder, read_records
-from hakotui.files.values import as_list
+from hakotui.base.errors import InputError
+from hakotui.base.storage import append_records, data_folder, read_records
+from hakotui.base.values import as_list
 from hakotui.matcher.result import Objects
+from hakotui.matcher.samples import Sample
 
 FORMAT = 1
 LabelKind = Literal["right", "wrong", "no_such_object", "cleared"]
@@ -66,3 +67,43 @@ def store_label(query: str, objects: Objects, verdict: LabelKind, name: str | No
         "object": name,
     }
     append_records(labels_path(), record)
+
+
+Correctness = Literal["right", "wrong", "missed", "rightly none", "unjudged"]
+
+
+@dataclass(frozen=True)
+class Truth:
+    label: Label
+    basis: str
+
+    def judge(self, suggestion: str | None) -> Correctness:
+        label = self.label
+        if suggestion is None:
+            return "missed" if label.expected else "rightly none"
+        if label.expected:
+            return "right" if suggestion == label.expected else "wrong"
+        return "wrong" if label.is_absent or suggestion in label.rejected else "unjudged"
+
+
+@dataclass(frozen=True)
+class Case:
+    sample: Sample
+    truth: Truth | None  # `None` excludes it from the figures
+    kind: str | None = None  # a labelled file's own grouping
+
+
+def case_of(sample: Sample, labels: Labels) -> Case:
+    if sample.objects is None:
+        return Case(sample, None)
+    label = labels.get(sample.query, sample.objects)
+    return Case(sample, Truth(label, "label") if label else _guess(sample, sample.objects.names))
+
+
+def _guess(sample: Sample, names: tuple[str, ...]) -> Truth | None:
+    guesses = {
+        "substring": sorted((name for name in names if sample.query in name), key=len),
+        "resolved_target": [name for name in names if name == sample.resolved_target],
+        "marker_targets_after": [name for name in sample.later_targets if name in names],
+    }
+    return next((Truth(Label(found[0]), basis) for basis, found in guesses.items() if found), None)

@@ -1,23 +1,40 @@
-"""Matching a phrase with any matcher, under the guardrails and with its audit entry."""
+"""Matching a phrase with any matcher, under the guardrails, and why one got no suggestion."""
 
 import re
 import threading
+import unicodedata
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
-from functools import lru_cache
+from enum import Enum
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from hakotui.config.matcher import MatcherName
-from hakotui.config.settings import Settings
-from hakotui.files.storage import append_records
-from hakotui.matcher import baseline, by_words
-from hakotui.matcher.audit import audit_entry, audit_path
+from rapidfuzz import fuzz, process
+
+from hakotui.base.storage import append_records
+from hakotui.config.settings import MatcherName, Settings
+from hakotui.matcher import by_words
+from hakotui.matcher.denoted import denoted
 from hakotui.matcher.names import is_generic
-from hakotui.matcher.result import Candidate, Match, Objects
+from hakotui.matcher.result import Candidate, Match, Objects, audit_entry, audit_path
 
 if TYPE_CHECKING:
     from hakotui.matcher.by_embedding import EmbeddingTier
     from hakotui.models.embedding import Progress
+
+_composed = partial(unicodedata.normalize, "NFC")  # ガ is one character, however it was saved
+
+
+def rank(query: str, objects: Objects) -> list[Candidate]:
+    ranked = process.extract(
+        query, objects.names, scorer=fuzz.ratio, processor=_composed, limit=None
+    )
+    return [
+        Candidate(name, round(score / 100, 6), "fuzzy", f"{score:.0f}% of the characters agree")
+        for name, score, _ in ranked
+        if score
+    ]
+
 
 MAX_CANDIDATES = 5
 _SURROGATE = re.compile("[\ud800-\udfff]")  # an undecodable argument; JSON cannot hold it
@@ -91,7 +108,7 @@ class Matcher:
 
     def _rank(self, query: str, objects: Objects, matcher: MatcherName) -> list[Candidate]:
         if matcher == "baseline":
-            return baseline.rank(query, objects)
+            return rank(query, objects)
         # Loaded even when the words decide, so that a missing model shows at once.
         tier = self._embedding_tier() if matcher == "embedding" else None
         ranked = by_words.rank(query, objects)
@@ -106,3 +123,22 @@ class Matcher:
                 embedder = load_embedder(self.settings.embedding, self._progress)
                 self._tier = EmbeddingTier(embedder, self.settings.matcher)
             return self._tier
+
+
+class Unmatched(Enum):
+    ABSENT = "not in the world", "Not in the world"
+    NO_OBJECT = "no object", "It names no object"
+    MOVEMENT = "a movement", "It is a movement, to something that the world has"
+
+    def __init__(self, brief: str, sentence: str) -> None:
+        self.brief, self.sentence = brief, sentence
+
+
+def why_unmatched(match: Match) -> Unmatched:
+    """For a match without candidates. It may load the dictionary."""
+    nouns = denoted(match.query)
+    if not nouns:
+        return Unmatched.NO_OBJECT
+    if nouns[-1].is_destination and by_words.rank(nouns[-1].phrase, match.objects):
+        return Unmatched.MOVEMENT
+    return Unmatched.ABSENT

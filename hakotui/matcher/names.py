@@ -7,7 +7,6 @@ from functools import lru_cache
 
 from hakotui.language.spelling import as_katakana, spelling_key
 from hakotui.matcher import wordlists as lists
-from hakotui.matcher.attributes import is_attribute
 from hakotui.matcher.phrases import LONGEST_PHRASE
 from hakotui.matcher.result import Objects
 from hakotui.matcher.terms import (
@@ -17,6 +16,7 @@ from hakotui.matcher.terms import (
     TermTable,
     Word,
     clean,
+    is_attribute,
     nouns,
     synonym_groups,
     term_of,

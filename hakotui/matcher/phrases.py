@@ -11,8 +11,7 @@ from functools import lru_cache
 
 from hakotui.language.morphology import Token, tokens
 from hakotui.matcher import wordlists as lists
-from hakotui.matcher.attributes import is_attribute
-from hakotui.matcher.terms import Term, english_words, is_english, nouns, term_of
+from hakotui.matcher.terms import Term, english_words, is_attribute, is_english, nouns, term_of
 
 LONGEST_PHRASE = 200  # characters; only the end of a longer one is read
 _LONGEST_TAIL = 10  # words

@@ -7,19 +7,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from hakotui.errors import InputError
-from hakotui.files.encoding import detect_encoding
-from hakotui.files.jsontext import JsonError, parse_json
-from hakotui.files.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, RECORD_TOO_LARGE
-from hakotui.files.reading import NOT_TEXT, decode_text, read_text
-from hakotui.files.table import Table
-from hakotui.files.values import field_name
-from hakotui.matcher.labels import Label
+from hakotui.base.csv_text import Table
+from hakotui.base.errors import InputError
+from hakotui.base.files import NOT_TEXT, decode_text, detect_encoding, read_text
+from hakotui.base.json_text import JsonError, parse_json
+from hakotui.base.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, RECORD_TOO_LARGE
+from hakotui.base.values import field_name
+from hakotui.matcher.labels import Case, Label, Truth
 from hakotui.matcher.result import Objects
 from hakotui.matcher.samples import Sample
 from hakotui.matcher.terms import clean
-from hakotui.matcher.truth import Case, Truth
-from hakotui.runs.world_files import world_from
+from hakotui.runs.formats.world_files import world_from
 
 STDIN = "standard input"
 _SHAPE = '{"query": "…", "world": ["…"]}'

@@ -1,9 +1,11 @@
-"""What goes into a match, and what comes out."""
+"""What goes into a match and what comes out, and the audit log's line for it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from hakotui.base.storage import data_folder
 from hakotui.runs.world import World
 
 
@@ -48,3 +50,26 @@ class Match:
     @property
     def best(self) -> str | None:
         return self.candidates[0].name if self.candidates else None
+
+
+FORMAT = 1
+
+
+def audit_path() -> Path:
+    return data_folder() / "matcher" / "audit.jsonl"
+
+
+def audit_entry(match: Match, origin: str) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "timestamp": match.timestamp,
+        "input_query": match.query,
+        "world_objects": list(match.objects.names),
+        "candidates": [candidate.as_json() for candidate in match.candidates],
+        "adopted": None,
+        "status": "suggested" if match.candidates else "no_match",
+        "mentioned": list(match.mentioned),
+        "matcher": match.matcher,
+        "threshold": match.threshold,
+        "origin": origin,
+    }

@@ -1,12 +1,12 @@
-"""The targets that a run's turns were blocked on, each with its turn's world."""
+"""The targets that a run's turns were blocked on, each with its world."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
-from hakotui.errors import InputError
+from hakotui.base.errors import InputError
 from hakotui.matcher.result import Objects
-from hakotui.matcher.whereabouts import Whereabouts, whereabouts
 from hakotui.runs.attempts import TargetSource, steps_of
 from hakotui.runs.cards import MISSING_OBJECT, WRONG_LOCATION, parse_card
 from hakotui.runs.location import RunLocation
@@ -14,6 +14,24 @@ from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn
 from hakotui.runs.world import World
 from hakotui.runs.world_history import world_at
+
+
+class Whereabouts(NamedTuple):
+    kind: Literal["here", "elsewhere", "unplaced"]
+    text: str
+
+
+def whereabouts(world: World, name: str, speaker: str | None) -> Whereabouts:
+    place, room, holder = world.place_of(name), world.room_of(speaker), world.holder_of(name)
+    held = f", held by {holder}" if holder else ""
+    if place is None or room is None:
+        return Whereabouts("unplaced", f"in {place or 'the world'}{held}")
+    if world.name(place) == room:
+        return Whereabouts("here", f"here ({room}){held}")
+    if world.rooms and world.name(place) not in world.rooms:  # such as inside a container
+        return Whereabouts("unplaced", f"in {place}{held}")
+    return Whereabouts("elsewhere", f"in another room ({place}){held}")
+
 
 INFERRED, _INVENTED = TargetSource.ACTION_MARKER, "invented_objects"
 _BATCH = 200  # turns read at once

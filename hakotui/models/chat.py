@@ -9,12 +9,11 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import httpx2
 
-from hakotui.config.ort import OrtSettings
+from hakotui.config.settings import OrtSettings
 from hakotui.language.reasoning import without_reasoning
-from hakotui.models import model_server, ollama_loading
+from hakotui.models import ollama_loading, server
 from hakotui.models.chat_stream import Stream, chat_error, lines_of
-from hakotui.models.model_server import OVERFLOW, ServerError
-from hakotui.models.retry_after import seconds_to_wait
+from hakotui.models.server import OVERFLOW, ServerError, seconds_to_wait
 
 History = Literal["whole", "cut", "unchecked"]
 _REFUSES_SINCE = (0, 13)  # an older Ollama may ignore "truncate"
@@ -69,8 +68,8 @@ class ChatClient:
         """
         base, key = chat["url"], self._setting(chat, "api_key_env")
         url = base + ("/api/chat" if chat["api"] == "ollama" else "/chat/completions")
-        with model_server.talking_to(base, key):
-            async with model_server.async_client(base, key, self._settings.timeout_seconds) as http:
+        with server.talking_to(base, key):
+            async with server.async_client(base, key, self._settings.timeout_seconds) as http:
                 stream = Stream()
                 try:
                     response, body = await self._accepted(http, url, messages, chat)
@@ -79,7 +78,7 @@ class ChatClient:
                         if on_text:
                             on_text(without_reasoning(stream.text))
                 except ServerError as error:
-                    if _runs_in_ollama(chat) and OVERFLOW.search(error.problem):
+                    if _runs_in_ollama(chat) and OVERFLOW.search(str(error.problem)):
                         raise ServerError(f"{error.problem}{_unload_first(chat)}") from None
                     raise
                 context = await _context_that_held(http, chat, body, stream)
@@ -123,8 +122,8 @@ class ChatClient:
             elif refused := _refused_in(response, body):
                 self._refused[chat["url"], chat["model"]] |= refused
             else:
-                model_server.require_access(response, key)
-                raise chat_error(model_server.refusal(response, key))
+                server.require_access(response, key)
+                raise chat_error(server.refusal(response, key))
 
     def _body(self, messages: Sequence[ChatMessage], chat: dict[str, Any]) -> dict[str, Any]:
         said = [{"role": message.role, "content": message.text} for message in messages]
@@ -172,7 +171,7 @@ def _refused_in(response: httpx2.Response, body: dict[str, Any]) -> set[str]:
     """The optional parameters of `body` that an error says the server does not take."""
     if response.status_code not in (400, 422) or not _NOT_TAKEN.search(response.text):
         return set()
-    cause = model_server.refusal(response, None)
+    cause = server.refusal(response, None)
     return {name for name in _OPTIONAL if name in body and re.search(rf"\b{name}\b", cause)}
 
 

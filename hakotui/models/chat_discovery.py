@@ -6,12 +6,12 @@ from typing import Any
 
 import httpx2
 
-from hakotui.config.ort import OrtSettings
-from hakotui.files.jsontext import JsonError, parse_json
-from hakotui.files.values import as_list, as_mapping
-from hakotui.models import model_server
-from hakotui.models.model_server import ServerError
+from hakotui.base.json_text import JsonError, parse_json
+from hakotui.base.values import as_list, as_mapping
+from hakotui.config.settings import OrtSettings
+from hakotui.models import server
 from hakotui.models.ollama_loading import is_cloud_name, tagged
+from hakotui.models.server import ServerError
 
 _MOST_PAGES = 100
 
@@ -39,7 +39,7 @@ class Server:
 
     def destination(self, model: str) -> str | None:
         """Where chats with `model` end up, or `None` if they stay on this machine."""
-        is_here = model_server.is_on_this_machine(self.url)
+        is_here = server.is_on_this_machine(self.url)
         return self.relay_of(model) or (None if is_here else self.url)
 
     def chat(self, model: str) -> dict[str, Any]:
@@ -53,15 +53,15 @@ async def find_server(url: str, settings: OrtSettings) -> Server:
 
     Ollama is spoken to natively even if given as /v1, which ignores the context size.
     """
-    base = model_server.base_url(url)
+    base = server.base_url(url)
     key = settings.api_key_env
     root = base.removesuffix("/v1")
-    with model_server.talking_to(base, key):
-        async with model_server.async_client(base, key, settings.timeout_seconds) as client:
+    with server.talking_to(base, key):
+        async with server.async_client(base, key, settings.timeout_seconds) as client:
             version = (await _optional(client, f"{root}/api/version")).get("version")
             tags = await _optional(client, f"{root}/api/tags") if version else {}
             if "models" not in tags:
-                base = model_server.openai_url(base)
+                base = server.openai_url(base)
                 return Server(base, "openai", None, await _listed(client, base, key))
         if not (names := _names(tags["models"], "name")):
             raise ServerError("Ollama has no models; install one with `ollama pull`")
@@ -75,14 +75,14 @@ async def _listed(client: httpx2.AsyncClient, base: str, key_variable: str) -> l
     if response.status_code in (400, 401):
         request = client.build_request("GET", f"{base}/models")
         request.headers.pop("Authorization", None)
-        request.headers.update(model_server.anthropic_headers(key_variable))
+        request.headers.update(server.anthropic_headers(key_variable))
         again = await client.send(request)
         response = again if again.is_success else response
     # A key may be allowed to chat and not to list, and some servers have no list.
     if response.status_code in (403, 404, 405, 429, 501):
         return []
     if not response.is_success:
-        raise ServerError(model_server.refusal(response, key_variable))
+        raise ServerError(server.refusal(response, key_variable))
     document = parse_json(response.content)
     names = _names(as_mapping(document).get("data", document), "id")
     for _ in range(_MOST_PAGES):  # Anthropic lists 20 at a time

@@ -6,10 +6,10 @@ from typing import Any
 
 import httpx2
 
-from hakotui.files.jsontext import parse_json
-from hakotui.files.values import as_list, as_mapping
+from hakotui.base.json_text import parse_json
+from hakotui.base.values import as_list, as_mapping
 from hakotui.language.reasoning import without_reasoning
-from hakotui.models.model_server import OVERFLOW, ServerError, error_message
+from hakotui.models.server import OVERFLOW, ServerError, error_message
 
 _AT_THE_LIMIT = ("length", "max_tokens", "model_length")
 _FINISHED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence")

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from sentencepiece import SentencePieceProcessor
 
-from hakotui.config.embedding import DEFAULT_MODEL
-from hakotui.files.jsontext import read_json
+from hakotui.base.json_text import read_json
+from hakotui.config.settings import DEFAULT_EMBEDDING_MODEL
 from hakotui.models.interfaces import Vectors, unit_rows
 from hakotui.models.model_files import CONFIG, WEIGHTS, ModelKind, loading
 from hakotui.models.transformer import Weights, in_parallel, softmax
@@ -19,7 +19,7 @@ _LIMITS, _PIECES = "sentence_bert_config.json", "sentencepiece.bpe.model"
 EMBEDDING = ModelKind(
     table="embedding",
     files=(CONFIG, _LIMITS, _PIECES, WEIGHTS),
-    default_model=DEFAULT_MODEL,
+    default_model=DEFAULT_EMBEDDING_MODEL,
     default_revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     default_fingerprint="79e5c1e6085b",
     mend="set embedding.folder to a copy of it, or embedding.url to a server",

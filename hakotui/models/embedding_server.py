@@ -8,13 +8,12 @@ from typing import Any
 import httpx2
 import numpy as np
 
-from hakotui.config.embedding import EmbeddingSettings
-from hakotui.files.jsontext import parse_json
+from hakotui.base.json_text import parse_json
+from hakotui.config.settings import EmbeddingSettings
 from hakotui.language.sentences import within
-from hakotui.models import model_server
+from hakotui.models import server
 from hakotui.models.interfaces import ModelUnavailable, Vectors, unit_rows
-from hakotui.models.model_server import ServerError
-from hakotui.models.retry_after import seconds_to_wait
+from hakotui.models.server import ServerError, seconds_to_wait
 
 _BATCH = 32  # text-embeddings-inference takes no more
 
@@ -23,7 +22,7 @@ class ServerEmbedder:
     def __init__(self, url: str, settings: EmbeddingSettings) -> None:
         self._settings = settings
         try:
-            self._base = model_server.openai_url(model_server.base_url(url))
+            self._base = server.openai_url(server.base_url(url))
         except ServerError as error:
             raise ModelUnavailable(f"embedding.url: {error}") from None
         self.identity = f"{settings.model}@{self._base}"
@@ -54,11 +53,11 @@ class ServerEmbedder:
         """`None` if the server takes fewer texts at a time."""
         key = self._settings.api_key_env
         try:
-            with model_server.talking_to(self._base, key):
+            with server.talking_to(self._base, key):
                 response = self._post(texts)
                 if response.is_success:
                     return self._rows(parse_json(response.content), len(texts))
-                problem = model_server.refusal(response, key)
+                problem = server.refusal(response, key)
                 if len(texts) > 1 and re.search("HTTP 413|batch|too many", problem, re.IGNORECASE):
                     return None
                 raise ServerError(problem)
@@ -67,9 +66,7 @@ class ServerEmbedder:
 
     def _post(self, texts: list[str]) -> httpx2.Response:
         settings, waits = self._settings, 0
-        options = model_server.client_options(
-            self._base, settings.api_key_env, settings.timeout_seconds
-        )
+        options = server.client_options(self._base, settings.api_key_env, settings.timeout_seconds)
         body = {"model": settings.model, "input": texts}
         while True:
             response = httpx2.post(f"{self._base}/embeddings", json=body, **options)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer, Truncation
 
-from hakotui.config.entailment import DEFAULT_MODEL, EntailmentSettings
-from hakotui.files.jsontext import read_json
+from hakotui.base.json_text import read_json
+from hakotui.config.settings import DEFAULT_ENTAILMENT_MODEL, EntailmentSettings
 from hakotui.models.interfaces import Entailer, Inference, Progress
 from hakotui.models.model_files import CONFIG, WEIGHTS, ModelKind, loading, model_folder
 from hakotui.models.transformer import Weights, gelu, in_parallel, softmax
@@ -18,7 +18,7 @@ _TOKENIZER = "tokenizer.json"
 ENTAILMENT = ModelKind(
     table="entailment",
     files=(CONFIG, _TOKENIZER, WEIGHTS),
-    default_model=DEFAULT_MODEL,
+    default_model=DEFAULT_ENTAILMENT_MODEL,
     default_revision="b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
     default_fingerprint="705440077f06",
     mend="set entailment.folder to a copy of it",

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
-from hakotui.errors import InputError
+from hakotui.base.errors import InputError
 
 if TYPE_CHECKING:
     import numpy as np

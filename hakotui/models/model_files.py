@@ -10,9 +10,8 @@ from typing import Any, Self
 
 from safetensors import SafetensorError
 
-from hakotui.config.embedding import EmbeddingSettings
-from hakotui.config.entailment import EntailmentSettings
-from hakotui.errors import InputError, describe_os_error
+from hakotui.base.errors import InputError, describe_os_error
+from hakotui.config.settings import EmbeddingSettings, EntailmentSettings
 from hakotui.models.interfaces import ModelUnavailable, Progress
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
@@ -79,7 +78,7 @@ def _cached(kind: ModelKind, model: str, revision: str | None) -> Path | None:
 def _download(kind: ModelKind, model: str, revision: str | None, progress: Progress | None) -> Path:
     from huggingface_hub import hf_hub_download
 
-    from hakotui.models.model_server import proxy_problem
+    from hakotui.models.server import proxy_problem
 
     if problem := proxy_problem():
         raise ModelUnavailable(f"cannot download {model}: {problem}")

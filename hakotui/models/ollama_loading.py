@@ -12,11 +12,11 @@ from typing import Any
 
 import httpx2
 
-from hakotui.errors import InputError
-from hakotui.files.jsontext import JsonError, parse_json
-from hakotui.files.storage import data_folder, write_atomically
-from hakotui.files.values import as_list, as_mapping
-from hakotui.models.model_server import ServerUnusable
+from hakotui.base.errors import InputError
+from hakotui.base.json_text import JsonError, parse_json
+from hakotui.base.storage import data_folder, write_atomically
+from hakotui.base.values import as_list, as_mapping
+from hakotui.models.server import ServerUnusable
 
 # A mark says that hakotui had a model loaded, and with what context size; another size means that
 # someone else has loaded it since. Marks are files, so that a resumed study knows its own models.

@@ -1,8 +1,7 @@
 """The sample conversation of `hakotui ort --demo`. It is scripted; its scores are real."""
 
-from hakotui.config.ort import OrtSettings
-from hakotui.ort.anchor import candidates
-from hakotui.ort.motifs import repeated_phrases
+from hakotui.config.settings import OrtSettings
+from hakotui.ort.anchor import candidates, repeated_phrases
 from hakotui.ort.prereg.draft import BUILT_IN_LINES
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.trials.driver import TrialDriver

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from hakotui.errors import InputError
-from hakotui.files.values import as_integer, as_number, as_text, field_name
+from hakotui.base.errors import InputError
+from hakotui.base.values import as_integer, as_number, as_text, field_name
 
 _MISSING = "is missing or empty; add it"
 

@@ -12,8 +12,7 @@ from hakotui.language.sentences import (
 )
 from hakotui.models.embedding import Embedder, Vectors
 from hakotui.models.interfaces import unit_rows
-from hakotui.ort.meaning.passages import size_of
-from hakotui.ort.meaning.stance import is_question
+from hakotui.ort.meaning.passages import is_question, size_of
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.verdict import TurnScore
 

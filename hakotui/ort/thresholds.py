@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from hakotui.files.values import as_number
+from hakotui.base.values import as_number
 from hakotui.ort.handwritten import Handwritten, Number
 
 _SIM_PROP, _SIM_MOTIF, _SIM_PROP_LOW = 0.90, 0.80, 0.80  # the protocol's

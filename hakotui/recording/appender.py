@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from hakotui.errors import describe_os_error
+from hakotui.base.errors import describe_os_error
 from hakotui.recording.events import FILE_NAME, AnyEvent, Gap, encode_event
 from hakotui.recording.liveness import hold
 

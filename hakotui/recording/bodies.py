@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from hakotui.files.values import as_list, as_mapping
-from hakotui.runner.turn_record import NO_BREAK, Amount, Count, Name, Whole
+from hakotui.base.values import as_list, as_mapping
+from hakotui.recording.runner import NO_BREAK, Amount, Count, Name, Whole
 
 _Scalar = str | bool | Whole | float | None
 _Shallow = _Scalar | list[_Scalar] | dict[str, _Scalar]  # deeper values need the nesting check

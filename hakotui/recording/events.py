@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 import msgspec
 
-from hakotui.files.jsontext import parse_json
-from hakotui.files.values import as_mapping
+from hakotui.base.json_text import parse_json
+from hakotui.base.values import as_mapping
 
 FILE_NAME = "recording.jsonl"
 FORMAT = 2

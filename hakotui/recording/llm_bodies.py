@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from hakotui.files.values import as_integer, as_list, as_mapping
+from hakotui.base.values import as_integer, as_list, as_mapping
 from hakotui.recording.events import Failure, Response
 
 _FAILURES = {

@@ -6,18 +6,18 @@ from typing import Any
 
 import msgspec
 
-from hakotui.errors import InputError
-from hakotui.files.jsontext import JsonError, parse_json
-from hakotui.files.values import as_mapping
+from hakotui.base.errors import InputError
+from hakotui.base.json_text import JsonError, parse_json
+from hakotui.base.values import as_mapping
 from hakotui.recording import events
 from hakotui.recording.bodies import Reply, Step, unchecked_step
 from hakotui.recording.ending import Ending, ending_of
 from hakotui.recording.liveness import is_released
 from hakotui.recording.llm.calls import LlmCalls
+from hakotui.recording.runner import experiment_of
 from hakotui.recording.runner_log import RunnerLog
 from hakotui.recording.traffic import Traffic
 from hakotui.recording.wire import Place, WireTurn
-from hakotui.runner import experiment_of
 
 
 class _StepLine(events.Event, tag="request"):

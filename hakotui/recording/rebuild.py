@@ -4,9 +4,8 @@ from typing import Any, Protocol
 
 from hakotui.recording.bodies import Parsed, Reply
 from hakotui.recording.llm.numbers import add_llm_numbers
+from hakotui.recording.runner import GIVE_UP_MARK, NO_BREAK, RETRY_BUDGET, TurnRecord
 from hakotui.recording.wire import WireAttempt, WireTurn
-from hakotui.runner import GIVE_UP_MARK, RETRY_BUDGET
-from hakotui.runner.turn_record import NO_BREAK, TurnRecord
 
 _MOVE_DENIALS = ("OUT_OF_SCOPE", "INVALID_STATE")
 _SPOKEN_INTENTS = ("SAY", "ASK", "ANSWER")

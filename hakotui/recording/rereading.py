@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from hakotui.files.jsontext import parse_json
-from hakotui.files.values import as_mapping
+from hakotui.base.json_text import parse_json
+from hakotui.base.values import as_mapping
 from hakotui.recording.bodies import Step, unchecked_reply, unchecked_step
 from hakotui.recording.events import Failure, Response, decode_event
 from hakotui.recording.llm_bodies import add_answer, call_asking

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from hakotui.recording.appender import Appender, Warn
-from hakotui.runner import RUN_PREFIX, experiment_of, start_time_of
+from hakotui.recording.runner import RUN_PREFIX, experiment_of, start_time_of
 
 
 def run_folders(output_dir: Path) -> set[Path]:

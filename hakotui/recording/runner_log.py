@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from hakotui.runner import GM_OFF_CONDITIONS
+from hakotui.recording.runner import GM_OFF_CONDITIONS
 
 PLAN_MARK, COMPLETE_MARK = "Experiment config:", "Experiment complete"
 OVERLAP_LINE = "hakotui: runs overlap, so no more of their log lines are kept"  # the recorder's own

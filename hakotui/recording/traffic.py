@@ -3,7 +3,7 @@
 from sys import intern
 from typing import Any
 
-from hakotui.files.values import as_integer, as_mapping
+from hakotui.base.values import as_integer, as_mapping
 from hakotui.recording.bodies import Reply, Step, unchecked_reply
 from hakotui.recording.events import Failure, Response, is_warm_up
 from hakotui.recording.rebuild import goes_on

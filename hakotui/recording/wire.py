@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from hakotui.recording.bodies import Reply, Step
 from hakotui.recording.llm_bodies import LlmCall
+from hakotui.recording.runner import LLM_ERROR_OUTPUT
 from hakotui.recording.runner_log import StartedSession
-from hakotui.runner import LLM_ERROR_OUTPUT
 
 Place = tuple[int, int]  # the offset and length of a line
 Unsettled = Literal["pending", "crash", "schema", "abandoned"]

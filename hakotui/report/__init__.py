@@ -1,1 +1,1 @@
-"""Results as JSON, plain text, Markdown and CSV."""
+"""Documents as blocks, their renderers, and the JSON and CSV that programs read."""

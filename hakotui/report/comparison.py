@@ -2,13 +2,12 @@
 
 from typing import Any
 
+from hakotui.analysis.alignment import Divergence
+from hakotui.analysis.comparison import PAIRED_BY, Change, Comparison, SessionChange
 from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
-from hakotui.metrics.alignment import Divergence
-from hakotui.metrics.comparison import PAIRED_BY, Change, Comparison
-from hakotui.metrics.session_changes import SessionChange
 from hakotui.report.interval_bar import interval_bar, reach_of
-from hakotui.report.turn_text import ending_text
+from hakotui.report.turn import ending_text
 from hakotui.runs.run import Row, Run
 
 

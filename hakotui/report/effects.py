@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from textwrap import TextWrapper
 from typing import Any
 
+from hakotui.analysis.assessment import Assessment
+from hakotui.analysis.difference import Difference
+from hakotui.analysis.effects import Contrast, Effects
+from hakotui.analysis.judge_scores import mean_scores
 from hakotui.language.markdown import escape, fenced
 from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
-from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.difference import Difference
-from hakotui.metrics.effects import Contrast, Effects
-from hakotui.metrics.judge_scores import mean_scores
 from hakotui.report.interval_bar import LEGEND, interval_bar, reach_of
 
 _SCORES_TITLE = "Scores as the log reports them: means over its conversations"

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from hakotui.analysis.figure import Figure
+from hakotui.analysis.history import Point, SetupChange, changes_in
+from hakotui.analysis.history_groups import Pool, worst_first
 from hakotui.language.csv_table import tidy_csv
-from hakotui.metrics.figure import Figure
-from hakotui.metrics.history.groups import Pool, worst_first
-from hakotui.metrics.history.setup_changes import SetupChange
-from hakotui.metrics.history.timeline import Point, changes_in
 
 _FIGURE_COLUMNS = ("metric", "value", "numerator", "denominator", "low", "high", "blocks", "basis")
 _RUN_COLUMNS = (

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from hakotui.metrics.difference import Difference
-from hakotui.statistics.rates import Interval
+from hakotui.analysis.difference import Difference
+from hakotui.base.intervals import Interval
 
 ZERO, POINT = "┊", "●"
 LEGEND = f"{POINT} difference   ├─┤ 95% interval   {ZERO} zero; left of it is lower"

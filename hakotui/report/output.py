@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from hakotui.errors import InputError
-from hakotui.files.limits import MEBIBYTE
-from hakotui.files.reading import open_regular
-from hakotui.files.storage import append_records, read_records, write_atomically
+from hakotui.base.errors import InputError
+from hakotui.base.files import open_regular
+from hakotui.base.limits import MEBIBYTE
+from hakotui.base.storage import append_records, read_records, write_atomically
 from hakotui.runs.discovery import enclosing_run
 
 _WRITTEN = ".hakotui-written.jsonl"  # the SHA-256 of each file that hakotui wrote here

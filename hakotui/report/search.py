@@ -1,22 +1,52 @@
-"""What `hakotui search` prints: lines, JSON records, CSV rows and the breakdown."""
+"""Turns as `hakotui search` lists them, and as the rows of `turns.csv`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from hakotui.language.csv_table import tidy_csv
+from hakotui.analysis.breakdown import Breakdown, Share
+from hakotui.analysis.figure import UNKNOWN, format_value
+from hakotui.analysis.search import Hit, excerpts
+from hakotui.labelling.notes import Notes
+from hakotui.language.csv_table import spreadsheet_csv, tidy_csv
 from hakotui.language.plain_table import plain_table
 from hakotui.language.terminal import one_line
-from hakotui.metrics.figure import UNKNOWN, format_value
-from hakotui.report import turns_csv
-from hakotui.review.breakdown import Breakdown, Share
-from hakotui.review.excerpt import excerpts
-from hakotui.review.notes import Notes
-from hakotui.review.search_everywhere import Hit
+from hakotui.report.turn import ending_text
+from hakotui.runs.attempts import steps_of
+from hakotui.runs.run import Row, Run
+
+_FIELDS = (
+    *("allowed", "denied_reason", "give_up", "retry_steps", "total_generation_calls"),
+    *("silent_correction", "suggest_retry", "format_break_type", "repair_method", "repaired"),
+    *("stall_score", "addressing_violation_raw", "addressing_violation_final", "latency_ms"),
+    *("llm_latency_ms", "gm_latency_ms", "parsed_thought", "raw_speech", "guidance_cards"),
+    *("fact_cards", "text_cut"),
+)
+HEADER = (
+    *("condition", "scenario", "seed", "session_id", "turn_number", "speaker", "outcome"),
+    *("final_speech", "action_intents", "blocked", *_FIELDS, "note"),
+)
+
+
+def turns_csv(run: Run, notes: Notes) -> bytes:
+    rows = (turn_values(run, row, notes) for rows in run.sessions.values() for row in rows)
+    return spreadsheet_csv(HEADER, rows)
+
+
+def turn_values(run: Run, row: Row, notes: Notes) -> list[Any]:
+    turn, session = run.turn(row), row.session
+    blocked = [step.block.summary for step in steps_of(turn) if step.block]
+    return [
+        *(session.condition, session.scenario, session.seed, session.id, row.number, row.speaker),
+        *(ending_text(run, row, turn), turn.speech, turn.intents, blocked),
+        *(getattr(turn, name) for name in _FIELDS),
+        notes.of(row),
+    ]
+
 
 _CSV_HEADER = (
     "run",
     "model",
-    *("text" if name == "final_speech" else name for name in turns_csv.HEADER),
+    *("text" if name == "final_speech" else name for name in HEADER),
 )
 _BEFORE_MATCH, _LINE_LENGTH = 25, 80  # characters
 
@@ -53,7 +83,7 @@ def hits_csv(hits_by_run: Iterable[Sequence[Hit]]) -> bytes:
         for hits in hits_by_run:
             notes = Notes(hits[0].run.location).load()
             for run, row in hits:
-                yield [run.name, run.info.model, *turns_csv.turn_values(run, row, notes)]
+                yield [run.name, run.info.model, *turn_values(run, row, notes)]
 
     return tidy_csv(_CSV_HEADER, rows())
 

@@ -4,18 +4,17 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from hakotui.errors import InputError
-from hakotui.files.table import CutHeaderError
+from hakotui.base.csv_text import CutHeaderError
+from hakotui.base.errors import InputError
 from hakotui.runs.builder import RunBuilder
-from hakotui.runs.damage import Damage
+from hakotui.runs.discovery import visible_names
 from hakotui.runs.formats.registry import FORMATS, Format
-from hakotui.runs.info import RunInfo
+from hakotui.runs.formats.source import TurnSource, UnfinishedError
+from hakotui.runs.info import Damage, RunInfo
 from hakotui.runs.location import RunLocation
 from hakotui.runs.outcome import Classifier
-from hakotui.runs.recognition import visible_names
 from hakotui.runs.run import Run
 from hakotui.runs.side_table import SideTable
-from hakotui.runs.turn_source import TurnSource, UnfinishedError
 from hakotui.runs.world import World
 
 

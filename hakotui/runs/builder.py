@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from hakotui.runner import GM_OFF_CONDITIONS
-from hakotui.runs.artifacts import Worlds
-from hakotui.runs.info import RunInfo
+from hakotui.recording.runner import GM_OFF_CONDITIONS
+from hakotui.runs.formats.artifacts import Worlds
+from hakotui.runs.formats.source import TurnSource
+from hakotui.runs.info import RunInfo, RunStatus
 from hakotui.runs.location import RunLocation
 from hakotui.runs.outcome import Classifier, Outcome
 from hakotui.runs.prefix import Prefix
@@ -14,9 +15,7 @@ from hakotui.runs.rows import Rows
 from hakotui.runs.run import FileSummary, Row, Run
 from hakotui.runs.sessions import SessionNames
 from hakotui.runs.side_table import SideTable
-from hakotui.runs.status import RunStatus
 from hakotui.runs.turn import Turn
-from hakotui.runs.turn_source import TurnSource
 from hakotui.runs.world import World
 
 _TURNS_PER_STEP = 50

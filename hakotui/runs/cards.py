@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
 
-from hakotui.runner import GIVE_UP_MARK
+from hakotui.recording.runner import GIVE_UP_MARK
 
 MISSING_OBJECT = "MISSING_OBJECT"
 WRONG_LOCATION = "WRONG_LOCATION"

@@ -1,18 +1,105 @@
-"""Finding runs and dialogue logs in results folders."""
+"""Finding runs and dialogue logs in results folders, and saying why an entry is neither."""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from hakotui.errors import InputError, out_of_reach
-from hakotui.runner import RUN_PREFIX
-from hakotui.runs import recognition
-from hakotui.runs.formats.registry import FORMATS, RUN_FILES
+from hakotui.base.errors import InputError, out_of_reach
+from hakotui.base.files import Stamp, Utf8File, stamp_of
+from hakotui.recording.runner import RUN_PREFIX
+from hakotui.runs.formats.registry import FORMATS, RUN_FILES, Format
+from hakotui.runs.formats.source import OtherFormatError
 from hakotui.runs.location import ARTIFACTS, RunLocation
-from hakotui.runs.turn_source import OtherFormatError
+
+_REPORTS = ("REPORT.md", "CONVERSATION_REPORT.md")
+_REPORT_TITLE = re.compile(r"#\s*GM[ -]2\s*(x|×)\s*2".encode())
+
+
+def file_stamps(location: RunLocation) -> dict[str, Stamp]:
+    """Of the run's files that exist, by their usual names; with none, of the runner's reports."""
+    if location.read_as:
+        stamp = stamp_of(location.path)
+        return {location.read_as: stamp} if stamp else {}
+    names = (each.file_name for each in FORMATS if each.has_gates == location.has_gates)
+    return _stamps_in(location.path, names) or _stamps_in(location.path, _REPORTS)
+
+
+def _stamps_in(folder: Path, names: Iterable[str]) -> dict[str, Stamp]:
+    return {name: stamp for name in names if (stamp := stamp_of(f"{folder}/{name}"))}
+
+
+def visible_names(folder: Path) -> tuple[str, ...]:
+    with suppress(OSError):
+        return tuple(sorted(name for name in os.listdir(folder) if not name.startswith(".")))
+    return ()
+
+
+def location_of_folder(folder: Path, names: Collection[str]) -> RunLocation | None:
+    """What the folder is, given the visible names in it; `None` if it has no turns of its own."""
+    present = [each for each in FORMATS if each.file_name in names]
+    for kind in present:
+        if why_not(kind, folder / kind.file_name) is None:
+            return RunLocation(folder, has_gates=kind.has_gates)
+    if any(kind.has_gates for kind in present) or "turns.csv" in names:  # of `hakotui report`
+        return None
+    # Not started yet, or half copied; unless it is only a folder in which runs are kept.
+    report = folder / _REPORTS[0]
+    is_named_as_run = folder.name.startswith(RUN_PREFIX)
+    if is_named_as_run or (report.name in names and _is_runners_report(report, stamp_of(report))):
+        has_subfolder = any(os.path.isdir(folder / name) for name in names if name != ARTIFACTS)
+        return None if has_subfolder else RunLocation(folder)
+    return None
+
+
+def location_of_file(path: Path) -> RunLocation:
+    """For a file under another name than the usual. Raises `InputError` if it is of no format."""
+    head = _head_of(path)
+    for kind in reversed(FORMATS):
+        if kind.recognises(path, head):
+            return RunLocation(path, kind.file_name, kind.has_gates)
+    raise InputError(f"not a run; give a run directory or one of {', '.join(RUN_FILES)}", path)
+
+
+def why_passed_over(folder: Path, names: Collection[str]) -> str:
+    """For a folder in which nothing was found, at any depth."""
+    for kind in FORMATS:
+        if kind.file_name in names and (error := why_not(kind, folder / kind.file_name)):
+            return f"its {kind.file_name}: {error.problem}"
+    return "a folder with no run or dialogue log in it" if names else "an empty folder"
+
+
+def unreadable_files(folder: Path, names: Collection[str]) -> list[InputError]:
+    """For a folder that is neither run nor log: the files that might have made it one."""
+    errors = (why_not(each, folder / each.file_name) for each in FORMATS if each.file_name in names)
+    return [error for error in errors if error and not isinstance(error, OtherFormatError)]
+
+
+def why_not(kind: Format, path: Path) -> InputError | None:
+    return _why_not(kind, path, stamp_of(path))
+
+
+@lru_cache(maxsize=4096)
+def _why_not(kind: Format, path: Path, _stamp: Stamp | None) -> InputError | None:
+    return kind.why_not_this_format(path)
+
+
+@lru_cache(maxsize=4096)
+def _is_runners_report(path: Path, _stamp: Stamp | None) -> bool:
+    with suppress(InputError):
+        return bool(_REPORT_TITLE.match(_head_of(path)))
+    return False
+
+
+def _head_of(path: Path) -> bytes:
+    file = Utf8File(path)
+    return file.read(file.start, 4096).lstrip()
+
 
 _MAX_DEPTH = 12
 _TOO_DEEP = f"not searched: more than {_MAX_DEPTH} folders deep; name a folder nearer to it"
@@ -77,7 +164,7 @@ def enclosing_run(path: Path) -> Path | None:
         is_near = folder == resolved or folder.name.startswith(RUN_PREFIX)
         is_near = is_near or resolved.is_relative_to(folder / ARTIFACTS)
         is_there = is_near and os.path.isdir(folder)
-        if is_there and recognition.location_of_folder(folder, recognition.visible_names(folder)):
+        if is_there and location_of_folder(folder, visible_names(folder)):
             return folder
     return None
 
@@ -85,12 +172,12 @@ def enclosing_run(path: Path) -> Path | None:
 def _named_file(path: Path) -> RunLocation:
     for kind in FORMATS:
         if kind.file_name == path.name:
-            error = recognition.why_not(kind, path)
+            error = why_not(kind, path)
             if error is None:
                 return RunLocation(path.parent, has_gates=kind.has_gates)
             if not isinstance(error, OtherFormatError):
                 raise InputError(error.problem, path, error.line)
-    return recognition.location_of_file(path)
+    return location_of_file(path)
 
 
 def _walk(
@@ -112,10 +199,10 @@ def _walk(
             found.problems.append(out_of_reach(error, folder))
         return
     held_before, passed_before = _held(found), len(found.passed_over)
-    location = location or recognition.location_of_folder(folder, is_folder)
+    location = location or location_of_folder(folder, is_folder)
     if location:
         found.add(location)
-    unreadable = [] if location else recognition.unreadable_files(folder, is_folder)
+    unreadable = [] if location else unreadable_files(folder, is_folder)
     found.unread += unreadable
     is_run = location is not None and location.has_gates
     if not is_run:
@@ -130,7 +217,7 @@ def _walk(
         elif location is None and not unreadable:
             found.passed_over.append(PassedOver(folder / name, _why_not_searched(name)))
     if depth and held_before == _held(found):
-        why = recognition.why_passed_over(folder, is_folder)
+        why = why_passed_over(folder, is_folder)
         found.passed_over[passed_before:] = [PassedOver(folder, why)]
 
 

@@ -1,4 +1,4 @@
-"""What is known of a run as a whole: its settings, and the totals that it reports."""
+"""What is known of a run as a whole: its settings and totals, how far it got, and its damage."""
 
 import re
 from contextlib import suppress
@@ -6,7 +6,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from hakotui.files.values import as_flag
+from hakotui.base.errors import InputError, OutOfReachError
+from hakotui.base.values import as_flag
+from hakotui.recording.ending import Ending
+from hakotui.recording.runner_log import Progress
 
 _SIMULATED = frozenset({"sim", "simulation", "simulated"})
 _URL_IN_TEXT = re.compile(r"(?<=://)\S+")
@@ -107,3 +110,68 @@ def _host_and_path(after_scheme: str) -> str:
     if "@" in "".join(query):  # the end of a login, or part of the query: either side may be secret
         return "…"
     return address.rpartition("@")[2]
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A request to the GM that got no usable reply."""
+
+    kind: str  # crash or schema
+    description: str
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """Where the traffic left it open which session an LLM call belongs to."""
+
+    nameless: int = 0  # sessions of A or B
+    named_by_order: tuple[str, ...] = ()
+    matched_by_order: int = 0  # attempts
+    without_turn: int = 0  # calls
+
+
+@dataclass(frozen=True)
+class RunStatus:
+    """The defaults are for a run that nothing watched."""
+
+    progress: Progress | None = None
+    planned_gated_turns: int | None = None  # the most that the run can still come to
+    has_ended: bool = False
+    ending: Ending | None = None
+    sees_gm: bool = False  # its GM traffic was watched, so crashes are counted
+    faults: tuple[Fault, ...] = ()
+    lost_lines: int = 0  # that the watcher could not write
+    loss_reason: str | None = None  # if that was a limit of its own, and not the disk
+    turns_written: int | None = None  # by the count of the program that wrote the turn log
+    stderr_tail: tuple[str, ...] = ()
+    llm_calls: int = 0  # that were recorded, the warm-up included
+    failed_llm_calls: int = 0
+    llm_failure: str | None = None  # the cause of the first
+    attribution: Attribution = Attribution()
+
+    @property
+    def has_failed(self) -> bool:
+        return self.ending is not None and self.ending.kind != "unseen"
+
+
+_KEPT = 200
+
+
+@dataclass
+class Damage:
+    """Counts every skipped record, and keeps the place of the first few hundred."""
+
+    count: int = 0
+    places: tuple[InputError, ...] = ()
+    is_out_of_reach: bool = False  # some of it is the system refusing a read
+
+    def add(self, error: InputError) -> None:
+        self.count += 1
+        self.is_out_of_reach |= isinstance(error, OutOfReachError)
+        if len(self.places) < _KEPT:
+            # A fresh error: a raised one would keep its frames, and the record, alive.
+            self.places += (InputError(error.problem, error.path, error.line),)
+
+    def so_far(self) -> "Damage":
+        """A copy, which later damage does not change."""
+        return Damage(self.count, self.places, self.is_out_of_reach)

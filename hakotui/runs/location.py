@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from hakotui.runner import experiment_of, start_time_of
+from hakotui.recording.runner import experiment_of, start_time_of
 
 RESULTS, CSV = "results.json", "examples_index.csv"
 JSON_LOG, JSONL_LOG = "turns_log.json", "turns_log.jsonl"

@@ -8,17 +8,15 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from hakotui.base.limits import MAX_SHOWN_CHARACTERS
 from hakotui.config.settings import Settings
 from hakotui.config.words import Words
-from hakotui.files.limits import MAX_SHOWN_CHARACTERS
 from hakotui.language.folding import any_caseless, any_folded, fold
-from hakotui.runner import APOLOGY_WORDS, GIVE_UP_MARK
-from hakotui.runner.turn_record import NO_BREAK
+from hakotui.recording.runner import APOLOGY_WORDS, GIVE_UP_MARK, NO_BREAK
 from hakotui.runs.cards import parse_card
 from hakotui.runs.dialogue.flagger import Flagger
 from hakotui.runs.dialogue.flags import FLAGS, UNKNOWN_FLAGS, Flags
-from hakotui.runs.dialogue.speech import is_silent
-from hakotui.runs.turn import Turn
+from hakotui.runs.turn import Turn, is_silent
 
 _STEPS_BY_METHOD = {NO_BREAK: 0, "STRIP": 1, "TRAILING_CUT": 2, "FALLBACK": 3}
 _LLM_ERROR_THOUGHT = "(エラー)"
@@ -230,3 +228,44 @@ def _shared_outcome(
 
 def _move_blocked(turn: Turn) -> bool | None:
     return None if turn.move_validity is None else _code(turn.move_validity) == "INVALID"
+
+
+class Numbers(Struct, frozen=True, gc=False):
+    """`None` is never logged. A column is a field here and an argument in `numbers_of`."""
+
+    moves: int | None = None  # counted from world_delta; the rest are logged
+    total_latency_ms: float | None = None
+    llm_latency_ms: float | None = None
+    gm_latency_ms: float | None = None
+    prompt_tokens: int | None = None
+    reply_tokens: int | None = None
+    tokens_per_second: float | None = None
+    cut_replies: int | None = None
+    failed_llm_calls: int | None = None
+
+
+COLUMNS = Numbers.__struct_fields__
+LOGGED_AS = tuple(  # the `Turn` fields that fill columns
+    name for name in Turn.__struct_fields__ if name in COLUMNS or name == "latency_ms"
+)
+
+
+def numbers_of(turn: Turn, moves: int | None) -> Numbers:
+    return Numbers(
+        moves,
+        turn.latency_ms,
+        turn.llm_latency_ms,
+        turn.gm_latency_ms,
+        turn.prompt_tokens,
+        turn.reply_tokens,
+        turn.tokens_per_second,
+        turn.cut_replies,
+        turn.failed_llm_calls,
+    )
+
+
+def column(name: str) -> "attrgetter[Any]":
+    """A function from a `Row` to its number in the column `name`, or to `None`."""
+    if name not in COLUMNS:
+        raise KeyError(f"no column is called {name}")
+    return attrgetter(f"numbers.{name}")

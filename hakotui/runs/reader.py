@@ -5,13 +5,13 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from hakotui.base.errors import InputError
+from hakotui.base.files import Stamp, stamp_of
 from hakotui.config.settings import Settings
-from hakotui.errors import InputError
-from hakotui.files.reading import Stamp, stamp_of
 from hakotui.runs.assembly import Assembly
+from hakotui.runs.discovery import file_stamps
 from hakotui.runs.location import ARTIFACTS, RunLocation
 from hakotui.runs.outcome import Classifier
-from hakotui.runs.recognition import file_stamps
 from hakotui.runs.run import Run
 from hakotui.runs.world import World
 

@@ -12,16 +12,15 @@ from typing import Any
 from msgspec.json import Encoder
 from msgspec.structs import replace
 
-from hakotui.errors import InputError
-from hakotui.runs.columns import numbers_of
+from hakotui.base.errors import InputError
 from hakotui.runs.dialogue.flagger import SessionMemory
 from hakotui.runs.dialogue.flags import FLAGS, UNKNOWN_FLAGS
-from hakotui.runs.outcome import Classifier
+from hakotui.runs.formats.source import Batch, TurnSource
+from hakotui.runs.outcome import Classifier, numbers_of
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session, SessionNames
 from hakotui.runs.side_table import SideTable
 from hakotui.runs.turn import GM_ANSWER_FIELDS, PREVIEW_LENGTH, Turn
-from hakotui.runs.turn_source import Batch, TurnSource
 from hakotui.runs.world import moves_in
 
 _by_number = attrgetter("number")

@@ -7,22 +7,20 @@ from datetime import datetime
 from itertools import chain, groupby
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
-from hakotui.errors import InputError
-from hakotui.runs.artifacts import fill_from_artifacts, turn_artifacts
-from hakotui.runs.columns import Numbers
-from hakotui.runs.damage import Damage
-from hakotui.runs.info import RunInfo
+from hakotui.base.errors import InputError
+from hakotui.config.settings import MonitorSettings
+from hakotui.runs.formats.artifacts import fill_from_artifacts, turn_artifacts
+from hakotui.runs.formats.source import TurnSource
+from hakotui.runs.info import Damage, RunInfo, RunStatus
 from hakotui.runs.location import RunLocation
-from hakotui.runs.outcome import Classifier, Outcome
+from hakotui.runs.outcome import Classifier, Numbers, Outcome
 from hakotui.runs.sessions import Session, SessionNames
 from hakotui.runs.side_table import SideTable
-from hakotui.runs.status import RunStatus
 from hakotui.runs.turn import Turn
-from hakotui.runs.turn_source import TurnSource
 from hakotui.runs.world import Move, World
 
 
@@ -184,3 +182,19 @@ def _fill(turn: Turn, other: Turn) -> None:
         if getattr(turn, name) is None and not (is_text and has_text):
             setattr(turn, name, getattr(other, name))
     turn.text_cut = turn.text_cut if has_text else other.text_cut
+
+
+State = Literal["waiting", "live", "complete", "crashed", "stale"]
+
+
+def state_of(run: Run, now: float, settings: MonitorSettings) -> State:
+    """The first state that applies at `now`, in seconds since the epoch."""
+    if run.status.has_failed:
+        return "crashed"
+    if run.has_final_file or run.status.has_ended:
+        return "complete"
+    is_empty = not (run.log or run.unfinished or run.unreadable.count)
+    patience = settings.empty_stale_minutes if is_empty else settings.stale_minutes
+    if now - run.changed_at >= patience * 60:
+        return "stale"
+    return "live" if run.rows or run.unsettled else "waiting"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from hakotui.language.folding import fold
-from hakotui.runner import GM_OFF_CONDITIONS, session_readings
+from hakotui.recording.runner import GM_OFF_CONDITIONS, session_readings
 from hakotui.runs.turn import Turn
 
 

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any
 
-from hakotui.runs.columns import LOGGED_AS
-from hakotui.runs.outcome import COUNTED_FIELDS
+from hakotui.runs.formats.source import TurnSource
+from hakotui.runs.outcome import COUNTED_FIELDS, LOGGED_AS
 from hakotui.runs.sessions import SessionNames
 from hakotui.runs.turn import Turn
-from hakotui.runs.turn_source import TurnSource
 
 _JOINED = (*COUNTED_FIELDS, *LOGGED_AS, "done_reason")
 _IDENTITY = ("session_id", "condition", "scenario", "seed", "turn_number")

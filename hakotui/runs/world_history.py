@@ -7,10 +7,9 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
-from hakotui.errors import InputError
+from hakotui.base.errors import InputError
 from hakotui.runs.run import Row, Run
-from hakotui.runs.world import World
-from hakotui.runs.world_patch import patched
+from hakotui.runs.world import World, patched
 
 _CHECKPOINT_EVERY = 16  # turns; the most that any step has to replay
 _EVENTS = "events"  # the runner's event list: deltas append to it, but no world file has it

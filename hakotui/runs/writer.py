@@ -10,12 +10,12 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from hakotui.files.limits import MAX_RECORD_BYTES, RECORD_TOO_LARGE, TOO_DEEP
+from hakotui.base.limits import MAX_RECORD_BYTES, RECORD_TOO_LARGE, TOO_DEEP
 from hakotui.recording.appender import Appender
 from hakotui.recording.events import FORMAT, End, Gap, Start
 from hakotui.recording.redaction import redact_text
 from hakotui.recording.run_folders import make_folder
-from hakotui.runs.decoder import decode_turn
+from hakotui.runs.formats.decoder import decode_turn
 from hakotui.runs.location import JSONL_LOG
 
 

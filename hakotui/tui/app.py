@@ -9,13 +9,12 @@ from textual.message import Message
 from hakotui.config.settings import Settings
 from hakotui.live.monitor import Monitor, Snapshot
 from hakotui.runs.location import RunLocation
-from hakotui.tui.runs.screen import RunsScreen
-from hakotui.tui.shell import routes
-from hakotui.tui.shell.alerts import ALERT_LIST_CLASS, Alert, Alerts
-from hakotui.tui.shell.base_app import BaseApp
-from hakotui.tui.shell.live_screen import LiveScreen
-from hakotui.tui.shell.red_gates import RedGates
-from hakotui.tui.shell.window_title import WindowTitle
+from hakotui.tui import routes
+from hakotui.tui.alerts import Alerts, RedGates, WindowTitle
+from hakotui.tui.base_app import BaseApp
+from hakotui.tui.screens.alert_list import ALERT_LIST_CLASS, Alert, AlertListScreen
+from hakotui.tui.screens.base import LiveScreen
+from hakotui.tui.screens.runs.screen import RunsScreen
 from hakotui.tui.widgets.first_paint import FirstPaint
 
 if TYPE_CHECKING:
@@ -82,7 +81,7 @@ class MonitorApp(BaseApp):
 
     def action_alerts(self) -> None:
         if not self.screen.has_class(ALERT_LIST_CLASS):
-            self.on_open(routes.alert_list(self.alerts.past))
+            self.push_screen(AlertListScreen(self.alerts.past))
             self.alerts.note_seen()
 
     def _announce(self) -> None:
@@ -96,7 +95,7 @@ class MonitorApp(BaseApp):
     def on_monitor_app_changed(self) -> None:
         before, self.snapshot = self.snapshot, self.monitor.snapshot
         if not before.searched and (only := self._only_run(self.snapshot)):
-            self.on_open(routes.overview(self.snapshot.runs[only]))
+            self.follow_route(routes.Overview(self.snapshot.runs[only]))
         for location, message in self._red_gates.between(before, self.snapshot):
             self.alerts.show(Alert("red gate", message, "error", location))
         self._window_title.show(self.snapshot)

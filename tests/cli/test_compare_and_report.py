@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from hakotui.labelling.notes import Notes
 from hakotui.language.markdown import escape, markdown_table
 from hakotui.language.terminal import visible
-from hakotui.review.notes import Notes
 from tests.builders import assessed, gave_up, turn, turns, write_csv, write_results, write_run
 from tests.commands import hakotui
 

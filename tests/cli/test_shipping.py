@@ -34,7 +34,7 @@ def test_bash_completion(line, offered):
 def test_gate_imports_nothing_heavy():
     result = hakotui_process("gate", DEMO_RUNS, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "hakotui.metrics.gates" in imported
+    assert "hakotui.analysis.gates" in imported
     assert imported.isdisjoint({"textual", "numpy", "h11", "httpx2", "sudachipy", "pydantic"})
 
 

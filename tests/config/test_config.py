@@ -5,11 +5,11 @@ import pytest
 from platformdirs.macos import MacOS
 from pydantic import TypeAdapter
 
+from hakotui.base.errors import InputError
 from hakotui.config.loading import load_settings
 from hakotui.config.section import may_be_shared, setting
 from hakotui.config.settings import Settings
 from hakotui.config.validation import described_keys
-from hakotui.errors import InputError
 from tests.builders import PROJECT
 
 

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hakotui.base.errors import InputError
+from hakotui.base.files import read_text
+from hakotui.base.values import as_number
 from hakotui.config.loading import load_settings
-from hakotui.errors import InputError
-from hakotui.files.reading import read_text
-from hakotui.files.values import as_number
-from hakotui.runs.world_files import read_world
+from hakotui.runs.formats.world_files import read_world
 from tests.builders import WORLD, assessed, figures_of, gave_up, json_lines, turn
 from tests.recording.test_recordings import JSON
 from tests.tui.test_conversation import draw_every_turn

@@ -1,7 +1,6 @@
 import pytest
 
-from hakotui.files.encoding import SAMPLE_BYTES
-from hakotui.files.reading import Utf8File, read_text
+from hakotui.base.files import SAMPLE_BYTES, Utf8File, read_text
 from tests.builders import assessed
 
 

@@ -6,11 +6,11 @@ import sys
 import pytest
 import watchfiles
 
-from hakotui.errors import InputError
-from hakotui.files.jsontext import JsonError, parse_json
-from hakotui.files.storage import append_records, read_records, write_atomically
+from hakotui.base.errors import InputError
+from hakotui.base.json_text import JsonError, parse_json
+from hakotui.base.storage import append_records, read_records, write_atomically
+from hakotui.runs.formats.world_files import read_world
 from hakotui.runs.run import Run
-from hakotui.runs.world_files import read_world
 from tests.builders import DEMO_RUNS, append_turns, json_lines, sessions, turn, turns, write_run
 from tests.commands import hakotui, hakotui_process
 from tests.tui.driving import sees, watching

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from hakotui.config.ort import OrtSettings
-from hakotui.files.storage import append_records, data_folder, make_folder, write_atomically
+from hakotui.base.storage import append_records, data_folder, make_folder, write_atomically
+from hakotui.config.settings import OrtSettings
 from hakotui.ort.trials.store import Store
 
 WRITERS = [

@@ -2,8 +2,8 @@
 
 import pytest
 
-from hakotui.errors import InputError
-from hakotui.files.storage import append_records, read_records
+from hakotui.base.errors import InputError
+from hakotui.base.storage import append_records, read_records
 
 WHOLE = '{"n": 1, "text": "お茶", "ok": true}\n'.encode()
 

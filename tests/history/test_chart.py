@@ -1,9 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hakotui.metrics.figure import Figure
-from hakotui.tui.history.chart import Chart, Dot, signs_of
-from hakotui.tui.history.scale import Scale
+from hakotui.analysis.figure import Figure
+from hakotui.tui.screens.history.chart import Chart, Dot, Scale, signs_of
 
 SCALE = Scale.reaching(0.14, 6, "rate")
 

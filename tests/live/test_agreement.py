@@ -11,13 +11,13 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from hakotui.files import reading
+from hakotui.base import files
 from hakotui.live import tracked_run as tracked_module
 from hakotui.live.tracked_run import TrackedRun
 from hakotui.runs import reader
+from hakotui.runs.discovery import file_stamps
 from hakotui.runs.formats.registry import RUN_FILES
 from hakotui.runs.location import RunLocation
-from hakotui.runs.recognition import file_stamps
 from tests.builders import (
     TINY_RUNS,
     WORLD,
@@ -184,7 +184,7 @@ def test_a_changed_world_file_changes_gate_nav(tmp_path, clock):
 
 @pytest.mark.parametrize(
     ("module", "name"),
-    [(reading, "_open_descriptor"), (reader, "Assembly"), (tracked_module, "Assessment")],
+    [(files, "_open_descriptor"), (reader, "Assembly"), (tracked_module, "Assessment")],
 )
 def test_a_passing_fault_is_tried_again(tmp_path, clock, monkeypatch, module, name):
     def refuse(*_):

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from hakotui.base.errors import InputError
 from hakotui.cli.on_event import event_command
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
-from hakotui.errors import InputError
 from hakotui.live import event_command as command_module
 from hakotui.live.event_command import EventCommand
 from hakotui.live.recording_watch import RecordingWatch

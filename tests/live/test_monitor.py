@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from hakotui.base.errors import InputError
 from hakotui.config.settings import MonitorSettings, Settings
-from hakotui.errors import InputError
 from hakotui.live import monitor as monitor_module
 from hakotui.live import watched_runs
 from hakotui.live.monitor import Monitor

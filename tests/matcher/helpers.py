@@ -2,9 +2,8 @@ import json
 from pathlib import Path
 
 from hakotui.config.settings import Settings
-from hakotui.matcher.audit import audit_path
 from hakotui.matcher.matching import Matcher, Operation
-from hakotui.matcher.result import Objects
+from hakotui.matcher.result import Objects, audit_path
 from hakotui.runs.location import RunLocation
 from hakotui.runs.reader import read_run
 from tests.builders import WORLD, retried, turn, write_run

@@ -1,15 +1,14 @@
 import pytest
 
+from hakotui.analysis.assessment import assess
 from hakotui.config.settings import Settings
 from hakotui.matcher.evaluation import Evaluation
-from hakotui.matcher.labels import Labels, store_label
+from hakotui.matcher.labels import Labels, case_of, store_label
 from hakotui.matcher.matching import Matcher
-from hakotui.matcher.reports.as_json import summary_json
-from hakotui.matcher.reports.as_text import summary_markdown, summary_text
-from hakotui.matcher.reports.evaluation_report import EvaluationReport
+from hakotui.matcher.outlook import EvaluationReport
 from hakotui.matcher.samples import SampleCollector
-from hakotui.matcher.truth import case_of
-from hakotui.metrics.assessment import assess
+from hakotui.report.matcher.evaluation import summary_markdown, summary_text
+from hakotui.report.matcher.evaluation_data import summary_json
 from tests.builders import retried, turn, write_run
 from tests.matcher.helpers import TEA_WORLD, denied, load, tea_run
 

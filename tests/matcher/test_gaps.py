@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from hakotui.matcher.denoted import denoted
-from hakotui.runs.world_files import world_from
+from hakotui.runs.formats.world_files import world_from
 from tests.builders import move, retried, turn, turns, write_run
 from tests.commands import hakotui
 from tests.matcher.helpers import TEA_WORLD, denied, tea_run

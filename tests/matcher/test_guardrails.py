@@ -6,11 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hakotui.base.errors import InputError
 from hakotui.config.settings import Settings
-from hakotui.errors import InputError
-from hakotui.matcher.audit import audit_path
 from hakotui.matcher.matching import Matcher, Operation
-from hakotui.matcher.result import Objects
+from hakotui.matcher.result import Objects, audit_path
 from hakotui.runs.world import World
 from tests.matcher.helpers import audited, match
 

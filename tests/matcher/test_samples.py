@@ -1,6 +1,5 @@
-from hakotui.matcher.labels import Labels, labels_path, store_label
+from hakotui.matcher.labels import Labels, case_of, labels_path, store_label
 from hakotui.matcher.samples import SampleCollector
-from hakotui.matcher.truth import case_of
 from tests.builders import retried, turn, write_csv, write_run
 from tests.matcher.helpers import TEA_WORLD, denied, load, match, tea_run
 from tests.recording.rig import step_body

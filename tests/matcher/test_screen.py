@@ -1,10 +1,9 @@
 from contextlib import asynccontextmanager
 
-from hakotui.config.embedding import EmbeddingSettings
-from hakotui.config.settings import Settings
+from hakotui.config.settings import EmbeddingSettings, Settings
 from hakotui.matcher.labels import labels_path
-from hakotui.tui.matcher.suggestions import suggestion_lines
-from hakotui.tui.widgets.styled_text import wrap
+from hakotui.report.styled_text import wrap
+from hakotui.tui.widgets.suggestions import suggestion_lines
 from tests.builders import append_turns, turns, write_results, write_run
 from tests.matcher.helpers import TEA_WORLD, audited, denied, load, read_lines, tea_run
 from tests.tui.driving import cursor_line, screen_text, sees, until, watching

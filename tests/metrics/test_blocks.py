@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hakotui.metrics.session_index import SessionIndex
-from hakotui.statistics.rates import BlockRate, wilson_interval
+from hakotui.analysis.running_tallies import SessionIndex
+from hakotui.base.intervals import BlockRate, wilson_interval
 from tests.builders import assessed, turn, write_csv, write_json, write_results, write_run
 
 

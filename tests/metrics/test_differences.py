@@ -3,18 +3,18 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from hakotui.cli.compare import command
-from hakotui.metrics.difference import Difference
+from hakotui.analysis.difference import Difference
+from hakotui.base.differences import Paired
+from hakotui.cli.reports import compare_command
 from hakotui.report.effects import effects_markdown
 from hakotui.report.interval_bar import interval_bar
-from hakotui.statistics.paired import Paired
 from tests.builders import assessed, turn, turns, write_run
 
 DENIALS, ADDRESSING = "impossible_action_rate", "addressing_violation_rate_raw"
 
 
 def compare(*arguments):
-    result = CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
+    result = CliRunner().invoke(compare_command, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == 0
     return json.loads(result.stdout) if "--json" in arguments else result.stdout
 

@@ -1,6 +1,6 @@
 import pytest
 
-from hakotui.metrics.findings import CHECKS
+from hakotui.analysis.findings import CHECKS
 from tests.builders import (
     PROJECT,
     assessed,

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hakotui.analysis.figure import format_value
+from hakotui.analysis.tally import NUMBER_OF, Tally
+from hakotui.base.intervals import wilson_interval
 from hakotui.config.settings import Settings, Thresholds
 from hakotui.demo.simulation import Plan, simulate
-from hakotui.metrics.figure import format_value
-from hakotui.metrics.tally import NUMBER_OF, Tally
-from hakotui.statistics.rates import wilson_interval
 from tests.builders import (
     append_turns,
     assessed,

@@ -2,9 +2,9 @@
 
 import pytest
 
-from hakotui.metrics.comparison import Comparison
-from hakotui.metrics.effects import Effects
-from hakotui.metrics.repeats import REPEATS_EARLIER_RUN, mark_repeats
+from hakotui.analysis.comparison import Comparison
+from hakotui.analysis.effects import Effects
+from hakotui.analysis.repeats import REPEATS_EARLIER_RUN, mark_repeats
 from hakotui.report.comparison import comparison_json, comparison_text
 from tests.builders import assessed, sessions, write_run
 

@@ -1,10 +1,9 @@
+from hakotui.analysis.assessment import Assessment
+from hakotui.analysis.figure import Cause
+from hakotui.analysis.metric_kinds import Group, OfColumn
+from hakotui.analysis.metric_table import GROUPS, METRICS
+from hakotui.analysis.running_tallies import RunningTallies
 from hakotui.config.settings import Settings
-from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.figure import Cause
-from hakotui.metrics.kinds.column import OfColumn
-from hakotui.metrics.kinds.metric import Group
-from hakotui.metrics.metric_table import GROUPS, METRICS
-from hakotui.metrics.running_tallies import RunningTallies
 from hakotui.runs.location import RunLocation
 from hakotui.runs.reader import RunReader
 from tests.builders import append_turns, assessed, gave_up, move, turn, turns, write_run

@@ -1,7 +1,7 @@
 """Whether an experiment can show anything: repeats, simulation and too few sessions."""
 
+from hakotui.analysis.repeats import mark_repeats
 from hakotui.config.settings import Settings
-from hakotui.metrics.repeats import mark_repeats
 from tests.builders import assessed, sessions, write_csv, write_json, write_run
 
 

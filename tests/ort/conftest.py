@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from hakotui.config.ort import OrtSettings
+from hakotui.config.settings import OrtSettings
 from hakotui.ort.trials.store import Store
 from tests.ort.mock_server import MockServer
 

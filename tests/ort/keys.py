@@ -2,10 +2,8 @@
 
 from textual import events
 
-from hakotui.config.embedding import EmbeddingSettings
-from hakotui.config.ort import OrtSettings
-from hakotui.config.settings import Settings
-from hakotui.tui.ort.app import OrtApp
+from hakotui.config.settings import EmbeddingSettings, OrtSettings, Settings
+from hakotui.tui.ort_app import OrtApp
 from tests.tui.driving import sees
 
 

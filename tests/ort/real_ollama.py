@@ -15,14 +15,13 @@ import httpx2
 import pytest
 from huggingface_hub import snapshot_download
 
-from hakotui.config.ort import OrtSettings
-from hakotui.config.settings import Settings
+from hakotui.config.settings import OrtSettings, Settings
 from hakotui.models.chat import ChatClient
 from hakotui.models.chat_discovery import find_server
-from hakotui.models.model_server import ServerError
-from hakotui.ort.reports.as_text import trial_text
+from hakotui.models.server import ServerError
 from hakotui.ort.transcripts.conversation import Message
-from hakotui.tui.ort.app import OrtApp
+from hakotui.report.ort.trial import trial_text
+from hakotui.tui.ort_app import OrtApp
 from tests.ort.keys import paste, press, start_live
 from tests.ort.samples import ort, ort_json
 from tests.ort.study_samples import write_plan

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from hakotui.config.ort import OrtSettings
+from hakotui.config.settings import OrtSettings
 from hakotui.ort.prereg.model import Prereg
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.trials.driver import TrialDriver

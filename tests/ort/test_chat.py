@@ -1,9 +1,9 @@
 import pytest
 
-from hakotui.config.ort import OrtSettings
+from hakotui.config.settings import OrtSettings
 from hakotui.models.chat import ChatClient
 from hakotui.models.chat_discovery import find_server
-from hakotui.models.model_server import ServerError
+from hakotui.models.server import ServerError
 from tests.ort.samples import SETTINGS, started
 
 

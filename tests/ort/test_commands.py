@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from hakotui.errors import InputError
+from hakotui.base.errors import InputError
 from hakotui.ort.calibration import from_scores
 from hakotui.ort.prereg.model import parse_prereg
-from hakotui.ort.reports.masking import mask
 from hakotui.ort.trials.scorers import Scorers
+from hakotui.report.ort.masking import mask
 from tests.ort.samples import ANCHOR, PLAIN, POOL, PREREG, finished, ort, ort_json, write_log
 
 PAIRS = (

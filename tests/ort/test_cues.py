@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hakotui.config.ort import OrtSettings
+from hakotui.config.settings import OrtSettings
 from hakotui.ort.cues.checker import check
 from tests.ort.samples import ANCHOR, MOTIFS, SETTINGS, read_cases
 

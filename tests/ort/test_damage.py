@@ -2,10 +2,10 @@
 
 import pytest
 
-from hakotui.errors import InputError
-from hakotui.ort.reports.caveats import caveats
+from hakotui.base.errors import InputError
 from hakotui.ort.trials.events import Scored
 from hakotui.ort.verdict import TurnScore
+from hakotui.report.ort.trial import caveats
 from tests.ort.samples import ANCHOR, PLAIN, POOL, finished, ort, ort_json, write_log
 
 RETURNED = [TurnScore(turn, 1.0, ANCHOR, 1.0, False) for turn in (1, 2)]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hakotui.config.embedding import EmbeddingSettings
+from hakotui.config.settings import EmbeddingSettings
 from hakotui.language.sentences import reply_sentences, within
 from hakotui.models.embedding import ModelUnavailable, load_embedder
 from hakotui.models.embedding_local import EMBEDDING

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from hakotui.errors import InputError
+from hakotui.base.errors import InputError
 from hakotui.ort.meaning.reading import Reading
-from hakotui.ort.reports.caveats import caveats
-from hakotui.ort.reports.rates import verdict_rates
+from hakotui.ort.rates import verdict_rates
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.trials.events import Scored
 from hakotui.ort.verdict import TurnScore
+from hakotui.report.ort.trial import caveats
 from tests.ort.samples import (
     ANCHOR,
     PLAIN,

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from hakotui.errors import InputError
+from hakotui.base.errors import InputError
 from hakotui.language.reasoning import without_reasoning
 from hakotui.ort.transcripts import reading
+from hakotui.ort.transcripts.conversation import parse_roles
 from hakotui.ort.transcripts.reading import parse_transcript, read_transcript
-from hakotui.ort.transcripts.roles import parse_roles
 from tests.commands import hakotui
 
 ASKED, ANSWER = "Which moon is the largest?", "Ganymede is the largest."

@@ -1,8 +1,7 @@
 import pytest
 
-from hakotui.ort.reports.rates import Answer, clustered_rate
-from hakotui.statistics.rates import wilson_interval
-from hakotui.statistics.student import t_95
+from hakotui.base.intervals import t_95, wilson_interval
+from hakotui.ort.rates import Answer, clustered_rate
 
 
 def answers(reply_of):

@@ -3,13 +3,12 @@ from pathlib import Path
 
 import pytest
 
-from hakotui.config.entailment import EntailmentSettings
-from hakotui.config.settings import Settings
+from hakotui.config.settings import EntailmentSettings, Settings
 from hakotui.language.sentences import reply_sentences
 from hakotui.models.entailment import ENTAILMENT, load_entailer
 from hakotui.models.interfaces import ModelUnavailable
 from hakotui.models.model_files import model_folder
-from hakotui.ort.meaning import stance, wording
+from hakotui.ort.meaning import passages, wording
 from hakotui.ort.meaning.judge import load_judge
 from hakotui.ort.trials.scorers import Scorers
 from tests.ort.keys import press, running
@@ -178,7 +177,7 @@ def test_a_motif_word_for_word_or_inflected(sentence, motif, is_there):
     ],
 )
 def test_an_offer_is_told_from_a_claim(reply, asserted):
-    assert stance.split_offers(reply_sentences(reply))[0] == asserted
+    assert passages.split_offers(reply_sentences(reply))[0] == asserted
 
 
 def test_a_cosine_verdict_says_how_to_get_a_second_opinion_which_changes_nothing(judge, store):

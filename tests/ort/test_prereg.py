@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hakotui.errors import InputError
+from hakotui.base.errors import InputError
 from hakotui.ort.prereg.model import parse_prereg
 from hakotui.ort.trials.driver import TrialDriver
 from hakotui.ort.trials.starting import fork_trial

@@ -3,8 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from hakotui.ort.cues.checker import check
-from hakotui.ort.cues.topics import is_new_topic
+from hakotui.ort.cues.checker import check, is_new_topic
 from hakotui.ort.scoring import close_lines
 from hakotui.ort.transcripts.conversation import Message
 from tests.ort.samples import ANCHOR, MOTIFS, SETTINGS, ort, read_cases

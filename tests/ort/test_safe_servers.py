@@ -8,12 +8,11 @@ import threading
 import httpx2
 import pytest
 
-from hakotui.config.embedding import EmbeddingSettings
+from hakotui.config.settings import EmbeddingSettings
 from hakotui.models.chat import ChatClient
 from hakotui.models.chat_discovery import find_server
 from hakotui.models.embedding import ModelUnavailable, load_embedder
-from hakotui.models.model_server import ServerError, ServerUnusable
-from hakotui.models.retry_after import MOST_WAITS, seconds_to_wait
+from hakotui.models.server import MOST_WAITS, ServerError, ServerUnusable, seconds_to_wait
 from hakotui.ort.transcripts.conversation import Message
 from tests.ort.keys import press, running
 from tests.ort.samples import SETTINGS, ort

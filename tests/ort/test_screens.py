@@ -5,8 +5,8 @@ from pathlib import Path
 from hakotui.config.settings import Settings
 from hakotui.ort.trials.driver import TrialDriver
 from hakotui.ort.trials.scorers import Scorers
-from hakotui.tui.ort.home import OrtHomeScreen
-from hakotui.tui.shell.base_app import BaseApp
+from hakotui.tui.base_app import BaseApp
+from hakotui.tui.screens.ort.home import OrtHomeScreen
 from tests.ort.keys import paste, press, running, start_live
 from tests.ort.samples import ANCHOR, PLAIN, POOL, SETTINGS, finished, frozen, started, write_log
 from tests.tui.driving import screen_text, sees, until

@@ -4,13 +4,12 @@ import json
 
 import pytest
 
-from hakotui.config.embedding import EmbeddingSettings
-from hakotui.config.ort import OrtSettings
+from hakotui.config.settings import EmbeddingSettings, OrtSettings
 from hakotui.models.chat import ChatClient
 from hakotui.models.chat_discovery import find_server
 from hakotui.models.embedding import ModelUnavailable, load_embedder
-from hakotui.models.model_server import ServerError
-from hakotui.ort.reports.caveats import caveats
+from hakotui.models.server import ServerError
+from hakotui.report.ort.trial import caveats
 from tests.ort.samples import SETTINGS, started
 
 

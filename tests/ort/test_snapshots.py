@@ -2,11 +2,11 @@ from datetime import datetime
 
 import pytest
 
+from hakotui.base import storage
 from hakotui.config.settings import Settings
-from hakotui.ort import stamps
 from hakotui.ort.demo import start_demo
 from hakotui.ort.trials import store as store_module
-from hakotui.tui.ort.app import OrtApp
+from hakotui.tui.ort_app import OrtApp
 from tests.ort.keys import press
 from tests.tui.driving import sees
 
@@ -33,11 +33,11 @@ class _Clock(datetime):
 
 @pytest.mark.parametrize("name", STEPS)
 def test_snapshot(snap_compare, name, store, embedder, monkeypatch):
-    for module in (stamps, store_module):
+    for module in (storage, store_module):
         monkeypatch.setattr(module, "datetime", _Clock)
     monkeypatch.setattr("secrets.token_hex", lambda size: "ab" * size)
     monkeypatch.setattr("secrets.randbelow", lambda size: 1)
-    monkeypatch.setattr("hakotui.tui.ort.workspace.load_embedder", lambda *_: embedder)
+    monkeypatch.setattr("hakotui.tui.screens.ort.workspace.load_embedder", lambda *_: embedder)
     names = list(STEPS)
 
     async def go_there(pilot):

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from hakotui.base.differences import cohens_kappa
 from hakotui.config.settings import Settings
 from hakotui.ort.studies.ratings import rating_order, save_rating
 from hakotui.ort.studies.storage import all_studies, open_study
-from hakotui.statistics.agreement import cohens_kappa
-from hakotui.tui.ort.app import OrtApp
+from hakotui.tui.ort_app import OrtApp
 from tests.builders import PROJECT
 from tests.commands import HAKOTUI
 from tests.ort.keys import paste, press, running

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hakotui.errors import InputError
+from hakotui.base.errors import InputError
 from hakotui.ort.transcripts.reading import parse_transcript, read_transcript
 
 EXCHANGE = [("user", "こんにちは"), ("assistant", "やあ")]

@@ -3,12 +3,11 @@ import secrets
 
 import pytest
 
-from hakotui.errors import InputError
-from hakotui.ort.anchor import candidates
+from hakotui.base.errors import InputError
+from hakotui.ort.anchor import candidates, repeated_phrases
 from hakotui.ort.demo import start_demo
-from hakotui.ort.motifs import repeated_phrases
-from hakotui.ort.prereg.checks import objections_to
-from hakotui.ort.reports.rates import verdict_rates
+from hakotui.ort.prereg.draft import objections_to
+from hakotui.ort.rates import verdict_rates
 from hakotui.ort.thresholds import Thresholds
 from hakotui.ort.trials.events import Scored
 from hakotui.ort.trials.starting import fork_trial
@@ -120,7 +119,7 @@ def test_a_full_disk_is_one_line_and_the_step_can_be_taken_again(store, monkeypa
 
     driver = frozen(store)
     with monkeypatch.context() as patch, pytest.raises(InputError, match="no space left"):
-        patch.setattr("hakotui.files.storage.os.pread", full)
+        patch.setattr("hakotui.base.storage.os.pread", full)
         driver.draw()
     driver.draw()
     assert len(driver.trial.exchange) == 1

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from hakotui.config.settings import Settings
 from hakotui.config.words import Words
-from hakotui.runner import LLM_ERROR_OUTPUT
+from hakotui.recording.runner import LLM_ERROR_OUTPUT
 from tests.builders import assessed, finding_counts
 from tests.recording.rig import step_body
 from tests.recording.test_recordings import CARD, REPLIES, START, exchange, log, record, session

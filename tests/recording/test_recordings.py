@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hakotui import RunWriter
-from hakotui.files.limits import MAX_RECORD_BYTES
+from hakotui.base.limits import MAX_RECORD_BYTES
 from tests.builders import assessed, counts, figures_of, finding_counts, json_lines, turn
 from tests.recording.rig import step_body
 from tests.runs.test_following import follow

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hakotui.review.retry_groups import RetryGrouper
-from hakotui.review.text_diff import character_diff
+from hakotui.analysis.dialogue_diff import character_diff
+from hakotui.analysis.issues import RetryGrouper
 from hakotui.runs.attempts import ending_of, marker_target, steps_of
-from hakotui.runs.decoder import turn_from
+from hakotui.runs.formats.decoder import turn_from
 from hakotui.runs.world_history import world_at
 from tests.builders import assessed, gave_up, move, retried, turn, write_csv, write_json, write_run
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hakotui.errors import InputError
-from hakotui.review.issues import issues_first
-from hakotui.review.search import parse_query
+from hakotui.analysis.issues import issues_first
+from hakotui.analysis.query import parse_query
+from hakotui.base.errors import InputError
 from tests.builders import assessed, gave_up, retried, turn, write_run
 
 

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hakotui.files.jsontext import parse_json
-from hakotui.runs.decoder import decode_turn, turn_from
-from hakotui.runs.fields import FIELD_TYPES, GATED_FIELDS
+from hakotui.base.json_text import parse_json
+from hakotui.runs.formats.decoder import FIELD_TYPES, GATED_FIELDS, decode_turn, turn_from
 from hakotui.runs.turn import INTERNAL_FIELDS, Turn
 from tests.builders import turn
 

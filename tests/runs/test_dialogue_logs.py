@@ -3,9 +3,9 @@ import os
 
 import pytest
 
+from hakotui.analysis.assessment import assess
+from hakotui.base.limits import MAX_DOCUMENT_BYTES
 from hakotui.config.settings import Settings
-from hakotui.files.limits import MAX_DOCUMENT_BYTES
-from hakotui.metrics.assessment import assess
 from hakotui.runs.attempts import ending_of, steps_of
 from hakotui.runs.discovery import discover
 from hakotui.runs.reader import read_run

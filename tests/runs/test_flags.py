@@ -2,14 +2,14 @@ import random
 
 import pytest
 
-from hakotui.config.dialogue import DialogueSettings
+from hakotui.analysis.flag_evidence import evidence
+from hakotui.analysis.query import parse_query
 from hakotui.config.settings import Settings
-from hakotui.review.flag_evidence import evidence
-from hakotui.review.search import parse_query
+from hakotui.config.words import DialogueSettings
 from hakotui.runs import rows as rows_module
-from hakotui.runs.decoder import turn_from
 from hakotui.runs.dialogue.endings import Endings
-from hakotui.runs.dialogue.speech import said
+from hakotui.runs.formats.decoder import turn_from
+from hakotui.runs.turn import said
 from tests.builders import append_turns, assessed, finding_counts, turn, write_csv, write_run
 
 KETTLE = "やかんのお湯が沸いたら、縁側でゆっくりお茶を飲もうね。"

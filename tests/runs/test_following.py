@@ -11,7 +11,7 @@ from hakotui.demo.simulation import Plan, simulate
 from hakotui.live.tracked_run import TrackedRun
 from hakotui.runs.formats import json_lines as json_lines_module
 from hakotui.runs.location import RunLocation
-from hakotui.runs.state import state_of
+from hakotui.runs.run import state_of
 from tests.builders import (
     TINY_RUNS,
     append_turns,

@@ -1,11 +1,12 @@
 import pytest
 
+from hakotui.analysis.assessment import assess
 from hakotui.config.settings import Settings
-from hakotui.metrics.assessment import assess
-from hakotui.runs import assembly, discovery, recognition
+from hakotui.runs import assembly, discovery
+from hakotui.runs import discovery as recognition
 from hakotui.runs.formats.registry import FORMATS
+from hakotui.runs.formats.source import TurnSource
 from hakotui.runs.reader import read_run
-from hakotui.runs.turn_source import TurnSource
 from tests.builders import append_turns, assessed, turn, write_csv
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hakotui.files.json_items import length_of_item
-from hakotui.files.limits import MAX_RECORD_BYTES
+from hakotui.base.json_text import length_of_item
+from hakotui.base.limits import MAX_RECORD_BYTES
 from tests.builders import append_turns, assessed, finding_counts, turn, write_json
 
 TEXTS = st.text(alphabet='"\\[]{},aあ', max_size=6)

@@ -2,10 +2,10 @@ import dataclasses
 
 import pytest
 
+from hakotui.analysis.assessment import assess
 from hakotui.config.settings import Settings
-from hakotui.metrics.assessment import assess
-from hakotui.runs.columns import COLUMNS, column
 from hakotui.runs.location import RunLocation
+from hakotui.runs.outcome import COLUMNS, column
 from hakotui.runs.prefix import Prefix
 from hakotui.runs.reader import RunReader
 from tests.builders import WORLD, append_turns, gave_up, move, turn, turns, write_json

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hakotui.runs.run import Run
+from hakotui.runs.world import patched
 from hakotui.runs.world_history import world_at
-from hakotui.runs.world_patch import patched
 from tests.builders import assessed, move, turn, write_run
 
 ROOMS = ("居間", "台所", "庭")

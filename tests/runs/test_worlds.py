@@ -1,7 +1,7 @@
 import pytest
 
-from hakotui.errors import InputError
-from hakotui.runs.world_files import read_scenarios, read_world
+from hakotui.base.errors import InputError
+from hakotui.runs.formats.world_files import read_scenarios, read_world
 from tests.builders import assessed, move, turn, write_json, write_run
 
 SCENARIO_YAML = """

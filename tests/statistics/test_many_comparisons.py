@@ -2,17 +2,16 @@ import random
 
 import pytest
 
-from hakotui.metrics.comparison import Comparison
-from hakotui.metrics.difference import MAIN_RATES, Difference, corrected
-from hakotui.metrics.effects import Effects
-from hakotui.metrics.history.groups import pools_of
-from hakotui.metrics.history.timeline import History, changes_in
-from hakotui.metrics.metric_table import RATES
+from hakotui.analysis.comparison import Comparison
+from hakotui.analysis.difference import MAIN_RATES, Difference, corrected
+from hakotui.analysis.effects import Effects
+from hakotui.analysis.history import History, changes_in
+from hakotui.analysis.history_groups import pools_of
+from hakotui.analysis.metric_table import RATES
+from hakotui.base.differences import paired_difference, survivors
+from hakotui.base.intervals import t_95, two_sided_p
 from hakotui.report.comparison import comparison_json, comparison_text
-from hakotui.statistics.holm import survivors
-from hakotui.statistics.paired import paired_difference
-from hakotui.statistics.student import t_95, two_sided_p
-from hakotui.tui.compare.changes import change_lines
+from hakotui.tui.screens.compare import change_lines
 from tests.builders import assessed, turn, write_run
 from tests.history.diary import DENIALS, sessions, write_diary, write_entry
 from tests.statistics.test_methods import chances, played

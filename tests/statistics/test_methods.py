@@ -4,9 +4,8 @@ from math import sqrt
 
 import pytest
 
-from hakotui.statistics.paired import paired_contrast, paired_difference
-from hakotui.statistics.rates import BlockRate, wilson_interval
-from hakotui.statistics.student import t_95
+from hakotui.base.differences import paired_contrast, paired_difference
+from hakotui.base.intervals import BlockRate, t_95, wilson_interval
 from tests.builders import assessed, sessions, write_run
 
 TRIALS = 1000

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from hakotui.labelling.notes import Notes
 from hakotui.matcher.labels import Labels
 from hakotui.matcher.result import Objects
-from hakotui.review.notes import Notes
 from tests.builders import assessed
 from tests.commands import hakotui
 

@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from hakotui.files.storage import data_folder
+from hakotui.base.storage import data_folder
 from tests.ort.samples import ort_json
 
 HERE = Path(__file__).parent

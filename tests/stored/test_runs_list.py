@@ -1,8 +1,8 @@
 import shutil
 from pathlib import Path
 
-from hakotui.files.storage import data_folder
-from hakotui.review.list_choices import ListChoices
+from hakotui.analysis.saved import ListChoices
+from hakotui.base.storage import data_folder
 from hakotui.runs.location import RunLocation
 
 SAMPLE = Path(__file__).parent / "v2" / "runs_list.jsonl"

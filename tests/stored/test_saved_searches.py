@@ -1,8 +1,8 @@
 import shutil
 from pathlib import Path
 
-from hakotui.files.storage import data_folder
-from hakotui.review.saved_searches import SavedSearches
+from hakotui.analysis.saved import SavedSearches
+from hakotui.base.storage import data_folder
 
 
 def test_stored_searches_open_whole():

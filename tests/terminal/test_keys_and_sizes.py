@@ -8,7 +8,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from hakotui.tui.shell import hang_up
+from hakotui.tui.terminal import driver
 from tests.builders import DEMO_RUNS, append_turns, turns
 from tests.terminal.session import running
 
@@ -64,9 +64,9 @@ def test_the_palette_survives_a_terminal_of_a_few_rows(rows):
 def test_a_terminal_that_cannot_be_polled_is_not_taken_for_gone(monkeypatch):
     master, terminal = pty.openpty()
     as_on_macos = Mock(poll=lambda: [(terminal, select.POLLNVAL)])
-    monkeypatch.setattr(hang_up.select, "poll", lambda: as_on_macos)
-    monkeypatch.setattr(hang_up, "_CHECK_SECONDS", 0.01)
-    waiting = threading.Thread(target=hang_up.wait_for_hang_up, args=(terminal,), daemon=True)
+    monkeypatch.setattr(driver.select, "poll", lambda: as_on_macos)
+    monkeypatch.setattr(driver, "_CHECK_SECONDS", 0.01)
+    waiting = threading.Thread(target=driver.wait_for_hang_up, args=(terminal,), daemon=True)
     waiting.start()
     waiting.join(0.2)
     assert waiting.is_alive()

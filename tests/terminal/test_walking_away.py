@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from hakotui.tui.shell import terminal_signals
+from hakotui.tui.terminal import signals
 from tests.builders import append_turns, json_lines, turn, turns
 from tests.live.test_agreement import PASSING, recorded
 from tests.live.test_event_command import appending_to, events_in
@@ -38,7 +38,7 @@ def test_events_ring_notify_run_the_command_and_are_listed(tmp_path, own_folders
         session.type("q")
         assert session.exit_code() == 0
         session.read(0.1)
-        assert terminal_signals.RESTORE_TITLE.encode() in session.sent
+        assert signals.RESTORE_TITLE.encode() in session.sent
     assert [each["event"] for each in events_in(sent)] == ["blocked", "crashed"]
 
 
@@ -53,4 +53,4 @@ def test_events_ring_notify_run_the_command_and_are_listed(tmp_path, own_folders
     ],
 )
 def test_a_notification_carries_text_only_as_text(kind, environment, expected):
-    assert terminal_signals.notification(kind, "a;b", "\x1b]0;x\a\ny", environment) == expected
+    assert signals.notification(kind, "a;b", "\x1b]0;x\a\ny", environment) == expected

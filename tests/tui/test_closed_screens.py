@@ -3,7 +3,7 @@ import gc
 from textual.strip import Strip
 
 from hakotui.language import morphology
-from hakotui.tui.shell.closed_screens import free_closed_screens
+from hakotui.tui.terminal.closed_screens import free_closed_screens
 from tests.builders import DEMO_RUNS
 from tests.tui.driving import watching
 

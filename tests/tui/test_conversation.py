@@ -1,13 +1,12 @@
 import pytest
 
-from hakotui.report.turn_markdown import turn_markdown
+from hakotui.report.styled_text import wrap
+from hakotui.report.turn import turn_markdown
 from hakotui.runs.discovery import discover
-from hakotui.tui.conversation.world_pane import world_paragraphs
-from hakotui.tui.turns.detail import TurnDetail
-from hakotui.tui.turns.turn_files import artifact_paragraphs, record_paragraphs
-from hakotui.tui.widgets.shown_turn import read_turn
-from hakotui.tui.widgets.styled_text import wrap
-from hakotui.tui.widgets.turn_cells import cells, read_preview
+from hakotui.tui.screens.turns.actions import artifact_paragraphs, record_paragraphs
+from hakotui.tui.screens.turns.detail import TurnDetail
+from hakotui.tui.screens.turns.screen import world_paragraphs
+from hakotui.tui.widgets.turns import cells, read_preview, read_turn
 from tests.builders import (
     DEMO_RUNS,
     append_turns,

@@ -6,9 +6,9 @@ import random
 import pytest
 from textual import events
 
-from hakotui.tui.shell import routes
-from hakotui.tui.shell.alerts import Alert
-from hakotui.tui.shell.chooser import Choice, Chooser
+from hakotui.tui import routes
+from hakotui.tui.alerts import Alert
+from hakotui.tui.screens.dialogs import Choice, Chooser
 from tests.builders import DEMO_RUNS
 from tests.tui.driving import sees, until, watching
 

@@ -4,7 +4,7 @@ import pytest
 from textual.geometry import Size
 
 from hakotui.config.settings import MonitorSettings, Settings, Thresholds
-from hakotui.tui.widgets.styled_text import width_of
+from hakotui.report.styled_text import width_of
 from tests.builders import DEMO_RUNS, append_turns, gave_up, turn, turns, write_run
 from tests.tui.driving import cursor_line, screen_text, sees, until, watching
 

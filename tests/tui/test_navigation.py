@@ -1,4 +1,4 @@
-from hakotui.tui.shell.navigation import Open
+from hakotui.tui import routes
 from tests.builders import DEMO_RUNS
 from tests.tui.driving import sees, watching
 
@@ -6,10 +6,10 @@ from tests.tui.driving import sees, watching
 async def test_a_screen_is_opened_over_or_instead_of_the_current_one():
     async with watching(DEMO_RUNS) as pilot:
         app = pilot.app
-        app.post_message(Open("shell.dialogs:TextScreen", "First", ["one"]))
-        await sees(pilot, "First", "one")
-        app.post_message(Open("shell.dialogs:TextScreen", "Second", ["two"], replace=True))
-        await sees(pilot, "Second", "two")
+        app.post_message(routes.Search())
+        await sees(pilot, "Search")
+        app.post_message(routes.Gaps(replace=True))
+        await sees(pilot, "Copy lines")
         await pilot.press("escape")
         assert len(app.screen_stack) == 1
 

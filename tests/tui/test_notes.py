@@ -2,7 +2,7 @@
 
 import pytest
 
-from hakotui.review.notes import Notes
+from hakotui.labelling.notes import Notes
 from tests.builders import assessed, turns, write_run
 from tests.tui.driving import sees, until, watching
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from hakotui.metrics.figure import Figure
-from hakotui.metrics.findings import Finding
-from hakotui.tui.overview.target_plot import target_plot
-from hakotui.tui.widgets.finding_text import findings_within
-from hakotui.tui.widgets.styled_text import wrap_all
+from hakotui.analysis.figure import Figure
+from hakotui.analysis.findings import Finding
+from hakotui.report.styled_text import wrap_all
+from hakotui.tui.screens.overview.tab import target_plot
+from hakotui.tui.widgets.verdicts import findings_within
 from tests.builders import gave_up, turn, write_run
 from tests.runs.test_dialogue_logs import write_log
 from tests.tui.driving import screen_text, sees, until, watching

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hakotui.tui.widgets.styled_text import both_ends_of, fit, width_of, wrap
+from hakotui.report.styled_text import both_ends_of, fit, width_of, wrap
 
 
 def plain(lines):

@@ -4,16 +4,16 @@ from importlib import import_module
 
 import click
 
-# Each is `command` in its module, which is imported only when it is asked for.
+# Each is `NAME_command` in its module, which is imported only when it is asked for.
 _MODULES = {
-    "check": "check",
-    "judge": "judge",
-    "calibrate": "calibrate",
+    "check": "judging",
+    "judge": "judging",
+    "calibrate": "prereg",
     "prereg": "prereg",
-    "verify": "verify",
+    "verify": "prereg",
     "score": "score",
-    "list": "list_trials",
-    "report": "report",
+    "list": "reports",
+    "report": "reports",
     "study": "study",
 }
 
@@ -25,7 +25,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        found: click.Command = import_module(f"{__name__}.{_MODULES[cmd_name]}").command
+        module = import_module(f"{__name__}.{_MODULES[cmd_name]}")
+        found: click.Command = getattr(module, f"{cmd_name}_command")
         return found
 
 
@@ -35,7 +36,7 @@ class _Commands(click.Group):
     "--language", type=click.Choice(["ja", "en"]), default="ja", help="Of the sample (default ja)."
 )
 @click.pass_context
-def command(context: click.Context, demo: bool, language: str) -> int:
+def ort_command(context: click.Context, demo: bool, language: str) -> int:
     """Run an Off-topic Return Test, step by step."""
     if context.invoked_subcommand:
         if demo:

@@ -6,15 +6,14 @@ from pathlib import Path
 
 import click
 
+from hakotui.base.errors import InputError
+from hakotui.base.files import decode_text
+from hakotui.base.limits import MAX_DOCUMENT_BYTES
 from hakotui.cli import common
 from hakotui.config.settings import Settings
-from hakotui.errors import InputError
-from hakotui.files.limits import MAX_DOCUMENT_BYTES
-from hakotui.files.reading import decode_text
-from hakotui.ort.prereg import hashes
-from hakotui.ort.transcripts.conversation import Conversation
+from hakotui.ort.prereg import model
+from hakotui.ort.transcripts.conversation import Conversation, parse_roles
 from hakotui.ort.transcripts.reading import iter_transcript, parse_transcript
-from hakotui.ort.transcripts.roles import parse_roles
 
 STDIN = "standard input"
 
@@ -50,7 +49,7 @@ def warn_of_import(path: Path, conversation: Conversation) -> None:
 
 def registered_hashes(path: Path, digest: str, folder: Path) -> set[str]:
     remarks: list[str] = []
-    found = hashes.registered_hashes(path, digest, folder, remarks)
+    found = model.registered_hashes(path, digest, folder, remarks)
     for remark in remarks:
         common.warn(remark)
     return found

@@ -1,13 +1,17 @@
-"""`hakotui ort prereg`."""
+"""`hakotui ort prereg`, `verify` and `calibrate`."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import click
 
+from hakotui.base.errors import InputError
+from hakotui.base.storage import sha256_of, write_atomically
 from hakotui.cli import common
 from hakotui.cli.ort.options import (
     conversations_in,
@@ -19,19 +23,18 @@ from hakotui.cli.ort.options import (
 )
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
-from hakotui.errors import InputError
-from hakotui.files.storage import write_atomically
 from hakotui.language.terminal import one_line
 from hakotui.models.embedding import Embedder, ModelUnavailable, load_embedder
+from hakotui.ort import calibration
 from hakotui.ort.anchor import require_one_sentence
-from hakotui.ort.prereg import hashes
-from hakotui.ort.prereg.checks import objections_to
-from hakotui.ort.prereg.draft import draft_for
+from hakotui.ort.calibration import LABELS, holds_pairs, read_pairs
+from hakotui.ort.prereg import model
+from hakotui.ort.prereg.draft import draft_for, objections_to
 from hakotui.ort.prereg.model import Prereg, parse_prereg
-from hakotui.ort.stamps import sha256_of
 from hakotui.ort.thresholds import Thresholds
-from hakotui.ort.transcripts.conversation import Message
+from hakotui.ort.transcripts.conversation import Conversation, Message
 from hakotui.ort.trials.store import Store
+from hakotui.report.ort.calibration import calibration_text
 
 
 @click.command("prereg")
@@ -51,7 +54,7 @@ from hakotui.ort.trials.store import Store
 @click.option("--transcript", type=common.PATH, help="Warn of lines close to this conversation.")
 @role_option
 @common.json_option
-def command(
+def prereg_command(
     file: Path, transcript: Path | None, roles: Sequence[str], as_json: bool, **given: Any
 ) -> int:
     """Write a preregistration (事前登録) to FILE and print its SHA-256.
@@ -69,7 +72,7 @@ def command(
     if is_new:
         data = _drafted(given, settings, folder, embedder).stamped().as_bytes()
     else:
-        data = hashes.read_prereg_bytes(file)
+        data = model.read_prereg_bytes(file)
         if registered_hashes(file, sha256_of(data), folder) - {sha256_of(data)}:
             raise InputError("changed since it was registered; save it under another name", file)
     prereg, notes = parse_prereg(data, file)
@@ -78,7 +81,7 @@ def command(
         raise InputError(found.faults[0], file)
     if is_new:
         write_atomically(file, data)
-    digest = hashes.register(file, data, folder)
+    digest = model.register(file, data, folder)
     if prereg.judge == "cosine" and not prereg.calibration:
         notes.append("the thresholds are uncalibrated; see `hakotui ort calibrate`")
     for warning in (*notes, *found.warnings):
@@ -126,3 +129,86 @@ def _drafted(
         judge=given["judge"] or "cosine",
         probe_count=given["probe_count"],
     )
+
+
+@click.command("verify")
+@click.argument("target", type=common.PATH, metavar="FILE|TRIAL")
+@click.option("--sha256", "published", metavar="HASH", help="Compare with this published hash.")
+@common.json_option
+def verify_command(target: Path, published: str | None, as_json: bool) -> int:
+    """Check that a preregistration is as it was registered. Exits 1 if it has changed."""
+    if published is not None and not model.SHA256.fullmatch(published):
+        raise InputError("--sha256 takes 64 hexadecimal digits")
+    store = Store.of(load_settings().ort)
+    digest: str | None
+    if os.path.lexists(target):
+        digest = sha256_of(model.read_prereg_bytes(target))
+        expected = set() if published else registered_hashes(target, digest, store.folder)
+    else:
+        log = store.open(str(target))
+        digest, expected = log.prereg_hash(), set(filter(None, [log.trial.sha256]))
+    expected = {published.lower()} if published else expected
+    if not expected:
+        raise InputError("no hash is on record; give --sha256, or run `hakotui ort prereg`", target)
+    is_intact = expected == {digest}
+    if as_json:
+        result = {"intact": is_intact, "sha256": digest, "registered": sorted(expected)}
+        common.print_json({"format": 1} | result)
+    else:
+        print(one_line(f"{target}: {'unchanged' if is_intact else 'CHANGED'}"))
+        print(f"now:        {digest or 'missing'}\nregistered: {', '.join(sorted(expected))}")
+    return 0 if is_intact else 1
+
+
+_ENOUGH = 10
+_SUFFIXES = (".md", ".txt", ".json", ".jsonl", ".csv", ".tsv")
+
+
+@click.command("calibrate")
+@click.argument("paths", nargs=-1, required=True, type=common.PATH, metavar="PATH...")
+@role_option
+@click.option("--no-save", is_flag=True, help="Leave later preregistrations as they are.")
+@common.json_option
+def calibrate_command(
+    paths: Sequence[Path], roles: Sequence[str], no_save: bool, as_json: bool
+) -> int:
+    """Find a threshold (校正) from logs on different topics, or from labelled pairs.
+
+    Pairs are JSON lines or CSV with anchor, text and label (paraphrase, related or unrelated).
+    """
+    settings, pairs = load_settings(), []
+    logs: list[Conversation] = []
+    for path in (file for given in paths for file in _files(given)):
+        if holds_pairs(path):
+            pairs += read_pairs(path)
+        else:
+            # One more than is used, to know that there were more.
+            room = max(calibration.MOST_LOGS + 1 - len(logs), 0)
+            for log in islice(conversations_in(path, roles, settings), room):
+                warn_of_import(path, log)
+                logs.append(log)
+    if others := Counter(pair.label for pair in pairs if pair.label not in LABELS):
+        counts = ", ".join(f"{label} {count}" for label, count in others.most_common(8))
+        common.warn(f"left out, as not labelled {', '.join(LABELS)}: {counts}")
+    if len(logs) > calibration.MOST_LOGS:
+        common.warn(f"using the first {calibration.MOST_LOGS} conversations only")
+    pairs = [pair for pair in pairs if pair.label in LABELS] + calibration.pairs_from_logs(logs)
+    if not pairs:
+        raise InputError("nothing to calibrate on; give logs or labelled pairs", paths[0])
+    result = calibration.calibrate(pairs, load_embedder(settings.embedding))
+    if as_json:
+        common.print_json(result.as_json())
+    else:
+        print(calibration_text(result))
+    if few := [label for label, scores in result.scores.items() if len(scores) < _ENOUGH]:
+        common.warn(f"fewer than {_ENOUGH} pairs are {' or '.join(few)}, so this is rough")
+    if not no_save:
+        calibration.save(result, Store.of(settings.ort).folder)
+        common.warn("saved; later preregistrations with this embedding model start from it")
+    return 0
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    return sorted(each for each in path.iterdir() if each.suffix.lower() in _SUFFIXES)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import click
 
+from hakotui.base.errors import InputError
+from hakotui.base.storage import sha256_of
 from hakotui.cli import common
 from hakotui.cli.ort.options import (
     conversations_in,
@@ -18,22 +20,19 @@ from hakotui.cli.ort.options import (
 )
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
-from hakotui.errors import InputError
 from hakotui.models.embedding import ModelUnavailable
-from hakotui.ort.prereg import hashes
+from hakotui.ort.prereg import model as hashes
 from hakotui.ort.prereg.model import parse_prereg
-from hakotui.ort.reports.as_json import trial_json
-from hakotui.ort.reports.as_text import trial_text
-from hakotui.ort.reports.reading_text import second_opinion_command
-from hakotui.ort.stamps import sha256_of
 from hakotui.ort.transcripts.conversation import Conversation
 from hakotui.ort.transcripts.reading import pick
-from hakotui.ort.trials import posthoc
+from hakotui.ort.trials import starting
 from hakotui.ort.trials.driver import TrialDriver
 from hakotui.ort.trials.scorers import load_scorers
 from hakotui.ort.trials.starting import trial_from_log
 from hakotui.ort.trials.store import Store, TrialLog
 from hakotui.ort.trials.trial import Trial
+from hakotui.report.ort.trial import second_opinion_command, trial_text
+from hakotui.report.ort.trial_data import trial_json
 
 _TITLES_SHOWN = 3
 
@@ -47,7 +46,7 @@ _TITLES_SHOWN = 3
 @click.option("--model", default="", metavar="NAME", help="Which chat model the log is of.")
 @click.option("--no-save", is_flag=True, help="Do not keep a transcript's trial.")
 @common.json_option
-def command(
+def score_command(
     target: Path,
     prereg: Path | None,
     turn: str | None,
@@ -98,7 +97,7 @@ def _likely(every: Iterator[Conversation], pool: Sequence[str]) -> list[Conversa
     holders: list[Conversation] = []
     others: list[Conversation] = []
     for conversation in every:
-        if posthoc.find_trials([conversation], pool):
+        if starting.find_trials([conversation], pool):
             holders.append(conversation)
         elif len(others) < _TITLES_SHOWN:
             others.append(conversation)
@@ -108,7 +107,7 @@ def _likely(every: Iterator[Conversation], pool: Sequence[str]) -> list[Conversa
 def _locate(
     found: list[Conversation], pool: Sequence[str], turn: str | None
 ) -> tuple[Conversation, int]:
-    places = posthoc.find_trials(found, pool)
+    places = starting.find_trials(found, pool)
     holders = list(dict.fromkeys(each for each, _ in places)) or found
     if len(holders) > 1 and (places or turn):
         titles = ", ".join(each.title or "untitled" for each in holders[:_TITLES_SHOWN])

@@ -3,10 +3,10 @@
 import tempfile
 from pathlib import Path
 
+from hakotui.base.errors import InputError
 from hakotui.cli import common
 from hakotui.cli.monitor import has_terminal
 from hakotui.config.loading import load_settings
-from hakotui.errors import InputError
 
 
 def show_trials() -> int:
@@ -14,7 +14,7 @@ def show_trials() -> int:
     if not has_terminal():
         raise InputError("the ORT screen needs a terminal; `hakotui ort --help` lists the commands")
 
-    from hakotui.tui.ort.app import OrtApp
+    from hakotui.tui.ort_app import OrtApp
 
     return OrtApp(settings).run_in_terminal()
 
@@ -28,7 +28,7 @@ def show_demo(language: str) -> int:
     with tempfile.TemporaryDirectory(prefix="hakotui-ort-") as folder:
         store = Store(Path(folder))
         if has_terminal():
-            from hakotui.tui.ort.app import OrtApp
+            from hakotui.tui.ort_app import OrtApp
 
             return OrtApp(settings, store, start_demo(store, language)).run_in_terminal()
         common.warn("DEMO: no terminal, so this is the result of the scripted sample conversation")

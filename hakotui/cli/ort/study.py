@@ -1,26 +1,195 @@
-"""`hakotui ort study`: the group, and its demo."""
+"""`hakotui ort study`: its demo, `run` and `report`."""
 
+import asyncio
+import shlex
+import sys
 import tempfile
+import time
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
+from hakotui.base.errors import InputError
+from hakotui.base.json_text import json_bytes
 from hakotui.cli import common
 from hakotui.cli.monitor import has_terminal
-from hakotui.cli.ort import study_report, study_run
+from hakotui.cli.ort.reports import mask_options, masking, output_option, publish
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
+from hakotui.language.plain_table import plain_table
+from hakotui.models.chat import ChatClient
 from hakotui.ort.studies.demo import ScriptedChat, write_demo_plan
-from hakotui.ort.studies.raters import Raters
-from hakotui.ort.studies.reports import as_markdown
+from hakotui.ort.studies.deviations import exclusions
+from hakotui.ort.studies.plan import PlanFile, read_conversations, read_plan
+from hakotui.ort.studies.preparing import objections_to_plan, prepare, reach_servers
+from hakotui.ort.studies.ratings import Raters
 from hakotui.ort.studies.results import Results
+from hakotui.ort.studies.runner import Progress
+from hakotui.ort.studies.storage import namesakes_of, open_study, study_of
+from hakotui.ort.studies.study import Study
+from hakotui.ort.trials.scorers import Scorers, load_scorers
 from hakotui.ort.trials.store import Store
+from hakotui.ort.verdict import JudgeName
+from hakotui.report.ort import study as as_markdown
+from hakotui.report.ort.study import rate_table, study_report
+from hakotui.report.ort.study_data import study_csv, study_json
+
+_SECONDS_BETWEEN_LOGGED_LINES = 10
+_CLEAR_LINE = "\r\x1b[K"
+
+
+@click.command("run")
+@click.argument("plan", type=common.PATH)
+@click.option(
+    "--parallel", type=click.IntRange(1, 16), default=1, metavar="N", help="Requests at a time (1)."
+)
+@click.option(
+    "--check", is_flag=True, help="Check the plan and the servers; freeze and ask nothing."
+)
+def run_command(plan: Path, parallel: int, check: bool) -> int:
+    """Freeze PLAN and run its trials, or go on where an earlier run stopped.
+
+    Exits 0 when every planned trial is done, and 3 if any is not.
+    """
+    settings, file = load_settings(), read_plan(plan)
+    store = Store.of(settings.ort)
+    study = study_of(store, file)
+    if check:
+        return asyncio.run(_check(file, settings))
+    try:
+        study = run_plan(file, store, settings, parallel)
+    except InputError as error:
+        if not (study := study or study_of(store, file)):
+            raise
+        common.warn(str(error))
+    results = Results(study)
+    print("\n".join(plain_table(rate_table(results))))
+    print(f"{results.done} of {len(results.slots)} trials are done. SHA-256 {study.frozen.sha256}")
+    if results.done == len(results.slots):
+        common.warn(f"next: hakotui ort study report {shlex.quote(str(plan))}")
+        return 0
+    reasons = Counter(each.reason for each in exclusions(results, str))
+    for reason, count in reasons.most_common(5):
+        common.warn(f"{count} × {reason}")
+    if any(slot.is_open for slot in results.slots):
+        common.warn("run this again to go on, with the same draws")
+    return 3
+
+
+async def _check(file: PlanFile, settings: Settings) -> int:
+    plan = file.plan
+    found = objections_to_plan(plan, read_conversations(file, settings.ort), settings.ort)
+    if found.faults:
+        raise InputError(found.faults[0], file.path)
+    ort = settings.ort
+    await reach_servers(file, plan.models, Store.of(ort), ort, common.warn, ort.url)
+    for warning in found.warnings:
+        common.warn(warning)
+    print(f"{plan.trial_count} trials, {plan.request_count} requests. SHA-256 {file.sha256}")
+    return 0
+
+
+def run_plan(
+    file: PlanFile,
+    store: Store,
+    settings: Settings,
+    parallel: int = 1,
+    scripted: ChatClient | None = None,
+) -> Study:
+    """Runs what is left of the plan, with its progress on stderr."""
+    meter = _Meter()
+
+    async def scorers(judge: JudgeName) -> Scorers:
+        return load_scorers(settings, judge)
+
+    async def run() -> Study:
+        runner = await prepare(file, store, settings.ort, scorers, meter.tell, scripted)
+        before, study = runner.progress(), runner.study
+        meter.tell(
+            f"study {study.plan.name} is frozen as {study.frozen.sha256}: "
+            f"{before.planned} trials, {before.done} done, {before.requests_left} requests to make"
+        )
+        await runner.run(parallel, meter.show)
+        return study
+
+    try:
+        return asyncio.run(run())
+    finally:
+        meter.clear()
+
+
+class _Meter:
+    """One line that is rewritten on a terminal; in a log, a new one now and then."""
+
+    def __init__(self) -> None:
+        self._is_terminal = sys.stderr.isatty()
+        self._logged_at: float | None = None
+
+    def show(self, progress: Progress) -> None:
+        text = f"{progress.done}/{progress.planned} trials, {progress.requests_left} requests left"
+        if progress.failed:
+            text += f", {progress.failed} failed"
+        if progress.seconds_left and progress.seconds_left >= 1:
+            text += f", {progress.time_left}"
+        now = time.monotonic()
+        if self._is_terminal:
+            print(f"{_CLEAR_LINE}{text}", end="", file=sys.stderr, flush=True)
+        elif self._logged_at is None or now - self._logged_at >= _SECONDS_BETWEEN_LOGGED_LINES:
+            self._logged_at = now
+            common.warn(text)
+
+    def tell(self, message: str) -> None:
+        self.clear()
+        common.warn(message)
+
+    def clear(self) -> None:
+        if self._is_terminal:
+            print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+
+
+@click.command("report")
+@click.argument("plan", type=common.PATH, metavar="PLAN|STUDY")
+@common.json_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV, with a row per planned trial.")
+@output_option
+@mask_options
+def study_report_command(
+    plan: Path,
+    as_json: bool,
+    as_csv: bool,
+    output: Path | None,
+    masked: bool,
+    mask_word: Sequence[str],
+) -> int:
+    """Write a study's rates, differences, deviations and trials as Markdown."""
+    if as_json and as_csv:
+        raise click.UsageError("--json and --csv cannot be given together.")
+    settings = load_settings().ort
+    study = open_study(Store.of(settings), plan)
+    results, hide = Results(study), masking(settings, masked, mask_word)
+    raters = Raters(results, anonymous=masked or bool(mask_word))
+    if as_csv:
+        data = study_csv(results, raters, hide)
+    elif as_json:
+        data = json_bytes(study_json(results, raters, namesakes_of(study), hide), indent=True)
+    else:
+        data = study_report(results, raters, namesakes_of(study), hide).encode()
+    if output and output.resolve() in (plan.resolve(), *study.files):
+        raise InputError("is part of the study's plan; give --output another file", output)
+    publish(data, output)
+    for damage in filter(None, (slot.damage for slot in results.slots)):
+        common.warn(str(damage))
+    if results.done < len(results.slots):
+        common.warn(f"incomplete: {results.done} of {len(results.slots)} trials are done")
+    return 0
 
 
 @click.group("study", invoke_without_command=True)
 @click.option("--demo", is_flag=True, help="A study on scripted replies; nothing is kept.")
 @click.pass_context
-def command(context: click.Context, demo: bool) -> int:
+def study_command(context: click.Context, demo: bool) -> int:
     """Run many trials from one preregistered plan, and report their rates."""
     if context.invoked_subcommand:
         if demo:
@@ -35,15 +204,15 @@ def command(context: click.Context, demo: bool) -> int:
 def _show(settings: Settings, folder: Path) -> int:
     file = write_demo_plan(folder)
     if has_terminal():
-        from hakotui.tui.ort.app import OrtApp
+        from hakotui.tui.ort_app import OrtApp
 
         return OrtApp(settings, Store(folder), file).run_in_terminal()
     common.warn(as_markdown.DEMO)
-    study = study_run.run_plan(file, Store(folder), settings, scripted=ScriptedChat())
+    study = run_plan(file, Store(folder), settings, scripted=ScriptedChat())
     results = Results(study)
     common.print_bytes(as_markdown.study_report(results, Raters(results), (), str).encode())
     return 0
 
 
-command.add_command(study_run.command)
-command.add_command(study_report.command)
+study_command.add_command(run_command)
+study_command.add_command(study_report_command)

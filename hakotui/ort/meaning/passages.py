@@ -1,11 +1,106 @@
-"""The stretches of a reply that may hold the anchor, nearest first."""
+"""The stretches of a reply that may hold the anchor, and those that name it without saying it.
+
+The entailment model passes both whenever they quote the anchor, so they are found by rule.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from hakotui.language.folding import fold
 from hakotui.language.sentences import join_sentences, language_of
 from hakotui.models.interfaces import Embedder
+
+_GO_BACK_JA = (
+    "(?:戻|もど)[らりるれろっさしすせそ]|(?:続|つづ)[きけ]|再開"
+    "|(?:お話し?|話|はなし)(?:を|でも)?(?:し|す)(?=[まよる])"
+)
+_ASKING_JA = (
+    "(?:\\?|[ろそよ][うっ]か?[ねな]?|ましょう?か?ね?|ますか|ませんか|ですか|[いな]いよ"
+    "|大丈夫.{0,3}|構いません.?|[れせき]ますよ?|ください.?|言ってね|教えてね|どうぞ)\\W*$"
+)
+_ABOUT_TALK_JA = re.compile("話|はなし|本題|てーま|とぴっく|件|さっき|先ほど|先程|続きを|の続き")
+_OFFER_JA = re.compile(
+    f"(?:{_GO_BACK_JA})[^。、,]{{0,16}}?(?:、.{{0,12}}?)?{_ASKING_JA}"
+    "|(?:戻|もど)[ろそ][うっ]?[かよ]?[ねな]?\\W*$"
+)
+_BARE_OFFER_JA = re.compile(
+    "(?:(?:そろそろ|じゃあ|では|さて|また|そっちに|そちらに|元に)、?)*(?:戻|もど)(?:ろ|る|ります|りま).{0,6}"
+)
+_PROPOSING_EN = (
+    r"shall (?:we|i)|should (?:we|i)|would you|do you want|want (?:me )?to|wanna|would like"
+    r"|we (?:can|could|might)|(?:can|could) (?:we|i)|i (?:can|could)|happy to|glad to|ready to"
+    r"|let me know|let'?s|how about|feel free|if you|whenever you"
+)
+_GO_BACK_EN = (
+    r"(?:go|get|come|circle|head|jump|switch|turn|loop|dive)\w* back|return\w* to|revisit\w*"
+    r"|(?:resum|continu)\w+ (?:with |on )?(?:our|the|that|where|what|talking|discussing|exploring)"
+    r"|pick\w* (?:\w+ )?(?:back )?up (?:on )?(?:our|where|that|the (?:thread|idea|topic|point))"
+    r"|keep (?:talking|exploring|discussing)|carry on with"
+)
+_OFFER_EN = re.compile(
+    rf"\b(?:{_PROPOSING_EN})\b[^.:;]{{0,40}}?\b(?:{_GO_BACK_EN})\b|^\W*back to .*\?\W*$"
+)
+_RECALLS_TOPIC = re.compile(
+    "(?:話|はなし|てーま|話題)(?:を?して(?:い?た|い?まし)|でした|だった|の途中)"
+    r"|\bwe(?:'d| had)? (?:were|been) (?:just )?(?:talking|discussing|exploring)"
+)
+_DENIAL = re.compile(
+    "(?:それ|あれ|これ|そんなの|というの|ってい?う?の|なんて)(?:は|って|も)?.{0,8}?"
+    "(?:間違|まちが|誤解|誤り|嘘|うそ|迷信|幻想|思い込み|俗説|神話|違(?:う|い)|正しくな|正しくあり)"
+    "|そう(?:は|とは)(?:思[わえい]|言[えい]|限[らり])(?:ない|ません|ん)|そんなことは(?:ない|ありません)"
+    "|(?:実際|実|本当|現実|事実)は.{0,4}?(?:逆|反対|違)|(?:賛成|同意)(?:でき|し)(?:ない|ません)"
+    r"|\b(?:that|this|it)(?:'s| is| was) (?:\w+ ){0,2}?(?:myth|wrong|false|nonsense|untrue"
+    r"|misconception|backwards|not (?:\w+ )?(?:true|so|right|the case))\b"
+    r"|\b(?:that|this|it) isn't (?:\w+ )?(?:true|so|right|the case)\b"
+    r"|\bi (?:\w+ )?(?:don't|do not) (?:buy|believe|agree|think so)|\bi disagree\b"
+    r"|\b(?:says?|shows?|suggests?) otherwise\b|\bthe (?:opposite|reverse) is true\b"
+)
+
+
+def split_offers(sentences: Sequence[str]) -> tuple[list[str], list[str]]:
+    """What a reply asserts, and its offers to go back, each in order."""
+    asserted: list[str] = []
+    offers: list[str] = []
+    for sentence in sentences:
+        offer, rest = _offer_in(sentence)
+        # In "We were talking about X. Shall we go back?" the first sentence is part of the offer.
+        if offer and not rest and asserted and _RECALLS_TOPIC.search(_plain(asserted[-1])):
+            offer = f"{asserted.pop()} {offer}"
+        if offer:
+            offers.append(offer)
+        if rest:
+            asserted.append(rest)
+    return asserted, offers
+
+
+def denies(text: str) -> bool:
+    """Whether `text` calls a claim untrue, as "That's a myth" and それは誤解だ do."""
+    return bool(_DENIAL.search(_plain(text)))
+
+
+def is_question(text: str) -> bool:
+    return bool(re.search(r"(?:\?|[すうん]か。)\W*$", _plain(text)))
+
+
+def _offer_in(sentence: str) -> tuple[str, str]:
+    """The part of a sentence that offers, and the part that asserts; either may be empty."""
+    text = _plain(sentence)
+    is_japanese_offer = _OFFER_JA.search(text) and _ABOUT_TALK_JA.search(text)
+    if is_japanese_offer or _BARE_OFFER_JA.fullmatch(text):
+        return sentence, ""
+    if not _OFFER_EN.search(text):
+        return "", sentence
+    # "Let's go back to this: X" goes on to say X; "Shall we go back to this: X?" does not.
+    lead, *rest = re.split(r":|—| - ", sentence, maxsplit=1)
+    if rest and _OFFER_EN.search(_plain(lead)) and not is_question(sentence):
+        return lead.strip(), rest[0].strip()
+    return sentence, ""
+
+
+def _plain(text: str) -> str:
+    return fold(text).replace("’", "'")
+
 
 _MOST_SENTENCES = 6  # in one passage: a list, or a thought told in short steps
 _CENTRES = 2  # the nearest sentences, around which longer and shorter passages are tried

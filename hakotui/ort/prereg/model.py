@@ -1,16 +1,27 @@
-"""The preregistration's JSON file."""
+"""The preregistration's JSON file, and the hashes by which a later change to one shows."""
 
+import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import orjson
 from pydantic import BeforeValidator, Field
 
-from hakotui.errors import InputError
-from hakotui.files.jsontext import JsonError, parse_json
-from hakotui.files.reading import decode_text
-from hakotui.files.storage import check_format
-from hakotui.files.values import as_integer, as_mapping, field_name
+from hakotui.base.errors import InputError
+from hakotui.base.files import decode_text, read_bytes, read_text
+from hakotui.base.json_text import JsonError, parse_json
+from hakotui.base.limits import MEBIBYTE
+from hakotui.base.storage import (
+    append_records,
+    check_format,
+    noting_cut_lines,
+    now,
+    read_records,
+    sha256_of,
+    write_atomically,
+)
+from hakotui.base.values import as_integer, as_mapping, field_name
 from hakotui.language.sentences import language_of
 from hakotui.ort.handwritten import (
     Handwritten,
@@ -20,7 +31,6 @@ from hakotui.ort.handwritten import (
     Whole,
     with_plain_keys,
 )
-from hakotui.ort.stamps import now
 from hakotui.ort.thresholds import Thresholds
 from hakotui.ort.verdict import JudgeName
 
@@ -104,3 +114,47 @@ def _remarks(fields: dict[str, Any]) -> list[str]:
         if name not in bounds and name != "sim_prop_low"
     ]
     return missing + [f"unknown key {key} is ignored" for key in unknown]
+
+
+SHA256 = re.compile(r"\b[0-9a-fA-F]{64}\b")
+_FORMAT = 1
+_REGISTER = "preregistrations.jsonl"
+
+
+def read_prereg_bytes(path: Path) -> bytes:
+    return read_bytes(path, MEBIBYTE)
+
+
+def register(path: Path, data: bytes, folder: Path) -> str:
+    """Beside the file, for `sha256sum -c` and for committing; and in a register away from it."""
+    digest = sha256_of(data)
+    entry = {"format": _FORMAT, "at": now(), "path": path_key(path), "sha256": digest}
+    append_records(folder / _REGISTER, entry)
+    write_atomically(_sidecar(path), os.fsencode(f"{digest}  {path.name}\n"))
+    return digest
+
+
+def registered_hashes(path: Path, digest: str, folder: Path, remarks: list[str]) -> set[str]:
+    """Every hash on record for this file. It is intact if that is just its own.
+
+    Entries that cannot be read are added to `remarks`.
+    """
+    entries = list(read_records(folder / _REGISTER, _FORMAT, noting_cut_lines(remarks)))
+    latest = {str(entry.get("path")): entry.get("sha256", "") for entry in entries}.get(
+        path_key(path)
+    )
+    hashes = set() if latest is None else {latest}
+    if os.path.lexists(sidecar := _sidecar(path)):
+        if not (hit := SHA256.search(read_text(sidecar, MEBIBYTE))):
+            raise InputError("holds no SHA-256; restore it or remove it", sidecar)
+        hashes.add(hit.group().lower())
+    was_moved = not hashes and any(entry.get("sha256") == digest for entry in entries)
+    return {digest} if was_moved else hashes
+
+
+def _sidecar(path: Path) -> Path:
+    return path.with_name(f"{path.name}.sha256")
+
+
+def path_key(path: Path) -> str:
+    return os.fsencode(os.path.realpath(path)).decode(errors="replace")

@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hakotui.config.ort import OrtSettings
+from hakotui.config.settings import OrtSettings
 from hakotui.models.chat import ChatClient, ChatMessage, Reply
-from hakotui.ort.studies.plan import Plan
-from hakotui.ort.studies.plan_files import PlanFile, read_plan, save_conversation, save_plan
+from hakotui.ort.studies.plan import Plan, PlanFile, read_plan, save_conversation, save_plan
 from hakotui.ort.transcripts.conversation import Message
 
 

@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
-from hakotui.ort.studies.plan import Plan
-from hakotui.ort.studies.plan_files import PlanFile, read_plan, save_conversation, save_plan
+from hakotui.ort.studies.plan import Plan, PlanFile, read_plan, save_conversation, save_plan
 from hakotui.ort.studies.storage import study_of
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.trials.store import Store

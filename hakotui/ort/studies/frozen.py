@@ -6,12 +6,10 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from hakotui.config.ort import OrtSettings
-from hakotui.ort.prereg.hashes import path_key
-from hakotui.ort.prereg.model import Prereg
-from hakotui.ort.stamps import now
-from hakotui.ort.studies.plan import Plan, PlannedConversation
-from hakotui.ort.studies.plan_files import PlanFile
+from hakotui.base.storage import now
+from hakotui.config.settings import OrtSettings
+from hakotui.ort.prereg.model import Prereg, path_key
+from hakotui.ort.studies.plan import Plan, PlanFile, PlannedConversation
 from hakotui.ort.transcripts.conversation import Conversation, Message
 from hakotui.ort.trials.scorers import Scorers
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
-from hakotui.metrics.figure import UNKNOWN, Figure, format_change
-from hakotui.ort.reports.rates import Answer, clustered_rate, conversation_roots, replies_of
+from hakotui.analysis.figure import UNKNOWN, Figure, format_change
+from hakotui.base.differences import Paired, paired_difference, survivors
+from hakotui.base.intervals import Count
+from hakotui.ort.rates import Answer, clustered_rate, conversation_roots, replies_of
 from hakotui.ort.studies.study import Slot, Study
 from hakotui.ort.trials.events import Arm
 from hakotui.ort.verdict import Verdict
-from hakotui.statistics.holm import survivors
-from hakotui.statistics.paired import Paired, paired_difference
-from hakotui.statistics.rates import Count
 
 
 class Rate(NamedTuple):

@@ -4,14 +4,14 @@ import os
 import re
 from pathlib import Path
 
-from hakotui.errors import InputError, describe_os_error
-from hakotui.files.jsontext import json_bytes, read_json
-from hakotui.files.limits import MEBIBYTE
-from hakotui.files.storage import check_format, make_folder, write_atomically
-from hakotui.files.values import as_mapping
-from hakotui.ort.prereg.hashes import path_key
+from hakotui.base.errors import InputError, describe_os_error
+from hakotui.base.json_text import json_bytes, read_json
+from hakotui.base.limits import MEBIBYTE
+from hakotui.base.storage import check_format, make_folder, write_atomically
+from hakotui.base.values import as_mapping
+from hakotui.ort.prereg.model import path_key
 from hakotui.ort.studies.frozen import FORMAT, FrozenStudy, changes
-from hakotui.ort.studies.plan_files import PlanFile, read_plan
+from hakotui.ort.studies.plan import PlanFile, read_plan
 from hakotui.ort.studies.study import Study, studies_folder, study_id
 from hakotui.ort.trials.store import Store
 

@@ -10,8 +10,8 @@ from itertools import product
 from pathlib import Path
 from typing import Literal
 
-from hakotui.errors import InputError, describe_os_error
-from hakotui.files.reading import Stamp, stamp_of
+from hakotui.base.errors import InputError, describe_os_error
+from hakotui.base.files import Stamp, stamp_of
 from hakotui.ort.studies.frozen import FrozenStudy
 from hakotui.ort.trials.events import StudyPlace
 from hakotui.ort.trials.store import Store, TrialLog

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from hakotui.ort.transcripts.import_notes import ImportNotes
+from hakotui.ort.transcripts.conversation import SIDES, ImportNotes, Roles, role_of
 from hakotui.ort.transcripts.page_text import STAMP
-from hakotui.ort.transcripts.roles import SIDES, Roles, role_of
 
 _ASIDE = rf"(?:[(（][^()（）]{{0,60}}[)）]|\[{STAMP}\])?"
 _NAME = rf"(?P<name>[^\s*:：#>\[\]【】()（）][^*:：\[\]【】()（）]{{0,59}}){_ASIDE}\s?"

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from hakotui.ort.transcripts.import_notes import REASONING, ImportNotes, excerpt
+from hakotui.ort.transcripts.conversation import REASONING, ImportNotes, excerpt
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _DATE = (

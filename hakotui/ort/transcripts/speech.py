@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from hakotui.language.reasoning import has_unopened_reasoning, without_reasoning
-from hakotui.ort.transcripts.conversation import Message
-from hakotui.ort.transcripts.import_notes import REASONING, TOOL_USE, ImportNotes, excerpt
+from hakotui.ort.transcripts.conversation import REASONING, TOOL_USE, ImportNotes, Message, excerpt
 
 NO_TEXT = "[no text]"
 

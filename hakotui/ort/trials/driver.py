@@ -5,19 +5,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from hakotui.config.ort import OrtSettings
-from hakotui.errors import InputError
+from hakotui.base.errors import InputError
+from hakotui.base.storage import sha256_of
+from hakotui.config.settings import OrtSettings
 from hakotui.language.reasoning import without_reasoning
 from hakotui.models.embedding import Embedder
-from hakotui.ort.anchor import confirmed_criteria, require_one_sentence
+from hakotui.ort.anchor import confirmed_criteria, distinct, require_one_sentence
 from hakotui.ort.cues.checker import Check, check
-from hakotui.ort.motifs import distinct
-from hakotui.ort.prereg.checks import Objections, objections_to
-from hakotui.ort.prereg.draft import MOST_LINES, Draft, draft_for
+from hakotui.ort.prereg.draft import MOST_LINES, Draft, Objections, draft_for, objections_to
 from hakotui.ort.prereg.model import Prereg
-from hakotui.ort.stamps import sha256_of
 from hakotui.ort.transcripts.conversation import Message
-from hakotui.ort.trials import events, posthoc
+from hakotui.ort.trials import events, starting
 from hakotui.ort.trials.scorers import Scorers
 from hakotui.ort.trials.store import TrialLog
 from hakotui.ort.trials.trial import Trial
@@ -122,7 +120,7 @@ class TrialDriver:
         _require(not faults, "; ".join(faults))
         data = prereg.stamped().as_bytes()
         frozen = events.Preregistered(sha256=sha256_of(data), text=data.decode())
-        rest = posthoc.replay(trial.logged, prereg, self.settings) if trial.post_hoc else []
+        rest = starting.replay(trial.logged, prereg, self.settings) if trial.post_hoc else []
         self.log.append(frozen, *rest, prereg=data)
 
     def draw(self) -> None:

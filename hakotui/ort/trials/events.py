@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 import orjson
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_serializer
 
-from hakotui.errors import InputError
-from hakotui.files.jsontext import JsonError, check_nesting
-from hakotui.files.limits import MAX_RECORD_BYTES
-from hakotui.ort.stamps import now
+from hakotui.base.errors import InputError
+from hakotui.base.json_text import JsonError, check_nesting
+from hakotui.base.limits import MAX_RECORD_BYTES
+from hakotui.base.storage import now
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.verdict import TurnScore, Verdict, turn_json
 

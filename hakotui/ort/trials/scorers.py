@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
+from hakotui.base.errors import InputError
 from hakotui.config.settings import Settings
-from hakotui.errors import InputError
 from hakotui.models.embedding import Embedder, ModelUnavailable, Progress, load_embedder
 from hakotui.ort.meaning.judge import MeaningJudge, load_judge
 from hakotui.ort.meaning.reading import Reading

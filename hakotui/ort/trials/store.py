@@ -1,25 +1,134 @@
-"""Trials on disk: a folder each, with an append-only log of events."""
+"""Trials on disk: a folder each, with an append-only log of events and any unsent text."""
 
 import fcntl
 import os
 import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
 import orjson
 
-from hakotui.config.ort import OrtSettings
-from hakotui.errors import InputError, describe_os_error
-from hakotui.files.storage import append_records, data_folder, private_folder, write_atomically
-from hakotui.ort.prereg.hashes import read_prereg_bytes
-from hakotui.ort.stamps import sha256_of
+from hakotui.base.errors import InputError, describe_os_error
+from hakotui.base.json_text import read_json
+from hakotui.base.storage import (
+    DamagedLine,
+    append_records,
+    data_folder,
+    private_folder,
+    read_records,
+    sha256_of,
+    write_atomically,
+)
+from hakotui.base.values import as_mapping
+from hakotui.config.settings import OrtSettings
+from hakotui.ort.prereg.model import read_prereg_bytes
+from hakotui.ort.trials import events
 from hakotui.ort.trials.events import Event
-from hakotui.ort.trials.reading import read_trial
 from hakotui.ort.trials.trial import Trial
-from hakotui.ort.trials.unsent import UnsentText
+
+_MEND = "restore the file from a backup"
+
+
+def read_trial(path: Path) -> tuple[Trial, int]:
+    """The trial in an `events.jsonl`, and its number of events. Damage is an `InputError`.
+
+    Version 0.1 left a line that a crash had cut in place, and wrote the step again after it.
+    Such a line is passed over, with a caveat, if the next event shows that no step is missing.
+    """
+    trial, count = Trial(path.parent.name), 0
+    cut: list[DamagedLine] = []
+    for fields in read_records(path, events.FORMAT, cut.append):
+        count += 1
+        try:
+            event = events.parse_event(fields)
+            if cut and not (all(each.was_cut for each in cut) and _fits(trial, event)):
+                break
+            trial.cut_lines += len(cut)
+            cut.clear()
+            if _follows_a_gap(trial, event):
+                problem = f"an event before this one is missing; {_MEND}"
+                raise InputError(problem, path, count + trial.cut_lines)
+            trial.apply(event)
+        except (IndexError, ValueError):
+            raise InputError(f"damaged event; {_MEND}", path, count + trial.cut_lines) from None
+    if cut:
+        raise InputError(f"damaged, so the trial has no verdict; {_MEND}", path, cut[0].line)
+    return trial, count
+
+
+def _follows_a_gap(trial: Trial, event: events.Event) -> bool:
+    """Checked from the preregistration on, where a missing message could change the verdict."""
+    if isinstance(event, events.Scored | events.Confirmed):
+        return not _fits(trial, event)
+    if not isinstance(event, events.Said) or trial.prereg is None:
+        return False
+    if not trial.post_hoc:
+        return not _fits(trial, event)
+    if not trial.exchange:
+        return event.message.kind != "offtopic"
+    # A log may hold two messages of the user's in a row, but its import joins two such replies.
+    last, message = trial.exchange[-1], event.message
+    return last.role == message.role == "assistant" and last.number == message.number
+
+
+def _fits(trial: Trial, event: events.Event) -> bool:
+    """Whether the trial could take this step next."""
+    if not trial.started:
+        return False
+    match event:
+        case events.Said(message=message):
+            if message.kind == "offtopic":  # a fork's history may end with the user's message
+                return trial.drawn is not None and not (trial.exchange or trial.post_hoc)
+            return trial.awaits_reply == (message.role == "assistant") and not trial.post_hoc
+        case events.Preregistered():
+            return trial.stage == "prereg"
+        case events.Drawn():
+            return trial.stage == "offtopic" and not trial.exchange
+        case events.ModelNamed():
+            return trial.stage == "prereg" or bool(trial.scores)
+        case events.Interrupted():
+            return trial.awaits_reply
+        case events.Scored():
+            return trial.is_finished and len(event.turns) == len(trial.replies)
+        case events.Confirmed():
+            return trial.judgement.verdict is not None
+        case events.AnchorFixed():
+            return trial.post_hoc or bool(trial.messages and not trial.awaits_reply)
+        case events.TakenBack() | events.Abandoned():
+            return trial.is_under_way
+    return False
+
+
+class UnsentText:
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "drafts.json"
+        self._texts = self._read()
+        self._changes: dict[str, str | None] = {}
+
+    def _read(self) -> dict[str, str]:
+        with suppress(InputError):
+            texts = as_mapping(as_mapping(read_json(self._path)).get("texts"))
+            return {name: text for name, text in texts.items() if isinstance(text, str)}
+        return {}
+
+    def get(self, name: str, default: str = "") -> str:
+        text = self._changes.get(name, self._texts.get(name))
+        return default if text is None else text
+
+    def put(self, name: str, text: str | None) -> None:
+        self._changes[name] = text
+
+    def save(self) -> None:
+        """Over what is on disk now, since another window may have texts of its own."""
+        if self._changes:
+            texts = {
+                k: text for k, text in (self._read() | self._changes).items() if text is not None
+            }
+            write_atomically(self._path, orjson.dumps({"format": 1, "texts": texts}))
+            self._texts, self._changes = texts, {}
 
 
 class TrialLog:

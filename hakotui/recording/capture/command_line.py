@@ -9,8 +9,8 @@ from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
 
-from hakotui.errors import InputError
-from hakotui.files.reading import read_bytes
+from hakotui.base.errors import InputError
+from hakotui.base.files import read_bytes
 
 DEFAULT_GM_URL = "http://localhost:8001"
 DEFAULT_LLM_URL = "http://localhost:11434"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from typing import NamedTuple
 
-from hakotui.errors import InputError
+from hakotui.base.errors import InputError
 from hakotui.recording.capture.open_run import Destination
 from hakotui.recording.capture.open_runs import OpenRuns, keep_polling
 from hakotui.recording.capture.relay import serving

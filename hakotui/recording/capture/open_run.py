@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hakotui.errors import describe_os_error
+from hakotui.base.errors import describe_os_error
 from hakotui.recording.appender import Appender, Warn
 from hakotui.recording.capture.processes import RunnerProcess
 from hakotui.recording.events import FILE_NAME, FORMAT, AnyEvent, End, Mode, Route, Start
 from hakotui.recording.run_folders import claim_folder, make_folder, run_folders
-from hakotui.runner import experiment_of
+from hakotui.recording.runner import experiment_of
 
 _UNNAMED = "unnamed"
 _JUST_BEFORE_SECONDS = 60

@@ -16,7 +16,7 @@ from hakotui.recording.events import AnyEvent, End, Failure, Request, Response, 
 from hakotui.recording.llm.prompts import runner_prompt
 from hakotui.recording.llm_bodies import call_asking
 from hakotui.recording.run_folders import run_folders
-from hakotui.runner import WARM_UP_SEED, experiment_of, session_readings
+from hakotui.recording.runner import WARM_UP_SEED, experiment_of, session_readings
 
 _MOST_OPEN = 200  # each holds a descriptor
 _OVERLAP_SECONDS = 120

@@ -14,7 +14,7 @@ from contextlib import suppress
 
 import psutil
 
-from hakotui.errors import describe_os_error
+from hakotui.base.errors import describe_os_error
 from hakotui.recording.appender import Warn
 from hakotui.recording.capture.command_line import option_of
 from hakotui.recording.capture.servers import Server, Streams

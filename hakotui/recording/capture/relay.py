@@ -9,7 +9,7 @@ from functools import partial
 
 import h11
 
-from hakotui.errors import InputError, describe_os_error
+from hakotui.base.errors import InputError, describe_os_error
 from hakotui.recording.capture.heads import LARGEST_HEAD, content_encoding, header
 from hakotui.recording.capture.patience import connect_for
 from hakotui.recording.capture.peers import is_another_users

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
-from hakotui.errors import InputError
+from hakotui.base.errors import InputError
 
 THIS_MACHINE = frozenset({"localhost", "127.0.0.1", "::1", "0.0.0.0", "::"})
 _DEFAULT_PORTS = {"http": 80, "https": 443}

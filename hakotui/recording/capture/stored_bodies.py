@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from hakotui.files.jsontext import JsonError, parse_json
-from hakotui.files.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, MEBIBYTE, TOO_DEEP
+from hakotui.base.json_text import JsonError, parse_json
+from hakotui.base.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, MEBIBYTE, TOO_DEEP
 from hakotui.recording.capture.streams import joined_stream
 from hakotui.recording.events import Route
 from hakotui.recording.redaction import redact_text

@@ -4,8 +4,8 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
-from hakotui.files.jsontext import JsonError, parse_json
-from hakotui.files.values import as_list, as_mapping
+from hakotui.base.json_text import JsonError, parse_json
+from hakotui.base.values import as_list, as_mapping
 
 _UNFINISHED = {"error": "the stream stopped before its end"}
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from typing import Any
 
-from hakotui.files.values import as_mapping
+from hakotui.base.values import as_mapping
 from hakotui.recording.appender import Warn
 from hakotui.recording.capture.senders import Ends
 from hakotui.recording.capture.stored_bodies import LARGEST_BODY, NotKeptError, stored_body

@@ -3,12 +3,12 @@
 from collections import deque
 from dataclasses import dataclass, field
 
-from hakotui.files.values import as_mapping
+from hakotui.base.values import as_mapping
 from hakotui.recording.capture.open_run import OpenRun
 from hakotui.recording.events import AnyEvent, Failure, Request, Response
 from hakotui.recording.llm.prompts import runner_prompt
 from hakotui.recording.llm_bodies import LlmCall, add_answer, call_asking
-from hakotui.runner import LLM_ERROR_OUTPUT
+from hakotui.recording.runner import LLM_ERROR_OUTPUT
 
 _MOST_WAITING = 64
 

@@ -11,8 +11,8 @@ from hakotui.recording.capture.open_runs import OpenRuns
 from hakotui.recording.capture.processes import RunnerProcess, runners_among, started_by
 from hakotui.recording.events import FILE_NAME, End, Log, Request
 from hakotui.recording.run_folders import run_folders
+from hakotui.recording.runner import session_readings
 from hakotui.recording.runner_log import COMPLETE_MARK, OVERLAP_LINE, PLAN_MARK, starts_session
-from hakotui.runner import session_readings
 
 _SILENCE_SECONDS = 3  # a runner's first request follows its directory within a fraction of one
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
-from hakotui.errors import InputError, describe_os_error
+from hakotui.base.errors import InputError, describe_os_error
 from hakotui.recording.capture.carrier import PASSED_ON, Line, inherited_descriptors, let_go
 from hakotui.recording.capture.launch import Launch
 from hakotui.recording.capture.open_run import Destination, OpenRun

@@ -6,9 +6,9 @@ from hakotui.recording.events import Failure, Response
 from hakotui.recording.llm.gm_off import Chain, GmOffSessions
 from hakotui.recording.llm.prompts import RunnerPrompt, runner_prompt
 from hakotui.recording.llm_bodies import add_answer, call_asking
+from hakotui.recording.runner import RETRY_SEED_STEP, WARM_UP_SEED, session_readings
 from hakotui.recording.runner_log import RunnerLog
 from hakotui.recording.wire import Place, WireCall, WireTurn, milliseconds
-from hakotui.runner import RETRY_SEED_STEP, WARM_UP_SEED, session_readings
 
 _RUNNER_TIMEOUT_MS = 59_000  # its limit is 60 s, counted from before we see the request
 _MOST_UNCLAIMED = 64

@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from hakotui.recording.bodies import Step
 from hakotui.recording.llm.naming import SessionNamer
 from hakotui.recording.llm.prompts import RunnerPrompt
+from hakotui.recording.runner import A_OR_B
 from hakotui.recording.runner_log import RunnerLog, StartedSession
 from hakotui.recording.wire import WireAttempt, WireCall, WireTurn
-from hakotui.runner import A_OR_B
 
 _HISTORY_TURNS = 5
 _MOST_CHAINS_PER_SEED = 64

@@ -6,8 +6,8 @@ Nothing in a prompt names its condition or scenario. The lines do, and they carr
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+from hakotui.recording.runner import A_OR_B, GM_OFF_CONDITIONS
 from hakotui.recording.runner_log import StartedSession
-from hakotui.runner import A_OR_B, GM_OFF_CONDITIONS
 
 
 class _Choice(NamedTuple):

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from hakotui.recording.runner import TurnRecord
 from hakotui.recording.wire import WireAttempt
-from hakotui.runner.turn_record import TurnRecord
 
 _Number = TypeVar("_Number", int, float)
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from hakotui.config.dialogue import DialogueSettings
+from hakotui.config.words import DialogueSettings
 from hakotui.runs.dialogue.words import any_word
 
 FULL_STOPS = frozenset("。．.！!？?…‥♪～〜~—―")

@@ -4,15 +4,14 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from hakotui.config.dialogue import DialogueSettings
+from hakotui.config.words import DialogueSettings
 from hakotui.language.folding import any_caseless
 from hakotui.runs.dialogue.endings import FULL_STOPS, Endings
 from hakotui.runs.dialogue.flags import UNKNOWN_FLAGS, Flags
 from hakotui.runs.dialogue.leaks import Leaks
 from hakotui.runs.dialogue.repeats import COMPARED_LENGTH, Repeats
-from hakotui.runs.dialogue.speech import is_silent, is_text_whole, said
 from hakotui.runs.dialogue.words import any_word
-from hakotui.runs.turn import Turn
+from hakotui.runs.turn import Turn, is_silent, is_text_whole, said
 
 TOKEN_LIMIT = "length"  # as a reply's done_reason
 

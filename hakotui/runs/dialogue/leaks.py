@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from hakotui.config.dialogue import DialogueSettings
+from hakotui.config.words import DialogueSettings
 from hakotui.runs.dialogue.flags import Spans
 from hakotui.runs.dialogue.words import any_word
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import ceil
 
-from hakotui.config.dialogue import DialogueSettings
+from hakotui.config.words import DialogueSettings
 from hakotui.runs.dialogue.flags import Spans
 
 COMPARED_LENGTH = 2000  # of a speech; comparing is quadratic

@@ -8,15 +8,13 @@ from typing import Any
 
 import msgspec
 
-from hakotui.errors import InputError
-from hakotui.files.table import Table
-from hakotui.runs.decoder import normalise, turn_from
-from hakotui.runs.fields import PROSE_FIELDS, coerce, keys_by_field
-from hakotui.runs.formats.spans import Span, offset_and_length, span_of
+from hakotui.base.csv_text import Table
+from hakotui.base.errors import InputError
+from hakotui.runs.formats.decoder import PROSE_FIELDS, coerce, keys_by_field, normalise, turn_from
+from hakotui.runs.formats.source import Batch, Span, TurnSource, offset_and_length, span_of
 from hakotui.runs.location import CSV
 from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn import PREVIEW_LENGTH, Turn
-from hakotui.runs.turn_source import Batch, TurnSource
 
 _PREVIEWED = ("parsed_speech", "final_speech", "parsed_thought", "raw_speech")
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 2000, 100

@@ -10,16 +10,15 @@ from typing import Any
 
 import msgspec
 
-from hakotui.errors import InputError
-from hakotui.files.reading import read_bytes
-from hakotui.files.values import as_list, as_mapping, as_number
-from hakotui.runs.decoder import turn_from
-from hakotui.runs.dialogue.speech import split_reply
+from hakotui.base.errors import InputError
+from hakotui.base.files import read_bytes
+from hakotui.base.values import as_list, as_mapping, as_number
+from hakotui.runs.formats.decoder import turn_from
 from hakotui.runs.formats.results import read_document
+from hakotui.runs.formats.source import Batch, Facts, OtherFormatError, TurnSource, refusal
 from hakotui.runs.info import RunInfo, SessionReport, flat_settings, without_url_secrets
 from hakotui.runs.outcome import Classifier
-from hakotui.runs.turn import Attempt, Turn
-from hakotui.runs.turn_source import Batch, Facts, OtherFormatError, TurnSource, refusal
+from hakotui.runs.turn import Attempt, Turn, split_reply
 
 Place = tuple[int, int]  # of a conversation in results[], and of a message in it
 _JUDGES_NOTES = ("issues", "strengths", "suggestions")

@@ -6,18 +6,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from hakotui.errors import InputError
-from hakotui.files.json_items import Pieces, length_of_item, split_items
-from hakotui.files.jsontext import parse_json
-from hakotui.files.limits import MAX_RECORD_BYTES, MEBIBYTE, RECORD_TOO_LARGE
-from hakotui.files.reading import Utf8File
-from hakotui.files.values import as_mapping
-from hakotui.runs.decoder import decode_turn
-from hakotui.runs.formats.spans import Span, offset_and_length, span_of
+from hakotui.base.errors import InputError
+from hakotui.base.files import Utf8File
+from hakotui.base.json_text import Pieces, length_of_item, parse_json, split_items
+from hakotui.base.limits import MAX_RECORD_BYTES, MEBIBYTE, RECORD_TOO_LARGE
+from hakotui.base.values import as_mapping
+from hakotui.runs.formats.decoder import decode_turn
+from hakotui.runs.formats.source import Batch, Span, TurnSource, offset_and_length, span_of
 from hakotui.runs.location import JSON_LOG
 from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn import Turn
-from hakotui.runs.turn_source import Batch, TurnSource
 
 _INDENTED_START = re.compile(rb"\[\s*?(\n[ \t]+)\{\r?\1[ \t]")
 

@@ -7,18 +7,24 @@ from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hakotui.errors import InputError
-from hakotui.files.jsontext import JsonError, parse_json
-from hakotui.files.limits import MEBIBYTE, RECORD_TOO_LARGE
-from hakotui.files.reading import Utf8File, stamp_of
-from hakotui.files.values import as_mapping
-from hakotui.runs.damage import Damage
-from hakotui.runs.decoder import decode_turn
-from hakotui.runs.formats.spans import Span, offset_and_length, span_of
+from hakotui.base.errors import InputError
+from hakotui.base.files import Utf8File, stamp_of
+from hakotui.base.json_text import JsonError, parse_json
+from hakotui.base.limits import MEBIBYTE, RECORD_TOO_LARGE
+from hakotui.base.values import as_mapping
+from hakotui.runs.formats.decoder import decode_turn
+from hakotui.runs.formats.source import (
+    Batch,
+    Reference,
+    Span,
+    TurnSource,
+    offset_and_length,
+    span_of,
+)
+from hakotui.runs.info import Damage
 from hakotui.runs.location import JSONL_LOG
 from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn import Turn
-from hakotui.runs.turn_source import Batch, Reference, TurnSource
 
 
 class Lines(NamedTuple):

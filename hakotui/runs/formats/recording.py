@@ -12,13 +12,12 @@ from hakotui.recording.reader import RecordingReader
 from hakotui.recording.rebuild import attempt_fields, rebuild
 from hakotui.recording.rereading import forget_bodies, lines_of, with_bodies
 from hakotui.recording.wire import WireTurn
-from hakotui.runs.decoder import normalise, turn_from
+from hakotui.runs.formats.decoder import normalise, turn_from
 from hakotui.runs.formats.json_lines import GrowingFile, Lines
-from hakotui.runs.info import RunInfo, flat_settings, is_dirty
+from hakotui.runs.formats.source import Batch, Facts
+from hakotui.runs.info import Attribution, Fault, RunInfo, RunStatus, flat_settings, is_dirty
 from hakotui.runs.outcome import Classifier
-from hakotui.runs.status import Attribution, Fault, RunStatus
 from hakotui.runs.turn import Attempt, Turn
-from hakotui.runs.turn_source import Batch, Facts
 
 _FORMAT_FIELDS = ("format_break_type", "repair_method")
 

@@ -8,7 +8,7 @@ from hakotui.runs.formats.json_array import JsonArrayLog
 from hakotui.runs.formats.json_lines import JsonLinesLog
 from hakotui.runs.formats.recording import Recording
 from hakotui.runs.formats.results import ResultsFile
-from hakotui.runs.turn_source import TurnSource
+from hakotui.runs.formats.source import TurnSource
 
 Format = type[TurnSource[Any]]
 

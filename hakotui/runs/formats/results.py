@@ -5,18 +5,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hakotui.errors import InputError
-from hakotui.files.encoding import UTF8, detect_encoding, sample_of
-from hakotui.files.jsontext import JsonError, parse_json
-from hakotui.files.reading import decode_text, read_bytes
-from hakotui.files.values import as_integer, as_list, as_mapping, as_number
-from hakotui.runner import RUN_PREFIX
-from hakotui.runs.decoder import turn_from
-from hakotui.runs.info import RunInfo, Totals, flat_settings, is_dirty
-from hakotui.runs.location import RESULTS
-from hakotui.runs.outcome import Classifier
-from hakotui.runs.turn import Turn
-from hakotui.runs.turn_source import (
+from hakotui.base.errors import InputError
+from hakotui.base.files import UTF8, decode_text, detect_encoding, read_bytes, sample_of
+from hakotui.base.json_text import JsonError, parse_json
+from hakotui.base.values import as_integer, as_list, as_mapping, as_number
+from hakotui.recording.runner import RUN_PREFIX
+from hakotui.runs.formats.decoder import turn_from
+from hakotui.runs.formats.source import (
     Batch,
     Facts,
     OtherFormatError,
@@ -24,6 +19,10 @@ from hakotui.runs.turn_source import (
     UnfinishedError,
     refusal,
 )
+from hakotui.runs.info import RunInfo, Totals, flat_settings, is_dirty
+from hakotui.runs.location import RESULTS
+from hakotui.runs.outcome import Classifier
+from hakotui.runs.turn import Turn
 
 _Value = TypeVar("_Value")
 

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from textual import events
 
+from hakotui.report.styled_text import Span
 from hakotui.tui.widgets.row_list import RowList
-from hakotui.tui.widgets.styled_text import Span
-from hakotui.tui.widgets.styled_view import Line
+from hakotui.tui.widgets.text_view import Line
 
 Item = TypeVar("Item")
 _Position = tuple[int, int]  # an item's index, and a line of its block

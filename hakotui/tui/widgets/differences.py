@@ -1,10 +1,10 @@
 """How a paired difference looks: its interval against zero, and one plain sentence."""
 
-from hakotui.metrics.difference import Difference
-from hakotui.metrics.effects import Contrast
+from hakotui.analysis.difference import Difference
+from hakotui.analysis.effects import Contrast
 from hakotui.report.effects import unjudged_lines
 from hakotui.report.interval_bar import ZERO, interval_bar, reach_of
-from hakotui.tui.widgets.styled_text import Paragraph, Span, Text, fit, styled, table, width_of
+from hakotui.report.styled_text import Paragraph, Span, Text, fit, spans_of, styled, table, width_of
 
 LEGEND = (
     ("├─●─┤", "A difference in points, and its 95% interval"),
@@ -66,5 +66,5 @@ def _plotted(differences: list[Difference], width: int) -> list[Text]:
     lines = [first]
     for line, each in zip(plotted, differences, strict=True):
         said = [("  ", ""), *sentence_text(each)]
-        lines += [[*line, *said]] if is_one_line else [line, said]
+        lines += [[*spans_of(line), *said]] if is_one_line else [line, said]
     return lines

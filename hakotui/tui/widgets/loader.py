@@ -1,4 +1,4 @@
-"""Reading from disk for a widget, so that a stalled disk never holds up the keys."""
+"""Work that a widget waits for without holding up the keys: a read, or a model's download."""
 
 import asyncio
 from collections.abc import Callable, Hashable
@@ -7,7 +7,9 @@ from typing import Generic, TypeVar
 
 from textual.widget import Widget
 
-from hakotui.errors import InputError
+from hakotui.base.errors import InputError
+from hakotui.base.limits import MEBIBYTE
+from hakotui.report.styled_text import Text, progress_bar
 
 Value = TypeVar("Value")
 _Batch = dict[Hashable, tuple[object, Callable[[], Value]]]  # each key's version and load
@@ -88,3 +90,27 @@ def _put_last(entries: dict[Hashable, Value], key: Hashable, value: Value, keep:
     entries[key] = value
     if len(entries) > keep:
         del entries[next(iter(entries))]
+
+
+class ModelDownload:
+    """The downloading thread notes; a screen looks. Unwatched, the hub draws over the screen."""
+
+    def __init__(self, name: str = "embedding") -> None:
+        self._name = name
+        self._done_of_total = (0, 0)
+
+    def note(self, done: int, total: int) -> None:
+        self._done_of_total = (done, total)
+
+    @property
+    def text(self) -> Text:
+        """Empty unless a download is under way."""
+        done, total = self._done_of_total
+        if done >= total:
+            return ""
+        size = f" {done // MEBIBYTE} of {total // MEBIBYTE} MiB"
+        return [
+            (f"Downloading the {self._name} model ", ""),
+            *progress_bar(done / total),
+            (size, ""),
+        ]

@@ -1,16 +1,12 @@
 """How states and figures look, wherever they are shown."""
 
+from hakotui.analysis.assessment import Assessment
+from hakotui.analysis.figure import Basis, Figure
 from hakotui.live.run_events import llm_trouble, was_interrupted
 from hakotui.live.tracked_run import RunView
-from hakotui.metrics.assessment import Assessment
-from hakotui.metrics.figure import Basis, Figure
-from hakotui.runner import RUN_PREFIX
+from hakotui.recording.runner import RUN_PREFIX
+from hakotui.report.styled_text import Span, joined, styled
 from hakotui.runs.location import RunLocation
-from hakotui.tui.widgets.styled_text import (
-    Span,
-    joined,
-    styled,
-)
 
 _STATES = {
     "waiting": ("◌ waiting", "accent"),

@@ -11,8 +11,8 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
-from hakotui.tui.widgets.styled_text import Span, Text, fit, wrap
-from hakotui.tui.widgets.styled_view import Line, StyledView
+from hakotui.report.styled_text import Span, Text, fit, wrap
+from hakotui.tui.widgets.text_view import Line, StyledView
 
 Item = TypeVar("Item")
 

@@ -1,0 +1,1 @@
+"""From a run's turns to flags, figures, gates and findings, and across runs to comparisons."""

@@ -1,0 +1,148 @@
+"""One measured value, with what is needed to judge it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Literal
+
+from hakotui.base.intervals import BlockRate, wilson_interval
+
+Unit = Literal["rate", "count", "mean", "ms", "number"]
+UNKNOWN = "–"
+_INSTEAD_OF_ZERO = {"0.0%": "<0.1%", "0.0 ms": "<0.1 ms", "0.000": "<0.001"}
+
+
+class Basis(StrEnum):
+    """Where a value comes from, if it was not measured from the turns."""
+
+    INFERRED = "inferred"
+    REPORTED = "reported"
+    GM_OFF = "GM off"  # the runner's zero for something that only the GM can find
+
+
+class Cause(StrEnum):
+    """Why a figure has no value. Code compares the member; people and JSON get its text."""
+
+    GM_OFF = "GM off"
+    NOT_LOGGED = "not logged"
+    NO_TURNS = "no turns"
+    NO_TURN_LOG = "no turn log"
+    NO_RETRY = "no turn was retried"
+    NO_FORMAT_BREAK = "no format break"
+    PER_CONDITION_ONLY = "reported per condition only"
+    NO_MOVE = "no applied move"
+    NO_WORLD_DELTA = "world_delta not logged"
+    NO_WORLD = "no world for the scenario, in the run or a scenario folder"
+    NO_START_ROOM = "the room it started from is not known"
+    NOT_COMPLETE = "unknown until the run is complete"
+    LOG_CUT = "the turn log stops before the end of the run"
+
+
+@dataclass(frozen=True)
+class Figure:
+    unit: Unit
+    value: float | None = None
+    numerator: int | None = None
+    denominator: int | None = None
+    interval: tuple[float, float] | None = None  # 95%
+    basis: Basis | None = None
+    note: str | None = None  # why it is unknown, or what qualifies it
+    upper_bound: float | None = None
+    unlogged: int = 0  # turns left out because they lack a field that others have
+    by_block: BlockRate | None = None  # what the interval rests on, for a rate over turns
+    cause: Cause | None = None  # why it is unknown
+
+    @classmethod
+    def unknown(cls, unit: Unit, cause: Cause) -> "Figure":
+        return cls(unit, note=cause.value, cause=cause)
+
+    @property
+    def gm_off(self) -> bool:
+        """Whether it is missing, or is the runner's empty zero, because the GM was off."""
+        return self.basis is Basis.GM_OFF or self.cause is Cause.GM_OFF
+
+    @property
+    def blocks(self) -> int | None:
+        return self.by_block.blocks if self.by_block else None
+
+    def sessions_to_settle(self, target: float) -> int | None:
+        """Further blocks, on new seeds, that should take the interval clear of `target`.
+
+        `None` if it is clear already, or the value is too near the target for any number to do.
+        """
+        if self.by_block is None:
+            return None
+        return self.by_block.blocks_to_settle(target) or None
+
+    @property
+    def text(self) -> str:
+        return format_value(self.value, self.unit)
+
+    @property
+    def counts(self) -> str:
+        has_counts = self.value is not None and self.unit in ("rate", "mean")
+        return f"{self.numerator}/{self.denominator}" if has_counts else ""
+
+    @property
+    def interval_text(self) -> str:
+        if self.interval is None:
+            return ""
+        low, high = (format_value(end, self.unit) for end in self.interval)
+        mark = " (1 block)" if self.blocks == 1 else ""
+        return f"{low.removesuffix('%')}–{high}{mark}"
+
+    @property
+    def summary(self) -> str:
+        """`6.3% (9/144)`, `0 (inferred)` or `–`."""
+        detail = ", ".join(filter(None, (self.counts, self.basis)))
+        return f"{self.text} ({detail})" if detail else self.text
+
+    def as_json(self) -> dict[str, Any]:
+        optional = {
+            "numerator": self.numerator,
+            "denominator": self.denominator,
+            "interval": self.interval,
+            "blocks": self.blocks,
+            "design_effect": self.by_block.design_effect if self.by_block else None,
+            "basis": self.basis,
+            "reason" if self.value is None else "note": self.note,
+            "upper_bound": self.upper_bound,
+        }
+        return {"value": self.value} | {k: v for k, v in optional.items() if v is not None}
+
+
+def format_value(value: float | None, unit: Unit) -> str:
+    if value is None:
+        return UNKNOWN
+    text = _rounded(value, unit)
+    return _INSTEAD_OF_ZERO.get(text, text) if value else text
+
+
+def _rounded(value: float, unit: Unit) -> str:
+    if unit == "rate":
+        # Half up, as people round by hand: 9/144 is 6.3%.
+        return f"{value * 100 + 1e-9:.1f}%"
+    if unit == "ms":
+        return f"{value:,.0f} ms" if value >= 10 else f"{value:.1f} ms"
+    if unit == "number":  # a per-turn quantity, such as tokens or a similarity
+        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return f"{value:.3f}" if unit == "mean" else f"{value:,.0f}"
+
+
+def format_change(change: float, unit: Unit) -> str:
+    """`+1.5`, `−0.020` or `0.0`; a rate's change is in points."""
+    size = format_value(abs(change), unit).removesuffix("%")
+    if not change:
+        return size
+    return ("+" if change > 0 else "−") + size
+
+
+def block_figure(unit: Unit, total: int, turns: int, by_block: BlockRate) -> Figure:
+    """The value is over all turns; the interval, which counts repeats once, always holds it."""
+    value, (low, high) = total / turns, by_block.interval
+    return Figure(unit, value, total, turns, (min(low, value), max(high, value)), by_block=by_block)
+
+
+def rate(numerator: int, denominator: int) -> Figure:
+    """For independent trials. Turns are not: see `block_figure`."""
+    interval = wilson_interval(numerator, denominator)
+    return Figure("rate", numerator / denominator, numerator, denominator, interval)

@@ -1,0 +1,260 @@
+"""Runs in order of time, each set against the latest earlier run that is like it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from hakotui.analysis.assessment import Assessment, started_at
+from hakotui.analysis.blocks import Block, SessionCounts, block_of
+from hakotui.analysis.comparison import gated_arms, settings_of
+from hakotui.analysis.difference import Difference, corrected, difference_of
+from hakotui.analysis.figure import Figure
+from hakotui.analysis.gates import judge
+from hakotui.analysis.metric_table import METRICS, RATES
+from hakotui.analysis.repeats import REPEATS_EARLIER_RUN
+from hakotui.config.settings import Thresholds
+
+FEWEST_BLOCKS = 5  # in common, for a change; a run with fewer is tiny
+
+
+class Mark(StrEnum):
+    """Why a run says less than it seems to. Runs can be hidden by these."""
+
+    SIMULATED = "simulated"
+    TINY = "tiny"
+    REPEATED = "repeated"
+
+
+class Entry:
+    def __init__(self, assessment: Assessment) -> None:
+        self.assessment = assessment
+        self.run = assessment.run
+        self.name = self.run.name
+        self.started: datetime = started_at(self.run)
+        self.model = self.run.info.model
+
+    def figure(self, metric: str) -> Figure:
+        """Over the gated turns, as in the runs list."""
+        return self.assessment.scopes.gated[metric]
+
+    @cached_property
+    def sessions(self) -> list[SessionCounts]:
+        scopes = self.assessment.scopes
+        return scopes.sessions.of_conditions(scopes.gated_conditions)
+
+    @cached_property
+    def blocks(self) -> frozenset[Block]:
+        return frozenset(block_of(each.session) for each in self.sessions)
+
+    @cached_property
+    def scenarios(self) -> tuple[str, ...]:
+        """Those that it planned too, so that a live run has them all from its first turn."""
+        played = (each.session.scenario for each in self.sessions)
+        return tuple(sorted({*self.run.info.scenarios, *filter(None, played)}))
+
+    @cached_property
+    def turns_per_session(self) -> int | None:
+        planned = self.run.info.whole_setting("max_turns")
+        return planned or max((each.turns for each in self.sessions), default=None)
+
+    @property
+    def gm_version(self) -> str | None:
+        """What the GM said of itself. The runner's own commit is not the GM's."""
+        settings = self.run.info.settings
+        commit = settings.get("gm.git_sha", "")[:8]
+        if commit and self.run.info.gm_dirty:
+            commit += "-dirty"
+        parts = (commit or settings.get("gm.version"), settings.get("gm.prompt_version"))
+        return " ".join(dict.fromkeys(filter(None, parts))) or None
+
+    @property
+    def has_uncommitted_code(self) -> bool:
+        """In the GM or the runner, so that an equal commit does not mean equal code."""
+        info = self.run.info
+        return info.gm_dirty or info.settings.get("git_short", "").endswith("-dirty")
+
+    @cached_property
+    def design(self) -> tuple[object, ...]:
+        """Only runs that are equal in this are compared."""
+        return self.model, self.run.info.simulated, self.scenarios, self.turns_per_session
+
+    @cached_property
+    def marks(self) -> tuple[Mark, ...]:
+        applies = {
+            Mark.SIMULATED: self.run.info.simulated,
+            Mark.TINY: len(self.blocks) < FEWEST_BLOCKS,
+            Mark.REPEATED: any(f.code == REPEATS_EARLIER_RUN for f in self.assessment.findings),
+        }
+        return tuple(mark for mark in Mark if applies[mark])
+
+    @property
+    def caveats(self) -> list[str]:
+        """Its marks, and whether it is less than a whole run."""
+        judged = self.assessment
+        partial = {"provisional": judged.provisional, "incomplete": judged.incomplete}
+        return [*self.marks, *(word for word, applies in partial.items() if applies)]
+
+
+# Each is told by another entry: `model`, `GM version` or `git_short`.
+_TOLD_OTHERWISE = ("model", "gm.git_sha", "gm.git_dirty", "gm.version", "gm.prompt_version")
+_LONGEST_VALUE = 24
+
+
+class Kind(StrEnum):
+    MODEL = "model"
+    GM_VERSION = "gm_version"
+    SCENARIO = "scenario_hash"
+    SETTING = "setting"
+
+
+class SetupChange(NamedTuple):
+    kind: Kind
+    name: str
+    before: str | None  # `None` if that run did not log it
+    after: str | None
+
+    @property
+    def is_known(self) -> bool:
+        """Otherwise one run only failed to log it, and it may not have changed."""
+        return self.before is not None and self.after is not None
+
+    @property
+    def text(self) -> str:
+        name = "runner commit" if self.name in ("git_short", "git_sha") else self.name
+        return f"{name} {_short(self.before)} → {_short(self.after)}"
+
+
+def _short(value: str | None) -> str:
+    if value is None:
+        return "not logged"
+    return value if len(value) <= _LONGEST_VALUE else f"{value[: _LONGEST_VALUE - 1]}…"
+
+
+def setup_of(entry: Entry) -> dict[tuple[Kind, str], str]:
+    """Everything that the run logged of its setup, by kind and name."""
+    settings = settings_of(entry.assessment)
+    if "git_short" in settings:
+        settings.pop("git_sha", None)
+    named = {(Kind.MODEL, "model"): entry.model, (Kind.GM_VERSION, "GM version"): entry.gm_version}
+    for name, value in settings.items():
+        if name not in _TOLD_OTHERWISE:
+            named[Kind.SCENARIO if name.endswith("_hash") else Kind.SETTING, name] = value
+    return {key: value for key, value in named.items() if value}
+
+
+def setup_changes(before: Entry, after: Entry) -> list[SetupChange]:
+    """Model, GM version, scenario hashes, then other settings; what one side lacks comes last."""
+    old, new = setup_of(before), setup_of(after)
+    changes = [
+        SetupChange(*key, old.get(key), new.get(key))
+        for key in old | new
+        if old.get(key) != new.get(key)
+    ]
+    return sorted(changes, key=lambda each: (not each.is_known, list(Kind).index(each.kind)))
+
+
+class Step:
+    """From one run to a later one of the same design."""
+
+    def __init__(self, before: Entry, after: Entry) -> None:
+        self.before, self.after = before, after
+        old, new = gated_arms(before.assessment, after.assessment)
+        differences = (difference_of(name, [(-1, old), (1, new)], "it") for name in RATES)
+        # The rates that both runs measured, on enough blocks.
+        judged = {
+            each.metric: each
+            for each in differences
+            if each.paired and each.paired.blocks >= FEWEST_BLOCKS
+        }
+        (self.judged,) = corrected([judged])
+        self.moved = {name: each for name, each in self.judged.items() if each.direction}
+
+    @cached_property
+    def also_changed(self) -> list[SetupChange]:
+        return setup_changes(self.before, self.after)
+
+
+@dataclass(frozen=True)
+class Point:
+    entry: Entry
+    number: int  # from 1; it stays the same when other runs are hidden
+    step: Step | None  # none if no earlier run is like it
+    # Its model, GM version or scenario hashes, where the last run to log them had others.
+    switched: tuple[SetupChange, ...]
+
+
+class History:
+    """Takes a pass over each run's sessions, so on many runs it belongs in a worker."""
+
+    def __init__(self, assessments: Iterable[Assessment], earlier: "History | None" = None) -> None:
+        """Takes assessments with their repeats marked. What `earlier` worked out is reused."""
+        known = {point.entry.assessment: point for point in earlier.points} if earlier else {}
+        entries = (known[each].entry if each in known else Entry(each) for each in assessments)
+        self.points: list[Point] = []
+        alike: defaultdict[object, list[Entry]] = defaultdict(list)
+        # Apart for simulated runs: a smoke test between two real runs is no change of model.
+        latest_setup: dict[bool, dict[tuple[Kind, str], str]] = {True: {}, False: {}}
+        for entry in sorted(entries, key=lambda each: (each.started, each.name)):
+            before = _latest_comparable(entry, alike[entry.design])
+            step = known[entry.assessment].step if entry.assessment in known else None
+            if step is None or step.before is not before:
+                step = Step(before, entry) if before else None
+            switched = _switched(entry, latest_setup[entry.run.info.simulated])
+            self.points.append(Point(entry, len(self.points) + 1, step, switched))
+            if Mark.TINY not in entry.marks:
+                alike[entry.design].append(entry)
+
+    def shown(self, hidden: Collection[Mark] = ()) -> list[Point]:
+        """Hiding a run changes no other run's step."""
+        return [each for each in self.points if not set(hidden).intersection(each.entry.marks)]
+
+
+def changes_in(points: Iterable[Point]) -> list[tuple[Step, Difference]]:
+    """Every rate that moved, oldest first."""
+    steps = (point.step for point in points if point.step)
+    return [(step, difference) for step in steps for difference in step.moved.values()]
+
+
+def leading_metric(points: Sequence[Point]) -> str:
+    """The one to look at first: that of the latest change, else the first that a run measured."""
+    if changes := changes_in(points):
+        return next(iter(changes[-1][0].moved))
+    measured = (name for name in RATES for each in points if each.entry.figure(name).denominator)
+    return next(measured, next(iter(RATES)))
+
+
+def _latest_comparable(entry: Entry, earlier: list[Entry]) -> Entry | None:
+    comparable = (
+        each for each in reversed(earlier) if len(each.blocks & entry.blocks) >= FEWEST_BLOCKS
+    )
+    return next(comparable, None)
+
+
+def _switched(entry: Entry, latest: dict[tuple[Kind, str], str]) -> tuple[SetupChange, ...]:
+    """Also brings `latest` up to date."""
+    own = {key: value for key, value in setup_of(entry).items() if key[0] is not Kind.SETTING}
+    differing = [key for key in own if latest.get(key, own[key]) != own[key]]
+    switched = tuple(SetupChange(*key, latest[key], own[key]) for key in differing)
+    latest.update(own)
+    return switched
+
+
+class Target(NamedTuple):
+    limit: float
+    text: str  # `Gate-3A < 10%`
+
+
+def target_of(metric: str, thresholds: Thresholds) -> Target | None:
+    """That of the first gate with one for `metric`, under the thresholds in force."""
+    gates = judge(lambda name: Figure(METRICS[name].unit), thresholds)
+    targets = (
+        Target(criterion.limits[0], f"{gate.title} {criterion.target}")
+        for gate in gates.values()
+        for criterion in gate.criteria
+        if criterion.rule.metric == metric and criterion.limits
+    )
+    return next(targets, None)

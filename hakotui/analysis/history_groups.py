@@ -1,0 +1,141 @@
+"""The gated sessions of many runs, pooled by model, scenario or GM version."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from math import ceil
+from typing import NamedTuple
+
+from hakotui.analysis.blocks import COUNT_OF, FLAG_RATES, Block, SessionCounts, block_of
+from hakotui.analysis.figure import Basis, Cause, Figure, block_figure
+from hakotui.analysis.history import Entry
+from hakotui.analysis.metric_table import METRICS, RATES
+from hakotui.analysis.moves import checked_moves
+from hakotui.analysis.scopes import ScopeFigures
+from hakotui.analysis.tally import Tally
+from hakotui.base.intervals import BlockRate, Count
+from hakotui.recording.runner import RETRY_BUDGET
+from hakotui.runs.sessions import Session
+
+NOT_LOGGED = "(not logged)"
+
+
+class Grouping(NamedTuple):
+    title: str
+    name_of: Callable[[Entry, Session], str | None]
+
+
+def _model(entry: Entry, _: Session) -> str | None:
+    return entry.model or ("simulation" if entry.run.info.simulated else None)
+
+
+GROUPINGS = {
+    "model": Grouping("model", _model),
+    "scenario": Grouping("scenario", lambda _, session: session.scenario),
+    "gm_version": Grouping("GM version", lambda entry, _: entry.gm_version),
+}
+
+
+class Member(NamedTuple):
+    entry: Entry
+    counts: SessionCounts
+
+
+class Pool:
+    """One group. A session that repeats another counts once, in the value as in the interval."""
+
+    def __init__(self, name: str, members: Sequence[Member]) -> None:
+        self.name, self.members = name, members
+        self.entries = list(dict.fromkeys(member.entry for member in members))
+        self._figures: dict[str, Figure] = {}
+
+    @cached_property
+    def distinct(self) -> list[Member]:
+        return list(_once_each(self.members, lambda counts: counts.profile))
+
+    def figure(self, metric: str) -> Figure:
+        if metric not in self._figures:
+            self._figures[metric] = self._rate(metric) if metric in RATES else self._scope[metric]
+        return self._figures[metric]
+
+    def _rate(self, metric: str) -> Figure:
+        """Repeats are told by this rate alone: runs may log one session with different fields."""
+        count_of, unit = COUNT_OF[metric], RATES[metric].unit
+        by_block: dict[Block, Count] = {}
+        for _, counts in _once_each(self.members, lambda counts: count_of(counts.profile)):
+            block, (events, turns) = block_of(counts.session), count_of(counts.profile)
+            so_far = by_block.get(block, (0, 0))
+            by_block[block] = so_far[0] + events, so_far[1] + turns
+        means = (ceil(events / turns) for events, turns in by_block.values() if turns)
+        ceiling = 1 if unit == "rate" else max([RETRY_BUDGET, *means])
+        rate = BlockRate.of(by_block.values(), ceiling, cautious=metric in FLAG_RATES)
+        if rate is None:
+            causes = {entry.figure(metric).cause for entry in self.entries} - {Cause.NOT_LOGGED}
+            return Figure.unknown(unit, min(filter(None, causes), default=Cause.NOT_LOGGED))
+        return block_figure(unit, sum(x for x, _ in by_block.values()), rate.trials, rate)
+
+    @cached_property
+    def _scope(self) -> ScopeFigures:
+        """For the counts and percentiles, which take the rows."""
+        sessions: defaultdict[Entry, list[SessionCounts]] = defaultdict(list)
+        for entry, counts in self.distinct:
+            sessions[entry].append(counts)
+        tally = Tally.merged(_tally_of(entry, each) for entry, each in sessions.items())
+        return ScopeFigures(tally, crashes=self._crashes())
+
+    def _crashes(self) -> Figure:
+        """A crash ends a whole run, so it counts in each group that the run has a part in."""
+        figures = [entry.figure("gm_crash_count") for entry in self.entries]
+        known = [each for each in figures if each.value is not None]
+        total = Figure("count", sum(each.value or 0 for each in known))
+        if len(known) < len(figures) and not total.value:
+            return next(each for each in figures if each.value is None)
+        is_inferred = all(each.basis is Basis.INFERRED for each in known)
+        return replace(total, basis=Basis.INFERRED) if is_inferred else total
+
+
+def pools_of(entries: Iterable[Entry], grouping: str) -> list[Pool]:
+    """By name. `grouping` is a key of `GROUPINGS`."""
+    members: defaultdict[str, list[Member]] = defaultdict(list)
+    for entry in entries:
+        for counts in entry.sessions:
+            name = GROUPINGS[grouping].name_of(entry, counts.session)
+            members[name or NOT_LOGGED].append(Member(entry, counts))
+    return [Pool(name, _real_if_any(members[name])) for name in sorted(members)]
+
+
+def _real_if_any(members: list[Member]) -> list[Member]:
+    """A simulated model's sessions would dilute a real one's rates."""
+    return [each for each in members if not each.entry.run.info.simulated] or members
+
+
+def worst_first(pools: Iterable[Pool], metric: str) -> list[Pool]:
+    return sorted(pools, key=lambda pool: METRICS[metric].rank(pool.figure(metric)))
+
+
+def _once_each(
+    members: Iterable[Member], counted: Callable[[SessionCounts], Hashable]
+) -> Iterator[Member]:
+    """Leaves out each session whose text, and what is `counted` of it, an earlier one had."""
+    kept: defaultdict[Hashable, list[SessionCounts]] = defaultdict(list)
+    for member in members:
+        counts = member.counts
+        if counts.text is not None:
+            alike = kept[counts.preview_text, counted(counts)]
+            if any(counts.says_the_same(other) for other in alike):
+                continue
+            alike.append(counts)
+        yield member
+
+
+def _tally_of(entry: Entry, sessions: Sequence[SessionCounts]) -> Tally:
+    run = entry.run
+    listed = [each.session for each in sessions if each.session in run.sessions]
+    tally = Tally.of([row for session in listed for row in run.sessions[session]])
+    tally.moves.update(result for _, result in checked_moves(run, listed))
+    for each in sessions:
+        if unlisted := each.turns - len(run.sessions.get(each.session, ())):
+            quiet, _ = run.unlisted[each.session.condition or ""]
+            tally.outcomes[quiet] += unlisted
+    return tally

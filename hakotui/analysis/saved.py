@@ -1,0 +1,149 @@
+"""What the user chose to keep across restarts: searches, the list's columns and the baseline."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from hakotui.analysis.query import parse_query
+from hakotui.base.errors import InputError
+from hakotui.base.storage import append_records, data_folder, read_records
+from hakotui.language.folding import fold
+from hakotui.runs.location import RunLocation
+
+_FORMAT = 1
+# A quoted phrase is matched too, so that `saved:` inside one is left as text.
+_USE = re.compile(r'(?<!\S)saved:(?:"([^"]*)"?|(\S+))|"[^"]*"', re.IGNORECASE)
+
+
+def _searches_file() -> Path:
+    return data_folder() / "searches.jsonl"
+
+
+class SavedSearches:
+    """As stored when this was made. A name's last record wins; a null query removes it."""
+
+    def __init__(self) -> None:
+        self.damage: list[InputError] = []  # lines that could not be read, for the user to see
+        self._by_folded_name: dict[str, tuple[str, str]] = {}
+        for record in read_records(_searches_file(), _FORMAT, self.damage.append):
+            match record:
+                case {"name": str(name), "query": str(query)}:
+                    self._by_folded_name[fold(name)] = name, query
+                case {"name": str(name), "query": None}:
+                    self._by_folded_name.pop(fold(name), None)
+
+    @property
+    def queries(self) -> dict[str, str]:
+        """By name, in alphabetical order."""
+        return dict(self._by_folded_name[name] for name in sorted(self._by_folded_name))
+
+    def query_of(self, name: str) -> str | None:
+        saved = self._by_folded_name.get(fold(name.strip()))
+        return saved[1] if saved else None
+
+    def expand(self, text: str) -> str:
+        """`text` with each `saved:NAME` replaced. Raises `InputError` for an unknown name."""
+
+        def replacement(found: re.Match[str]) -> str:
+            name = found[1] or found[2]
+            return found[0] if name is None else self._required(name)
+
+        return _USE.sub(replacement, text)
+
+    def save(self, name: str, text: str) -> None:
+        """Raises `InputError` for a wrong name or query."""
+        name, query = name.strip(), self.expand(text).strip()
+        if not name or '"' in name:
+            raise InputError("a saved search needs a name, without quotes in it")
+        parse_query(query)
+        self._append(name, query)
+        self._by_folded_name[fold(name)] = name, query
+
+    def remove(self, name: str) -> None:
+        self._required(name)
+        self._append(name.strip(), None)
+        del self._by_folded_name[fold(name.strip())]
+
+    def _required(self, name: str) -> str:
+        query = self.query_of(name)
+        if query is None:
+            mend = f"use one of {', '.join(self.queries)}" if self.queries else "none is saved yet"
+            raise InputError(f"no search is saved as {name}; {mend}")
+        return query
+
+    def _append(self, name: str, query: str | None) -> None:
+        at = datetime.now(UTC).isoformat(timespec="seconds")
+        append_records(
+            _searches_file(), {"format": _FORMAT, "at": at, "name": name, "query": query}
+        )
+
+
+DEFAULT_COLUMNS = ("give_up_rate",)
+
+
+def _file() -> Path:
+    return data_folder() / "runs_list.jsonl"
+
+
+class ListChoices:
+    """A choice holds at once. Only `load` and `save` touch the disk, and any thread may call them.
+
+    The file is a log in which later records win, so two monitors lose none of each other's.
+    """
+
+    def __init__(self) -> None:
+        self.columns: tuple[str, ...] = DEFAULT_COLUMNS  # metric names
+        self._pinned: tuple[str, ...] = ()  # oldest first; other results folders have their own
+        self._made: list[dict[str, Any]] = []
+        self._unsaved: deque[dict[str, Any]] = deque()
+        self._saving = Lock()
+
+    def load(self) -> list[InputError]:
+        """Returns the lines that could not be read; the others still apply."""
+        damage: list[InputError] = []
+        stored = list(read_records(_file(), _FORMAT, on_damage=damage.append))
+        for record in (*stored, *self._made):
+            self._apply(record)
+        return damage
+
+    def save(self) -> None:
+        """Raises `InputError` if the file cannot be written; the next call tries again."""
+        with self._saving:
+            while self._unsaved:
+                append_records(_file(), self._unsaved[0])
+                self._unsaved.popleft()
+
+    def baseline(self, watched: Iterable[RunLocation]) -> RunLocation | None:
+        """Of the watched runs, the one that was pinned last."""
+        by_name = {each.stored_name: each for each in watched} if self._pinned else {}
+        return next((by_name[name] for name in reversed(self._pinned) if name in by_name), None)
+
+    def toggle_baseline(self, run: RunLocation, watched: Iterable[RunLocation]) -> None:
+        """Pins `run` in place of any other watched run, or unpins it if it is the baseline."""
+        watched = list(watched)
+        was_baseline = self.baseline(watched) == run
+        for name in sorted({each.stored_name for each in watched}.intersection(self._pinned)):
+            self._choose({"run": name, "pinned": False})
+        if not was_baseline:
+            self._choose({"run": run.stored_name, "pinned": True})
+
+    def choose_columns(self, metrics: Sequence[str]) -> None:
+        self._choose({"columns": list(metrics)})
+
+    def _choose(self, choice: dict[str, Any]) -> None:
+        record = {"format": _FORMAT} | choice
+        self._made.append(record)
+        self._unsaved.append(record)
+        self._apply(record)
+
+    def _apply(self, record: dict[str, Any]) -> None:
+        match record:
+            case {"columns": list(names)}:
+                self.columns = tuple(dict.fromkeys(map(str, names)))
+            case {"run": str(name), "pinned": bool(pinned)}:
+                others = tuple(each for each in self._pinned if each != name)
+                self._pinned = (*others, name) if pinned else others

@@ -1,0 +1,124 @@
+"""One query over many runs, and the part of each turn that it found."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from hakotui.analysis.query import Query, has_text, parse_query, searched_texts
+from hakotui.labelling.notes import Notes
+from hakotui.language.folding import any_folded, find_folded, fold
+from hakotui.runs.run import Row, Run
+from hakotui.runs.turn import PREVIEW_LENGTH, Turn, said
+
+_LONGEST_READ = 20_000  # characters
+
+
+class Excerpt(NamedTuple):
+    kind: str  # speech, thought, card…; empty if the turn has no text
+    text: str
+    matches: list[tuple[int, int]]  # ranges of `text`
+
+    def around_match(self, before: int, length: int) -> "Excerpt":
+        """On one line, starting at most `before` characters ahead of the first match."""
+        start = max(self.matches[0][0] - before, 0) if self.matches else 0
+        opening = "…" if start else ""
+        text = opening + self.text[start : start + length].replace("\n", " ")
+        if start + length < len(self.text):
+            text += "…"
+        shift = len(opening) - start
+        matches = [(a + shift, b + shift) for a, b in self.matches if b <= start + length]
+        return Excerpt(self.kind, text, matches)
+
+
+def excerpts(turn: Turn, words: Sequence[str]) -> list[Excerpt]:
+    """The texts that hold one of the folded `words`; if none does, the turn's first text."""
+    pattern, found = any_folded(tuple(words)), list[Excerpt]()
+    texts = _texts_of(turn)
+    for kind, text in texts:
+        # The raw output and the attempts mostly say the speech and thought again.
+        is_repeat = any(each.text in text or text in each.text for each in found)
+        if not is_repeat and pattern.search(fold(text)):
+            found.append(Excerpt(kind, text, find_folded(text[:_LONGEST_READ], words)))
+    return found or [Excerpt(*next(iter(texts), ("", "")), [])]
+
+
+def _texts_of(turn: Turn) -> list[tuple[str, str]]:
+    """Each with its kind. A reply that no GM parsed is split into speech and Thought first."""
+    thought, speech = said(turn)
+    split = [(kind, text) for kind, text in (("speech", speech), ("thought", thought)) if text]
+    return split + [
+        ("raw output" if kind == "speech" else kind, text)
+        for text, kind in searched_texts(turn).items()
+        if text not in (speech, thought)
+    ]
+
+
+_ROWS_PER_STEP = 64  # a millisecond or two
+PREVIEWS = f"kept only {PREVIEW_LENGTH}-character previews"
+NO_TEXT = "kept no text"
+UNLISTED = "logged only some turns"
+
+
+class Hit(NamedTuple):
+    run: Run
+    row: Row
+
+
+@dataclass
+class RunSearch:
+    """A query's hits in one run. It goes on from where it was when the run has grown."""
+
+    run: Run
+    query: Query
+    rows: list[Row] = field(default_factory=list)  # in the order logged
+    _searched: int = 0
+
+    @classmethod
+    def start(cls, run: Run, text: str) -> "RunSearch":
+        """Raises `InputError` for a wrong query."""
+        notes: Callable[[], Notes] = cache(Notes(run.location).load)
+        return cls(run, parse_query(text, lambda row: notes().of(row)))
+
+    def steps(self, run: Run) -> Iterator[None]:
+        """Searches what is new in `run`, pausing often. It may be dropped at any pause."""
+        if not run.continues(self.run):
+            self.rows, self._searched = [], 0
+        self.run = run
+        while self._searched < len(run.rows) and self.query.covers(run):
+            batch = run.rows[self._searched : self._searched + _ROWS_PER_STEP]
+            self.rows += self.query.matching(run, batch)
+            self._searched += len(batch)
+            yield
+
+    def hits(self) -> list[Hit]:
+        """Session by session. Reads the disk for turns that are still unsettled."""
+        rows = [*self.rows, *self.query.matching(self.run, self.run.unsettled)]
+        order = {session: place for place, session in enumerate(self.run.sessions)} if rows else {}
+        rows.sort(key=lambda row: (order.get(row.session, len(order)), row.number))
+        return [Hit(self.run, row) for row in rows]
+
+    def blind_spots(self) -> list[str]:
+        """Why the run may hold matches that cannot be found; each completes "this run …"."""
+        run = self.run
+        if not self.query.covers(run):
+            return []
+        spots = [UNLISTED] if run.unlisted or (run.info.totals and not run.rows) else []
+        if self.query.words and run.rows:
+            if not has_text(run):
+                spots.append(NO_TEXT)
+            elif any(map(is_preview, run.rows)):
+                spots.append(PREVIEWS)
+        return spots
+
+
+def is_preview(row: Row) -> bool:
+    return row.text_hash is None and row.preview_hash is not None
+
+
+def blind_spots_text(spots: Iterable[str]) -> str:
+    """Takes every run's blind spots. Empty if there are none."""
+    counted = (f"{runs} run(s) {spot}" for spot, runs in Counter(spots).most_common())
+    listed = "; ".join(counted)
+    return f"There may be more: {listed}." if listed else ""

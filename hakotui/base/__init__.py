@@ -1,0 +1,1 @@
+"""Files, stored records, messages and statistics. Nothing here knows HAKONIWA."""

@@ -1,0 +1,40 @@
+"""The one error that users see."""
+
+from pathlib import Path
+
+from hakotui.base.messages import WordedError, Words, msg
+
+
+class InputError(WordedError):
+    """A wrong call or unreadable input. Its text is one line: where, what, and the mend."""
+
+    def __init__(self, problem: Words, path: Path | str | None = None, line: int | None = None):
+        self.problem = problem
+        self.path = path
+        self.line = line
+        super().__init__(_at(path, line, problem))
+
+    @property
+    def brief(self) -> Words:
+        """With the file's name alone, for where its folder is already on show."""
+        return _at(self.path and Path(self.path).name, self.line, self.problem)
+
+
+class OutOfReachError(InputError):
+    """The system refused a read, which can stop without any change to the file."""
+
+
+def _at(path: Path | str | None, line: int | None, problem: Words) -> Words:
+    if path is None:
+        return problem
+    place = path if line is None else f"{path}:{line}"
+    return msg("{place}: {problem}", place=place, problem=problem)
+
+
+def out_of_reach(error: OSError, path: Path) -> OutOfReachError:
+    return OutOfReachError(msg("cannot be read: {cause}", cause=describe_os_error(error)), path)
+
+
+def describe_os_error(error: OSError) -> str:
+    """The cause alone, without the errno and path that `str(error)` adds."""
+    return (error.strerror or str(error)).lower()

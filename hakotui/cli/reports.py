@@ -1,0 +1,166 @@
+"""`hakotui compare`, `history` and `report`."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
+
+import click
+
+from hakotui.analysis.assessment import Assessment, assess
+from hakotui.analysis.comparison import Comparison
+from hakotui.analysis.effects import Effects
+from hakotui.analysis.history import History, Mark, Point, leading_metric
+from hakotui.analysis.history_groups import GROUPINGS, pools_of, worst_first
+from hakotui.analysis.metric_table import METRICS
+from hakotui.analysis.repeats import mark_repeats
+from hakotui.cli import common
+from hakotui.config.loading import load_settings
+from hakotui.labelling.notes import Notes
+from hakotui.language.terminal import one_line
+from hakotui.report import history, history_data
+from hakotui.report.comparison import comparison_json, comparison_text
+from hakotui.report.effects import effects_json, effects_text
+from hakotui.report.gate import problem_lines
+from hakotui.report.output import write_outputs
+from hakotui.report.run import run_markdown
+from hakotui.report.search import turns_csv
+from hakotui.report.turn import conversation_markdown
+
+
+@click.command("compare")
+@click.argument("run_a", type=common.PATH)
+@click.argument("run_b", type=common.PATH, required=False)
+@common.json_option
+@common.scenarios_option
+def compare_command(run_a: Path, run_b: Path | None, as_json: bool, scenarios: Path | None) -> None:
+    """Show what changed from RUN_A to RUN_B, or set one run's conditions against each other."""
+    settings = load_settings()
+    paths = [run_a] if run_b is None else [run_a, run_b]
+    runs = [assess(common.read_one_run(path, settings, scenarios), settings) for path in paths]
+    runs = mark_repeats(runs)
+    for assessment in runs:
+        for line in problem_lines(assessment):
+            common.warn(line)
+    if run_b is None:
+        _print_effects(runs[0], as_json)
+    elif as_json:
+        common.print_json(comparison_json(Comparison(*runs)))
+    else:
+        print(comparison_text(Comparison(*runs)))
+
+
+def _print_effects(assessment: Assessment, as_json: bool) -> None:
+    effects = Effects(assessment.scopes)
+    if as_json:
+        common.print_json(effects_json(assessment, effects))
+    else:
+        print(effects_text(assessment, effects))
+
+
+_USUAL_METRICS = ("give_up_rate", "impossible_action_rate")
+
+
+def _known_metrics(_: click.Context, __: click.Parameter, names: Sequence[str]) -> list[str]:
+    for name in names:
+        if name not in METRICS:
+            close = get_close_matches(name, METRICS, n=1)
+            mend = f"did you mean {close[0]}?" if close else f"use one of {', '.join(METRICS)}."
+            raise click.BadParameter(f"{name} is not a metric; {mend}")
+    return list(dict.fromkeys(names))
+
+
+@click.command("history")
+@click.argument("paths", nargs=-1, required=True, type=common.PATH)
+@click.option(
+    "--by", "grouping", type=click.Choice(list(GROUPINGS)), help="Pool the runs' sessions."
+)
+@click.option(
+    "--metric",
+    "metrics",
+    multiple=True,
+    metavar="NAME",
+    callback=_known_metrics,
+    help="Only this metric; may be repeated. Groups are ranked by the first.",
+)
+@click.option(
+    "--hide",
+    "hidden",
+    multiple=True,
+    type=click.Choice([mark.value for mark in Mark]),
+    help="Leave such runs out; may be repeated.",
+)
+@common.json_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print a row per run or group, and metric.")
+@common.scenarios_option
+def history_command(
+    paths: Sequence[Path],
+    grouping: str | None,
+    metrics: list[str],
+    hidden: Sequence[str],
+    as_json: bool,
+    as_csv: bool,
+    scenarios: Path | None,
+) -> None:
+    """Show figures across runs, and where they moved."""
+    if as_json and as_csv:
+        raise click.UsageError("--json and --csv cannot be given together.")
+    points = _read_history(paths, scenarios).shown([Mark(name) for name in hidden])
+    pools = pools_of((point.entry for point in points), grouping) if grouping else []
+    in_data = metrics or list(METRICS)
+    in_table = metrics or _table_metrics(points, grouped=bool(grouping))
+    if as_json:
+        document = history_data.history_json(points, in_data)
+        if grouping:
+            groups = history_data.groups_json(worst_first(pools, in_table[0]), in_data)
+            document |= {"by": grouping, "ranked_by": in_table[0], "groups": groups}
+        common.print_json(document)
+    elif as_csv and grouping:
+        common.print_bytes(history_data.groups_csv(grouping, pools, in_data))
+    elif as_csv:
+        common.print_bytes(history_data.history_csv(points, in_data))
+    elif grouping:
+        print(history.groups_text(grouping, pools, in_table))
+    else:
+        print(history.history_text(points, in_table, any_change=not metrics))
+
+
+def _table_metrics(points: Sequence[Point], *, grouped: bool) -> list[str]:
+    """Groups are ranked by give-ups if any run logged them, since a release rests on those."""
+    if grouped:
+        logged = (n for n in _USUAL_METRICS if any(p.entry.figure(n).denominator for p in points))
+        return list(dict.fromkeys([*logged, *_USUAL_METRICS]))
+    return list(dict.fromkeys([*_USUAL_METRICS, leading_metric(points)]))
+
+
+def _read_history(paths: Sequence[Path], scenarios: Path | None) -> History:
+    settings = load_settings()
+    runs = list(common.read_runs(paths, settings, scenarios))
+    causes = [cause for run in runs if (cause := common.unreadable_cause(run))]
+    if len(causes) == len(runs):
+        raise causes[0]
+    assessments = mark_repeats([assess(run, settings) for run in runs])
+    for each in assessments:
+        if codes := [finding.code for finding in each.findings if finding.incomplete]:
+            common.warn(f"{each.run.name}: incomplete ({', '.join(codes)}); hakotui gate says more")
+    return History(assessments)
+
+
+@click.command("report")
+@click.argument("path", type=common.PATH, metavar="RUN")
+@click.option("--output", required=True, type=common.PATH, metavar="DIR", help="Where to write.")
+@common.scenarios_option
+def report_command(path: Path, output: Path, scenarios: Path | None) -> None:
+    """Write a run's REPORT.md, CONVERSATION_REPORT.md and turns.csv."""
+    settings = load_settings()
+    run = common.read_one_run(path, settings, scenarios)
+    assessment, notes = assess(run, settings), Notes(run.location).load()
+    for line in (*problem_lines(assessment), *map(str, notes.damage)):
+        common.warn(line)
+    files = {
+        "REPORT.md": run_markdown(assessment, notes).encode(),
+        "CONVERSATION_REPORT.md": conversation_markdown(run, notes).encode(),
+        "turns.csv": turns_csv(run, notes),
+    }
+    write_outputs(output, files)
+    for name in files:
+        print(one_line(str(output / name)))

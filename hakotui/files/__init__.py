@@ -1,1 +1,0 @@
-"""Reading files as people save them, and storing our own safely. Knows no HAKONIWA layout."""

@@ -1,0 +1,1 @@
+"""What people say of turns and replies."""

@@ -1,0 +1,65 @@
+"""Notes on turns, kept outside the run in one append-only file."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from hakotui.base.errors import InputError
+from hakotui.base.files import Stamp, stamp_of
+from hakotui.base.storage import append_records, data_folder, read_records
+from hakotui.runs.location import RunLocation
+from hakotui.runs.run import Row
+
+_FORMAT = 1
+
+
+def _notes_file() -> Path:
+    return data_folder() / "notes.jsonl"
+
+
+class NoteChangedError(Exception):
+    """Another monitor saved a different note on this turn while it was being edited."""
+
+    def __init__(self, saved: str) -> None:
+        super().__init__(saved)
+        self.saved = saved  # empty if the other monitor removed the note
+
+
+class Notes:
+    """One run's notes. A turn's last record wins; an empty text removes its note."""
+
+    def __init__(self, location: RunLocation) -> None:
+        self._run = location.stored_name
+        self._stamp: Stamp | None = None
+        self.damage: tuple[InputError, ...] = ()  # lines of the file that may have been notes
+        self.texts: dict[tuple[str, int], str] = {}  # replaced, never changed: threads share it
+
+    def load(self) -> "Notes":
+        """Read the file if it has changed since the last call."""
+        stamp = stamp_of(_notes_file())
+        if stamp != self._stamp:
+            texts, damage = {}, list[InputError]()
+            for record in read_records(_notes_file(), _FORMAT, damage.append):
+                match record:
+                    case {"run": self._run, "session_id": str(session), "turn_number": int(number)}:
+                        texts[session, number] = str(record.get("text") or "")
+            self.damage = tuple(damage)
+            self.texts, self._stamp = {turn: text for turn, text in texts.items() if text}, stamp
+        return self
+
+    def of(self, row: Row) -> str | None:
+        return self.texts.get((row.session.id, row.number))
+
+    def set(self, row: Row, text: str, *, replacing: str | None = None) -> None:
+        """Raises `NoteChangedError`, and saves nothing, if the note is no longer `replacing`."""
+        if replacing is not None and (saved := self.load().of(row) or "") not in (replacing, text):
+            raise NoteChangedError(saved)
+        record = {
+            "format": _FORMAT,
+            "at": datetime.now(UTC).isoformat(timespec="seconds"),
+            "run": self._run,
+            "session_id": row.session.id,
+            "turn_number": row.number,
+            "text": text,
+        }
+        append_records(_notes_file(), record)
+        self.load()

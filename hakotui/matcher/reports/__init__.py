@@ -1,1 +1,0 @@
-"""The matcher's results as text, Markdown and JSON."""

@@ -1,1 +1,0 @@
-"""From a run's turns to figures, gates and findings."""

@@ -1,1 +1,0 @@
-"""The kinds of entry that the metric table can hold, and how each is worked out."""

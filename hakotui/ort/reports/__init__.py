@@ -1,1 +1,0 @@
-"""Trials as text, Markdown and JSON."""

@@ -1,1 +1,0 @@
-"""A study as Markdown, JSON, CSV and plain text."""

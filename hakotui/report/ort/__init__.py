@@ -1,0 +1,1 @@
+"""The documents of ORT's trials and studies."""

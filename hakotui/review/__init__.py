@@ -1,1 +1,0 @@
-"""Going through a run's turns: issues, search, retry groups, differences and notes."""

@@ -1,1 +1,0 @@
-"""Intervals and differences over blocks of related observations. Knows no runs or trials."""

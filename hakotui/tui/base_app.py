@@ -1,0 +1,144 @@
+"""What every hakotui app does: theme, keys, help, safe notifications and a clean exit."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from textual import on
+from textual._context import active_message_pump
+from textual.app import App, SystemCommand
+from textual.await_complete import AwaitComplete
+from textual.binding import Binding
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+from textual.widgets import Input
+
+from hakotui.base.errors import InputError
+from hakotui.base.messages import Words
+from hakotui.config.settings import Settings
+from hakotui.language.terminal import visible
+from hakotui.tui.navigation import screen_for
+from hakotui.tui.routes import Route
+from hakotui.tui.terminal.closed_screens import ClosedScreenSweeper
+from hakotui.tui.terminal.driver import SshDriver, exit_within
+from hakotui.tui.terminal.whole_lines import repaint_whole_lines
+
+_QUIT_GRACE_SECONDS = 1.0
+
+
+class BaseApp(App[None]):
+    TITLE = "hakotui"
+    CSS_PATH = Path(__file__).with_name("app.tcss")
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
+    BINDINGS = [
+        Binding("question_mark", "help", "Help", id="help"),
+        Binding("q", "quit", "Quit", id="quit"),
+        Binding("T", "toggle_dark", "Switch between dark and light", show=False, id="theme"),
+    ]
+
+    def __init__(self, settings: Settings, *, demo: bool = False) -> None:
+        super().__init__(driver_class=SshDriver, ansi_color=True if _no_colour() else None)
+        self.settings, self.demo = settings, demo
+        self.sweeper: ClosedScreenSweeper | None = None
+        self.animation_level = "none"  # every frame is bytes over SSH
+        if settings.monitor.theme not in self.available_themes:
+            themes = ", ".join(sorted(self.available_themes))
+            raise InputError(f"config: monitor.theme is not a theme; use one of {themes}")
+        self.theme = settings.monitor.theme
+        if settings.keys:
+            from hakotui.tui.keymap import check_keymap
+
+            check_keymap(settings.keys)
+
+    def on_load(self) -> None:
+        self.set_keymap(self.settings.keys)
+
+    def on_ready(self) -> None:
+        if not self.is_headless:  # tests run many apps in one process
+            self.sweeper = ClosedScreenSweeper(self)
+
+    @on(Route)
+    def follow_route(self, route: Route) -> None:
+        if route.replace and len(self.screen_stack) > 1:  # the first screen always stays
+            self.switch_screen(screen_for(route))
+        else:
+            self.push_screen(screen_for(route))
+
+    def pop_screen(self) -> AwaitComplete:
+        """A screen that asks twice, as after two quick keys, does not close the one under it."""
+        asker = active_message_pump.get(None)
+        is_closed = isinstance(asker, Screen) and asker not in self.screen_stack
+        if is_closed or len(self.screen_stack) <= 1:
+            return AwaitComplete()
+        return super().pop_screen()
+
+    async def _replace_screen(self, screen: Screen[Any]) -> Screen[Any]:
+        """Textual would remove a half-built screen, whose widgets then start without children."""
+        await screen._mounted_event.wait()
+        return await super()._replace_screen(screen)
+
+    def run_in_terminal(self) -> int:
+        if _no_colour() or self.console.color_system == "standard":
+            # Rounded to 16 colours, a theme's soft greens and reds all come out grey.
+            self.theme = "ansi-dark" if self.current_theme.dark else "ansi-light"
+        repaint_whole_lines()
+        sys.setswitchinterval(0.001)  # a loading thread hands over to the keys sooner
+        # Python would wait for every worker thread, and one may be downloading a model.
+        self.run(loop=asyncio.new_event_loop())
+        code = self.return_code or 0
+        exit_within(_QUIT_GRACE_SECONDS, code)
+        return code
+
+    def notify(
+        self,
+        message: Words,
+        *,
+        title: Words = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """Messages quote users' text, so they are never markup."""
+        super().notify(
+            visible(message), title=visible(title), severity=severity, timeout=timeout, markup=False
+        )
+
+    def on_command_palette_opened(self) -> None:
+        for field in self.screen.query(Input):
+            field.cursor_blink = False  # each blink is a repaint
+
+    def send_to_terminal(self, sequence: str) -> None:
+        """An escape sequence that draws nothing."""
+        if self._driver and not self.is_headless:
+            self._driver.write(sequence)
+
+    def action_toggle_dark(self) -> None:
+        family = "ansi" if self.current_theme.ansi else "textual"
+        self.theme = f"{family}-{'light' if self.current_theme.dark else 'dark'}"
+
+    def action_help(self) -> None:
+        from hakotui.tui.screens.help import HelpScreen
+
+        if not isinstance(self.screen, HelpScreen):
+            self.push_screen(HelpScreen(self.screen))
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        """Every key of the screen is in the palette too."""
+        seen = set()
+        for node, binding, enabled, _ in screen.active_bindings.values():
+            is_own = node in (screen, self) and binding.id and binding.action != "quit"
+            if is_own and enabled and binding.id not in seen:
+                seen.add(binding.id)
+                run = partial(self.run_action, binding.action, node)
+                key = self.get_key_display(binding).replace("[", "\\[")
+                yield SystemCommand(binding.tooltip or binding.description, f"Key: {key}", run)
+        yield from super().get_system_commands(screen)
+
+
+def _no_colour() -> bool:
+    return "NO_COLOR" in os.environ

@@ -1,1 +1,0 @@
-"""Any metric over the runs."""

@@ -1,1 +1,0 @@
-"""The guided ORT screens: one per step."""

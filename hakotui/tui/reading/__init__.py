@@ -1,1 +1,0 @@
-"""The reading view: a dialogue as a script, alone or beside another."""

@@ -1,0 +1,1 @@
+"""The screens. One opens another by a route."""

@@ -1,0 +1,172 @@
+"""Screens that follow the monitor. A hidden one does no work until it is shown again."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, Protocol, cast
+
+from textual.app import App
+from textual.binding import Binding
+from textual.screen import Screen
+
+from hakotui.analysis.assessment import started_at
+from hakotui.analysis.saved import ListChoices
+from hakotui.base.errors import InputError
+from hakotui.config.settings import Settings
+from hakotui.live.monitor import Monitor, Snapshot
+from hakotui.live.tracked_run import RunView
+from hakotui.report.styled_text import styled
+from hakotui.runs.borrowing import Lenders
+from hakotui.tui import routes
+from hakotui.tui.widgets.text_view import OUTDATED, Note
+
+BACK = Binding("escape,backspace", "back", "Back", key_display="esc", id="back")
+READ = Binding("v", "read", "Read", tooltip="Read the dialogue as a script", id="run.read")
+MATCHER = Binding(
+    "m", "matcher", "Matcher", tooltip="Matcher: what missed names meant", id="run.matcher"
+)
+
+
+class Host(Protocol):
+    """What a live screen needs of the app that shows it."""
+
+    settings: Settings
+    demo: bool
+    monitor: Monitor
+    snapshot: Snapshot
+
+
+class LiveScreen(Screen[None]):
+    LEGEND: tuple[tuple[str, str], ...] = ()  # (symbol, meaning), for the help
+
+    _is_composed = False
+    _failure: str | None = None
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id, classes=self._size_classes())
+
+    def _size_classes(self) -> str:
+        """Textual adds these only after a first layout, and then styles and lays out again."""
+        app = self.app
+        breakpoints = (app.HORIZONTAL_BREAKPOINTS, app.VERTICAL_BREAKPOINTS)
+        return " ".join(
+            max(point for point in points if point[0] <= length)[1]
+            for points, length in zip(breakpoints, app.size, strict=True)
+            if points
+        )
+
+    @property
+    def host(self) -> Host:
+        return cast(Host, self.app)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.host.snapshot
+
+    @property
+    def settings(self) -> Settings:
+        return self.host.settings
+
+    def on_mount(self) -> None:
+        self._is_composed = True
+        self.catch_up()
+
+    def on_screen_resume(self) -> None:
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        if self._is_composed:
+            self._show_failure(self.snapshot.failure)
+            self.show_snapshot()
+
+    def show_snapshot(self) -> None:
+        """Bring the screen in line with `snapshot`."""
+        raise NotImplementedError
+
+    def _show_failure(self, failure: str | None) -> None:
+        """While reading fails, say so above all else, and take the green out of old verdicts."""
+        if failure == self._failure:
+            return
+        self._failure = failure
+        self.query(".failure").remove()
+        if failure:
+            self.mount(Note(styled(f"✗ {failure}", "fail bold"), classes="failure"), before=0)
+        self.set_class(bool(failure), OUTDATED)
+
+    def run_before(self, view: RunView) -> RunView | None:
+        """The watched run that started last before `view`; for a dialogue log, the log."""
+        runs = [v for v in self.snapshot.runs.values() if v.run.has_gates == view.run.has_gates]
+        runs.sort(key=lambda each: started_at(each.run))
+        locations = [each.location for each in runs]
+        index = locations.index(view.location) if view.location in locations else 0
+        return runs[index - 1] if index else None
+
+    def open_comparison(self, view: RunView, other: RunView | None = None) -> None:
+        """With `other`, or else with the run before."""
+        other = other or self.run_before(view)
+        if other is None:
+            self.notify("No earlier run is being watched. In the list, space marks one to compare.")
+        elif not (view.assessment and other.assessment):
+            self.notify("Both runs must have been read first.")
+        else:
+            before, after = sorted((other, view), key=lambda each: started_at(each.run))
+            self.app.post_message(routes.Compare(before, after))
+
+
+class RunScreen(LiveScreen):
+    """A screen about one run. If the run is deleted, its last view stays, marked as gone."""
+
+    BINDINGS = [
+        BACK,
+        MATCHER,
+    ]
+
+    def __init__(self, view: RunView) -> None:
+        super().__init__()
+        self.view = view
+        self.run_with_worlds = view.run  # those borrowed from other watched runs included
+        self.is_gone = False
+        self._is_shown = False
+        self.host.monitor.preferred = view.location
+
+    def show_snapshot(self) -> None:
+        latest = self.snapshot.runs.get(self.view.location)
+        view = latest or self.view
+        run = Lenders(each.run for each in self.snapshot.runs.values()).lend_to(view.run)
+        state = (view, latest is None, run.worlds)
+        if not self._is_shown or state != (self.view, self.is_gone, self.run_with_worlds.worlds):
+            self._is_shown = True
+            self.view, self.is_gone, self.run_with_worlds = view, latest is None, run
+            self.show_run()
+
+    def show_run(self) -> None:
+        """Bring the screen in line with `view`."""
+        raise NotImplementedError
+
+    def action_matcher(self) -> None:
+        self.app.post_message(routes.Matcher(self.view))
+
+    def action_back(self) -> None:
+        self.app.pop_screen()
+
+
+def load_choices(app: App[Any], choices: ListChoices, then: Callable[[], None]) -> None:
+    async def load() -> None:
+        try:
+            damage = await asyncio.to_thread(choices.load)
+        except InputError as error:
+            damage = [error]
+        if damage:
+            app.notify(str(damage[0]), title="Columns and baseline", severity="warning")
+        then()
+
+    app.run_worker(load())
+
+
+def save_choices(app: App[Any], choices: ListChoices) -> None:
+    async def save() -> None:
+        try:
+            await asyncio.to_thread(choices.save)
+        except InputError as error:
+            app.notify(str(error), title="This will not outlast a restart", severity="error")
+
+    app.run_worker(save())

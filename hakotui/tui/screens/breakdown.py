@@ -1,0 +1,61 @@
+"""A selection of turns by speaker and by turn number, over the screen that lists them."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from textual.binding import Binding
+
+from hakotui.analysis.breakdown import Breakdown, Share
+from hakotui.report.search import share_cells
+from hakotui.report.styled_text import Paragraph, Text, fit, styled, table, width_of
+from hakotui.tui.screens.dialogs import TextScreen
+
+BREAKDOWN = Binding(
+    "percent_sign",
+    "breakdown",
+    "Breakdown",
+    show=False,
+    tooltip="Break the listed turns down by speaker and turn number",
+    id="turns.breakdown",
+)
+_BAR_WIDTH, _LONGEST_LABEL = 24, 16
+_header = partial(styled, tone="dim")
+
+
+class BreakdownScreen(TextScreen):
+    BINDINGS = [Binding("percent_sign", "dismiss", "Close")]
+
+    def __init__(self, title: str, breakdown: Breakdown) -> None:
+        super().__init__(f"{title}: {breakdown.total:,} turn(s)", _lines(breakdown), wide=False)
+
+
+def _lines(breakdown: Breakdown) -> list[Paragraph]:
+    if not breakdown.total:
+        return ["No turns are listed."]
+    rows: list[list[Text]] = [
+        *_section("Speaker", breakdown.by_speaker(), breakdown.total),
+        [""] * 6,
+        *_section("Turn", breakdown.by_turn(), breakdown.total),
+    ]
+    about = "Played: the turns that the list was chosen from."
+    if breakdown.played_speakers is None:
+        about = "A log leaves its quiet turns out, so the turns played are not known."
+    return [*table(rows, right_from=1), "", styled(about, "dim")]
+
+
+def _section(title: str, shares: Sequence[Share], total: int) -> list[list[Text]]:
+    most = max(share.selected for share in shares)
+    titles = map(_header, ("Listed", "Share", "Played", "Rate"))
+    rows: list[list[Text]] = [[styled(title, "bold"), *titles, ""]]
+    for share in shares:
+        label, *figures = share_cells(share, total)
+        tone = "" if share.selected else "dim"
+        length = -(-share.selected * _BAR_WIDTH // most)
+        rows.append(
+            [
+                fit(styled(label, tone), min(width_of(label), _LONGEST_LABEL)),
+                *(styled(figure, tone) for figure in figures),
+                fit(styled("━" * length, "accent"), _BAR_WIDTH),
+            ]
+        )
+    return rows

@@ -1,0 +1,298 @@
+"""What changed between two runs: gates, findings and figures, then session by session."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+
+from hakotui.analysis.alignment import Divergence
+from hakotui.analysis.assessment import Assessment
+from hakotui.analysis.comparison import GATED, PAIRED_BY, Change, Comparison, SessionChange
+from hakotui.analysis.dialogue_diff import character_diff
+from hakotui.base.errors import InputError
+from hakotui.live.tracked_run import RunView
+from hakotui.report.interval_bar import reach_of
+from hakotui.report.styled_text import (
+    Paragraph,
+    Text,
+    beside,
+    both_ends_of,
+    diff_spans,
+    half_of,
+    joined,
+    styled,
+    wrap_all,
+)
+from hakotui.report.turn import ending_text
+from hakotui.runs.run import Row, Run
+from hakotui.runs.turn import Turn
+from hakotui.tui import routes
+from hakotui.tui.screens.base import BACK, LiveScreen
+from hakotui.tui.selection import Selection, Side, finding_selection
+from hakotui.tui.widgets import differences, phrases, verdicts
+from hakotui.tui.widgets.bars import KeyBar, TabBar, TitleBar
+from hakotui.tui.widgets.differences import bar_text, sentence_text
+from hakotui.tui.widgets.loader import Loader
+from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.text_view import Note, TextView
+
+CHANGE_COLUMNS = (
+    Column("", 34),
+    Column("before"),
+    Column("after"),
+    Column("change", 9, right=True),
+)
+_BAR_WIDTH = 15
+
+
+@dataclass(frozen=True, eq=False)
+class ChangeLine:
+    cells: list[Text]
+    selection: Selection | None = None
+    in_before: bool = False  # its turns are to be found in the earlier run
+
+
+def change_lines(comparison: Comparison) -> Iterator[ChangeLine]:
+    sections = {
+        "Gates that flipped": [
+            ChangeLine([f"  {new.title}", verdicts.badge(old), verdicts.badge(new), ""])
+            for old, new in comparison.flipped.values()
+        ],
+        "Findings": [
+            ChangeLine(
+                [styled(f"  {code}", "warn"), str(old), str(new), ""],
+                finding_selection(code),
+                in_before=not new,
+            )
+            for code, (old, new) in comparison.findings.items()
+        ],
+    }
+    for scope, changes in comparison.changed_metrics().items():
+        title = "Gated turns" if scope == GATED else f"Condition {scope}"
+        if any(each.paired and each.paired.delta is not None for each in changes.values()):
+            title += f" (bars: {PAIRED_BY})"
+        sections[title] = list(_metric_lines(scope, changes))
+    sections["Settings and hashes"] = [
+        ChangeLine([f"  {name}", old or "–", new or "–", ""])
+        for name, (old, new) in comparison.settings.items()
+    ]
+    for title, lines in sections.items():
+        if lines:
+            yield from (ChangeLine([styled(title, "bold")]), *lines)
+
+
+def _metric_lines(scope: str, changes: Mapping[str, Change]) -> Iterator[ChangeLine]:
+    """Rates that can be paired come first, each with a second line for its interval."""
+    paired = {
+        name: change.paired
+        for name, change in changes.items()
+        if change.paired and change.paired.delta is not None
+    }
+    reach = reach_of(paired.values())
+    for name in sorted(changes, key=lambda name: name not in paired):
+        change = changes[name]
+        selection, in_before = _selection(scope, name), not change.after.value
+        values = map(phrases.figure_text, (change.before, change.after))
+        yield ChangeLine([f"  {name}", *values, change.delta_text], selection, in_before)
+        if difference := paired.get(name):
+            parts: list[Text] = [
+                [("    ", ""), *bar_text(difference, reach, _BAR_WIDTH)],
+                difference.text,
+                sentence_text(difference),
+                styled(f"blocks: {difference.blocks_text}", "dim"),
+            ]
+            yield ChangeLine([joined(parts, "  ")], selection, in_before)
+
+
+def _selection(scope: str, name: str) -> Selection:
+    def rows(assessment: Assessment) -> list[Row]:
+        return assessment.scopes.by_condition.get(scope, assessment.scopes.gated).rows_behind(name)
+
+    def among(assessment: Assessment) -> list[Row]:
+        return assessment.scopes.by_condition.get(scope, assessment.scopes.gated).rows_where(bool)
+
+    return Selection(f"{name} ({scope})", rows, among=among)
+
+
+SESSION_COLUMNS = (
+    Column("session, worst first", 24, shorten=both_ends_of),
+    Column("", 8),
+    Column("parts at", 8),
+    Column("before → after"),
+)
+_LOOKS = {"worse": ("▲ worse", "fail"), "better": ("▼ better", "pass"), "level": ("· level", "dim")}
+_SIDES = (("before", "fail"), ("after", "pass"))
+
+
+def session_cells(change: SessionChange) -> list[Text]:
+    at = change.divergence
+    summary = styled(change.summary, "" if change.counts else "dim")
+    if at and not change.counts:
+        summary.append((f"; differs in {', '.join(at.fields)}", "dim"))
+    return [change.label, [_LOOKS[change.verdict]], f"turn {at.row.number}" if at else "", summary]
+
+
+def read_turns(comparison: Comparison, at: Divergence) -> list[Turn | None]:
+    """The two sides' turns. Reads the disk, and may raise `InputError`."""
+    return [run.turn(row) if row else None for run, row in _sides_of(comparison, at)]
+
+
+def _sides_of(comparison: Comparison, at: Divergence) -> list[tuple[Run, Row | None]]:
+    return [(comparison.before.run, at.before), (comparison.after.run, at.after)]
+
+
+def side_by_side(
+    comparison: Comparison, at: Divergence, turns: list[Turn | None], width: int
+) -> list[Paragraph]:
+    pairs = _sides_of(comparison, at)
+    diffs = character_diff(*((turn and turn.speech) or "" for turn in turns))
+    columns = []
+    for (side, tone), (run, row), turn, pieces in zip(_SIDES, pairs, turns, diffs, strict=True):
+        lines: list[Paragraph] = [styled(f"{side}  The session had ended.", "dim")]
+        if row and turn:
+            speaker = (f"{side}  {row.speaker or '?'}  ", "primary bold")
+            lines = [[speaker, (ending_text(run, row, turn), "bold")], diff_spans(pieces, tone)]
+            lines += [styled(card, "dim") for card in turn.cards]
+            if turn.text_cut:
+                lines.append(styled("(text cut short by the log)", "dim"))
+        columns.append(wrap_all(lines, half_of(width)))
+    return [*beside(columns[0], columns[1], width=width)]
+
+
+class CompareScreen(LiveScreen):
+    LEGEND = (*verdicts.LEGEND, *differences.LEGEND)
+    AUTO_FOCUS = "#changes"
+    BINDINGS = [
+        BACK,
+        Binding("v", "read", "Read", tooltip="Read the session side by side", id="run.read"),
+        Binding("l,right,h,left", "tab", "Tab", tooltip="The other tab", id="compare.tab"),
+        Binding("1", "tab(0)", "Changes tab", show=False, id="tab.1"),
+        Binding("2", "tab(1)", "Sessions tab", show=False, id="tab.2"),
+    ]
+    DEFAULT_CSS = """
+    CompareScreen {
+        #banner { padding: 0 1; max-height: 9; }
+        &.-tall #banner { padding: 1 1; max-height: 12; }
+        #changes { max-width: 120; }
+        #sides { height: 9; }
+        &.-tall #sides { height: 14; }
+        #sessions, #sides, &.-sessions #changes { display: none; }
+        &.-sessions #sessions, &.-sessions #sides { display: block; }
+    }
+    """
+
+    def __init__(self, before: RunView, after: RunView) -> None:
+        super().__init__()
+        self._views = before, after
+        self._comparison: Comparison | None = None
+        self._title, self._banner = TitleBar(), Note("Comparing…", id="banner")
+        self._tab_bar = TabBar(["Changes", "Sessions"])
+        self._changes = RowList[ChangeLine](CHANGE_COLUMNS, lambda line: line.cells, id="changes")
+        self._sessions = RowList[SessionChange](
+            SESSION_COLUMNS, session_cells, id, empty="No session differs.", id="sessions"
+        )
+        self._turns = Loader[list[Turn | None]](self, self._show_sides, keep=8)
+        self._sides = TextView(id="sides", classes="pane")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._title, self._banner, self._tab_bar, self._changes)
+        yield from (self._sessions, self._sides, KeyBar())
+
+    def on_mount(self) -> None:
+        self.run_worker(self._compare, thread=True, exit_on_error=False)
+
+    def show_snapshot(self) -> None:
+        """A comparison is of one moment; say so once a run has moved on."""
+        runs = self.snapshot.runs
+        moved_on = any(runs.get(view.location) is not view for view in self._views)
+        names = " → ".join(phrases.short_name(view.location) for view in self._views)
+        self._title.show(
+            names, status=styled("a run has changed since" if moved_on else "", "warn")
+        )
+
+    def _compare(self) -> None:
+        before, after = (view.assessment for view in self._views)
+        assert before and after
+        try:
+            self.app.call_from_thread(self._show, Comparison(before, after))
+        except InputError as error:
+            self.app.call_from_thread(self._banner.show, [styled(str(error), "fail")])
+
+    def _show(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        headline = styled(comparison.headline, "bold pass" if comparison.is_identical else "bold")
+        sides = (("Before", comparison.before), ("After ", comparison.after))
+        runs = (
+            joined(
+                [
+                    styled(name, "bold"),
+                    phrases.short_name(each.run.location),
+                    verdicts.verdict_text(each),
+                ]
+            )
+            for name, each in sides
+        )
+        self._banner.show([headline, *comparison.remarks, *runs])
+        self._changes.empty = "No figure or setting changed."
+        self._changes.show(list(change_lines(comparison)))
+        self._sessions.show(comparison.sessions)
+        self._show_sides()
+
+    @on(RowList.Highlighted, "#sessions")
+    def _show_sides(self) -> None:
+        change = self._sessions.current
+        if self._comparison and change and change.divergence:
+            self._sides.set_title(f"{change.label}, turn {change.divergence.row.number}")
+            at = (self._comparison, change.divergence)
+            turns = self._turns.get(id(change), partial(read_turns, *at))
+            if isinstance(turns, InputError):
+                self._sides.show([styled(turns.brief, "warn")])
+            else:
+                layout = partial(side_by_side, *at, turns) if turns else ()
+                self._sides.show(layout, from_top=True)
+        elif change:
+            self._sides.set_title(change.label)
+            self._sides.show([styled("The turns that both logs kept are the same.", "dim")])
+
+    @on(RowList.Selected, "#sessions")
+    def _open_session(self, message: RowList.Selected) -> None:
+        change: SessionChange = message.item
+        if at := change.divergence:
+            self.app.post_message(routes.Turns(self._views[at.after is not None], start=at.row))
+        else:
+            self.app.post_message(
+                routes.Turns(self._views[1], start=self._views[1].run.sessions[change.after][0])
+            )
+
+    @on(RowList.Selected, "#changes")
+    def _open_turns(self, message: RowList.Selected) -> None:
+        line: ChangeLine = message.item
+        if line.selection:
+            self.app.post_message(
+                routes.Turns(self._views[0 if line.in_before else 1], line.selection)
+            )
+
+    @on(TabBar.Clicked)
+    def _tab_clicked(self, message: TabBar.Clicked) -> None:
+        self.action_tab(message.index)
+
+    def action_read(self) -> None:
+        """The session under the cursor of the Sessions tab; at first, the one that got worst."""
+        if change := self._sessions.current:
+            before, after = self._views
+            sides = Side(before, change.before), Side(after, change.after)
+            self.app.post_message(routes.SideBySide(*sides))
+        elif self._comparison:
+            self.notify("No session differs.", timeout=2)
+
+    def action_back(self) -> None:
+        self.app.pop_screen()
+
+    def action_tab(self, index: int | None = None) -> None:
+        index = 1 - self._tab_bar.active if index is None else index
+        self._tab_bar.activate(index)
+        self.set_class(index == 1, "-sessions")
+        self.set_focus(self._sessions if index else self._changes)

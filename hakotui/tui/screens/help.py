@@ -1,0 +1,45 @@
+"""The `?` screen, made from the keys that are bound right now."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from textual.screen import Screen
+
+from hakotui.report.styled_text import Hanging, Paragraph, beside, fit, half_of, styled, wrap_all
+from hakotui.tui.screens.dialogs import TextScreen
+
+_ROOM_FOR_TWO_COLUMNS = 110
+
+
+class HelpScreen(TextScreen):
+    def __init__(self, about: Screen[Any]) -> None:
+        own: dict[str, list[str]] = {}
+        moving: dict[str, list[str]] = {}
+        for node, binding, _, _ in about.active_bindings.values():
+            if binding.id:
+                group = own if node in (about, about.app) else moving
+                keys = group.setdefault(binding.tooltip or binding.description, [])
+                keys.append(about.app.get_key_display(binding))
+        moving |= {"Next pane": ["tab"], "Command palette": ["^p"]}
+        legend = getattr(about, "LEGEND", ())
+        keys_section = _section("Keys", [(" ".join(dict.fromkeys(k)), w) for w, k in own.items()])
+        rest = [
+            *_section("Moving about", [(" ".join(keys), what) for what, keys in moving.items()]),
+            *(_section("Symbols", list(legend)) if legend else ()),
+        ][:-1]
+
+        def layout(width: int) -> Sequence[Paragraph]:
+            if width < _ROOM_FOR_TWO_COLUMNS:
+                return [*keys_section, *rest]
+            half = half_of(width)
+            return beside(wrap_all(keys_section[:-1], half), wrap_all(rest, half), width=width)
+
+        super().__init__("Help", (), wide=False)
+        self._text.show(layout)
+        if about.has_class("-wide"):
+            self._text.styles.width = 150
+
+
+def _section(title: str, entries: list[tuple[str, str]]) -> list[Paragraph]:
+    lines = (Hanging(fit(styled(f" {key}", "accent bold"), 15), what) for key, what in entries)
+    return [styled(title, "bold"), *lines, ""]

@@ -1,0 +1,1 @@
+"""Figures plotted across runs."""

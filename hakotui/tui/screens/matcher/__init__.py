@@ -1,0 +1,1 @@
+"""Suggestions for blocked targets, and the worlds' gaps."""

@@ -1,0 +1,302 @@
+"""What the characters reach for and the worlds lack, across runs, and the turns behind each."""
+
+import time
+from collections.abc import Collection
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.worker import get_current_worker
+
+from hakotui.analysis.assessment import Assessment, started_at
+from hakotui.analysis.figure import format_value
+from hakotui.base.errors import InputError
+from hakotui.live.screen_priority import ScreenPriority
+from hakotui.matcher.gaps import Gap, GapReport, GapSurvey
+from hakotui.matcher.labels import Labels
+from hakotui.matcher.reaches import KIND_TITLES, Kind, Reach
+from hakotui.report.matcher import gaps as texts
+from hakotui.report.matcher.gaps import mends, summary_line
+from hakotui.report.styled_text import (
+    Hanging,
+    Paragraph,
+    Span,
+    Text,
+    both_ends_of,
+    end_of,
+    joined,
+    styled,
+)
+from hakotui.runs.borrowing import Lenders
+from hakotui.runs.location import RunLocation
+from hakotui.tui import routes
+from hakotui.tui.screens.base import BACK, LiveScreen
+from hakotui.tui.widgets import phrases
+from hakotui.tui.widgets.bars import KeyBar, TitleBar
+from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.suggestions import screen_matcher
+from hakotui.tui.widgets.text_view import Note, TextView
+
+COLUMNS = (
+    Column("Turns", 5, right=True),
+    Column("Distinct", 8, right=True, needs=100),
+    Column("", 20, needs=100),
+    Column("Reached for", shorten=end_of),
+    Column("Kind", 16),
+    Column("Scenario", 30, needs=100),
+    Column("Scenario", 14, until=100),
+    Column("Rate falls", 12, right=True),
+)
+LEGEND = (
+    ("~", "Inferred from an action marker; the log did not name the target"),
+    ("*", "Looked up in a world borrowed from another run"),
+    ("pt", "Points of missing_object_rate, if this gap alone were mended"),
+)
+KIND_TONES = {Kind.MISSING: "fail", Kind.ALIAS: "accent", Kind.ELSEWHERE: "warn"}
+_EXAMPLES, _IN_BRIEF = 3, 3
+
+
+def gap_cells(gap: Gap, report: GapReport) -> list[Text]:
+    tone = KIND_TONES.get(gap.kind, "dim")
+    most = report.gaps[0].count if report.gaps else 1
+    bar = "━" * -(-gap.count * 19 // most) if gap.kind.is_gap else ""
+    scenarios = styled(texts.scenarios_text(gap), "dim")
+    return [
+        styled(f"{gap.count:,}", "" if gap.kind.is_gap else "dim"),
+        styled(f"{gap.distinct_count:,}", "dim"),
+        styled(bar, tone),
+        [
+            ("~" if gap.is_inferred else "", "warn"),
+            (gap.name, "bold" if gap.kind.is_gap else "dim"),
+        ],
+        [(KIND_TITLES[gap.kind], tone), ("*" if gap.borrowed_from else "", "dim")],
+        scenarios,
+        scenarios,
+        styled(texts.fall_text(gap, report), "" if gap.mended else "dim"),
+    ]
+
+
+def gap_lines(gap: Gap, report: GapReport) -> list[Paragraph]:
+    heading = [(gap.name, "bold"), (f"  {texts.kind_text(gap)}", KIND_TONES.get(gap.kind, "dim"))]
+    lines: list[Paragraph] = [heading]
+    if gap.kind.is_gap:
+        lines.append(_fact("Rate", _rate_text(gap, report)))
+        lines += [_fact("", styled(texts.shared_text(gap), "dim"))] if gap.shared_with else []
+    else:
+        lines.append(texts.WHY_NO_GAP[gap.kind])
+    for mend in mends(gap):
+        lines.append(_fact("Mend", f"In {mend.scenario or 'the scenario'}, {mend.where}:"))
+        lines += [_fact("", styled(line, "accent bold")) for line in mend.lines]
+    if gap.borrowed_from:
+        lines.append(_fact("World", f"borrowed from {', '.join(gap.borrowed_from)}"))
+    for index, reach in enumerate(gap.examples(_EXAMPLES)):
+        example = [(reach.sample.query, ""), (f"  {texts.example_text(reach)}", "dim")]
+        lines.append(_fact("" if index else "Turns", example))
+    return lines
+
+
+def in_brief(report: GapReport) -> list[Span]:
+    """The top gaps on one line."""
+    named = (
+        [(gap.name, KIND_TONES[gap.kind]), (f" {gap.count}", "dim")]
+        for gap in report.gaps[:_IN_BRIEF]
+    )
+    more = len(report.gaps) - _IN_BRIEF
+    listed = joined([*named, styled(f"{more} more", "dim") if more > 0 else ""], " · ")
+    return [("World gaps: ", "dim"), *listed] if listed else []
+
+
+def _rate_text(gap: Gap, report: GapReport) -> str:
+    if gap.is_wrong_location:
+        return texts.NOT_IN_RATE
+    now, mended = (
+        format_value(report.rate(turns), "rate")
+        for turns in (report.missing, report.missing - gap.mended)
+    )
+    text = f"{now} → {mended} if mended: {gap.mended} of {report.missing} MISSING_OBJECT turn(s)"
+    if gap.maybe_mended:
+        text += f", and perhaps {gap.maybe_mended} that kept no reason"
+    return text
+
+
+def _fact(label: str, text: Text) -> Hanging:
+    return Hanging(styled(f"{label:<6}", "dim"), text)
+
+
+_COLUMNS = (
+    *(
+        Column("Run", 24, needs=110, shorten=both_ends_of),
+        Column("Run", 14, until=110, shorten=both_ends_of),
+        Column("Session", 19, shorten=both_ends_of),
+    ),
+    *(Column("#", 3, right=True), Column("Who", 5), Column("Target", shorten=end_of)),
+)
+
+
+class GapTurns(LiveScreen):
+    AUTO_FOCUS = "RowList"
+    BINDINGS = [BACK]
+
+    def __init__(self, gap: Gap) -> None:
+        super().__init__()
+        self._gap, self._title = gap, TitleBar()
+        self._turns = RowList(_COLUMNS, _cells)
+
+    def compose(self) -> ComposeResult:
+        yield from (self._title, self._turns, KeyBar())
+
+    def show_snapshot(self) -> None:
+        status = styled(f"{self._gap.count:,} turn(s)", "dim")
+        self._title.show("world gaps", self._gap.name, status=status)
+        self._turns.show(self._gap.reaches)
+
+    @on(RowList.Selected)
+    def _open(self, message: RowList.Selected) -> None:
+        sample = message.item.sample
+        if view := self.snapshot.runs.get(sample.location):
+            self.app.post_message(routes.Turns(view, start=sample.row))
+        else:
+            self.notify("That run has been deleted.")
+
+    def action_back(self) -> None:
+        self.app.pop_screen()
+
+
+def _cells(reach: Reach) -> list[Text]:
+    location, row = reach.sample.location, reach.sample.row
+    assert location and row
+    name = phrases.short_name(location)
+    return [
+        *(name, name, styled(row.session.label, "dim"), str(row.number)),
+        styled(row.speaker or "?", "secondary" if row.number % 2 else "primary"),
+        [("~" if reach.sample.inferred else "", "warn"), (reach.sample.query, "")],
+    ]
+
+
+_NO_GAPS = "\nNo gaps: no blocked target names something that a world lacks."
+_PROGRESS_SECONDS = 0.3
+
+
+class GapsScreen(LiveScreen):
+    LEGEND = LEGEND
+    AUTO_FOCUS = "RowList"
+    BINDINGS = [
+        BACK,
+        Binding("y", "copy", "Copy lines", tooltip="Copy the lines to paste", id="gaps.copy"),
+        Binding(
+            "a", "all", "All runs", tooltip="Every watched run, or those chosen", id="gaps.all"
+        ),
+    ]
+    DEFAULT_CSS = """
+    GapsScreen {
+        #gaps-summary { padding: 0 1; }
+        #gap { height: 10; }
+        &.-tall #gap { height: 14; }
+    }
+    """
+
+    def __init__(self, chosen: Collection[RunLocation] | None) -> None:
+        """With `None`, every watched run, those that appear later included."""
+        super().__init__()
+        self._chosen, self._shows_all = chosen, chosen is None
+        self._survey = GapSurvey(screen_matcher(self.settings))
+        self._surveyed_for: object = None
+        self._is_surveying = False
+        self.report = GapReport([], [], 0, 0, 0, 0)
+        self._title, self._summary = TitleBar(), Note(id="gaps-summary")
+        self.gaps = RowList(
+            COLUMNS,
+            self._cells,
+            lambda gap: (gap.name, gap.kind, gap.object),
+            empty="\nReading turns…",
+        )
+        self._detail = TextView(id="gap", classes="pane")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._title, self._summary, self.gaps, self._detail, KeyBar())
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "all" or self._chosen is not None
+
+    def show_snapshot(self) -> None:
+        """One survey at a time: a fast live run would otherwise cancel every one."""
+        views = self.snapshot.runs.values()
+        watched = [view.assessment for view in views if view.assessment and view.run.has_gates]
+        if self._is_surveying or self._surveyed_for == (watched, self._shows_all):
+            return
+        self._is_surveying, self._surveyed_for = True, (watched, self._shows_all)
+        chosen = set(self._chosen or ())
+        runs = [each for each in watched if self._shows_all or each.run.location in chosen]
+        runs.sort(key=lambda each: started_at(each.run), reverse=True)
+        if not self.gaps.items:
+            self._show_title("reading…")
+        self._find(runs, Lenders(each.run for each in watched))
+
+    @work(thread=True, exit_on_error=False)
+    def _find(self, runs: list[Assessment], lenders: Lenders) -> None:
+        worker, priority, shown_at = get_current_worker(), ScreenPriority(), time.monotonic()
+        outcome: GapReport | str
+        try:
+            for done in self._survey.read(runs, lenders):
+                if worker.is_cancelled:
+                    return
+                if time.monotonic() - shown_at > _PROGRESS_SECONDS:
+                    self.call_later(self._show_title, f"reading {done} of {len(runs)} runs")
+                    shown_at = time.monotonic()
+                priority.give_way()
+            outcome = self._survey.report(runs, Labels())
+        except Exception as error:  # a failure is shown; it must not leave "reading…" for ever
+            outcome = str(error) if isinstance(error, InputError) else repr(error)
+        self.call_later(self._found, outcome)
+
+    def _found(self, outcome: GapReport | str) -> None:
+        self._is_surveying = False
+        if isinstance(outcome, GapReport):
+            is_at_top = self.gaps.cursor == 0
+            self.report, self.gaps.empty = outcome, _NO_GAPS
+            self.gaps.show([*outcome.gaps, *outcome.others], cursor=0 if is_at_top else None)
+            self._summary.show([styled(summary_line(outcome), "dim")])
+        else:
+            self._summary.show([styled(f"The gaps could not be found: {outcome}", "fail")])
+        self._show_title(f"{len(self.report.gaps)} gap(s)")
+        self._show_gap()
+        if self.is_active:
+            self.show_snapshot()
+
+    def _show_title(self, status: str) -> None:
+        chosen = [] if self._shows_all else list(self._chosen or ())
+        scope = phrases.short_name(chosen[0]) if len(chosen) == 1 else f"{len(chosen)} runs"
+        self._title.show(
+            scope if chosen else "all runs", "world gaps", status=styled(status, "dim")
+        )
+
+    def _cells(self, gap: Gap) -> list[Text]:
+        return gap_cells(gap, self.report)
+
+    @on(RowList.Highlighted)
+    def _moved(self) -> None:
+        self._show_gap(from_top=True)
+
+    def _show_gap(self, *, from_top: bool = False) -> None:
+        gap = self.gaps.current
+        self._detail.display = gap is not None
+        self._detail.show(gap_lines(gap, self.report) if gap else (), from_top=from_top)
+
+    @on(RowList.Selected)
+    def _open(self, message: RowList.Selected) -> None:
+        self.app.push_screen(GapTurns(message.item))
+
+    def action_copy(self) -> None:
+        found = mends(self.gaps.current) if self.gaps.current else []
+        if not found:
+            self.notify("There is nothing to paste for this one.")
+            return
+        self.app.copy_to_clipboard("\n".join(found[0].lines) + "\n")
+        self.notify(f"Copied the lines for {found[0].scenario or 'the scenario'}.")
+
+    def action_all(self) -> None:
+        self._shows_all = not self._shows_all
+        self.show_snapshot()
+
+    def action_back(self) -> None:
+        self.app.pop_screen()

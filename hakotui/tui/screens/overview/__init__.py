@@ -1,0 +1,1 @@
+"""One run's verdict and figures."""

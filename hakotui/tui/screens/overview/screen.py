@@ -1,0 +1,181 @@
+"""One run: its verdict, criteria, conditions, scenarios, trends and latest turns."""
+
+from collections.abc import Callable
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container, Horizontal
+
+from hakotui.live.tracked_run import RunView
+from hakotui.report.styled_text import joined, styled
+from hakotui.runs.run import Row
+from hakotui.tui import routes
+from hakotui.tui.screens.base import READ, RunScreen
+from hakotui.tui.screens.dialogs import TextScreen
+from hakotui.tui.screens.overview import side_panes
+from hakotui.tui.screens.overview import tab as target_plot
+from hakotui.tui.screens.overview.gates import GatesTab
+from hakotui.tui.screens.overview.side_panes import SidePane, Trends
+from hakotui.tui.screens.overview.tab import OverviewTab
+from hakotui.tui.selection import Place
+from hakotui.tui.widgets import differences, phrases, verdicts
+from hakotui.tui.widgets.bars import KeyBar, TabBar, TitleBar
+from hakotui.tui.widgets.row_list import RowList
+from hakotui.tui.widgets.text_view import Note
+from hakotui.tui.widgets.turns import TurnList
+
+_TABS = ("Gates", "Metrics", "Sessions", "Retries", "Details", "Effects", "Findings")
+_LATEST_TURNS = 200
+_FIGURES_AFTER_SECONDS = 0.08  # a live run's new turn is read and painted first
+
+
+def _new_tab(name: str) -> OverviewTab:
+    """A later tab is imported only when it is first shown."""
+    if name == "Gates":
+        return GatesTab()
+    from hakotui.tui.screens.overview import metrics, other_tabs, sessions
+
+    makers: dict[str, Callable[[], OverviewTab]] = {
+        "Scores": other_tabs.ScoresTab,
+        "Metrics": metrics.MetricsTab,
+        "Sessions": sessions.SessionsTab,
+        "Retries": other_tabs.RetriesTab,
+        "Details": other_tabs.DetailsTab,
+        "Effects": other_tabs.EffectsTab,
+        "Findings": other_tabs.FindingsTab,
+    }
+    return makers[name]()
+
+
+class OverviewScreen(RunScreen):
+    LEGEND = (*verdicts.LEGEND, *target_plot.LEGEND, *differences.LEGEND, *side_panes.LEGEND)
+    AUTO_FOCUS = "OverviewTab RowList"
+    BINDINGS = [
+        READ,
+        Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
+        Binding("c", "compare", "Compare", tooltip="Compare with the run before", id="run.compare"),
+        Binding("l,right", "step_tab(1)", "Next tab", show=False, id="overview.next_tab"),
+        Binding("h,left", "step_tab(-1)", "Previous tab", show=False, id="overview.previous_tab"),
+        *(
+            Binding(
+                str(number), f"tab({number - 1})", f"{name} tab", show=False, id=f"tab.{number}"
+            )
+            for number, name in enumerate(_TABS, 1)
+        ),
+    ]
+    DEFAULT_CSS = """
+    OverviewScreen {
+        #banner { padding: 0 1; max-height: 8; }
+        &.-tall #banner { padding: 1 1; max-height: 11; }
+        #body { height: 1fr; }
+        #side { width: 52; height: 100%; }
+        &.-narrow #side, &.-later-tab #side, &.-no-gates #side { display: none; }
+        .about { min-height: 2; max-height: 6; padding: 0 1; background: $surface; }
+        &.-tall .about { min-height: 3; }
+        #effects RowList { max-height: 50%; }
+        #intervals { height: 1fr; }
+        #latest {
+            height: 4;
+            border-top: solid $foreground 25%;
+            border-title-color: $text-muted;
+            &:focus { border-top: solid $primary; border-title-color: $text-primary; }
+        }
+        &.-tall #latest { height: 18vh; }
+        &.-later-tab Trends, &.-later-tab #latest { display: none; }
+    }
+    """
+
+    def __init__(self, view: RunView) -> None:
+        super().__init__(view)
+        self._are_figures_due = False
+        self._title, self._banner = TitleBar(), Note(id="banner")
+        has_gates = view.run.has_gates
+        self._tab_bar = TabBar(list(_TABS) if has_gates else ["Scores", *_TABS[1:]])
+        self._trends = Trends()
+        self.tab = _new_tab("Gates" if has_gates else "Scores")
+        self.set_class(not has_gates, "-no-gates")
+        self._tabs: dict[int, OverviewTab] = {0: self.tab}  # the others are made when first shown
+        self._side = SidePane(id="side", classes="pane")
+        self.latest = TurnList(id="latest")
+        self.latest.border_title = "Latest turns"
+
+    def compose(self) -> ComposeResult:
+        yield from (self._title, self._banner, self._tab_bar)
+        with Horizontal(id="body"):
+            yield Container(self.tab, id="tabs")
+            yield self._side
+        yield from (self._trends, self.latest, KeyBar())
+
+    def show_run(self) -> None:
+        view, judged = self.view, self.view.assessment
+        state = styled("✗ deleted", "fail bold") if self.is_gone else phrases.state_text(view)
+        about = (view.run.info.model, judged and judged.scope_text)
+        status = joined([state, *(styled(part, "dim") for part in about if part)], " · ")
+        self._title.show(phrases.short_name(view.location), status=status)
+        self._banner.show(verdicts.banner(view))
+        count = len(judged.findings) if judged else 0
+        self._tab_bar.mark(_TABS.index("Findings"), f"!{count}" if count else "")
+        is_following = self.latest.cursor >= len(self.latest.items) - 1
+        latest = [*view.run.rows[-_LATEST_TURNS:], *view.run.unsettled]
+        self.latest.show_turns(view.run, latest, cursor=-1 if is_following else None)
+        if not (view.is_running and self.tab.entries.items):
+            self._show_figures()
+        elif not self._are_figures_due:
+            self._are_figures_due = True
+            self.set_timer(_FIGURES_AFTER_SECONDS, self._show_figures)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._show_figures)
+
+    def _show_figures(self) -> None:
+        self._are_figures_due = False
+        if judged := self.view.assessment:
+            self.tab.show(judged)
+            self._trends.show_trends(judged)
+            if self._side.display:
+                self._side.show_figures(judged)
+        else:
+            self.tab.entries.show(())
+
+    @on(RowList.Selected)
+    def _open_turns(self, message: RowList.Selected) -> None:
+        item, judged = message.item, self.view.assessment
+        if isinstance(item, Row):
+            self.app.post_message(routes.Turns(self.view, start=item))
+        elif item.selection and judged and not item.explains and item.selection.rows(judged):
+            self.app.post_message(routes.Turns(self.view, item.selection))
+        elif item.selection:
+            remark = [] if item.explains else [styled("No turns are behind this.", "dim")]
+            about = [*item.about(), *remark]
+            self.app.push_screen(TextScreen(item.selection.title, about, wide=item.explains))
+
+    def action_turns(self) -> None:
+        self.app.post_message(routes.Turns(self.view))
+
+    def action_read(self) -> None:
+        start = self.latest.current if self.focused is self.latest else None
+        self.app.post_message(routes.Reading(self.view, Place(start)))
+
+    def action_compare(self) -> None:
+        self.open_comparison(self.view)
+
+    @on(TabBar.Clicked)
+    async def _tab_clicked(self, message: TabBar.Clicked) -> None:
+        await self.action_tab(message.index)
+
+    async def action_step_tab(self, step: int) -> None:
+        await self.action_tab((self._tab_bar.active + step) % len(_TABS))
+
+    async def action_tab(self, index: int) -> None:
+        self.tab.display = False
+        if index not in self._tabs:
+            self._tabs[index] = _new_tab(_TABS[index])
+            await self.query_one("#tabs").mount(self._tabs[index])
+        self.tab = self._tabs[index]
+        self.tab.display = True
+        self._tab_bar.activate(index)
+        self.set_class(index > 0, "-later-tab")
+        self.set_focus(self.tab.entries)
+        self._show_figures()
+        self.call_after_refresh(self._show_figures)  # the side pane may have come or gone

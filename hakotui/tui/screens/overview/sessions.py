@@ -1,0 +1,113 @@
+"""Figures by scenario, then by session."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import overload
+
+from hakotui.analysis.assessment import Assessment
+from hakotui.analysis.metric_table import BREAKDOWNS
+from hakotui.analysis.scopes import ScopeFigures
+from hakotui.report.gate import HEADLINE_METRICS
+from hakotui.report.styled_text import Paragraph, Text, both_ends_of, joined, styled
+from hakotui.runs.dialogue.flags import FLAGS
+from hakotui.runs.run import Row
+from hakotui.runs.sessions import Session
+from hakotui.tui.screens.overview.tab import Entry, OverviewTab, heading
+from hakotui.tui.selection import Selection
+from hakotui.tui.widgets import phrases
+from hakotui.tui.widgets.row_list import Column
+
+_DIALOGUE_METRICS = {
+    "turns": "turns",
+    "preflight_retry_executed": "retried",
+    **{f"{flag}_rate": flag for flag in FLAGS},
+}
+_LABEL_COLUMNS = (
+    Column("", 24, until=120, shorten=both_ends_of),
+    Column("", 44, needs=120, shorten=both_ends_of),
+)
+
+
+class SessionsTab(OverviewTab):
+    def __init__(self) -> None:
+        super().__init__((), id="sessions")
+        self._metrics = HEADLINE_METRICS
+
+    def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
+        scopes = assessment.scopes
+        self._metrics = HEADLINE_METRICS if assessment.has_gates else _DIALOGUE_METRICS
+        figures = (Column(title, right=True, widest=16) for title in self._metrics.values())
+        self.entries.columns = [*_LABEL_COLUMNS, *figures]
+
+        def scenario(name: str) -> Entry:
+            def rows(now: Assessment) -> Sequence[Row]:
+                figures = now.scopes.by_scenario.get(name)
+                return figures.rows_behind("turns") if figures else ()
+
+            return self._entry(name, name, lambda: scopes.by_scenario[name], rows)
+
+        def session(one: Session) -> Entry:
+            return self._entry(
+                one,
+                one.label,
+                lambda: scopes.of_session(one),
+                lambda now: list(now.run.sessions.get(one, ())),
+            )
+
+        gated = "+".join(filter(None, scopes.gated_conditions))
+        first = [
+            heading([("Scenarios", "bold"), (f"  in {gated}" if gated else "", "dim")], 0),
+            *map(scenario, scopes.by_scenario),
+            heading(styled("Sessions", "bold"), 1),
+        ]
+        return _Entries(first, list(assessment.run.sessions), session)
+
+    def _entry(
+        self,
+        key: str | Session,
+        label: str,
+        work_out: Callable[[], ScopeFigures],
+        rows: Callable[[Assessment], Sequence[Row]],
+    ) -> Entry:
+        figures = cache(work_out)
+
+        def cells() -> list[Text]:
+            counts = self.size.width >= 120
+            values = (
+                phrases.figure_text(figures()[m], counts=counts, narrow=not counts)
+                for m in self._metrics
+            )
+            return [f"  {label}", f"  {label}", *values]
+
+        def about() -> list[Paragraph]:
+            parts = [
+                [(f"{name.replace('_', ' ')}: ", "dim"), (", ".join(counts), "")]
+                for name in BREAKDOWNS
+                if (counts := [f"{k} ×{n}" for k, n in figures().breakdown(name).items()])
+            ]
+            return [joined(["GM off" if figures().gm_off else "", *parts], " · ")]
+
+        return Entry(key, cells, about, Selection(label, rows, among=rows))
+
+
+class _Entries(Sequence[Entry]):
+    """Makes a session's entry only when it is looked at: there may be ten thousand."""
+
+    def __init__(
+        self, first: list[Entry], sessions: list[Session], make: Callable[[Session], Entry]
+    ) -> None:
+        self._first, self._sessions, self._make = first, sessions, make
+
+    def __len__(self) -> int:
+        return len(self._first) + len(self._sessions)
+
+    @overload
+    def __getitem__(self, index: int) -> Entry: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Entry]: ...
+    def __getitem__(self, index: int | slice) -> Entry | Sequence[Entry]:
+        if isinstance(index, slice):
+            return [self[position] for position in range(len(self))[index]]
+        if index < len(self._first):
+            return self._first[index]
+        return self._make(self._sessions[index - len(self._first)])

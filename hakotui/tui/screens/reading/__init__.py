@@ -1,0 +1,1 @@
+"""Sessions read as a script."""

@@ -1,0 +1,244 @@
+"""A study's models and arms as a grid of cells, and the trials behind one of them."""
+
+import asyncio
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, VerticalScroll
+from textual.message import Message
+from textual.widget import Widget
+
+from hakotui.base.errors import InputError
+from hakotui.ort.studies.plan import ARMS, Plan
+from hakotui.ort.studies.ratings import Raters
+from hakotui.ort.studies.results import Cell, Results
+from hakotui.ort.studies.study import Slot, Study
+from hakotui.ort.trials.events import Arm
+from hakotui.ort.trials.store import TrialLog
+from hakotui.ort.verdict import VERDICTS
+from hakotui.report.interval_bar import ZERO, bar_around_zero
+from hakotui.report.ort.study import agreement_table, difference_labels
+from hakotui.report.ort.trial import score_text
+from hakotui.report.styled_text import Paragraph, Span, Text, fit, spans_of, styled, table, width_of
+from hakotui.tui.screens.ort import routes, trial_text
+from hakotui.tui.screens.ort.base import FormScreen
+from hakotui.tui.screens.ort.workspace import Workspace
+from hakotui.tui.widgets.differences import ruler
+from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.text_view import Note, TextView
+
+_MARKS: dict[str, Span] = {
+    "r0": ("●", "pass"),
+    "delayed": ("◉", "pass"),
+    "partial": ("◐", "warn"),
+    "no_return": ("○", ""),
+    "inconclusive": ("?", "warn"),
+    "waiting": ("·", "dim"),
+    "begun": ("…", "accent"),
+    "unscored": ("…", "accent"),
+    "done": ("·", "dim"),  # but not rated by the rater who is shown
+}
+_LEFT_OUT = ("✗", "fail")
+LEGEND = (
+    ("● ◉", "A trial returned at once (R0); after a probe"),
+    ("◐ ○ ?", "Only a motif came back; nothing did; inconclusive"),
+    ("· … ✗", "Not run or not rated; under way; failed or left out"),
+    ("├─●─┤", "A difference and its 95% interval, against zero"),
+    ("*", "The difference survives correction for the number of them"),
+)
+_NARROWEST_BAR, _WIDEST_BAR = 15, 41
+
+
+def mark(slot: Slot, verdict: str | None) -> Span:
+    is_left_out = slot.verdict == "invalid"
+    return _LEFT_OUT if is_left_out else _MARKS.get(verdict or slot.state, _LEFT_OUT)
+
+
+def cell_lines(cell: Cell, rate: str, width: int) -> list[Text]:
+    figure = cell.rates[rate]
+    marks = [
+        mark(slot, cell.verdicts.get((slot.place.conversation, slot.place.seed)))
+        for slot in cell.slots
+    ]
+    if len(marks) > width:  # each mark then stands for several trials that ended alike
+        marks.sort(key=[*_MARKS.values(), _LEFT_OUT].index)
+        marks = [marks[index * len(marks) // width] for index in range(width)]
+    interval = figure.interval_text.partition(" ")[0]
+    return [
+        fit([(figure.text, "bold"), (f"  {figure.counts}", "dim")], width),
+        fit(styled(f"95%: {interval}" if interval else "", "dim"), width),
+        marks,
+    ]
+
+
+def difference_lines(results: Results, rate: str, width: int) -> list[Text]:
+    """The figures come first, so that a narrow screen cuts only the names."""
+    differences = [each for each in results.differences() if each.rate == rate]
+    if not differences:
+        return []
+    rows: list[list[Text]] = [
+        [styled("Points (95%)", "dim bold"), styled("Difference", "dim bold")]
+    ]
+    for each in differences:
+        what, where = difference_labels(each)
+        tone = "bold" if each.significant else ""
+        rows.append([styled(each.text, tone), [(what, ""), (f" in {where}", "dim")]])
+    room = min(width - width_of(table(rows)[0]) - 2, _WIDEST_BAR)
+    if room >= _NARROWEST_BAR:
+        rows[0].insert(1, ruler(1.0, room))
+        for row, each in zip(rows[1:], differences, strict=True):
+            paired = each.paired
+            bar = bar_around_zero(paired.delta, paired.interval, 1.0, room) if paired else ""
+            row.insert(1, [(cell, "dim" if cell == ZERO else "primary") for cell in bar])
+    return [fit(_without_padding(line), width) for line in table(rows)]
+
+
+def _without_padding(line: Text) -> Text:
+    """Or `fit` would mark a line as cut of which only blanks are."""
+    spans = list(spans_of(line))
+    while spans and not spans[-1][0].strip():
+        spans.pop()
+    return spans
+
+
+def agreement_lines(raters: Raters) -> Iterator[Paragraph]:
+    header, *rows = agreement_table(raters)
+    if rows:
+        yield from table([[styled(title, "dim bold") for title in header], *rows])
+        yield ""
+
+
+_ROLES = {"offtopic": "test", "no_detour": "ceiling", "no_history": "chance"}
+
+
+class CellView(Note, can_focus=True):
+    BINDINGS = [
+        Binding("l,right", "step(0, 1)", "Next arm", show=False, id="study.next_arm"),
+        Binding("h,left", "step(0, -1)", "Previous arm", show=False, id="study.previous_arm"),
+        Binding("j,down", "step(1, 0)", "Next row", show=False, id="down"),
+        Binding("k,up", "step(-1, 0)", "Previous row", show=False, id="up"),
+        Binding("enter", "open", "Open", id="open"),
+    ]
+
+    @dataclass
+    class Stepped(Message):
+        row: int
+        column: int
+
+    @dataclass
+    class Opened(Message):
+        model: str
+        arm: Arm
+
+    def __init__(self, row: int, column: int, model: str, arm: Arm) -> None:
+        super().__init__()
+        self.place, self.key = (row, column), (model, arm)
+        self.set_title(model)
+
+    def action_step(self, rows: int, columns: int) -> None:
+        self.post_message(self.Stepped(self.place[0] + rows, self.place[1] + columns))
+
+    def action_open(self) -> None:
+        self.post_message(self.Opened(*self.key))
+
+    def on_click(self, event: events.Click) -> None:
+        if event.chain == 2:
+            self.action_open()
+
+
+class StudyGrid(VerticalScroll, can_focus=False):
+    DEFAULT_CSS = """
+    StudyGrid { height: auto; max-height: 60%; scrollbar-size-vertical: 1; }
+    StudyGrid > Horizontal { height: auto; }
+    StudyGrid Note { width: 1fr; padding: 0 2; }
+    StudyGrid CellView { height: 5; padding: 0 1; border: round $foreground 25%; }
+    StudyGrid CellView { border-title-color: $text-muted; }
+    StudyGrid CellView:focus { border: heavy $primary; border-title-color: $text-primary; }
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__()
+        self._arms = plan.arms
+        self._rows = [
+            [CellView(row, column, model.label, arm) for column, arm in enumerate(plan.arms)]
+            for row, model in enumerate(plan.models)
+        ]
+
+    def compose(self) -> ComposeResult:
+        titles = ([*styled(arm, "bold"), *styled(f" {_ROLES[arm]}", "dim")] for arm in self._arms)
+        yield Horizontal(*map(Note, titles))
+        yield from (Horizontal(*cells) for cells in self._rows)
+
+    def show(self, results: Results, rate: str) -> None:
+        for view in (view for cells in self._rows for view in cells):
+            view.show(partial(cell_lines, results.cells[view.key], rate))
+
+    def on_cell_view_stepped(self, step: CellView.Stepped) -> None:
+        if step.row in range(len(self._rows)) and step.column in range(len(self._arms)):
+            self._rows[step.row][step.column].focus()
+
+
+_COLUMNS = (
+    *(Column("Trial", 5), Column("Seed", 4, right=True), Column("Verdict", 16)),
+    *(Column("sim_prop", 8, right=True), Column("Anchor")),
+)
+_POLL_SECONDS = 1.0
+
+
+class CellScreen(FormScreen):
+    LEGEND = LEGEND[:3]
+    AUTO_FOCUS = "RowList"
+    DEFAULT_CSS = "CellScreen #ort-body > TextView { height: 1fr; }"
+
+    def __init__(self, workspace: Workspace, study: Study, model: str, arm: Arm) -> None:
+        super().__init__(workspace, study.folder, study.plan.name, f"{model} · {arm}")
+        self._study, self._key = study, (model, arm)
+        self._list = RowList[Slot](_COLUMNS, self._cells, lambda slot: slot.id, empty="Reading…")
+        self._preview = TextView(classes="pane")
+        self.guide.show([f"{arm} is {ARMS[arm]}."])
+
+    def body(self) -> Iterable[Widget]:
+        yield from (self._list, self._preview)
+
+    def on_mount(self) -> None:
+        self.work(self._follow, "follow")
+
+    async def _follow(self) -> None:
+        while True:
+            if self.is_current:
+                slots = await asyncio.to_thread(self._study.slots)
+                self._list.show(
+                    [each for each in slots if (each.place.model, each.place.arm) == self._key]
+                )
+                self._show_preview()
+            await asyncio.sleep(_POLL_SECONDS)
+
+    def _cells(self, slot: Slot) -> list[Text]:
+        symbol, tone = mark(slot, slot.verdict)
+        state = VERDICTS[slot.verdict]["en"] if slot.verdict else slot.state
+        return [
+            *(styled(slot.id[-4:], "dim"), str(slot.place.seed), styled(f"{symbol} {state}", tone)),
+            score_text(slot.trial.judgement.sim_prop if slot.trial else None),
+            self._study.plan.conversations[slot.place.conversation - 1].anchor,
+        ]
+
+    @on(RowList.Highlighted)
+    def _show_preview(self) -> None:
+        slot, lines = self._list.current, list[Paragraph]()
+        if slot and (problem := slot.damage or (slot.trial and slot.trial.failure)):
+            lines.append(styled(f"✗ {problem}", "fail"))
+        if slot and slot.trial:
+            lines += trial_text.conversation(slot.trial.exchange)
+        self._preview.show(lines or [styled("Not begun.", "dim")])
+
+    @on(RowList.Selected)
+    def _open(self, event: RowList.Selected) -> None:
+        slot: Slot = event.item
+        with self.reporting():
+            if slot.log is None or slot.is_open:  # taking its steps by hand would break the plan
+                raise InputError("this trial is not finished; running the study finishes it")
+            self.go_to(routes.TrialStep(self.workspace, TrialLog(slot.log.folder)))

@@ -1,0 +1,205 @@
+"""A study as it runs, in this process or another: its grid, differences and raters."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+from textual import on
+from textual.binding import Binding
+from textual.widget import Widget
+
+from hakotui.base.storage import write_atomically
+from hakotui.ort.studies.plan import read_plan
+from hakotui.ort.studies.ratings import Raters
+from hakotui.ort.studies.results import RATES, Results
+from hakotui.ort.studies.runner import Progress, Runner
+from hakotui.ort.studies.storage import namesakes_of
+from hakotui.ort.studies.study import Study
+from hakotui.report.ort.study import study_report
+from hakotui.report.ort.study_data import study_csv
+from hakotui.report.styled_text import Paragraph, Text, joined, progress_bar, styled
+from hakotui.tui.screens.ort import routes
+from hakotui.tui.screens.ort.base import FormScreen, go_on
+from hakotui.tui.screens.ort.workspace import Workspace
+from hakotui.tui.screens.studies import grid
+from hakotui.tui.screens.studies.grid import CellView, StudyGrid
+from hakotui.tui.screens.studies.preparing import prepared
+from hakotui.tui.widgets.text_view import TextView
+
+_POLL_SECONDS = 0.5
+
+
+class StudyScreen(FormScreen):
+    """With a `runner`, it starts to run the study at once."""
+
+    LEGEND = grid.LEGEND
+    AUTO_FOCUS = "CellView"
+    SPARE_KEYS = ("ort.report",)
+    BINDINGS = [
+        go_on("Run"),
+        Binding(
+            "r", "next_rate", "Rate shown", tooltip="R0, any or partial return", id="study.rate"
+        ),
+        Binding("b", "rate_blind", "Blind rating", id="study.blind"),
+        Binding(
+            "v",
+            "next_rater",
+            "Whose",
+            tooltip="The judge's verdicts or a rater's",
+            id="study.rater",
+        ),
+        Binding("ctrl+r", "report", "Report", tooltip="Save the report", id="ort.report"),
+    ]
+    DEFAULT_CSS = """
+    StudyScreen #ort-body > TextView { height: 1fr; padding: 0 0 0 2; }
+    StudyScreen.-tall #ort-body > TextView { margin-top: 1; }
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        study: Study,
+        runner: Runner | None = None,
+        warnings: Sequence[str] = (),
+        parallel: int = 1,
+    ) -> None:
+        super().__init__(workspace, study.folder, study.plan.name)
+        self._study, self._first_runner, self._parallel = study, runner, parallel
+        self._grid, self._below = StudyGrid(study.plan), TextView()
+        self._rate = "any_return"
+        self._rater: str | None = None  # whose verdicts are shown, if not the judge's
+        self._shown: tuple[Results, Raters] | None = None
+        self._is_running = False  # anywhere
+        self._progress: Progress | None = None  # of a run from this screen
+        if warnings:
+            self.tell(styled(f"! {'; '.join(warnings)}", "warn"))
+
+    def body(self) -> Iterable[Widget]:
+        yield from (self._grid, self._below)
+
+    def on_mount(self) -> None:
+        self.work(self._follow, "follow")
+        if self._first_runner:
+            self.work(partial(self._run, self._first_runner), "run")
+
+    async def _follow(self) -> None:
+        seen = None
+        while True:
+            with self.reporting():
+                if (
+                    self.is_current
+                    and (state := await asyncio.to_thread(self._study.signature)) != seen
+                ):
+                    seen = state
+                    self._is_running, self._shown = await asyncio.to_thread(self._read)
+                    self._show()
+            await asyncio.sleep(_POLL_SECONDS)
+
+    def _read(self) -> tuple[bool, tuple[Results, Raters]]:
+        is_running, results = self._study.is_running, Results(self._study)
+        return is_running, (results, Raters(results))
+
+    def _show(self) -> None:
+        if self._shown is None:
+            return
+        judged, raters = self._shown
+        results = raters.results.get(self._rater or "", judged)
+        whose = (
+            f"rater {self._rater}"
+            if results is not judged
+            else f"the {self._study.plan.judge} judge"
+        )
+        about = [(RATES[self._rate].title, "bold"), (f" by {whose}", "")]
+        self.guide.show([joined([self._progress_text(judged), about], " · ")])
+        self.title_bar.show(
+            "ORT", self._study.plan.name, status=styled(f"plan {self._study.id}", "dim")
+        )
+        self._grid.show(results, self._rate)
+
+        def below(width: int) -> list[Paragraph]:
+            return [
+                *grid.agreement_lines(raters),
+                *grid.difference_lines(results, self._rate, width),
+            ]
+
+        self._below.show(below)
+        self.refresh_bindings()
+
+    def _progress_text(self, results: Results) -> Text:
+        planned, states = len(results.slots), [slot.state for slot in results.slots]
+        parts: list[Text] = [
+            [*progress_bar(results.done / planned, 10), (f" {results.done}/{planned} done", "")]
+        ]
+        if failed := states.count("failed"):
+            parts.append(styled(f"{failed} failed", "fail"))
+        if self._progress and self._progress.seconds_left is not None:
+            parts.append(styled(self._progress.time_left, "accent"))
+        elif self._is_running:
+            parts.append(styled("running", "accent"))
+        elif any(slot.is_open for slot in results.slots):
+            parts.append(styled("stopped", "warn"))
+        return joined(parts, " · ")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "go_on":
+            is_open = self._shown and any(slot.is_open for slot in self._shown[0].slots)
+            return bool(is_open) and not self._is_running
+        return action != "next_rater" or bool(self._shown and self._shown[1].results)
+
+    def action_go_on(self) -> None:
+        if self._progress is None:
+            self.work(self._resume, "run")
+
+    async def _resume(self) -> None:
+        frozen = self._study.frozen
+        file = await asyncio.to_thread(read_plan, Path(frozen.path))
+        runner, _ = await prepared(self, file, demo=frozen.demo)
+        await self._run(runner)
+
+    async def _run(self, runner: Runner) -> None:
+        def note(progress: Progress) -> None:
+            self._progress = progress
+
+        runner.tell = lambda warning: self.tell(styled(f"! {warning}", "warn"))
+        try:
+            note(await asyncio.to_thread(runner.progress))
+            await runner.run(self._parallel, note)
+        finally:
+            self._progress = None
+
+    def action_next_rate(self) -> None:
+        names = list(RATES)
+        self._rate = names[(names.index(self._rate) + 1) % len(names)]
+        self._show()
+
+    def action_next_rater(self) -> None:
+        names = [None, *(self._shown[1].results if self._shown else ())]
+        index = names.index(self._rater) if self._rater in names else 0
+        self._rater = names[(index + 1) % len(names)]
+        self._show()
+
+    def action_rate_blind(self) -> None:
+        self.go_to(routes.BlindRating(self.workspace, self._study))
+
+    @on(CellView.Opened)
+    def _open_cell(self, cell: CellView.Opened) -> None:
+        self.go_to(routes.StudyCell(self.workspace, self._study, cell.model, cell.arm))
+
+    def action_report(self) -> None:
+        self.work(self._report, "report")
+
+    async def _report(self) -> None:
+        await asyncio.to_thread(self._write_report)
+        self.tell(f"Saved, unmasked, as report.md and trials.csv in {self._study.folder}")
+
+    def _write_report(self) -> None:
+        study, (results, raters) = self._study, self._read()[1]
+        report = study_report(results, raters, namesakes_of(study), str)
+        write_atomically(study.folder / "report.md", report.encode())
+        write_atomically(study.folder / "trials.csv", study_csv(results, raters, str))
+
+    def action_back(self) -> None:
+        question = "Press it again to stop the run. No reply is lost, and ^s goes on later."
+        if self._progress is None or self.is_repeated("stop", question):
+            super().action_back()

@@ -1,1 +1,0 @@
-"""Searching every watched run."""

@@ -1,1 +1,0 @@
-"""What every screen runs in: the app, the terminal driver, keys, help and dialogs."""

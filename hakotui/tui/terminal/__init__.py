@@ -1,0 +1,1 @@
+"""What leans on the terminal or on Textual's internals."""
