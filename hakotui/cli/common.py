@@ -1,5 +1,6 @@
 """Options and steps that several commands share."""
 
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,6 +13,8 @@ from hakotui.base.json_text import json_bytes
 from hakotui.base.messages import Words
 from hakotui.config.settings import Settings
 from hakotui.language.terminal import one_line
+from hakotui.report.blocks import Document
+from hakotui.report.plain import as_text
 from hakotui.runs.discovery import discover
 from hakotui.runs.formats.registry import RUN_FILES
 from hakotui.runs.formats.world_files import read_scenarios
@@ -36,6 +39,11 @@ def print_bytes(data: bytes) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
+
+
+def print_document(document: Document) -> None:
+    """Wrapped for a terminal; in a pipe each sentence stays on one line."""
+    print(as_text(document, shutil.get_terminal_size().columns if sys.stdout.isatty() else None))
 
 
 def warn(message: Words) -> None:

@@ -1,0 +1,88 @@
+"""A document as lines: styled ones for a pane, and plain ones for a terminal."""
+
+import sys
+from collections.abc import Iterator
+
+from hakotui.language.terminal import visible
+from hakotui.report.blocks import (
+    Block,
+    Bullets,
+    Document,
+    Fields,
+    Heading,
+    IntervalBar,
+    Prose,
+    Quotation,
+    Table,
+    Verbatim,
+)
+from hakotui.report.styled_text import (
+    Hanging,
+    Paragraph,
+    Span,
+    Text,
+    fit,
+    joined,
+    spans_of,
+    styled,
+    table,
+    width_of,
+    wrap,
+)
+
+
+def as_pane(document: Document, width: int) -> list[list[Span]]:
+    """Lines of at most `width` cells. Prose is wrapped, and a table's rows are cut."""
+    return list(_lines(document, width, cuts_rows=True))
+
+
+def as_text(document: Document, width: int | None = None) -> str:
+    """Nothing is cut. Prose is wrapped at `width`, if the terminal's is known."""
+    lines = _lines(document, width or sys.maxsize, cuts_rows=False)
+    return "\n".join("".join(part for part, _ in line).rstrip() for line in lines)
+
+
+def _lines(document: Document, width: int, *, cuts_rows: bool) -> Iterator[list[Span]]:
+    before: Block | None = None
+    for block in document:
+        if isinstance(block, Table):
+            lines = [fit(row, width) if cuts_rows else list(spans_of(row)) for row in _rows(block)]
+        elif isinstance(block, Verbatim) and not cuts_rows:
+            lines = [styled(line, "") for line in visible(block.text).splitlines()]
+        else:
+            lines = [line for each in _paragraphs(block) for line in wrap(each, width)]
+        if lines:
+            if before and not (isinstance(before, Heading) and not isinstance(block, Heading)):
+                yield []
+            yield from lines
+            before = block
+
+
+def _rows(block: Table) -> list[Text]:
+    rows: list[list[Text]] = [
+        [cell.drawn() if isinstance(cell, IntervalBar) else cell for cell in row]
+        for row in block.rows
+    ]
+    if rows and any(block.header):
+        rows.insert(0, [styled(title, "dim") for title in block.header])
+    return table(rows, right_from=block.right_from)
+
+
+def _paragraphs(
+    block: Heading | Prose | Bullets | Fields | Quotation | Verbatim,
+) -> list[Paragraph]:
+    match block:
+        case Heading():
+            return [styled(block.text, "bold")]
+        case Prose():
+            return list(block.lines)
+        case Bullets():
+            return [Hanging(styled("- ", "dim"), item) for item in block.items]
+        case Fields():
+            room = max((width_of(label) for label, _ in block.pairs), default=0) + 2
+            return [Hanging(fit(styled(label, "dim"), room), text) for label, text in block.pairs]
+        case Quotation():
+            source = block.source and styled(block.source, "bold")
+            return [Hanging(styled("│ ", "dim"), joined([source, block.text], "  "))]
+        case Verbatim():
+            return [block.text.rstrip("\n")]
