@@ -12,6 +12,7 @@ from hakotui.models.embedding import ModelUnavailable, load_embedder
 from hakotui.models.embedding_local import LocalEmbedder
 from hakotui.models.entailment import Deberta
 from tests.builders import SHARED
+from tests.lacking import lacks
 
 _UNTIMED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("seeded", derandomize=True, max_examples=60, **_UNTIMED)
@@ -60,7 +61,7 @@ def own_folders(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def shared() -> Path:
     if not (SHARED / "real_runs").is_dir():
-        pytest.skip("needs the reference material at ../shared")
+        lacks("the reference material at ../shared")
     return SHARED
 
 
@@ -75,4 +76,4 @@ def embedder():
     try:
         return load_embedder(EmbeddingSettings())
     except ModelUnavailable as error:
-        pytest.skip(f"needs the embedding model: {error}")
+        lacks(f"the embedding model: {error}")
