@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from benchmarks import (
@@ -15,7 +16,6 @@ from benchmarks import (
     ort_judge,
     ort_scoring,
     proxy,
-    recorded,
     screen,
     search,
 )
@@ -26,9 +26,9 @@ from benchmarks.data import Data
 BENCHMARKS = {
     each.__name__: each
     for each in (
-        *(gate.gate, recorded.recorded, gate.scaling, ort_imports.ort_imports),
+        *(gate.gate, gate.many_runs, gate.real_results, ort_imports.ort_imports),
         *(screen.first_screen, screen.appended_turn, screen.stepping, long_session.long_session),
-        *(search.search, screen.new_run, screen.idle, footprint.quiet_runs, footprint.memory),
+        *(search.search, screen.new_run, footprint.idle, footprint.memory),
         *(proxy.proxy, ort_judge.judge, matcher.matcher, ort_cues.cues, ort_scoring.ort_scoring),
     )
 }
@@ -40,7 +40,11 @@ def main(names: list[str]) -> int:
     with tempfile.TemporaryDirectory(prefix="hakotui-bench-") as folder:
         os.environ |= {"XDG_CONFIG_HOME": folder, "XDG_DATA_HOME": folder}
         data = Data(Path(folder))
-        held = [holds for name in names or BENCHMARKS for holds in BENCHMARKS[name](data)]
+        held: list[bool] = []
+        for name in names or BENCHMARKS:
+            began = time.monotonic()
+            held += BENCHMARKS[name](data)
+            print(f"     ({name} took {time.monotonic() - began:.0f} s)", flush=True)
     return 0 if all(held) else 1
 
 

@@ -1,6 +1,5 @@
 """Full-size simulated runs, written once into the benchmark's temporary folder."""
 
-import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -11,11 +10,15 @@ from pathlib import Path
 
 import orjson
 
-from hakotui.demo.finished import results_document, write_csv, write_run, write_worlds
+from benchmarks.measuring import PROJECT
+from hakotui.demo.finished import write_run, write_worlds
 from hakotui.demo.simulation import Plan, Record, simulate
 from hakotui.demo.stages import STAGES
 from hakotui.recording.events import STEP_PATH, Request, Response, Start, encode_event
 
+_SHARED_RUNS = PROJECT.parent / "shared" / "real_runs"
+SAMPLE_RUNS = _SHARED_RUNS if _SHARED_RUNS.is_dir() else PROJECT / "demo_runs"
+REAL_RESULTS = Path(os.environ.get("RESULTS") or SAMPLE_RUNS)
 _PLAN = Plan("bench", 1, seeds=6000, miss_chance=0.08)
 _MORE_THOUGHT = "少し考えてから話すことにしよう。相手の様子もよく見ておきたい。" * 3
 _SENT = ("session_id", "turn_number", "speaker", "raw_output")
@@ -71,7 +74,6 @@ class Data:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.lines = cache(self._lines)
-        self.array = cache(self._array)
         self.recording = cache(self._recording)
         self.many_runs = cache(self._many_runs)
 
@@ -86,28 +88,8 @@ class Data:
         folder = self.root / f"recording_{count}"
         folder.mkdir()
         with (folder / "recording.jsonl").open("wb") as log:
-            # Format 1 holds GM traffic too, and the first release, a baseline, reads no other.
-            log.write(encode_event(Start(at=0, format=1, mode="listen")))
+            log.write(encode_event(Start(at=0, format=2, mode="listen")))
             log.writelines(recorded_lines(full_size_turns(count)))
-        return folder
-
-    def _array(self, count: int) -> Path:
-        folder = self.root / f"array_{count}"
-        folder.mkdir()
-        with (folder / "turns_log.json").open("w", encoding="utf-8") as log:
-            for index, record in enumerate(full_size_turns(count)):
-                log.write("," if index else "[")
-                log.write(json.dumps([record], ensure_ascii=False, indent=2)[1:-2])
-            log.write("\n]")
-        results = results_document(_PLAN, []) | {"conditions": {"D": {"stats": {"turns": count}}}}
-        (folder / "results.json").write_bytes(orjson.dumps(results))
-        return folder
-
-    def all_files(self, count: int) -> Path:
-        """As the runner leaves a run: the array, and a CSV row for every turn to join to it."""
-        folder = self.root / f"all_files_{count}"
-        shutil.copytree(self.array(count), folder, copy_function=os.link)
-        write_csv(folder, full_size_turns(count))
         return folder
 
     def _many_runs(self, count: int) -> Path:

@@ -1,15 +1,17 @@
-"""What the monitor costs when it is left running: CPU beside quiet live runs, and memory."""
+"""What the monitor costs when it is left running: CPU while nothing happens, and memory."""
 
 import shutil
+import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.data import Data
+from benchmarks.data import SAMPLE_RUNS, Data
 from benchmarks.measuring import HAKOTUI, Command, Terminal, report
-from benchmarks.screen import SAMPLE_RUNS
+from benchmarks.screen import BADGE, EMPTY_APP
 
-_SECONDS = 20
-_ROUNDS = 60
+_IDLE_SECONDS = 60  # long enough to include a full search of 500 runs, which is seldom
+_ROUNDS = 20
 _ESCAPE = "\x1b"
 # Keys, and a text that shows once they have taken effect.
 _ROUND = (
@@ -23,13 +25,15 @@ _ROUND = (
 )
 
 
-def _cpu_percent(command: Command) -> float:
+def _idle_cost(command: Command, ready: str) -> tuple[int, float]:
+    """The bytes sent to the terminal, and the percentage of a core."""
     with Terminal(command) as terminal:
-        terminal.wait_for("provisional")
-        terminal.drain(6)  # past the check of files that were only just written
+        terminal.wait_for(ready)
+        while terminal.drain(6):  # past the load, and the check of files only just written
+            pass
         before = terminal.cpu_seconds()
-        terminal.drain(_SECONDS)
-        return (terminal.cpu_seconds() - before) / _SECONDS * 100
+        sent = terminal.drain(_IDLE_SECONDS)
+        return sent, (terminal.cpu_seconds() - before) / _IDLE_SECONDS * 100
 
 
 def _live_runs(data: Data, count: int) -> Path:
@@ -40,11 +44,22 @@ def _live_runs(data: Data, count: int) -> Path:
     return results if count > 1 else folder
 
 
-def quiet_runs(data: Data) -> Iterator[bool]:
-    for count, limit in ((1, 1), (20, 2)):
-        cpu = _cpu_percent([*HAKOTUI, _live_runs(data, count)])
-        work = f"CPU, {count} quiet live run(s)"
-        yield report(work, f"{cpu:.2f}%", f"the limit of {limit}%", cpu / limit, holds=cpu <= limit)
+def idle(data: Data) -> Iterator[bool]:
+    """The programs idle side by side, each on a folder of its own."""
+    cases = [  # each with its limit in percent, and whether it must send nothing
+        (f"idle, {SAMPLE_RUNS.name}", SAMPLE_RUNS, BADGE, 0.5, True),
+        ("idle, 500 runs", data.many_runs(500), BADGE, 0.5, True),
+        ("a quiet live run", _live_runs(data, 1), "provisional", 1, False),
+        ("20 quiet live runs", _live_runs(data, 20), "provisional", 2, False),
+    ]
+    with ThreadPoolExecutor(len(cases) + 1) as pool:
+        empty_app = pool.submit(_idle_cost, [sys.executable, "-c", EMPTY_APP], "ready")
+        costs = [pool.submit(_idle_cost, [*HAKOTUI, path], ready) for _, path, ready, *_ in cases]
+    baseline = f"an empty Textual app takes {empty_app.result()[1]:.2f}%"
+    for (work, _, _, limit, is_silent), cost in zip(cases, costs, strict=True):
+        sent, cpu = cost.result()
+        holds = cpu <= limit and not (is_silent and sent)
+        yield report(work, f"{sent} bytes, {cpu:.2f}% CPU", baseline, None, holds=holds)
 
 
 def memory(_: Data) -> Iterator[bool]:

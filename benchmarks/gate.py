@@ -1,45 +1,64 @@
-"""`hakotui gate` on large input: time, memory and scaling."""
+"""The commands that people wait for: `gate` on a large log, and questions of a results folder."""
 
-import sys
+import os
+import subprocess
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
-from benchmarks.data import Data
-from benchmarks.measuring import HAKOTUI, costs_of, report
+from benchmarks.data import REAL_RESULTS, Data
+from benchmarks.measuring import HAKOTUI, PROJECT, costs_of, report
 
-_PARSE_LINES = "import orjson, sys\nfor line in open(sys.argv[1], 'rb'): orjson.loads(line)"
-_LOAD_ARRAY = "import json, sys\njson.load(open(sys.argv[1], encoding='utf-8'))"
-_LOAD_ARRAY_AND_CSV = f"""{_LOAD_ARRAY}
-import csv, pathlib
-table = pathlib.Path(sys.argv[1]).with_name("examples_index.csv")
-list(csv.reader(table.open(encoding="utf-8", newline="")))"""
+_RELEASE = "026b012"
 _MOST_MEGABYTES = 150
 
 
+@contextmanager
+def _on_one_core() -> Iterator[None]:
+    """Commands inherit this. The release would otherwise read half of a log on a second core."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def _released_code(folder: Path) -> Path | None:
+    command = ["git", "-C", PROJECT, "archive", _RELEASE, "hakotui"]
+    archive = subprocess.run(command, capture_output=True)
+    if archive.returncode:
+        return None
+    folder.mkdir()
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    subprocess.run([HAKOTUI[0], "-m", "compileall", "-q", folder], check=True)
+    return folder
+
+
 def gate(data: Data) -> Iterator[bool]:
-    for kind, log, script, baseline, limit in (
-        ("JSONL", data.lines(100_000) / "turns_log.jsonl", _PARSE_LINES, "orjson", 3),
-        ("an indented array", data.array(100_000) / "turns_log.json", _LOAD_ARRAY, "json.load", 1),
-        (
-            "an array and a CSV",
-            data.all_files(100_000) / "turns_log.json",
-            _LOAD_ARRAY_AND_CSV,
-            "json.load and csv.reader",
-            1,
-        ),
-    ):
-        ours, theirs = costs_of([*HAKOTUI, "gate", log.parent], [sys.executable, "-c", script, log])
-        ratio, size = ours.seconds / theirs.seconds, log.stat().st_size / 1e6
-        holds = ratio <= limit and ours.megabytes <= _MOST_MEGABYTES
-        work = f"gate, 100,000 turns of {kind} ({size:.0f} MB)"
-        yield report(work, str(ours), f"{baseline} ({theirs})", ratio, holds=holds)
+    work, released = "gate, 100,000 turns on one core", _released_code(data.root / "released")
+    if released is None:
+        yield report(work, "not measured", f"needs commit {_RELEASE}", None, holds=False)
+        return
+    large, small = ([*HAKOTUI, "gate", data.lines(turns)] for turns in (100_000, 10_000))
+    as_released = ["env", "PYTHONSAFEPATH=1", f"PYTHONPATH={released}", *large]
+    with _on_one_core():
+        ours, theirs, fewer = costs_of(large, as_released, small, rounds=3)
+    ratio = ours.seconds / theirs.seconds
+    holds = ratio <= 1 and ours.megabytes <= _MOST_MEGABYTES
+    yield report(work, str(ours), f"{_RELEASE} ({theirs})", ratio, holds=holds)
+    ratio, work = ours.seconds / fewer.seconds, "gate, 10,000 → 100,000 turns"
+    yield report(work, str(ours), f"the smaller ({fewer})", ratio, holds=ratio <= 11)
 
 
-def scaling(data: Data) -> Iterator[bool]:
-    for work, small, large in (
-        ("10,000 → 100,000 turns", data.lines(10_000), data.lines(100_000)),
-        ("10,000 → 100,000 recorded turns", data.recording(10_000), data.recording(100_000)),
-        ("50 → 500 runs", data.many_runs(50), data.many_runs(500)),
-    ):
-        few, many = costs_of([*HAKOTUI, "gate", small], [*HAKOTUI, "gate", large], rounds=3)
-        ratio = many.seconds / few.seconds
-        yield report(f"gate, {work}", str(many), f"the smaller ({few})", ratio, holds=ratio <= 11)
+def many_runs(data: Data) -> Iterator[bool]:
+    few, many = costs_of(*([*HAKOTUI, "gate", data.many_runs(n)] for n in (50, 500)), rounds=3)
+    ratio, work = many.seconds / few.seconds, "gate, 50 → 500 runs"
+    yield report(work, str(many), f"the smaller ({few})", ratio, holds=ratio <= 11)
+
+
+def real_results(_: Data) -> Iterator[bool]:
+    runs = sorted(REAL_RESULTS.glob("gm_2x2_*"))
+    gating, searching = costs_of([*HAKOTUI, "gate", *runs], [*HAKOTUI, "search", "コーヒー", *runs])
+    ratio, work = searching.seconds / gating.seconds, f"search for a word in {len(runs)} runs"
+    yield report(work, str(searching), f"gate ({gating})", ratio, holds=ratio <= 1.5)

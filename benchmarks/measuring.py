@@ -32,10 +32,10 @@ class Cost:
 
 def cost_of(command: Command) -> Cost:
     began = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 3):  # 3: a run that is not finished has no verdict
+    if process.returncode not in (0, 1, 3):  # a verdict, whichever it is
         raise RuntimeError(f"{command} exited with {process.returncode}")
     return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
 

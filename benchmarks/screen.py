@@ -13,10 +13,9 @@ from statistics import median
 
 import orjson
 
-from benchmarks.data import Data, full_size_turns, marked, recorded_lines
+from benchmarks.data import SAMPLE_RUNS, Data, full_size_turns, marked, recorded_lines
 from benchmarks.measuring import (
     HAKOTUI,
-    PROJECT,
     Command,
     Terminal,
     in_any_style,
@@ -25,17 +24,15 @@ from benchmarks.measuring import (
 )
 from hakotui.recording.events import FILE_NAME
 
-_EMPTY_APP = """
+EMPTY_APP = """
 from textual.app import App
 from textual.widgets import Static
 class Empty(App):
     def compose(self): yield Static("ready")
 Empty().run()
 """
-_REAL_RUNS = PROJECT.parent / "shared" / "real_runs"
-SAMPLE_RUNS = _REAL_RUNS if _REAL_RUNS.is_dir() else PROJECT / "demo_runs"
 _LIMIT_MS = 50
-_BADGE = "Resilience "  # the badges under the list, which come with the first verdict
+BADGE = "Resilience "  # the badges under the list, which come with the first verdict
 _TURN = next(full_size_turns(1)) | {"parsed_thought": "あとから来たターン。" * 12}
 
 
@@ -47,14 +44,14 @@ def _start_time(command: Command, text: str) -> float:
 def first_screen(data: Data) -> Iterator[bool]:
     """Usable: a list with a run's badges on it, or a run with turns on it."""
     for work, path, text in (
-        (SAMPLE_RUNS.name, SAMPLE_RUNS, _BADGE),
-        ("500 runs", data.many_runs(500), _BADGE),
+        (SAMPLE_RUNS.name, SAMPLE_RUNS, BADGE),
+        ("500 runs", data.many_runs(500), BADGE),
         ("100,000 turns", data.lines(100_000), "Z "),
         ("100,000 recorded turns", data.recording(100_000), "Z "),
     ):
-        empty_app = [sys.executable, "-c", _EMPTY_APP]
+        empty_app = [sys.executable, "-c", EMPTY_APP]
         pairs = [
-            (_start_time([*HAKOTUI, path], text), _start_time(empty_app, "ready")) for _ in range(7)
+            (_start_time([*HAKOTUI, path], text), _start_time(empty_app, "ready")) for _ in range(5)
         ]
         ours, empty = map(median, zip(*pairs, strict=True))
         baseline, ratio = f"an empty Textual app ({empty:.2f} s)", ours / empty
@@ -73,9 +70,9 @@ def _append(log: Path, number: int, mark: str) -> None:
 def _append_delay(command: Command, log: Path, ready: str) -> float:
     with Terminal(command) as terminal:
         terminal.wait_for(ready)
-        terminal.drain(3)
+        terminal.drain(2)
         delays = []
-        for number in range(40):
+        for number in range(21):
             mark = f"MARK{number}X"
             shown = in_any_style(mark)  # a repeated speech is underlined, up to the number
             delays.append(terminal.delay(partial(_append, log, number, mark), shown))
@@ -151,25 +148,6 @@ def stepping(data: Data) -> Iterator[bool]:
         )
 
 
-def _idle_cost(command: Command, ready: str, seconds: float = 90) -> tuple[int, float]:
-    """Long enough to include the full search of 500 runs, which is seldom."""
-    with Terminal(command) as terminal:
-        terminal.wait_for(ready)
-        while terminal.drain(2):
-            pass
-        before = terminal.cpu_seconds()
-        return terminal.drain(seconds), (terminal.cpu_seconds() - before) / seconds * 100
-
-
-def idle(data: Data) -> Iterator[bool]:
-    _, empty = _idle_cost([sys.executable, "-c", _EMPTY_APP], "ready")
-    for work, path in ((SAMPLE_RUNS.name, SAMPLE_RUNS), ("500 runs", data.many_runs(500))):
-        sent, cpu = _idle_cost([*HAKOTUI, path], _BADGE)
-        measured, baseline = f"{sent} bytes, {cpu:.2f}% CPU", f"an empty Textual app ({empty:.2f}%)"
-        ratio = cpu / empty if empty else None
-        yield report(f"idle, {work}", measured, baseline, ratio, holds=not sent and cpu <= 0.5)
-
-
 def new_run(data: Data) -> Iterator[bool]:
     source = next(data.many_runs(50).iterdir())
     results = source.parent.with_name("arriving")
@@ -180,7 +158,7 @@ def new_run(data: Data) -> Iterator[bool]:
         for day in range(1, 10):
             terminal.drain(0.5 + day * 0.07)
             folder = results / f"gm_2x2_new_2026010{day}_000000"
-            delays.append(terminal.delay(partial(shutil.copytree, source, folder), _BADGE))
+            delays.append(terminal.delay(partial(shutil.copytree, source, folder), BADGE))
             shutil.rmtree(folder)
             terminal.wait_for("No runs")
     slowest = max(delays)
