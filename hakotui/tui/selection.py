@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.scopes import ScopeFigures
+from hakotui.base.messages import Words
 from hakotui.live.tracked_run import RunView
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
@@ -18,7 +19,7 @@ def main_figures(assessment: Assessment) -> ScopeFigures:
 
 @dataclass(frozen=True)
 class Selection:
-    title: str
+    title: Words
     rows: Callable[[Assessment], Sequence[Row]]  # asked again as a live run grows
     # The turns that they were chosen from.
     among: Callable[[Assessment], Sequence[Row]] = lambda now: main_figures(now).rows_where(bool)

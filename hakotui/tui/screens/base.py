@@ -11,6 +11,7 @@ from textual.screen import Screen
 from hakotui.analysis.assessment import started_at
 from hakotui.analysis.saved import ListChoices
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words
 from hakotui.config.settings import Settings
 from hakotui.live.monitor import Monitor, Snapshot
 from hakotui.live.tracked_run import RunView
@@ -36,10 +37,10 @@ class Host(Protocol):
 
 
 class LiveScreen(Screen[None]):
-    LEGEND: tuple[tuple[str, str], ...] = ()  # (symbol, meaning), for the help
+    LEGEND: tuple[tuple[Words, Words], ...] = ()  # (symbol, meaning), for the help
 
     _is_composed = False
-    _failure: str | None = None
+    _failure: Words | None = None
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id, classes=self._size_classes())
@@ -82,7 +83,7 @@ class LiveScreen(Screen[None]):
         """Bring the screen in line with `snapshot`."""
         raise NotImplementedError
 
-    def _show_failure(self, failure: str | None) -> None:
+    def _show_failure(self, failure: Words | None) -> None:
         """While reading fails, say so above all else, and take the green out of old verdicts."""
         if failure == self._failure:
             return

@@ -6,6 +6,7 @@ from functools import partial
 from textual.binding import Binding
 
 from hakotui.analysis.breakdown import Breakdown, Share
+from hakotui.base.messages import Words
 from hakotui.report.search import share_cells
 from hakotui.report.styled_text import Paragraph, Text, fit, styled, table, width_of
 from hakotui.tui.screens.dialogs import TextScreen
@@ -25,7 +26,7 @@ _header = partial(styled, tone="dim")
 class BreakdownScreen(TextScreen):
     BINDINGS = [Binding("percent_sign", "dismiss", "Close")]
 
-    def __init__(self, title: str, breakdown: Breakdown) -> None:
+    def __init__(self, title: Words, breakdown: Breakdown) -> None:
         super().__init__(f"{title}: {breakdown.total:,} turn(s)", _lines(breakdown), wide=False)
 
 

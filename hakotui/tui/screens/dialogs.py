@@ -12,6 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from hakotui.analysis.metric_table import METRICS
+from hakotui.base.messages import Words
 from hakotui.language.folding import fold
 from hakotui.language.terminal import one_line
 from hakotui.report.styled_text import Paragraph, Text, styled, width_of
@@ -23,7 +24,7 @@ from hakotui.tui.widgets.text_view import TextView
 class TextScreen(ModalScreen[None]):
     BINDINGS = [Binding("escape,q,question_mark", "dismiss", "Close")]
 
-    def __init__(self, title: str, paragraphs: Iterable[Paragraph], *, wide: bool = True) -> None:
+    def __init__(self, title: Words, paragraphs: Iterable[Paragraph], *, wide: bool = True) -> None:
         super().__init__()
         self._text = TextView(*paragraphs, classes="dialog -full" if wide else "dialog")
         self._text.border_title = Content(one_line(title))
@@ -35,8 +36,8 @@ class TextScreen(ModalScreen[None]):
 
 class Choice(NamedTuple):
     key: str
-    title: str
-    about: str
+    title: Words
+    about: Words
 
 
 def metric_choices() -> list[Choice]:
@@ -64,7 +65,12 @@ class Chooser(ModalScreen[list[str]]):
     """
 
     def __init__(
-        self, title: str, choices: Sequence[Choice], chosen: Iterable[str], *, several: bool = False
+        self,
+        title: Words,
+        choices: Sequence[Choice],
+        chosen: Iterable[str],
+        *,
+        several: bool = False,
     ) -> None:
         super().__init__()
         self._title, self._choices, self._several = title, choices, several
@@ -78,7 +84,7 @@ class Chooser(ModalScreen[list[str]]):
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as dialog:
-            dialog.border_title = self._title
+            dialog.border_title = Content(one_line(self._title))
             enter = "enter tick · esc done" if self._several else "enter choose · esc cancel"
             dialog.border_subtitle = f"↑↓ move · {enter}"
             yield from (self._typed, self._list)
@@ -96,10 +102,10 @@ class Chooser(ModalScreen[list[str]]):
     def _narrow(self, event: Input.Changed) -> None:
         words = fold(event.value).split()
 
-        def holds_words(text: str) -> bool:
-            return all(word in fold(text) for word in words)
+        def holds_words(text: Words) -> bool:
+            return all(word in fold(str(text)) for word in words)
 
-        matching = [each for each in self._choices if holds_words(" ".join(each))]
+        matching = [each for each in self._choices if holds_words(" ".join(map(str, each)))]
         matching.sort(key=lambda each: not holds_words(each.title))
         self._list.show(matching, cursor=0 if words else None)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from textual.screen import Screen
 
+from hakotui.base.messages import Words
 from hakotui.report.styled_text import Hanging, Paragraph, beside, fit, half_of, styled, wrap_all
 from hakotui.tui.screens.dialogs import TextScreen
 
@@ -40,6 +41,6 @@ class HelpScreen(TextScreen):
             self._text.styles.width = 150
 
 
-def _section(title: str, entries: list[tuple[str, str]]) -> list[Paragraph]:
+def _section(title: str, entries: Sequence[tuple[Words, Words]]) -> list[Paragraph]:
     lines = (Hanging(fit(styled(f" {key}", "accent bold"), 15), what) for key, what in entries)
     return [styled(title, "bold"), *lines, ""]

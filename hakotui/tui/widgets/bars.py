@@ -11,6 +11,7 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Footer, Input
 
+from hakotui.base.messages import Words
 from hakotui.report.styled_text import Text, fit, joined, spans_of, styled, width_of
 from hakotui.tui.widgets.first_paint import is_put_off
 from hakotui.tui.widgets.text_view import Line, StyledView
@@ -24,13 +25,13 @@ _PALETTE_WIDTH = 12
 class TitleBar(StyledView, can_focus=False):
     DEFAULT_CSS = "TitleBar { height: 1; background: $panel; padding: 0 1; overflow-y: hidden; }"
 
-    def __init__(self, *trail: str, status_share: float = 0.4) -> None:
+    def __init__(self, *trail: Words, status_share: float = 0.4) -> None:
         """The status may take `status_share` of the width even if the title must be cut."""
         super().__init__()
         self._status_share = status_share
-        self._shown: tuple[tuple[str, ...], Text] = (trail, "")
+        self._shown: tuple[tuple[Words, ...], Text] = (trail, "")
 
-    def show(self, *trail: str, status: Text = "") -> None:
+    def show(self, *trail: Words, status: Text = "") -> None:
         if (trail, status) != self._shown:
             self._shown = (trail, status)
             self.refresh()
@@ -118,8 +119,8 @@ class Prompt(TextInput):
     class Closed(Message):
         """The prompt is done with the keyboard."""
 
-    def __init__(self, placeholder: str) -> None:
-        super().__init__(placeholder=placeholder, compact=True, select_on_focus=False)
+    def __init__(self, placeholder: Words) -> None:
+        super().__init__(placeholder=str(placeholder), compact=True, select_on_focus=False)
         self.can_focus = False
 
     def preset(self, text: str) -> None:
@@ -162,11 +163,11 @@ class TabBar(Widget):
     class Clicked(Message):
         index: int
 
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: Sequence[Words]) -> None:
         super().__init__()
         self._names = names
         self._tabs: Tabs | None = None
-        self._marks: dict[int, str] = {}
+        self._marks: dict[int, Words] = {}
         self.active = 0
 
     def render(self) -> str:
@@ -193,7 +194,7 @@ class TabBar(Widget):
         mark = self._marks.get(index)
         return Content.assemble(label, (f" {mark}", "bold $text-warning")) if mark else label
 
-    def mark(self, index: int, text: str) -> None:
+    def mark(self, index: int, text: Words) -> None:
         """A few characters after a tab's name, to call attention to it."""
         if text != self._marks.get(index, ""):
             self._marks[index] = text

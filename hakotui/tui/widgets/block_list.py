@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from textual import events
 
+from hakotui.base.messages import Words
 from hakotui.report.styled_text import Span
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.text_view import Line
@@ -46,7 +47,7 @@ class BlockList(RowList[Item]):
         block_at: Callable[[int, int], Block],
         key: Callable[[Item], Hashable],
         *,
-        empty: str = "",
+        empty: Words = "",
         id: str | None = None,
     ) -> None:
         """`block_at` takes an index in `items` and a width."""

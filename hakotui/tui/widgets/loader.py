@@ -9,7 +9,10 @@ from textual.widget import Widget
 
 from hakotui.base.errors import InputError
 from hakotui.base.limits import MEBIBYTE
-from hakotui.report.styled_text import Text, progress_bar
+from hakotui.base.messages import Words, msg
+from hakotui.report.styled_text import Text, joined, progress_bar
+
+_DOWNLOADING_EMBEDDING = msg("Downloading the embedding model")
 
 Value = TypeVar("Value")
 _Batch = dict[Hashable, tuple[object, Callable[[], Value]]]  # each key's version and load
@@ -95,8 +98,9 @@ def _put_last(entries: dict[Hashable, Value], key: Hashable, value: Value, keep:
 class ModelDownload:
     """The downloading thread notes; a screen looks. Unwatched, the hub draws over the screen."""
 
-    def __init__(self, name: str = "embedding") -> None:
-        self._name = name
+    def __init__(self, heading: Words = _DOWNLOADING_EMBEDDING) -> None:
+        """`heading` is the whole sentence before the progress bar."""
+        self._heading = heading
         self._done_of_total = (0, 0)
 
     def note(self, done: int, total: int) -> None:
@@ -108,9 +112,5 @@ class ModelDownload:
         done, total = self._done_of_total
         if done >= total:
             return ""
-        size = f" {done // MEBIBYTE} of {total // MEBIBYTE} MiB"
-        return [
-            (f"Downloading the {self._name} model ", ""),
-            *progress_bar(done / total),
-            (size, ""),
-        ]
+        size = msg("{done} of {total} MiB", done=done // MEBIBYTE, total=total // MEBIBYTE)
+        return joined([self._heading, progress_bar(done / total), size], tone="")

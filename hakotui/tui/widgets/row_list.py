@@ -11,7 +11,8 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
-from hakotui.report.styled_text import Span, Text, fit, wrap
+from hakotui.base.messages import Words
+from hakotui.report.styled_text import Span, Text, fit, styled, wrap
 from hakotui.tui.widgets.text_view import Line, StyledView
 
 Item = TypeVar("Item")
@@ -19,7 +20,7 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Column:
-    title: str
+    title: Words
     width: int = 0  # 0 shares out the room that is left
     right: bool = False
     needs: int = 0  # hidden in a list narrower than this
@@ -68,7 +69,7 @@ class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False)
         cells: Callable[[Item], Sequence[Text]],
         key: Callable[[Item], Hashable] = lambda item: item,
         *,
-        empty: str = "",
+        empty: Words = "",
         id: str | None = None,
     ) -> None:
         super().__init__(id=id)
@@ -182,10 +183,10 @@ class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False)
     def line_at(self, y: int) -> Line:
         width, header = self.size.width, self._header_height
         if not self.items:
-            lines = wrap([(self.empty, "dim")], width - 2)
+            lines = wrap(styled(self.empty, "dim"), width - 2)
             return [(" ", ""), *lines[y]] if y < len(lines) else (), False
         if y < header:
-            titles = [[(column.title, "dim bold")] for column in self.columns]
+            titles = [styled(column.title, "dim bold") for column in self.columns]
             return [(" ", ""), *self._lay_out(titles, width)], False
         index = y - header + self.scroll_offset.y
         if index >= len(self.items):

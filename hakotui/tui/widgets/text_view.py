@@ -12,6 +12,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widget import Widget
 
+from hakotui.base.messages import Words
 from hakotui.language.terminal import one_line
 from hakotui.report.styled_text import Paragraph, Span, wrap
 
@@ -153,10 +154,10 @@ class TextView(StyledView, can_focus=True, inherit_bindings=False):
         if from_top:
             self.scroll_at_once(0)
 
-    def set_title(self, title: str) -> None:
+    def set_title(self, title: Words) -> None:
         """Users' text is safe here. An unchanged title repaints nothing."""
-        if title != self._title:
-            self._title, self.border_title = title, Content(one_line(title))
+        if (worded := one_line(title)) != self._title:
+            self._title, self.border_title = worded, Content(worded)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._wrapped(width))

@@ -104,7 +104,7 @@ class Timeline(StyledView, can_focus=False):
 class CursorScreen(RunScreen):
     """A subclass sets `turns` (with that id), and fills in the methods that raise."""
 
-    LEGEND: tuple[tuple[str, str], ...] = turn_cells.LEGEND
+    LEGEND = turn_cells.LEGEND
     SPARE_KEYS = ("turns.breakdown", "open", "turns.issues", "run.matcher", "turns.next_issue")
     AUTO_FOCUS = "#turns"
 

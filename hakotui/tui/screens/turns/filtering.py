@@ -30,7 +30,7 @@ class TurnFilter:
 
     @property
     def label(self) -> str:
-        parts = [self.selection.title] if self.selection else []
+        parts = [str(self.selection.title)] if self.selection else []
         if self.issues_only:
             parts.append("issues")
         if self.query:
