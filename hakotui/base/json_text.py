@@ -12,7 +12,7 @@ import orjson
 from hakotui.base.errors import InputError
 from hakotui.base.files import NOT_TEXT, read_text
 from hakotui.base.limits import MAX_DOCUMENT_BYTES, MAX_NESTING, TOO_DEEP
-from hakotui.base.messages import Message, WordedError, english
+from hakotui.base.messages import Message, WordedError, Words, english
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # What JSON may hold raw but a terminal acts on: DEL, C1 controls, bidirectional controls and
@@ -23,9 +23,9 @@ _CONTROLS = re.compile(
 _CUT_TOKEN = re.compile(r"[\w.+\-\\]*\s*")
 
 
-class JsonError(ValueError):
+class JsonError(WordedError, ValueError):
     def __init__(
-        self, problem: str, line: int | None = None, *, cut: bool = False, goes_on: bool = False
+        self, problem: Words, line: int | None = None, *, cut: bool = False, goes_on: bool = False
     ) -> None:
         super().__init__(problem)
         self.line = line
