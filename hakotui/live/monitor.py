@@ -1,23 +1,24 @@
-"""The thread that keeps the watched runs current, and publishes snapshots of them."""
+"""The thread that finds the watched runs, keeps them current, and publishes snapshots of them."""
 
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from types import MappingProxyType
 
+from hakotui.analysis.repeats import mark_repeats
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, msg
 from hakotui.config.settings import Settings
-from hakotui.live.append_watch import BUSY_STEP_SECONDS, QUIET_STEP_SECONDS, wait_for_appends
-from hakotui.live.file_events import FileEvents
-from hakotui.live.repeats import RepeatMarker
 from hakotui.live.run_events import EventDetector, RunEvent
-from hakotui.live.tracked_run import RunView
-from hakotui.live.watched_runs import WatchedRuns
-from hakotui.runs.discovery import PassedOver, absolute
+from hakotui.live.screen_priority import ScreenPriority
+from hakotui.live.tracked_run import RunView, TrackedRun
+from hakotui.live.watcher import Watcher
+from hakotui.runs.discovery import Discovery, PassedOver, absolute, discover
 from hakotui.runs.location import RunLocation
+from hakotui.runs.reader import unread_runs
 from hakotui.runs.world import World
 
 _BUSY_PUBLISH_GAP = 0.2
@@ -25,10 +26,10 @@ _STEPPING_PUBLISH_GAP = 3.0  # a key that arrives while a new view is made has t
 _STEPPING_SECONDS = 0.3  # after a key
 _BATCH_POLL_SECONDS = 0.05
 _WORK_SLICE = 0.02
+_TURN_CPU_SECONDS = 0.5  # then an update goes to the back: small runs finish, and a huge one waits
 _FIRST_VERDICT_SECONDS = 0.2
 _FIRST_READ_PATIENCE = 0.3  # a slow disk must not hold the screen back
 _BURST_TURNS = 8
-_QUIET_AFTER_SECONDS = 3.0
 _RETRY_SECONDS = 1.0
 _STALL_SECONDS = 10.0
 
@@ -40,8 +41,14 @@ class Snapshot:
     runs: Mapping[RunLocation, RunView] = field(default_factory=dict)
     problems: tuple[InputError, ...] = ()
     searched: bool = False
-    failure: str | None = None  # why reading has stopped; `runs` may then be out of date
+    failure: Words | None = None  # why reading has stopped; `runs` may then be out of date
     passed_over: tuple[PassedOver, ...] = ()  # entries that are neither runs nor dialogue logs
+
+
+@dataclass
+class _Update:
+    steps: Iterator[None]
+    cpu_seconds: float = 0.0  # since it last went to the back of the queue
 
 
 class Monitor:
@@ -56,23 +63,25 @@ class Monitor:
         self.on_change: Callable[[], None] = lambda: None
         self.on_event: Callable[[RunEvent], None] = lambda _: None  # from that thread too
         self.preferred: RunLocation | None = None  # the run on screen loads first
-        self._uses_events = settings.monitor.file_events
-        self._runs = WatchedRuns(self.absolute_paths, settings, scenarios)
-        self._repeats = RepeatMarker()
+        self._settings, self._scenarios = settings, scenarios
+        self._watcher = Watcher(self.absolute_paths, uses_events=settings.monitor.file_events)
+        self._found = Discovery()
+        self._runs: dict[RunLocation, TrackedRun] = {}  # newest first, then the dialogue logs
+        self._unfinished: dict[RunLocation, TrackedRun] = {}
+        self._queue: dict[RunLocation, _Update] = {}
+        self._ended: list[RunView] = []
+        self._marked: dict[RunView, RunView] = {}  # each of `_ended`, with its finding of a repeat
         self._detector: EventDetector | None = None
         self._looked_at = self.snapshot
-        self._touched_folders: deque[Path] = deque()
-        self._events = FileEvents(self._take_hint)
-        self._wake, self._stopped = threading.Event(), threading.Event()
+        self._stopped = threading.Event()
         self._has_first_snapshot, self._may_go_on = threading.Event(), threading.Event()
         self._publishing = threading.Lock()
-        self._next_publish = self._busy_until = 0.0
-        self._stepping_until = self._next_publish_if_stepping = 0.0
+        self._next_publish = self._stepping_until = self._next_publish_if_stepping = 0.0
         self._rounds = 0
         self._thread = threading.Thread(target=self._run, name="monitor", daemon=True)
 
     def start(self) -> None:
-        """Read enough for a first screen, then wait for `go_on`: drawing it comes first."""
+        """Reads enough for a first screen, then waits for `go_on`: drawing it comes first."""
         self._thread.start()
         threading.Thread(target=self._watch_for_stalls, name="stall watch", daemon=True).start()
         self._has_first_snapshot.wait(_FIRST_READ_PATIENCE)
@@ -86,15 +95,13 @@ class Monitor:
 
     def stop(self) -> None:
         self._stopped.set()
-        self._wake.set()
+        self._watcher.wake()
         self.go_on()
         if self._thread.is_alive():
             self._thread.join(1)
-        self._events.close()
+        self._watcher.close()
 
-    def _take_hint(self, paths: set[Path]) -> None:
-        self._touched_folders.extend({path.parent for path in paths})
-        self._wake.set()
+    # The thread's rounds
 
     def _run(self) -> None:
         while not self._stopped.is_set():
@@ -104,9 +111,8 @@ class Monitor:
                     self._go_round()
             except Exception as error:  # without this thread, old verdicts would stay on screen
                 self._rounds += 1
-                self._report(
-                    f"Reading has stopped ({type(error).__name__}: {error}). Trying again."
-                )
+                cause = f"{type(error).__name__}: {error}"
+                self._report(msg("Reading has stopped ({cause}). Trying again.", cause=cause))
                 self._stopped.wait(_RETRY_SECONDS)
 
     def _watch_for_stalls(self) -> None:
@@ -115,34 +121,35 @@ class Monitor:
         rounds = self._rounds
         while not self._stopped.wait(_STALL_SECONDS):
             if rounds == self._rounds:
-                self._report("Reading has stopped: the disk does not answer. Still waiting.")
+                self._report(msg("Reading has stopped: the disk does not answer. Still waiting."))
             rounds = self._rounds
 
     def _read_first(self) -> None:
-        self._runs.search()
-        self._detector = self._detector or EventDetector(self._runs.tracked)
+        self._search()
+        self._detector = self._detector or EventDetector(self._runs)
         # A list needs a verdict to be of use; one run alone opens on its first turns.
-        seconds = _FIRST_VERDICT_SECONDS if self._runs.queued > 1 else 0
-        self._runs.work(seconds, self.preferred)
+        self._work(_FIRST_VERDICT_SECONDS if len(self._queue) > 1 else 0)
         self._publish()
         self._may_go_on.wait()
         self._next_publish = self._next_publish_if_stepping = 0
 
     def _go_round(self) -> None:
         self._rounds += 1
-        self._wake.clear()
-        touched = {self._touched_folders.popleft() for _ in range(len(self._touched_folders))}
-        has_searched = self._runs.look(touched)
-        if self._runs.queued:  # a long load must not hide a live run's new turns
-            self._runs.queue_outdated(self._runs.growing)
-        has_worked = self._runs.work(_WORK_SLICE, self.preferred)
-        if has_searched or has_worked or self.snapshot.failure:
+        due = self._watcher.due(self._runs, self._unfinished)
+        if due is None:
+            self._search()
+        else:
+            self._queue_outdated(due)
+        if self._queue:  # a long load must not hide a live run's new turns
+            self._queue_outdated(self._growing_logs())
+        if self._work(_WORK_SLICE) or due is None or self.snapshot.failure:
             self._publish()
         self._send_events()
-        if not self._runs.queued:
-            if self._uses_events:
-                self._events.watch(self._runs.folders)
-            self._rest()
+        if not self._queue:
+            while self._is_too_soon() and not self._stopped.is_set():
+                self._stopped.wait(_BATCH_POLL_SECONDS)  # turns are pouring in: take batches
+            if not self._stopped.is_set():
+                self._watcher.wait(self._growing_logs(), self.preferred)
 
     def _send_events(self) -> None:
         detector, snapshot = self._detector, self.snapshot
@@ -152,58 +159,114 @@ class Monitor:
             for event in detector.look(view.assessment for view in views if view.assessment):
                 self.on_event(event)
 
-    def _rest(self) -> None:
-        while self._is_too_soon() and not self._stopped.is_set():
-            self._stopped.wait(_BATCH_POLL_SECONDS)  # turns are pouring in: take them in batches
-        runs, now = self._runs, time.monotonic()
-        if growing := runs.growing:
-            step = BUSY_STEP_SECONDS if now < self._busy_until else QUIET_STEP_SECONDS
-            grown = wait_for_appends(
-                growing, self.preferred, step, runs.next_poll, self._wake.is_set
-            )
-            for run in grown:
-                self._busy_until = time.monotonic() + _QUIET_AFTER_SECONDS
-                run.note_sizes()  # or one that grew just as it was read would wake us for ever
-            runs.queue_outdated(grown)
-        else:
-            self._wake.wait(runs.next_poll - now)
+    # Finding runs, and updating those that changed
 
-    def _is_too_soon(self) -> bool:
-        """To publish again, after a snapshot that was one of many."""
-        for_keys = min(self._stepping_until, self._next_publish_if_stepping)
-        return time.monotonic() < max(self._next_publish, for_keys)
+    def _search(self) -> None:
+        self._watcher.begin_search()
+        found = self._found = discover(self.absolute_paths)
+        newest_first = sorted(found.runs, key=lambda run: run.started or datetime.max, reverse=True)
+        locations, known = [*newest_first, *found.dialogue_logs], self._runs
+        new = (location for location in locations if location not in known)
+        for run in unread_runs(new, self._settings, self._scenarios):
+            known[run.location] = TrackedRun(run.location, self._settings, self._scenarios, run)
+        self._runs = {location: known[location] for location in locations}
+        self._queue = {at: update for at, update in self._queue.items() if at in self._runs}
+        for location, tracked in self._runs.items():
+            if tracked.view.assessment and location not in self._queue:
+                tracked.reader.check_world_files()
+        self._queue_outdated(locations)
+        self._unfinished = {at: run for at, run in self._runs.items() if run.is_unfinished}
+        self._watcher.end_search([*found.folders, *(run.folder for run in found.runs)])
+
+    def _growing_logs(self) -> dict[RunLocation, dict[str, int]]:
+        live = ((at, run) for at, run in self._unfinished.items() if run.view.is_running)
+        return {at: sizes for at, run in live if (sizes := run.reader.changes.growing_sizes)}
+
+    def _queue_outdated(self, locations: Iterable[RunLocation]) -> None:
+        for location in locations:
+            run = self._runs[location]
+            if location not in self._queue and run.is_outdated():
+                if run.view.assessment:  # a change to a run on screen goes before first loads
+                    self._queue = {location: _Update(run.update())} | self._queue
+                else:
+                    self._queue[location] = _Update(run.update())
+
+    def _work(self, seconds: float) -> bool:
+        """Gives `preferred`, then the first in the queue, a slice each. False if none is queued."""
+        if not self._queue:
+            return False
+        priority = ScreenPriority()
+        for location in dict.fromkeys((self.preferred, next(iter(self._queue)))):
+            if location is not None and location in self._queue:
+                self._work_on(location, seconds, priority)
+        priority.give_way()  # or the screen would take the new view in the middle of a key
+        return True
+
+    def _work_on(self, location: RunLocation, seconds: float, priority: ScreenPriority) -> None:
+        update, deadline = self._queue[location], time.monotonic() + seconds
+        began = time.thread_time()
+        for _ in update.steps:
+            priority.give_way()
+            if time.monotonic() > deadline:
+                update.cpu_seconds += time.thread_time() - began
+                if update.cpu_seconds > _TURN_CPU_SECONDS:
+                    del self._queue[location]
+                    self._queue[location] = _Update(update.steps)
+                return
+        del self._queue[location]
+        if self._runs[location].is_unfinished:
+            self._unfinished[location] = self._runs[location]
+        else:
+            self._unfinished.pop(location, None)
+
+    # Publishing
 
     def _publish(self) -> None:
-        now, before, tracked = time.monotonic(), self.snapshot, self._runs.tracked
-        if self._runs.queued and self._is_too_soon() and not self._has_first_verdict():
+        now, before, found = time.monotonic(), self.snapshot, self._found
+        if self._queue and self._is_too_soon() and not self._has_first_verdict():
             return
-        views = self._repeats.mark(run.view for run in tracked.values())
-        runs, problems = dict(zip(tracked, views, strict=True)), self._runs.problems
-        is_same = runs == before.runs and list(map(str, before.problems)) == list(
-            map(str, problems)
-        )
-        passed_over = self._runs.passed_over
-        if is_same and passed_over == before.passed_over and before.searched and not before.failure:
-            return
+        views = self._with_repeats_marked([run.view for run in self._runs.values()])
         snapshot = Snapshot(
-            MappingProxyType(runs), problems, searched=True, passed_over=passed_over
+            MappingProxyType(dict(zip(self._runs, views, strict=True))),
+            (*found.problems, *found.unread),
+            searched=True,
+            passed_over=tuple(found.passed_over),
         )
-        is_busy = self._runs.queued or _turns_in(snapshot) - _turns_in(before) > _BURST_TURNS
+        if _compared(snapshot) == _compared(before):
+            return
+        is_busy = self._queue or _turns_in(snapshot) - _turns_in(before) > _BURST_TURNS
         self._next_publish = now + (_BUSY_PUBLISH_GAP if is_busy else 0)
         self._next_publish_if_stepping = now + (_STEPPING_PUBLISH_GAP if is_busy else 0)
         with self._publishing:
             self.snapshot = snapshot
         self._announce()
 
+    def _is_too_soon(self) -> bool:
+        """To publish again, after a snapshot that was one of many."""
+        for_keys = min(self._stepping_until, self._next_publish_if_stepping)
+        return time.monotonic() < max(self._next_publish, for_keys)
+
     def _has_first_verdict(self) -> bool:
         """Whether the run at the top of the list has been judged since the last snapshot."""
-        first = next(iter(self._runs.tracked.values()), None)
+        first = next(iter(self._runs.values()), None)
         if first is None or first.view.assessment is None:
             return False
         published = self.snapshot.runs.get(first.view.location)
         return published is not None and published.assessment is None
 
-    def _report(self, failure: str) -> None:
+    def _with_repeats_marked(self, views: list[RunView]) -> list[RunView]:
+        """Adds `repeats_earlier_run`. Runs are compared again only when an ended one changes."""
+        ended = [view for view in views if view.assessment and not view.is_running]
+        if ended != self._ended:
+            marked = mark_repeats([view.assessment for view in ended if view.assessment])
+            self._ended, earlier, self._marked = ended, self._marked, {}
+            for view, assessment in zip(ended, marked, strict=True):
+                known = earlier.get(view, view)
+                is_same = known.assessment is assessment
+                self._marked[view] = known if is_same else replace(view, assessment=assessment)
+        return [self._marked.get(view, view) for view in views]
+
+    def _report(self, failure: Words) -> None:
         with self._publishing:
             if failure == self.snapshot.failure:
                 return
@@ -215,6 +278,12 @@ class Monitor:
         self.on_change()
 
 
+def _compared(snapshot: Snapshot) -> tuple[object, ...]:
+    """Each search makes its errors anew, so they are compared by what they say."""
+    problems = [problem.message for problem in snapshot.problems]
+    return snapshot.searched, snapshot.failure, dict(snapshot.runs), problems, snapshot.passed_over
+
+
 def _turns_in(snapshot: Snapshot) -> int:
     views = snapshot.runs.values()
-    return sum(view.assessment.scopes.row_count for view in views if view.assessment)
+    return sum(len(view.run.rows) for view in views if view.assessment)

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from hakotui.base.errors import InputError, OutOfReachError
+from hakotui.base.messages import Words
 from hakotui.base.values import as_flag
 from hakotui.recording.ending import Ending
 from hakotui.recording.runner_log import Progress
@@ -117,7 +118,7 @@ class Fault:
     """A request to the GM that got no usable reply."""
 
     kind: str  # crash or schema
-    description: str
+    description: Words
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,7 @@ class RunStatus:
     stderr_tail: tuple[str, ...] = ()
     llm_calls: int = 0  # that were recorded, the warm-up included
     failed_llm_calls: int = 0
-    llm_failure: str | None = None  # the cause of the first
+    llm_failure: Words | None = None  # the cause of the first
     attribution: Attribution = Attribution()
 
     @property

@@ -3,7 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from hakotui.live import rechecks, tracked_run
+from hakotui.live import tracked_run
+from hakotui.runs import changes
 
 
 @pytest.fixture(scope="module")
@@ -12,6 +13,6 @@ def clock():
     fake = SimpleNamespace(now=1.0, time=time.time, thread_time=time.thread_time)
     fake.monotonic = lambda: fake.now
     with pytest.MonkeyPatch.context() as patch:
-        for module in (tracked_run, rechecks):
+        for module in (tracked_run, changes):
             patch.setattr(module, "time", fake)
         yield fake

@@ -15,8 +15,7 @@ from hakotui.base import files
 from hakotui.live import tracked_run as tracked_module
 from hakotui.live.tracked_run import TrackedRun
 from hakotui.runs import reader
-from hakotui.runs.discovery import file_stamps
-from hakotui.runs.formats.registry import RUN_FILES
+from hakotui.runs.formats.registry import RUN_FILES, file_stamps
 from hakotui.runs.location import RunLocation
 from tests.builders import (
     TINY_RUNS,
@@ -71,7 +70,7 @@ def contents(tmp_path_factory):
 def settle(run, clock):
     """Do what the monitor does, until there is nothing left for it to do."""
     for _ in range(20):
-        run.check_world_files()
+        run.reader.check_world_files()
         if run.is_outdated():
             list(run.update())
         elif run.pending_at:
@@ -166,7 +165,7 @@ def test_an_edit_deep_in_a_large_log_that_comes_with_an_append(tmp_path, clock):
 def test_two_writes_that_share_a_size_and_a_time(tmp_path, clock, monkeypatch):
     log = write_json(tmp_path / "turns_log.json", turns(2))
     stamps = file_stamps(RunLocation(tmp_path))
-    monkeypatch.setattr("hakotui.runs.reader.file_stamps", lambda _: dict(stamps))
+    monkeypatch.setattr("hakotui.runs.changes.file_stamps", lambda _: dict(stamps))
     run = watch(tmp_path)
     list(run.update())
     log.write_bytes(log.read_bytes().replace(b'"give_up": false', b'"give_up":  true'))
@@ -184,7 +183,7 @@ def test_a_changed_world_file_changes_gate_nav(tmp_path, clock):
 
 @pytest.mark.parametrize(
     ("module", "name"),
-    [(files, "_open_descriptor"), (reader, "Assembly"), (tracked_module, "Assessment")],
+    [(files, "_open_descriptor"), (reader.RunReader, "_open"), (tracked_module, "Assessment")],
 )
 def test_a_passing_fault_is_tried_again(tmp_path, clock, monkeypatch, module, name):
     def refuse(*_):
@@ -212,3 +211,12 @@ def test_a_killed_writer_takes_the_pass_away(tmp_path, clock):
         writer.kill()
     after = settle(run, clock)
     assert (after.verdict, "end_not_seen" in finding_counts(after)) == ("undetermined", True)
+
+
+def test_verifying_an_unchanged_run_keeps_its_view(tmp_path, clock):
+    run = watch(append_turns(tmp_path, turns(3)))
+    list(run.update())
+    view = run.view
+    assert run.pending_at
+    settle(run, clock)
+    assert run.view is view

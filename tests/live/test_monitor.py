@@ -8,8 +8,10 @@ import pytest
 from hakotui.base.errors import InputError
 from hakotui.config.settings import MonitorSettings, Settings
 from hakotui.live import monitor as monitor_module
-from hakotui.live import watched_runs
+from hakotui.live import watcher
 from hakotui.live.monitor import Monitor
+from hakotui.runs.location import RunLocation
+from hakotui.runs.reader import RunReader, unread_runs
 from tests.builders import TINY_RUNS, append_turns, finding_counts, gave_up, turns, write_run
 
 
@@ -57,8 +59,8 @@ def test_a_failure_of_the_thread_is_published_and_outlived(tmp_path, monkeypatch
     with monitoring(tmp_path) as until:
         until(lambda snapshot: verdicts(snapshot) == ["p0_pass"])
         with monkeypatch.context() as patch:
-            patch.setattr(watched_runs, "discover", lambda _: 1 / 0)
-            assert "ZeroDivisionError" in until(lambda snapshot: snapshot.failure).failure
+            patch.setattr(monitor_module, "discover", lambda _: 1 / 0)
+            assert "ZeroDivisionError" in str(until(lambda snapshot: snapshot.failure).failure)
             write_run(tmp_path / "one", [gave_up(0)])
         assert not until(lambda snapshot: verdicts(snapshot) == ["p0_blocked"]).failure
 
@@ -84,7 +86,7 @@ def turn_counts(snapshot):
 
 
 def test_an_append_to_any_live_run_is_seen_without_events_or_the_slow_poll(tmp_path, monkeypatch):
-    monkeypatch.setattr(watched_runs, "POLL_SECONDS", 3600)
+    monkeypatch.setattr(watcher, "_POLL_SECONDS", 3600)
     folders = [append_turns(tmp_path / f"run{number}", turns(1)) for number in range(12)]
     with monitoring(tmp_path, events=False) as until:
         until(lambda snapshot: turn_counts(snapshot) == [1] * 12)
@@ -95,8 +97,8 @@ def test_an_append_to_any_live_run_is_seen_without_events_or_the_slow_poll(tmp_p
 
 @pytest.mark.parametrize("events", [True, False], ids=["events alone", "polling alone"])
 def test_runs_that_come_change_and_go(tmp_path, monkeypatch, events):
-    monkeypatch.setattr(watched_runs, "POLL_SECONDS", 3600 if events else 0.01)
-    monkeypatch.setattr(watched_runs, "_SEARCH_CPU_SHARE", 1)
+    monkeypatch.setattr(watcher, "_POLL_SECONDS", 3600 if events else 0.01)
+    monkeypatch.setattr(watcher, "_SEARCH_CPU_SHARE", 1)
     stop = threading.Event()
 
     def keep_touching():  # the watch of a new folder starts a moment after its snapshot
@@ -119,9 +121,33 @@ def test_runs_that_come_change_and_go(tmp_path, monkeypatch, events):
 
 def test_a_disk_that_never_answers_is_reported(tmp_path, monkeypatch):
     monkeypatch.setattr(monitor_module, "_STALL_SECONDS", 0.05)
-    answers, discover = threading.Event(), watched_runs.discover
-    monkeypatch.setattr(watched_runs, "discover", lambda at: answers.wait(30) and discover(at))
+    answers, discover = threading.Event(), monitor_module.discover
+    monkeypatch.setattr(monitor_module, "discover", lambda at: answers.wait(30) and discover(at))
     with monitoring(write_run(tmp_path, turns(2))) as until:
-        assert "does not answer" in until(lambda snapshot: snapshot.failure).failure
+        assert "does not answer" in str(until(lambda snapshot: snapshot.failure).failure)
         answers.set()
         until(lambda snapshot: turn_counts(snapshot) == [2] and not snapshot.failure)
+
+
+@pytest.mark.parametrize(("turn_seconds", "first_done"), [(60, "large"), (-1, "small")])
+def test_a_load_goes_on_until_it_has_had_its_turn(tmp_path, monkeypatch, turn_seconds, first_done):
+    monkeypatch.setattr(monitor_module, "_TURN_CPU_SECONDS", turn_seconds)
+    append_turns(tmp_path / "gm_2x2_large_20260102_000000", turns(1500))
+    append_turns(tmp_path / "gm_2x2_small_20260101_000000", turns(1))
+    monitor = Monitor([tmp_path], Settings(), {})
+    monitor._search()
+    while not (done := [at for at, run in monitor._runs.items() if run.view.assessment]):
+        monitor._work(0)  # as on a busy machine, every slice ends early
+    assert [location.experiment for location in done] == [first_done]
+
+
+def test_each_unread_run_has_its_own_name_and_kind(tmp_path):
+    locations = [
+        RunLocation(tmp_path / "gm_2x2_one_20260101_000000"),
+        RunLocation(tmp_path / "gm_2x2_two_20260102_000000"),
+        RunLocation(tmp_path / "unnamed"),
+        RunLocation(tmp_path / "log", has_gates=False),
+    ]
+    for location, run in zip(locations, unread_runs(locations, Settings(), {}), strict=True):
+        own = RunReader(location, Settings(), {}).run
+        assert (run.location, run.info, len(run.rows)) == (location, own.info, 0)

@@ -2,8 +2,8 @@ import pytest
 
 from hakotui.analysis.assessment import assess
 from hakotui.config.settings import Settings
-from hakotui.runs import assembly, discovery
-from hakotui.runs import discovery as recognition
+from hakotui.runs import discovery, reader
+from hakotui.runs.formats import registry
 from hakotui.runs.formats.registry import FORMATS
 from hakotui.runs.formats.source import TurnSource
 from hakotui.runs.reader import read_run
@@ -33,7 +33,7 @@ class Script(TurnSource[str]):
 
 @pytest.mark.parametrize("name", ["script.play", "other.play"])
 def test_a_new_format_is_one_class_in_the_registry(tmp_path, monkeypatch, name):
-    for module in (assembly, discovery, recognition):
+    for module in (reader, registry):
         monkeypatch.setattr(module, "FORMATS", (*FORMATS, Script))
     (tmp_path / name).write_text("Mio: Tea?\nSora: Please.\n")
     (location,) = discovery.discover([tmp_path / name]).runs

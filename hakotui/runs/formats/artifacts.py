@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hakotui.base.errors import InputError
-from hakotui.base.files import read_text
+from hakotui.base.files import Stamp, read_text, stamp_of
 from hakotui.base.json_text import JsonError, parse_json
 from hakotui.base.limits import MAX_RECORD_BYTES
 from hakotui.base.values import as_mapping
@@ -19,6 +19,7 @@ from hakotui.runs.turn import Turn
 from hakotui.runs.world import World
 
 RAW_OUTPUT, REPAIRED_OUTPUT, PARSED = "raw_output.txt", "repaired_output.txt", "parsed.json"
+_WORLD_FILE = "world_canonical.json"
 
 
 def turn_artifacts(run_folder: Path, session_id: str, number: int) -> dict[str, str]:
@@ -78,6 +79,17 @@ class Worlds:
             self._logged[scenario or ""] = state
             self.forget()
 
+    def file_stamps(self) -> dict[str, Stamp]:
+        """Of the world files, by session, if a scenario that was asked for has no logged world."""
+        if all(self._logged.get(scenario or "") for scenario in self._found):
+            return {}
+        stamps = {}
+        with suppress(OSError):
+            for session_id in os.listdir(self._artifacts):
+                if stamp := stamp_of(f"{self._artifacts}/{session_id}/{_WORLD_FILE}"):
+                    stamps[session_id] = stamp
+        return stamps
+
     def forget(self) -> None:
         self._found = {}
 
@@ -101,5 +113,5 @@ class Worlds:
             for session_id in sorted(os.listdir(self._artifacts)):
                 if self._names.resolve(session_id).scenario == scenario:
                     with suppress(InputError):
-                        return read_world(self._artifacts / session_id / "world_canonical.json")
+                        return read_world(self._artifacts / session_id / _WORLD_FILE)
         return None

@@ -1,6 +1,5 @@
 """Following a JSON Lines file as it grows."""
 
-import zlib
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import compress
@@ -8,9 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hakotui.base.errors import InputError
-from hakotui.base.files import Utf8File, stamp_of
+from hakotui.base.files import Utf8File
+from hakotui.base.json_records import LINES_SUFFIXES
 from hakotui.base.json_text import JsonError, parse_json
-from hakotui.base.limits import MEBIBYTE, RECORD_TOO_LARGE
+from hakotui.base.limits import RECORD_TOO_LARGE
+from hakotui.base.messages import Words
 from hakotui.base.values import as_mapping
 from hakotui.runs.formats.decoder import decode_turn
 from hakotui.runs.formats.source import (
@@ -36,21 +37,18 @@ class Lines(NamedTuple):
 
 
 class LineFollower:
-    """Hands out each line once, and knows whether the file has only grown since."""
+    """Hands out each line of a growing file once."""
 
     def __init__(self, path: Path, damage: Damage) -> None:
-        self._stamp = stamp_of(path)
         self.source = Utf8File(path)
         self.position = self.source.start
         self.has_cut_tail = False
         self.damage = damage
         self._line = 1
         self._open_ended = False  # the last line handed out had no line end yet
-        self._checksum = 0
 
     def lines(self) -> Iterator[Lines]:
         """Batches of lines. A half-written last line waits."""
-        self._stamp = stamp_of(self.source.path)
         self.has_cut_tail = False
         for lines, bounds in self.source.line_batches(self.position):
             if lines is None:
@@ -64,31 +62,19 @@ class LineFollower:
                 numbers = range(self._line, self._line + len(lines))
                 self._pass(len(lines), bounds[-1], is_open=is_open)
                 yield _without_blanks(Lines(lines, bounds[:-1], numbers))
-        self._checksum = self._sum_of_ends()
 
     def _pass(self, count: int, end: int, *, is_open: bool) -> None:
         self._line += count - is_open
         self.position, self._open_ended = end, is_open
 
-    def reject(self, problem: str, line: int) -> None:
+    def reject(self, problem: Words, line: int) -> None:
         self.damage.add(InputError(problem, self.source.path, line))
 
-    def only_grew(self) -> bool:
-        before, now = self._stamp, stamp_of(self.source.path)
-        if self.source.is_converted or not before or not now or now.inode != before.inode:
+    def can_read_on(self) -> bool:
+        """Not in a converted copy, before the encoding shows, or if the last line goes on."""
+        if self.source.is_converted or self.position <= self.source.start:
             return False
-        if now.size <= before.size or self.position <= self.source.start:
-            return False
-        if self._open_ended and self.source.read(self.position, 1) not in b"\r\n":
-            return False
-        return self._sum_of_ends() == self._checksum
-
-    def _sum_of_ends(self) -> int:
-        """Covers all of an ordinary run; of a huge one, the first and last mebibyte read."""
-        head = min(self.position, MEBIBYTE)
-        tail = max(head, self.position - MEBIBYTE)
-        checksum = zlib.crc32(self.source.read(0, head))
-        return zlib.crc32(self.source.read(tail, self.position - tail), checksum)
+        return not self._open_ended or self.source.read(self.position, 1) in b"\r\n"
 
 
 def _without_blanks(lines: Lines) -> Lines:
@@ -117,10 +103,10 @@ class GrowingFile(TurnSource[Reference]):
 
     @classmethod
     def recognises(cls, path: Path, head: bytes) -> bool:
-        return path.suffix.lower() in (".jsonl", ".ndjson")
+        return path.suffix.lower() in LINES_SUFFIXES
 
-    def has_only_grown(self) -> bool:
-        return self.follower.only_grew()
+    def can_read_on(self) -> bool:
+        return self.follower.can_read_on()
 
     @abstractmethod
     def turns_in(self, lines: Lines) -> Batch[Reference]:

@@ -119,8 +119,8 @@ class TurnSource(ABC, Generic[Reference]):
         """What is known of a turn that it does not list."""
         return {}
 
-    def has_only_grown(self) -> bool:
-        """Whether calling `batches` again would bring it up to date."""
+    def can_read_on(self) -> bool:
+        """Whether, after an append, calling `batches` again would bring it up to date."""
         return False
 
     def has_changed_unseen(self) -> bool:
