@@ -11,6 +11,7 @@ import click
 
 from hakotui.analysis.assessment import assess, started_at
 from hakotui.base.errors import InputError
+from hakotui.base.messages import msg
 from hakotui.base.storage import data_folder
 from hakotui.base.values import as_number
 from hakotui.cli import common
@@ -25,9 +26,9 @@ from hakotui.matcher.queries import read_labelled, read_queries
 from hakotui.matcher.result import Objects, audit_entry
 from hakotui.matcher.samples import SampleCollector
 from hakotui.report.gate import problem_lines
-from hakotui.report.matcher.evaluation import match_text, summary_text
+from hakotui.report.matcher.evaluation import evaluation_document, match_document
 from hakotui.report.matcher.evaluation_data import report_files, summary_json
-from hakotui.report.matcher.gaps import gaps_json, gaps_text
+from hakotui.report.matcher.gaps import gaps_document, gaps_json
 from hakotui.report.output import write_outputs
 from hakotui.runs.borrowing import Lenders
 from hakotui.runs.formats.world_files import read_world
@@ -35,7 +36,7 @@ from hakotui.runs.reader import read_run
 from hakotui.runs.run import Run
 from hakotui.runs.world import World
 
-matcher_option = click.option(
+_matcher_option = click.option(
     "--matcher",
     "method",
     type=click.Choice(get_args(MatcherName)),
@@ -43,33 +44,11 @@ matcher_option = click.option(
 )
 
 
-def world_with_objects(path: Path) -> World:
-    world = read_world(path)
-    if not world.objects:
-        raise InputError("has no objects; list them under props or objects", path)
-    return world
-
-
-def parse_grid(text: str) -> list[float]:
-    parts = text.replace("、", ",").replace("，", ",").replace(",", " ").split()
-    return [parse_threshold(part, "thresholds") for part in parts or [""]]
-
-
-def parse_threshold(text: str, option: str) -> float:
-    try:
-        value = as_number(text)
-    except ValueError:
-        value = None
-    if value is None or not 0 <= value <= 1:
-        raise InputError(f"--{option}: {text[:40]!r} is not from 0 to 1; write it as 0.8")
-    return value
-
-
 @click.command("query")
 @click.argument("text")
 @click.option("--world", type=common.PATH, metavar="FILE", help="A world, or a JSON list of names.")
 @click.option("--threshold", metavar="N", help="The lowest score to suggest (default 0.7).")
-@matcher_option
+@_matcher_option
 @common.json_option
 def query(
     text: str, world: Path | None, threshold: str | None, method: MatcherName | None, as_json: bool
@@ -80,15 +59,17 @@ def query(
     """
     settings = load_settings()
     lowest = (
-        settings.matcher.threshold if threshold is None else parse_threshold(threshold, "threshold")
+        settings.matcher.threshold
+        if threshold is None
+        else _parse_threshold(threshold, "threshold")
     )
-    objects = Objects.of(world_with_objects(world)) if world else None
+    objects = Objects.of(_world_with_objects(world)) if world else None
     if text == "-":
         if sys.stdin is None:
-            raise InputError("standard input is closed; pipe the queries in")
+            raise InputError(msg("standard input is closed; pipe the queries in"))
         queries = read_queries(cast(io.BufferedReader, sys.stdin.buffer), objects)
     elif objects is None:
-        raise InputError("no world to match against; give --world FILE")
+        raise InputError(msg("no world to match against; give --world FILE"))
     else:
         if not text.isprintable():  # in an ASCII locale, UTF-8 arrives undecoded
             text = text.encode(errors="surrogateescape").decode(errors="replace")
@@ -99,7 +80,8 @@ def query(
         if as_json:
             common.print_json(audit_entry(match, matcher.origin), indent=False)
         else:
-            print(match_text(match), flush=True)
+            common.print_document(match_document(match))
+            sys.stdout.flush()  # a script may be waiting for this answer
     return 0
 
 
@@ -118,7 +100,7 @@ def query(
 @click.option("--labelled", type=common.PATH, metavar="FILE", help="Cases, as JSON lines or CSV.")
 @click.option("--world", type=common.PATH, metavar="FILE", help="For runs or cases with no world.")
 @common.scenarios_option
-@matcher_option
+@_matcher_option
 @common.json_option
 def evaluate(
     more: Sequence[Path],
@@ -133,24 +115,28 @@ def evaluate(
 ) -> int:
     """Score the matcher on runs' blocked targets, or on labelled cases."""
     settings = load_settings()
-    grid = settings.matcher.thresholds if thresholds is None else parse_grid(thresholds)
-    fallback = world_with_objects(world) if world else None
+    grid = settings.matcher.thresholds if thresholds is None else _parse_grid(thresholds)
+    fallback = _world_with_objects(world) if world else None
     cases = read_labelled(labelled, Objects.of(fallback) if fallback else None) if labelled else []
     paths = [*paths, *more]
     runs = _read_runs(paths, settings, scenarios) if paths or not labelled else []
     collectors, labels = [SampleCollector(run, fallback) for run in runs], Labels()
     for damage in labels.damage:
-        common.warn(f"label left out: {damage}")
+        common.warn(msg("label left out: {problem}", problem=damage))
     for collector in collectors:
         collector.catch_up()
         cases += [case_of(sample, labels) for sample in collector.samples]
     if cases and all(case.sample.objects is None for case in cases):
         location, row = cases[0].sample.location, cases[0].sample.row
-        problem = f"kept no world for scenario {row and row.session.scenario}"
-        mend = "give --scenarios DIR or --world FILE"
+        mend = msg("give --scenarios DIR or --world FILE")
         if scenarios or settings.monitor.scenarios:
-            mend = "the scenario folder lacks it too, so give --world FILE"
-        raise InputError(f"{problem}; {mend}", location.path if location else None)
+            mend = msg("the scenario folder lacks it too, so give --world FILE")
+        problem = msg(
+            "kept no world for scenario {scenario}; {mend}",
+            scenario=row and row.session.scenario,
+            mend=mend,
+        )
+        raise InputError(problem, location.path if location else None)
 
     matchers = compared(method or settings.matcher.method)
     evaluation = Evaluation(cases, Matcher(settings, "eval"), matchers, grid)
@@ -165,27 +151,15 @@ def evaluate(
     if as_json:
         common.print_json(summary_json(report))
     else:
-        print(summary_text(report), flush=True)
-    common.warn(f"wrote summary.json, summary.md, samples.json and audit.jsonl to {folder}")
+        common.print_document(evaluation_document(report))
+        sys.stdout.flush()
+    common.warn(
+        msg(
+            "wrote summary.json, summary.md, samples.json and audit.jsonl to {folder}",
+            folder=folder,
+        )
+    )
     return 0
-
-
-def _read_runs(paths: Sequence[Path], settings: Settings, scenarios: Path | None) -> list[Run]:
-    if paths:
-        runs = list(common.read_runs(paths, settings, scenarios))
-    else:
-        if not Path("results").is_dir():
-            raise InputError("no such folder; give --run PATH or --labelled FILE", "results")
-        locations, _ = common.find_runs([Path("results")])
-        worlds = common.load_scenarios(scenarios, settings)
-        # Of the runs whose names tell when they started, only the last needs reading.
-        dated = sorted((each for each in locations if each.started), key=lambda e: str(e.started))
-        rivals = [*dated[-1:], *(each for each in locations if not each.started)]
-        runs = [max((read_run(each, settings, worlds) for each in rivals), key=started_at)]
-    causes = [cause for run in runs if (cause := common.unreadable_cause(run))]
-    if len(causes) == len(runs):
-        raise causes[0]
-    return runs
 
 
 @click.command("gaps")
@@ -201,7 +175,7 @@ def gaps(paths: Sequence[Path], scenarios: Path | None, as_json: bool) -> None:
         raise causes[0]
     labels = Labels()
     for problem in (*causes, *labels.damage):
-        common.warn(f"left out: {problem}")
+        common.warn(msg("left out: {problem}", problem=problem))
     assessments = [assess(run, settings) for run in runs]
     survey = GapSurvey(Matcher(settings, "gaps"))
     for _ in survey.read(assessments, Lenders(runs)):
@@ -210,9 +184,55 @@ def gaps(paths: Sequence[Path], scenarios: Path | None, as_json: bool) -> None:
     if as_json:
         common.print_json(gaps_json(report))
     else:
-        print(gaps_text(report))
+        common.print_document(gaps_document(report))
 
 
 @click.group("match", no_args_is_help=False, commands=[query, evaluate, gaps])
 def match_command() -> None:
     """Suggest which object a blocked target meant, evaluate that, and list what worlds lack."""
+
+
+def _world_with_objects(path: Path) -> World:
+    world = read_world(path)
+    if not world.objects:
+        raise InputError(msg("has no objects; list them under props or objects"), path)
+    return world
+
+
+def _parse_grid(text: str) -> list[float]:
+    parts = text.replace("、", ",").replace("，", ",").replace(",", " ").split()
+    return [_parse_threshold(part, "thresholds") for part in parts or [""]]
+
+
+def _parse_threshold(text: str, option: str) -> float:
+    try:
+        value = as_number(text)
+    except ValueError:
+        value = None
+    if value is None or not 0 <= value <= 1:
+        raise InputError(
+            msg(
+                "--{option}: {given!r} is not from 0 to 1; write it as 0.8",
+                option=option,
+                given=text[:40],
+            )
+        )
+    return value
+
+
+def _read_runs(paths: Sequence[Path], settings: Settings, scenarios: Path | None) -> list[Run]:
+    if paths:
+        runs = list(common.read_runs(paths, settings, scenarios))
+    else:
+        if not Path("results").is_dir():
+            raise InputError(msg("no such folder; give --run PATH or --labelled FILE"), "results")
+        locations, _ = common.find_runs([Path("results")])
+        worlds = common.load_scenarios(scenarios, settings)
+        # Of the runs whose names tell when they started, only the last needs reading.
+        dated = sorted((each for each in locations if each.started), key=lambda e: str(e.started))
+        rivals = [*dated[-1:], *(each for each in locations if not each.started)]
+        runs = [max((read_run(each, settings, worlds) for each in rivals), key=started_at)]
+    causes = [cause for run in runs if (cause := common.unreadable_cause(run))]
+    if len(causes) == len(runs):
+        raise causes[0]
+    return runs

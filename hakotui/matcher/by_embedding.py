@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from rapidfuzz.distance import OSA
 
+from hakotui.base.messages import msg
 from hakotui.config.settings import MatcherSettings
 from hakotui.matcher.names import Name, ends_of, index_of, is_generic
 from hakotui.matcher.phrases import Tail, tails_of
@@ -35,16 +36,6 @@ _ENGLISH_SOUNDS = [
     )
 ]
 _FEWEST_CONSONANTS = 3  # fewer fit too many words
-
-
-def is_borrowed_from(katakana: str, english: str) -> bool:
-    """Compares consonants only: English spelling says little about vowels."""
-    heard = "".join(_CONSONANT_OF.get(kana, "") for kana in katakana).replace("nm", "m")
-    for spelling, sound in _ENGLISH_SOUNDS:
-        english = spelling.sub(sound, english)
-    return len(heard) >= _FEWEST_CONSONANTS and re.sub("(?<=.)[wh]", "", heard) == english
-
-
 # Words that a model does not know all land together. These stand there, as rivals.
 _DECOYS = ("ヌペリゴ", "ずもぴ", "glorpin")
 _LOANWORD_SCORE = 0.75
@@ -59,7 +50,7 @@ class EmbeddingTier:
         self._lock = threading.Lock()
 
     def rank(self, query: str, objects: Objects) -> list[Candidate]:
-        """At most one object."""
+        """The one object that is clearly nearest in meaning or sound, or none."""
         index = index_of(objects)
         tails, names = _noun_phrases(query), index.cores
         if not tails or not names or is_generic(tails[-1].term.text):
@@ -90,7 +81,11 @@ class EmbeddingTier:
             return None
         if self._only_related(tail.term, name.term, score):
             return None
-        reason = f"{tail.term.text} is close in meaning; nothing else scores above {rival:.2f}"
+        reason = msg(
+            "{noun} is close in meaning; nothing else scores above {rival:.2f}",
+            noun=tail.term.text,
+            rival=rival,
+        )
         return Candidate(name.target, round(min(score, 1.0), 2), "embedding", reason)
 
     def _only_related(self, said: Term, name: Term, score: float) -> bool:
@@ -173,11 +168,24 @@ def _borrowed(tail: Tail, names: Sequence[Name]) -> list[Candidate]:
         name.target: name.term.text
         for name in names
         if name.term.is_english
-        and is_borrowed_from(tail.term.text, name.term.key)
+        and _is_borrowed_from(tail.term.text, name.term.key)
         and not _rules_out(tail, name)
     }
     return [
-        Candidate(target, _LOANWORD_SCORE, "loanword", f"{tail.term.text} sounds like {text}")
+        Candidate(
+            target,
+            _LOANWORD_SCORE,
+            "loanword",
+            msg("{noun} sounds like {name}", noun=tail.term.text, name=text),
+        )
         for target, text in heard.items()
         if len(heard) == 1
     ]
+
+
+def _is_borrowed_from(katakana: str, english: str) -> bool:
+    """Compares consonants only: English spelling says little about vowels."""
+    heard = "".join(_CONSONANT_OF.get(kana, "") for kana in katakana).replace("nm", "m")
+    for spelling, sound in _ENGLISH_SOUNDS:
+        english = spelling.sub(sound, english)
+    return len(heard) >= _FEWEST_CONSONANTS and re.sub("(?<=.)[wh]", "", heard) == english

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from hakotui.base.messages import Words, clauses, msg, plural
 from hakotui.language.morphology import senses, tokens
 from hakotui.language.spelling import as_katakana, spelling_key
 from hakotui.matcher import wordlists as lists
@@ -29,6 +30,178 @@ from hakotui.matcher.wordlists import CLASSES
 
 # SudachiDict numbers its synonym groups from its list of abbreviations onwards.
 _ABBREVIATION_GROUPS = range(1500)
+_VOWELS = frozenset("aeiouy")
+# Scores rank the rules; they are not probabilities.
+_SCORES = {
+    "exact": 1.0,
+    "spelling": 0.98,
+    "alias": 0.97,
+    "reading": 0.95,
+    "short": 0.88,
+    "clipping": 0.88,
+    "form": 0.85,
+    "typo": 0.83,
+    "synonym": 0.8,
+    "kind": 0.78,
+}
+_INSIDE_A_PHRASE = 0.03
+_AMBIGUOUS = 0.05
+_LONGEST_MENTION = 6  # words
+# Each rule's reason: if it fits the object's name, and if it fits an alias.
+_SHORT = msg("the main word of its name"), msg("the main word of one of its aliases")
+_CLIPPING = msg("a clipping of its name"), msg("a clipping of one of its aliases")
+_FULL_FORM = msg("the full form of its name"), msg("the full form of one of its aliases")
+_FORM = (
+    msg("its name without the word for its form"),
+    msg("one of its aliases without the word for its form"),
+)
+_TYPO = msg("one slip away from its name"), msg("one slip away from one of its aliases")
+_SYNONYM = (
+    msg("a dictionary synonym of its name"),
+    msg("a dictionary synonym of one of its aliases"),
+)
+
+
+@dataclass(frozen=True)
+class _Hit:
+    name: Name
+    method: str
+    reason: Words
+    names_the_noun: bool = False  # the reason already says what the phrase is about
+
+
+def rank(query: str, objects: Objects) -> list[Candidate]:
+    """The objects that the phrase denotes: one, unless it fits several equally."""
+    if query in objects.names and not is_generic(query):
+        return [Candidate(query, 1.0, "exact", msg("the object's own name"))]
+    index, tails = index_of(objects), tails_of(clean(query))
+    for tail in tails:
+        if is_generic(tail.term.text):
+            break
+        for rule in (_kind,) if tail.in_compound else _RULES:
+            hits = [
+                hit for hit in rule(tail, index) if not contradicts(tail.before, hit.name.left_out)
+            ]
+            if hits:
+                return _candidates(hits, tail)
+        if tail.term.text in lists.FALSE_COMPOUNDS:
+            break
+    return []
+
+
+def mentioned(query: str, objects: Objects) -> list[str]:
+    """The objects that the phrase names anywhere, in their order."""
+    text, index = clean(query)[-LONGEST_PHRASE:], index_of(objects)
+    words = english_words(text) if is_english(text) else [word.surface for word in tokens(text)]
+    found: list[str] = []
+    for start in range(len(words)):
+        for end in range(start + 1, min(start + _LONGEST_MENTION, len(words)) + 1):
+            key = spelling_key("".join(words[start:end]))
+            is_one_kana = len(key) == 1 and "ぁ" <= key <= "ゖ"
+            if key and not is_one_kana:
+                found += (name.target for name in index.whole.spelled(key))
+    return list(dict.fromkeys(found))
+
+
+def _candidates(hits: Sequence[_Hit], tail: Tail) -> list[Candidate]:
+    def fit(hit: _Hit) -> tuple[int, bool]:
+        return agreement(tail.before, hit.name.left_out), not hit.name.is_alias
+
+    best = max(map(fit, hits))
+    chosen = {hit.name.target: hit for hit in reversed(hits) if fit(hit) == best}
+    candidates = []
+    for target, hit in sorted(chosen.items(), key=lambda item: (len(item[0]), item[0])):
+        score, method, reason = _SCORES[hit.method], hit.method, hit.reason
+        if not tail.is_whole:
+            score -= _INSIDE_A_PHRASE
+            if not hit.names_the_noun:
+                reason = msg(
+                    "the phrase is about {noun}, {reason}", noun=tail.term.text, reason=reason
+                )
+            method = "head" if method == "exact" else method
+        if len(chosen) > 1:
+            score -= _AMBIGUOUS
+            reason = clauses(
+                [reason, plural("{count} object fits", "{count} objects fit", len(chosen))]
+            )
+        candidates.append(Candidate(target, round(score, 2), method, reason))
+    return candidates
+
+
+def _same(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
+    likeness, names = index.whole.find(tail.term)
+    for name in names:
+        if name.is_alias:
+            yield _Hit(name, "alias", msg("the scenario's alias {alias}", alias=name.term.text))
+        elif name.target == tail.term.text and not tail.is_whole:
+            reason = msg("the phrase is about {noun}, which is its name", noun=tail.term.text)
+            yield _Hit(name, "exact", reason, names_the_noun=True)
+        elif likeness == "reading":
+            yield _Hit(name, likeness, msg("its name read the same"))
+        else:
+            yield _Hit(name, likeness, msg("its name in another spelling"))
+
+
+def _short(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
+    for name in index.ends.find(tail.term)[1]:
+        yield _Hit(name, "short", _SHORT[name.is_alias])
+
+
+def _clipped(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
+    text = as_katakana(tail.term.text)
+    for name in index.by_opening.get(text[:2], ()) if not tail.term.is_english else ():
+        if _is_clipping(text, name.term) or _is_contraction(text, name.term.text):
+            yield _Hit(name, "clipping", _CLIPPING[name.is_alias])
+        elif _is_contraction(name.term.text, tail.term.text):
+            yield _Hit(name, "synonym", _FULL_FORM[name.is_alias])
+
+
+def _form(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
+    for name in index.stems.find(tail.term)[1]:
+        yield _Hit(name, "form", _FORM[name.is_alias])
+
+
+def _typo(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
+    near = process.extract(tail.term.key, index.keys, scorer=OSA.distance, score_cutoff=1)
+    for name in (index.names[at] for _, _, at in near):
+        if _is_typo(tail.term, name.term):
+            yield _Hit(name, "typo", _TYPO[name.is_alias])
+
+
+def _synonym(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
+    words = tail.term.words
+    for meaning in meanings_of(tail.term):
+        for name in index.by_meaning.get(meaning, ()):
+            theirs = name.term.words
+            if len(theirs) == len(words) and all(map(_mean_the_same, words, theirs)):
+                yield _Hit(name, "synonym", _SYNONYM[name.is_alias])
+
+
+def _mean_the_same(first: Word, second: Word) -> bool:
+    """A word of several meanings is passed over, unless it is an abbreviation in letters."""
+    ours, theirs = synonym_groups(first.text), synonym_groups(second.text)
+    if ours.isdisjoint(theirs):
+        return first.text == second.text
+    return len(ours) == len(theirs) == 1 or first.text.isascii() != second.text.isascii()
+
+
+def _kind(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
+    for name in index.whole.find(tail.term)[1]:
+        if not name.is_alias:  # a short alias such as "door" would take in every other door
+            reason = msg(
+                "the phrase is about {noun}, of which it names a kind", noun=tail.term.text
+            )
+            yield _Hit(name, "kind", reason, names_the_noun=True)
+
+
+_RULES: tuple[Callable[[Tail, NameIndex], Iterator[_Hit]], ...] = (
+    _same,
+    _short,
+    _clipped,
+    _form,
+    _typo,
+    _synonym,
+)
 
 
 def _is_abbreviation(word: str) -> bool:
@@ -36,8 +209,8 @@ def _is_abbreviation(word: str) -> bool:
     return len(groups) == 1 and min(groups) in _ABBREVIATION_GROUPS
 
 
-def is_clipping(start: str, name: Term) -> bool:
-    """`start` has its hiragana written as katakana."""
+def _is_clipping(start: str, name: Term) -> bool:
+    """Whether `start`, given in katakana, is the name cut short, as マグ is of マグカップ."""
     full = as_katakana(name.text)
     if not full.startswith(start) or full == start:
         return False
@@ -55,7 +228,7 @@ def is_clipping(start: str, name: Term) -> bool:
     return not is_known or (is_abbreviation and not nouns(name.text))
 
 
-def is_contraction(short: str, full: str) -> bool:
+def _is_contraction(short: str, full: str) -> bool:
     """The starts of two words run together, as デジカメ is."""
     if not 2 < len(short) <= min(5, len(full) - 3) or short[:2] != full[:2]:
         return False
@@ -73,10 +246,7 @@ def is_contraction(short: str, full: str) -> bool:
     )
 
 
-_VOWELS = frozenset("aeiouy")
-
-
-def is_typo(typed: Term, name: Term) -> bool:
+def _is_typo(typed: Term, name: Term) -> bool:
     if typed.is_english != name.is_english or abs(len(typed.key) - len(name.key)) > 1:
         return False
     if OSA.distance(typed.key, name.key, score_cutoff=1) != 1:
@@ -138,156 +308,3 @@ def _is_japanese_slip(typed: Term, name: Term) -> bool:
 
 def _is_whole_word(text: str) -> bool:
     return bool(nouns(text)) and len(text) > (1 if KATAKANA.fullmatch(text) else 2)
-
-
-# Scores rank the rules; they are not probabilities.
-_SCORES = {
-    "exact": 1.0,
-    "spelling": 0.98,
-    "alias": 0.97,
-    "reading": 0.95,
-    "short": 0.88,
-    "clipping": 0.88,
-    "form": 0.85,
-    "typo": 0.83,
-    "synonym": 0.8,
-    "kind": 0.78,
-}
-_INSIDE_A_PHRASE = 0.03
-_AMBIGUOUS = 0.05
-_LONGEST_MENTION = 6  # words
-
-
-@dataclass(frozen=True)
-class _Hit:
-    name: Name
-    method: str
-    why: str
-
-
-def rank(query: str, objects: Objects) -> list[Candidate]:
-    """The objects that the phrase denotes: one, unless it fits several equally."""
-    if query in objects.names and not is_generic(query):
-        return [Candidate(query, 1.0, "exact", "the object's own name")]
-    index, tails = index_of(objects), tails_of(clean(query))
-    for tail in tails:
-        if is_generic(tail.term.text):
-            break
-        for rule in (_kind,) if tail.in_compound else _RULES:
-            hits = [
-                hit for hit in rule(tail, index) if not contradicts(tail.before, hit.name.left_out)
-            ]
-            if hits:
-                return _candidates(hits, tail)
-        if tail.term.text in lists.FALSE_COMPOUNDS:
-            break
-    return []
-
-
-def _candidates(hits: Sequence[_Hit], tail: Tail) -> list[Candidate]:
-    def fit(hit: _Hit) -> tuple[int, bool]:
-        return agreement(tail.before, hit.name.left_out), not hit.name.is_alias
-
-    best = max(map(fit, hits))
-    chosen = {hit.name.target: hit for hit in reversed(hits) if fit(hit) == best}
-    candidates = []
-    for target, hit in sorted(chosen.items(), key=lambda item: (len(item[0]), item[0])):
-        score, method, reason = _SCORES[hit.method], hit.method, hit.why
-        if not tail.is_whole:
-            score -= _INSIDE_A_PHRASE
-            reason = f"the phrase is about {tail.term.text}, {reason}"
-            method = "head" if method == "exact" else method
-        if len(chosen) > 1:
-            score -= _AMBIGUOUS
-            reason += f"; {len(chosen)} objects fit"
-        candidates.append(Candidate(target, round(score, 2), method, reason))
-    return candidates
-
-
-def _called(name: Name) -> str:
-    return "one of its aliases" if name.is_alias else "its name"
-
-
-def _same(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
-    likeness, names = index.whole.find(tail.term)
-    for name in names:
-        if name.is_alias:
-            yield _Hit(name, "alias", f"the scenario's alias {name.term.text}")
-        elif name.target == tail.term.text and not tail.is_whole:
-            yield _Hit(name, "exact", "which is its name")
-        else:
-            how = "read the same" if likeness == "reading" else "in another spelling"
-            yield _Hit(name, likeness, f"its name {how}")
-
-
-def _short(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
-    for name in index.ends.find(tail.term)[1]:
-        yield _Hit(name, "short", f"the main word of {_called(name)}")
-
-
-def _clipped(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
-    text = as_katakana(tail.term.text)
-    for name in index.by_opening.get(text[:2], ()) if not tail.term.is_english else ():
-        if is_clipping(text, name.term) or is_contraction(text, name.term.text):
-            yield _Hit(name, "clipping", f"a clipping of {_called(name)}")
-        elif is_contraction(name.term.text, tail.term.text):
-            yield _Hit(name, "synonym", f"the full form of {_called(name)}")
-
-
-def _form(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
-    for name in index.stems.find(tail.term)[1]:
-        yield _Hit(name, "form", f"{_called(name)} without the word for its form")
-
-
-def _typo(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
-    near = process.extract(tail.term.key, index.keys, scorer=OSA.distance, score_cutoff=1)
-    for name in (index.names[at] for _, _, at in near):
-        if is_typo(tail.term, name.term):
-            yield _Hit(name, "typo", f"one slip away from {_called(name)}")
-
-
-def _synonym(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
-    words = tail.term.words
-    for meaning in meanings_of(tail.term):
-        for name in index.by_meaning.get(meaning, ()):
-            theirs = name.term.words
-            if len(theirs) == len(words) and all(map(_mean_the_same, words, theirs)):
-                yield _Hit(name, "synonym", f"a dictionary synonym of {_called(name)}")
-
-
-def _mean_the_same(first: Word, second: Word) -> bool:
-    """A word of several meanings is passed over, unless it is an abbreviation in letters."""
-    ours, theirs = synonym_groups(first.text), synonym_groups(second.text)
-    if ours.isdisjoint(theirs):
-        return first.text == second.text
-    return len(ours) == len(theirs) == 1 or first.text.isascii() != second.text.isascii()
-
-
-def _kind(tail: Tail, index: NameIndex) -> Iterator[_Hit]:
-    for name in index.whole.find(tail.term)[1]:
-        if not name.is_alias:  # a short alias such as "door" would take in every other door
-            yield _Hit(name, "kind", "of which it names a kind")
-
-
-_RULES: tuple[Callable[[Tail, NameIndex], Iterator[_Hit]], ...] = (
-    _same,
-    _short,
-    _clipped,
-    _form,
-    _typo,
-    _synonym,
-)
-
-
-def mentioned(query: str, objects: Objects) -> list[str]:
-    """The objects that the phrase names anywhere, in their order."""
-    text, index = clean(query)[-LONGEST_PHRASE:], index_of(objects)
-    words = english_words(text) if is_english(text) else [word.surface for word in tokens(text)]
-    found: list[str] = []
-    for start in range(len(words)):
-        for end in range(start + 1, min(start + _LONGEST_MENTION, len(words)) + 1):
-            key = spelling_key("".join(words[start:end]))
-            is_one_kana = len(key) == 1 and "ぁ" <= key <= "ゖ"
-            if key and not is_one_kana:
-                found += (name.target for name in index.whole.spelled(key))
-    return list(dict.fromkeys(found))

@@ -44,10 +44,6 @@ class Score:
         return Fraction(2 * self.true_positives, suggested + self.with_object)
 
 
-def _share(part: int, whole: int) -> float | None:
-    return part / whole if whole else None
-
-
 class Evaluation:
     """`matchers` ends with the one under test. A phrase is matched once in each world."""
 
@@ -104,7 +100,7 @@ class Evaluation:
         )
 
     def best(self, name: MatcherName) -> Score | None:
-        """By F1; a tie goes to the stricter threshold."""
+        """The threshold with the best F1; a tie goes to the stricter threshold."""
         scored = [score for score in self.grid[name] if score.f1 is not None]
         return max(scored, key=lambda score: (score.f1, score.threshold), default=None)
 
@@ -125,3 +121,7 @@ def compared(method: MatcherName) -> list[MatcherName]:
     """The matchers to show side by side, with `method` last."""
     others: list[MatcherName] = ["baseline", "default"]
     return [*(name for name in others if name != method), method]
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

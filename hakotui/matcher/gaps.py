@@ -15,6 +15,8 @@ from hakotui.runs.cards import MISSING_OBJECT, WRONG_LOCATION
 from hakotui.runs.location import RunLocation
 from hakotui.runs.run import Row
 
+_TURNS_PER_STEP = 100
+
 
 @dataclass(frozen=True)
 class Gap:
@@ -50,7 +52,7 @@ class Gap:
         return sorted({world.borrowed_from for world in worlds if world and world.borrowed_from})
 
     def by_scenario(self) -> dict[str | None, list[Reach]]:
-        """The most first."""
+        """Its turns in each scenario, the scenario with the most first."""
         groups: defaultdict[str | None, list[Reach]] = defaultdict(list)
         for reach in self.reaches:
             groups[reach.sample.row.session.scenario if reach.sample.row else None].append(reach)
@@ -77,7 +79,41 @@ class GapReport:
         return turns / self.turns if self.turns else None
 
 
-def find_gaps(
+class GapSurvey:
+    """Keeps each run's samples, so a run is read again only where it has grown."""
+
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher = matcher
+        self._collectors: dict[RunLocation, SampleCollector] = {}
+
+    def read(self, runs: Sequence[Assessment], lenders: Lenders) -> Iterator[int]:
+        """Reads the disk, pausing often to yield the number of runs that are done."""
+        for done, assessment in enumerate(runs):
+            run = lenders.lend_to(assessment.run)
+            collector = self._collectors.setdefault(run.location, SampleCollector(run))
+            collector.follow(run)
+            while not collector.catch_up(_TURNS_PER_STEP):
+                yield done
+            yield done + 1
+
+    def report(self, runs: Sequence[Assessment], labels: Labels) -> GapReport:
+        """The gaps of runs that `read` has been through."""
+        collectors = [self._collectors[each.run.location] for each in runs]
+        return gaps_of(collectors, runs, self._matcher, labels)
+
+
+def gaps_of(
+    collectors: Sequence[SampleCollector],
+    runs: Sequence[Assessment],
+    matcher: Matcher,
+    labels: Labels,
+) -> GapReport:
+    samples = [sample for each in collectors for sample in (*each.samples, *each.misplaced)]
+    without_target = sum(each.without_target for each in collectors)
+    return _find_gaps(reaches_of(samples, matcher, labels), runs, without_target)
+
+
+def _find_gaps(
     reaches: Sequence[Reach], runs: Sequence[Assessment], without_target: int
 ) -> GapReport:
     figures = {each.run.location: each.scopes.gated["missing_object_rate"] for each in runs}
@@ -142,40 +178,3 @@ def _gap(
         sum(bool(outcome.retried) and not outcome.block_codes for outcome in freed),
         tuple(dict.fromkeys(others)),
     )
-
-
-_TURNS_PER_STEP = 100
-
-
-class GapSurvey:
-    """Keeps each run's samples, so a run is read again only where it has grown."""
-
-    def __init__(self, matcher: Matcher) -> None:
-        self._matcher = matcher
-        self._collectors: dict[RunLocation, SampleCollector] = {}
-
-    def read(self, runs: Sequence[Assessment], lenders: Lenders) -> Iterator[int]:
-        """Reads the disk, pausing often to yield the number of runs that are done."""
-        for done, assessment in enumerate(runs):
-            run = lenders.lend_to(assessment.run)
-            collector = self._collectors.setdefault(run.location, SampleCollector(run))
-            collector.follow(run)
-            while not collector.catch_up(_TURNS_PER_STEP):
-                yield done
-            yield done + 1
-
-    def report(self, runs: Sequence[Assessment], labels: Labels) -> GapReport:
-        """Of runs that `read` has been through."""
-        collectors = [self._collectors[each.run.location] for each in runs]
-        return gaps_of(collectors, runs, self._matcher, labels)
-
-
-def gaps_of(
-    collectors: Sequence[SampleCollector],
-    runs: Sequence[Assessment],
-    matcher: Matcher,
-    labels: Labels,
-) -> GapReport:
-    samples = [sample for each in collectors for sample in (*each.samples, *each.misplaced)]
-    without_target = sum(each.without_target for each in collectors)
-    return find_gaps(reaches_of(samples, matcher, labels), runs, without_target)

@@ -6,13 +6,20 @@ from pathlib import Path
 from typing import Literal
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, listed, msg, msg_in
 from hakotui.base.storage import append_records, data_folder, read_records
 from hakotui.base.values import as_list
 from hakotui.matcher.result import Objects
 from hakotui.matcher.samples import Sample
 
-FORMAT = 1
+_FORMAT = 1
 LabelKind = Literal["right", "wrong", "no_such_object", "cleared"]
+Correctness = Literal["right", "wrong", "missed", "rightly none", "unjudged"]
+_BASIS_TITLES = {
+    "label": msg_in("source of a ground truth", "label"),
+    "labelled file": msg("labelled file"),
+    "substring": msg("substring"),
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,7 @@ class Label:
     rejected: frozenset[str] = frozenset()  # not these, whichever it is
 
     def after(self, verdict: object, name: str | None) -> "Label | None":
+        """The label once a further verdict on the object `name` is added; `None` if cleared."""
         if verdict == "right" and name:
             return Label(name)
         if verdict == "wrong" and name:
@@ -30,10 +38,17 @@ class Label:
         return Label(is_absent=True) if verdict == "no_such_object" else None
 
     @property
-    def text(self) -> str:
+    def text(self) -> Words:
         if self.is_absent:
-            return "no such object"
-        return f"is {self.expected}" if self.expected else f"not {', '.join(sorted(self.rejected))}"
+            return msg("no such object")
+        if self.expected:
+            return msg("is {object}", object=self.expected)
+        return msg("not {objects}", objects=listed(sorted(self.rejected)))
+
+
+def basis_title(basis: str) -> Words:
+    """Where a ground truth comes from. Any other basis is the name of a field of the log."""
+    return _BASIS_TITLES.get(basis, basis)
 
 
 def labels_path() -> Path:
@@ -41,12 +56,12 @@ def labels_path() -> Path:
 
 
 class Labels:
-    """As stored when this was made. The file is only appended to; later lines win."""
+    """The stored labels, read once. The file is only appended to; later lines win."""
 
     def __init__(self) -> None:
         self._labels: dict[tuple[str, frozenset[str]], Label | None] = {}
         self.damage: list[InputError] = []  # lines that could not be read, for the user to see
-        for record in read_records(labels_path(), FORMAT, self.damage.append):
+        for record in read_records(labels_path(), _FORMAT, self.damage.append):
             query, name = record.get("query"), record.get("object")
             names = frozenset(map(str, as_list(record.get("world_objects"))))
             if isinstance(query, str) and (name is None or str(name) in names):
@@ -59,7 +74,7 @@ class Labels:
 
 def store_label(query: str, objects: Objects, verdict: LabelKind, name: str | None = None) -> None:
     record = {
-        "format": FORMAT,
+        "format": _FORMAT,
         "timestamp": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         "query": query,
         "world_objects": list(objects.names),
@@ -67,9 +82,6 @@ def store_label(query: str, objects: Objects, verdict: LabelKind, name: str | No
         "object": name,
     }
     append_records(labels_path(), record)
-
-
-Correctness = Literal["right", "wrong", "missed", "rightly none", "unjudged"]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rapidfuzz import fuzz, process
 
+from hakotui.base.messages import Words, msg
 from hakotui.base.storage import append_records
 from hakotui.config.settings import MatcherName, Settings
 from hakotui.matcher import by_words
@@ -23,20 +24,7 @@ if TYPE_CHECKING:
     from hakotui.models.embedding import Progress
 
 _composed = partial(unicodedata.normalize, "NFC")  # ガ is one character, however it was saved
-
-
-def rank(query: str, objects: Objects) -> list[Candidate]:
-    ranked = process.extract(
-        query, objects.names, scorer=fuzz.ratio, processor=_composed, limit=None
-    )
-    return [
-        Candidate(name, round(score / 100, 6), "fuzzy", f"{score:.0f}% of the characters agree")
-        for name, score, _ in ranked
-        if score
-    ]
-
-
-MAX_CANDIDATES = 5
+_MAX_CANDIDATES = 5
 _SURROGATE = re.compile("[\ud800-\udfff]")  # an undecodable argument; JSON cannot hold it
 
 
@@ -67,7 +55,7 @@ class Matcher:
         return Operation(query, objects, configured.method, configured.threshold)
 
     def match(self, operation: Operation) -> Match:
-        """A new operation, even if the same was asked before."""
+        """Matches and audits anew. Raises `InputError` if the audit log cannot be written."""
         match = self._guarded(operation)
         append_records(self._log, audit_entry(match, self.origin))
         return match
@@ -98,7 +86,7 @@ class Matcher:
             if candidate.score >= threshold
             and candidate.name in objects.names
             and not is_generic(candidate.name)
-        )[:MAX_CANDIDATES]
+        )[:_MAX_CANDIDATES]
         denoted = {candidate.name for candidate in ranked}
         named = [] if matcher == "baseline" else self._mentioned(query, objects)
         mentioned = tuple(name for name in named if name not in denoted)
@@ -108,7 +96,7 @@ class Matcher:
 
     def _rank(self, query: str, objects: Objects, matcher: MatcherName) -> list[Candidate]:
         if matcher == "baseline":
-            return rank(query, objects)
+            return rank_by_ratio(query, objects)
         # Loaded even when the words decide, so that a missing model shows at once.
         tier = self._embedding_tier() if matcher == "embedding" else None
         ranked = by_words.rank(query, objects)
@@ -125,17 +113,34 @@ class Matcher:
             return self._tier
 
 
-class Unmatched(Enum):
-    ABSENT = "not in the world", "Not in the world"
-    NO_OBJECT = "no object", "It names no object"
-    MOVEMENT = "a movement", "It is a movement, to something that the world has"
+def rank_by_ratio(query: str, objects: Objects) -> list[Candidate]:
+    """The baseline matcher: every object that shares characters with the phrase, best first."""
+    ranked = process.extract(
+        query, objects.names, scorer=fuzz.ratio, processor=_composed, limit=None
+    )
+    return [
+        Candidate(
+            name,
+            round(score / 100, 6),
+            "fuzzy",
+            msg("{share:.0f}% of the characters agree", share=score),
+        )
+        for name, score, _ in ranked
+        if score
+    ]
 
-    def __init__(self, brief: str, sentence: str) -> None:
+
+class Unmatched(Enum):
+    ABSENT = msg("not in the world"), msg("Not in the world")
+    NO_OBJECT = msg("no object"), msg("It names no object")
+    MOVEMENT = msg("a movement"), msg("It is a movement, to something that the world has")
+
+    def __init__(self, brief: Words, sentence: Words) -> None:
         self.brief, self.sentence = brief, sentence
 
 
 def why_unmatched(match: Match) -> Unmatched:
-    """For a match without candidates. It may load the dictionary."""
+    """Why a match has no candidates. It may load the dictionary."""
     nouns = denoted(match.query)
     if not nouns:
         return Unmatched.NO_OBJECT

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from hakotui.base.messages import msg, msg_in
 from hakotui.matcher.denoted import Denoted, denoted
 from hakotui.matcher.labels import Labels
 from hakotui.matcher.matching import Matcher, Operation
@@ -28,13 +29,13 @@ class Kind(StrEnum):
 
 
 KIND_TITLES = {
-    Kind.MISSING: "missing",
-    Kind.ALIAS: "needs an alias",
-    Kind.ELSEWHERE: "another room",
-    Kind.NO_OBJECT: "no object",
-    Kind.IN_WORLD: "in the world",
-    Kind.OTHER_REASON: "other reason",
-    Kind.NO_WORLD: "no world",
+    Kind.MISSING: msg_in("kind of gap", "missing"),
+    Kind.ALIAS: msg("needs an alias"),
+    Kind.ELSEWHERE: msg("another room"),
+    Kind.NO_OBJECT: msg("no object"),
+    Kind.IN_WORLD: msg("in the world"),
+    Kind.OTHER_REASON: msg("other reason"),
+    Kind.NO_WORLD: msg("no world"),
 }
 
 

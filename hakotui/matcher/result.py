@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hakotui.base.messages import Words, english
 from hakotui.base.storage import data_folder
 from hakotui.runs.world import World
+
+_AUDIT_FORMAT = 1
 
 
 class Objects(NamedTuple):
@@ -30,10 +33,10 @@ class Candidate:
     name: str
     score: float
     method: str
-    reason: str
+    reason: Words
 
     def as_json(self) -> dict[str, Any]:
-        return dict(vars(self))
+        return vars(self) | {"reason": english(self.reason)}
 
 
 @dataclass(frozen=True)
@@ -52,16 +55,13 @@ class Match:
         return self.candidates[0].name if self.candidates else None
 
 
-FORMAT = 1
-
-
 def audit_path() -> Path:
     return data_folder() / "matcher" / "audit.jsonl"
 
 
 def audit_entry(match: Match, origin: str) -> dict[str, Any]:
     return {
-        "format": FORMAT,
+        "format": _AUDIT_FORMAT,
         "timestamp": match.timestamp,
         "input_query": match.query,
         "world_objects": list(match.objects.names),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, listed, msg
 from hakotui.matcher.result import Objects
 from hakotui.runs.attempts import TargetSource, steps_of
 from hakotui.runs.cards import MISSING_OBJECT, WRONG_LOCATION, parse_card
@@ -15,26 +16,32 @@ from hakotui.runs.turn import Turn
 from hakotui.runs.world import World
 from hakotui.runs.world_history import world_at
 
+_INFERRED, _INVENTED = TargetSource.ACTION_MARKER, "invented_objects"
+_BATCH = 200  # turns read at once
+
 
 class Whereabouts(NamedTuple):
     kind: Literal["here", "elsewhere", "unplaced"]
-    text: str
+    text: Words
 
 
 def whereabouts(world: World, name: str, speaker: str | None) -> Whereabouts:
-    place, room, holder = world.place_of(name), world.room_of(speaker), world.holder_of(name)
-    held = f", held by {holder}" if holder else ""
-    if place is None or room is None:
-        return Whereabouts("unplaced", f"in {place or 'the world'}{held}")
-    if world.name(place) == room:
-        return Whereabouts("here", f"here ({room}){held}")
-    if world.rooms and world.name(place) not in world.rooms:  # such as inside a container
-        return Whereabouts("unplaced", f"in {place}{held}")
-    return Whereabouts("elsewhere", f"in another room ({place}){held}")
+    """Where the object `name` is, as seen from the speaker's room, and who holds it."""
+    kind, place = _place_seen(world, name, speaker)
+    holder = world.holder_of(name)
+    return Whereabouts(kind, listed([place, holder and msg("held by {holder}", holder=holder)]))
 
 
-INFERRED, _INVENTED = TargetSource.ACTION_MARKER, "invented_objects"
-_BATCH = 200  # turns read at once
+def _place_seen(world: World, name: str, speaker: str | None) -> Whereabouts:
+    place, room = world.place_of(name), world.room_of(speaker)
+    if not place:
+        return Whereabouts("unplaced", msg("in the world"))
+    if room is not None and world.name(place) == room:
+        return Whereabouts("here", msg("here ({room})", room=room))
+    is_in_container = world.rooms and world.name(place) not in world.rooms
+    if room is None or is_in_container:
+        return Whereabouts("unplaced", msg("in {place}", place=place))
+    return Whereabouts("elsewhere", msg("in another room ({room})", room=place))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +58,7 @@ class Sample:
 
     @property
     def inferred(self) -> bool:
-        return self.source == INFERRED
+        return self.source == _INFERRED
 
     @property
     def is_invented(self) -> bool:
@@ -157,4 +164,4 @@ def _targets(turn: Turn, row: Row) -> Iterator[tuple[str | None, str, str | None
             yield block.target, block.source or "", code
     if row.outcome.denied_reason == MISSING_OBJECT and not any(block.target for block in blocks):
         for target in turn.marker_targets_after or turn.marker_targets_before or ():
-            yield target, INFERRED, MISSING_OBJECT
+            yield target, _INFERRED, MISSING_OBJECT

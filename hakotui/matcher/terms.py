@@ -24,6 +24,12 @@ _VOICED = str.maketrans(
     "カキクケコサシスセソタチツテトハヒフヘホ", "ガギグゲゴザジズゼゾダヂヅデドバビブベボ"
 )
 _MAX_SPELLINGS = 300
+_VALUE_OF = {
+    word: (attribute, value)
+    for attribute, values in ATTRIBUTES.items()
+    for value in values
+    for word in value.split()
+}
 
 
 @dataclass(frozen=True)
@@ -168,14 +174,6 @@ def _sounds_as(term: Term, other: Term) -> bool:
     if not (term.kanji <= other.kanji or other.kanji <= term.kanji):
         return False
     return len(term.reading) > 1
-
-
-_VALUE_OF = {
-    word: (attribute, value)
-    for attribute, values in ATTRIBUTES.items()
-    for value in values
-    for word in value.split()
-}
 
 
 def is_attribute(word: str) -> bool:

@@ -13,9 +13,8 @@ FORMS = _words(
 )
 # These give a form after goods (マッチ箱), but a purpose after anything else (筆箱).
 PACKAGES = _words("箱 袋 缶 瓶")
-ENGLISH_FORMS = _words(
-    "bean bunch bundle set pack packet roll pile stack carton bar loaf"
-)  # These only look like a thing and its form.
+ENGLISH_FORMS = _words("bean bunch bundle set pack packet roll pile stack carton bar loaf")
+# These only look like a thing and its form.
 FALSE_FORMS = _words("電話帳 ペットボトル ピンセット 目玉 水玉 火の粉 壁紙 色紙 型紙 表紙")
 
 # A class of things, which an abbreviation before it already implies (携帯 is a 電話).

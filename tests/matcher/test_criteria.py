@@ -1,14 +1,17 @@
 import pytest
 
 from hakotui.analysis.assessment import assess
+from hakotui.base.json_text import json_bytes, parse_json
 from hakotui.config.settings import Settings
 from hakotui.matcher.evaluation import Evaluation
 from hakotui.matcher.labels import Labels, case_of, store_label
 from hakotui.matcher.matching import Matcher
 from hakotui.matcher.outlook import EvaluationReport
 from hakotui.matcher.samples import SampleCollector
-from hakotui.report.matcher.evaluation import summary_markdown, summary_text
+from hakotui.report.markdown import as_markdown
+from hakotui.report.matcher.evaluation import evaluation_document
 from hakotui.report.matcher.evaluation_data import summary_json
+from hakotui.report.plain import as_text
 from tests.builders import retried, turn, write_run
 from tests.matcher.helpers import TEA_WORLD, denied, load, tea_run
 
@@ -23,7 +26,7 @@ def evaluated(*folders):
 
 
 def criterion(findings, name="missing_object_rate"):
-    return summary_json(findings)["criteria"][name]
+    return parse_json(json_bytes(summary_json(findings)))["criteria"][name]
 
 
 def long_run(folder, *first):
@@ -37,7 +40,8 @@ def test_an_upper_bound_on_the_target_passes_and_one_over_it_is_unknown(tmp_path
     result = criterion(findings)
     assert (result["status"], result["value"], result["upper_bound"]) == ("unknown", 0, 0.02)
     assert "hakotui record" in result["reason"]
-    for text in (summary_text(findings), summary_markdown(findings)):
+    for render in (as_text, as_markdown):
+        text = render(evaluation_document(findings))
         assert "unknown, target ≤ 1%: its upper bound misses the target" in text
         assert "pass" not in text
 

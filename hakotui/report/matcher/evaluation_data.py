@@ -4,21 +4,34 @@ from collections import Counter
 from typing import Any
 
 from hakotui.base.json_text import json_bytes
+from hakotui.base.messages import english
 from hakotui.config.settings import MatcherName
 from hakotui.matcher.evaluation import Evaluation, Score
 from hakotui.matcher.labels import Case
 from hakotui.matcher.outlook import EvaluationReport, SuccessCriterion
 from hakotui.matcher.result import audit_entry
-from hakotui.report.matcher.evaluation import summary_markdown
+from hakotui.report.markdown import as_markdown
+from hakotui.report.matcher.evaluation import evaluation_document
 
-FORMAT = 1
+_FORMAT = 1
+
+
+def report_files(report: EvaluationReport) -> dict[str, bytes]:
+    """Each file's name and content."""
+    entries = (audit_entry(match, "eval") for match in report.evaluation.matches.values())
+    return {
+        "summary.json": json_bytes(summary_json(report), indent=True),
+        "summary.md": as_markdown(evaluation_document(report)).encode(),
+        "samples.json": json_bytes(_samples_json(report), indent=True),
+        "audit.jsonl": b"".join(map(json_bytes, entries)),
+    }
 
 
 def summary_json(report: EvaluationReport) -> dict[str, Any]:
     evaluation, result = report.evaluation, report.outlook()
     cases, best = evaluation.cases, evaluation.best(report.tested)
     return {
-        "format": FORMAT,
+        "format": _FORMAT,
         "runs": [each.run.name for each in report.runs],
         "labelled": report.labelled,
         "matcher": report.tested,
@@ -44,7 +57,8 @@ def summary_json(report: EvaluationReport) -> dict[str, Any]:
 def _criterion_json(criterion: SuccessCriterion) -> dict[str, Any]:
     verdict = {"status": criterion.status, "close": criterion.is_close, "target": criterion.target}
     optional = {
-        "reason": criterion.reason,
+        # In JSON a reason has no full stop, though a finding's own sentence does.
+        "reason": criterion.reason and english(criterion.reason).removesuffix("."),
         "provisional": criterion.provisional,
         "sessions_to_settle": criterion.sessions_to_settle,
     }
@@ -71,10 +85,10 @@ def _score_json(score: Score) -> dict[str, Any]:
     return counts | rates | {"f1": None if score.f1 is None else float(score.f1)}
 
 
-def samples_json(report: EvaluationReport) -> dict[str, Any]:
+def _samples_json(report: EvaluationReport) -> dict[str, Any]:
     evaluation = report.evaluation
     cases = (*evaluation.cases, *evaluation.without_world)
-    return {"format": FORMAT, "samples": [_sample_json(case, evaluation) for case in cases]}
+    return {"format": _FORMAT, "samples": [_sample_json(case, evaluation) for case in cases]}
 
 
 def _sample_json(case: Case, evaluation: Evaluation) -> dict[str, Any]:
@@ -105,15 +119,4 @@ def _sample_json(case: Case, evaluation: Evaluation) -> dict[str, Any]:
         "ground_truth_basis": truth.basis if truth else None,
         "rejected": sorted(truth.label.rejected) if truth else [],
         "matches": results,
-    }
-
-
-def report_files(report: EvaluationReport) -> dict[str, bytes]:
-    """Each file's name and content."""
-    entries = (audit_entry(match, "eval") for match in report.evaluation.matches.values())
-    return {
-        "summary.json": json_bytes(summary_json(report), indent=True),
-        "summary.md": summary_markdown(report).encode(),
-        "samples.json": json_bytes(samples_json(report), indent=True),
-        "audit.jsonl": b"".join(map(json_bytes, entries)),
     }

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, msg, sentences
 from hakotui.config.settings import Settings
 from hakotui.matcher.matching import Matcher, Unmatched, why_unmatched
 from hakotui.matcher.result import Match, Objects, audit_path
 from hakotui.matcher.samples import Whereabouts, whereabouts
+from hakotui.report.matcher.gaps import borrowed_text
 from hakotui.report.styled_text import Hanging, Paragraph, Span, joined, styled
 from hakotui.runs.borrowing import no_world_text
 from hakotui.runs.run import Row, Run
@@ -34,19 +36,24 @@ def suggestion_lines(settings: Settings, run: Run, row: Row, target: str) -> lis
     """Reads from disk and may load the dictionary, so call it from a worker thread."""
     at_turn = world_at(run, row)
     if at_turn is None:
-        return [styled(f"Not matched. {no_world_text(run)}", "dim")]
+        return [styled(sentences([msg("Not matched."), no_world_text(run)]), "dim")]
     world, matcher = at_turn.before, screen_matcher(settings)
     operation = matcher.operation(target, Objects.of(world))
     try:
         match = matcher.match_once([operation])[operation]
     except InputError as error:
-        return [styled(f"Not matched: {error}", "warn")]
+        return [styled(not_matched(error.message), "warn")]
     lines = match_lines(match, lambda name: whereabouts(world, name, row.speaker))
     if world.borrowed_from:
-        lines.append(styled(f"  The world is borrowed from {world.borrowed_from}.", "dim"))
+        lines.append(Hanging("  ", styled(borrowed_text(world.borrowed_from), "dim")))
     if at_turn.doubt and (match.candidates or match.mentioned):
-        lines.append(styled(f"  Places may be out of date: {at_turn.doubt}.", "dim"))
+        doubt = msg("Places may be out of date: {doubt}.", doubt=at_turn.doubt)
+        lines.append(Hanging("  ", styled(doubt, "dim")))
     return lines
+
+
+def not_matched(cause: Words) -> Words:
+    return msg("Not matched: {cause}", cause=cause)
 
 
 def match_lines(match: Match, place_of: Callable[[str], Whereabouts | None]) -> list[Paragraph]:
@@ -60,11 +67,13 @@ def match_lines(match: Match, place_of: Callable[[str], Whereabouts | None]) -> 
         lines.append(Hanging(styled("→ ", "accent"), joined([name, place(each.name)], " · ")))
         lines.append(Hanging("  ", styled(each.reason, "dim")))
     if match.below_threshold:
-        lines.append(styled(f"∅ No object scores {match.threshold:.2f} or more", "warn"))
+        none = msg("No object scores {threshold:.2f} or more", threshold=match.threshold)
+        lines.append(Hanging(styled("∅ ", "warn"), styled(none, "warn")))
     elif not match.candidates:
         why = why_unmatched(match)
-        lines.append(styled(f"∅ {why.sentence}", "fail" if why is Unmatched.ABSENT else "dim"))
+        tone = "fail" if why is Unmatched.ABSENT else "dim"
+        lines.append(Hanging(styled("∅ ", tone), styled(why.sentence, tone)))
     for name_only in match.mentioned:
-        mention = [("only mentions ", "dim"), (name_only, "")]
+        mention = styled(msg("only mentions {object}", object=name_only), "dim")
         lines.append(Hanging("  ", joined([mention, place(name_only)], " · ")))
     return lines

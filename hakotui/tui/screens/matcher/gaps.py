@@ -11,6 +11,7 @@ from textual.worker import get_current_worker
 from hakotui.analysis.assessment import Assessment, started_at
 from hakotui.analysis.figure import format_value
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, listed, msg, msg_in, plural
 from hakotui.live.screen_priority import ScreenPriority
 from hakotui.matcher.gaps import Gap, GapReport, GapSurvey
 from hakotui.matcher.labels import Labels
@@ -18,7 +19,6 @@ from hakotui.matcher.reaches import KIND_TITLES, Kind, Reach
 from hakotui.report.matcher import gaps as texts
 from hakotui.report.matcher.gaps import mends, summary_line
 from hakotui.report.styled_text import (
-    Hanging,
     Paragraph,
     Span,
     Text,
@@ -31,154 +31,43 @@ from hakotui.runs.borrowing import Lenders
 from hakotui.runs.location import RunLocation
 from hakotui.tui import routes
 from hakotui.tui.screens.base import BACK, LiveScreen
+from hakotui.tui.screens.matcher.panes import INFERRED_MARK, fact
 from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.suggestions import screen_matcher
 from hakotui.tui.widgets.text_view import Note, TextView
 
-COLUMNS = (
-    Column("Turns", 5, right=True),
-    Column("Distinct", 8, right=True, needs=100),
+_GAP_COLUMNS = (
+    Column(msg("Turns"), 5, right=True),
+    Column(msg("Distinct"), 8, right=True, needs=100),
     Column("", 20, needs=100),
-    Column("Reached for", shorten=end_of),
-    Column("Kind", 16),
-    Column("Scenario", 30, needs=100),
-    Column("Scenario", 14, until=100),
-    Column("Rate falls", 12, right=True),
+    Column(msg("Reached for"), shorten=end_of),
+    Column(msg("Kind"), 16),
+    Column(msg("Scenario"), 30, needs=100),
+    Column(msg("Scenario"), 14, until=100),
+    Column(msg("Rate falls"), 12, right=True),
 )
-LEGEND = (
-    ("~", "Inferred from an action marker; the log did not name the target"),
-    ("*", "Looked up in a world borrowed from another run"),
-    ("pt", "Points of missing_object_rate, if this gap alone were mended"),
+_LEGEND = (
+    INFERRED_MARK,
+    ("*", msg("Looked up in a world borrowed from another run")),
+    (msg("pt"), msg("Points of missing_object_rate, if this gap alone were mended")),
 )
-KIND_TONES = {Kind.MISSING: "fail", Kind.ALIAS: "accent", Kind.ELSEWHERE: "warn"}
-_EXAMPLES, _IN_BRIEF = 3, 3
-
-
-def gap_cells(gap: Gap, report: GapReport) -> list[Text]:
-    tone = KIND_TONES.get(gap.kind, "dim")
-    most = report.gaps[0].count if report.gaps else 1
-    bar = "━" * -(-gap.count * 19 // most) if gap.kind.is_gap else ""
-    scenarios = styled(texts.scenarios_text(gap), "dim")
-    return [
-        styled(f"{gap.count:,}", "" if gap.kind.is_gap else "dim"),
-        styled(f"{gap.distinct_count:,}", "dim"),
-        styled(bar, tone),
-        [
-            ("~" if gap.is_inferred else "", "warn"),
-            (gap.name, "bold" if gap.kind.is_gap else "dim"),
-        ],
-        [(KIND_TITLES[gap.kind], tone), ("*" if gap.borrowed_from else "", "dim")],
-        scenarios,
-        scenarios,
-        styled(texts.fall_text(gap, report), "" if gap.mended else "dim"),
-    ]
-
-
-def gap_lines(gap: Gap, report: GapReport) -> list[Paragraph]:
-    heading = [(gap.name, "bold"), (f"  {texts.kind_text(gap)}", KIND_TONES.get(gap.kind, "dim"))]
-    lines: list[Paragraph] = [heading]
-    if gap.kind.is_gap:
-        lines.append(_fact("Rate", _rate_text(gap, report)))
-        lines += [_fact("", styled(texts.shared_text(gap), "dim"))] if gap.shared_with else []
-    else:
-        lines.append(texts.WHY_NO_GAP[gap.kind])
-    for mend in mends(gap):
-        lines.append(_fact("Mend", f"In {mend.scenario or 'the scenario'}, {mend.where}:"))
-        lines += [_fact("", styled(line, "accent bold")) for line in mend.lines]
-    if gap.borrowed_from:
-        lines.append(_fact("World", f"borrowed from {', '.join(gap.borrowed_from)}"))
-    for index, reach in enumerate(gap.examples(_EXAMPLES)):
-        example = [(reach.sample.query, ""), (f"  {texts.example_text(reach)}", "dim")]
-        lines.append(_fact("" if index else "Turns", example))
-    return lines
-
-
-def in_brief(report: GapReport) -> list[Span]:
-    """The top gaps on one line."""
-    named = (
-        [(gap.name, KIND_TONES[gap.kind]), (f" {gap.count}", "dim")]
-        for gap in report.gaps[:_IN_BRIEF]
-    )
-    more = len(report.gaps) - _IN_BRIEF
-    listed = joined([*named, styled(f"{more} more", "dim") if more > 0 else ""], " · ")
-    return [("World gaps: ", "dim"), *listed] if listed else []
-
-
-def _rate_text(gap: Gap, report: GapReport) -> str:
-    if gap.is_wrong_location:
-        return texts.NOT_IN_RATE
-    now, mended = (
-        format_value(report.rate(turns), "rate")
-        for turns in (report.missing, report.missing - gap.mended)
-    )
-    text = f"{now} → {mended} if mended: {gap.mended} of {report.missing} MISSING_OBJECT turn(s)"
-    if gap.maybe_mended:
-        text += f", and perhaps {gap.maybe_mended} that kept no reason"
-    return text
-
-
-def _fact(label: str, text: Text) -> Hanging:
-    return Hanging(styled(f"{label:<6}", "dim"), text)
-
-
-_COLUMNS = (
-    *(
-        Column("Run", 24, needs=110, shorten=both_ends_of),
-        Column("Run", 14, until=110, shorten=both_ends_of),
-        Column("Session", 19, shorten=both_ends_of),
-    ),
-    *(Column("#", 3, right=True), Column("Who", 5), Column("Target", shorten=end_of)),
+_KIND_TONES = {Kind.MISSING: "fail", Kind.ALIAS: "accent", Kind.ELSEWHERE: "warn"}
+_TURN_COLUMNS = (
+    Column(msg("Run"), 24, needs=110, shorten=both_ends_of),
+    Column(msg("Run"), 14, until=110, shorten=both_ends_of),
+    Column(msg("Session"), 19, shorten=both_ends_of),
+    Column("#", 3, right=True),
+    Column(msg("Who"), 5),
+    Column(msg_in("of an action", "Target"), shorten=end_of),
 )
-
-
-class GapTurns(LiveScreen):
-    AUTO_FOCUS = "RowList"
-    BINDINGS = [BACK]
-
-    def __init__(self, gap: Gap) -> None:
-        super().__init__()
-        self._gap, self._title = gap, TitleBar()
-        self._turns = RowList(_COLUMNS, _cells)
-
-    def compose(self) -> ComposeResult:
-        yield from (self._title, self._turns, KeyBar())
-
-    def show_snapshot(self) -> None:
-        status = styled(f"{self._gap.count:,} turn(s)", "dim")
-        self._title.show("world gaps", self._gap.name, status=status)
-        self._turns.show(self._gap.reaches)
-
-    @on(RowList.Selected)
-    def _open(self, message: RowList.Selected) -> None:
-        sample = message.item.sample
-        if view := self.snapshot.runs.get(sample.location):
-            self.app.post_message(routes.Turns(view, start=sample.row))
-        else:
-            self.notify("That run has been deleted.")
-
-    def action_back(self) -> None:
-        self.app.pop_screen()
-
-
-def _cells(reach: Reach) -> list[Text]:
-    location, row = reach.sample.location, reach.sample.row
-    assert location and row
-    name = phrases.short_name(location)
-    return [
-        *(name, name, styled(row.session.label, "dim"), str(row.number)),
-        styled(row.speaker or "?", "secondary" if row.number % 2 else "primary"),
-        [("~" if reach.sample.inferred else "", "warn"), (reach.sample.query, "")],
-    ]
-
-
-_NO_GAPS = "\nNo gaps: no blocked target names something that a world lacks."
+_IN_BRIEF = 3
 _PROGRESS_SECONDS = 0.3
 
 
 class GapsScreen(LiveScreen):
-    LEGEND = LEGEND
+    LEGEND = _LEGEND
     AUTO_FOCUS = "RowList"
     BINDINGS = [
         BACK,
@@ -205,10 +94,10 @@ class GapsScreen(LiveScreen):
         self.report = GapReport([], [], 0, 0, 0, 0)
         self._title, self._summary = TitleBar(), Note(id="gaps-summary")
         self.gaps = RowList(
-            COLUMNS,
+            _GAP_COLUMNS,
             self._cells,
             lambda gap: (gap.name, gap.kind, gap.object),
-            empty="\nReading turns…",
+            empty=msg("\nReading turns…"),
         )
         self._detail = TextView(id="gap", classes="pane")
 
@@ -229,49 +118,61 @@ class GapsScreen(LiveScreen):
         runs = [each for each in watched if self._shows_all or each.run.location in chosen]
         runs.sort(key=lambda each: started_at(each.run), reverse=True)
         if not self.gaps.items:
-            self._show_title("reading…")
+            self._show_title(msg("reading…"))
         self._find(runs, Lenders(each.run for each in watched))
 
     @work(thread=True, exit_on_error=False)
     def _find(self, runs: list[Assessment], lenders: Lenders) -> None:
         worker, priority, shown_at = get_current_worker(), ScreenPriority(), time.monotonic()
-        outcome: GapReport | str
+        outcome: GapReport | Words
         try:
             for done in self._survey.read(runs, lenders):
                 if worker.is_cancelled:
                     return
                 if time.monotonic() - shown_at > _PROGRESS_SECONDS:
-                    self.call_later(self._show_title, f"reading {done} of {len(runs)} runs")
+                    self.call_later(
+                        self._show_title,
+                        plural(
+                            "reading {done} of {count} run",
+                            "reading {done} of {count} runs",
+                            len(runs),
+                            done=done,
+                        ),
+                    )
                     shown_at = time.monotonic()
                 priority.give_way()
             outcome = self._survey.report(runs, Labels())
-        except Exception as error:  # a failure is shown; it must not leave "reading…" for ever
-            outcome = str(error) if isinstance(error, InputError) else repr(error)
+        except Exception as error:  # a failure is shown; it must not leave msg("reading…") for ever
+            outcome = error.message if isinstance(error, InputError) else repr(error)
         self.call_later(self._found, outcome)
 
-    def _found(self, outcome: GapReport | str) -> None:
+    def _found(self, outcome: GapReport | Words) -> None:
         self._is_surveying = False
         if isinstance(outcome, GapReport):
             is_at_top = self.gaps.cursor == 0
-            self.report, self.gaps.empty = outcome, _NO_GAPS
+            self.report, self.gaps.empty = outcome, msg("\n{notice}", notice=texts.NO_GAPS)
             self.gaps.show([*outcome.gaps, *outcome.others], cursor=0 if is_at_top else None)
             self._summary.show([styled(summary_line(outcome), "dim")])
         else:
-            self._summary.show([styled(f"The gaps could not be found: {outcome}", "fail")])
-        self._show_title(f"{len(self.report.gaps)} gap(s)")
+            self._summary.show(
+                [styled(msg("The gaps could not be found: {cause}", cause=outcome), "fail")]
+            )
+        self._show_title(plural("{count} gap", "{count} gaps", len(self.report.gaps)))
         self._show_gap()
         if self.is_active:
             self.show_snapshot()
 
-    def _show_title(self, status: str) -> None:
+    def _show_title(self, status: Words) -> None:
         chosen = [] if self._shows_all else list(self._chosen or ())
-        scope = phrases.short_name(chosen[0]) if len(chosen) == 1 else f"{len(chosen)} runs"
-        self._title.show(
-            scope if chosen else "all runs", "world gaps", status=styled(status, "dim")
+        scope: Words = (
+            plural("{count} run", "{count} runs", len(chosen)) if chosen else msg("all runs")
         )
+        if len(chosen) == 1:
+            scope = phrases.short_name(chosen[0])
+        self._title.show(scope, msg("world gaps"), status=styled(status, "dim"))
 
     def _cells(self, gap: Gap) -> list[Text]:
-        return gap_cells(gap, self.report)
+        return _gap_cells(gap, self.report)
 
     @on(RowList.Highlighted)
     def _moved(self) -> None:
@@ -280,19 +181,22 @@ class GapsScreen(LiveScreen):
     def _show_gap(self, *, from_top: bool = False) -> None:
         gap = self.gaps.current
         self._detail.display = gap is not None
-        self._detail.show(gap_lines(gap, self.report) if gap else (), from_top=from_top)
+        self._detail.show(_gap_lines(gap, self.report) if gap else (), from_top=from_top)
 
     @on(RowList.Selected)
     def _open(self, message: RowList.Selected) -> None:
-        self.app.push_screen(GapTurns(message.item))
+        self.app.push_screen(GapTurnsScreen(message.item))
 
     def action_copy(self) -> None:
         found = mends(self.gaps.current) if self.gaps.current else []
         if not found:
-            self.notify("There is nothing to paste for this one.")
+            self.notify(str(msg("There is nothing to paste for this one.")))
             return
         self.app.copy_to_clipboard("\n".join(found[0].lines) + "\n")
-        self.notify(f"Copied the lines for {found[0].scenario or 'the scenario'}.")
+        if scenario := found[0].scenario:
+            self.notify(str(msg("Copied the lines for {scenario}.", scenario=scenario)))
+        else:
+            self.notify(str(msg("Copied the lines for the scenario.")))
 
     def action_all(self) -> None:
         self._shows_all = not self._shows_all
@@ -300,3 +204,116 @@ class GapsScreen(LiveScreen):
 
     def action_back(self) -> None:
         self.app.pop_screen()
+
+
+class GapTurnsScreen(LiveScreen):
+    AUTO_FOCUS = "RowList"
+    BINDINGS = [BACK]
+
+    def __init__(self, gap: Gap) -> None:
+        super().__init__()
+        self._gap, self._title = gap, TitleBar()
+        self._turns = RowList(_TURN_COLUMNS, _turn_cells)
+
+    def compose(self) -> ComposeResult:
+        yield from (self._title, self._turns, KeyBar())
+
+    def show_snapshot(self) -> None:
+        status = styled(plural("{count} turn", "{count:,} turns", self._gap.count), "dim")
+        self._title.show(msg("world gaps"), self._gap.name, status=status)
+        self._turns.show(self._gap.reaches)
+
+    @on(RowList.Selected)
+    def _open(self, message: RowList.Selected) -> None:
+        sample = message.item.sample
+        if view := self.snapshot.runs.get(sample.location):
+            self.app.post_message(routes.Turns(view, start=sample.row))
+        else:
+            self.notify(str(msg("That run has been deleted.")))
+
+    def action_back(self) -> None:
+        self.app.pop_screen()
+
+
+def in_brief(report: GapReport) -> list[Span]:
+    """The top gaps on one line."""
+    named = (
+        [(gap.name, _KIND_TONES[gap.kind]), (f" {gap.count}", "dim")]
+        for gap in report.gaps[:_IN_BRIEF]
+    )
+    more = len(report.gaps) - _IN_BRIEF
+    rest = styled(msg("{count} more", count=more), "dim") if more > 0 else ""
+    top = joined([*named, rest], " · ")
+    return joined([styled(msg("World gaps:"), "dim"), top]) if top else []
+
+
+def _gap_cells(gap: Gap, report: GapReport) -> list[Text]:
+    tone = _KIND_TONES.get(gap.kind, "dim")
+    most = report.gaps[0].count if report.gaps else 1
+    bar = "━" * -(-gap.count * 19 // most) if gap.kind.is_gap else ""
+    scenarios = styled(texts.scenarios_text(gap), "dim")
+    return [
+        styled(f"{gap.count:,}", "" if gap.kind.is_gap else "dim"),
+        styled(f"{gap.distinct_count:,}", "dim"),
+        styled(bar, tone),
+        [
+            ("~" if gap.is_inferred else "", "warn"),
+            (gap.name, "bold" if gap.kind.is_gap else "dim"),
+        ],
+        [*styled(KIND_TITLES[gap.kind], tone), ("*" if gap.borrowed_from else "", "dim")],
+        scenarios,
+        scenarios,
+        styled(texts.fall_text(gap, report), "" if gap.mended else "dim"),
+    ]
+
+
+def _gap_lines(gap: Gap, report: GapReport) -> list[Paragraph]:
+    kind = styled(texts.kind_text(gap), _KIND_TONES.get(gap.kind, "dim"))
+    lines: list[Paragraph] = [joined([styled(gap.name, "bold"), kind], "  ")]
+    if gap.kind.is_gap:
+        lines.append(fact(msg("Rate"), _rate_text(gap, report)))
+        lines += [fact("", styled(texts.shared_text(gap), "dim"))] if gap.shared_with else []
+    else:
+        lines.append(texts.WHY_NO_GAP[gap.kind])
+    for mend in mends(gap):
+        lines.append(fact(msg("Mend"), mend.instruction))
+        lines += [fact("", styled(line, "accent bold")) for line in mend.lines]
+    if gap.borrowed_from:
+        lines.append(
+            fact(msg("World"), msg("borrowed from {runs}", runs=listed(gap.borrowed_from)))
+        )
+    for index, reach in enumerate(gap.examples(texts.EXAMPLES_SHOWN)):
+        example = joined([reach.sample.query, styled(texts.example_text(reach), "dim")], "  ")
+        lines.append(fact("" if index else msg("Turns"), example))
+    return lines
+
+
+def _rate_text(gap: Gap, report: GapReport) -> Words:
+    if gap.is_wrong_location:
+        return texts.NOT_IN_RATE
+    now, mended = (
+        format_value(report.rate(turns), "rate")
+        for turns in (report.missing, report.missing - gap.mended)
+    )
+    fall = plural(
+        "{now} → {after} if mended: {mended} of {count} MISSING_OBJECT turn",
+        "{now} → {after} if mended: {mended} of {count} MISSING_OBJECT turns",
+        report.missing,
+        now=now,
+        after=mended,
+        mended=gap.mended,
+    )
+    if not gap.maybe_mended:
+        return fall
+    return msg("{fall}, and perhaps {count} that kept no reason", fall=fall, count=gap.maybe_mended)
+
+
+def _turn_cells(reach: Reach) -> list[Text]:
+    location, row = reach.sample.location, reach.sample.row
+    assert location and row
+    name = phrases.short_name(location)
+    return [
+        *(name, name, styled(row.session.label, "dim"), str(row.number)),
+        styled(row.speaker or "?", "secondary" if row.number % 2 else "primary"),
+        [("~" if reach.sample.inferred else "", "warn"), (reach.sample.query, "")],
+    ]

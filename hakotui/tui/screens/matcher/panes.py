@@ -1,27 +1,21 @@
 """What the matcher screen shows: each target, the threshold grid and the success criteria."""
 
-import threading
-from collections import Counter, defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections import Counter
 
 from hakotui.analysis.figure import Figure, format_value
-from hakotui.base.errors import InputError
-from hakotui.config.settings import MatcherName, Settings
-from hakotui.live.tracked_run import RunView
-from hakotui.matcher.evaluation import Evaluation, Score, compared
-from hakotui.matcher.gaps import GapReport, gaps_of
-from hakotui.matcher.labels import Case, Labels, case_of
-from hakotui.matcher.matching import Operation, Unmatched, why_unmatched
-from hakotui.matcher.outlook import Outlook, outlook
-from hakotui.matcher.result import Match, Objects
-from hakotui.matcher.samples import Sample, SampleCollector
-from hakotui.report.matcher.evaluation import score_cells, threshold_text
+from hakotui.base.messages import Words, listed, msg, msg_in, plural
+from hakotui.config.settings import MatcherName
+from hakotui.matcher.labels import basis_title
+from hakotui.matcher.outlook import Outlook
+from hakotui.matcher.result import Match
+from hakotui.matcher.samples import Sample
+from hakotui.report.matcher.evaluation import score_cells, threshold_text, without_target_text
 from hakotui.report.styled_text import (
     Hanging,
     Paragraph,
     Text,
     end_of,
+    fit,
     joined,
     styled,
     table,
@@ -30,132 +24,29 @@ from hakotui.report.styled_text import (
 from hakotui.runs.borrowing import no_world_text
 from hakotui.runs.cards import MISSING_OBJECT
 from hakotui.runs.run import Run
+from hakotui.tui.screens.matcher.survey import Survey, Target
 from hakotui.tui.widgets.row_list import Column
-from hakotui.tui.widgets.suggestions import PLACE_TONES, match_lines, screen_matcher
+from hakotui.tui.widgets.suggestions import PLACE_TONES, match_lines
 
-_TURNS_PER_STEP = 500
-
-
-@dataclass(frozen=True)
-class Target:
-    """A phrase in one world, and every turn that was blocked on it."""
-
-    cases: tuple[Case, ...]
-    match: Match | None  # `None` without a world
-    unmatched: Unmatched | None  # why it has no suggestion, if it was matched and has none
-
-    @property
-    def sample(self) -> Sample:
-        return self.cases[0].sample
-
-    @property
-    def key(self) -> tuple[str, Objects | None]:
-        return self.sample.query, self.sample.objects
-
-
-@dataclass(frozen=True)
-class Survey:
-    targets: list[Target]  # the most frequent first
-    evaluation: Evaluation
-    score: Score  # of the chosen matcher and threshold
-    outlook: Outlook
-    without_target: int
-    label_damage: list[InputError]
-    gaps: GapReport
-
-
-class Surveyor:
-    """Keeps the samples between surveys, so a live run is read only where it has grown."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._collector: SampleCollector | None = None
-        self._lock = threading.Lock()
-
-    def survey(
-        self,
-        view: RunView,
-        run: Run,
-        method: MatcherName,
-        threshold: float,
-        goes_on: Callable[[int], bool],
-    ) -> Survey | None:
-        """The run's targets and figures. Reads from disk, so call it from a worker thread.
-
-        `run` is the view's, with any borrowed worlds. `goes_on` is told how many turns are
-        read; if it answers no, this returns `None`.
-        """
-        with self._lock:
-            self._collector = self._collector or SampleCollector(run)
-            self._collector.follow(run)
-            while not self._collector.catch_up(_TURNS_PER_STEP):
-                if not goes_on(self._collector.turns_read):
-                    return None
-            samples, without_target = list(self._collector.samples), self._collector.without_target
-            labels, settings = Labels(), self._settings
-            judged = [view.assessment] if view.assessment else []
-            gaps = gaps_of([self._collector], judged, screen_matcher(settings), labels)
-        cases = [case_of(sample, labels) for sample in samples]
-        thresholds = (*settings.matcher.thresholds, threshold)
-        evaluation = Evaluation(cases, screen_matcher(settings), compared(method), thresholds)
-        groups: dict[tuple[str, Objects | None], list[Case]] = defaultdict(list)
-        for case in cases:
-            groups[case.sample.query, case.sample.objects].append(case)
-        targets = [
-            _target(group, objects and evaluation.match(group[0], method, threshold))
-            for (_, objects), group in groups.items()
-        ]
-        targets.sort(key=lambda target: -len(target.cases))
-        score = evaluation.grid[method][evaluation.thresholds.index(threshold)]
-        result = outlook(evaluation, score, judged)
-        return Survey(targets, evaluation, score, result, without_target, labels.damage, gaps)
-
-
-def _target(cases: list[Case], match: Match | None) -> Target:
-    is_unmatched = match and not match.candidates and not match.below_threshold
-    return Target(tuple(cases), match, why_unmatched(match) if match and is_unmatched else None)
-
-
-def ask(
-    settings: Settings,
-    run: Run,
-    sample: Sample | None,
-    phrase: str,
-    method: MatcherName,
-    threshold: float,
-) -> list[tuple[str, Match]]:
-    """A free phrase in the sample's world, or with no sample, in each world of the run."""
-    if sample and sample.row:
-        worlds = {sample.row.session.scenario: sample.world}
-    else:
-        scenarios = (session.scenario for session in list(run.sessions))
-        worlds = {scenario: run.worlds.get(scenario) for scenario in scenarios}
-    operations = {
-        scenario or "the world": Operation(phrase, Objects.of(world), method, threshold)
-        for scenario, world in worlds.items()
-        if world
-    }
-    matches = screen_matcher(settings).match_once(operations.values())
-    return [(scenario, matches[operation]) for scenario, operation in operations.items()]
-
-
-COLUMNS = (
+TARGET_COLUMNS = (
     Column("N", 4, right=True),
-    Column("Target", widest=72, shorten=end_of),
-    Column("Scenario", 16, needs=110),
-    Column("Scenario", 8, until=110),
-    Column("Suggestion", 16),
-    Column("Score", 5, right=True),
-    Column("Method", 9, needs=110),
-    Column("Where", 9, needs=70),
-    Column("Label", 7),
+    Column(msg_in("of an action", "Target"), widest=72, shorten=end_of),
+    Column(msg("Scenario"), 16, needs=110),
+    Column(msg("Scenario"), 8, until=110),
+    Column(msg("Suggestion"), 16),
+    Column(msg("Score"), 5, right=True),
+    Column(msg("Method"), 9, needs=110),
+    Column(msg("Where"), 9, needs=70),
+    Column(msg("Label"), 7),
 )
+INFERRED_MARK = ("~", msg("Inferred from an action marker; the log did not name the target"))
 LEGEND = (
-    ("~", "Inferred from an action marker; the log did not name the target"),
-    ("*", "Matched in a world borrowed from another run"),
-    ("✓ ✗ ∅", "Your label: an object, not that object, no such object"),
-    ("★", "The best threshold by F1"),
+    INFERRED_MARK,
+    ("*", msg("Matched in a world borrowed from another run")),
+    ("✓ ✗ ∅", msg("Your label: an object, not that object, no such object")),
+    ("★", msg("The best threshold by F1")),
 )
+_PLACE_TITLES = {"here": msg("here"), "elsewhere": msg("elsewhere")}
 
 
 def target_cells(target: Target) -> list[Text]:
@@ -167,15 +58,17 @@ def target_cells(target: Target) -> list[Text]:
         scenario = [("*", "warn"), *scenario]
     cells: list[Text] = [str(len(target.cases)), [(mark, "warn"), (sample.query, "")]]
     if match is None or not match.candidates:
-        why = target.unmatched.brief if target.unmatched else "below threshold"
+        why = target.unmatched.brief if target.unmatched else msg("below threshold")
         if match is None:
-            why = "GM: missing" if sample.code == MISSING_OBJECT else "no world kept"
+            why = msg("GM: missing") if sample.code == MISSING_OBJECT else msg("no world kept")
         answer = styled(why, "dim" if match else "warn")
         return [*cells, scenario, scenario, answer, "", "", "", _label_cell(target)]
     best = match.candidates[0]
     place = sample.whereabouts(best.name)
     where = (
-        styled(place.kind, PLACE_TONES[place.kind]) if place and place.kind != "unplaced" else ""
+        styled(_PLACE_TITLES[place.kind], PLACE_TONES[place.kind])
+        if place and place.kind != "unplaced"
+        else ""
     )
     found: list[Text] = [styled(best.name, "bold"), f"{best.score:.2f}", styled(best.method, "dim")]
     return [*cells, scenario, scenario, *found, where, _label_cell(target)]
@@ -186,12 +79,14 @@ def _label_cell(target: Target) -> Text:
     if truth is None or truth.basis != "label":
         return ""
     if truth.label.is_absent:
-        return styled("∅ none", "warn")
+        return styled(msg("∅ none"), "warn")
     if truth.label.expected:
         return (
-            styled("✓ right", "pass") if best == truth.label.expected else styled("✓ other", "warn")
+            styled(msg("✓ right"), "pass")
+            if best == truth.label.expected
+            else styled(msg("✓ other"), "warn")
         )
-    return styled("✗ wrong", "fail")
+    return styled(msg("✗ wrong"), "fail")
 
 
 def target_lines(target: Target, run: Run) -> list[Paragraph]:
@@ -199,72 +94,94 @@ def target_lines(target: Target, run: Run) -> list[Paragraph]:
     lines: list[Paragraph] = [styled(sample.query, "bold")]
     lines += match_lines(target.match, sample.whereabouts) if target.match else [no_world_text(run)]
     if target.match:
-        known = f"{truth.label.text} (by {truth.basis})" if truth else "unknown, so not scored"
-        lines.append(_fact("Truth", known))
+        known = msg("unknown, so not scored")
+        if truth:
+            known = msg(
+                "{truth} (by {basis})", truth=truth.label.text, basis=basis_title(truth.basis)
+            )
+        lines.append(fact(msg("Truth"), known))
     sources = Counter(case.sample.source for case in target.cases)
-    codes = dict.fromkeys(case.sample.code or "no reason kept" for case in target.cases)
-    listed = (f"{n} × {source}" for source, n in sources.items())
-    lines.append(_fact("From", f"{', '.join(listed)} · {', '.join(codes)}"))
+    codes = dict.fromkeys(case.sample.code for case in target.cases)
+    counted = listed(f"{n} × {source}" for source, n in sources.items())
+    reasons = listed(code or msg("no reason kept") for code in codes)
+    lines.append(fact(msg("From"), joined([counted, reasons], " · ", "")))
     if sample.row:
-        lines.append(_fact("First", f"{sample.row.session.label}, turn {sample.row.number}"))
+        first = msg(
+            "{session}, turn {turn}", session=sample.row.session.label, turn=sample.row.number
+        )
+        lines.append(fact(msg("First"), first))
     if sample.objects:
         lender = sample.world and sample.world.borrowed_from
-        borrowed = styled(f"borrowed from {lender}:", "warn") if lender else ""
-        lines.append(_fact("World", joined([borrowed, ", ".join(sample.objects.names)])))
+        borrowed = styled(msg("borrowed from {run}:", run=lender), "warn") if lender else ""
+        lines.append(fact(msg("World"), joined([borrowed, listed(sample.objects.names)])))
     return lines
 
 
-def query_lines(answers: list[tuple[str, Match]], sample: Sample | None) -> list[Paragraph]:
+def query_lines(answers: list[tuple[str | None, Match]], sample: Sample | None) -> list[Paragraph]:
     """`sample` gives the turn from which places are seen."""
     lines: list[Paragraph] = []
     for scenario, match in answers:
-        lines.append([(match.query, "bold"), (f" in {scenario}", "dim")])
+        where = msg("in {place}", place=scenario) if scenario else msg("in the world")
+        lines.append(joined([styled(match.query, "bold"), styled(where, "dim")]))
         lines += match_lines(match, sample.whereabouts if sample else lambda name: None)
     return lines
 
 
-def _fact(label: str, text: Text) -> Hanging:
-    return Hanging(styled(f"{label:<6}", "dim"), text)
+def fact(label: Words, text: Text) -> Hanging:
+    """A line of a detail pane, after its label."""
+    return Hanging(fit(styled(label, "dim"), max(width_of(label) + 1, 6)), text)
 
 
 def grid_lines(survey: Survey, width: int) -> list[Paragraph]:
     evaluation, chosen = survey.evaluation, survey.score
     scored = len(evaluation.cases) - evaluation.excluded
     lines: list[Paragraph] = [
-        styled(f"Label left out: {e}", "warn") for e in survey.label_damage[:1]
+        styled(msg("Label left out: {problem}", problem=e), "warn") for e in survey.label_damage[:1]
     ]
     if scored:
         lines += _fitting_grid(survey, width)
     elif evaluation.cases:
         lines.append(
-            styled("No sample has a ground truth yet. Label some to fill the grid.", "warn")
+            styled(msg("No sample has a ground truth yet. Label some to fill the grid."), "warn")
         )
     elif not evaluation.without_world:
-        lines.append("No samples to score.")
+        lines.append(msg("No samples to score."))
     if evaluation.without_world:
-        lines.append(styled(f"{len(evaluation.without_world)} sample(s) have no world", "warn"))
+        count = len(evaluation.without_world)
+        lacking = plural("{count} sample has no world", "{count} samples have no world", count)
+        lines.append(styled(lacking, "warn"))
     if evaluation.cases:
-        share = f"{evaluation.excluded} excluded ({evaluation.exclusion_rate:.0%})"
-        hidden = f"{chosen.suggested_on_excluded} of them with a suggestion"
-        excluded = f"{share}, {hidden}" if evaluation.excluded else share
-        lines.append(f"{scored} scored · {excluded}")
+        excluded = msg(
+            "{count} excluded ({share:.0%})",
+            count=evaluation.excluded,
+            share=evaluation.exclusion_rate,
+        )
+        hidden = msg("{count} of them with a suggestion", count=chosen.suggested_on_excluded)
+        left_out = listed([excluded, hidden if evaluation.excluded else None])
+        lines.append(joined([msg("{count} scored", count=scored), left_out], " · ", ""))
     if survey.without_target:
-        lines.append(f"{survey.without_target} blocked or retried turn(s) kept no target")
-    lines.append([("MISSING_OBJECT now ", "dim"), (_rate_text(survey.outlook.now), "")])
-    for label, each in zip(("If all taken ", "FP rate "), survey.outlook.criteria, strict=True):
-        figure = [(label, "dim"), (_rate_text(each.figure), "")]
-        lines.append(joined([figure, styled(each.text, each.status)], " · "))
+        lines.append(without_target_text(survey.without_target))
+    return [*lines, *_criteria_lines(survey.outlook)]
+
+
+def _criteria_lines(outlook: Outlook) -> list[Paragraph]:
+    criteria = list(zip((msg("If all taken"), msg("FP rate")), outlook.criteria, strict=True))
+    lines: list[Paragraph] = [_labelled_rate(msg("MISSING_OBJECT now"), outlook.now)]
+    for label, each in criteria:
+        lines.append(
+            joined([_labelled_rate(label, each.figure), styled(each.text, each.status)], " · ")
+        )
     # The reasons come last, so that a low pane still shows both verdicts.
-    for label, each in zip(("If all taken", "FP rate"), survey.outlook.criteria, strict=True):
+    for label, each in criteria:
         if each.reason and each.figure.value is not None:
-            lines.append(styled(f"{label}: {each.reason}", "dim"))
+            lines.append(styled(msg("{label}: {value}", label=label, value=each.reason), "dim"))
     return lines
 
 
-def _rate_text(figure: Figure) -> str:
-    if not figure.upper_bound:
-        return figure.summary
-    return f"{figure.summary}, at most {format_value(figure.upper_bound, 'rate')}"
+def _labelled_rate(label: Words, figure: Figure) -> Text:
+    bound = msg("at most {bound}", bound=format_value(figure.upper_bound, "rate"))
+    rate = listed([figure.summary, bound if figure.upper_bound else None])
+    return joined([styled(label, "dim"), rate])
 
 
 def _fitting_grid(survey: Survey, width: int) -> list[Text]:
@@ -279,7 +196,8 @@ def _fitting_grid(survey: Survey, width: int) -> list[Text]:
 
 def _grid(survey: Survey, full: list[MatcherName], brief: list[MatcherName]) -> list[Text]:
     evaluation, chosen = survey.evaluation, survey.score
-    header = [styled(title, "dim") for title in ("Recall", "Prec.", "FP", "F1")]
+    titles: list[Words] = [msg("Recall"), msg("Prec."), msg("FP"), "F1"]
+    header = [styled(title, "dim") for title in titles]
     rows: list[list[Text]] = [
         ["", *(cell for name in full for cell in (styled(name, "bold"), "", "", "")), *brief],
         ["", *(header * len(full)), *(styled("F1", "dim") for _ in brief)],

@@ -11,44 +11,97 @@ from textual.screen import ModalScreen
 from textual.worker import get_current_worker
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, msg, msg_in, plural
 from hakotui.config.settings import MatcherName
 from hakotui.live.tracked_run import RunView
 from hakotui.matcher.labels import LabelKind, store_label
 from hakotui.report.matcher.evaluation import threshold_text
-from hakotui.report.styled_text import Paragraph, styled
+from hakotui.report.styled_text import Paragraph, joined, styled
 from hakotui.runs.borrowing import no_world_text
 from hakotui.runs.run import Run
 from hakotui.tui import routes
 from hakotui.tui.screens.base import RunScreen
 from hakotui.tui.screens.matcher import gaps, panes
-from hakotui.tui.screens.matcher.panes import Survey, Surveyor, Target, ask, grid_lines
+from hakotui.tui.screens.matcher.panes import grid_lines
+from hakotui.tui.screens.matcher.survey import Survey, Surveyor, Target, match_phrase
 from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
-from hakotui.tui.widgets.suggestions import DOWNLOAD
+from hakotui.tui.widgets.suggestions import DOWNLOAD, not_matched
 from hakotui.tui.widgets.text_view import Note, TextView
 
-
-def _key(key: str, action: str, label: str, name: str, tooltip: str) -> Binding:
-    """A key without a `label` is in the help, but not in the key bar."""
-    return Binding(
-        key, action, label or tooltip, show=bool(label), tooltip=tooltip, id=f"matcher.{name}"
-    )
-
-
-BINDINGS: list[BindingType] = [
-    _key("slash", "ask", "Ask", "ask", "Match a phrase of your own"),
-    _key("w", "gaps", "Gaps", "gaps", "World gaps: what to add to the scenario"),
-    _key("plus,equals_sign", "step(1)", "Stricter", "stricter", "Raise the threshold"),
-    _key("minus", "step(-1)", "", "looser", "Lower the threshold"),
-    _key("y", "label('right')", "Right", "right", "Label the suggestion right"),
-    _key("n", "label('wrong')", "Wrong", "wrong", "Label the suggestion wrong"),
-    _key("x", "label('no_such_object')", "None", "absent", "Label: no such object"),
-    _key("o", "pick", "", "other", "Label: choose the object that was meant"),
-    _key("u", "label('cleared')", "", "unlabel", "Remove the label"),
-    _key("b", "next_matcher", "", "method", "Switch between default and baseline"),
-    _key("e", "embeddings", "", "embeddings", "Embeddings on or off (downloads a model once)"),
-    _key("t", "toggle_grid", "Grid", "grid", "Threshold grid or details, on a small screen"),
+_STEP = 0.05
+_NO_SAMPLES = msg(
+    "\nNo samples: no turn names a target that was missing. Press / to try any phrase."
+)
+_BINDINGS: list[BindingType] = [
+    Binding("slash", "ask", "Ask", tooltip="Match a phrase of your own", id="matcher.ask"),
+    Binding(
+        "w", "gaps", "Gaps", tooltip="World gaps: what to add to the scenario", id="matcher.gaps"
+    ),
+    Binding(
+        "plus,equals_sign",
+        "step(1)",
+        "Stricter",
+        tooltip="Raise the threshold",
+        id="matcher.stricter",
+    ),
+    Binding(
+        "minus",
+        "step(-1)",
+        "Lower the threshold",
+        show=False,
+        tooltip="Lower the threshold",
+        id="matcher.looser",
+    ),
+    Binding(
+        "y", "label('right')", "Right", tooltip="Label the suggestion right", id="matcher.right"
+    ),
+    Binding(
+        "n", "label('wrong')", "Wrong", tooltip="Label the suggestion wrong", id="matcher.wrong"
+    ),
+    Binding(
+        "x", "label('no_such_object')", "None", tooltip="Label: no such object", id="matcher.absent"
+    ),
+    Binding(
+        "o",
+        "pick",
+        "Label: choose the object that was meant",
+        show=False,
+        tooltip="Label: choose the object that was meant",
+        id="matcher.other",
+    ),
+    Binding(
+        "u",
+        "label('cleared')",
+        "Remove the label",
+        show=False,
+        tooltip="Remove the label",
+        id="matcher.unlabel",
+    ),
+    Binding(
+        "b",
+        "next_matcher",
+        "Switch between default and baseline",
+        show=False,
+        tooltip="Switch between default and baseline",
+        id="matcher.method",
+    ),
+    Binding(
+        "e",
+        "embeddings",
+        "Embeddings on or off (downloads a model once)",
+        show=False,
+        tooltip="Embeddings on or off (downloads a model once)",
+        id="matcher.embeddings",
+    ),
+    Binding(
+        "t",
+        "toggle_grid",
+        "Grid",
+        tooltip="Threshold grid or details, on a small screen",
+        id="matcher.grid",
+    ),
 ]
 
 
@@ -59,8 +112,8 @@ class ObjectPicker(ModalScreen[str]):
     def __init__(self, names: Sequence[str]) -> None:
         super().__init__()
         self._list = RowList[str]([Column("")], lambda name: [name]).add_class("dialog")
-        self._list.border_title = "Which object was meant?"
-        self._list.border_subtitle = "enter choose · esc cancel"
+        self._list.border_title = str(msg("Which object was meant?"))
+        self._list.border_subtitle = str(msg("enter choose · esc cancel"))
         self._names = names
 
     def compose(self) -> ComposeResult:
@@ -74,14 +127,10 @@ class ObjectPicker(ModalScreen[str]):
         self.dismiss(message.item)
 
 
-_STEP = 0.05
-_NO_SAMPLES = "\nNo samples: no turn names a target that was missing. Press / to try any phrase."
-
-
 class MatcherScreen(RunScreen):
     LEGEND = panes.LEGEND
     AUTO_FOCUS = "RowList"
-    BINDINGS = BINDINGS
+    BINDINGS = _BINDINGS
     SPARE_KEYS = ("open", "matcher.absent")
     DEFAULT_CSS = """
     MatcherScreen {
@@ -102,16 +151,19 @@ class MatcherScreen(RunScreen):
         self.threshold = settings.matcher.threshold
         self._surveyor = Surveyor(settings)
         self._is_surveying = self._is_outdated = False
-        self._title, self._prompt = TitleBar(), Prompt("A phrase to match, then Enter")
+        self._title, self._prompt = TitleBar(), Prompt(msg("A phrase to match, then Enter"))
         self._download = Note(id="matcher-download")
         self._gaps = Note(id="matcher-gaps")
         self._asked = ""
         self.targets = RowList(
-            panes.COLUMNS, panes.target_cells, lambda target: target.key, empty="\nReading turns…"
+            panes.TARGET_COLUMNS,
+            panes.target_cells,
+            lambda target: target.key,
+            empty=msg("\nReading turns…"),
         )
         self._detail = TextView(id="matcher-detail", classes="pane")
         self._grid = TextView(id="matcher-grid", classes="pane")
-        self._grid.border_title = "Threshold grid"
+        self._grid.set_title(msg("Threshold grid"))
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self._download, self._gaps, self.targets)
@@ -123,7 +175,7 @@ class MatcherScreen(RunScreen):
 
     def show_run(self) -> None:
         is_slow = not self.targets.items or self.method == "embedding"
-        self._show_title("working…" if is_slow else "")
+        self._show_title(msg("working…") if is_slow else "")
         # One survey at a time: a fast live run would otherwise cancel every one.
         self._is_outdated = self._is_surveying
         if not self._is_surveying:
@@ -139,11 +191,11 @@ class MatcherScreen(RunScreen):
             await asyncio.sleep(0.2)
         self._download.show(())
 
-    def _show_title(self, note: str = "") -> None:
-        deleted = "deleted" if self.is_gone else ""
+    def _show_title(self, note: Words = "") -> None:
+        deleted = msg("deleted") if self.is_gone else ""
         parts = (note, deleted, self.method, f"≥ {threshold_text(self.threshold)}")
-        status = styled(" · ".join(filter(None, parts)), "accent")
-        self._title.show(phrases.short_name(self.view.location), "matcher", status=status)
+        status = joined((styled(part, "accent") for part in parts if part), " · ", "accent")
+        self._title.show(phrases.short_name(self.view.location), msg("matcher"), status=status)
 
     @work(thread=True, group="survey", exit_on_error=False)
     def _survey(self, view: RunView, run: Run, method: MatcherName, threshold: float) -> None:
@@ -151,18 +203,24 @@ class MatcherScreen(RunScreen):
 
         def goes_on(read: int) -> bool:
             if not worker.is_cancelled:
-                app.call_from_thread(self._show_title, f"{read:,} of {len(view.run.rows):,} turns")
+                progress = plural(
+                    "{read:,} of {count} turn",
+                    "{read:,} of {count:,} turns",
+                    len(view.run.rows),
+                    read=read,
+                )
+                app.call_from_thread(self._show_title, progress)
             return not worker.is_cancelled
 
-        outcome: Survey | str | None
+        outcome: Survey | Words | None
         try:
             outcome = self._surveyor.survey(view, run, method, threshold, goes_on)
         except Exception as error:  # a failure is shown; it must not leave "working…" for ever
-            outcome = str(error) if isinstance(error, InputError) else repr(error)
+            outcome = error.message if isinstance(error, InputError) else repr(error)
         if outcome is not None and not worker.is_cancelled:
             app.call_from_thread(self._surveyed, outcome, method)
 
-    def _surveyed(self, outcome: Survey | str, method: MatcherName) -> None:
+    def _surveyed(self, outcome: Survey | Words, method: MatcherName) -> None:
         self._is_surveying = False
         self._show_title()
         if isinstance(outcome, Survey):
@@ -172,10 +230,11 @@ class MatcherScreen(RunScreen):
             self._gaps.show([brief] if brief else ())
             self._grid.show(lambda width: grid_lines(outcome, width))
         elif method == "embedding" and self.method == "embedding":
-            self.notify(outcome, title="Back to the default matcher", severity="error", timeout=15)
+            title = msg("Back to the default matcher")
+            self.notify(str(outcome), title=str(title), severity="error", timeout=15)
             self.method, self._is_outdated = "default", True
         else:
-            self.targets.empty = f"\nNot matched: {outcome}"
+            self.targets.empty = msg("\n{notice}", notice=not_matched(outcome))
             self.targets.show(())
         self._show_detail()
         if self._is_outdated:
@@ -183,7 +242,9 @@ class MatcherScreen(RunScreen):
 
     def _show_detail(self, *, from_top: bool = False) -> None:
         target = self.targets.current
-        self._detail.border_title = "Your phrase" if self._asked else "Target"
+        self._detail.set_title(
+            msg("Your phrase") if self._asked else msg_in("of an action", "Target")
+        )
         if self._asked:
             self._ask(self._asked, target)
         else:
@@ -197,10 +258,10 @@ class MatcherScreen(RunScreen):
         lines: list[Paragraph]
         try:
             settings, run = self.settings, self.run_with_worlds
-            answers = ask(settings, run, sample, phrase, self.method, self.threshold)
+            answers = match_phrase(settings, run, sample, phrase, self.method, self.threshold)
             lines = panes.query_lines(answers, sample) or [no_world_text(run)]
         except InputError as error:
-            lines = [styled(f"Not matched: {error}", "warn")]
+            lines = [styled(not_matched(error.message), "warn")]
         if not get_current_worker().is_cancelled:
             self.app.call_from_thread(self._answered, phrase, lines)
 
@@ -263,7 +324,11 @@ class MatcherScreen(RunScreen):
             best = target.match.best if target.match else None
             if verdict in ("right", "wrong") and best is None:
                 self.notify(
-                    "Nothing was suggested. Label it as no such object, or choose the object."
+                    str(
+                        msg(
+                            "Nothing was suggested. Label it as no such object, or choose the object."
+                        )
+                    )
                 )
             else:
                 self._store(target, verdict, best if verdict in ("right", "wrong") else None)
@@ -278,9 +343,9 @@ class MatcherScreen(RunScreen):
     def _to_label(self) -> Target | None:
         target = self.targets.current
         if self._asked:
-            self.notify("Only the run's targets take labels. Escape goes back to them.")
+            self.notify(str(msg("Only the run's targets take labels. Escape goes back to them.")))
         elif target and target.match is None:
-            self.notify(no_world_text(self.view.run))
+            self.notify(str(no_world_text(self.view.run)))
         else:
             return target
         return None
@@ -290,5 +355,5 @@ class MatcherScreen(RunScreen):
         try:
             store_label(target.sample.query, target.sample.objects, verdict, name)
         except InputError as error:
-            self.notify(str(error), title="The label was not saved", severity="error")
+            self.notify(str(error), title=str(msg("The label was not saved")), severity="error")
         self.show_run()
