@@ -162,11 +162,11 @@ async def test_from_a_gap_to_its_turn_and_a_long_target_keeps_its_end(tmp_path):
 async def test_the_fridge_is_the_top_gap_of_the_real_runs(shared):
     async with watching(shared / "real_runs", size=(80, 24)) as pilot:
         await pilot.press("w")
-        await sees(pilot, "MISSING_OBJECT in 11 run(s)")
+        await sees(pilot, "MISSING_OBJECT in 11 runs:")
         assert cursor_line(pilot.app).split()[1:4] == ["6", "冷蔵庫", "missing"]
 
 
 def test_the_text_names_the_gaps_and_the_lines(tmp_path):
     text = hakotui("match", "gaps", tea_run(tmp_path)).stdout
     assert "needs an alias to 電気ケトル" in text
-    assert '    "羊羹",' in text
+    assert '"羊羹",' in text.splitlines()

@@ -31,6 +31,7 @@ from hakotui.tui.widgets.suggestions import DOWNLOAD, not_matched
 from hakotui.tui.widgets.text_view import Note, TextView
 
 _STEP = 0.05
+_NOTHING_SUGGESTED = msg("Nothing was suggested. Label it as no such object, or choose the object.")
 _NO_SAMPLES = msg(
     "\nNo samples: no turn names a target that was missing. Press / to try any phrase."
 )
@@ -323,13 +324,7 @@ class MatcherScreen(RunScreen):
         if target := self._to_label():
             best = target.match.best if target.match else None
             if verdict in ("right", "wrong") and best is None:
-                self.notify(
-                    str(
-                        msg(
-                            "Nothing was suggested. Label it as no such object, or choose the object."
-                        )
-                    )
-                )
+                self.notify(str(_NOTHING_SUGGESTED))
             else:
                 self._store(target, verdict, best if verdict in ("right", "wrong") else None)
 
