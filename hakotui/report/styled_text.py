@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import groupby, zip_longest
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from hakotui.base.limits import MAX_SHOWN_CHARACTERS
-from hakotui.base.messages import Message, Words
+from hakotui.base.messages import Message, Words, msg, plural
 from hakotui.language.terminal import one_line, visible
 
 Span = tuple[str, str]  # text, and its tones separated by spaces (see tui/widgets/text_view.py)
@@ -46,10 +47,19 @@ def spans_of(text: Text) -> Sequence[Span]:
 
 
 def joined(parts: Iterable[Text], separator: str = " ", tone: str = "dim") -> list[Span]:
+    """The parts that are not empty, with `separator` in `tone` between them."""
     spans: list[Span] = []
     for part in filter(None, parts):
         spans += [(separator, tone), *spans_of(part)] if spans else spans_of(part)
     return spans
+
+
+def dotted(parts: Iterable[Words | None]) -> Words:
+    """`a · b · c`, still a message. Empty parts are left out."""
+    present = [part for part in parts if part]
+    if not present:
+        return ""
+    return reduce(lambda a, b: msg("{first} · {second}", first=a, second=b), present)
 
 
 def highlighted(spans: Sequence[Span], ranges: Sequence[tuple[int, int]], tone: str) -> list[Span]:
@@ -134,23 +144,8 @@ def wrap(paragraph: Paragraph, width: int) -> list[list[Span]]:
     return lines
 
 
-def _shortened(text: str) -> str:
-    extra = len(text) - MAX_SHOWN_CHARACTERS
-    return f"{text[:MAX_SHOWN_CHARACTERS]}… ({extra:,} more characters)" if extra > 0 else text
-
-
-def _line_ranges(text: str, width: int) -> Iterator[tuple[int, int]]:
-    position = 0
-    for line in text.split("\n"):
-        start, used = position, 0
-        for unit in [line] if cell_len(line) <= width else re.findall(_UNBREAKABLE, line):
-            for piece in chop_cells(unit, width) if cell_len(unit.rstrip()) > width else [unit]:
-                if used and used + cell_len(piece.rstrip()) > width:
-                    yield start, position
-                    start, used = position, 0
-                used, position = used + cell_len(piece), position + len(piece)
-        yield start, position
-        position += 1
+def wrap_all(paragraphs: Iterable[Paragraph], width: int) -> list[list[Span]]:
+    return [line for paragraph in paragraphs for line in wrap(paragraph, width)]
 
 
 def table(rows: Sequence[Sequence[Text]], *, right_from: int = 99) -> list[Text]:
@@ -178,10 +173,28 @@ def beside(left: Sequence[Text], right: Sequence[Text], *, width: int) -> list[l
     ]
 
 
-def wrap_all(paragraphs: Iterable[Paragraph], width: int) -> list[list[Span]]:
-    return [line for paragraph in paragraphs for line in wrap(paragraph, width)]
-
-
 def progress_bar(fraction: float, width: int = 20) -> list[Span]:
     done = round(min(max(fraction, 0), 1) * width)
     return [("━" * done, "accent"), ("─" * (width - done), "dim")]
+
+
+def _shortened(text: str) -> str:
+    extra = len(text) - MAX_SHOWN_CHARACTERS
+    if extra <= 0:
+        return text
+    rest = plural("({count} more character)", "({count:,} more characters)", extra)
+    return f"{text[:MAX_SHOWN_CHARACTERS]}… {rest}"
+
+
+def _line_ranges(text: str, width: int) -> Iterator[tuple[int, int]]:
+    position = 0
+    for line in text.split("\n"):
+        start, used = position, 0
+        for unit in [line] if cell_len(line) <= width else re.findall(_UNBREAKABLE, line):
+            for piece in chop_cells(unit, width) if cell_len(unit.rstrip()) > width else [unit]:
+                if used and used + cell_len(piece.rstrip()) > width:
+                    yield start, position
+                    start, used = position, 0
+                used, position = used + cell_len(piece), position + len(piece)
+        yield start, position
+        position += 1

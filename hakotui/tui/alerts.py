@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from textual.notifications import SeverityLevel
 
 from hakotui.analysis.assessment import Assessment
+from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.live.monitor import Snapshot
 from hakotui.live.run_events import RunEvent
 from hakotui.live.tracked_run import RunView
@@ -25,35 +26,40 @@ if TYPE_CHECKING:
 
 _KEPT = 500
 _TOAST_SECONDS = 10
-_LOOKS: dict[str, tuple[str, SeverityLevel]] = {
-    "finished": ("finished", "information"),
-    "crashed": ("crashed", "error"),
-    "blocked": ("blocked", "error"),
-    "stalled": ("stalled", "warning"),
-    "llm_failing": ("LLM failing", "error"),
+_REPEAT_SECONDS = 60  # a live gate near its target may flip with every turn
+_LOOKS: dict[str, tuple[Words, SeverityLevel]] = {
+    "finished": (msg("finished"), "information"),
+    "crashed": (msg("crashed"), "error"),
+    "blocked": (msg("blocked"), "error"),
+    "stalled": (msg("stalled"), "warning"),
+    "llm_failing": (msg("LLM failing"), "error"),
 }
 
 
-def alert_of(event: RunEvent) -> Alert:
+def _alert_of(event: RunEvent) -> Alert:
     what, severity = _LOOKS[event.kind]
     if event.kind == "crashed" and event.is_interrupted:
-        what, severity = "interrupted", "warning"
+        what, severity = msg("interrupted"), "warning"
     elif event.kind == "finished" and "pass" not in event.verdict:
         severity = "error" if event.verdict == "p0_blocked" else "warning"
     return Alert(what, event.message, severity, event.location)
 
 
 class Alerts:
+    """Keeps past alerts, and passes new ones to the screen, the terminal and the command."""
+
     def __init__(self, app: BaseApp, command: "EventCommand | None") -> None:
         self._app, self._command = app, command
         self.past: deque[Alert] = deque(maxlen=_KEPT)  # the newest first
         self._unseen = 0
 
     @property
-    def unseen_text(self) -> str:
+    def unseen_text(self) -> Words:
         """For the title bar: a toast is long gone by the time that the user comes back."""
         key = self._app.settings.keys.get("alerts", "A").split(",")[0]
-        return {0: "", 1: f"{key}: 1 alert"}.get(self._unseen, f"{key}: {self._unseen} alerts")
+        if not self._unseen:
+            return ""
+        return plural("{key}: {count} alert", "{key}: {count} alerts", self._unseen, key=key)
 
     def start(self) -> None:
         if self._command:
@@ -67,7 +73,7 @@ class Alerts:
 
     def take_event(self, event: RunEvent) -> None:
         """From the reading thread, so that the command runs even if the screen is stuck."""
-        self._app.call_later(self._call_user, alert_of(event))
+        self._app.call_later(self._call_user, _alert_of(event))
         if self._command:
             self._command.send(event)
 
@@ -91,13 +97,14 @@ class Alerts:
         for screen in self._app.screen_stack:
             screen.query(TitleBar).refresh()
 
-    def _report_command(self, problem: str) -> None:
-        self._app.call_later(self.show, Alert("command", problem, "warning"))
+    def _report_command(self, problem: Words) -> None:
+        self._app.call_later(self.show, Alert(msg("command"), problem, "warning"))
 
     def _call_user(self, alert: Alert) -> None:
         self.show(alert)
         settings = self._app.settings.alerts
-        title = f"{'hakotui demo' if self._app.demo else 'hakotui'}: {alert.title}"
+        sender = msg("hakotui demo") if self._app.demo else "hakotui"
+        title = msg("{sender}: {title}", sender=sender, title=alert.title)
         self._app.send_to_terminal(
             signals.notification(settings.notification, title, alert.message, os.environ)
         )
@@ -105,16 +112,15 @@ class Alerts:
             self._app.bell()
 
 
-_REPEAT_SECONDS = 60  # a live gate near its target may flip with every turn
-
-
 class RedGates:
+    """Finds the gates that turn red while the monitor is open."""
+
     def __init__(self) -> None:
         self._there_at_start: set[RunLocation] = set()
         self._last_raised: dict[tuple[RunLocation, str], float] = {}
 
-    def between(self, before: Snapshot, after: Snapshot) -> Iterator[tuple[RunLocation, str]]:
-        """Each run that has such a gate, with a sentence."""
+    def between(self, before: Snapshot, after: Snapshot) -> Iterator[tuple[RunLocation, Words]]:
+        """Each run with a gate that is red in `after` but not in `before`, and what to say."""
         if after.searched and not before.searched:
             self._there_at_start = set(after.runs)
         for location, view in after.runs.items():
@@ -122,12 +128,14 @@ class RedGates:
             new = view.assessment
             is_old_news = new is old or (old is None and location in self._there_at_start)
             if new and not is_old_news and (red := self._turned_red(location, old, new)):
-                caveat = " (provisional)" if new.provisional else ""
-                yield location, f"{', '.join(red)} turned red{caveat}."
+                if new.provisional:
+                    yield location, msg("{gates} turned red (provisional).", gates=listed(red))
+                else:
+                    yield location, msg("{gates} turned red.", gates=listed(red))
 
     def _turned_red(
         self, location: RunLocation, old: Assessment | None, new: Assessment
-    ) -> list[str]:
+    ) -> list[Words]:
         return [
             gate.title
             for name, gate in new.gates.items()
@@ -146,13 +154,15 @@ class RedGates:
 
 
 class WindowTitle:
+    """Keeps a run's verdict in the terminal's title, and gives the old title back at the end."""
+
     def __init__(self, app: BaseApp) -> None:
         self._app = app
         self._shown: str | None = None
 
     def show(self, snapshot: Snapshot) -> None:
         views = [each.view for each in self._app.screen_stack if isinstance(each, RunScreen)]
-        title = _title_for(snapshot, views[-1] if views else None)
+        title = str(_title_for(snapshot, views[-1] if views else None))
         if self._app.settings.alerts.window_title and title != self._shown:
             if self._shown is None:
                 self._app.send_to_terminal(signals.SAVE_TITLE)
@@ -166,10 +176,10 @@ class WindowTitle:
             self._app.send_to_terminal(cleared + signals.RESTORE_TITLE)
 
 
-def _title_for(snapshot: Snapshot, on_screen: RunView | None) -> str:
+def _title_for(snapshot: Snapshot, on_screen: RunView | None) -> Words:
     """Of the run on screen; from the list, of the newest that is running, else the newest."""
     if snapshot.failure:
-        return "reading has stopped · hakotui"
+        return msg("reading has stopped · hakotui")
     views = [view for view in snapshot.runs.values() if view.run.has_gates]
     running = [view for view in views if view.is_running]
     view = (
@@ -178,4 +188,5 @@ def _title_for(snapshot: Snapshot, on_screen: RunView | None) -> str:
     if view is None or view.assessment is None:
         return "hakotui"
     name, state = short_name(view.location), state_word(view.assessment)
-    return f"{view.assessment.verdict_text} · {name} {state} · hakotui"
+    verdict = view.assessment.verdict_text
+    return msg("{verdict} · {run} {state} · hakotui", verdict=verdict, run=name, state=state)

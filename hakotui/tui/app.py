@@ -6,6 +6,7 @@ from textual import events
 from textual.binding import Binding
 from textual.message import Message
 
+from hakotui.base.messages import Words, msg
 from hakotui.config.settings import Settings
 from hakotui.live.monitor import Monitor, Snapshot
 from hakotui.runs.location import RunLocation
@@ -76,7 +77,7 @@ class MonitorApp(BaseApp):
         self.alerts.close()
 
     @property
-    def title_badge(self) -> str:
+    def title_badge(self) -> Words:
         return self.alerts.unseen_text
 
     def action_alerts(self) -> None:
@@ -97,7 +98,7 @@ class MonitorApp(BaseApp):
         if not before.searched and (only := self._only_run(self.snapshot)):
             self.follow_route(routes.Overview(self.snapshot.runs[only]))
         for location, message in self._red_gates.between(before, self.snapshot):
-            self.alerts.show(Alert("red gate", message, "error", location))
+            self.alerts.show(Alert(msg("red gate"), message, "error", location))
         self._window_title.show(self.snapshot)
         self._follow_first_load()
         if isinstance(self.screen, LiveScreen):

@@ -9,28 +9,28 @@ from pathlib import Path
 from typing import Any
 
 from textual import on
-from textual._context import active_message_pump
-from textual.app import App, SystemCommand
-from textual.await_complete import AwaitComplete
+from textual.app import SystemCommand
 from textual.binding import Binding
+from textual.command import CommandPalette
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 from textual.widgets import Input
 
 from hakotui.base.errors import InputError
-from hakotui.base.messages import Words
+from hakotui.base.messages import Words, listed, msg, translated
 from hakotui.config.settings import Settings
 from hakotui.language.terminal import visible
 from hakotui.tui.navigation import screen_for
 from hakotui.tui.routes import Route
 from hakotui.tui.terminal.closed_screens import ClosedScreenSweeper
 from hakotui.tui.terminal.driver import SshDriver, exit_within
-from hakotui.tui.terminal.whole_lines import repaint_whole_lines
+from hakotui.tui.terminal.overrides import TerminalApp, repaint_whole_lines
+from hakotui.tui.widgets.bars import meaning_of
 
 _QUIT_GRACE_SECONDS = 1.0
 
 
-class BaseApp(App[None]):
+class BaseApp(TerminalApp):
     TITLE = "hakotui"
     CSS_PATH = Path(__file__).with_name("app.tcss")
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
@@ -47,8 +47,10 @@ class BaseApp(App[None]):
         self.sweeper: ClosedScreenSweeper | None = None
         self.animation_level = "none"  # every frame is bytes over SSH
         if settings.monitor.theme not in self.available_themes:
-            themes = ", ".join(sorted(self.available_themes))
-            raise InputError(f"config: monitor.theme is not a theme; use one of {themes}")
+            themes = listed(sorted(self.available_themes))
+            raise InputError(
+                msg("config: monitor.theme is not a theme; use one of {themes}", themes=themes)
+            )
         self.theme = settings.monitor.theme
         if settings.keys:
             from hakotui.tui.keymap import check_keymap
@@ -68,19 +70,6 @@ class BaseApp(App[None]):
             self.switch_screen(screen_for(route))
         else:
             self.push_screen(screen_for(route))
-
-    def pop_screen(self) -> AwaitComplete:
-        """A screen that asks twice, as after two quick keys, does not close the one under it."""
-        asker = active_message_pump.get(None)
-        is_closed = isinstance(asker, Screen) and asker not in self.screen_stack
-        if is_closed or len(self.screen_stack) <= 1:
-            return AwaitComplete()
-        return super().pop_screen()
-
-    async def _replace_screen(self, screen: Screen[Any]) -> Screen[Any]:
-        """Textual would remove a half-built screen, whose widgets then start without children."""
-        await screen._mounted_event.wait()
-        return await super()._replace_screen(screen)
 
     def run_in_terminal(self) -> int:
         if _no_colour() or self.console.color_system == "standard":
@@ -108,14 +97,14 @@ class BaseApp(App[None]):
             visible(message), title=visible(title), severity=severity, timeout=timeout, markup=False
         )
 
+    def action_command_palette(self) -> None:
+        if not isinstance(self.screen, CommandPalette):
+            placeholder = str(msg("Search for commands…"))
+            self.push_screen(CommandPalette(placeholder=placeholder, id="--command-palette"))
+
     def on_command_palette_opened(self) -> None:
         for field in self.screen.query(Input):
             field.cursor_blink = False  # each blink is a repaint
-
-    def send_to_terminal(self, sequence: str) -> None:
-        """An escape sequence that draws nothing."""
-        if self._driver and not self.is_headless:
-            self._driver.write(sequence)
 
     def action_toggle_dark(self) -> None:
         family = "ansi" if self.current_theme.ansi else "textual"
@@ -136,8 +125,10 @@ class BaseApp(App[None]):
                 seen.add(binding.id)
                 run = partial(self.run_action, binding.action, node)
                 key = self.get_key_display(binding).replace("[", "\\[")
-                yield SystemCommand(binding.tooltip or binding.description, f"Key: {key}", run)
-        yield from super().get_system_commands(screen)
+                yield SystemCommand(str(meaning_of(binding)), str(msg("Key: {key}", key=key)), run)
+        for command in super().get_system_commands(screen):
+            title, about = translated(command.title), translated(command.help)
+            yield command._replace(title=str(title), help=str(about))
 
 
 def _no_colour() -> bool:

@@ -10,12 +10,13 @@ from textual.keys import KEY_ALIASES, Keys, key_to_character
 
 import hakotui.tui
 from hakotui.base.errors import InputError
+from hakotui.base.messages import msg
 
 _MODIFIERS = ("ctrl+", "alt+", "shift+")
 
 
 def all_bindings() -> dict[str, Binding]:
-    """The commonest of each id. This imports every screen, so it is not for an ordinary start."""
+    """For each id, the binding that most screens use. Slow: it imports every screen."""
     found: dict[str, list[Binding]] = {}
     for module in pkgutil.walk_packages(hakotui.tui.__path__, "hakotui.tui."):
         for member in vars(import_module(module.name)).values():
@@ -27,16 +28,29 @@ def all_bindings() -> dict[str, Binding]:
 
 
 def check_keymap(keymap: Mapping[str, str]) -> None:
+    """Raises `InputError` for an action or a key that does not exist."""
     known = all_bindings()
     for name, keys in keymap.items():
         if name not in known:
             close = get_close_matches(name, known, n=1)
-            mend = f"did you mean {close[0]}?" if close else "`hakotui keys` lists them"
-            raise InputError(f"config: keys.{name} is not an action; {mend}")
+            mend = (
+                msg("did you mean {name}?", name=close[0])
+                if close
+                else msg("`hakotui keys` lists them")
+            )
+            raise InputError(
+                msg("config: keys.{name} is not an action; {mend}", name=name, mend=mend)
+            )
         for key in map(str.strip, keys.split(",")):
             if not _is_key(key):
-                mend = 'write it like "x", "ctrl+x", "f2" or "comma"'
-                raise InputError(f'config: keys.{name}: "{key}" is not a key; {mend}')
+                raise InputError(
+                    msg(
+                        'config: keys.{name}: "{key}" is not a key; '
+                        'write it like "x", "ctrl+x", "f2" or "comma"',
+                        name=name,
+                        key=key,
+                    )
+                )
 
 
 def _is_key(key: str) -> bool:

@@ -15,10 +15,10 @@ def screen_for(route: routes.Route) -> Screen[Any]:
 
             return OverviewScreen(view)
         case routes.Turns(view, selection, start):
-            from hakotui.tui.screens.turns.screen import ConversationScreen
+            from hakotui.tui.screens.turn_list import TurnListScreen
 
             place = start if isinstance(start, Place) else Place(start)
-            return ConversationScreen(view, selection, place)
+            return TurnListScreen(view, selection, place)
         case routes.Reading():
             from hakotui.tui.screens.reading.screen import ReadingScreen
 

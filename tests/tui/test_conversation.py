@@ -3,10 +3,10 @@ import pytest
 from hakotui.report.styled_text import wrap
 from hakotui.report.turn import turn_markdown
 from hakotui.runs.discovery import discover
-from hakotui.tui.screens.turns.actions import artifact_paragraphs, record_paragraphs
-from hakotui.tui.screens.turns.detail import TurnDetail
-from hakotui.tui.screens.turns.screen import world_paragraphs
-from hakotui.tui.widgets.turns import cells, read_preview, read_turn
+from hakotui.tui.screens.turn_base.detail import TurnDetail
+from hakotui.tui.screens.turn_base.records import artifact_paragraphs, record_paragraphs
+from hakotui.tui.screens.turn_list import world_paragraphs
+from hakotui.tui.widgets.turns import read_preview, read_turn, turn_cells
 from tests.builders import (
     DEMO_RUNS,
     append_turns,
@@ -84,7 +84,7 @@ def draw_every_turn(*paths):
                 *world_paragraphs(run, row),
                 *record_paragraphs(run, row)[:5],
                 *artifact_paragraphs(run, row)[:5],
-                *cells(run, row, read_preview(run, row)),
+                *turn_cells(run, row, read_preview(run, row)),
             ]
             assert all(wrap(paragraph, 40) for paragraph in views)
             assert f"turn {row.number}" in turn_markdown(run, row)

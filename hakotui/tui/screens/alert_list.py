@@ -8,7 +8,8 @@ from textual import on
 from textual.app import ComposeResult
 from textual.notifications import SeverityLevel
 
-from hakotui.report.styled_text import Text, both_ends_of, styled
+from hakotui.base.messages import Words, msg
+from hakotui.report.styled_text import Text, both_ends_of, dotted, styled
 from hakotui.runs.location import RunLocation
 from hakotui.tui import routes
 from hakotui.tui.screens.base import BACK, LiveScreen
@@ -19,13 +20,13 @@ from hakotui.tui.widgets.text_view import Note
 
 ALERT_LIST_CLASS = "alert-list"  # not an id, since the list can be open more than once
 _COLUMNS = (
-    Column("When", 11),
-    Column("Run", 18, shorten=both_ends_of),
-    Column("What", 13),
-    Column("Message"),
+    Column(msg("When"), 11),
+    Column(msg("Run"), 18, shorten=both_ends_of),
+    Column(msg("What"), 13),
+    Column(msg("Message")),
 )
 _LOOKS = {"information": ("●", "accent"), "warning": ("!", "warn"), "error": ("✗", "fail")}
-_NONE_YET = (
+_NONE_YET = msg(
     "\nNothing has happened since the monitor started.\n\nA run that finishes, crashes or stalls, "
     "can no longer pass Gate-3A, or has its LLM fail rings the bell and is listed here."
 )
@@ -33,8 +34,8 @@ _NONE_YET = (
 
 @dataclass(frozen=True, eq=False)
 class Alert:
-    what: str
-    message: str
+    what: Words
+    message: Words
     severity: SeverityLevel
     location: RunLocation | None = None
     at: datetime = field(default_factory=datetime.now)
@@ -44,8 +45,8 @@ class Alert:
         return short_name(self.location) if self.location else ""
 
     @property
-    def title(self) -> str:
-        return " · ".join(filter(None, (self.run_name, self.what)))
+    def title(self) -> Words:
+        return dotted([self.run_name, self.what])
 
 
 class AlertListScreen(LiveScreen):
@@ -73,7 +74,8 @@ class AlertListScreen(LiveScreen):
         self.app.clear_notifications()  # they would only cover their own lines
 
     def show_snapshot(self) -> None:
-        self._title.show("alerts", status=styled(f"{len(self._alerts)} since the start", "dim"))
+        count = msg("{count} since the start", count=len(self._alerts))
+        self._title.show(msg("alerts"), status=styled(count, "dim"))
         self._list.show(list(self._alerts))
         self._show_whole()
 
@@ -96,5 +98,5 @@ class AlertListScreen(LiveScreen):
 
 def _cells(alert: Alert) -> list[Text]:
     symbol, tone = _LOOKS[alert.severity]
-    what = styled(f"{symbol} {alert.what}", tone)
+    what = [(f"{symbol} ", tone), *styled(alert.what, tone)]
     return [styled(f"{alert.at:%m-%d %H:%M}", "dim"), alert.run_name, what, alert.message]

@@ -6,12 +6,13 @@ from typing import Any, Protocol, cast
 
 from textual.app import App
 from textual.binding import Binding
+from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
 from hakotui.analysis.assessment import started_at
 from hakotui.analysis.saved import ListChoices
 from hakotui.base.errors import InputError
-from hakotui.base.messages import Words
+from hakotui.base.messages import Words, msg
 from hakotui.config.settings import Settings
 from hakotui.live.monitor import Monitor, Snapshot
 from hakotui.live.tracked_run import RunView
@@ -19,6 +20,8 @@ from hakotui.report.styled_text import styled
 from hakotui.runs.borrowing import Lenders
 from hakotui.tui import routes
 from hakotui.tui.widgets.text_view import OUTDATED, Note
+
+Legend = tuple[tuple[Words, Words], ...]  # symbols and their meanings, for the help
 
 BACK = Binding("escape,backspace", "back", "Back", key_display="esc", id="back")
 READ = Binding("v", "read", "Read", tooltip="Read the dialogue as a script", id="run.read")
@@ -37,7 +40,9 @@ class Host(Protocol):
 
 
 class LiveScreen(Screen[None]):
-    LEGEND: tuple[tuple[Words, Words], ...] = ()  # (symbol, meaning), for the help
+    """A subclass fills in `show_snapshot`, which is called whenever it may be out of date."""
+
+    LEGEND: Legend = ()
 
     _is_composed = False
     _failure: Words | None = None
@@ -67,6 +72,18 @@ class LiveScreen(Screen[None]):
     def settings(self) -> Settings:
         return self.host.settings
 
+    def notify(
+        self,
+        message: Words,
+        *,
+        title: Words = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """As Textual's, but it takes messages."""
+        self.app.notify(str(message), title=str(title), severity=severity, timeout=timeout)
+
     def on_mount(self) -> None:
         self._is_composed = True
         self.catch_up()
@@ -90,7 +107,10 @@ class LiveScreen(Screen[None]):
         self._failure = failure
         self.query(".failure").remove()
         if failure:
-            self.mount(Note(styled(f"✗ {failure}", "fail bold"), classes="failure"), before=0)
+            self.mount(
+                Note([("✗ ", "fail bold"), *styled(failure, "fail bold")], classes="failure"),
+                before=0,
+            )
         self.set_class(bool(failure), OUTDATED)
 
     def run_before(self, view: RunView) -> RunView | None:
@@ -102,12 +122,14 @@ class LiveScreen(Screen[None]):
         return runs[index - 1] if index else None
 
     def open_comparison(self, view: RunView, other: RunView | None = None) -> None:
-        """With `other`, or else with the run before."""
+        """Compare `view` with `other`, or else with the run before it."""
         other = other or self.run_before(view)
         if other is None:
-            self.notify("No earlier run is being watched. In the list, space marks one to compare.")
+            self.notify(
+                msg("No earlier run is being watched. In the list, space marks one to compare.")
+            )
         elif not (view.assessment and other.assessment):
-            self.notify("Both runs must have been read first.")
+            self.notify(msg("Both runs must have been read first."))
         else:
             before, after = sorted((other, view), key=lambda each: started_at(each.run))
             self.app.post_message(routes.Compare(before, after))
@@ -116,10 +138,7 @@ class LiveScreen(Screen[None]):
 class RunScreen(LiveScreen):
     """A screen about one run. If the run is deleted, its last view stays, marked as gone."""
 
-    BINDINGS = [
-        BACK,
-        MATCHER,
-    ]
+    BINDINGS = [BACK, MATCHER]
 
     def __init__(self, view: RunView) -> None:
         super().__init__()
@@ -151,13 +170,15 @@ class RunScreen(LiveScreen):
 
 
 def load_choices(app: App[Any], choices: ListChoices, then: Callable[[], None]) -> None:
+    """Read the list's columns and baseline in a thread, warn of any damage, and call `then`."""
+
     async def load() -> None:
         try:
             damage = await asyncio.to_thread(choices.load)
         except InputError as error:
             damage = [error]
         if damage:
-            app.notify(str(damage[0]), title="Columns and baseline", severity="warning")
+            app.notify(str(damage[0]), title=str(msg("Columns and baseline")), severity="warning")
         then()
 
     app.run_worker(load())
@@ -168,6 +189,8 @@ def save_choices(app: App[Any], choices: ListChoices) -> None:
         try:
             await asyncio.to_thread(choices.save)
         except InputError as error:
-            app.notify(str(error), title="This will not outlast a restart", severity="error")
+            app.notify(
+                error.message, title=msg("This will not outlast a restart"), severity="error"
+            )
 
     app.run_worker(save())

@@ -1,12 +1,11 @@
 """A selection of turns by speaker and by turn number, over the screen that lists them."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from textual.binding import Binding
 
 from hakotui.analysis.breakdown import Breakdown, Share
-from hakotui.base.messages import Words
+from hakotui.base.messages import Words, msg, plural
 from hakotui.report.search import share_cells
 from hakotui.report.styled_text import Paragraph, Text, fit, styled, table, width_of
 from hakotui.tui.screens.dialogs import TextScreen
@@ -20,33 +19,36 @@ BREAKDOWN = Binding(
     id="turns.breakdown",
 )
 _BAR_WIDTH, _LONGEST_LABEL = 24, 16
-_header = partial(styled, tone="dim")
+_FIGURE_TITLES = (msg("Listed"), msg("Share"), msg("Played"), msg("Rate"))
 
 
 class BreakdownScreen(TextScreen):
     BINDINGS = [Binding("percent_sign", "dismiss", "Close")]
 
     def __init__(self, title: Words, breakdown: Breakdown) -> None:
-        super().__init__(f"{title}: {breakdown.total:,} turn(s)", _lines(breakdown), wide=False)
+        heading = plural(
+            "{title}: {count} turn", "{title}: {count:,} turns", breakdown.total, title=title
+        )
+        super().__init__(heading, _lines(breakdown), wide=False)
 
 
 def _lines(breakdown: Breakdown) -> list[Paragraph]:
     if not breakdown.total:
-        return ["No turns are listed."]
+        return [msg("No turns are listed.")]
     rows: list[list[Text]] = [
-        *_section("Speaker", breakdown.by_speaker(), breakdown.total),
+        *_section(msg("Speaker"), breakdown.by_speaker(), breakdown.total),
         [""] * 6,
-        *_section("Turn", breakdown.by_turn(), breakdown.total),
+        *_section(msg("Turn"), breakdown.by_turn(), breakdown.total),
     ]
-    about = "Played: the turns that the list was chosen from."
+    about = msg("Played: the turns that the list was chosen from.")
     if breakdown.played_speakers is None:
-        about = "A log leaves its quiet turns out, so the turns played are not known."
+        about = msg("A log leaves its quiet turns out, so the turns played are not known.")
     return [*table(rows, right_from=1), "", styled(about, "dim")]
 
 
-def _section(title: str, shares: Sequence[Share], total: int) -> list[list[Text]]:
+def _section(title: Words, shares: Sequence[Share], total: int) -> list[list[Text]]:
     most = max(share.selected for share in shares)
-    titles = map(_header, ("Listed", "Share", "Played", "Rate"))
+    titles = (styled(each, "dim") for each in _FIGURE_TITLES)
     rows: list[list[Text]] = [[styled(title, "bold"), *titles, ""]]
     for share in shares:
         label, *figures = share_cells(share, total)

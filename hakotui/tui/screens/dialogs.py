@@ -12,7 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from hakotui.analysis.metric_table import METRICS
-from hakotui.base.messages import Words
+from hakotui.base.messages import Words, msg
 from hakotui.language.folding import fold
 from hakotui.language.terminal import one_line
 from hakotui.report.styled_text import Paragraph, Text, styled, width_of
@@ -28,7 +28,7 @@ class TextScreen(ModalScreen[None]):
         super().__init__()
         self._text = TextView(*paragraphs, classes="dialog -full" if wide else "dialog")
         self._text.border_title = Content(one_line(title))
-        self._text.border_subtitle = "j/k scroll · esc close"
+        self._text.border_subtitle = str(msg("j/k scroll · esc close"))
 
     def compose(self) -> ComposeResult:
         yield self._text
@@ -42,7 +42,11 @@ class Choice(NamedTuple):
 
 def metric_choices() -> list[Choice]:
     return [
-        Choice(name, metric.title, f"{metric.group}: {metric.meaning}")
+        Choice(
+            name,
+            metric.title,
+            msg("{group}: {meaning}", group=metric.group, meaning=metric.meaning),
+        )
         for name, metric in METRICS.items()
     ]
 
@@ -77,16 +81,19 @@ class Chooser(ModalScreen[list[str]]):
         self._chosen = list(chosen)
         widest = max(width_of(choice.title) for choice in choices)
         columns = (Column("", 3), Column("", widest + 1), Column(""))
-        self._list = RowList(columns, self._cells, empty="Nothing matches.")
+        self._list = RowList(columns, self._cells, empty=msg("Nothing matches."))
         self._list.can_focus = False
         self._list.styles.height = len(choices)
-        self._typed = TextInput(placeholder="Type to narrow the list", compact=True)
+        self._typed = TextInput(placeholder=str(msg("Type to narrow the list")), compact=True)
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as dialog:
             dialog.border_title = Content(one_line(self._title))
-            enter = "enter tick · esc done" if self._several else "enter choose · esc cancel"
-            dialog.border_subtitle = f"↑↓ move · {enter}"
+            dialog.border_subtitle = str(
+                msg("↑↓ move · enter tick · esc done")
+                if self._several
+                else msg("↑↓ move · enter choose · esc cancel")
+            )
             yield from (self._typed, self._list)
 
     def on_mount(self) -> None:

@@ -13,9 +13,12 @@ from textual import events
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
+from hakotui.base.messages import msg
 from hakotui.tui.terminal.keys import Typeahead, keep_escape_before_keys
 
 _CHECK_SECONDS = 1.0
+_EXIT_GRACE_SECONDS = 5.0
+_NOT_UTF8 = msg("Your terminal sent text that is not UTF-8, and it was dropped. Set it to UTF-8.")
 
 
 def wait_for_hang_up(terminal: int) -> None:
@@ -35,10 +38,6 @@ def _answers(terminal: int) -> bool:
     except termios.error:
         return False
     return True
-
-
-_EXIT_GRACE_SECONDS = 5.0
-_NOT_UTF8 = "Your terminal sent text that is not UTF-8, and it was dropped. Set it to UTF-8."
 
 
 class _Utf8Output:
@@ -87,7 +86,7 @@ class SshDriver(LinuxDriver):
             try:
                 super().run_input_thread()
             except UnicodeDecodeError:
-                self._app.notify(_NOT_UTF8, severity="warning")
+                self._app.notify(str(_NOT_UTF8), severity="warning")
             except OSError:
                 self._leave()
                 return

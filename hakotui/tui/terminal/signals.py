@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from hakotui.base.messages import Words
 from hakotui.language.terminal import one_line
 
 SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
@@ -12,7 +13,7 @@ def window_title(text: str) -> str:
     return f"\x1b]2;{_safe(text)}\a"
 
 
-def notification(kind: str, title: str, body: str, environment: Mapping[str, str]) -> str:
+def notification(kind: str, title: Words, body: Words, environment: Mapping[str, str]) -> str:
     """`kind` is a value of `alerts.notification`. Wrapped to pass through tmux or screen."""
     if kind == "off":
         return ""
@@ -28,5 +29,5 @@ def notification(kind: str, title: str, body: str, environment: Mapping[str, str
     return sequence
 
 
-def _safe(text: str) -> str:
+def _safe(text: Words) -> str:
     return one_line(text)[:_LONGEST]

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
-from textual.widgets import Footer, Input
+from textual.widgets import Input
 
-from hakotui.base.messages import Words
+from hakotui.base.messages import Words, msg, translated
 from hakotui.report.styled_text import Text, fit, joined, spans_of, styled, width_of
+from hakotui.tui.terminal.overrides import TranslatedFooter
 from hakotui.tui.widgets.first_paint import is_put_off
 from hakotui.tui.widgets.text_view import Line, StyledView
 
@@ -20,6 +20,12 @@ if TYPE_CHECKING:
     from textual.widgets import Tab, Tabs
 
 _PALETTE_WIDTH = 12
+_DEMO = msg("DEMO: simulated")
+
+
+def meaning_of(binding: Binding) -> Words:
+    """What a key does, at length: for the help and the palette."""
+    return translated(binding.tooltip or binding.description)
 
 
 class TitleBar(StyledView, can_focus=False):
@@ -40,7 +46,7 @@ class TitleBar(StyledView, can_focus=False):
         trail, status = self._shown
         name = styled("hakotui", "bold primary")
         if getattr(self.app, "demo", False):
-            name += [(" ", ""), (" DEMO: simulated ", "warn bold reverse")]
+            name += [(" ", ""), (f" {_DEMO} ", "warn bold reverse")]
         if badge := getattr(self.app, "title_badge", ""):
             name += [(" ", ""), (f" {badge} ", "accent bold reverse")]
         title = joined([name, *(styled(part, "bold") for part in trail)], " › ")
@@ -52,7 +58,7 @@ class TitleBar(StyledView, can_focus=False):
         return [*left, (" ", ""), *fit(spans_of(status), room)], False
 
 
-class KeyBar(Footer):
+class KeyBar(TranslatedFooter):
     """Textual's footer, kept within the screen's width, with Help and Quit always in it.
 
     Keys that do not fit are left to the help: first the screen's `SPARE_KEYS` (binding ids), in
@@ -62,12 +68,6 @@ class KeyBar(Footer):
     DEFAULT_CSS = "KeyBar.-compact { padding-left: 1; }"
 
     _built_for: object = None
-    _left_out: frozenset[str] = frozenset()  # actions
-
-    def compose(self) -> ComposeResult:
-        for widget in super().compose():
-            if getattr(widget, "action", None) not in self._left_out:
-                yield widget
 
     def on_resize(self) -> None:
         self.call_later(self.recompose)
@@ -78,10 +78,16 @@ class KeyBar(Footer):
             return
         active = [each for each in self.screen.active_bindings.values() if each.binding.show]
         self._fit([each.binding for each in active])
-        shown = ([(each.binding, each.enabled) for each in active], self._left_out)
+        shown = (
+            [(each.binding, each.enabled, self._label(each.binding)) for each in active],
+            self.left_out,
+        )
         if shown != self._built_for:
             self._built_for = shown
             await super().recompose()
+
+    def _label(self, binding: Binding) -> str:
+        return f"{self.app.get_key_display(binding)} {translated(binding.description)}"
 
     def _fit(self, bindings: list[Binding]) -> None:
         keys = {binding.action: binding for binding in reversed(bindings)}  # an action's first key
@@ -90,8 +96,7 @@ class KeyBar(Footer):
             room -= _PALETTE_WIDTH
 
         def width(gap: int) -> int:
-            texts = (f"{self.app.get_key_display(b)} {b.description}" for b in keys.values())
-            return sum(width_of(text) + gap for text in texts)
+            return sum(width_of(self._label(binding)) + gap for binding in keys.values())
 
         self.compact = width(2) > room
         spare = getattr(self.screen, "SPARE_KEYS", ())
@@ -100,7 +105,7 @@ class KeyBar(Footer):
         for binding in order:
             if width(1) > room:
                 keys.pop(binding.action, None)
-        self._left_out = frozenset(binding.action for binding in bindings) - keys.keys()
+        self.left_out = frozenset(binding.action for binding in bindings) - keys.keys()
 
 
 class TextInput(Input):

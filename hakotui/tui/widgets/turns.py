@@ -1,12 +1,14 @@
-"""How a turn looks on screen, and a list of turns whose text is read off the screen's thread."""
+"""How a turn looks on screen: its text and marks, a list of turns, and the timeline."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 
 from hakotui.analysis.flag_evidence import evidence
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, msg
 from hakotui.language.folding import find_folded
 from hakotui.report.styled_text import (
     Hanging,
@@ -24,6 +26,7 @@ from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn, said
 from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.text_view import Line, StyledView
 
 FLAG = "⚑"
 ACTION_TONE = "accent italic"
@@ -34,8 +37,31 @@ _ACTION = re.compile(
 )
 
 
+_COLUMNS = (
+    *(Column("", 21, needs=96, shorten=both_ends_of), Column("", 12, until=96)),
+    *(Column("", 4, right=True), Column("", 5), Column("", 9), Column("")),
+)
+LEGEND = (
+    ("✗ ⊘", msg("GIVE_UP or a GM crash; denied")),
+    ("↻ !", msg("Retried; ended still blocked")),
+    ("≠ ?", msg("Format break; the LLM call failed")),
+    ("… ✎", msg("In progress; has a note")),
+    (FLAG, msg("A dialogue flag; its evidence is underlined")),
+)
+_PREVIEW_LENGTH = 300
+_UNSETTLED = {
+    "pending": ("…", msg("waiting"), "accent"),
+    "crash": ("✗", msg("crash"), "fail"),
+    "schema": ("✗", msg("schema"), "fail"),
+    "abandoned": ("…", msg("cut off"), "warn"),
+}
+_READ_AHEAD = 3  # rows on either side of a painted one, so that scrolling shows no blanks
+
+
 @dataclass(frozen=True)
 class ShownTurn:
+    """A turn as read from the disk: what was finally thought and said, and why it is flagged."""
+
     turn: Turn
     thought: str
     speech: str
@@ -51,7 +77,8 @@ class ShownTurn:
     def flag_lines(self) -> list[Paragraph]:
         return [
             Hanging(
-                styled(f"{FLAG} ", "fail"), [(each.flag, "fail"), (f": {each.sentence}", "dim")]
+                styled(f"{FLAG} ", "fail"),
+                joined([styled(each.flag, "fail"), styled(each.sentence, "dim")], ": "),
             )
             for each in self.evidence
         ]
@@ -87,47 +114,32 @@ def speaker_tone(run: Run, row: Row) -> str:
     return "primary" if row.speaker == opener.speaker else "secondary"
 
 
-COLUMNS = (
-    *(Column("", 21, needs=96, shorten=both_ends_of), Column("", 12, until=96)),
-    *(Column("", 4, right=True), Column("", 5), Column("", 9), Column("")),
-)
-LEGEND = (
-    ("✗ ⊘", "GIVE_UP or a GM crash; denied"),
-    ("↻ !", "Retried; ended still blocked"),
-    ("≠ ?", "Format break; the LLM call failed"),
-    ("… ✎", "In progress; has a note"),
-    (FLAG, "A dialogue flag; its evidence is underlined"),
-)
-_PREVIEW_LENGTH = 300
-_UNSETTLED = {
-    "pending": ("…", "waiting", "accent"),
-    "crash": ("✗", "crash", "fail"),
-    "schema": ("✗", "schema", "fail"),
-    "abandoned": ("…", "cut off", "warn"),
-}
-
-
-def outcome_mark(outcome: Outcome) -> tuple[str, str, str]:
+def outcome_mark(outcome: Outcome) -> tuple[str, Words, str]:
     """A symbol, a word and a tone for the worst thing that happened in a turn."""
     if outcome.unsettled:
         return _UNSETTLED[outcome.unsettled]
     if outcome.give_up:
         return "✗", "GIVE_UP", "fail"
     if outcome.allowed is False:
-        return "⊘", "denied", "fail"
+        return "⊘", msg("denied"), "fail"
     if outcome.still_blocked:
-        return "!", "blocked", "warn"
+        return "!", msg("blocked"), "warn"
     if outcome.format_break:
-        return "≠", "format", "accent"
+        return "≠", msg("format"), "accent"
     if outcome.retried:
-        return "↻", "retry", "warn"
+        return "↻", msg("retry"), "warn"
     if outcome.llm_fallback:
-        return "?", "LLM err", "warn"
+        return "?", msg("LLM err"), "warn"
     return "·", "", "dim"
 
 
-def cells(run: Run, row: Row, preview: Text, *, has_note: bool = False) -> list[Text]:
-    """One for each of `COLUMNS`."""
+def marked(symbol: str, word: Words, tone: str) -> list[Span]:
+    """A symbol and its word, in one tone."""
+    return [(f"{symbol} {word}", tone)]
+
+
+def turn_cells(run: Run, row: Row, preview: Text, *, has_note: bool = False) -> list[Text]:
+    """One for each of `_COLUMNS`."""
     symbol, word, tone = outcome_mark(row.outcome)
     session = row.session
     flags = " ".join(f"{FLAG}{name}" for name in row.outcome.flags)
@@ -137,7 +149,7 @@ def cells(run: Run, row: Row, preview: Text, *, has_note: bool = False) -> list[
         styled(session.label if session.seed is None else brief, "dim"),
         [("✎" if has_note else "", "accent"), (str(row.number), "")],
         styled(row.speaker or "?", speaker_tone(run, row)),
-        styled(f"{symbol} {word}", tone),
+        marked(symbol, word, tone),
         joined([styled(flags, "fail") if flags else "", preview]),
     ]
 
@@ -147,15 +159,14 @@ def read_preview(run: Run, row: Row) -> list[Span]:
     shown = read_turn(run, row)
     start = replace(shown, speech=shown.speech[:_PREVIEW_LENGTH]).speech_spans()
     thought = thought_spans(shown.thought[:_PREVIEW_LENGTH]) if shown.thought else None
-    return start or thought or styled("(no text logged)", "dim")
-
-
-_READ_AHEAD = 3  # rows on either side of a painted one, so that scrolling shows no blanks
+    return start or thought or styled(msg("(no text logged)"), "dim")
 
 
 class TurnList(RowList[Row]):
     def __init__(self, *, id: str, has_note: Callable[[Row], object] = lambda _: False) -> None:
-        super().__init__(COLUMNS, self._cells_of, lambda row: row.key, empty="No turns.", id=id)
+        super().__init__(
+            _COLUMNS, self._cells_of, lambda row: row.key, empty=msg("No turns."), id=id
+        )
         self._run: Run | None = None
         self._has_note = has_note
         self._previews = Loader[list[Span]](self, self._previews_loaded)
@@ -180,12 +191,53 @@ class TurnList(RowList[Row]):
         has_note = bool(self._has_note(row))
         if not self._previews.is_current(row.key, row):
             self._drawn_waiting.add(row)
-        return cells(self._run, row, self._preview_of(row), has_note=has_note)
+        return turn_cells(self._run, row, self._preview_of(row), has_note=has_note)
 
     def _preview_of(self, row: Row) -> Text:
         assert self._run is not None
         load = partial(read_preview, self._run, row)
         preview = self._previews.get(row.key, load, version=row)
         if isinstance(preview, InputError):
-            return styled(f"({preview.problem})", "dim")
+            return styled(msg("({problem})", problem=preview.problem), "dim")
         return preview or styled("…", "dim")
+
+
+class Timeline(StyledView, can_focus=False):
+    """One line with a mark for each turn around the cursor."""
+
+    DEFAULT_CSS = "Timeline { height: 1; padding: 0 1; overflow-y: hidden; }"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows: Sequence[Row] = ()
+        self._cursor = 0
+        self._drawn: dict[int, list[Span]] = {}  # by width
+
+    def show(self, rows: Sequence[Row], cursor: int) -> None:
+        self._rows, self._cursor, self._drawn = rows, cursor, {}
+        self.repaint_changes()
+
+    def line_at(self, y: int) -> Line:
+        width = self.size.width
+        if width not in self._drawn:
+            stretches = groupby(self._cells(width), lambda cell: cell[1])
+            self._drawn[width] = [("".join(s for s, _ in same), tone) for tone, same in stretches]
+        return self._drawn[width], False
+
+    def _cells(self, width: int) -> list[Span]:
+        rows = self._rows
+        cells: list[Span] = []
+        at = 0
+        # Half a line on either side of the cursor, or more on one side near an end.
+        first = max(min(self._cursor - width // 2, len(rows) - width) - 1, 0)
+        for index in range(first, min(first + width + 2, len(rows))):
+            if cells and rows[index].session != rows[index - 1].session:
+                cells.append((" ", ""))
+            symbol, word, tone = outcome_mark(rows[index].outcome)
+            if not word and rows[index].outcome.flags:
+                symbol, tone = FLAG, "fail"
+            if index == self._cursor:
+                at, tone = len(cells), f"{tone} reverse bold"
+            cells.append((symbol, tone))
+        start = max(min(at - width // 2, len(cells) - width), 0)
+        return cells[start : start + width]

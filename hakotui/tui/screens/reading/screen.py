@@ -8,17 +8,17 @@ from textual.binding import Binding
 from textual.containers import Container
 
 from hakotui.analysis.issues import issue_of
+from hakotui.base.messages import Words, msg, plural
 from hakotui.live.tracked_run import RunView
-from hakotui.report.styled_text import Hanging, Span, styled, wrap_all
+from hakotui.report.styled_text import Hanging, Span, dotted, styled, wrap_all
 from hakotui.runs.run import Row
 from hakotui.tui import routes
-from hakotui.tui.screens.reading import script
-from hakotui.tui.screens.reading import script as events
+from hakotui.tui.screens.reading import rulings, script
 from hakotui.tui.screens.reading.script import BINDINGS, Folding, Script, ScriptList, rule
 from hakotui.tui.screens.reading.side_by_side import SideBySideScreen, choose_counterpart
-from hakotui.tui.screens.turns.actions import TurnsScreen
+from hakotui.tui.screens.turn_base.screen import BaseTurnScreen
 from hakotui.tui.selection import Place, Side
-from hakotui.tui.widgets import turns as turn_cells
+from hakotui.tui.widgets import turns as turn_widgets
 from hakotui.tui.widgets.bars import KeyBar
 from hakotui.tui.widgets.block_list import Block
 from hakotui.tui.widgets.row_list import RowList
@@ -26,8 +26,8 @@ from hakotui.tui.widgets.row_list import RowList
 _READ_AHEAD = 20  # turns on either side of the cursor
 
 
-class ReadingScreen(TurnsScreen):
-    LEGEND = (*turn_cells.LEGEND, *script.LEGEND)
+class ReadingScreen(BaseTurnScreen):
+    LEGEND = (*turn_widgets.LEGEND, *script.LEGEND)
     BINDINGS = [
         *BINDINGS,
         Binding("t,v", "turns", "List", tooltip="This turn in the turn list", id="reading.turns"),
@@ -45,7 +45,7 @@ class ReadingScreen(TurnsScreen):
     def __init__(
         self, view: RunView, place: Place, on_leave: Callable[[Place], None] | None
     ) -> None:
-        """`on_leave` is told where the reader ended up: the turn list shares the cursor so."""
+        """`on_leave` is told where the reader ended up, so that the turn list can follow."""
         super().__init__(view, None, place)
         self._tell_place = on_leave
         self._matches: set[Row] | None = None  # none while there is no search
@@ -59,18 +59,17 @@ class ReadingScreen(TurnsScreen):
         yield from (self._prompt, KeyBar())
 
     @property
-    def trail(self) -> str:
+    def trail(self) -> Words:
         row = self.turns.current
-        session = row.session.label if row else "reading"
-        return f"{session} · issues" if self._filter.issues_only else session
+        session = row.session.label if row else msg("reading")
+        return dotted([session, msg("issues")]) if self._filter.issues_only else session
 
     @property
-    def position_text(self) -> str:
+    def position_text(self) -> Words:
         position = super().position_text
         if self._matches is None:
             return position
-        count = len(self._matches)
-        return f"{'1 match' if count == 1 else f'{count:,} matches'} · {position}"
+        return dotted([plural("{count} match", "{count:,} matches", len(self._matches)), position])
 
     def show_run(self) -> None:
         """A search marks its turns and hides none, so that the dialogue still flows."""
@@ -100,8 +99,8 @@ class ReadingScreen(TurnsScreen):
         self.show_turn()
 
     def show_rows(self, rows: Sequence[Row]) -> None:
-        no_issue = "No turn has an issue. Escape goes back."
-        self.turns.empty = no_issue if self._filter.issues_only else "No turns."
+        no_issue = msg("No turn has an issue. Escape goes back.")
+        self.turns.empty = no_issue if self._filter.issues_only else msg("No turns.")
         self.turns.show(rows)
 
     def show_turn(self) -> None:
@@ -126,14 +125,15 @@ class ReadingScreen(TurnsScreen):
         session = row.session
         if before is None or before.session != session:
             count = len(self.view.run.sessions.get(session, ()))
-            about = "1 turn" if count == 1 else f"{count:,} turns"
+            about: Words = plural("{count} turn", "{count:,} turns", count)
             if self.view.run.has_gates and not session.gm_on:
-                about = f"GM off · {about}"
-            judged = events.judge_lines(self.view.run, session)
+                about = dotted([msg("GM off"), about])
+            judged = rulings.judge_lines(self.view.run, session)
             below = wrap_all((Hanging("   ", line) for line in judged), width)
             return [rule(session.label, about, width), *below, []]
         if (skipped := row.number - before.number - 1) > 0:
-            return [styled(f"{'⋮':>5} {skipped:,} not shown", "dim"), []]
+            left_out = msg("{count:,} not shown", count=skipped)
+            return [[("    ⋮ ", "dim"), *styled(left_out, "dim")], []]
         return []
 
     def leave(self) -> None:
@@ -150,11 +150,13 @@ class ReadingScreen(TurnsScreen):
     @on(RowList.Selected)
     def action_unfold(self) -> None:
         row = self.turns.current
-        if row and events.has_trace(row):
+        if row and rulings.has_trace(row):
             self._folding.unfolded ^= {row.key}
             self.turns.show_cursor()
         elif row:
-            self.notify("This turn has no retry to unfold. n goes to the next issue.", timeout=2)
+            self.notify(
+                msg("This turn has no retry to unfold. n goes to the next issue."), timeout=2
+            )
 
     def action_thoughts(self) -> None:
         self._folding.shows_thoughts = not self._folding.shows_thoughts
@@ -178,7 +180,7 @@ class ReadingScreen(TurnsScreen):
         while 0 <= index + step < len(rows) and rows[index].session == session:
             index += step
         if step > 0 and rows[index].session == session:
-            self.notify("No later session.", timeout=2)
+            self.notify(msg("No later session."), timeout=2)
             return
         while index and rows[index - 1].session == rows[index].session:
             index -= 1

@@ -1,4 +1,4 @@
-"""Turns laid out as a scrolling script, with what the GM made of each between them."""
+"""Turns laid out as a scrolling script, for the reading view and the side-by-side view."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,143 +10,62 @@ from textual.binding import Binding
 from textual.widget import Widget
 
 from hakotui.base.errors import InputError
-from hakotui.report import turn as turn_text
+from hakotui.base.messages import Words, msg
 from hakotui.report.styled_text import (
     Hanging,
-    Paragraph,
     Span,
-    Text,
     fit,
     styled,
     width_of,
     wrap,
     wrap_all,
 )
-from hakotui.runs.attempts import Block, steps_of
-from hakotui.runs.cards import parse_card
 from hakotui.runs.run import Row, Run
-from hakotui.runs.sessions import Session
-from hakotui.runs.turn import Turn
-from hakotui.tui.screens.turns.bindings import turn_key
-from hakotui.tui.screens.turns.detail import TurnDetail
+from hakotui.tui.screens.reading.rulings import has_trace, remark_lines, ruling_lines
+from hakotui.tui.screens.turn_base.detail import TurnDetail
+from hakotui.tui.screens.turn_base.screen import turn_key
 from hakotui.tui.widgets.block_list import BlockList
 from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.turns import (
     ACTION_TONE,
     ShownTurn,
-    outcome_mark,
     read_turn,
     speaker_tone,
     thought_spans,
 )
 
-
-def has_trace(row: Row) -> bool:
-    """Whether there is more to the turn than its lines say."""
-    outcome = row.outcome
-    stopped = outcome.give_up or outcome.still_blocked or outcome.allowed is False
-    return bool(stopped or outcome.retried or outcome.format_break)
-
-
-def ruling_lines(run: Run, row: Row, turn: Turn, *, is_unfolded: bool) -> list[Paragraph]:
-    """Blocks, retries and format breaks; the last line says that they unfold."""
-    outcome, steps = row.outcome, steps_of(turn)
-    blocks: dict[str | None, str] = {}  # one for each thing that was blocked
-    for block in filter(None, (step.block for step in steps)):
-        blocks.setdefault(block.target or block.code, _block_text(block))
-    lines: list[tuple[str, str, str]] = []
-    if outcome.format_break:
-        lines.append(("≠", f"format break: {turn_text.format_break_text(turn)}", "accent"))
-    if outcome.unsettled or len(steps) > 1 or steps[-1].block or outcome.give_up:
-        symbol, _, tone = outcome_mark(outcome)
-        if symbol == "≠":
-            symbol, tone = "↻", "warn"
-        ending = turn_text.ending_text(run, row, turn)
-        lines.append((symbol, " → ".join([*filter(None, blocks.values()), ending]), tone))
-    paragraphs: list[Paragraph] = []
-    for number, (symbol, text, tone) in enumerate(lines, 1):
-        body = styled(text, "dim")
-        if number == len(lines) and has_trace(row):
-            inside = f"{len(steps)} attempts" if len(steps) > 1 else "trace"
-            body.append((f"  {'▾' if is_unfolded else '▸'} {inside}", tone))
-        paragraphs.append(Hanging(styled(f"{symbol} ", f"{tone} bold"), body))
-    return paragraphs
-
-
-def _block_text(block: Block) -> str:
-    """Empty if the log kept neither its reason nor its target."""
-    if block.rejection:
-        return f"rejected by {block.code}" if block.code else block.summary
-    if block.code and block.target:
-        return block.summary
-    if block.target:
-        return f"blocked on 「{block.target}」" + (" (inferred)" if block.inferred else "")
-    return block.code or ""
-
-
-def remark_lines(row: Row, turn: Turn, *, with_cards: bool) -> Iterator[Paragraph]:
-    """Changes to the world, facts that the GM gave, and what it noticed."""
-    outcome = row.outcome
-    if outcome.llm_fallback:
-        yield _line("?", "the LLM call failed; this is the runner's fixed apology", "warn")
-    for change in turn.world_delta or ():
-        yield _line("→", _change_text(change), "primary")
-    for text in (turn.fact_cards or ()) if with_cards else ():
-        # The line above has the block; and some GMs put a GIVE_UP card on every turn.
-        if parse_card(text).kind not in ("block", "give_up"):
-            yield _line("◇", text, "primary")
-    if outcome.stalled:
-        yield _line("!", f"stalled ({turn.stall_score})", "warn")
-    if outcome.violation_raw or outcome.violation_final:
-        yield _line("!", "wrong form of address", "warn")
-
-
-def judge_lines(run: Run, session: Session) -> Iterator[Text]:
-    """What a dialogue log itself reports of the conversation."""
-    report = next((each for each in run.info.reports if each.session_id == session.id), None)
-    if report is None:
-        return
-    if report.failure:
-        yield styled(f"It failed: {report.failure}", "fail")
-    if scores := " · ".join(f"{name} {score:.2f}" for name, score in report.scores.items()):
-        yield styled(f"Judge: {scores}", "dim")
-    if report.scores_void:
-        yield styled(f"Judge: no score counts, since {report.scores_void}", "warn")
-    if issues := report.notes.get("issues"):
-        yield styled(f"Issues: {' / '.join(issues)}", "dim")
-
-
-def _line(symbol: str, text: str, tone: str) -> Hanging:
-    return Hanging(styled(f"{symbol} ", tone), styled(text, "dim"))
-
-
-def _change_text(change: dict[str, object]) -> str:
-    """A JSON Patch operation, in words where it is a move or something picked up."""
-    path, value = str(change.get("path", "")).strip("/").split("/"), change.get("value")
-    match change.get("op"), path:
-        case "replace" | "add", ["characters", who, "location"]:
-            return f"{who} moves to {value}"
-        case "add", ["characters", who, "holding", _]:
-            return f"{who} takes {value}"
-        case "replace" | "add", ["props", thing, "location"]:
-            return f"{thing} is now at {value}"
-        case "replace", _:
-            return f"{' '.join(path)} = {value}"
-    return " ".join(map(str, change.values()))
-
-
+Item = TypeVar("Item")
 Lines = list[list[Span]]
 _PREVIEW_MARK = "[…]"
 LEGEND = (
-    (_PREVIEW_MARK, "The log keeps only the first 50 characters"),
-    ("»", "The turn matches the search"),
-    ("▸ ▾", "A trace that Enter unfolds; unfolded"),
-    ("→ ◇", "The world changed; the GM gave a fact"),
+    (_PREVIEW_MARK, msg("The log keeps only the first 50 characters")),
+    ("»", msg("The turn matches the search")),
+    ("▸ ▾", msg("A trace that Enter unfolds; unfolded")),
+    ("→ ◇", msg("The world changed; the GM gave a fact")),
 )
 _NUMBER_WIDTH, _SPEAKER_WIDTH = 5, 7
 _NARROWEST_FOR_MARGIN = 56  # below this the speaker has a line of its own
 _KEPT = 300
+BINDINGS = [
+    Binding(
+        "enter,space",
+        "unfold",
+        "Unfold",
+        tooltip="Unfold or fold the turn's retry trace",
+        id="reading.unfold",
+    ),
+    Binding("o", "thoughts", "Thoughts", tooltip="Show or hide Thoughts", id="reading.thoughts"),
+    Binding(
+        "c",
+        "beside",
+        "Beside",
+        tooltip="Read beside the same scenario and seed in another condition or run",
+        id="reading.beside",
+    ),
+    turn_key("J", "scroll_lines(3)", "scroll_down", "Scroll down"),
+    turn_key("K", "scroll_lines(-3)", "scroll_up", "Scroll up"),
+]
 
 
 @dataclass
@@ -228,13 +147,13 @@ class Script:
         if lines and shown.turn.text_cut:
             lines[-1].append((f" {_PREVIEW_MARK}", "dim"))
         elif not shown.speech:
-            lines.append(styled("no speech logged", "dim"))
+            lines.append(styled(msg("no speech logged"), "dim"))
         return lines
 
 
-def rule(title: str, remark: str, width: int, tone: str = "bold") -> list[Span]:
+def rule(title: Words, remark: Words, width: int, tone: str = "bold") -> list[Span]:
     """`── title ─────── remark ──`, across the width."""
-    left = [("── ", "dim"), (title, tone), (" ", "")]
+    left = [("── ", "dim"), *styled(title, tone), (" ", "")]
     right = styled(f" {remark} ──" if remark else "", "dim")
     line = styled("─" * (width - width_of(left) - width_of(right)), "dim")
     return fit([*left, *line, *right], width)
@@ -264,31 +183,7 @@ def _under_speaker(run: Run, row: Row, width: int, body: Callable[[int], Lines])
     return [[*label, *first], *([(" " * margin, ""), *line] for line in rest)]
 
 
-Item = TypeVar("Item")
-
-
 class ScriptList(BlockList[Item], inherit_bindings=False):
     """Enter is left to the screen, so that the key bar says what it does there."""
 
     BINDINGS = [each for each in RowList.BINDINGS if isinstance(each, Binding) and not each.show]
-
-
-BINDINGS = [
-    Binding(
-        "enter,space",
-        "unfold",
-        "Unfold",
-        tooltip="Unfold or fold the turn's retry trace",
-        id="reading.unfold",
-    ),
-    Binding("o", "thoughts", "Thoughts", tooltip="Show or hide Thoughts", id="reading.thoughts"),
-    Binding(
-        "c",
-        "beside",
-        "Beside",
-        tooltip="Read beside the same scenario and seed in another condition or run",
-        id="reading.beside",
-    ),
-    turn_key("J", "scroll_lines(3)", "scroll_down", "Scroll down"),
-    turn_key("K", "scroll_lines(-3)", "scroll_up", "Scroll up"),
-]

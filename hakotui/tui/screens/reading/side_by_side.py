@@ -10,6 +10,7 @@ from hakotui.analysis.assessment import started_at
 from hakotui.analysis.dialogue_diff import Pair, Parting, paired_rows, parting_of
 from hakotui.analysis.issues import issue_of
 from hakotui.base.errors import InputError
+from hakotui.base.messages import listed, msg, plural
 from hakotui.live.tracked_run import RunView
 from hakotui.report.styled_text import Text, beside, half_of, styled
 from hakotui.runs.run import Row
@@ -17,7 +18,7 @@ from hakotui.tui.screens.base import BACK, LiveScreen
 from hakotui.tui.screens.dialogs import Choice, Chooser
 from hakotui.tui.screens.reading import script
 from hakotui.tui.screens.reading.script import BINDINGS, Folding, Lines, Script, ScriptList, rule
-from hakotui.tui.screens.turns.bindings import turn_key
+from hakotui.tui.screens.turn_base.screen import NO_MORE, turn_key
 from hakotui.tui.selection import Side
 from hakotui.tui.widgets import turns
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
@@ -27,10 +28,12 @@ from hakotui.tui.widgets.phrases import short_name
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.text_view import Note
 
+_READ_AHEAD = 12
+
 
 def counterparts(side: Side, views: Iterable[RunView]) -> list[Side]:
-    """Its own run's other conditions first; then other runs, the same condition before the rest,
-    and the nearest in time first."""
+    """The other sessions of the same scenario and seed. Those of its own run come first; among
+    other runs, the same condition comes before the rest, and then the nearest in time."""
     own, started = side.session, started_at(side.view.run)
     if own.scenario is None and own.seed is None:
         return []
@@ -51,10 +54,11 @@ def counterparts(side: Side, views: Iterable[RunView]) -> list[Side]:
 
 
 def choose_counterpart(screen: LiveScreen, side: Side, use: Callable[[Side], None]) -> None:
-    """Asks only if there is a choice."""
+    """Call `use` with a counterpart of `side`, asking the user only if there are several."""
     found = counterparts(side, screen.snapshot.runs.values())
     if not found:
-        screen.notify(f"No other condition or watched run played {side.session.label}.")
+        label = side.session.label
+        screen.notify(msg("No other condition or watched run played {session}.", session=label))
     elif len(found) == 1:
         use(found[0])
     else:
@@ -64,16 +68,14 @@ def choose_counterpart(screen: LiveScreen, side: Side, use: Callable[[Side], Non
             if keys:
                 use(found[int(keys[0])])
 
-        screen.app.push_screen(Chooser("Read beside", choices, ()), chosen)
+        screen.app.push_screen(Chooser(msg("Read beside"), choices, ()), chosen)
 
 
 def _choice(index: int, other: Side, side: Side) -> Choice:
     location = other.view.location
-    run = "this run" if location == side.view.location else short_name(location)
-    return Choice(str(index), other.session.label, f"{run}, {len(other.rows):,} turns")
-
-
-_READ_AHEAD = 12
+    run = msg("this run") if location == side.view.location else short_name(location)
+    length = plural("{count} turn", "{count:,} turns", len(other.rows))
+    return Choice(str(index), other.session.label, listed([run, length]))
 
 
 class SideBySideScreen(LiveScreen):
@@ -124,7 +126,7 @@ class SideBySideScreen(LiveScreen):
         key = tuple((side.view.location, side.session) for side in self._sides)
         load = partial(parting_of, left.view.run, right.view.run, self.pairs.items)
         found = self._partings.get(key, load, version=(left.view.run, right.view.run))
-        status: Text = styled("comparing…", "dim")
+        status: Text = styled(msg("comparing…"), "dim")
         if isinstance(found, InputError):
             status = styled(found.brief, "warn")
         elif found:
@@ -161,7 +163,7 @@ class SideBySideScreen(LiveScreen):
 
     def _column(self, side: Side, row: Row | None, width: int) -> Lines:
         if row is None:
-            return [styled(" not in the log", "dim")]
+            return [[(" ", "dim"), *styled(msg("not in the log"), "dim")]]
         return self._script.lines(side.view.run, row, width)
 
     @on(RowList.Highlighted)
@@ -192,7 +194,7 @@ class SideBySideScreen(LiveScreen):
             if any(issue_of(row.outcome) for row in pairs[index].rows):
                 self.pairs.move_to(index)
                 return
-        self.notify(f"No {'later' if step > 0 else 'earlier'} issue.", timeout=2)
+        self.notify(NO_MORE["issue"][step < 0], timeout=2)
 
     def action_step_session(self, step: int) -> None:
         """The next scenario and seed that the same two conditions both played."""
@@ -205,7 +207,8 @@ class SideBySideScreen(LiveScreen):
                 if other.session.condition == right.session.condition:
                     self._read_other_sessions(side, other)
                     return
-        self.notify(f"No {'later' if step > 0 else 'earlier'} session in both.", timeout=2)
+        none = msg("No later session in both.") if step > 0 else msg("No earlier session in both.")
+        self.notify(none, timeout=2)
 
     def action_beside(self) -> None:
         left = self._sides[0]

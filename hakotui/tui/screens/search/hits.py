@@ -11,6 +11,7 @@ from hakotui.analysis.query import parse_query
 from hakotui.analysis.saved import SavedSearches
 from hakotui.analysis.search import Excerpt, Hit, RunSearch, blind_spots_text, excerpts, is_preview
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, msg
 from hakotui.live.screen_priority import ScreenPriority
 from hakotui.report.styled_text import (
     Hanging,
@@ -32,19 +33,35 @@ from hakotui.tui.widgets.row_list import Column, RowList
 _REPORT_SECONDS = 0.4  # each report repaints the screen
 _SCREENFUL = 50  # hits
 _HEAD_START_SECONDS = 0.3  # until the first hit, the search does not wait for other threads
+_WIDE = 110
+_COLUMNS = (
+    *(
+        Column(msg("Run"), 20, needs=_WIDE, shorten=both_ends_of),
+        Column(msg("Run"), 12, until=_WIDE, shorten=both_ends_of),
+    ),
+    *(
+        Column(msg("Session"), 21, needs=_WIDE, shorten=both_ends_of),
+        Column(msg("Seed"), 4, until=_WIDE),
+    ),
+    *(Column("#", 3, right=True), Column(msg("Who"), 5), Column("", 1), Column(msg("Match"))),
+)
+_MATCH_TONE = "warn bold reverse"
+_READ_AHEAD = 3
 
 
 @dataclass(frozen=True)
 class Results:
+    """What a search has found so far."""
+
     hits: Sequence[Hit] = ()
     by_run: Sequence[Found] = ()  # of every run that has been searched to its end
     words: Sequence[str] = ()  # to highlight
     runs_searched: int = 0
     runs_with_hits: int = 0
     is_done: bool = False  # with the runs that it was last given
-    speakers: str = ""
-    caveat: str = ""
-    error: str | None = None
+    speakers: Words = ""
+    caveat: Words = ""
+    error: Words | None = None
 
 
 @dataclass(frozen=True)
@@ -56,7 +73,7 @@ class _Finished:
 
 
 class Searcher:
-    """One query. `on_results` is called from the searching thread."""
+    """Runs one query over the runs that it is given. `on_results` is called from its thread."""
 
     def __init__(self, text: str, on_results: Callable[["Searcher", Results], object]) -> None:
         self.text, self._on_results = text, on_results
@@ -70,7 +87,7 @@ class Searcher:
         threading.Thread(target=self._work, name="search", daemon=True).start()
 
     def search(self, runs: list[Run]) -> None:
-        """In the order to list them. Only what is new since the last call is read."""
+        """Search these runs, and list hits in their order. Only what is new is read."""
         if runs != self._wanted:
             self._wanted = runs
             self._woken.set()
@@ -87,7 +104,7 @@ class Searcher:
                 self._woken.clear()
                 self._go_through(self._wanted or [], query)
         except Exception as error:  # a failure is shown; it must not leave "searching" for ever
-            problem = str(error) if isinstance(error, InputError) else repr(error)
+            problem = error.message if isinstance(error, InputError) else repr(error)
             self._on_results(self, replace(self._results, is_done=True, error=problem))
 
     def _go_through(self, runs: list[Run], query: str) -> None:
@@ -136,19 +153,6 @@ class Searcher:
         self._on_results(self, self._results)
 
 
-_WIDE = 110
-_COLUMNS = (
-    *(
-        Column("Run", 20, needs=_WIDE, shorten=both_ends_of),
-        Column("Run", 12, until=_WIDE, shorten=both_ends_of),
-    ),
-    *(Column("Session", 21, needs=_WIDE, shorten=both_ends_of), Column("Seed", 4, until=_WIDE)),
-    *(Column("#", 3, right=True), Column("Who", 5), Column("", 1), Column("Match")),
-)
-_MATCH_TONE = "warn bold reverse"
-_READ_AHEAD = 3
-
-
 class HitList(RowList[Hit]):
     def __init__(self, on_loaded: Callable[[], object]) -> None:
         super().__init__(_COLUMNS, self._cells_of, lambda hit: (hit.run.location, hit.row.key))
@@ -165,8 +169,13 @@ class HitList(RowList[Hit]):
         """Where the hit is from, and each of its texts that matches, in full."""
         run, row = hit
         symbol, word, tone = turns.outcome_mark(row.outcome)
-        place = [row.session.label, f"turn {row.number}", row.speaker or "", run.info.model or ""]
-        outcome = styled(f"{symbol} {word}", tone) if word else ""
+        place: list[Words] = [
+            row.session.label,
+            msg("turn {number}", number=row.number),
+            row.speaker or "",
+            run.info.model or "",
+        ]
+        outcome = turns.marked(symbol, word, tone) if word else ""
         lines: list[Paragraph] = [joined([*(styled(p, "dim") for p in place if p), outcome], " · ")]
         for excerpt in self._excerpts_of(hit):
             shown = excerpt.around_match(before=120, length=2000)
@@ -192,7 +201,7 @@ class HitList(RowList[Hit]):
         kind = "" if excerpt.kind in ("speech", "") else styled(f"{excerpt.kind}:", "dim")
         # A third of the room at most goes before the match, at two cells a character.
         before = max(self.size.width - (58 if self.size.width >= _WIDE else 42), 12) // 6
-        text = _spans(excerpt.around_match(before, 200)) or styled("(no text logged)", "dim")
+        text = _spans(excerpt.around_match(before, 200)) or styled(msg("(no text logged)"), "dim")
         seed = "" if session.seed is None else f"#{session.seed}"
         return [
             *(name, name, styled(session.label, "dim")),

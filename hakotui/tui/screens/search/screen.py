@@ -18,9 +18,10 @@ from hakotui.analysis.breakdown import Breakdown
 from hakotui.analysis.query import KINDS
 from hakotui.analysis.saved import SavedSearches
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.language.quick_search import spelling_tables
 from hakotui.language.terminal import one_line
-from hakotui.report.styled_text import Text, styled
+from hakotui.report.styled_text import Text, joined, styled
 from hakotui.tui import routes
 from hakotui.tui.screens.base import BACK, LiveScreen
 from hakotui.tui.screens.breakdown import BREAKDOWN, BreakdownScreen
@@ -40,11 +41,12 @@ class SaveDialog(ModalScreen[None]):
         super().__init__()
         self._text = query
         self._may_replace: str | None = None  # the name that the user was warned about
-        self._hint = Note(styled("Enter saves. Afterwards saved:NAME stands for it.", "dim"))
+        self._hint = Note(styled(msg("Enter saves. Afterwards saved:NAME stands for it."), "dim"))
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as box:
-            box.border_title = Content(one_line(f"A name for: {self._text or 'every turn'}"))
+            title = msg("A name for: {query}", query=self._text or msg("every turn"))
+            box.border_title = Content(one_line(title))
             yield TextInput()
             yield self._hint
 
@@ -59,13 +61,14 @@ class SaveDialog(ModalScreen[None]):
             earlier = saved.query_of(name)
             if earlier not in (None, self._text) and name != self._may_replace:
                 self._may_replace = name
-                self._hint.show([styled(f"{name} is “{earlier}”. Enter replaces it.", "warn")])
+                taken = msg("{name} is “{query}”. Enter replaces it.", name=name, query=earlier)
+                self._hint.show([styled(taken, "warn")])
                 return
             await asyncio.to_thread(saved.save, name, self._text)
         except InputError as error:
-            self._hint.show([styled(str(error), "fail")])
+            self._hint.show([styled(error.message, "fail")])
         else:
-            self.notify(f"Saved as {name}.", timeout=3)
+            self.notify(str(msg("Saved as {name}.", name=name)), timeout=3)
             self.dismiss()
 
 
@@ -76,10 +79,10 @@ class SavedPicker(ModalScreen[str]):
 
     def __init__(self) -> None:
         super().__init__()
-        columns = (Column("Name", 20), Column("Query"))
+        columns = (Column(msg("Name"), 20), Column(msg("Query")))
         self._list = RowList[tuple[str, str]](columns, list).add_class("dialog")
-        self._list.border_title = "Saved searches"
-        self._list.border_subtitle = "enter search · x remove · esc close"
+        self._list.border_title = str(msg("Saved searches"))
+        self._list.border_subtitle = str(msg("enter search · x remove · esc close"))
 
     def compose(self) -> ComposeResult:
         yield self._list
@@ -90,7 +93,8 @@ class SavedPicker(ModalScreen[str]):
     def action_remove(self) -> None:
         if chosen := self._list.current:
             self._load(lambda saved: saved.remove(chosen[0]))
-            self.notify(f"Removed {chosen[0]}, which was: {chosen[1]}")
+            name, query = chosen
+            self.notify(str(msg("Removed {name}, which was: {query}", name=name, query=query)))
 
     @work
     async def _load(self, change: Callable[[SavedSearches], None] = lambda _: None) -> None:
@@ -102,23 +106,12 @@ class SavedPicker(ModalScreen[str]):
             return
         for damage in saved.damage[:1]:
             self.notify(str(damage), severity="warning")
-        self._list.empty = "None yet. After a search, s saves it."
+        self._list.empty = msg("None yet. After a search, s saves it.")
         self._list.show(list(saved.queries.items()))
 
     @on(RowList.Selected)
     def _chosen(self, message: RowList.Selected) -> None:
         self.dismiss(message.item[1])
-
-
-_HOW_TO = f"""
-Type, then Enter. Words match regardless of width, case and kana type.
-Every term must hold; - reverses one, and quotes keep a phrase together.
-
-  run: model: scenario: speaker: session: reason:   part of the name
-  condition: seed: turn:                            exactly
-  saved:NAME                                        ↑ lists them
-
-is: takes {", ".join(KINDS)} or note."""
 
 
 class SearchScreen(LiveScreen):
@@ -150,9 +143,11 @@ class SearchScreen(LiveScreen):
         self._searcher: Searcher | None = None
         self.results = Results()
         self._title = TitleBar()
-        self._input = TextInput(placeholder="Search every run", compact=True, select_on_focus=False)
+        self._input = TextInput(
+            placeholder=str(msg("Search every run")), compact=True, select_on_focus=False
+        )
         self.hits = HitList(self._show_hit)
-        self.hits.empty = _HOW_TO
+        self.hits.empty = _how_to()
         self._summary = Note(id="search-summary")
         self._hit = TextView(id="hit", classes="pane")
         self._hit.display = False
@@ -171,7 +166,7 @@ class SearchScreen(LiveScreen):
         if self._searcher:
             runs = [view.run for view in self.snapshot.runs.values() if view.assessment]
             self._searcher.search(sorted(runs, key=started_at, reverse=True))
-        self._title.show("search", status=self._status())
+        self._title.show(msg("search"), status=self._status())
 
     @on(Input.Submitted)
     def _submitted(self) -> None:
@@ -192,14 +187,14 @@ class SearchScreen(LiveScreen):
     def _show(self, results: Results) -> None:
         self.results, self.hits.words = results, results.words
         if results.error:
-            self.hits.empty = _HOW_TO
+            self.hits.empty = _how_to()
             self.set_focus(self._input)
         else:
-            self.hits.empty = "\nNo turn matches." if self._is_done else "\nSearching…"
+            self.hits.empty = msg("\nNo turn matches.") if self._is_done else msg("\nSearching…")
         self.hits.show(results.hits, cursor=None if self.hits.cursor else 0)
-        lines = [styled(results.error or "", "fail"), styled(results.caveat, "warn")]
-        self._summary.show([line for line in lines if line[0][0]])
-        self._title.show("search", status=self._status())
+        remarks = ((results.error, "fail"), (results.caveat, "warn"))
+        self._summary.show([styled(remark, tone) for remark, tone in remarks if remark])
+        self._title.show(msg("search"), status=self._status())
         self._show_hit()
 
     @property
@@ -211,13 +206,25 @@ class SearchScreen(LiveScreen):
     def _status(self) -> Text:
         results, total = self.results, len(self.snapshot.runs)
         if self._searcher is None or results.error:
-            return styled(f"{total} run(s)", "dim")
+            return styled(plural("{count} run", "{count} runs", total), "dim")
         if not self._is_done:
-            progress = f"searching {results.runs_searched} of {total} runs"
-            return [(f"{len(results.hits):,} so far · ", ""), (progress, "accent")]
-        runs = f"{results.runs_with_hits} of {results.runs_searched} runs"
-        found = f"{len(results.hits):,} turn(s) in {runs}"
-        return [(found, "bold"), (f" · {results.speakers}" if results.speakers else "", "dim")]
+            progress = plural(
+                "searching {done} of {count} run",
+                "searching {done} of {count} runs",
+                total,
+                done=results.runs_searched,
+            )
+            so_far = msg("{count:,} so far", count=len(results.hits))
+            return joined([so_far, styled(progress, "accent")], " · ", "")
+        found = plural(
+            "{turns} in {with_hits} of {count} run",
+            "{turns} in {with_hits} of {count} runs",
+            results.runs_searched,
+            turns=plural("{count} turn", "{count:,} turns", len(results.hits)),
+            with_hits=results.runs_with_hits,
+        )
+        speakers = styled(results.speakers, "dim") if results.speakers else ""
+        return joined([styled(found, "bold"), speakers], " · ")
 
     @on(RowList.Highlighted)
     def _show_hit(self) -> None:
@@ -232,7 +239,7 @@ class SearchScreen(LiveScreen):
         if view := self.snapshot.runs.get(message.item.run.location):
             self.app.post_message(routes.Turns(view, start=message.item.row))
         else:
-            self.notify("That run has been deleted.")
+            self.notify(msg("That run has been deleted."))
 
     def action_back(self) -> None:
         if self.focused is not self.hits and self.hits.items:
@@ -246,7 +253,7 @@ class SearchScreen(LiveScreen):
     def action_breakdown(self) -> None:
         breakdown = Breakdown.of(self.results.by_run)
         title = self._searcher.text if self._searcher else ""
-        self.app.push_screen(BreakdownScreen(title or "Every run", breakdown))
+        self.app.push_screen(BreakdownScreen(title or msg("Every run"), breakdown))
 
     def action_save(self) -> None:
         self.app.push_screen(SaveDialog(self._input.value.strip()))
@@ -258,3 +265,18 @@ class SearchScreen(LiveScreen):
         if query is not None:
             self._input.value = query
             self._submitted()
+
+
+def _how_to() -> Words:
+    return msg(
+        """
+Type, then Enter. Words match regardless of width, case and kana type.
+Every term must hold; - reverses one, and quotes keep a phrase together.
+
+  run: model: scenario: speaker: session: reason:   part of the name
+  condition: seed: turn:                            exactly
+  saved:NAME                                        ↑ lists them
+
+is: takes {kinds} or note.""",
+        kinds=listed(KINDS),
+    )

@@ -5,16 +5,20 @@ from difflib import SequenceMatcher
 from functools import partial
 
 from textual.binding import Binding
+from textual.content import Content
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, msg, plural
+from hakotui.language.terminal import one_line
 from hakotui.recording.llm_bodies import LlmCall
-from hakotui.report.styled_text import Hanging, Paragraph, styled
+from hakotui.report.styled_text import Hanging, Paragraph, dotted, styled
 from hakotui.runs.run import Row, Run
 from hakotui.tui.screens.dialogs import TextScreen
+from hakotui.tui.screens.turn_base.detail import section_title
 from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.text_view import TextView
 
-_NOT_RECORDED = (
+_NOT_RECORDED = msg(
     "No prompt was kept. Only hakotui record sees prompts, when the runner calls an LLM through it "
     "and --no-llm is not given."
 )
@@ -32,7 +36,7 @@ class PromptScreen(TextScreen):
     ]
 
     def __init__(self, run: Run, row: Row) -> None:
-        super().__init__("Prompt", [styled("Reading…", "dim")])
+        super().__init__(msg("Prompt"), [styled(msg("Reading…"), "dim")])
         self._row, self._load = row, partial(_read_calls, run, row)
         self._loader = Loader[Calls](self, self._take_calls)
         self._calls: Calls = ()
@@ -44,7 +48,7 @@ class PromptScreen(TextScreen):
     def _take_calls(self) -> None:
         calls = self._loader.get("calls", self._load)
         if isinstance(calls, InputError):
-            self.query_one(TextView).show([styled(str(calls), "fail")])
+            self.query_one(TextView).show([styled(calls.message, "fail")])
         elif calls is not None and not any(calls):
             self.query_one(TextView).show([_NOT_RECORDED])
         elif calls is not None:
@@ -55,19 +59,25 @@ class PromptScreen(TextScreen):
         if not self._calls:
             return
         self._index = max(min(self._index + attempts, len(self._calls) - 1), 0)
-        text, place = (
-            self.query_one(TextView),
-            f"{self._row.session.label}, turn {self._row.number}",
+        text = self.query_one(TextView)
+        text.set_title(
+            msg(
+                "Prompt of attempt {number} of {total} · {session}, turn {turn}",
+                number=self._index + 1,
+                total=len(self._calls),
+                session=self._row.session.label,
+                turn=self._row.number,
+            )
         )
-        text.set_title(f"Prompt of attempt {self._index + 1} of {len(self._calls)} · {place}")
-        stepping = "h/l attempt · " if len(self._calls) > 1 else ""
-        text.border_subtitle = f"{stepping}j/k scroll · y copy · esc close"
+        stepping = msg("h/l attempt") if len(self._calls) > 1 else None
+        keys = dotted([stepping, msg("j/k scroll · y copy · esc close")])
+        text.border_subtitle = Content(one_line(keys))
         text.show(prompt_paragraphs(self._calls, self._index), from_top=True)
 
     def action_copy(self) -> None:
         if self._calls and (call := self._calls[self._index]):
             self.app.copy_to_clipboard(call.prompt)
-            self.notify("Copied. In tmux this needs set-clipboard on.")
+            self.notify(str(msg("Copied. In tmux this needs set-clipboard on.")))
 
 
 def _read_calls(run: Run, row: Row) -> Calls:
@@ -77,26 +87,26 @@ def _read_calls(run: Run, row: Row) -> Calls:
 def prompt_paragraphs(calls: Calls, index: int) -> Iterator[Paragraph]:
     call, first = calls[index], calls[0]
     if call is None:
-        yield "No LLM call could be matched to this attempt."
+        yield msg("No LLM call could be matched to this attempt.")
         return
     yield styled(_about(call), "dim")
     if call.failure:
-        yield styled(f"This call failed: {call.failure}", "fail bold")
+        yield styled(msg("This call failed: {cause}", cause=call.failure), "fail bold")
     lines, added = call.prompt.split("\n"), set[int]()
     if index and first:
         added, removed = _changed_lines(first.prompt.split("\n"), lines)
-        yield styled("── What the guidance added to the first attempt's prompt", "primary bold")
+        yield section_title(msg("What the guidance added to the first attempt's prompt"))
         yield from (
             _marked("+", lines[number], "pass") for number in sorted(added) if lines[number]
         )
         yield from (_marked("−", line, "fail") for line in removed)
         if not (added or removed):
-            yield styled("Nothing: the prompt is the same.", "warn")
-    yield styled("── The prompt as sent", "primary bold")
+            yield styled(msg("Nothing: the prompt is the same."), "warn")
+    yield section_title(msg("The prompt as sent"))
     for number, line in enumerate(lines):
         yield styled(line, "pass" if number in added else "")
     if not call.failure:
-        yield styled("── The reply", "primary bold")
+        yield section_title(msg("The reply"))
         yield from call.reply.split("\n")
 
 
@@ -116,13 +126,16 @@ def _changed_lines(before: list[str], after: list[str]) -> tuple[set[int], list[
     return added, removed
 
 
-def _about(call: LlmCall) -> str:
-    facts = {
-        "{}": call.model,
-        "seed {}": call.seed,
-        "{:,} prompt tokens": call.prompt_tokens,
-        "{:,} reply tokens": call.reply_tokens,
-        "{:,.0f} ms": call.latency_ms,
-    }
-    known = [form.format(value) for form, value in facts.items() if value is not None]
-    return " · ".join([*known, "cut at the token limit"] if call.is_cut else known)
+def _about(call: LlmCall) -> Words:
+    facts: list[Words | None] = [call.model]
+    if call.seed is not None:
+        facts.append(msg("seed {seed}", seed=call.seed))
+    if call.prompt_tokens is not None:
+        facts.append(plural("{count} prompt token", "{count:,} prompt tokens", call.prompt_tokens))
+    if call.reply_tokens is not None:
+        facts.append(plural("{count} reply token", "{count:,} reply tokens", call.reply_tokens))
+    if call.latency_ms is not None:
+        facts.append(msg("{ms:,.0f} ms", ms=call.latency_ms))
+    if call.is_cut:
+        facts.append(msg("cut at the token limit"))
+    return dotted(facts)

@@ -9,7 +9,9 @@ from textual.worker import get_current_worker
 
 from hakotui.analysis.issues import issues_first
 from hakotui.analysis.query import Query
+from hakotui.base.messages import Words, msg
 from hakotui.live.tracked_run import RunView
+from hakotui.report.styled_text import dotted
 from hakotui.runs.run import Row
 from hakotui.tui.selection import Selection
 
@@ -29,16 +31,13 @@ class TurnFilter:
         return bool(self.selection or self.issues_only or self.query)
 
     @property
-    def label(self) -> str:
-        parts = [str(self.selection.title)] if self.selection else []
-        if self.issues_only:
-            parts.append("issues")
-        if self.query:
-            parts.append("search")
-        return " · ".join(parts) or "all turns"
+    def label(self) -> Words:
+        selected = self.selection.title if self.selection else None
+        issues = msg("issues") if self.issues_only else None
+        return dotted([selected, issues, msg("search") if self.query else None]) or msg("all turns")
 
     def candidates(self, view: RunView) -> list[Row]:
-        """Before the search."""
+        """The turns of the selection, or its issues, before any search narrows them."""
         if self.selection and view.assessment:
             rows = list(self.selection.rows(view.assessment))
         else:
@@ -60,7 +59,7 @@ class TurnFilter:
 
 
 class BackgroundSearch:
-    """Both callbacks are made on the screen's thread."""
+    """Runs a filter's search in a thread. Both callbacks are made on the screen's thread."""
 
     def __init__(
         self, owner: Widget, on_progress: Callable[[], None], on_found: Callable[[list[Row]], None]

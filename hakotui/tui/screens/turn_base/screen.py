@@ -1,110 +1,86 @@
-"""A screen with a cursor on a run's turns, which follows a live run and its notes."""
+"""The base class of the turn list and the reading view: a cursor, a search and keys on turns."""
 
-import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import groupby
+from functools import partial
 
 from textual import on
-from textual.widget import Widget
+from textual.binding import Binding
 from textual.widgets import Input
 
+from hakotui.analysis.breakdown import Breakdown, Found
 from hakotui.analysis.issues import ISSUES, issue_of
 from hakotui.analysis.query import parse_query
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, msg
 from hakotui.labelling.notes import Notes
 from hakotui.live.tracked_run import RunView
-from hakotui.report.styled_text import Span, Text, joined, styled
+from hakotui.report.styled_text import Text, joined, styled
 from hakotui.runs.run import Row
-from hakotui.tui.screens.base import RunScreen
-from hakotui.tui.screens.turns.filtering import BackgroundSearch, TurnFilter
+from hakotui.tui.screens.base import Legend, RunScreen
+from hakotui.tui.screens.breakdown import BREAKDOWN, BreakdownScreen
+from hakotui.tui.screens.turn_base.filtering import BackgroundSearch, TurnFilter
+from hakotui.tui.screens.turn_base.notes import Draft, NoteEditor, NotesWatch
+from hakotui.tui.screens.turn_base.prompt import PromptScreen
+from hakotui.tui.screens.turn_base.records import (
+    LoadedTextScreen,
+    artifact_paragraphs,
+    export_turn,
+    record_paragraphs,
+)
 from hakotui.tui.selection import Place, Selection
 from hakotui.tui.widgets import phrases
-from hakotui.tui.widgets import turns as turn_cells
+from hakotui.tui.widgets import turns as turn_widgets
 from hakotui.tui.widgets.bars import Prompt, TitleBar
 from hakotui.tui.widgets.row_list import RowList
-from hakotui.tui.widgets.text_view import Line, StyledView
-from hakotui.tui.widgets.turns import FLAG, outcome_mark
+from hakotui.tui.widgets.turns import Timeline
 
-_POLL_SECONDS = 2.0
-
-
-class NotesWatch:
-    def __init__(self, owner: Widget, notes: Notes, on_change: Callable[[], None]) -> None:
-        self._owner, self._notes, self._on_change = owner, notes, on_change
-        self._shown = notes.texts
-        self._is_reading = self._has_warned = False
-
-    def start(self) -> None:
-        self.check()
-        self._owner.set_interval(_POLL_SECONDS, self.check)
-
-    def check(self) -> None:
-        self._show_changes()
-        if not self._is_reading:
-            self._is_reading = True
-            self._owner.run_worker(self._read, group="notes")  # type: ignore[arg-type]
-
-    async def _read(self) -> None:
-        try:
-            problems: Sequence[Exception] = (await asyncio.to_thread(self._notes.load)).damage
-        except (InputError, OSError) as error:
-            problems = [error]
-        if problems and not self._has_warned:
-            self._has_warned = True
-            self._owner.notify(str(problems[0]), severity="error")
-        self._is_reading = False
-        self._show_changes()
-
-    def _show_changes(self) -> None:
-        if self._notes.texts != self._shown:
-            self._shown = self._notes.texts
-            self._on_change()
+# What a jump says when it finds nothing: going forwards, and going back.
+NO_MORE = {
+    "issue": (msg("No later issue."), msg("No earlier issue.")),
+    "GiveUp": (msg("No later GiveUp."), msg("No earlier GiveUp.")),
+    "FormatBreak": (msg("No later FormatBreak."), msg("No earlier FormatBreak.")),
+    "flag": (msg("No later dialogue flag."), msg("No earlier dialogue flag.")),
+    "match": (msg("No later match."), msg("No earlier match.")),
+}
 
 
-class Timeline(StyledView, can_focus=False):
-    DEFAULT_CSS = "Timeline { height: 1; padding: 0 1; overflow-y: hidden; }"
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._rows: Sequence[Row] = ()
-        self._cursor = 0
-        self._drawn: dict[int, list[Span]] = {}  # by width
-
-    def show(self, rows: Sequence[Row], cursor: int) -> None:
-        self._rows, self._cursor, self._drawn = rows, cursor, {}
-        self.repaint_changes()
-
-    def line_at(self, y: int) -> Line:
-        width = self.size.width
-        if width not in self._drawn:
-            stretches = groupby(self._cells(width), lambda cell: cell[1])
-            self._drawn[width] = [("".join(s for s, _ in same), tone) for tone, same in stretches]
-        return self._drawn[width], False
-
-    def _cells(self, width: int) -> list[Span]:
-        rows = self._rows
-        cells: list[Span] = []
-        at = 0
-        # Half a line on either side of the cursor, or more on one side near an end.
-        first = max(min(self._cursor - width // 2, len(rows) - width) - 1, 0)
-        for index in range(first, min(first + width + 2, len(rows))):
-            if cells and rows[index].session != rows[index - 1].session:
-                cells.append((" ", ""))
-            symbol, word, tone = outcome_mark(rows[index].outcome)
-            if not word and rows[index].outcome.flags:
-                symbol, tone = FLAG, "fail"
-            if index == self._cursor:
-                at, tone = len(cells), f"{tone} reverse bold"
-            cells.append((symbol, tone))
-        start = max(min(at - width // 2, len(cells) - width), 0)
-        return cells[start : start + width]
+def turn_key(keys: str, action: str, name: str, meaning: str, footer: str = "") -> Binding:
+    """A binding with the id `turns.NAME`. With `footer`, the key bar shows it under that word."""
+    return Binding(
+        keys, action, footer or meaning, show=bool(footer), tooltip=meaning, id=f"turns.{name}"
+    )
 
 
-class CursorScreen(RunScreen):
-    """A subclass sets `turns` (with that id), and fills in the methods that raise."""
+_BINDINGS = [
+    turn_key("n", "jump('issue', 1)", "next_issue", "Next issue", "Next"),
+    turn_key("N", "jump('issue', -1)", "previous_issue", "Previous issue"),
+    turn_key("u", "jump('GiveUp', 1)", "next_give_up", "Next GIVE_UP"),
+    turn_key("U", "jump('GiveUp', -1)", "previous_give_up", "Previous GIVE_UP"),
+    turn_key("b", "jump('FormatBreak', 1)", "next_break", "Next format break"),
+    turn_key("B", "jump('FormatBreak', -1)", "previous_break", "Previous format break"),
+    turn_key("d", "jump_to_flag(1)", "next_flag", "Next dialogue flag"),
+    turn_key("D", "jump_to_flag(-1)", "previous_flag", "Previous dialogue flag"),
+    turn_key("l,right", "step_session(1)", "next_session", "Next session"),
+    turn_key("h,left", "step_session(-1)", "previous_session", "Previous session"),
+    turn_key("i", "issues", "issues", "Show issues only", "Issues"),
+    Binding("slash", "search", "Search", tooltip="Search the turns", id="search"),
+    turn_key("f", "follow", "follow", "Follow the newest turn, or pause"),
+    turn_key("p", "prompt", "prompt", "The exact prompt, and what the guidance added"),
+    turn_key("r", "record", "record", "Raw record"),
+    turn_key("a", "artifacts", "artifacts", "Artifacts"),
+    turn_key("e", "note", "note", "Write or edit a note"),
+    turn_key("y", "export(False)", "copy", "Copy the turn as Markdown"),
+    turn_key("Y", "export(True)", "save", "Save the turn as Markdown"),
+]
 
-    LEGEND = turn_cells.LEGEND
+
+class BaseTurnScreen(RunScreen):
+    """Follows a live run and its notes. A subclass lays the screen out, sets `turns` (with that
+    id), and fills in the methods that raise."""
+
+    LEGEND: Legend = turn_widgets.LEGEND
+    BINDINGS = [*_BINDINGS, BREAKDOWN]
     SPARE_KEYS = ("turns.breakdown", "open", "turns.issues", "run.matcher", "turns.next_issue")
     AUTO_FOCUS = "#turns"
 
@@ -121,7 +97,9 @@ class CursorScreen(RunScreen):
         self._notes_watch = NotesWatch(self, self._notes, self._notes_changed)
         self._search = BackgroundSearch(self, self._show_title, self.show_found)
         self._title, self._timeline = TitleBar(), Timeline()
-        self._prompt = Prompt("Words, or scenario: speaker: condition: seed: reason: is:give_up")
+        self._prompt = Prompt(
+            msg("Words, or scenario: speaker: condition: seed: reason: is:give_up")
+        )
         self._searched = ""
         self._set_search(place.search)
 
@@ -139,14 +117,14 @@ class CursorScreen(RunScreen):
         self._show_title()
 
     @property
-    def trail(self) -> str:
+    def trail(self) -> Words:
         """The end of the title."""
         return self._filter.label
 
     @property
-    def position_text(self) -> str:
+    def position_text(self) -> Words:
         total = len(self.turns.items)
-        return f"{min(self.turns.cursor + 1, total):,} of {total:,}"
+        return msg("{number:,} of {total:,}", number=min(self.turns.cursor + 1, total), total=total)
 
     @property
     def searched_words(self) -> list[str]:
@@ -205,16 +183,16 @@ class CursorScreen(RunScreen):
     def _show_title(self) -> None:
         judged, position = self.view.assessment, self.position_text
         if self._search.progress is not None:
-            position = f"searching {self._search.progress:.0%}"
+            position = msg("searching {share:.0%}", share=self._search.progress)
         mode: Text = ""
         if self.is_gone:
-            mode = styled("✗ deleted", "fail bold")
+            mode = styled(msg("✗ deleted"), "fail bold")
         elif judged is None:
             mode = phrases.state_text(self.view)
         elif self.following:
-            mode = styled("● following", "accent bold")
+            mode = styled(msg("● following"), "accent bold")
         elif judged.state == "live":
-            mode = styled("paused", "warn")
+            mode = styled(msg("paused"), "warn")
         name = phrases.short_name(self.view.location)
         self._title.show(name, self.trail, status=joined([mode, position], " · "))
 
@@ -225,11 +203,12 @@ class CursorScreen(RunScreen):
         self.show_turn()
 
     def go_to_next(self, applies: Callable[[Row], object], step: int, what: str) -> None:
+        """Go to the nearest turn that applies, forwards or back. `what` is a key of `NO_MORE`."""
         rows = self.turns.items
         ahead = range(self.turns.cursor + step, len(rows) if step > 0 else -1, step)
         found = next((index for index in ahead if applies(rows[index])), None)
         if found is None:
-            self.notify(f"No {'later' if step > 0 else 'earlier'} {what}.", timeout=2)
+            self.notify(NO_MORE[what][step < 0], timeout=2)
         else:
             self.go(found)
 
@@ -260,7 +239,7 @@ class CursorScreen(RunScreen):
         try:
             self._set_search(message.value)
         except InputError as error:
-            self.notify(str(error), severity="warning")
+            self.notify(error.message, severity="warning")
             self.call_after_refresh(self._prompt.open)
         else:
             self.search_changed()
@@ -303,4 +282,41 @@ class CursorScreen(RunScreen):
         self.go_to_next(lambda row: applies(row.outcome), step, issue)
 
     def action_jump_to_flag(self, step: int) -> None:
-        self.go_to_next(lambda row: row.outcome.flags, step, "dialogue flag")
+        self.go_to_next(lambda row: row.outcome.flags, step, "flag")
+
+    def action_breakdown(self) -> None:
+        rows: Sequence[Row] = self.turns.items
+        if self._filter.query:  # a view may list every turn and only mark the matches
+            rows = [row for row in rows if self._filter.matched.get(row)]
+        title = self._searched or self._filter.label
+        selection, assessment = self._filter.selection, self.view.assessment
+        pool = selection.among(assessment) if selection and assessment else None
+        found = Found(self.view.run, self._filter.query or parse_query(""), rows, pool)
+        self.app.push_screen(BreakdownScreen(title, Breakdown.of([found])))
+
+    def action_note(self) -> None:
+        if row := self.turns.current:
+            note, on_saved = self._notes.of(row) or "", self._notes_watch.check
+            draft = Draft(self._notes, row, note, note, partial(self.call_later, on_saved))
+            self.app.push_screen(NoteEditor(draft))
+
+    def action_prompt(self) -> None:
+        if row := self.turns.current:
+            self.app.push_screen(PromptScreen(self.view.run, row))
+
+    def action_record(self) -> None:
+        if row := self.turns.current:
+            load = partial(record_paragraphs, self.view.run, row)
+            self.app.push_screen(LoadedTextScreen(msg("Raw record"), load))
+
+    def action_artifacts(self) -> None:
+        if row := self.turns.current:
+            load = partial(artifact_paragraphs, self.view.run, row)
+            self.app.push_screen(LoadedTextScreen(msg("Artifacts"), load))
+
+    def action_export(self, to_file: bool) -> None:
+        if row := self.turns.current:
+            # The app's worker: leaving the screen must not cancel a save.
+            self.app.run_worker(
+                export_turn(self.app, self.view.run, row, self._notes, to_file=to_file)
+            )

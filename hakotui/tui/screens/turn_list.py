@@ -13,10 +13,20 @@ from textual.timer import Timer
 from hakotui.analysis.breakdown import speakers_text
 from hakotui.analysis.issues import issue_of
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, listed, msg
 from hakotui.config.settings import Settings
 from hakotui.language.terminal import one_line
 from hakotui.live.tracked_run import RunView
-from hakotui.report.styled_text import Hanging, Paragraph, Text, both_ends_of, fit, joined, styled
+from hakotui.report.styled_text import (
+    Hanging,
+    Paragraph,
+    Text,
+    both_ends_of,
+    dotted,
+    fit,
+    joined,
+    styled,
+)
 from hakotui.runs.attempts import steps_of
 from hakotui.runs.borrowing import no_world_text
 from hakotui.runs.run import Row, Run
@@ -25,9 +35,8 @@ from hakotui.runs.turn import Turn
 from hakotui.runs.world_history import world_at
 from hakotui.tui import routes
 from hakotui.tui.screens.base import READ
-from hakotui.tui.screens.turns.actions import TurnsScreen
-from hakotui.tui.screens.turns.bindings import turn_key
-from hakotui.tui.screens.turns.detail import TurnDetail
+from hakotui.tui.screens.turn_base.detail import TurnDetail
+from hakotui.tui.screens.turn_base.screen import BaseTurnScreen, turn_key
 from hakotui.tui.selection import Place, Selection
 from hakotui.tui.widgets.bars import KeyBar, Prompt
 from hakotui.tui.widgets.loader import Loader
@@ -35,41 +44,8 @@ from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import TextView
 from hakotui.tui.widgets.turns import FLAG, ShownTurn, TurnList, read_turn
 
-
-def world_paragraphs(run: Run, row: Row) -> list[Paragraph]:
-    found = world_at(run, row)
-    if found is None:
-        return [styled(no_world_text(run), "dim")]
-    world = found.after
-    room, came_from = world.room_of(row.speaker), found.before.room_of(row.speaker)
-    moved = f" (from {came_from})" if came_from != room else ""
-    borrowed = world.borrowed_from and f"borrowed from {world.borrowed_from}"
-    lines: list[Paragraph] = [styled(doubt, "warn") for doubt in (borrowed, found.doubt) if doubt]
-    lines += [
-        Hanging(fit(styled("Room", "dim"), 8), [(room or "unknown", "bold"), (moved, "dim")]),
-        _listing("Here", world.objects_in(room or "")),
-        _listing("Exits", world.exits(room or "") or ()),
-        _listing("Holding", world.holding(row.speaker or "")),
-    ]
-    for who in world.characters:
-        if who != row.speaker:
-            held = ", ".join(world.holding(who))
-            about = f"in {world.room_of(who)}" + (f", holding {held}" if held else "")
-            lines.append(Hanging(fit(styled(who, "dim"), 8), about))
-    elsewhere = [other for other in world.rooms if other != room]
-    lines += ["", styled("Elsewhere", "dim")] if elsewhere else []
-    lines += [
-        [(f"{other}: ", "bold"), (", ".join(world.objects_in(other)) or "nothing", "dim")]
-        for other in elsewhere[:50]
-    ]
-    return lines
-
-
-def _listing(label: str, names: Sequence[str]) -> Hanging:
-    separator = "\n" if len(names) <= 8 else ", "  # a name is easier to find unbroken
-    return Hanging(fit(styled(label, "dim"), 8), separator.join(names) or styled("none", "dim"))
-
-
+_UNKNOWN = msg("unknown")
+_MOST_ROOMS = 50
 _BLANK_AFTER_SECONDS = 0.1  # until then the turn before stays, which saves a flicker
 Suggestions = dict[str, Sequence[Paragraph]]  # by blocked target
 
@@ -83,6 +59,8 @@ class TurnInView:
 
 
 class TurnPanes(Horizontal):
+    """The turn under the cursor in full, and the world beside it."""
+
     # A scrollbar that came and went with each long turn would lay the whole screen out again.
     DEFAULT_CSS = "TurnPanes #turn { overflow-y: scroll; }"
 
@@ -91,7 +69,7 @@ class TurnPanes(Horizontal):
         self._settings = settings
         self.text = TextView(id="turn", classes="pane")
         self.world = TextView(id="world", classes="pane")
-        self.world.border_title = "World"
+        self.world.border_title = str(msg("World"))
         self._wanted: TurnInView | None = None
         self._painted: tuple[object, ...] = ()
         self._painted_row: Row | None = None
@@ -133,7 +111,7 @@ class TurnPanes(Horizontal):
             self._blanking.stop()
             self._blanking = None
         if isinstance(turn, InputError):
-            self._show_instead(str(turn.brief), "warn")
+            self._show_instead(turn.brief, "warn")
         elif wanted and turn:
             self._paint_turn(wanted, turn)
             if wanted.row is self._seen_row:
@@ -142,9 +120,9 @@ class TurnPanes(Horizontal):
             self._show_instead("")
 
     def _blank(self) -> None:
-        self._show_instead("Waiting for the disk…")
+        self._show_instead(msg("Waiting for the disk…"))
 
-    def _show_instead(self, message: str, tone: str = "dim") -> None:
+    def _show_instead(self, message: Words, tone: str = "dim") -> None:
         self._painted = ()
         self._show_title(self._wanted.row if self._wanted else None)
         self.text.show([styled(message, tone)], from_top=True)
@@ -182,7 +160,8 @@ class TurnPanes(Horizontal):
             return {}
         found = self._suggestions.get(row.key, partial(self._suggest, run, row, targets), row)
         if isinstance(found, InputError):
-            return {target: [styled(f"No suggestions: {found}", "warn")] for target in targets}
+            problem = styled(msg("No suggestions: {problem}", problem=found), "warn")
+            return {target: [problem] for target in targets}
         return found or {}
 
     def _suggest(self, run: Run, row: Row, targets: Sequence[str]) -> Suggestions:
@@ -191,7 +170,7 @@ class TurnPanes(Horizontal):
         return {target: suggestion_lines(self._settings, run, row, target) for target in targets}
 
 
-class ConversationScreen(TurnsScreen):
+class TurnListScreen(BaseTurnScreen):
     BINDINGS = [
         READ,
         turn_key("s", "sessions", "sessions", "Go to the list of sessions"),
@@ -200,7 +179,7 @@ class ConversationScreen(TurnsScreen):
         turn_key("w", "world", "world", "Show or hide the world", "World"),
     ]
     DEFAULT_CSS = """
-    ConversationScreen {
+    TurnListScreen {
         #lists { height: 7; }
         &.-tall #lists { height: 31vh; }
         #sessions { width: 34; }
@@ -224,7 +203,7 @@ class ConversationScreen(TurnsScreen):
             id="sessions",
         )
         self._who = ""
-        self.sessions.border_title = "Sessions"
+        self.sessions.border_title = str(msg("Sessions"))
         for pane in (self.turns, self.sessions):
             pane.add_class("pane")
 
@@ -247,11 +226,15 @@ class ConversationScreen(TurnsScreen):
 
     def show_rows(self, rows: Sequence[Row]) -> None:
         run, narrowed = self.view.run, self._filter.is_narrowing
-        self.turns.empty = "No turn matches. Escape goes back." if narrowed else "No turns."
+        self.turns.empty = (
+            msg("No turn matches. Escape goes back.") if narrowed else msg("No turns.")
+        )
         self.turns.show_turns(run, rows)
-        who = f"{speakers_text(rows)} · % for more" if narrowed and rows else ""
+        who = (
+            one_line(dotted([speakers_text(rows), msg("% for more")])) if narrowed and rows else ""
+        )
         if who != self._who:  # a new title repaints the pane
-            self._who, self.turns.border_subtitle = who, Content(one_line(who))
+            self._who, self.turns.border_subtitle = who, Content(who)
         is_whole = not (narrowed or run.unsettled)
         sessions = run.sessions if is_whole else dict.fromkeys(row.session for row in rows)
         self.sessions.show(list(sessions))
@@ -302,3 +285,47 @@ class ConversationScreen(TurnsScreen):
 
     def action_world(self) -> None:
         self.toggle_class("-world")
+
+
+def world_paragraphs(run: Run, row: Row) -> list[Paragraph]:
+    """The world after the turn, as its speaker finds it. Reads the disk."""
+    found = world_at(run, row)
+    if found is None:
+        return [styled(no_world_text(run), "dim")]
+    world = found.after
+    room, came_from = world.room_of(row.speaker), found.before.room_of(row.speaker)
+    moved = msg("(from {room})", room=came_from or _UNKNOWN) if came_from != room else ""
+    borrowed = world.borrowed_from and msg("borrowed from {run}", run=world.borrowed_from)
+    lines: list[Paragraph] = [styled(doubt, "warn") for doubt in (borrowed, found.doubt) if doubt]
+    place = joined([styled(room or _UNKNOWN, "bold"), styled(moved, "dim") if moved else ""])
+    lines += [
+        _labelled(msg("Room"), place),
+        _listing(msg("Here"), world.objects_in(room or "")),
+        _listing(msg("Exits"), world.exits(room or "") or ()),
+        _listing(msg("Holding"), world.holding(row.speaker or "")),
+    ]
+    for who in world.characters:
+        if who != row.speaker:
+            lines.append(_labelled(who, _whereabouts(world.room_of(who), world.holding(who))))
+    elsewhere = [other for other in world.rooms if other != room]
+    lines += ["", styled(msg("Elsewhere"), "dim")] if elsewhere else []
+    lines += [
+        [(f"{other}: ", "bold"), *styled(listed(world.objects_in(other)) or msg("nothing"), "dim")]
+        for other in elsewhere[:_MOST_ROOMS]
+    ]
+    return lines
+
+
+def _whereabouts(room: str | None, held: Sequence[str]) -> Words:
+    if held:
+        return msg("in {room}, holding {things}", room=room or _UNKNOWN, things=listed(held))
+    return msg("in {room}", room=room or _UNKNOWN)
+
+
+def _listing(label: Words, names: Sequence[str]) -> Hanging:
+    text = "\n".join(names) if len(names) <= 8 else listed(names)  # easier to find unbroken
+    return _labelled(label, text or styled(msg("none"), "dim"))
+
+
+def _labelled(label: Words, body: Text) -> Hanging:
+    return Hanging(fit(styled(label, "dim"), 8), body)
