@@ -8,7 +8,7 @@ from tests.terminal.session import running
 PROGRAM = """
 from textual.widgets import Static
 from hakotui.config.settings import Settings
-from hakotui.tui.shell.base_app import BaseApp
+from hakotui.tui.base_app import BaseApp
 
 class Covered(BaseApp):
     CSS = '''

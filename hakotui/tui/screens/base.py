@@ -189,8 +189,7 @@ def save_choices(app: App[Any], choices: ListChoices) -> None:
         try:
             await asyncio.to_thread(choices.save)
         except InputError as error:
-            app.notify(
-                error.message, title=msg("This will not outlast a restart"), severity="error"
-            )
+            title = msg("This will not outlast a restart")
+            app.notify(str(error), title=str(title), severity="error")
 
     app.run_worker(save())
