@@ -6,15 +6,20 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from hakotui.analysis.query import Query
+from hakotui.base.messages import (
+    Words,
+    english,
+    msg,
+)
 from hakotui.runs.run import Row, Run
 
-_NO_SPEAKER = "(none)"
+_NO_SPEAKER = msg("(none)")
 _MOST_TURN_GROUPS = 20
 _SPEAKERS_IN_SUMMARY = 3
 
 
 class Share(NamedTuple):
-    label: str
+    label: Words
     selected: int
     played: int | None  # all such turns; `None` if a log leaves some out
 
@@ -33,9 +38,9 @@ class Breakdown:
     """`played` counts the turns that the query asks about, in runs without a match too."""
 
     total: int
-    speakers: Counter[str]
+    speakers: Counter[Words]
     numbers: Counter[int]
-    played_speakers: Counter[str] | None
+    played_speakers: Counter[Words] | None
     played_numbers: Counter[int] | None
 
     @classmethod
@@ -56,7 +61,9 @@ class Breakdown:
     def by_speaker(self) -> list[Share]:
         """The most first."""
         played = self.played_speakers
-        names = sorted({*self.speakers, *(played or ())}, key=lambda n: (-self.speakers[n], n))
+        names = sorted(
+            {*self.speakers, *(played or ())}, key=lambda n: (-self.speakers[n], english(n))
+        )
         return [
             Share(name, self.speakers[name], played[name] if played else None) for name in names
         ]
@@ -93,13 +100,13 @@ class Breakdown:
 
 
 def speakers_text(rows: Iterable[Row]) -> str:
-    """`やな 8 · あゆ 1`."""
+    """`やな 8 · あゆ 1`, in the user's language."""
     counts = _speakers(rows)
     named = [f"{name} {count:,}" for name, count in counts.most_common(_SPEAKERS_IN_SUMMARY)]
     return " · ".join([*named, "…"] if len(counts) > len(named) else named)
 
 
-def _speakers(rows: Iterable[Row]) -> Counter[str]:
+def _speakers(rows: Iterable[Row]) -> Counter[Words]:
     return Counter([row.speaker or _NO_SPEAKER for row in rows])
 
 

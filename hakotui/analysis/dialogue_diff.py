@@ -4,6 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from hakotui.base.messages import (
+    Message,
+    msg,
+    plural,
+)
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn, said
 
@@ -11,28 +16,6 @@ Pieces = list[tuple[str, bool]]  # text, and whether the other side lacks it
 
 _LONGEST = 3000  # the matcher is quadratic; the rest is compared as one piece
 _SHORTEST_MATCH = 2  # single shared kana are chance
-
-
-def character_diff(before: str, after: str) -> tuple[Pieces, Pieces]:
-    matcher = SequenceMatcher(None, before[:_LONGEST], after[:_LONGEST], autojunk=False)
-    shared = [
-        (start, other, size)
-        for start, other, size in matcher.get_matching_blocks()
-        if size >= _SHORTEST_MATCH
-        or (size and (start == other == 0 or start + size == len(before)))
-    ]
-    return (
-        _pieces(before, [(start, size) for start, _, size in shared]),
-        _pieces(after, [(start, size) for _, start, size in shared]),
-    )
-
-
-def _pieces(text: str, shared: list[tuple[int, int]]) -> Pieces:
-    pieces, position = [], 0
-    for start, size in [*shared, (len(text), 0)]:
-        pieces += [(text[position:start], True), (text[start : start + size], False)]
-        position = start + size
-    return [piece for piece in pieces if piece[0]]
 
 
 @dataclass(frozen=True)
@@ -54,13 +37,41 @@ class Parting:
     may_be_sooner: bool = False  # an earlier turn could not be compared
 
     @property
-    def sentence(self) -> str:
+    def sentence(self) -> Message:
+        if self.number is not None and self.may_be_sooner:
+            return msg("they part by turn {number}", number=self.number)
         if self.number is not None:
-            return f"they part {'by' if self.may_be_sooner else 'at'} turn {self.number}"
+            return msg("they part at turn {number}", number=self.number)
         if not self.compared:
-            return "no turn has text in both"
-        kept = ", as far as the logs keep the text" if self.rests_on_previews else ""
-        return f"the same in all {self.compared:,} shared turns{kept}"
+            return msg("no turn has text in both")
+        same = plural(
+            "the same in the {count} shared turn",
+            "the same in all {count:,} shared turns",
+            self.compared,
+        )
+        kept = msg("as far as the logs keep the text")
+        return msg("{claim}, {limit}", claim=same, limit=kept) if self.rests_on_previews else same
+
+    @property
+    def title(self) -> Message:
+        """For above the turn at which they part."""
+        if self.may_be_sooner:
+            return msg("They part by turn {number}", number=self.number)
+        return msg("They part at turn {number}", number=self.number)
+
+
+def character_diff(before: str, after: str) -> tuple[Pieces, Pieces]:
+    matcher = SequenceMatcher(None, before[:_LONGEST], after[:_LONGEST], autojunk=False)
+    shared = [
+        (start, other, size)
+        for start, other, size in matcher.get_matching_blocks()
+        if size >= _SHORTEST_MATCH
+        or (size and (start == other == 0 or start + size == len(before)))
+    ]
+    return (
+        _pieces(before, [(start, size) for start, _, size in shared]),
+        _pieces(after, [(start, size) for _, start, size in shared]),
+    )
 
 
 def paired_rows(left: Sequence[Row], right: Sequence[Row]) -> list[Pair]:
@@ -84,6 +95,14 @@ def parting_of(left: Run, right: Run, pairs: Sequence[Pair]) -> Parting:
             on_previews |= any(turn.text_cut for turn in turns)
         compared += 1
     return Parting(None, compared, on_previews)
+
+
+def _pieces(text: str, shared: list[tuple[int, int]]) -> Pieces:
+    pieces, position = [], 0
+    for start, size in [*shared, (len(text), 0)]:
+        pieces += [(text[position:start], True), (text[start : start + size], False)]
+        position = start + size
+    return [piece for piece in pieces if piece[0]]
 
 
 def _agree(left: Turn, right: Turn) -> bool | None:

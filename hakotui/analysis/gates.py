@@ -6,18 +6,38 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from hakotui.analysis.figure import Figure, Unit
+from hakotui.base.messages import (
+    Message,
+    Words,
+    msg,
+    msg_in,
+    plural,
+)
 from hakotui.config.settings import Thresholds
 
 Status = Literal["pass", "warn", "fail", "unknown"]
 Verdict = Literal["full_pass", "p0_pass", "p0_blocked", "undetermined"]
 
-GATE_TITLES = {"3A": "3A", "3B": "3B", "retry": "Retry", "resilience": "Resilience", "nav": "Nav"}
-VERDICT_TITLES: dict[Verdict, str] = {
-    "full_pass": "FULL PASS",
-    "p0_pass": "P0 PASS",
-    "p0_blocked": "P0 BLOCKED",
-    "undetermined": "UNDETERMINED",
+GATE_TITLES: dict[str, Words] = {
+    "3A": "3A",
+    "3B": "3B",
+    "retry": msg_in("gate", "Retry"),
+    "resilience": msg_in("gate", "Resilience"),
+    "nav": msg_in("gate", "Nav"),
 }
+VERDICT_TITLES: dict[Verdict, Message] = {
+    "full_pass": msg("FULL PASS"),
+    "p0_pass": msg("P0 PASS"),
+    "p0_blocked": msg("P0 BLOCKED"),
+    "undetermined": msg("UNDETERMINED"),
+}
+STATUS_WORDS: dict[Status, Message] = {
+    "pass": msg("pass"),
+    "warn": msg("warn"),
+    "fail": msg("fail"),
+    "unknown": msg("unknown"),
+}
+CLOSE, CHANGED_THRESHOLD = msg_in("to a target", "close"), msg("changed threshold")
 STATUS_SYMBOLS: dict[Status, str] = {"pass": "✓", "warn": "!", "fail": "✗", "unknown": "–"}
 QUIET_FAIL_SYMBOL = "·"
 _HOLDS = {"<": operator.lt, ">": operator.gt, "≤": operator.le}
@@ -26,11 +46,127 @@ _WORST_FIRST: tuple[Status, ...] = ("fail", "unknown", "warn", "pass")
 
 @dataclass(frozen=True)
 class Rule:
+    """What a gate asks of one metric."""
+
     metric: str
     comparison: str = ""  # none for a figure that is only shown
     threshold: str | None = None  # its key in the config; without one the limit is 0
     fail_threshold: str | None = None  # between the two the gate warns
     decides: bool = True
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """A rule, and how a run's figure meets it."""
+
+    rule: Rule
+    figure: Figure
+    status: Status | None  # `None` if it has no target
+    bare_target: Words  # `< 10%`; empty if it has none
+    close: bool  # its interval crosses the target
+    changed: bool  # the config changed its target
+    limits: tuple[float, ...] = ()
+    withheld: Words | None = None  # why it is unknown although its figure meets the target
+
+    @property
+    def target(self) -> Words:
+        """With a `*` if the config changed it."""
+        return msg("{target} *", target=self.bare_target) if self.changed else self.bare_target
+
+    @property
+    def sessions_to_settle(self) -> int | None:
+        """For a close criterion, the further sessions that should clear every limit it crosses.
+
+        `None` too if the figure is so near a limit that no number would.
+        """
+        if not (self.close and self.figure.interval):
+            return None
+        low, high = self.figure.interval
+        needs = [self.figure.sessions_to_settle(at) for at in self.limits if low <= at <= high]
+        return None if None in needs else max(filter(None, needs), default=None)
+
+    @property
+    def close_text(self) -> Words:
+        if not self.close:
+            return ""
+        if sessions := self.sessions_to_settle:
+            return plural(
+                "close: about {count} more session would settle it",
+                "close: about {count:,} more sessions would settle it",
+                sessions,
+            )
+        return msg("close: too near the target for more sessions to settle it")
+
+
+@dataclass(frozen=True)
+class Gate:
+    name: str
+    criteria: tuple[Criterion, ...]
+    status: Status
+    close: bool
+    changed: bool
+    note: Words | None
+
+    @property
+    def title(self) -> Message:
+        return msg("Gate-{name}", name=GATE_TITLES[self.name])
+
+    @property
+    def quiet(self) -> bool:
+        """Gate-3B blocks no release and fails on nearly every run, so it raises no alarm."""
+        return self.name == "3B"
+
+    @property
+    def withheld(self) -> Words | None:
+        """Why the gate is unknown although its known figures meet their targets."""
+        reasons = (each.withheld for each in self.criteria if each.rule.decides)
+        return next(filter(None, reasons), None) if self.status == "unknown" else None
+
+    @property
+    def marks(self) -> list[Message]:
+        marks = {CLOSE: self.close, CHANGED_THRESHOLD: self.changed}
+        return [mark for mark, applies in marks.items() if applies]
+
+    @property
+    def suffix(self) -> str:
+        """`~` for close, `*` for a changed threshold."""
+        return ("~" if self.close else "") + ("*" if self.changed else "")
+
+    @property
+    def badge(self) -> Message:
+        is_quiet = self.quiet and self.status == "fail"
+        return msg(
+            "{symbol} {status}{marks}",
+            symbol=QUIET_FAIL_SYMBOL if is_quiet else STATUS_SYMBOLS[self.status],
+            status=msg("n/a") if self.status == "unknown" else STATUS_WORDS[self.status],
+            marks=self.suffix,
+        )
+
+
+def judge(figure_of: Callable[[str], Figure], thresholds: Thresholds) -> dict[str, Gate]:
+    """Every gate by name, on the figures alone. `figure_of` takes a metric's name."""
+    gates = {}
+    for name, rules in _rules(thresholds).items():
+        criteria = tuple(_criterion(rule, figure_of(rule.metric), thresholds) for rule in rules)
+        gates[name] = _gate(name, criteria, _conflict(thresholds) if name == "3B" else None)
+    return gates
+
+
+def withhold(gate: Gate, reason: Words, metrics: Container[str] | None = None) -> Gate:
+    """The gate with its passing criteria unknown: all of them, or those on `metrics`."""
+    criteria = tuple(
+        replace(each, status="unknown", close=False, withheld=reason)
+        if each.status == "pass" and (metrics is None or each.rule.metric in metrics)
+        else each
+        for each in gate.criteria
+    )
+    return _gate(gate.name, criteria, gate.note)
+
+
+def verdict_of(gates: dict[str, Gate]) -> Verdict:
+    if gates["3A"].status == "pass":
+        return "full_pass" if gates["3B"].status == "pass" else "p0_pass"
+    return "p0_blocked" if gates["3A"].status == "fail" else "undetermined"
 
 
 def _beside(metric: str, comparison: str = "") -> Rule:
@@ -70,100 +206,7 @@ def _rules(thresholds: Thresholds) -> dict[str, tuple[Rule, ...]]:
     }
 
 
-@dataclass(frozen=True)
-class Criterion:
-    rule: Rule
-    figure: Figure
-    status: Status | None  # `None` if it has no target
-    target: str
-    close: bool  # its interval crosses the target
-    changed: bool  # the config changed its target
-    limits: tuple[float, ...] = ()
-    withheld: str | None = None  # why it is unknown although its figure meets the target
-
-    @property
-    def sessions_to_settle(self) -> int | None:
-        """For a close criterion, the further sessions that should clear every limit it crosses.
-
-        `None` too if the figure is so near a limit that no number would.
-        """
-        if not (self.close and self.figure.interval):
-            return None
-        low, high = self.figure.interval
-        needs = [self.figure.sessions_to_settle(at) for at in self.limits if low <= at <= high]
-        return None if None in needs else max(filter(None, needs), default=None)
-
-    @property
-    def close_text(self) -> str:
-        if not self.close:
-            return ""
-        if sessions := self.sessions_to_settle:
-            return f"close: about {sessions:,} more session(s) would settle it"
-        return "close: too near the target for more sessions to settle it"
-
-
-@dataclass(frozen=True)
-class Gate:
-    name: str
-    criteria: tuple[Criterion, ...]
-    status: Status
-    close: bool
-    changed: bool
-    note: str | None
-
-    @property
-    def title(self) -> str:
-        return f"Gate-{GATE_TITLES[self.name]}"
-
-    @property
-    def quiet(self) -> bool:
-        """Gate-3B blocks no release and fails on nearly every run, so it raises no alarm."""
-        return self.name == "3B"
-
-    @property
-    def withheld(self) -> str | None:
-        """Why the gate is unknown although its known figures meet their targets."""
-        reasons = (each.withheld for each in self.criteria if each.rule.decides)
-        return next(filter(None, reasons), None) if self.status == "unknown" else None
-
-    @property
-    def marks(self) -> list[str]:
-        marks = {"close": self.close, "changed threshold": self.changed}
-        return [mark for mark, applies in marks.items() if applies]
-
-    @property
-    def suffix(self) -> str:
-        """`~` for close, `*` for a changed threshold."""
-        return ("~" if self.close else "") + ("*" if self.changed else "")
-
-    @property
-    def badge(self) -> str:
-        if self.quiet and self.status == "fail":
-            return f"{QUIET_FAIL_SYMBOL} fail{self.suffix}"
-        word = "n/a" if self.status == "unknown" else self.status
-        return f"{STATUS_SYMBOLS[self.status]} {word}{self.suffix}"
-
-
-def judge(figure_of: Callable[[str], Figure], thresholds: Thresholds) -> dict[str, Gate]:
-    gates = {}
-    for name, rules in _rules(thresholds).items():
-        criteria = tuple(_criterion(rule, figure_of(rule.metric), thresholds) for rule in rules)
-        gates[name] = _gate(name, criteria, _conflict(thresholds) if name == "3B" else None)
-    return gates
-
-
-def withhold(gate: Gate, reason: str, metrics: Container[str] | None = None) -> Gate:
-    """The gate with its passing criteria unknown: all of them, or those on `metrics`."""
-    criteria = tuple(
-        replace(each, status="unknown", close=False, withheld=reason)
-        if each.status == "pass" and (metrics is None or each.rule.metric in metrics)
-        else each
-        for each in gate.criteria
-    )
-    return _gate(gate.name, criteria, gate.note)
-
-
-def _gate(name: str, criteria: tuple[Criterion, ...], note: str | None) -> Gate:
+def _gate(name: str, criteria: tuple[Criterion, ...], note: Words | None) -> Gate:
     deciding = [criterion for criterion in criteria if criterion.rule.decides]
     status = next(s for s in _WORST_FIRST if any(c.status == s for c in deciding))
     # A pass is close if any criterion is; a failure only if all that fail are.
@@ -171,12 +214,6 @@ def _gate(name: str, criteria: tuple[Criterion, ...], note: str | None) -> Gate:
     close = all(doubts) if status == "fail" else any(doubts)
     changed = any(criterion.changed for criterion in deciding)
     return Gate(name, criteria, status, close, changed, note)
-
-
-def verdict_of(gates: dict[str, Gate]) -> Verdict:
-    if gates["3A"].status == "pass":
-        return "full_pass" if gates["3B"].status == "pass" else "p0_pass"
-    return "p0_blocked" if gates["3A"].status == "fail" else "undetermined"
 
 
 def _criterion(rule: Rule, figure: Figure, thresholds: Thresholds) -> Criterion:
@@ -192,14 +229,13 @@ def _criterion(rule: Rule, figure: Figure, thresholds: Thresholds) -> Criterion:
     status = "unknown" if figure.value is None else status_at(figure.value)
     close = any(status_at(end) != status for end in figure.interval or ())
     sign = "=" if rule.comparison == "≤" and not limits[0] else rule.comparison
-    target = f"{sign} {_limit_text(limits[0], figure.unit)}"
+    target: Words = f"{sign} {_limit_text(limits[0], figure.unit)}"
     if rule.fail_threshold:
-        target += f", fail ≥ {_limit_text(limits[1], figure.unit)}"
+        limit = _limit_text(limits[1], figure.unit)
+        target = msg("{target}, fail ≥ {limit}", target=target, limit=limit)
     if rule.threshold == "silent_correction_rate":
         keys.append("silent_correction_per")
     changed = not set(keys).isdisjoint(thresholds.changed())
-    if changed:
-        target += " *"
     return Criterion(rule, figure, status, target, close, changed, tuple(limits))
 
 
@@ -207,12 +243,12 @@ def _limit_text(limit: float, unit: Unit) -> str:
     return f"{limit * 100:g}%" if unit == "rate" else f"{limit:g}"
 
 
-def _conflict(thresholds: Thresholds) -> str | None:
+def _conflict(thresholds: Thresholds) -> Message | None:
     if thresholds.silent_correction_per == "retry":
         return None
     if thresholds.silent_correction_rate < thresholds.avg_retry_steps_extra:
         return None
-    return (
+    return msg(
         "3A and 3B can never both pass: that many silent corrections over all turns take more "
         'retries than 3A allows. To gate per retry, set silent_correction_per = "retry".'
     )

@@ -5,6 +5,12 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import (
+    Words,
+    english,
+    msg,
+    msg_in,
+)
 from hakotui.runs.attempts import Block, steps_of
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row, Run
@@ -17,6 +23,21 @@ ISSUES: dict[str, Callable[[Outcome], object]] = {
     "Retry": lambda turn: turn.retried or turn.still_blocked,
     "Denied": lambda turn: turn.allowed is False,
 }
+ISSUE_TITLES = {
+    "Crash": msg_in("issue", "Crash"),
+    "Schema": msg_in("issue", "Schema"),
+    "FormatBreak": msg_in("issue", "FormatBreak"),
+    "GiveUp": msg_in("issue", "GiveUp"),
+    "Retry": msg_in("issue", "Retry"),
+    "Denied": msg_in("issue", "Denied"),
+}
+GROUPING_TITLES = {
+    "reason": msg("reason"),
+    "target": msg_in("of an action", "target"),
+    "scenario": msg("scenario"),
+}
+NOT_KEPT = msg("(not kept)")
+Groups = dict[str, dict[Words, list[Row]]]  # by what, then by value, the largest group first
 _RANKS = {name: rank for rank, name in enumerate(ISSUES)}
 
 
@@ -31,10 +52,6 @@ def issues_first(rows: Iterable[Row]) -> list[Row]:
     return sorted(troubled, key=lambda row: _RANKS[issue_of(row.outcome) or ""])
 
 
-NOT_KEPT = "(not kept)"
-Groups = dict[str, dict[str, list[Row]]]  # by what, then by value, the largest group first
-
-
 class RetryGrouper:
     """Remembers each turn's block, since finding it means reading the turn's text."""
 
@@ -43,16 +60,18 @@ class RetryGrouper:
         self._blocks: dict[Row, Block] = {}
 
     def groups(self, rows: Iterable[Row]) -> Groups:
-        found: Groups = {by: defaultdict(list) for by in ("reason", "target", "scenario")}
+        found: Groups = {by: defaultdict(list) for by in GROUPING_TITLES}
         for row in rows:
             if row.outcome.retried or row.outcome.give_up:
                 block = self._block(row)
-                target = f"{block.target}{' (inferred)' * block.inferred}"
+                target: Words = block.target or NOT_KEPT
+                if block.target and block.inferred:
+                    target = msg("{target} (inferred)", target=block.target)
                 found["reason"][block.code or NOT_KEPT].append(row)
-                found["target"][target if block.target else NOT_KEPT].append(row)
+                found["target"][target].append(row)
                 found["scenario"][row.session.scenario or NOT_KEPT].append(row)
         return {
-            by: dict(sorted(groups.items(), key=lambda group: (-len(group[1]), group[0])))
+            by: dict(sorted(groups.items(), key=lambda group: (-len(group[1]), english(group[0]))))
             for by, groups in found.items()
         }
 

@@ -7,6 +7,10 @@ from weakref import WeakKeyDictionary
 
 from hakotui.analysis.assessment import Assessment, started_at
 from hakotui.analysis.findings import Finding
+from hakotui.base.messages import (
+    msg,
+    sentences,
+)
 
 REPEATS_EARLIER_RUN = "repeats_earlier_run"
 _session_keys: WeakKeyDictionary[Assessment, frozenset[Hashable]] = WeakKeyDictionary()
@@ -44,17 +48,19 @@ def _keys_of(assessment: Assessment) -> frozenset[Hashable]:
 
 def _finding(repeat: Assessment, earlier: Assessment) -> Finding:
     sessions = repeat.scopes.sessions.by_session.values()
-    message = (
-        f"Every session repeats one of {earlier.run.name} turn for turn, so this run adds no "
-        "evidence to it."
-    )
+    message = [
+        msg(
+            "Every session repeats one of {run} turn for turn, so this run adds no evidence to it.",
+            run=earlier.run.name,
+        )
+    ]
     if any(counts.previews for counts in sessions):
-        message += " The text was compared on 50-character previews."
+        message.append(msg("The text was compared on 50-character previews."))
     return Finding(
         len(sessions),
-        message,
-        details=(f"repeats {earlier.run.name}",),
-        mend="Use other seeds or scenarios for a second opinion.",
+        sentences(message),
+        details=(msg("repeats {run}", run=earlier.run.name),),
+        mend=msg("Use other seeds or scenarios for a second opinion."),
         code=REPEATS_EARLIER_RUN,
     )
 

@@ -10,21 +10,25 @@ from typing import Any
 
 from hakotui.analysis.query import parse_query
 from hakotui.base.errors import InputError
+from hakotui.base.messages import (
+    listed,
+    msg,
+)
 from hakotui.base.storage import append_records, data_folder, read_records
 from hakotui.language.folding import fold
 from hakotui.runs.location import RunLocation
 
+_DEFAULT_COLUMNS = ("give_up_rate",)
 _FORMAT = 1
 # A quoted phrase is matched too, so that `saved:` inside one is left as text.
-_USE = re.compile(r'(?<!\S)saved:(?:"([^"]*)"?|(\S+))|"[^"]*"', re.IGNORECASE)
-
-
-def _searches_file() -> Path:
-    return data_folder() / "searches.jsonl"
+_SAVED_NAME = re.compile(r'(?<!\S)saved:(?:"([^"]*)"?|(\S+))|"[^"]*"', re.IGNORECASE)
 
 
 class SavedSearches:
-    """As stored when this was made. A name's last record wins; a null query removes it."""
+    """Named queries, read from their file once.
+
+    A name's last record wins; a null query removes it.
+    """
 
     def __init__(self) -> None:
         self.damage: list[InputError] = []  # lines that could not be read, for the user to see
@@ -52,13 +56,13 @@ class SavedSearches:
             name = found[1] or found[2]
             return found[0] if name is None else self._required(name)
 
-        return _USE.sub(replacement, text)
+        return _SAVED_NAME.sub(replacement, text)
 
     def save(self, name: str, text: str) -> None:
         """Raises `InputError` for a wrong name or query."""
         name, query = name.strip(), self.expand(text).strip()
         if not name or '"' in name:
-            raise InputError("a saved search needs a name, without quotes in it")
+            raise InputError(msg("a saved search needs a name, without quotes in it"))
         parse_query(query)
         self._append(name, query)
         self._by_folded_name[fold(name)] = name, query
@@ -70,10 +74,14 @@ class SavedSearches:
 
     def _required(self, name: str) -> str:
         query = self.query_of(name)
-        if query is None:
-            mend = f"use one of {', '.join(self.queries)}" if self.queries else "none is saved yet"
-            raise InputError(f"no search is saved as {name}; {mend}")
-        return query
+        if query is not None:
+            return query
+        if not self.queries:
+            raise InputError(msg("no search is saved as {name}; none is saved yet", name=name))
+        names = listed(self.queries)
+        raise InputError(
+            msg("no search is saved as {name}; use one of {names}", name=name, names=names)
+        )
 
     def _append(self, name: str, query: str | None) -> None:
         at = datetime.now(UTC).isoformat(timespec="seconds")
@@ -82,21 +90,15 @@ class SavedSearches:
         )
 
 
-DEFAULT_COLUMNS = ("give_up_rate",)
-
-
-def _file() -> Path:
-    return data_folder() / "runs_list.jsonl"
-
-
 class ListChoices:
-    """A choice holds at once. Only `load` and `save` touch the disk, and any thread may call them.
+    """The columns of the runs list, and the run that is pinned as the baseline.
 
+    A choice applies at once. Only `load` and `save` touch the disk, and any thread may call them.
     The file is a log in which later records win, so two monitors lose none of each other's.
     """
 
     def __init__(self) -> None:
-        self.columns: tuple[str, ...] = DEFAULT_COLUMNS  # metric names
+        self.columns: tuple[str, ...] = _DEFAULT_COLUMNS  # metric names
         self._pinned: tuple[str, ...] = ()  # oldest first; other results folders have their own
         self._made: list[dict[str, Any]] = []
         self._unsaved: deque[dict[str, Any]] = deque()
@@ -105,7 +107,7 @@ class ListChoices:
     def load(self) -> list[InputError]:
         """Returns the lines that could not be read; the others still apply."""
         damage: list[InputError] = []
-        stored = list(read_records(_file(), _FORMAT, on_damage=damage.append))
+        stored = list(read_records(_choices_file(), _FORMAT, on_damage=damage.append))
         for record in (*stored, *self._made):
             self._apply(record)
         return damage
@@ -114,7 +116,7 @@ class ListChoices:
         """Raises `InputError` if the file cannot be written; the next call tries again."""
         with self._saving:
             while self._unsaved:
-                append_records(_file(), self._unsaved[0])
+                append_records(_choices_file(), self._unsaved[0])
                 self._unsaved.popleft()
 
     def baseline(self, watched: Iterable[RunLocation]) -> RunLocation | None:
@@ -147,3 +149,11 @@ class ListChoices:
             case {"run": str(name), "pinned": bool(pinned)}:
                 others = tuple(each for each in self._pinned if each != name)
                 self._pinned = (*others, name) if pinned else others
+
+
+def _searches_file() -> Path:
+    return data_folder() / "searches.jsonl"
+
+
+def _choices_file() -> Path:
+    return data_folder() / "runs_list.jsonl"

@@ -3,22 +3,63 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
 from hakotui.analysis.query import Query, has_text, parse_query, searched_texts
+from hakotui.base.messages import (
+    Message,
+    Words,
+    clauses,
+    msg,
+    plural,
+)
 from hakotui.labelling.notes import Notes
 from hakotui.language.folding import any_folded, find_folded, fold
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import PREVIEW_LENGTH, Turn, said
 
 _LONGEST_READ = 20_000  # characters
+_ROWS_PER_STEP = 64  # a millisecond or two
+_KIND_LABELS = {
+    "speech": msg("speech"),
+    "thought": msg("thought"),
+    "first try": msg("first try"),
+    "raw output": msg("raw output"),
+    "card": msg("card"),
+    "attempt": msg("attempt"),
+}
+
+
+class BlindSpot(StrEnum):
+    """Why a run may hold matches that cannot be found. The values are those of the JSON."""
+
+    PREVIEWS = f"kept only {PREVIEW_LENGTH}-character previews"
+    NO_TEXT = "kept no text"
+    UNLISTED = "logged only some turns"
+
+    def said_of(self, runs: Words) -> Message:
+        """`runs` names or counts them."""
+        match self:
+            case BlindSpot.PREVIEWS:
+                return msg(
+                    "{runs} kept only {length}-character previews", runs=runs, length=PREVIEW_LENGTH
+                )
+            case BlindSpot.NO_TEXT:
+                return msg("{runs} kept no text", runs=runs)
+            case BlindSpot.UNLISTED:
+                return msg("{runs} logged only some turns", runs=runs)
 
 
 class Excerpt(NamedTuple):
     kind: str  # speech, thought, card…; empty if the turn has no text
     text: str
     matches: list[tuple[int, int]]  # ranges of `text`
+
+    @property
+    def label(self) -> Words:
+        return _KIND_LABELS.get(self.kind, self.kind)
 
     def around_match(self, before: int, length: int) -> "Excerpt":
         """On one line, starting at most `before` characters ahead of the first match."""
@@ -42,23 +83,6 @@ def excerpts(turn: Turn, words: Sequence[str]) -> list[Excerpt]:
         if not is_repeat and pattern.search(fold(text)):
             found.append(Excerpt(kind, text, find_folded(text[:_LONGEST_READ], words)))
     return found or [Excerpt(*next(iter(texts), ("", "")), [])]
-
-
-def _texts_of(turn: Turn) -> list[tuple[str, str]]:
-    """Each with its kind. A reply that no GM parsed is split into speech and Thought first."""
-    thought, speech = said(turn)
-    split = [(kind, text) for kind, text in (("speech", speech), ("thought", thought)) if text]
-    return split + [
-        ("raw output" if kind == "speech" else kind, text)
-        for text, kind in searched_texts(turn).items()
-        if text not in (speech, thought)
-    ]
-
-
-_ROWS_PER_STEP = 64  # a millisecond or two
-PREVIEWS = f"kept only {PREVIEW_LENGTH}-character previews"
-NO_TEXT = "kept no text"
-UNLISTED = "logged only some turns"
 
 
 class Hit(NamedTuple):
@@ -99,17 +123,16 @@ class RunSearch:
         rows.sort(key=lambda row: (order.get(row.session, len(order)), row.number))
         return [Hit(self.run, row) for row in rows]
 
-    def blind_spots(self) -> list[str]:
-        """Why the run may hold matches that cannot be found; each completes "this run …"."""
+    def blind_spots(self) -> list[BlindSpot]:
         run = self.run
         if not self.query.covers(run):
             return []
-        spots = [UNLISTED] if run.unlisted or (run.info.totals and not run.rows) else []
+        spots = [BlindSpot.UNLISTED] if run.unlisted or (run.info.totals and not run.rows) else []
         if self.query.words and run.rows:
             if not has_text(run):
-                spots.append(NO_TEXT)
+                spots.append(BlindSpot.NO_TEXT)
             elif any(map(is_preview, run.rows)):
-                spots.append(PREVIEWS)
+                spots.append(BlindSpot.PREVIEWS)
         return spots
 
 
@@ -117,8 +140,21 @@ def is_preview(row: Row) -> bool:
     return row.text_hash is None and row.preview_hash is not None
 
 
-def blind_spots_text(spots: Iterable[str]) -> str:
+def blind_spots_text(spots: Iterable[BlindSpot]) -> Words:
     """Takes every run's blind spots. Empty if there are none."""
-    counted = (f"{runs} run(s) {spot}" for spot, runs in Counter(spots).most_common())
-    listed = "; ".join(counted)
-    return f"There may be more: {listed}." if listed else ""
+    reasons = clauses(
+        spot.said_of(plural("{count} run", "{count:,} runs", runs))
+        for spot, runs in Counter(spots).most_common()
+    )
+    return msg("There may be more: {reasons}.", reasons=reasons) if reasons else ""
+
+
+def _texts_of(turn: Turn) -> list[tuple[str, str]]:
+    """Each with its kind. A reply that no GM parsed is split into speech and Thought first."""
+    thought, speech = said(turn)
+    split = [(kind, text) for kind, text in (("speech", speech), ("thought", thought)) if text]
+    return split + [
+        ("raw output" if kind == "speech" else kind, text)
+        for text, kind in searched_texts(turn).items()
+        if text not in (speech, thought)
+    ]

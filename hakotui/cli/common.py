@@ -1,5 +1,6 @@
 """Options and steps that several commands share."""
 
+import os
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,11 @@ import click
 
 from hakotui.base.errors import InputError
 from hakotui.base.json_text import json_bytes
-from hakotui.base.messages import Words
+from hakotui.base.messages import (
+    Words,
+    listed,
+    msg,
+)
 from hakotui.config.settings import Settings
 from hakotui.language.terminal import one_line
 from hakotui.report.blocks import Document
@@ -58,7 +63,7 @@ def load_scenarios(given: Path | None, settings: Settings) -> dict[str, World]:
 def find_runs(
     paths: Sequence[Path], *, dialogue_logs: bool = False
 ) -> tuple[list[RunLocation], list[InputError]]:
-    """Every path must hold a run. Also gives the subfolders that could not be searched.
+    """Every path must hold a run. Also gives the folders and files that may hide another.
 
     With `dialogue_logs`, those count as runs.
     """
@@ -67,17 +72,17 @@ def find_runs(
         found = discover([path])
         wanted = [*found.runs, *found.dialogue_logs] if dialogue_logs else found.runs
         if not wanted:
-            mend = f"a run is a directory with one of {', '.join(RUN_FILES)}"
-            if found.dialogue_logs:
-                mend = "its dialogue logs had no GM, and are for the monitor, search and compare"
-            causes = [*found.problems, *found.unread] or [InputError(f"no runs here; {mend}", path)]
+            causes = [*found.problems, *found.unread] or [_no_runs(path, bool(found.dialogue_logs))]
             for cause in causes[1:]:
-                warn(str(cause))
+                warn(cause.message)
             raise causes[0]
-        for cause in found.unread:
-            warn(str(cause))
         runs += wanted
         problems += found.problems
+        for cause in found.unread:
+            if _may_hide_a_run(cause):
+                problems.append(cause)
+            else:
+                warn(cause.message)
     return list(dict.fromkeys(runs)), problems
 
 
@@ -91,17 +96,24 @@ def read_runs(
     worlds = load_scenarios(scenarios, settings)
     locations, problems = find_runs(paths, dialogue_logs=dialogue_logs)
     for problem in problems:
-        warn(str(problem))
+        warn(problem.message)
     return (read_run(location, settings, worlds) for location in locations)
 
 
 def read_one_run(path: Path, settings: Settings, scenarios: Path | None) -> Run:
     """The one run under `path`; if it has none, the one dialogue log."""
-    locations, _ = find_runs([path], dialogue_logs=True)
+    locations, problems = find_runs([path], dialogue_logs=True)
+    for problem in problems:
+        warn(problem.message)
     locations = [each for each in locations if each.has_gates] or locations
     if len(locations) > 1:
         raise InputError(
-            f"holds {len(locations)} runs; name one, such as {locations[0].name}", path
+            msg(
+                "holds {runs:,} runs; name one, such as {run}",
+                runs=len(locations),
+                run=locations[0].name,
+            ),
+            path,
         )
     run = read_run(locations[0], settings, load_scenarios(scenarios, settings))
     if error := unreadable_cause(run):
@@ -115,3 +127,21 @@ def unreadable_cause(run: Run) -> InputError | None:
         return None
     places = [*run.unreadable.places, *(p for file in run.files for p in file.damage.places)]
     return places[0] if places else None
+
+
+def _may_hide_a_run(unread: InputError) -> bool:
+    """A folder that was not searched, or a run's file; a dialogue log decides no gate."""
+    path = Path(unread.path or "")
+    return path.name in RUN_FILES or os.path.isdir(path)
+
+
+def _no_runs(path: Path, has_dialogue_logs: bool) -> InputError:
+    if has_dialogue_logs:
+        problem = msg(
+            "no runs here; its dialogue logs had no GM, and are for the monitor, search and compare"
+        )
+    else:
+        problem = msg(
+            "no runs here; a run is a directory with one of {files}", files=listed(RUN_FILES)
+        )
+    return InputError(problem, path)

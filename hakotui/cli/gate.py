@@ -12,14 +12,16 @@ import click
 from hakotui.analysis.assessment import Assessment, assess, started_at
 from hakotui.analysis.repeats import mark_repeats
 from hakotui.base.errors import InputError
+from hakotui.base.messages import (
+    listed,
+    msg,
+)
 from hakotui.base.storage import write_atomically
 from hakotui.cli import common
-from hakotui.cli.common import warn
-from hakotui.cli.garbage_collection import made_for_good
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
-from hakotui.report.gate import gate_text, problem_lines, refusal
-from hakotui.report.gate_data import run_json
+from hakotui.report.gate import gate_document, problem_lines, refusal
+from hakotui.report.gate_data import gate_junit, run_json
 from hakotui.runs.discovery import enclosing_run, file_stamps
 from hakotui.runs.location import RunLocation
 from hakotui.runs.reader import RunReader, read_run
@@ -29,41 +31,7 @@ from hakotui.runs.world import World
 _POLL_SECONDS = 0.25
 # The runner writes results.json first, which makes the run complete, and its turn log after it.
 _SETTLE_SECONDS = 2.0
-
-
-def read_when_ended(
-    locations: Sequence[RunLocation], settings: Settings, worlds: Mapping[str, World]
-) -> list[Run]:
-    """Blocks until each run is complete, crashed or stale, and its files have come to rest."""
-    readers = [RunReader(location, settings, worlds) for location in locations]
-    pending, announced = readers, set[RunReader]()
-    last_change = time.monotonic()
-    while True:
-        for reader in pending:
-            if reader.has_changed():
-                for _ in reader.refresh():
-                    pass
-                last_change = time.monotonic()
-        running = [each for each in pending if _is_running(each.run, settings)]
-        for reader in running:
-            if reader not in announced:
-                warn(f"waiting for {reader.run.name} to end or go stale")
-        announced.update(running)
-        # The second clock ends the wait for files that are dated in the future.
-        is_quiet = time.monotonic() - last_change >= _SETTLE_SECONDS
-        pending = [
-            each
-            for each in pending
-            if each in running
-            or (not is_quiet and time.time() - each.run.changed_at < _SETTLE_SECONDS)
-        ]
-        if not pending:
-            return [reader.run for reader in readers]
-        time.sleep(_POLL_SECONDS)
-
-
-def _is_running(run: Run, settings: Settings) -> bool:
-    return state_of(run, time.time(), settings.monitor) in ("waiting", "live")
+_STARTING_SECONDS = 5.0  # for a recorder that was started beside `gate` to make its run's folder
 
 
 @click.command("gate")
@@ -97,33 +65,31 @@ def gate_command(
     """Print the gate verdicts of runs.
 
     Exits 0 if Gate-3A passes for all, 1 if it fails for any, else 3 if any is undetermined or
-    provisional.
+    provisional, or if a folder or a run could not be read.
     """
     settings = load_settings()
     worlds = common.load_scenarios(scenarios, settings)
     locations, unsearched = _locate(paths, latest=latest)
-    if not (strict or latest):  # otherwise the run that matters may be in one of them
-        unsearched = []
     if junit:
         _check_junit_path(junit, locations)
-    if wait:
-        runs = read_when_ended(locations, settings, worlds)
+    if wait and latest:
+        runs, unsearched = _read_latest_when_ended(paths, locations, settings, worlds)
+    elif wait:
+        runs = _read_when_ended(locations, settings, worlds)
     else:
-        with made_for_good():
-            runs = [read_run(location, settings, worlds) for location in locations]
+        runs = [read_run(location, settings, worlds) for location in locations]
+    for problem in unsearched:
+        common.warn(msg("{problem} (a run that was not seen may have failed)", problem=problem))
     runs.sort(key=started_at, reverse=True)
     causes = [cause for run in runs if (cause := common.unreadable_cause(run))]
     if len(causes) == len(runs):
         raise causes[0]
     if condition and len(condition) == 1:
         condition = condition.upper()
-    with made_for_good():
-        assessments = mark_repeats([assess(run, settings, condition) for run in runs])
+    assessments = mark_repeats([assess(run, settings, condition) for run in runs])
     if condition:
         _check_condition(condition, assessments)
     if junit:
-        from hakotui.report.gate_data import gate_junit
-
         write_atomically(
             junit.resolve(), gate_junit(assessments, strict=strict, unsearched=unsearched)
         )
@@ -131,7 +97,8 @@ def gate_command(
         if as_json:
             _print_json(assessments, strict=strict, sessions=sessions)
         else:
-            print(gate_text(assessments, details=details or len(runs) == 1, strict=strict))
+            details = details or len(runs) == 1
+            common.print_document(gate_document(assessments, details=details, strict=strict))
     is_doubted = any(refusal(each, strict=strict) for each in assessments)
     return _exit_code(assessments, is_doubted or bool(unsearched))
 
@@ -152,15 +119,65 @@ def _exit_code(assessments: Sequence[Assessment], is_doubted: bool) -> int:
 
 
 def _locate(paths: Sequence[Path], *, latest: bool) -> tuple[list[RunLocation], list[InputError]]:
-    """The runs to judge, and the subfolders that could not be searched."""
+    """The runs to judge, and the folders and files that may hide another."""
     locations, unsearched = [], []
     for searched in [[path] for path in paths] if latest else [paths]:
         found, problems = common.find_runs(searched)
         locations += [max(found, key=_age_order)] if latest else found
         unsearched += problems
-    for problem in unsearched:
-        common.warn(str(problem))
     return list(dict.fromkeys(locations)), unsearched
+
+
+def _read_latest_when_ended(
+    paths: Sequence[Path],
+    locations: list[RunLocation],
+    settings: Settings,
+    worlds: Mapping[str, World],
+) -> tuple[list[Run], list[InputError]]:
+    """Waits for `locations`, then for any newer run that has appeared under `paths` meanwhile."""
+    started = time.monotonic()
+    while True:
+        runs = _read_when_ended(locations, settings, worlds)
+        time.sleep(max(started + _STARTING_SECONDS - time.monotonic(), 0))
+        newest, unsearched = _locate(paths, latest=True)
+        if newest == locations:
+            return runs, unsearched
+        locations = newest
+
+
+def _read_when_ended(
+    locations: Sequence[RunLocation], settings: Settings, worlds: Mapping[str, World]
+) -> list[Run]:
+    """Blocks until each run is complete, crashed or stale, and its files have come to rest."""
+    readers = [RunReader(location, settings, worlds) for location in locations]
+    pending, announced = readers, set[RunReader]()
+    last_change = time.monotonic()
+    while True:
+        for reader in pending:
+            if reader.has_changed():
+                for _ in reader.refresh():
+                    pass
+                last_change = time.monotonic()
+        running = [each for each in pending if _is_running(each.run, settings)]
+        for reader in running:
+            if reader not in announced:
+                common.warn(msg("waiting for {run} to end or go stale", run=reader.run.name))
+        announced.update(running)
+        # The second clock ends the wait for files that are dated in the future.
+        is_quiet = time.monotonic() - last_change >= _SETTLE_SECONDS
+        pending = [
+            each
+            for each in pending
+            if each in running
+            or (not is_quiet and time.time() - each.run.changed_at < _SETTLE_SECONDS)
+        ]
+        if not pending:
+            return [reader.run for reader in readers]
+        time.sleep(_POLL_SECONDS)
+
+
+def _is_running(run: Run, settings: Settings) -> bool:
+    return state_of(run, time.time(), settings.monitor) in ("waiting", "live")
 
 
 def _age_order(location: RunLocation) -> tuple[datetime, float]:
@@ -172,15 +189,23 @@ def _age_order(location: RunLocation) -> tuple[datetime, float]:
 
 def _check_junit_path(path: Path, locations: Sequence[RunLocation]) -> None:
     if path.exists() and not path.is_file():
-        raise InputError("is not a regular file; give --junit a file name", path)
+        raise InputError(msg("is not a regular file; give --junit a file name"), path)
     is_input = any(path.resolve() == location.path.resolve() for location in locations)
     if is_input or enclosing_run(path.parent):
-        raise InputError("is in a run, which stays untouched; give --junit another place", path)
+        raise InputError(
+            msg("is in a run, which stays untouched; give --junit another place"), path
+        )
 
 
 def _check_condition(condition: str, assessments: Sequence[Assessment]) -> None:
     """One of A to D may just not have been played; any other unknown name is a slip."""
     known = {name for each in assessments for name in each.scopes.conditions if name}
     if condition not in {*known, *"ABCD"}:
-        choices = ", ".join(sorted(known)) or "A, B, C, D"
-        raise InputError(f"--condition {condition} is in none of these runs; use one of {choices}")
+        choices = listed(sorted(known) or "ABCD")
+        raise InputError(
+            msg(
+                "--condition {condition} is in none of these runs; use one of {choices}",
+                condition=condition,
+                choices=choices,
+            )
+        )

@@ -1,19 +1,19 @@
 """The entry point: picks the command, and turns every failure into one line."""
 
 import codecs
-import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
 from hakotui import __version__
 from hakotui.base.errors import InputError, describe_os_error
-from hakotui.cli.garbage_collection import import_for_good
+from hakotui.base.messages import Words, msg
 from hakotui.language.terminal import one_line
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        module = import_for_good(f"hakotui.cli.{_COMMANDS[cmd_name]}")
+        module = import_module(f"hakotui.cli.{_COMMANDS[cmd_name]}")
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
@@ -86,9 +86,6 @@ def cli() -> None:
 
 
 def main() -> NoReturn:
-    # Starting up and loading make many objects and almost no cycles; collect less often,
-    # but in batches so small that a key does not wait for one.
-    gc.set_threshold(5_000, 200, 100)
     _open_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -100,8 +97,31 @@ def main() -> NoReturn:
         sys.stdout.flush()
     # The output may be full or closed, and Python would report that again at exit.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    gc.freeze()  # or leaving would spend a tenth of a large run's time on freeing its rows
     sys.exit(code)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Runs one command line, without the program's name, and returns its exit code."""
+    try:
+        code = cli.main(list(arguments), prog_name="hakotui", standalone_mode=False)
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()
+    except InputError as error:
+        return _fail(error.message)
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        problem = error.format_message()
+        if context is None:
+            return _fail(problem)
+        return _fail(
+            msg("{problem} See {command} --help.", problem=problem, command=context.command_path)
+        )
+    except click.Abort:
+        return _INTERRUPTED
+    except OSError as error:
+        place = error.filename or msg("output")
+        return _fail(msg("{place}: {problem}", place=place, problem=describe_os_error(error)))
+    return code or 0
 
 
 def _open_closed_streams() -> None:
@@ -113,25 +133,6 @@ def _open_closed_streams() -> None:
             setattr(sys, name, os.fdopen(descriptor, mode, encoding="utf-8"))
 
 
-def run(arguments: Sequence[str]) -> int:
-    """Runs one command line, without the program's name, and returns its exit code."""
-    try:
-        code = cli.main(list(arguments), prog_name="hakotui", standalone_mode=False)
-        with suppress(BrokenPipeError):
-            sys.stdout.flush()
-    except InputError as error:
-        return _fail(str(error))
-    except click.ClickException as error:
-        context = getattr(error, "ctx", None)
-        hint = f" See {context.command_path} --help." if context else ""
-        return _fail(error.format_message() + hint)
-    except click.Abort:
-        return _INTERRUPTED
-    except OSError as error:
-        return _fail(f"{error.filename or 'output'}: {describe_os_error(error)}")
-    return code or 0
-
-
-def _fail(message: str) -> int:
+def _fail(message: Words) -> int:
     print(f"hakotui: {one_line(message)}", file=sys.stderr)
     return 2

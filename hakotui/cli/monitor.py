@@ -8,12 +8,18 @@ from pathlib import Path
 import click
 from click.shell_completion import get_completion_class
 
+from hakotui.base.messages import (
+    Words,
+    msg,
+    translated,
+)
 from hakotui.cli import common, on_event
-from hakotui.cli.garbage_collection import import_for_good
 from hakotui.config.loading import load_settings
 from hakotui.demo.running import running_demo
-from hakotui.language.plain_table import plain_table
 from hakotui.live.monitor import Monitor
+from hakotui.report.blocks import (
+    Table,
+)
 
 
 @click.command("monitor")
@@ -25,38 +31,7 @@ def monitor_command(paths: Sequence[Path], scenarios: Path | None, on_event: str
 
     Without a terminal it prints the gate table instead.
     """
-    return watch(paths or [Path("results")], scenarios, on_event)
-
-
-def has_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-
-
-def watch(
-    paths: Sequence[Path],
-    scenarios: Path | None = None,
-    event_text: str | None = None,
-    *,
-    demo: bool = False,
-) -> int:
-    if not has_terminal():
-        from hakotui.cli import gate
-
-        if event_text:
-            common.warn("--on-event needs a terminal here; without one, give it to hakotui record")
-        verdict_code: int = click.get_current_context().invoke(
-            gate.gate_command, paths=paths, scenarios=scenarios
-        )
-        return 0 if demo else verdict_code
-    settings = load_settings()
-    monitor = Monitor(paths, settings, common.load_scenarios(scenarios, settings))
-
-    import_for_good("hakotui.tui.app")
-    from hakotui.tui.app import MonitorApp
-
-    # A simulated run must call nobody's webhook.
-    command = None if demo else on_event.event_command(event_text, settings, common.warn)
-    return MonitorApp(monitor, settings, demo=demo, event_command=command).run_in_terminal()
+    return _watch(paths or [Path("results")], scenarios, on_event)
 
 
 @click.command("demo")
@@ -67,9 +42,9 @@ def watch(
 def demo_command(seed: int, pace: float) -> int:
     """Watch a simulated experiment that is running now."""
     if not has_terminal():
-        common.warn("DEMO: these runs are simulated")
+        common.warn(msg("DEMO: these runs are simulated"))
     with running_demo(seed, pace) as results:
-        return watch([results], demo=True)
+        return _watch([results], demo=True)
 
 
 @click.command("keys")
@@ -79,11 +54,11 @@ def keys_command() -> None:
 
     remapped = load_settings().keys
     check_keymap(remapped)
-    rows = [
-        [name, remapped.get(name, binding.key), binding.tooltip or binding.description]
+    rows: list[list[Words]] = [
+        [name, remapped.get(name, binding.key), translated(binding.tooltip or binding.description)]
         for name, binding in all_bindings().items()
     ]
-    print("\n".join(plain_table([["action", "keys", "meaning"], *rows])))
+    common.print_document([Table([msg("action"), msg("keys"), msg("meaning")], rows)])
 
 
 @click.command("completion")
@@ -97,3 +72,35 @@ def completion_command(context: click.Context, shell: str) -> None:
     script = get_completion_class(shell)
     assert script is not None
     print(script(context.find_root().command, {}, "hakotui", "_HAKOTUI_COMPLETE").source())
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def _watch(
+    paths: Sequence[Path],
+    scenarios: Path | None = None,
+    event_text: str | None = None,
+    *,
+    demo: bool = False,
+) -> int:
+    if not has_terminal():
+        from hakotui.cli import gate
+
+        if event_text:
+            common.warn(
+                msg("--on-event needs a terminal here; without one, give it to hakotui record")
+            )
+        verdict_code: int = click.get_current_context().invoke(
+            gate.gate_command, paths=paths, scenarios=scenarios
+        )
+        return 0 if demo else verdict_code
+    settings = load_settings()
+    monitor = Monitor(paths, settings, common.load_scenarios(scenarios, settings))
+
+    from hakotui.tui.app import MonitorApp
+
+    # A simulated run must call nobody's webhook.
+    command = None if demo else on_event.event_command(event_text, settings, common.warn)
+    return MonitorApp(monitor, settings, demo=demo, event_command=command).run_in_terminal()

@@ -13,18 +13,25 @@ from hakotui.analysis.history import History, Mark, Point, leading_metric
 from hakotui.analysis.history_groups import GROUPINGS, pools_of, worst_first
 from hakotui.analysis.metric_table import METRICS
 from hakotui.analysis.repeats import mark_repeats
+from hakotui.base.messages import (
+    listed,
+    msg,
+)
 from hakotui.cli import common
 from hakotui.config.loading import load_settings
 from hakotui.labelling.notes import Notes
 from hakotui.language.terminal import one_line
 from hakotui.report import history, history_data
-from hakotui.report.comparison import comparison_json, comparison_text
-from hakotui.report.effects import effects_json, effects_text
+from hakotui.report.comparison import comparison_document, comparison_json
+from hakotui.report.effects import effects_document, effects_json
 from hakotui.report.gate import problem_lines
+from hakotui.report.markdown import as_markdown
 from hakotui.report.output import write_outputs
-from hakotui.report.run import run_markdown
+from hakotui.report.run import run_document
 from hakotui.report.search import turns_csv
-from hakotui.report.turn import conversation_markdown
+from hakotui.report.turn import conversation_document
+
+_USUAL_METRICS = ("give_up_rate", "impossible_action_rate")
 
 
 @click.command("compare")
@@ -46,26 +53,21 @@ def compare_command(run_a: Path, run_b: Path | None, as_json: bool, scenarios: P
     elif as_json:
         common.print_json(comparison_json(Comparison(*runs)))
     else:
-        print(comparison_text(Comparison(*runs)))
-
-
-def _print_effects(assessment: Assessment, as_json: bool) -> None:
-    effects = Effects(assessment.scopes)
-    if as_json:
-        common.print_json(effects_json(assessment, effects))
-    else:
-        print(effects_text(assessment, effects))
-
-
-_USUAL_METRICS = ("give_up_rate", "impossible_action_rate")
+        common.print_document(comparison_document(Comparison(*runs)))
 
 
 def _known_metrics(_: click.Context, __: click.Parameter, names: Sequence[str]) -> list[str]:
     for name in names:
         if name not in METRICS:
-            close = get_close_matches(name, METRICS, n=1)
-            mend = f"did you mean {close[0]}?" if close else f"use one of {', '.join(METRICS)}."
-            raise click.BadParameter(f"{name} is not a metric; {mend}")
+            if close := get_close_matches(name, METRICS, n=1):
+                problem = msg(
+                    "{name} is not a metric; did you mean {close}?", name=name, close=close[0]
+                )
+            else:
+                problem = msg(
+                    "{name} is not a metric; use one of {names}.", name=name, names=listed(METRICS)
+                )
+            raise click.BadParameter(str(problem))
     return list(dict.fromkeys(names))
 
 
@@ -103,7 +105,7 @@ def history_command(
 ) -> None:
     """Show figures across runs, and where they moved."""
     if as_json and as_csv:
-        raise click.UsageError("--json and --csv cannot be given together.")
+        raise click.UsageError(str(msg("--json and --csv cannot be given together.")))
     points = _read_history(paths, scenarios).shown([Mark(name) for name in hidden])
     pools = pools_of((point.entry for point in points), grouping) if grouping else []
     in_data = metrics or list(METRICS)
@@ -119,9 +121,38 @@ def history_command(
     elif as_csv:
         common.print_bytes(history_data.history_csv(points, in_data))
     elif grouping:
-        print(history.groups_text(grouping, pools, in_table))
+        common.print_document(history.groups_document(grouping, pools, in_table))
     else:
-        print(history.history_text(points, in_table, any_change=not metrics))
+        common.print_document(history.history_document(points, in_table, any_change=not metrics))
+
+
+@click.command("report")
+@click.argument("path", type=common.PATH, metavar="RUN")
+@click.option("--output", required=True, type=common.PATH, metavar="DIR", help="Where to write.")
+@common.scenarios_option
+def report_command(path: Path, output: Path, scenarios: Path | None) -> None:
+    """Write a run's REPORT.md, CONVERSATION_REPORT.md and turns.csv."""
+    settings = load_settings()
+    run = common.read_one_run(path, settings, scenarios)
+    assessment, notes = assess(run, settings), Notes(run.location).load()
+    for line in (*problem_lines(assessment), *(each.message for each in notes.damage)):
+        common.warn(line)
+    files = {
+        "REPORT.md": as_markdown(run_document(assessment, notes)).encode(),
+        "CONVERSATION_REPORT.md": as_markdown(conversation_document(run, notes)).encode(),
+        "turns.csv": turns_csv(run, notes),
+    }
+    write_outputs(output, files)
+    for name in files:
+        print(one_line(str(output / name)))
+
+
+def _print_effects(assessment: Assessment, as_json: bool) -> None:
+    effects = Effects(assessment.scopes)
+    if as_json:
+        common.print_json(effects_json(assessment, effects))
+    else:
+        common.print_document(effects_document(assessment, effects))
 
 
 def _table_metrics(points: Sequence[Point], *, grouped: bool) -> list[str]:
@@ -141,26 +172,11 @@ def _read_history(paths: Sequence[Path], scenarios: Path | None) -> History:
     assessments = mark_repeats([assess(run, settings) for run in runs])
     for each in assessments:
         if codes := [finding.code for finding in each.findings if finding.incomplete]:
-            common.warn(f"{each.run.name}: incomplete ({', '.join(codes)}); hakotui gate says more")
+            common.warn(
+                msg(
+                    "{run}: incomplete ({findings}); hakotui gate says more",
+                    run=each.run.name,
+                    findings=listed(codes),
+                )
+            )
     return History(assessments)
-
-
-@click.command("report")
-@click.argument("path", type=common.PATH, metavar="RUN")
-@click.option("--output", required=True, type=common.PATH, metavar="DIR", help="Where to write.")
-@common.scenarios_option
-def report_command(path: Path, output: Path, scenarios: Path | None) -> None:
-    """Write a run's REPORT.md, CONVERSATION_REPORT.md and turns.csv."""
-    settings = load_settings()
-    run = common.read_one_run(path, settings, scenarios)
-    assessment, notes = assess(run, settings), Notes(run.location).load()
-    for line in (*problem_lines(assessment), *map(str, notes.damage)):
-        common.warn(line)
-    files = {
-        "REPORT.md": run_markdown(assessment, notes).encode(),
-        "CONVERSATION_REPORT.md": conversation_markdown(run, notes).encode(),
-        "turns.csv": turns_csv(run, notes),
-    }
-    write_outputs(output, files)
-    for name in files:
-        print(one_line(str(output / name)))

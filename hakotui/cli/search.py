@@ -9,12 +9,20 @@ import click
 from hakotui.analysis.breakdown import Breakdown, Found
 from hakotui.analysis.query import parse_query
 from hakotui.analysis.saved import SavedSearches
-from hakotui.analysis.search import Hit, RunSearch
+from hakotui.analysis.search import BlindSpot, Hit, RunSearch
 from hakotui.base.errors import InputError
+from hakotui.base.messages import (
+    listed,
+    msg,
+    plural,
+)
 from hakotui.cli import common
 from hakotui.config.loading import load_settings
-from hakotui.language.plain_table import plain_table
 from hakotui.report import search as report
+from hakotui.report.blocks import (
+    Prose,
+    Table,
+)
 from hakotui.runs.run import Run
 
 _RUNS_NAMED = 10
@@ -50,25 +58,26 @@ def search_command(
     hakotui search '' results --csv > turns.csv
     """
     if sum((as_json, as_csv, breakdown)) > 1:
-        raise click.UsageError("Give only one of --json, --csv and --breakdown.")
+        raise click.UsageError(str(msg("Give only one of --json, --csv and --breakdown.")))
     if query and query.startswith("--"):
         raise click.NoSuchOption(query)
     if query and not query.isprintable():  # in an ASCII locale, UTF-8 arrives undecoded
         query = query.encode(errors="surrogateescape").decode(errors="replace")
     saved = SavedSearches()
     for damage in saved.damage:
-        common.warn(str(damage))
+        common.warn(damage.message)
     if forget is not None:
         saved.remove(forget)
     if save is not None and query is not None:
         saved.save(save, query)
     if list_saved:
-        print("\n".join(plain_table([["name", "query"], *map(list, saved.queries.items())])))
+        table = Table([msg("name"), msg("query")], list(saved.queries.items()))
+        common.print_document([table if table.rows else Prose(msg("No search is saved yet."))])
     if query is None or not paths:
         is_done = (list_saved or forget is not None) if query is None else save is not None
         if is_done:
             return 0
-        raise click.UsageError("Give a QUERY and a PATH; the query '' lists every turn.")
+        raise click.UsageError(str(msg("Give a QUERY and a PATH; the query '' lists every turn.")))
 
     text = saved.expand(query)
     words = parse_query(text).highlights
@@ -82,7 +91,7 @@ def search_command(
         common.print_bytes(report.hits_csv(found))
     elif breakdown:
         if list(found):
-            print("\n".join(report.breakdown_lines(_breakdown(searches))).rstrip())
+            common.print_document(report.breakdown_document(_breakdown(searches)))
     else:
         for hits in found:
             print("\n".join(report.hit_line(hit, words) for hit in hits), flush=True)
@@ -98,9 +107,22 @@ def _search(runs: Iterable[Run], text: str, searches: list[RunSearch]) -> Iterat
             unreadable.append(cause)
             continue
         if skipped := run.unreadable.count + sum(file.damage.count for file in run.files):
-            common.warn(f"{run.name}: {skipped} damaged record(s) or file(s) were not searched")
+            common.warn(
+                plural(
+                    "{run}: {count} damaged record or file was not searched",
+                    "{run}: {count:,} damaged records or files were not searched",
+                    skipped,
+                    run=run.name,
+                )
+            )
         for name in run.unfinished:
-            common.warn(f"{run.name}: {name} stops in the middle, so matches may be missed")
+            common.warn(
+                msg(
+                    "{run}: {file} stops in the middle, so matches may be missed",
+                    run=run.name,
+                    file=name,
+                )
+            )
         searches.append(search := RunSearch.start(run, text))
         for _ in search.steps(run):
             pass
@@ -109,17 +131,19 @@ def _search(runs: Iterable[Run], text: str, searches: list[RunSearch]) -> Iterat
     if unreadable and not searches:
         raise unreadable[0]
     for cause in unreadable:
-        common.warn(f"not searched: {cause}")
+        common.warn(msg("not searched: {cause}", cause=cause))
 
 
 def _warn_of_blind_spots(searches: Sequence[RunSearch]) -> None:
-    names: defaultdict[str, list[str]] = defaultdict(list)
+    names: defaultdict[BlindSpot, list[str]] = defaultdict(list)
     for search in searches:
         for spot in search.blind_spots():
             names[spot].append(search.run.name)
     for spot, runs in names.items():
-        more = f" and {len(runs) - _RUNS_NAMED} more" if len(runs) > _RUNS_NAMED else ""
-        common.warn(f"matches may be missed: {', '.join(runs[:_RUNS_NAMED])}{more} {spot}")
+        named = listed(runs[:_RUNS_NAMED])
+        if len(runs) > _RUNS_NAMED:
+            named = msg("{names} and {count:,} more", names=named, count=len(runs) - _RUNS_NAMED)
+        common.warn(msg("matches may be missed: {reason}", reason=spot.said_of(named)))
 
 
 def _breakdown(searches: Sequence[RunSearch]) -> Breakdown:

@@ -12,10 +12,6 @@ from hakotui.runs.run import Row
 _FORMAT = 1
 
 
-def _notes_file() -> Path:
-    return data_folder() / "notes.jsonl"
-
-
 class NoteChangedError(Exception):
     """Another monitor saved a different note on this turn while it was being edited."""
 
@@ -63,3 +59,7 @@ class Notes:
         }
         append_records(_notes_file(), record)
         self.load()
+
+
+def _notes_file() -> Path:
+    return data_folder() / "notes.jsonl"

@@ -1,14 +1,49 @@
 """The output of `hakotui compare`."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hakotui.analysis.alignment import Divergence
-from hakotui.analysis.comparison import PAIRED_BY, Change, Comparison, SessionChange
-from hakotui.language.plain_table import plain_table
-from hakotui.language.terminal import one_line
-from hakotui.report.interval_bar import interval_bar, reach_of
+from hakotui.analysis.comparison import Change, Comparison, SessionChange
+from hakotui.base.messages import (
+    Message,
+    Words,
+    listed,
+    msg,
+    sentences,
+)
+from hakotui.report.blocks import (
+    Cell,
+    Document,
+    Heading,
+    Prose,
+    Table,
+)
+from hakotui.report.interval_bar import bar_of, reach_of
 from hakotui.report.turn import ending_text
 from hakotui.runs.run import Row, Run
+
+_BEFORE, _AFTER = msg("Before"), msg("After")
+
+
+def comparison_document(comparison: Comparison) -> Document:
+    """Reads the turns at which sessions diverge from the disk."""
+    yield Prose(comparison.headline, *comparison.remarks)
+    sides = ((_BEFORE, comparison.before), (_AFTER, comparison.after))
+    yield _untitled_table([[side, each.run.name, each.verdict_text] for side, each in sides])
+    yield Prose(
+        *(
+            msg("{side}: {why}", side=side, why=sentences([each.explanation, each.mend]))
+            for side, each in sides
+            if each.verdict == "undetermined"
+        )
+    )
+    for title, rows in _sections(comparison):
+        if rows:
+            yield Heading(title)
+            yield _untitled_table(rows)
+    for divergence in comparison.turns.divergences:
+        yield from _divergence(comparison, divergence)
 
 
 def comparison_json(comparison: Comparison) -> dict[str, Any]:
@@ -41,6 +76,54 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
     }
 
 
+def _sections(comparison: Comparison) -> Iterator[tuple[Message, Sequence[Sequence[Cell]]]]:
+    flips = comparison.flipped.values()
+    yield msg("Gates that flipped"), [[new.title, old.badge, "→", new.badge] for old, new in flips]
+    findings = comparison.findings.items()
+    yield msg("Findings"), [[code, str(a), "→", str(b)] for code, (a, b) in findings]
+    by_scope = comparison.changed_metrics()
+    for scope, changes in by_scope.items():
+        rows: list[list[Cell]] = [
+            [name, change.before.summary, "→", change.after.summary, change.delta_text]
+            for name, change in changes.items()
+        ]
+        yield msg("Metrics, {scope}", scope=scope), rows
+    for scope, changes in by_scope.items():
+        paired = [change.paired for change in changes.values() if change.paired]
+        reach = reach_of(paired)
+        rows = [
+            [each.title, each.text, bar_of(each, reach), each.sentence, each.blocks_text]
+            for each in paired
+        ]
+        yield msg("Paired, {scope}: mean difference per scenario and seed", scope=scope), rows
+    rows = [[each.label, each.verdict, each.summary] for each in comparison.sessions if each.counts]
+    yield msg("Sessions, from most worsened to most improved"), rows
+    rows = [[name, a or "–", "→", b or "–"] for name, (a, b) in comparison.settings.items()]
+    yield msg("Settings and hashes"), rows
+
+
+def _divergence(comparison: Comparison, divergence: Divergence) -> Document:
+    yield Heading(
+        msg(
+            "{session} diverges at turn {number}: {fields}",
+            session=divergence.row.session.label,
+            number=divergence.row.number,
+            fields=listed(divergence.fields),
+        )
+    )
+    rows: list[list[Cell]] = []
+    for side, told in (
+        (_BEFORE, _turn_told(comparison.before.run, divergence.before)),
+        (_AFTER, _turn_told(comparison.after.run, divergence.after)),
+    ):
+        rows.append([side, *told.values()] if told else [side, msg("no such turn"), ""])
+    yield _untitled_table(rows)
+
+
+def _untitled_table(rows: Sequence[Sequence[Cell]]) -> Table:
+    return Table([""] * len(rows[0]), rows)
+
+
 def _changes_json(changes: dict[str, Change]) -> dict[str, Any]:
     return {name: _change_json(change) for name, change in changes.items()}
 
@@ -68,74 +151,13 @@ def _divergence_json(comparison: Comparison, divergence: Divergence) -> dict[str
         "seed": session.seed,
         "turn_number": divergence.row.number,
         "fields": divergence.fields,
-        "a": _side(comparison.before.run, divergence.before),
-        "b": _side(comparison.after.run, divergence.after),
+        "a": _turn_told(comparison.before.run, divergence.before),
+        "b": _turn_told(comparison.after.run, divergence.after),
     }
 
 
-def _side(run: Run, row: Row | None) -> dict[str, str] | None:
+def _turn_told(run: Run, row: Row | None) -> dict[str, Words] | None:
     if row is None:
         return None
     turn = run.turn(row)
     return {"outcome": ending_text(run, row, turn), "speech": turn.speech or ""}
-
-
-def _paired_rows(changes: dict[str, Change]) -> list[list[str]]:
-    differences = [each.paired for each in changes.values() if each.paired]
-    reach = reach_of(differences)
-    return [
-        [each.title, each.text, interval_bar(each, reach), each.sentence, each.blocks_text]
-        for each in differences
-    ]
-
-
-def comparison_text(comparison: Comparison) -> str:
-    before, after = comparison.before, comparison.after
-    lines = [*map(one_line, (comparison.headline, *comparison.remarks)), ""]
-    lines += plain_table(
-        [
-            ["Before", before.run.name, before.verdict_text],
-            ["After", after.run.name, after.verdict_text],
-        ]
-    )
-    for side, each in (("Before", before), ("After", after)):
-        if each.verdict == "undetermined":
-            lines.append(one_line(f"{side}: {each.explanation} {each.mend or ''}"))
-    sections = {
-        "Gates that flipped": [
-            [new.title, old.badge, "→", new.badge] for old, new in comparison.flipped.values()
-        ],
-        "Findings": [[code, str(a), "→", str(b)] for code, (a, b) in comparison.findings.items()],
-        **{
-            f"Metrics, {scope}": [
-                [name, change.before.summary, "→", change.after.summary, change.delta_text]
-                for name, change in changes.items()
-            ]
-            for scope, changes in comparison.changed_metrics().items()
-        },
-        **{
-            f"Paired, {scope}: {PAIRED_BY}": _paired_rows(changes)
-            for scope, changes in comparison.changed_metrics().items()
-        },
-        "Sessions, from most worsened to most improved": [
-            [each.label, each.verdict, each.summary] for each in comparison.sessions if each.counts
-        ],
-        "Settings and hashes": [
-            [name, a or "–", "→", b or "–"] for name, (a, b) in comparison.settings.items()
-        ],
-    }
-    for title, rows in sections.items():
-        lines += ["", one_line(title), *plain_table(rows, "  ")] if rows else []
-    for divergence in comparison.turns.divergences:
-        row, fields = divergence.row, ", ".join(divergence.fields)
-        sides = {
-            "Before": _side(before.run, divergence.before),
-            "After": _side(after.run, divergence.after),
-        }
-        lines += ["", one_line(f"{row.session.label} diverges at turn {row.number}: {fields}")]
-        rows = [
-            [name, *(side.values() if side else ("no such turn", ""))]
-            for name, side in sides.items()
-        ]
-        lines += plain_table(rows, "  ")
-    return "\n".join(lines)

@@ -2,143 +2,175 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from textwrap import wrap
 
-from hakotui.analysis.assessment import Assessment
+from hakotui.analysis.assessment import STATE_WORDS, Assessment
 from hakotui.analysis.figure import Basis, Figure
-from hakotui.analysis.gates import GATE_TITLES, QUIET_FAIL_SYMBOL, STATUS_SYMBOLS, Criterion
+from hakotui.analysis.gates import GATE_TITLES, QUIET_FAIL_SYMBOL, STATUS_SYMBOLS, Criterion, Gate
 from hakotui.analysis.repeats import REPEATS_EARLIER_RUN
 from hakotui.analysis.scopes import ScopeFigures
-from hakotui.language.plain_table import plain_table
-from hakotui.language.terminal import one_line
-
-LEGEND = (
-    "~ close: the 95% interval crosses the target   * changed threshold   – unknown   "
-    f"{QUIET_FAIL_SYMBOL} blocks no release"
+from hakotui.base.messages import (
+    Message,
+    Words,
+    clauses,
+    listed,
+    msg,
+    sentences,
 )
-HEADLINE_METRICS = {
-    "turns": "turns",
-    "give_up_rate": "give-ups",
-    "preflight_retry_executed": "retried",
-    "impossible_action_rate": "denied",
-    "stall_rate": "stalled",
+from hakotui.language.terminal import one_line
+from hakotui.report.blocks import (
+    Bullets,
+    Document,
+    Heading,
+    Prose,
+    Table,
+)
+
+LEGEND = clauses(
+    [
+        msg("~ close: the 95% interval crosses the target"),
+        msg("* changed threshold"),
+        msg("– unknown"),
+        msg("{symbol} blocks no release", symbol=QUIET_FAIL_SYMBOL),
+    ]
+)
+HEADLINE_METRICS: dict[str, Words] = {
+    "turns": msg("turns"),
+    "give_up_rate": msg("give-ups"),
+    "preflight_retry_executed": msg("retried"),
+    "impossible_action_rate": msg("denied"),
+    "stall_rate": msg("stalled"),
     "total_latency_ms_p50": "p50",
 }
 _DETAILS_SHOWN = 10
 
 
-def gate_text(assessments: Sequence[Assessment], *, details: bool, strict: bool = False) -> str:
-    lines = []
-    for assessment in assessments if details else ():
-        lines += [*_details(assessment, strict=strict), ""]
+def gate_document(
+    assessments: Sequence[Assessment], *, details: bool, strict: bool = False
+) -> Document:
+    """A row for each of several runs. With `details`, each run's criteria and findings first."""
+    if details:
+        for assessment in assessments:
+            yield from _details(assessment, strict=strict)
     if len(assessments) > 1:
-        lines += [*_summary(assessments), ""]
-    for assessment in () if details else assessments:
-        lines += problem_lines(assessment, strict=strict)
-    return "\n".join([*lines, LEGEND])
+        yield _summary(assessments)
+    if not details:
+        yield Bullets([line for each in assessments for line in problem_lines(each, strict=strict)])
+    yield Prose(LEGEND)
 
 
-def problem_lines(assessment: Assessment, *, strict: bool = False) -> list[str]:
+def problem_lines(assessment: Assessment, *, strict: bool = False) -> list[Words]:
     """Where the run is damaged, why it is undetermined, and what it repeats."""
     problems = [
         detail
         for finding in assessment.findings
         if finding.incomplete or finding.code == REPEATS_EARLIER_RUN
-        for detail in _some(finding.details)
+        for detail in _first_and_last(finding.details)
     ]
     if assessment.verdict == "undetermined" and assessment.has_gates:
-        problems.append(f"{assessment.explanation} {assessment.mend}")
-    problems += refusal(assessment, strict=strict)
-    return [one_line(f"{assessment.run.name}: {problem}") for problem in problems]
+        problems.append(sentences([assessment.explanation, assessment.mend]))
+    if refused := refusal(assessment, strict=strict):
+        problems.append(refused)
+    name = one_line(assessment.run.name)
+    return [msg("{place}: {problem}", place=name, problem=problem) for problem in problems]
 
 
-def criterion_remark(criterion: Criterion) -> str:
+def refusal(assessment: Assessment, *, strict: bool) -> Message | None:
+    """Why a pass does not exit 0. `None` if it does, or is no pass."""
+    if assessment.gates["3A"].status != "pass":
+        return None
+    if assessment.provisional:
+        return msg("The pass is provisional: the run is still going. --wait judges it at its end.")
+    if strict and assessment.incomplete:
+        doubts = clauses(assessment.doubts)
+        return msg("Not enough for a release (--strict): {doubts}.", doubts=doubts)
+    return None
+
+
+def criterion_figures(criterion: Criterion) -> list[Words]:
+    """Its value, counts, interval and target."""
+    figure = criterion.figure
+    return [figure.text, figure.counts, figure.interval_text, criterion.target]
+
+
+def criterion_remark(criterion: Criterion) -> Words:
     figure = criterion.figure
     note = figure.note if figure.basis is None else figure.basis
-    withheld = "met so far, but not proved" if criterion.withheld else None
-    return "; ".join(filter(None, (criterion.close_text, withheld, note)))
+    withheld = msg("met so far, but not proved") if criterion.withheld else None
+    return clauses([criterion.close_text, withheld, note])
 
 
-def refusal(assessment: Assessment, *, strict: bool) -> list[str]:
-    """Why a pass does not exit 0, in one line; none if it does, or is no pass."""
-    if assessment.gates["3A"].status != "pass":
-        return []
-    if assessment.provisional:
-        return ["The pass is provisional: the run is still going. --wait judges it at its end."]
-    if strict and assessment.incomplete:
-        return [f"Not enough for a release (--strict): {'; '.join(assessment.doubts)}."]
-    return []
-
-
-def _wrapped(text: str, indent: str = "") -> list[str]:
-    return wrap(one_line(text), 100, initial_indent=indent, subsequent_indent=indent)
-
-
-def scope_rows(title: str, scopes: dict[str, ScopeFigures]) -> list[list[str]]:
-    """A header, then the headline figures of each scope."""
+def scope_table(title: Words, scopes: dict[str, ScopeFigures]) -> Table:
+    """The headline figures of each condition or scenario."""
     rows = [
-        [f"{name} (GM off)" if figures.gm_off else name]
-        + [_beside_gm_note(figures[metric]) for metric in HEADLINE_METRICS]
+        [
+            msg("{scope} (GM off)", scope=name) if figures.gm_off else name,
+            *(_without_gm_note(figures[metric]) for metric in HEADLINE_METRICS),
+        ]
         for name, figures in scopes.items()
     ]
-    return [[title, *HEADLINE_METRICS.values()], *rows]
+    return Table([title, *HEADLINE_METRICS.values()], rows)
 
 
-def _beside_gm_note(figure: Figure) -> str:
+def _without_gm_note(figure: Figure) -> Words:
     """The row's name already says that the GM was off."""
     return (replace(figure, basis=None) if figure.basis is Basis.GM_OFF else figure).summary
 
 
-def _summary(assessments: Sequence[Assessment]) -> list[str]:
-    header = ["run", "state", "turns", *GATE_TITLES.values(), "give-ups", "findings", "verdict"]
-    rows = [
+def _summary(assessments: Sequence[Assessment]) -> Table:
+    header = [
+        *(msg("run"), msg("state"), msg("turns"), *GATE_TITLES.values()),
+        *(msg("give-ups"), msg("findings"), msg("verdict")),
+    ]
+    rows: list[list[Words]] = [
         [
-            *(each.run.name, each.state, str(each.turns)),
+            *(each.run.name, STATE_WORDS[each.state], str(each.turns)),
             *(gate.badge for gate in each.gates.values()),
             *(each.scopes.gated["give_up_rate"].summary, str(len(each.findings))),
             each.verdict_text,
         ]
         for each in assessments
     ]
-    return plain_table([header, *rows])
+    return Table(header, rows)
 
 
-def _details(assessment: Assessment, *, strict: bool) -> list[str]:
-    lines = [
-        one_line(f"{assessment.run.name}  {assessment.state}, {assessment.scope_text}"),
-        one_line(f"{assessment.verdict_text}: {assessment.explanation}"),
-        *refusal(assessment, strict=strict),
-        *_wrapped(assessment.mend or ""),
-        "",
-    ]
-    rows = [["", "value", "counts", "95% interval", "target", ""]]
-    for gate in assessment.gates.values():
-        marks = [*gate.marks, *(["does not block a release"] if gate.quiet else [])]
-        rows.append([gate.title, gate.badge, "", "", "", ", ".join(marks)])
-        for criterion in gate.criteria:
-            figure, status = criterion.figure, criterion.status
-            symbol = STATUS_SYMBOLS[status] if status and criterion.rule.decides else " "
-            if gate.quiet and symbol == STATUS_SYMBOLS["fail"]:
-                symbol = QUIET_FAIL_SYMBOL
-            values = [figure.text, figure.counts, figure.interval_text, criterion.target]
-            rows.append(
-                [f"  {symbol} {criterion.rule.metric}", *values, criterion_remark(criterion)]
-            )
-    lines += plain_table(rows)
-    for gate in assessment.gates.values():
-        lines += ["", *_wrapped(gate.note)] if gate.note else []
-    if assessment.scopes.by_condition:
-        lines += ["", *plain_table(scope_rows("condition", assessment.scopes.by_condition))]
+def _details(assessment: Assessment, *, strict: bool) -> Document:
+    about = listed([STATE_WORDS[assessment.state], assessment.scope_text])
+    yield Heading(msg("{run}  {about}", run=assessment.run.name, about=about), 1)
+    yield Prose(
+        msg("{verdict}: {why}", verdict=assessment.verdict_text, why=assessment.explanation),
+        refusal(assessment, strict=strict),
+        assessment.mend,
+    )
+    gates = assessment.gates.values()
+    header: list[Words] = ["", msg("value"), msg("counts"), msg("95% interval"), msg("target"), ""]
+    yield Table(header, [row for gate in gates for row in _gate_rows(gate)])
+    yield Prose(*(gate.note for gate in gates))
+    yield scope_table(msg("condition"), assessment.scopes.by_condition)
     for finding in assessment.findings:
-        lines += ["", f"! {finding.code}: {finding.count}"]
-        lines += _wrapped(" ".join(filter(None, (finding.message, finding.mend))), "  ")
-        lines += (f"  {one_line(detail)}" for detail in _some(finding.details))
-    return lines
+        yield Heading(f"! {finding.code}: {finding.count}")
+        yield Prose(sentences([finding.message, finding.mend]))
+        yield Bullets(_first_and_last(finding.details))
 
 
-def _some(details: Sequence[str]) -> Sequence[str]:
-    """The first and the last few: the end of a runner's stderr is what says why it died."""
+def _gate_rows(gate: Gate) -> list[list[Words]]:
+    marks = listed([*gate.marks, msg("does not block a release") if gate.quiet else None])
+    rows: list[list[Words]] = [[gate.title, gate.badge, "", "", "", marks]]
+    for each in gate.criteria:
+        if not (each.status and each.rule.decides):
+            symbol = " "
+        elif gate.quiet and each.status == "fail":
+            symbol = QUIET_FAIL_SYMBOL
+        else:
+            symbol = STATUS_SYMBOLS[each.status]
+        name = f"  {symbol} {each.rule.metric}"
+        rows.append([name, *criterion_figures(each), criterion_remark(each)])
+    return rows
+
+
+def _first_and_last(details: Sequence[Words]) -> Sequence[Words]:
+    """The last few too, since the end of a runner's stderr is what says why it died."""
     half = _DETAILS_SHOWN // 2
     if len(details) <= _DETAILS_SHOWN + 1:
         return details
-    return [*details[:half], f"… {len(details) - 2 * half} more", *details[-half:]]
+    left_out = msg("… {count:,} more", count=len(details) - 2 * half)
+    return [*details[:half], left_out, *details[-half:]]

@@ -11,11 +11,20 @@ from hakotui.analysis.gates import Criterion, Gate
 from hakotui.analysis.metric_table import BREAKDOWNS, METRICS
 from hakotui.analysis.scopes import ScopeFigures
 from hakotui.base.errors import InputError
+from hakotui.base.messages import (
+    Words,
+    clauses,
+    english,
+    sentences,
+)
 from hakotui.language.terminal import one_line
 from hakotui.recording.runner import experiment_of
 from hakotui.report.gate import refusal
 
-MAX_LISTED_TURNS = 1000
+_MAX_LISTED_TURNS = 1000
+_COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+_NO_TIME = "0"  # some readers refuse a report without times
+_NOT_XML = re.compile("[\ufffe\uffff]")
 
 
 def run_json(assessment: Assessment, *, sessions: bool = False) -> dict[str, Any]:
@@ -45,6 +54,33 @@ def run_json(assessment: Assessment, *, sessions: bool = False) -> dict[str, Any
     return document
 
 
+def gate_junit(
+    assessments: Sequence[Assessment], *, strict: bool, unsearched: Sequence[InputError]
+) -> bytes:
+    """A suite per run and a case per gate. `strict` adds a case for the release evidence."""
+    root = Element("testsuites", name="hakotui gate")
+    for assessment, classname in zip(assessments, _classnames(assessments), strict=True):
+        suite = SubElement(root, "testsuite", name=_safe(assessment.run.name))
+        for gate in assessment.gates.values():
+            _add_case(suite, classname, gate.title, *_outcome(gate, assessment), _criteria(gate))
+        if strict:
+            tag = "error" if assessment.incomplete else None
+            _add_case(suite, classname, "Release evidence", tag, clauses(assessment.doubts), [])
+        SubElement(suite, "system-out").text = _lines(
+            [f"{each.code} ({each.count}): {english(each.message)}" for each in assessment.findings]
+        )
+    for problem in unsearched:
+        suite = SubElement(root, "testsuite", name=_safe(str(problem.path)))
+        _add_case(suite, str(problem.path), "Readable", "error", problem.problem, [])
+    for element in (root, *root):
+        element.set("time", _NO_TIME)
+        for attribute, counted in _COUNTED.items():
+            element.set(attribute, str(len(element.findall(f".//{counted}"))))
+    indent(root)
+    document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
+    return document + b"\n"
+
+
 def _figures_json(figures: ScopeFigures) -> dict[str, Any]:
     return {
         "metrics": {name: figures[name].as_json() for name in METRICS},
@@ -68,7 +104,7 @@ def _criterion_json(criterion: Criterion) -> dict[str, Any]:
         "metric": criterion.rule.metric,
         "decides": criterion.rule.decides,
         "status": criterion.status,
-        "target": criterion.target.removesuffix(" *") or None,
+        "target": criterion.bare_target or None,
         "close": criterion.close,
         "changed_threshold": criterion.changed,
         **criterion.figure.as_json(),
@@ -79,7 +115,7 @@ def _criterion_json(criterion: Criterion) -> dict[str, Any]:
 
 
 def _finding_json(finding: Finding) -> dict[str, Any]:
-    turns = sorted((row.session.id, row.number) for row in finding.rows()[:MAX_LISTED_TURNS])
+    turns = sorted((row.session.id, row.number) for row in finding.rows()[:_MAX_LISTED_TURNS])
     return {
         "code": finding.code,
         "count": finding.count,
@@ -88,38 +124,6 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
         "mend": finding.mend,
         "turns": [{"session_id": session, "turn_number": number} for session, number in turns],
     }
-
-
-_COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
-_NO_TIME = "0"  # some readers refuse a report without times
-_NOT_XML = re.compile("[\ufffe\uffff]")
-
-
-def gate_junit(
-    assessments: Sequence[Assessment], *, strict: bool, unsearched: Sequence[InputError]
-) -> bytes:
-    """A suite per run and a case per gate. `strict` adds a case for the release evidence."""
-    root = Element("testsuites", name="hakotui gate")
-    for assessment, classname in zip(assessments, _classnames(assessments), strict=True):
-        suite = SubElement(root, "testsuite", name=_safe(assessment.run.name))
-        for gate in assessment.gates.values():
-            _add_case(suite, classname, gate.title, *_outcome(gate, assessment), _criteria(gate))
-        if strict:
-            tag = "error" if assessment.incomplete else None
-            _add_case(suite, classname, "Release evidence", tag, "; ".join(assessment.doubts), [])
-        SubElement(suite, "system-out").text = _lines(
-            [f"{each.code} ({each.count}): {each.message}" for each in assessment.findings]
-        )
-    for problem in unsearched:
-        suite = SubElement(root, "testsuite", name=_safe(str(problem.path)))
-        _add_case(suite, str(problem.path), "Readable", "error", str(problem.problem), [])
-    for element in (root, *root):
-        element.set("time", _NO_TIME)
-        for attribute, counted in _COUNTED.items():
-            element.set(attribute, str(len(element.findall(f".//{counted}"))))
-    indent(root)
-    document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
-    return document + b"\n"
 
 
 def _classnames(assessments: Sequence[Assessment]) -> list[str]:
@@ -132,39 +136,42 @@ def _classnames(assessments: Sequence[Assessment]) -> list[str]:
     return list(names)
 
 
-def _outcome(gate: Gate, assessment: Assessment) -> tuple[str | None, str]:
+def _outcome(gate: Gate, assessment: Assessment) -> tuple[str | None, Words]:
     """The child element that marks a gate's case, and its message."""
     if gate.name == "3A" and (refused := refusal(assessment, strict=False)):
-        return "error", refused[0]
+        return "error", refused
     if gate.status == "pass":
         return None, ""
     if gate.name != "3A":
         return "skipped", f"{gate.status}; only Gate-3A blocks a release"
-    message = " ".join(filter(None, (assessment.explanation, assessment.mend)))
+    message = sentences([assessment.explanation, assessment.mend])
     return "failure" if gate.status == "fail" else "error", message
 
 
 def _criteria(gate: Gate) -> list[str]:
     return [
-        f"{each.rule.metric} {each.figure.summary}, target {each.target}: {each.status}"
+        f"{each.rule.metric} {english(each.figure.summary)}, "
+        f"target {english(each.target)}: {each.status}"
         for each in gate.criteria
         if each.rule.decides
     ]
 
 
 def _add_case(
-    suite: Element, classname: str, name: str, tag: str | None, message: str, lines: list[str]
+    suite: Element, classname: str, name: Words, tag: str | None, message: Words, lines: list[str]
 ) -> None:
-    case = SubElement(suite, "testcase", classname=_safe(classname), name=name, time=_NO_TIME)
+    case = SubElement(
+        suite, "testcase", classname=_safe(classname), name=_safe(name), time=_NO_TIME
+    )
     if tag:  # GitLab shows the body, and not the attribute
         SubElement(case, tag, message=_safe(message)).text = _lines([message, *lines])
     if lines:
         SubElement(case, "system-out").text = _lines(lines)
 
 
-def _lines(lines: Sequence[str]) -> str:
+def _lines(lines: Sequence[Words]) -> str:
     return "\n".join(map(_safe, lines))
 
 
-def _safe(text: str) -> str:
-    return _NOT_XML.sub("\ufffd", one_line(text))
+def _safe(text: Words) -> str:
+    return _NOT_XML.sub("\ufffd", one_line(english(text)))

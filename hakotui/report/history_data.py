@@ -47,6 +47,24 @@ def groups_json(pools: Sequence[Pool], metrics: Sequence[str]) -> list[dict[str,
     ]
 
 
+def history_csv(points: Sequence[Point], metrics: Sequence[str]) -> bytes:
+    """A row for each run and metric."""
+    return tidy_csv(_RUN_COLUMNS, (row for point in points for row in _run_rows(point, metrics)))
+
+
+def groups_csv(grouping: str, pools: Sequence[Pool], metrics: Sequence[str]) -> bytes:
+    """A row for each metric and group, the worst group first."""
+    rows = (
+        [
+            *(pool.name, len(pool.entries), len(pool.members), len(pool.distinct)),
+            *_figure_cells(name, pool.figure(name)),
+        ]
+        for name in metrics
+        for pool in worst_first(pools, name)
+    )
+    return tidy_csv((grouping, *_GROUP_COLUMNS), rows)
+
+
 def _run_json(point: Point, metrics: Sequence[str]) -> dict[str, Any]:
     entry = point.entry
     return {
@@ -71,24 +89,6 @@ def _setup_json(changes: Sequence[SetupChange]) -> list[dict[str, Any]]:
         {"kind": each.kind, "name": each.name, "from": each.before, "to": each.after}
         for each in changes
     ]
-
-
-def history_csv(points: Sequence[Point], metrics: Sequence[str]) -> bytes:
-    """A row for each run and metric."""
-    return tidy_csv(_RUN_COLUMNS, (row for point in points for row in _run_rows(point, metrics)))
-
-
-def groups_csv(grouping: str, pools: Sequence[Pool], metrics: Sequence[str]) -> bytes:
-    """A row for each metric and group, the worst group first."""
-    rows = (
-        [
-            *(pool.name, len(pool.entries), len(pool.members), len(pool.distinct)),
-            *_figure_cells(name, pool.figure(name)),
-        ]
-        for name in metrics
-        for pool in worst_first(pools, name)
-    )
-    return tidy_csv((grouping, *_GROUP_COLUMNS), rows)
 
 
 def _run_rows(point: Point, metrics: Sequence[str]) -> Iterator[list[Any]]:

@@ -9,6 +9,9 @@ from pathlib import Path
 from hakotui.base.errors import InputError
 from hakotui.base.files import open_regular
 from hakotui.base.limits import MEBIBYTE
+from hakotui.base.messages import (
+    msg,
+)
 from hakotui.base.storage import append_records, read_records, write_atomically
 from hakotui.runs.discovery import enclosing_run
 
@@ -18,12 +21,15 @@ _WRITTEN = ".hakotui-written.jsonl"  # the SHA-256 of each file that hakotui wro
 def write_outputs(folder: Path, files: Mapping[str, bytes]) -> None:
     """Writes all the files, or none if one would replace something that is not hakotui's own."""
     if run := enclosing_run(folder):
-        raise InputError(f"is in the run {run.name}, which stays untouched; choose another", folder)
+        problem = msg("is in the run {run}, which stays untouched; choose another", run=run.name)
+        raise InputError(problem, folder)
     ours = {record.get("sha256") for record in read_records(folder / _WRITTEN, 1)}
     for name in files:
         if os.path.lexists(folder / name) and _digest(folder / name) not in ours:
-            problem = "was not written by hakotui, or was edited since; move it or choose another"
-            raise InputError(f"{problem} folder", folder / name)
+            problem = msg(
+                "was not written by hakotui, or was edited since; move it or choose another folder"
+            )
+            raise InputError(problem, folder / name)
     digests = (hashlib.sha256(data).hexdigest() for data in files.values())
     append_records(folder / _WRITTEN, *({"format": 1, "sha256": digest} for digest in digests))
     for name, data in files.items():

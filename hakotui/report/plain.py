@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 
-from hakotui.language.terminal import visible
+from hakotui.language.terminal import one_line, visible
 from hakotui.report.blocks import (
     Block,
     Bullets,
@@ -52,10 +52,17 @@ def _lines(document: Document, width: int, *, cuts_rows: bool) -> Iterator[list[
         else:
             lines = [line for each in _paragraphs(block) for line in wrap(each, width)]
         if lines:
-            if before and not (isinstance(before, Heading) and not isinstance(block, Heading)):
+            if before and not _belong_together(before, block):
                 yield []
             yield from lines
             before = block
+
+
+def _belong_together(before: Block, block: Block) -> bool:
+    """No blank line parts a heading from what it heads, or a list from its introduction."""
+    if isinstance(before, Heading):
+        return not isinstance(block, Heading)
+    return isinstance(before, Prose) and isinstance(block, Bullets)
 
 
 def _rows(block: Table) -> list[Text]:
@@ -73,7 +80,7 @@ def _paragraphs(
 ) -> list[Paragraph]:
     match block:
         case Heading():
-            return [styled(block.text, "bold")]
+            return [styled(one_line(block.text), "bold")]
         case Prose():
             return list(block.lines)
         case Bullets():

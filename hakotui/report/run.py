@@ -1,132 +1,164 @@
 """`REPORT.md`: a run's gates, findings, metrics, examples and notes."""
 
-from collections.abc import Iterator
-
-from hakotui.analysis.assessment import Assessment
+from hakotui.analysis.assessment import STATE_WORDS, Assessment
+from hakotui.analysis.effects import Effects
 from hakotui.analysis.figure import Figure
-from hakotui.analysis.issues import ISSUES, RetryGrouper
+from hakotui.analysis.gates import STATUS_WORDS, Criterion
+from hakotui.analysis.issues import GROUPING_TITLES, ISSUE_TITLES, ISSUES, RetryGrouper
 from hakotui.analysis.metric_table import BREAKDOWNS, METRICS
+from hakotui.base.messages import (
+    Words,
+    listed,
+    msg,
+    sentences,
+)
 from hakotui.labelling.notes import Notes
-from hakotui.language.markdown import escape, markdown_table
-from hakotui.report.effects import effects_markdown
-from hakotui.report.gate import LEGEND, criterion_remark, scope_rows
-from hakotui.report.turn import turn_markdown
+from hakotui.report.blocks import (
+    Document,
+    Heading,
+    Prose,
+    Table,
+)
+from hakotui.report.effects import effects_document
+from hakotui.report.gate import LEGEND, criterion_figures, criterion_remark, scope_table
+from hakotui.report.styled_text import Text, joined, styled
+from hakotui.report.turn import turn_document
 
 _EXAMPLES_PER_ISSUE = 3
 _TURNS_NAMED = 20
 
 
-def run_markdown(assessment: Assessment, notes: Notes) -> str:
-    run = assessment.run
-    blocks = [
-        f"# {escape(run.name)}",
-        f"**{assessment.verdict_text}.** {escape(assessment.explanation)}",
-        *([escape(assessment.mend)] if assessment.mend else []),
-        escape(f"State: {assessment.state}; {assessment.scope_text}."),
-        *_gates(assessment),
-        *_findings(assessment),
-        *_metrics(assessment),
-        *effects_markdown(assessment),
-        *_retries(assessment),
-        *_examples(assessment, notes),
-        "## Notes",
-        markdown_table(
-            [["Session", "Turn", "Note"], *([s, str(n), t] for (s, n), t in notes.texts.items())]
-        )
-        if notes.texts
-        else "None.",
-        "## Settings",
-        markdown_table([["Setting", "Value"], *map(list, run.info.settings.items())]),
+def run_document(assessment: Assessment, notes: Notes) -> Document:
+    """Reads the turns that it quotes from the disk."""
+    yield Heading(assessment.run.name, 1)
+    verdict = styled(msg("{clause}.", clause=assessment.verdict_text), "bold")
+    yield Prose(joined([verdict, assessment.explanation]))
+    yield Prose(assessment.mend)
+    state = STATE_WORDS[assessment.state]
+    yield Prose(msg("State: {state}; {scope}.", state=state, scope=assessment.scope_text))
+    if assessment.has_gates:
+        yield from _gates(assessment)
+    yield from _findings(assessment)
+    yield from _metrics(assessment)
+    yield from effects_document(assessment, Effects(assessment.scopes), msg("Conditions compared"))
+    yield from _retries(assessment)
+    yield from _examples(assessment, notes)
+    yield Heading(msg("Notes"))
+    rows = [[session, str(number), text] for (session, number), text in notes.texts.items()]
+    yield Table([msg("Session"), msg("Turn"), msg("Note")], rows) if rows else Prose(msg("None."))
+    yield Heading(msg("Settings"))
+    settings = list(assessment.run.info.settings.items())
+    yield (
+        Table([msg("Setting"), msg("Value")], settings) if settings else Prose(msg("None logged."))
+    )
+
+
+def _gates(assessment: Assessment) -> Document:
+    yield Heading(msg("Gates"))
+    yield Prose(LEGEND)
+    header = [
+        *(msg("Criterion"), msg("Value"), msg("Counts"), msg("95% interval"), msg("Target")),
+        *(msg("Status"), msg("Remark")),
     ]
-    return "\n\n".join(block.rstrip("\n") for block in blocks) + "\n"
-
-
-def _gates(assessment: Assessment) -> Iterator[str]:
-    if not assessment.has_gates:
-        return
-    yield "## Gates"
-    yield escape(LEGEND.replace("   ", "; "))
     for gate in assessment.gates.values():
-        yield "### " + escape(f"{gate.title}: {gate.badge}")
-        rows = [
-            [
-                *(
-                    each.rule.metric,
-                    each.figure.text,
-                    each.figure.counts,
-                    each.figure.interval_text,
-                ),
-                each.target,
-                (each.status or "") if each.rule.decides else "shown beside",
-                criterion_remark(each),
-            ]
-            for each in gate.criteria
-        ]
-        header = ["Criterion", "Value", "Counts", "95% interval", "Target", "Status", "Remark"]
-        yield markdown_table([header, *rows])
-        if gate.note:
-            yield escape(gate.note)
+        yield Heading(msg("{gate}: {badge}", gate=gate.title, badge=gate.badge), 3)
+        yield Table(header, [_criterion_row(each) for each in gate.criteria])
+        yield Prose(gate.note)
 
 
-def _findings(assessment: Assessment) -> Iterator[str]:
-    yield "## Findings"
-    table = [["Code", "Count", "What it means", "Where"]]
+def _criterion_row(criterion: Criterion) -> list[Words]:
+    status = (
+        STATUS_WORDS[criterion.status]
+        if criterion.status and criterion.rule.decides
+        else msg("shown beside")
+    )
+    return [
+        criterion.rule.metric,
+        *criterion_figures(criterion),
+        status,
+        criterion_remark(criterion),
+    ]
+
+
+def _findings(assessment: Assessment) -> Document:
+    yield Heading(msg("Findings"))
+    table: list[list[Text]] = []
     for finding in assessment.findings:
         rows = finding.rows()
-        places = [f"{row.session.label} turn {row.number}" for row in rows[:_TURNS_NAMED]]
-        if len(rows) > _TURNS_NAMED:
-            places.append(f"and {len(rows) - _TURNS_NAMED} more")
-        where = "\n".join([*finding.details, ", ".join(places)])
-        meaning = " ".join(filter(None, (finding.message, finding.mend)))
-        table.append([finding.code, str(finding.count), meaning, where])
-    yield markdown_table(table) if assessment.findings else "None."
-
-
-def _with_interval(figure: Figure) -> str:
-    has_interval = figure.interval and not figure.gm_off
-    return f"{figure.summary}\n95%: {figure.interval_text}" if has_interval else figure.summary
-
-
-def _metrics(assessment: Assessment) -> Iterator[str]:
-    scopes = {"Gated": assessment.scopes.gated} | assessment.scopes.by_condition
-    rows = [
-        [
-            name,
-            *(_with_interval(each[name]) for each in scopes.values()),
-            scopes["Gated"][name].note or "",
+        places = [
+            msg("{session} turn {number}", session=row.session.label, number=row.number)
+            for row in rows[:_TURNS_NAMED]
         ]
+        if len(rows) > _TURNS_NAMED:
+            places.append(msg("and {count:,} more", count=len(rows) - _TURNS_NAMED))
+        where = joined([*finding.details, listed(places)], "\n")
+        meaning = sentences([finding.message, finding.mend])
+        table.append([finding.code, str(finding.count), meaning, where])
+    header = [msg("Code"), msg("Count"), msg("What it means"), msg("Where")]
+    yield Table(header, table) if table else Prose(msg("None."))
+
+
+def _metrics(assessment: Assessment) -> Document:
+    gated, by_condition = assessment.scopes.gated, assessment.scopes.by_condition
+    titles: list[Words] = [msg("Gated"), *by_condition]
+    scopes = [gated, *by_condition.values()]
+    rows: list[list[Text]] = [
+        [name, *(_with_interval(each[name]) for each in scopes), gated[name].note or ""]
         for name in METRICS
     ]
-    yield from ("## Metrics", markdown_table([["Metric", *scopes, "Remark (gated)"], *rows]))
+    yield Heading(msg("Metrics"))
+    yield Table([msg("Metric"), *titles, msg("Remark (gated)")], rows)
     rows = []
     for name in BREAKDOWNS:
-        counts = [each.breakdown(name) for each in scopes.values()]
+        counts = [each.breakdown(name) for each in scopes]
         for label in sorted({label for each in counts for label in each}):
             rows.append([name, label, *(str(each.get(label, "")) for each in counts)])
-    yield from ("### Breakdowns", markdown_table([["Breakdown", "Value", *scopes], *rows]))
-    yield "### Scenarios"
-    yield markdown_table(scope_rows("Scenario", assessment.scopes.by_scenario))
+    if rows:
+        yield Heading(msg("Breakdowns"), 3)
+        yield Table([msg("Breakdown"), msg("Value"), *titles], rows)
+    if assessment.scopes.by_scenario:
+        yield Heading(msg("Scenarios"), 3)
+        yield scope_table(msg("Scenario"), assessment.scopes.by_scenario)
 
 
-def _retries(assessment: Assessment) -> Iterator[str]:
+def _with_interval(figure: Figure) -> Text:
+    if not figure.interval or figure.gm_off:
+        return figure.summary
+    return joined([figure.summary, msg("95%: {interval}", interval=figure.interval_text)], "\n")
+
+
+def _retries(assessment: Assessment) -> Document:
     rows = [
-        [by, value, str(len(turns)), str(sum(bool(row.outcome.give_up) for row in turns))]
+        [
+            GROUPING_TITLES[by],
+            value,
+            str(len(turns)),
+            str(sum(bool(row.outcome.give_up) for row in turns)),
+        ]
         for by, groups in RetryGrouper(assessment.run).groups(assessment.scopes.rows()).items()
         for value, turns in groups.items()
     ]
-    yield "## Retries"
-    yield markdown_table([["By", "Value", "Retried", "GIVE_UP"], *rows]) if rows else "None logged."
+    yield Heading(msg("Retries"))
+    header: list[Words] = [msg("By"), msg("Value"), msg("Retried"), "GIVE_UP"]
+    yield Table(header, rows) if rows else Prose(msg("None logged."))
 
 
-def _examples(assessment: Assessment, notes: Notes) -> Iterator[str]:
+def _examples(assessment: Assessment, notes: Notes) -> Document:
     run, shown = assessment.run, set[int]()
-    yield "## Examples"
+    yield Heading(msg("Examples"))
     ordered = run.in_reading_order()
     for issue, applies in ISSUES.items():
         rows = [row for row in ordered if applies(row.outcome)]
         if examples := [row for row in rows if id(row) not in shown][:_EXAMPLES_PER_ISSUE]:
-            yield f"### {issue} ({len(examples)} of {len(rows)})"
-            yield from (turn_markdown(run, row, notes.of(row), level=4) for row in examples)
+            title = msg(
+                "{issue} ({shown} of {total:,})",
+                issue=ISSUE_TITLES[issue],
+                shown=len(examples),
+                total=len(rows),
+            )
+            yield Heading(title, 3)
+            for row in examples:
+                yield from turn_document(run, row, notes.of(row), level=4)
             shown.update(map(id, examples))
     if not shown:
-        yield "No turn has an issue."
+        yield Prose(msg("No turn has an issue."))

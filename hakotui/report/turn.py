@@ -1,68 +1,93 @@
 """A turn, and a run's conversations, as the screen and the reports tell them."""
 
-from collections.abc import Iterator
-
 from hakotui.analysis.figure import format_value
+from hakotui.base.messages import (
+    Words,
+    listed,
+    msg,
+    plural,
+)
 from hakotui.labelling.notes import Notes
-from hakotui.language.markdown import escape, fenced, markdown_table
+from hakotui.report.blocks import (
+    Document,
+    Fields,
+    Heading,
+    Prose,
+    Table,
+    Verbatim,
+)
+from hakotui.report.markdown import as_markdown
+from hakotui.report.styled_text import Text, joined
 from hakotui.runs.attempts import ending_of, steps_of
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn
 
-NOT_KEPT = "The log did not keep this attempt."
-TEXT_CUT = "The log cut this text short: the CSV keeps 50 characters."
+NOT_KEPT = msg("The log did not keep this attempt.")
+TEXT_CUT = msg("The log cut this text short: the CSV keeps 50 characters.")
 _UNSETTLED = {
-    "pending": "in progress",
-    "crash": "GM crash",
-    "schema": "Schema issue",
-    "abandoned": "never finished",
+    "pending": msg("in progress"),
+    "crash": msg("GM crash"),
+    "schema": msg("Schema issue"),
+    "abandoned": msg("never finished"),
 }
 
 
-def ending_text(run: Run, row: Row, turn: Turn) -> str:
+def ending_text(run: Run, row: Row, turn: Turn) -> Words:
     if row.outcome.unsettled:
-        return ": ".join(filter(None, (_UNSETTLED[row.outcome.unsettled], turn.parser_error)))
+        ending, error = _UNSETTLED[row.outcome.unsettled], turn.parser_error
+        return msg("{ending}: {error}", ending=ending, error=error) if error else ending
     if not row.session.gm_on:
-        return "GM off"
+        return msg("GM off")
     return ending_of(turn, apologises=run.classifier.apologises(turn.speech))
 
 
 def latency_text(turn: Turn) -> str:
+    """`1,612 ms · LLM 1,600 ms · GM 12 ms`, as far as they are logged."""
     parts = {"": turn.latency_ms, "LLM ": turn.llm_latency_ms, "GM ": turn.gm_latency_ms}
     known = (name + format_value(ms, "ms") for name, ms in parts.items() if ms is not None)
     return " · ".join(known)
 
 
-def format_break_text(turn: Turn) -> str:
-    repair = f"repaired by {turn.repair_method}" if turn.repaired else "not repaired"
-    return ", ".join(filter(None, (turn.format_break_type, repair, turn.parser_error)))
-
-
-def turn_markdown(run: Run, row: Row, note: str | None = None, level: int = 3) -> str:
-    return "\n\n".join(_turn_blocks(run, row, note, level)) + "\n"
-
-
-def _turn_blocks(run: Run, row: Row, note: str | None, level: int) -> Iterator[str]:
-    turn = run.turn(row)
-    yield (
-        "#" * level + " " + escape(f"{row.session.label}, turn {row.number}, {row.speaker or '?'}")
+def format_break_text(turn: Turn) -> Words:
+    repair = (
+        msg("repaired by {method}", method=turn.repair_method)
+        if turn.repaired
+        else msg("not repaired")
     )
-    facts = {
-        "Run": run.name,
-        "Outcome": ending_text(run, row, turn),
-        "Thought": turn.parsed_thought,
-        "Speech": turn.speech,
-        "Text": TEXT_CUT if turn.text_cut else None,
-        "Intents": ", ".join(turn.intents or ()),
-        "Fact cards": "\n".join(turn.fact_cards or ()),
-        "Format break": format_break_text(turn) if row.outcome.format_break else None,
-        "Latency": latency_text(turn),
-        "Note": note,
-    }
-    yield "\n".join(f"- **{name}:** {escape(text)}" for name, text in facts.items() if text)
+    return listed([turn.format_break_type, repair, turn.parser_error])
+
+
+def turn_markdown(run: Run, row: Row, note: str | None = None) -> str:
+    """For the clipboard."""
+    return as_markdown(turn_document(run, row, note))
+
+
+def turn_document(run: Run, row: Row, note: str | None = None, level: int = 3) -> Document:
+    """Reads the disk, and may raise `InputError`. `level` is its heading's."""
+    turn = run.turn(row)
+    title = msg(
+        "{session}, turn {number}, {speaker}",
+        session=row.session.label,
+        number=row.number,
+        speaker=row.speaker or "?",
+    )
+    yield Heading(title, level)
+    facts: list[tuple[Words, Words | None]] = [
+        (msg("Run"), run.name),
+        (msg("Outcome"), ending_text(run, row, turn)),
+        (msg("Thought"), turn.parsed_thought),
+        (msg("Speech"), turn.speech),
+        (msg("Text"), TEXT_CUT if turn.text_cut else None),
+        (msg("Intents"), listed(turn.intents or ())),
+        (msg("Fact cards"), "\n".join(turn.fact_cards or ())),
+        (msg("Format break"), format_break_text(turn) if row.outcome.format_break else None),
+        (msg("Latency"), latency_text(turn)),
+        (msg("Note"), note),
+    ]
+    yield Fields([(label, text) for label, text in facts if text])
     steps = steps_of(turn)
     if any(step.block for step in steps):
-        rows = [
+        rows: list[list[Words]] = [
             [
                 str(step.number),
                 (step.attempt.speech or "") if step.attempt else NOT_KEPT,
@@ -71,38 +96,58 @@ def _turn_blocks(run: Run, row: Row, note: str | None, level: int) -> Iterator[s
             ]
             for step in steps
         ]
-        yield markdown_table([["Attempt", "Said", "Blocked", "Guidance"], *rows])
+        yield Table([msg("Attempt"), msg("Said"), msg("Blocked"), msg("Guidance")], rows)
     if row.outcome.format_break:
-        for title, text in (("Raw", turn.raw_output), ("Repaired", turn.repaired_output)):
-            yield f"{title} output:\n\n{fenced(text)}" if text else f"{title} output: not kept."
+        for text, label, absence in (
+            (turn.raw_output, msg("Raw output:"), msg("Raw output: not kept.")),
+            (turn.repaired_output, msg("Repaired output:"), msg("Repaired output: not kept.")),
+        ):
+            yield Prose(label if text else absence)
+            if text:
+                yield Verbatim(text)
 
 
-def conversation_markdown(run: Run, notes: Notes) -> str:
-    blocks = [f"# Conversations of {escape(run.name)}"]
+def conversation_document(run: Run, notes: Notes) -> Document:
+    """`CONVERSATION_REPORT.md`: a table for each session."""
+    yield Heading(msg("Conversations of {run}", run=run.name), 1)
     if run.unlisted:
         left_out = sum(count for _, count in run.unlisted.values())
-        blocks.append(f"The log left out {left_out} uneventful turn(s).")
+        yield Prose(
+            plural(
+                "The log left out {count} uneventful turn.",
+                "The log left out {count:,} uneventful turns.",
+                left_out,
+            )
+        )
     by_session: dict[str, list[Row]] = {}
     for row in run.in_reading_order():
         by_session.setdefault(row.session.id, []).append(row)
+    header = [
+        *(msg("Turn"), msg("Speaker"), msg("Thought"), msg("Speech"), msg("Outcome")),
+        *(msg("Blocked attempts"), msg("Note")),
+    ]
     for rows in by_session.values():
-        table = [["Turn", "Speaker", "Thought", "Speech", "Outcome", "Blocked attempts", "Note"]]
-        table += [_table_row(run, row, notes) for row in rows]
-        blocks += [f"## {escape(rows[0].session.label)}", markdown_table(table)]
-    return "\n\n".join(blocks) + "\n"
+        yield Heading(rows[0].session.label)
+        yield Table(header, [_conversation_row(run, row, notes) for row in rows])
 
 
-def _table_row(run: Run, row: Row, notes: Notes) -> list[str]:
+def _conversation_row(run: Run, row: Row, notes: Notes) -> list[Text]:
     turn = run.turn(row)
     outcome = [ending_text(run, row, turn)]
     outcome += [format_break_text(turn)] if row.outcome.format_break else []
     blocked = [
-        f"{step.number}: {step.attempt.speech or ''} → {step.block.summary}"
-        if step.attempt
-        else f"{step.number}: {NOT_KEPT}"
+        joined(
+            [f"{step.number}:", step.attempt.speech or "", "→", step.block.summary]
+            if step.attempt
+            else [f"{step.number}:", NOT_KEPT]
+        )
         for step in steps_of(turn)
         if step.block
     ]
-    speech = (turn.speech or "") + (" (cut short by the log)" if turn.text_cut else "")
-    texts = [row.speaker or "", turn.parsed_thought or "", speech]
-    return [str(row.number), *texts, "\n".join(outcome), "\n".join(blocked), notes.of(row) or ""]
+    speech: Words = turn.speech or ""
+    if turn.text_cut:
+        speech = msg("{speech} (cut short by the log)", speech=speech)
+    return [
+        *(str(row.number), row.speaker or "", turn.parsed_thought or "", speech),
+        *(joined(outcome, "\n"), joined(blocked, "\n"), notes.of(row) or ""),
+    ]

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from hakotui.labelling.notes import Notes
-from hakotui.language.markdown import escape, markdown_table
 from hakotui.language.terminal import visible
+from hakotui.report.blocks import Prose, Table
+from hakotui.report.markdown import as_markdown
 from tests.builders import assessed, gave_up, turn, turns, write_csv, write_results, write_run
 from tests.commands import hakotui
 
@@ -83,8 +84,8 @@ def test_log_text_stays_text_in_a_spreadsheet(tmp_path):
 @given(st.text("aあ1 \n|*_`[]()<>&#!\\~-+=.:/$@", min_size=1, max_size=30).filter(str.strip))
 def test_log_text_stays_text_in_markdown(text):
     render = MarkdownIt("gfm-like").render
-    (cell,) = re.findall("<td>(.*)</td>", render(markdown_table([["h"], [text]])))
-    paragraph = re.fullmatch("<p>(.*)</p>\n", render(escape(text))).group(1)
+    (cell,) = re.findall("<td>(.*)</td>", render(as_markdown([Table(["h"], [[text]])])))
+    paragraph = re.fullmatch("<p>(.*)</p>\n", render(as_markdown([Prose(text)]))).group(1)
     for rendered in (cell, paragraph):
         assert "<" not in rendered.replace("<br>", "")
         assert html.unescape(rendered.replace("<br>", "\n")) == visible(text).strip()

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import time
 from xml.etree import ElementTree
 
 import pytest
@@ -35,7 +36,39 @@ def test_a_folder_that_cannot_be_read_may_hold_the_latest_run(tmp_path, monkeypa
 
     monkeypatch.setattr(os, "scandir", refusing)
     options = ([], ["--latest"], ["--strict"])
-    assert [hakotui("gate", tmp_path, *each).returncode for each in options] == [0, 3, 3]
+    assert [hakotui("gate", tmp_path, *each).returncode for each in options] == [3, 3, 3]
+
+
+@pytest.mark.parametrize(
+    ("unseen", "code"),
+    [("cut/results.json", 3), ("deep/" * 14 + "notes.txt", 3), ("dialogue_log/result.json", 0)],
+)
+def test_a_run_that_was_not_seen_may_have_failed(tmp_path, unseen, code):
+    runs, junit = tmp_path / "runs", tmp_path / "gates.xml"
+    write_run(runs / "good", sessions(15))
+    (runs / unseen).parent.mkdir(parents=True)
+    (runs / unseen).write_text('{"experiment_id": "rc", "cond')
+    result = hakotui("gate", runs, "--junit", junit)
+    assert result.returncode == hakotui("gate", runs, "--strict").returncode == code
+    assert unseen.split("/")[0] in result.stderr
+    assert (ElementTree.parse(junit).getroot().get("errors") != "0") == bool(code)
+
+
+def test_latest_and_wait_judge_a_run_that_starts_just_after_gate(tmp_path, monkeypatch):
+    write_run(tmp_path / "gm_2x2_rc_20260101_000000", sessions(15))
+    for path in tmp_path.rglob("*"):
+        os.utime(path, (0, 0))
+    newer = tmp_path / "gm_2x2_rc_20260102_000000"
+
+    def start_the_run(_seconds):
+        if not newer.exists():
+            for path in write_run(newer, [gave_up()]).rglob("*"):
+                os.utime(path, (0, 0))
+
+    monkeypatch.setattr(time, "sleep", start_the_run)
+    result = hakotui("gate", tmp_path, "--latest", "--wait", "--json")
+    assert [run["name"] for run in json.loads(result.stdout)["runs"]] == [newer.name]
+    assert result.returncode == 1
 
 
 def test_wait_judges_the_run_once_it_has_ended(tmp_path):

@@ -1,44 +1,47 @@
 """Findings about single turns, and about the dialogue that they add up to."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from hakotui.analysis.findings.registry import (
+from hakotui.analysis.findings.finding import (
     Finding,
     Subject,
     TurnTest,
-    check,
     count_turns,
     turn_check,
 )
 from hakotui.analysis.metric_table import COUNTED
 from hakotui.analysis.scopes import ScopeFigures
+from hakotui.base.messages import (
+    Message,
+    Words,
+    msg,
+    plural,
+    sentences,
+)
 from hakotui.recording.runner import RETRY_BUDGET
 from hakotui.runs.outcome import Outcome
 
 
-def _is_llm_error(turn: Outcome) -> bool:
-    return turn.llm_fallback
-
-
-@check("llm_fallback_turns")
-def _llm_errors(subject: Subject) -> Finding:
+def llm_fallback_turns(subject: Subject) -> Finding:
     everything = subject.scopes.everything
     gated = count_turns(subject.scopes.gated, _is_llm_error)
     return Finding(
         count_turns(everything, _is_llm_error),
-        "The LLM call failed and the runner logged its fixed apology as a turn. These turns "
-        "cannot fail, so they flatter every rate.",
+        msg(
+            "The LLM call failed and the runner logged its fixed apology as a turn. These turns "
+            "cannot fail, so they flatter every rate."
+        ),
         partial(everything.rows_where, _is_llm_error),
         incomplete=gated > 0,
         unjudged=gated,
-        unjudged_as="LLM errors",
-        mend="See why the LLM server failed or timed out, and run the experiment again.",
+        unjudged_as=plural("{count} LLM error", "{count:,} LLM errors", gated),
+        mend=msg("See why the LLM server failed or timed out, and run the experiment again."),
     )
 
 
-@check("partly_logged")
-def _partly_logged(subject: Subject) -> Finding:
+def partly_logged(subject: Subject) -> Finding:
     scopes, gated = subject.scopes, subject.scopes.gated
     criteria = (each for gate in subject.gates.values() for each in gate.criteria)
     deciding = {each.rule.metric for each in criteria if each.rule.decides}
@@ -51,16 +54,19 @@ def _partly_logged(subject: Subject) -> Finding:
     def is_unjudged(turn: Outcome) -> bool:
         return scopes.lacks_gate_field(turn) and not turn.llm_fallback  # those are counted above
 
+    unjudged = count_turns(gated, is_unjudged)
     return Finding(
         count_turns(gated, lacks_one),
-        "Some turns lack a field that others have. They are left out of that figure, so the "
-        "verdict is incomplete.",
+        msg(
+            "Some turns lack a field that others have. They are left out of that figure, so the "
+            "verdict is incomplete."
+        ),
         partial(gated.rows_where, lacks_one),
-        tuple(f"{name}: {gated[name].note}" for name in names),
+        tuple(msg("{metric}: {note}", metric=name, note=gated[name].note) for name in names),
         incomplete=True,
-        unjudged=count_turns(gated, is_unjudged),
-        unjudged_as="lacking a field",
-        mend="Log the field for every turn.",
+        unjudged=unjudged,
+        unjudged_as=msg("{count:,} lacking a field", count=unjudged),
+        mend=msg("Log the field for every turn."),
     )
 
 
@@ -69,40 +75,124 @@ def _steps_contradict(turn: Outcome) -> bool:
     return logged is not None and implied is not None and min(logged, 3) != implied  # 3 is 3+
 
 
-turn_check(
-    "give_up_card_without_retry",
+give_up_card_without_retry = turn_check(
     lambda turn: turn.give_up_card and not turn.retried and not turn.give_up,
-    "The GM put a GIVE_UP card on turns that were never retried. Any retry that gets the card "
-    "is logged as a give-up, so this run's give-ups are suspect.",
+    msg(
+        "The GM put a GIVE_UP card on turns that were never retried. Any retry that gets the card "
+        "is logged as a give-up, so this run's give-ups are suspect."
+    ),
 )
-turn_check(
-    "give_up_before_budget",
+give_up_before_budget = turn_check(
     lambda turn: turn.give_up and turn.retry_steps in range(RETRY_BUDGET),
-    f"Turns gave up after fewer than {RETRY_BUDGET} retries, so give_up_rate may be too high "
-    "and retry_success_rate too low.",
+    msg(
+        "Turns gave up after fewer than {budget} retries, so give_up_rate may be too high "
+        "and retry_success_rate too low.",
+        budget=RETRY_BUDGET,
+    ),
 )
-turn_check(
-    "allowed_while_blocked",
+allowed_while_blocked = turn_check(
     lambda turn: turn.still_blocked and turn.allowed and not turn.give_up,
-    "Turns ended still blocked (told to retry), yet were allowed and not given up. They count "
-    "as retry successes, and in neither give-ups nor denials.",
+    msg(
+        "Turns ended still blocked (told to retry), yet were allowed and not given up. They count "
+        "as retry successes, and in neither give-ups nor denials."
+    ),
 )
-turn_check(
-    "retries_past_budget",
+retries_past_budget = turn_check(
     lambda turn: max(turn.retry_steps or 0, (turn.generation_calls or 1) - 1) > RETRY_BUDGET,
-    f"Turns were retried more than {RETRY_BUDGET} times, so give_up_rate may be too low.",
+    msg(
+        "Turns were retried more than {budget} times, so give_up_rate may be too low.",
+        budget=RETRY_BUDGET,
+    ),
 )
-turn_check(
-    "repair_steps_contradict_method",
+repair_steps_contradict_method = turn_check(
     _steps_contradict,
-    "The logged repair steps do not fit the repair method. Gate-Resilience counts the larger.",
+    msg("The logged repair steps do not fit the repair method. Gate-Resilience counts the larger."),
 )
-turn_check(
-    "silent_correction_contradicted",
+silent_correction_contradicted = turn_check(
     lambda turn: turn.silent_contradicted,
-    "Turns logged as silent corrections apologise, gave up, or changed no action, so "
-    "Gate-3B's silent_correction_rate is too high.",
+    msg(
+        "Turns logged as silent corrections apologise, gave up, or changed no action, so "
+        "Gate-3B's silent_correction_rate is too high."
+    ),
 )
+
+
+def silent_turns(subject: Subject) -> Finding | None:
+    def statement(count: int, turns: Message) -> Message:
+        return plural(
+            "{count} of {turns} says nothing",
+            "{count:,} of {turns} say nothing",
+            count,
+            turns=turns,
+        )
+
+    mend = msg(
+        "Raise the token limit, or turn the model's thinking off, and run the experiment again."
+    )
+    return _spoilt_turns(subject, _says_nothing, statement, mend)
+
+
+def cut_turns(subject: Subject) -> Finding | None:
+    def statement(count: int, turns: Message) -> Message:
+        return plural(
+            "{count} of {turns} stops at the token limit or breaks off",
+            "{count:,} of {turns} stop at the token limit or break off",
+            count,
+            turns=turns,
+        )
+
+    mend = msg("Raise the token limit, and run the experiment again.")
+    return _spoilt_turns(subject, _is_cut, statement, mend)
+
+
+def degenerate_dialogue(subject: Subject) -> Finding | None:
+    def statement(count: int, turns: Message) -> Message:
+        return plural(
+            "{count} of {turns} repeats or leaks a Thought",
+            "{count:,} of {turns} repeat or leak a Thought",
+            count,
+            turns=turns,
+        )
+
+    mend = msg("Read those turns, mend the prompt or the model's settings, and run it again.")
+    found = _spoilt_turns(subject, _repeats_or_leaks, statement, mend)
+    if found is None:
+        return None
+    everything = subject.scopes.everything
+    repeats = count_turns(everything, lambda turn: turn.repeat and _repeats_or_leaks(turn))
+    leaks = count_turns(everything, lambda turn: turn.leak and _repeats_or_leaks(turn))
+    detail = msg(
+        "{repeats:,} repeat (is:repeat) and {leaks:,} leak (is:leak)", repeats=repeats, leaks=leaks
+    )
+    return replace(found, details=(detail,))
+
+
+def failed_conversations(subject: Subject) -> Finding:
+    failed = [report for report in subject.run.info.reports if report.failure]
+    return Finding(
+        len(failed),
+        msg("The experiment logged these conversations as failed, so they are short or empty."),
+        details=tuple(
+            msg("{place}: {problem}", place=report.session_id, problem=report.failure)
+            for report in failed
+        ),
+    )
+
+
+def void_scores(subject: Subject) -> Finding:
+    void = [report for report in subject.run.info.reports if report.scores_void]
+    return Finding(
+        len(void),
+        msg("The judge's scores for these conversations mean nothing, and are left out."),
+        details=tuple(
+            msg("{place}: {problem}", place=report.session_id, problem=report.scores_void)
+            for report in void
+        ),
+    )
+
+
+def _is_llm_error(turn: Outcome) -> bool:
+    return turn.llm_fallback
 
 
 def _says_nothing(turn: Outcome) -> bool:
@@ -122,8 +212,13 @@ def _is_spoilt(turn: Outcome) -> bool:
     return turn.says_nothing or turn.at_token_limit or _repeats_or_leaks(turn)
 
 
-def _spoilt_turns(subject: Subject, test: TurnTest, what_they_do: str, mend: str) -> Finding | None:
-    """One kind of spoilt turn. All kinds count together towards withholding a pass."""
+def _spoilt_turns(
+    subject: Subject, test: TurnTest, statement: Callable[[int, Message], Message], mend: Message
+) -> Finding | None:
+    """One kind of spoilt turn. All kinds count together towards withholding a pass.
+
+    `statement` takes how many there are, and among which turns.
+    """
     most = subject.run.classifier.flagger.settings.degenerate_share
     everything, gated = subject.scopes.everything, subject.scopes.gated
 
@@ -135,58 +230,17 @@ def _spoilt_turns(subject: Subject, test: TurnTest, what_they_do: str, mend: str
     withholds = subject.run.has_gates and among_gated > 0 and are_many(gated, _is_spoilt)
     if not (withholds or are_many(everything, test)):
         return None
-    message = f"{count:,} of {everything.tally.turns:,} turns {what_they_do}."
+    of_all = plural("{count} turn", "{count:,} turns", everything.tally.turns)
+    message: Words = msg("{clause}.", clause=statement(count, of_all))
     shortfall = None
     if withholds:
-        shortfall = f"{among_gated:,} of {gated.tally.turns:,} gated turns {what_they_do}"
-        message += (
-            f" No gate passes when over {most * 100:g}% of the gated turns say nothing, stop at "
-            "the token limit, repeat or leak."
+        of_gated = plural("{count} gated turn", "{count:,} gated turns", gated.tally.turns)
+        shortfall = statement(among_gated, of_gated)
+        rule = msg(
+            "No gate passes when over {percent:g}% of the gated turns say nothing, stop at "
+            "the token limit, repeat or leak.",
+            percent=most * 100,
         )
+        message = sentences([message, rule])
     rows = partial(everything.rows_where, test)
     return Finding(count, message, rows, shortfall=shortfall, mend=mend)
-
-
-@check("silent_turns", needs_gates=False)
-def _silent(subject: Subject) -> Finding | None:
-    mend = "Raise the token limit, or turn the model's thinking off, and run the experiment again."
-    return _spoilt_turns(subject, _says_nothing, "say nothing", mend)
-
-
-@check("cut_turns", needs_gates=False)
-def _cut(subject: Subject) -> Finding | None:
-    mend = "Raise the token limit, and run the experiment again."
-    return _spoilt_turns(subject, _is_cut, "stop at the token limit or break off", mend)
-
-
-@check("degenerate_dialogue", needs_gates=False)
-def _degenerate(subject: Subject) -> Finding | None:
-    mend = "Read those turns, mend the prompt or the model's settings, and run it again."
-    found = _spoilt_turns(subject, _repeats_or_leaks, "repeat or leak a Thought", mend)
-    if found is None:
-        return None
-    everything = subject.scopes.everything
-    repeats = count_turns(everything, lambda turn: turn.repeat and _repeats_or_leaks(turn))
-    leaks = count_turns(everything, lambda turn: turn.leak and _repeats_or_leaks(turn))
-    detail = f"{repeats:,} repeat (is:repeat) and {leaks:,} leak (is:leak)"
-    return replace(found, details=(detail,))
-
-
-@check("failed_conversations", needs_gates=False)
-def _failed_conversations(subject: Subject) -> Finding:
-    failed = [report for report in subject.run.info.reports if report.failure]
-    return Finding(
-        len(failed),
-        "The experiment logged these conversations as failed, so they are short or empty.",
-        details=tuple(f"{report.session_id}: {report.failure}" for report in failed),
-    )
-
-
-@check("void_scores", needs_gates=False)
-def _void_scores(subject: Subject) -> Finding:
-    void = [report for report in subject.run.info.reports if report.scores_void]
-    return Finding(
-        len(void),
-        "The judge's scores for these conversations mean nothing, and are left out.",
-        details=tuple(f"{report.session_id}: {report.scores_void}" for report in void),
-    )
