@@ -10,6 +10,7 @@ from pathlib import Path
 from hakotui.base.errors import InputError
 from hakotui.base.files import NOT_TEXT, Utf8File
 from hakotui.base.limits import MAX_RECORD_BYTES, RECORD_TOO_LARGE
+from hakotui.base.messages import Words, msg, plural
 from hakotui.base.values import field_name
 
 _DELIMITERS = ",\t;"
@@ -29,7 +30,7 @@ class TableRow:
     offset: int
     end: int
     cells: list[str]
-    problem: str | None
+    problem: Words | None
     has_wrong_width: bool  # that is its only problem
     ends_file_early: bool  # the file stops inside this row, or before its line end
 
@@ -37,10 +38,10 @@ class TableRow:
 class Table:
     """`is_header` recognises the header by its normalised names; `wanted` describes it."""
 
-    def __init__(self, path: Path, is_header: Callable[[set[str]], bool], wanted: str) -> None:
+    def __init__(self, path: Path, is_header: Callable[[set[str]], bool], wanted: Words) -> None:
         self.source = Utf8File(path)
         self._position = self.source.start
-        self._problem: str | None = None
+        self._problem: Words | None = None
         self._at_open_end = False
         line = ""
         for number, line in enumerate(islice(self._lines(), _HEADER_SEARCH_LINES), 1):
@@ -52,14 +53,16 @@ class Table:
                     self._check_header(number)
                     return
         cut = self._position - self.source.start == len(line.encode()) and "\n" not in line
-        raise (CutHeaderError if cut else InputError)(f"found no header row with {wanted}", path)
+        problem = msg("found no header row with {columns}", columns=wanted)
+        raise (CutHeaderError if cut else InputError)(problem, path)
 
     def _check_header(self, line: int) -> None:
         while not self.columns[-1]:
             self.columns.pop()
         for name in self.columns:
             if name and self.columns.count(name) > 1:
-                raise InputError(f"column {name} appears twice; remove one", self.source.path, line)
+                problem = msg("column {name} appears twice; remove one", name=name)
+                raise InputError(problem, self.source.path, line)
 
     def _lines(self) -> Iterator[str]:
         self._at_open_end = False
@@ -86,12 +89,18 @@ class Table:
             except StopIteration:
                 return
             except csv.Error as error:
-                cells, self._problem = ["?"], f"not valid CSV ({str(error).split(' - ')[0]})"
+                cause = str(error).split(" - ")[0]  # the rest is advice to a programmer
+                cells, self._problem = ["?"], msg("not valid CSV ({cause})", cause=cause)
             if not any(map(str.strip, cells)):
                 continue
             fits = len(cells) >= width and not any(map(str.strip, cells[width:]))
             if has_wrong_width := not (self._problem or fits):
-                self._problem = f"row has {len(cells)} cells, the header has {width}"
+                self._problem = plural(
+                    "row has {count} cell, the header has {width}",
+                    "row has {count} cells, the header has {width}",
+                    len(cells),
+                    width=width,
+                )
             yield TableRow(
                 self._first_line + lines_before,
                 reader.line_num - lines_before,

@@ -1,4 +1,4 @@
-"""The one error that users see."""
+"""The errors that users see."""
 
 from pathlib import Path
 
@@ -24,11 +24,24 @@ class OutOfReachError(InputError):
     """The system refused a read, which can stop without any change to the file."""
 
 
+class BadValueError(WordedError, ValueError):
+    """A value or record that cannot be read. Whoever catches it adds the file and line."""
+
+
+def cause_of(error: Exception) -> Words:
+    """What an exception says, to keep without its frames."""
+    return error.message if isinstance(error, WordedError) else str(error)
+
+
+def at_place(place: Path | str, problem: Words) -> Words:
+    """`place: problem`, for a file, a key or a column."""
+    return msg("{place}: {problem}", place=place, problem=problem)
+
+
 def _at(path: Path | str | None, line: int | None, problem: Words) -> Words:
     if path is None:
         return problem
-    place = path if line is None else f"{path}:{line}"
-    return msg("{place}: {problem}", place=place, problem=problem)
+    return at_place(path if line is None else f"{path}:{line}", problem)
 
 
 def out_of_reach(error: OSError, path: Path) -> OutOfReachError:

@@ -12,35 +12,12 @@ from typing import IO, NamedTuple
 
 from hakotui.base.errors import InputError, out_of_reach
 from hakotui.base.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, MEBIBYTE
+from hakotui.base.messages import msg
 
 SAMPLE_BYTES = 256 * 1024
-UTF8 = "utf_8"
-_DOCUMENTED = [UTF8, "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp932"]
-
-
-def detect_encoding(data: bytes) -> str:
-    """The codec for a file's bytes. What fits none is UTF-8 whose reader names the damage."""
-    # UTF-8 is never put to the guess: charset-normalizer reads an odd line, such as お茶é, as
-    # Shift_JIS. The last character may be cut, as it is in a file that is being written.
-    with suppress(UnicodeDecodeError):
-        if "\0" not in codecs.getincrementaldecoder(UTF8)().decode(data):
-            return UTF8
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(data, cp_isolation=_DOCUMENTED, preemptive_behaviour=False).best()
-    return best.encoding if best else UTF8
-
-
-def sample_of(data: bytes) -> bytes:
-    """The start of a long file, cut between two characters whichever its encoding is."""
-    if len(data) < SAMPLE_BYTES:
-        return data
-    # In these encodings no character goes on past a byte below "0" at a multiple of four.
-    ends = (end for end in range(SAMPLE_BYTES, 0, -4) if data[end - 1] < ord("0"))
-    return data[: next(ends, SAMPLE_BYTES)]
-
-
-NOT_TEXT = "not UTF-8, UTF-16 or Shift_JIS text; save it as UTF-8"
+NOT_TEXT = msg("not UTF-8, UTF-16 or Shift_JIS text; save it as UTF-8")
+_UTF8 = "utf_8"
+_DOCUMENTED = [_UTF8, "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp932"]
 _CHUNK_BYTES = 64 * 1024  # so that a chunk and all that is decoded from it stay in the CPU's cache
 
 
@@ -68,15 +45,6 @@ def stamp_of(path: Path | str) -> Stamp | None:
     return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
 
 
-def _open_descriptor(path: Path) -> int:
-    # Non-blocking, or opening a FIFO would wait for a writer for ever.
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-        os.close(descriptor)
-        raise InputError("not a regular file; give a saved file", path)
-    return descriptor
-
-
 @contextmanager
 def open_regular(path: Path) -> Iterator[IO[bytes]]:
     """Open for reading. Any failure, now or while reading, becomes an `InputError`."""
@@ -85,6 +53,19 @@ def open_regular(path: Path) -> Iterator[IO[bytes]]:
             yield stream
     except OSError as error:
         raise out_of_reach(error, path) from None
+
+
+def detect_encoding(data: bytes) -> str:
+    """The codec for a file's bytes. What fits none is UTF-8 whose reader names the damage."""
+    # UTF-8 is never put to the guess: charset-normalizer reads an odd line, such as お茶é, as
+    # Shift_JIS. The last character may be cut, as it is in a file that is being written.
+    with suppress(UnicodeDecodeError):
+        if "\0" not in codecs.getincrementaldecoder(_UTF8)().decode(data):
+            return _UTF8
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(data, cp_isolation=_DOCUMENTED, preemptive_behaviour=False).best()
+    return best.encoding if best else _UTF8
 
 
 def decode_text(data: bytes, path: Path | str) -> str:
@@ -98,8 +79,7 @@ def decode_text(data: bytes, path: Path | str) -> str:
 
 def read_bytes(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
     with open_regular(path) as stream:
-        if os.fstat(stream.fileno()).st_size > limit:
-            raise InputError(f"larger than the limit of {limit / MEBIBYTE:g} MiB", path)
+        _check_size(os.fstat(stream.fileno()).st_size, limit, path)
         return stream.read()
 
 
@@ -117,8 +97,8 @@ class Utf8File:
         self.path = path
         with open_regular(path) as stream:
             sample = stream.read(SAMPLE_BYTES)
-            encoding = detect_encoding(sample_of(sample))
-            is_plain = encoding == UTF8 and (b"\n" in sample or b"\r" not in sample[:-1])
+            encoding = detect_encoding(_whole_characters(sample))
+            is_plain = encoding == _UTF8 and (b"\n" in sample or b"\r" not in sample[:-1])
             self._converted = None if is_plain else self._convert(stream, encoding)
         self.start = len(codecs.BOM_UTF8) if sample.startswith(codecs.BOM_UTF8) else 0
 
@@ -138,7 +118,11 @@ class Utf8File:
             while chunk := stream.read(MEBIBYTE):
                 copy.write(decoder.decode(chunk).encode())
         except UnicodeDecodeError:
-            raise InputError(f"starts as {encoding} but is {NOT_TEXT}", self.path) from None
+            problem = msg(
+                "starts as {encoding} but is not UTF-8, UTF-16 or Shift_JIS text; save it as UTF-8",
+                encoding=encoding,
+            )
+            raise InputError(problem, self.path) from None
         copy.flush()
         return copy
 
@@ -159,6 +143,11 @@ class Utf8File:
                 os.close(descriptor)
         except OSError as error:
             raise out_of_reach(error, self.path) from None
+
+    def read_all(self) -> bytes:
+        """Unlike `read_text`, it lets the file stop inside a character, as a cut one may."""
+        _check_size(size := self.size(), MAX_DOCUMENT_BYTES, self.path)
+        return self.read(self.start, size)
 
     def read_many(self, places: Iterable[tuple[int, int]]) -> list[bytes]:
         """As `read` for each (offset, length), opening the file once."""
@@ -196,3 +185,26 @@ class Utf8File:
         """Each line, or `None` for one over the record limit, and where it ends."""
         for lines, bounds in self.line_batches(offset):
             yield from zip([None] if lines is None else lines, bounds[1:], strict=True)
+
+
+def _open_descriptor(path: Path) -> int:
+    # Non-blocking, or opening a FIFO would wait for a writer for ever.
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise InputError(msg("not a regular file; give a saved file"), path)
+    return descriptor
+
+
+def _check_size(size: int, limit: int, path: Path) -> None:
+    if size > limit:
+        raise InputError(msg("larger than the limit of {size:g} MiB", size=limit / MEBIBYTE), path)
+
+
+def _whole_characters(data: bytes) -> bytes:
+    """The start of a long file, cut between two characters whichever its encoding is."""
+    if len(data) < SAMPLE_BYTES:
+        return data
+    # In these encodings no character goes on past a byte below "0" at a multiple of four.
+    ends = (end for end in range(SAMPLE_BYTES, 0, -4) if data[end - 1] < ord("0"))
+    return data[: next(ends, SAMPLE_BYTES)]

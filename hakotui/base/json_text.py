@@ -1,4 +1,4 @@
-"""JSON as Python's `json` writes it, `NaN` and lone surrogates included, whole or item by item."""
+"""JSON as Python's `json` writes it, `NaN` and lone surrogates included."""
 
 import json
 import math
@@ -9,10 +9,10 @@ from typing import Any
 
 import orjson
 
-from hakotui.base.errors import InputError
+from hakotui.base.errors import BadValueError, InputError
 from hakotui.base.files import NOT_TEXT, read_text
 from hakotui.base.limits import MAX_DOCUMENT_BYTES, MAX_NESTING, TOO_DEEP
-from hakotui.base.messages import Message, WordedError, Words, english
+from hakotui.base.messages import Message, WordedError, Words, english, msg
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # What JSON may hold raw but a terminal acts on: DEL, C1 controls, bidirectional controls and
@@ -23,7 +23,7 @@ _CONTROLS = re.compile(
 _CUT_TOKEN = re.compile(r"[\w.+\-\\]*\s*")
 
 
-class JsonError(WordedError, ValueError):
+class JsonError(BadValueError):
     def __init__(
         self, problem: Words, line: int | None = None, *, cut: bool = False, goes_on: bool = False
     ) -> None:
@@ -63,7 +63,7 @@ def read_json(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> Any:
     try:
         return parse_json(read_text(path, limit))
     except JsonError as error:
-        raise InputError(str(error), path, error.line) from None
+        raise InputError(error.message, path, error.line) from None
 
 
 def check_nesting(value: Any) -> None:
@@ -92,12 +92,14 @@ def _parse_leniently(data: bytes | str) -> Any:
             not goes_on and bool(_CUT_TOKEN.fullmatch(text, error.pos))
         )
         cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
-        problem = f"not valid JSON ({cause} at column {error.colno})"
+        problem = msg(
+            "not valid JSON ({cause} at column {column})", cause=cause, column=error.colno
+        )
         raise JsonError(problem, error.lineno, cut=cut, goes_on=goes_on) from None
     except RecursionError:
         raise JsonError(TOO_DEEP) from None
     except ValueError:
-        raise JsonError("holds a number with thousands of digits") from None
+        raise JsonError(msg("holds a number with thousands of digits")) from None
     check_nesting(value)
     return value
 

@@ -1,5 +1,7 @@
 """Limits on input, far above real use. Past them we refuse instead of running out of memory."""
 
+from hakotui.base.messages import msg
+
 MEBIBYTE = 1 << 20
 
 MAX_RECORD_BYTES = 4 * MEBIBYTE  # one turn, one CSV row
@@ -8,5 +10,5 @@ MAX_NESTING = 100
 MAX_SHOWN_CHARACTERS = 20_000  # of one text on screen
 MAX_NAME_CHARACTERS = 1_000  # an id, a speaker, a reason
 
-RECORD_TOO_LARGE = f"record is larger than {MAX_RECORD_BYTES // MEBIBYTE} MiB"
-TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
+RECORD_TOO_LARGE = msg("record is larger than {size} MiB", size=MAX_RECORD_BYTES // MEBIBYTE)
+TOO_DEEP = msg("nested more than {limit} levels deep", limit=MAX_NESTING)

@@ -17,6 +17,7 @@ from hakotui.base.errors import InputError, describe_os_error
 from hakotui.base.files import Utf8File
 from hakotui.base.json_text import JsonError, json_bytes, parse_json
 from hakotui.base.limits import RECORD_TOO_LARGE
+from hakotui.base.messages import msg
 
 _private_folders: set[Path] = set()
 
@@ -49,7 +50,8 @@ def _writing(path: Path) -> Iterator[None]:
         make_folder(path.parent)
         yield
     except OSError as error:
-        raise InputError(f"cannot be written: {describe_os_error(error)}", path) from None
+        problem = msg("cannot be written: {cause}", cause=describe_os_error(error))
+        raise InputError(problem, path) from None
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -127,7 +129,8 @@ def read_records(
         except JsonError as error:
             if line and _was_cut(line):
                 return
-            damage = DamagedLine(f"{error}; restore this line, or delete it", path, number)
+            problem = msg("{problem}; restore this line, or delete it", problem=error.message)
+            damage = DamagedLine(problem, path, number)
             damage.was_cut = line is not None and _was_cut(line.rstrip(b"\r\n"))
             if on_damage is None:
                 raise damage from None
@@ -153,14 +156,15 @@ def _record_of(line: bytes | None) -> dict[str, Any]:
         raise JsonError(RECORD_TOO_LARGE)
     record = parse_json(line)
     if not isinstance(record, dict):
-        raise JsonError("not a JSON object")
+        raise JsonError(msg("not a JSON object"))
     return record
 
 
 def check_format(record: dict[str, Any], newest_format: int, path: Path) -> None:
     version = record.get("format", 1)
     if not isinstance(version, int) or version > newest_format:
-        raise InputError(f"has format {version}, which needs a newer hakotui; upgrade", path)
+        problem = msg("has format {version}, which needs a newer hakotui; upgrade", version=version)
+        raise InputError(problem, path)
 
 
 def now() -> str:

@@ -6,6 +6,9 @@ import unicodedata
 from functools import lru_cache
 from typing import Any
 
+from hakotui.base.errors import BadValueError
+from hakotui.base.messages import msg
+
 _BLANK = frozenset({"", "nan", "none", "null", "n/a", "#n/a", "na"})
 _FLAGS = dict.fromkeys(("true", "1", "1.0", "yes", "y"), True) | dict.fromkeys(
     ("false", "0", "0.0", "no", "n"), False
@@ -38,7 +41,7 @@ def as_flag(value: Any) -> bool | None:
         return _FLAGS[text]
     if text in _BLANK:
         return None
-    raise ValueError(f"{_excerpt(value)} is not true or false")
+    raise BadValueError(msg("{value} is not true or false", value=_excerpt(value)))
 
 
 def as_number(value: Any) -> float | None:
@@ -50,11 +53,13 @@ def as_number(value: Any) -> float | None:
     elif _GROUPED.fullmatch(text):
         text = text.replace(",", "")
     elif re.fullmatch(r"-?\d+,\d{3}", text):
-        raise ValueError(f"{_excerpt(value)} is ambiguous; write it with a decimal point")
+        raise BadValueError(
+            msg("{value} is ambiguous; write it with a decimal point", value=_excerpt(value))
+        )
     try:
         number = float(text)
     except ValueError:
-        raise ValueError(f"{_excerpt(value)} is not a number") from None
+        raise BadValueError(msg("{value} is not a number", value=_excerpt(value))) from None
     return number if math.isfinite(number) else None
 
 
@@ -65,13 +70,13 @@ def as_integer(value: Any) -> int | None:
     if number is None:
         return None
     if not number.is_integer() or abs(number) > 2**53:
-        raise ValueError(f"{_excerpt(value)} is not a whole number")
+        raise BadValueError(msg("{value} is not a whole number", value=_excerpt(value)))
     return int(number)
 
 
 def as_text(value: Any) -> str | None:
     if isinstance(value, dict | list):
-        raise ValueError(f"{_excerpt(value)} is not text")
+        raise BadValueError(msg("{value} is not text", value=_excerpt(value)))
     return None if value is None else str(value)
 
 

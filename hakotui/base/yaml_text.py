@@ -6,6 +6,7 @@ from typing import Any
 from hakotui.base.errors import InputError
 from hakotui.base.files import read_text
 from hakotui.base.limits import MAX_NESTING, MEBIBYTE, TOO_DEEP
+from hakotui.base.messages import msg
 
 _MAX_ALIASES = 100  # each can multiply the size of the document
 
@@ -24,7 +25,9 @@ def read_yaml(path: Path) -> Any:
             if depth > MAX_NESTING:
                 raise InputError(TOO_DEEP, path)
             if aliases > _MAX_ALIASES:
-                raise InputError(f"uses more than {_MAX_ALIASES} YAML aliases", path)
+                raise InputError(
+                    msg("uses more than {limit} YAML aliases", limit=_MAX_ALIASES), path
+                )
 
         class TextLoader(yaml.SafeLoader):
             yaml_implicit_resolvers = {  # noqa: RUF012
@@ -35,6 +38,8 @@ def read_yaml(path: Path) -> Any:
         return yaml.load(text, TextLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise InputError(f"not valid YAML ({error.problem})", path, line) from None
+        raise InputError(msg("not valid YAML ({cause})", cause=error.problem), path, line) from None
     except (yaml.YAMLError, ValueError):
-        raise InputError("not valid YAML; it holds a control character or bad tag", path) from None
+        raise InputError(
+            msg("not valid YAML; it holds a control character or bad tag"), path
+        ) from None

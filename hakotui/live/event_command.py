@@ -14,6 +14,7 @@ from typing import IO
 
 from hakotui.base.errors import InputError, describe_os_error
 from hakotui.base.json_text import json_bytes
+from hakotui.base.messages import Words, msg
 from hakotui.live.run_events import RunEvent
 
 _TURN_SECONDS = 1.0  # an event waits this long for the one before it, to keep them in order
@@ -22,7 +23,7 @@ _CLOSING_SECONDS = 2.0
 
 
 class EventCommand:
-    def __init__(self, text: str, warn: Callable[[str], None]) -> None:
+    def __init__(self, text: str, warn: Callable[[Words], None]) -> None:
         """`text` is split into words as a shell would, but no shell runs it.
 
         Raises `InputError` if it cannot be split. `warn` may be called from any thread.
@@ -30,7 +31,8 @@ class EventCommand:
         try:
             program, *arguments = shlex.split(text)
         except ValueError:
-            raise InputError(f"--on-event {text}: not a command; check its quotes") from None
+            problem = msg("--on-event {text}: not a command; check its quotes", text=text)
+            raise InputError(problem) from None
         self._words = [os.path.expanduser(word) for word in (program, *arguments)]
         self.warn = warn
         self._turn = threading.Event()  # set once the next event may start
@@ -39,11 +41,14 @@ class EventCommand:
         self._threads: list[threading.Thread] = []
 
     @property
-    def problem(self) -> str | None:
+    def problem(self) -> Words | None:
         """What is wrong with it already, which is better heard before walking away."""
         if shutil.which(self._words[0]):
             return None
-        return f"--on-event: {self._words[0]} is not a program that can be run; no shell is used"
+        return msg(
+            "--on-event: {program} is not a program that can be run; no shell is used",
+            program=self._words[0],
+        )
 
     def send(self, event: RunEvent) -> None:
         """Returns at once."""
@@ -70,13 +75,17 @@ class EventCommand:
                     if self._hurry.wait(0.02):
                         break
                 next_turn.set()
-                failure = _failure_of(process, errors)
+                failure = _failure_of(self._words[0], process, errors)
         except OSError as error:
-            failure = f"could not be started: {describe_os_error(error)}"
+            failure = msg(
+                "{program} could not be started: {cause}",
+                program=self._words[0],
+                cause=describe_os_error(error),
+            )
         finally:
             next_turn.set()
         if failure:
-            self.warn(f"--on-event, for {event.kind}: {self._words[0]} {failure}")
+            self.warn(msg("--on-event, for {event}: {failure}", event=event.kind, failure=failure))
 
     def _start(self, event: RunEvent, errors: IO[bytes]) -> "subprocess.Popen[bytes]":
         # In its own session it cannot draw on the terminal, and a Ctrl-C does not reach it.
@@ -101,15 +110,18 @@ def _error_file() -> IO[bytes]:
         return open(os.devnull, "r+b")
 
 
-def _failure_of(process: "subprocess.Popen[bytes]", errors: IO[bytes]) -> str | None:
+def _failure_of(
+    program: str, process: "subprocess.Popen[bytes]", errors: IO[bytes]
+) -> Words | None:
     try:
         code = process.wait(_LIMIT_SECONDS)
     except subprocess.TimeoutExpired:
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
-        return f"was stopped after {_LIMIT_SECONDS:g} s"
+        return msg("{program} was stopped after {limit:g} s", program=program, limit=_LIMIT_SECONDS)
     if code == 0:
         return None
     errors.seek(max(errors.seek(0, os.SEEK_END) - 300, 0))
-    last_words = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
-    return f"exited with {code}: {last_words}" if last_words else f"exited with {code}"
+    if said := errors.read().decode(errors="replace").strip().rpartition("\n")[2]:
+        return msg("{program} exited with {code}: {said}", program=program, code=code, said=said)
+    return msg("{program} exited with {code}", program=program, code=code)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.findings import CANNOT_PASS, Finding
+from hakotui.base.messages import Words, english, msg, plural, sentences
 from hakotui.runs.location import RunLocation
 
 Kind = Literal["llm_failing", "blocked", "stalled", "crashed", "finished"]
@@ -23,7 +24,7 @@ class RunEvent:
     verdict: str
     state: str
     is_interrupted: bool
-    message: str
+    message: Words
     at: float
 
     def as_json(self) -> dict[str, Any]:
@@ -32,7 +33,7 @@ class RunEvent:
             "event": self.kind,
             "run": self.location.name,
             "verdict": self.verdict,
-            "message": self.message,
+            "message": english(self.message)[:_LONGEST_MESSAGE],
             "state": self.state,
             "interrupted": self.is_interrupted,
             "path": str(self.location.path).encode(errors="replace").decode(),
@@ -87,10 +88,7 @@ class EventDetector:
         new = {kind: text for kind, text in _happenings(each).items() if kind not in told}
         told.update(new)
         about = (location, each.verdict, each.state, was_interrupted(each))
-        return [
-            RunEvent(kind, *about, text[:_LONGEST_MESSAGE], time.time())
-            for kind, text in new.items()
-        ]
+        return [RunEvent(kind, *about, text, time.time()) for kind, text in new.items()]
 
 
 def _may_change_at_once(each: Assessment) -> bool:
@@ -101,9 +99,9 @@ def _may_change_at_once(each: Assessment) -> bool:
     return each.state == "complete" or (each.state == "live" and bool(status.faults))
 
 
-def _happenings(each: Assessment) -> dict[Kind, str]:
+def _happenings(each: Assessment) -> dict[Kind, Words]:
     """What holds of the run now, with a sentence on each, the ending last."""
-    found: dict[Kind, str] = {}
+    found: dict[Kind, Words] = {}
     findings = {finding.code: finding for finding in each.findings}
     if trouble := llm_trouble(each):
         found["llm_failing"] = trouble
@@ -113,8 +111,11 @@ def _happenings(each: Assessment) -> dict[Kind, str]:
         found["crashed"] = _how_it_stopped(cut_short, each)
     elif each.state == "stale":
         minutes = (time.time() - each.run.changed_at) / 60
-        found["stalled"] = (
-            f"Nothing has changed for {minutes:.0f} min, after {each.turns:,} turn(s)."
+        found["stalled"] = plural(
+            "Nothing has changed for {minutes:.0f} min, after {count} turn.",
+            "Nothing has changed for {minutes:.0f} min, after {count:,} turns.",
+            each.turns,
+            minutes=minutes,
         )
     elif each.state == "complete":
         if each.verdict == "p0_blocked":
@@ -123,11 +124,10 @@ def _happenings(each: Assessment) -> dict[Kind, str]:
     return found
 
 
-def _how_it_stopped(finding: Finding, each: Assessment) -> str:
+def _how_it_stopped(finding: Finding, each: Assessment) -> Words:
     faults = [fault.description for fault in each.run.status.faults]
-    return " ".join(
-        [finding.withholds or finding.message, f"{each.turns:,} turn(s) kept.", *faults[:1]]
-    )
+    kept = plural("{count} turn kept.", "{count:,} turns kept.", each.turns)
+    return sentences([finding.withholds or finding.message, kept, *faults[:1]])
 
 
 def was_interrupted(each: Assessment) -> bool:
@@ -135,19 +135,26 @@ def was_interrupted(each: Assessment) -> bool:
     return ending is not None and ending.kind == "interrupted"
 
 
-def llm_trouble(each: Assessment) -> str | None:
+def llm_trouble(each: Assessment) -> Words | None:
     """A sentence, from the first failed LLM call on."""
     status = each.run.status
     if status.failed_llm_calls:
-        counts = f"{status.failed_llm_calls:,} of {status.llm_calls:,} LLM call(s)"
-        return f"{counts} failed. The first: {status.llm_failure}"
+        return plural(
+            "{failed:,} of {count} LLM call failed. The first: {cause}",
+            "{failed:,} of {count:,} LLM calls failed. The first: {cause}",
+            status.llm_calls,
+            failed=status.failed_llm_calls,
+            cause=status.llm_failure,
+        )
     for finding in each.findings:
         if finding.code == "llm_fallback_turns":
-            return (
-                f"The LLM failed in {finding.count:,} turn(s); the runner logs an apology instead."
+            return plural(
+                "The LLM failed in {count} turn; the runner logs an apology instead.",
+                "The LLM failed in {count:,} turns; the runner logs an apology instead.",
+                finding.count,
             )
     return None
 
 
-def verdict_line(each: Assessment) -> str:
-    return f"{each.verdict_text}: {each.explanation}"
+def verdict_line(each: Assessment) -> Words:
+    return msg("{verdict}: {explanation}", verdict=each.verdict_text, explanation=each.explanation)

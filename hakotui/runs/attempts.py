@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from hakotui.base.messages import Words, msg
 from hakotui.runs.cards import Card, parse_card
 from hakotui.runs.turn import Attempt, Turn
 
@@ -18,12 +19,21 @@ _MAX_ATTEMPTS_SHOWN = 50
 
 
 class TargetSource(StrEnum):
-    """Where a blocked target's name was found. People and JSON get the text."""
+    """Where a blocked target's name was found. The value is what JSON gets."""
 
     CARD = "card"
     LOG_FIELD = "log field"
     INTENT = "intent"
     ACTION_MARKER = "action marker"
+
+    @property
+    def words(self) -> Words:
+        return {
+            TargetSource.CARD: msg("card"),
+            TargetSource.LOG_FIELD: msg("log field"),
+            TargetSource.INTENT: msg("intent"),
+            TargetSource.ACTION_MARKER: msg("action marker"),
+        }[self]
 
 
 @dataclass(frozen=True)
@@ -34,24 +44,29 @@ class Block:
     target: str | None
     source: TargetSource | None
     card: Card | None = None
-    rejection: str | None = None  # a dialogue log's reason, which is about no target
+    rejection: Words | None = None  # a dialogue log's reason, which is about no target
 
     @property
     def inferred(self) -> bool:
         return self.source is TargetSource.ACTION_MARKER
 
     @property
-    def summary(self) -> str:
+    def summary(self) -> Words:
         if self.rejection:
-            return f"{self.code or 'rejected'}: {self.rejection}"
-        target = f"「{self.target}」" if self.target else "target not kept"
+            code = self.code or msg("rejected")
+            return msg("{code}: {reason}", code=code, reason=self.rejection)
+        code = self.code or msg("reason not kept")
+        if not self.target:
+            return msg("{code} target not kept", code=code)
         if self.inferred:
-            target += " (inferred)"
-        return f"{self.code or 'reason not kept'} {target}"
+            return msg("{code} 「{target}」 (inferred)", code=code, target=self.target)
+        return msg("{code} 「{target}」", code=code, target=self.target)
 
 
 @dataclass(frozen=True)
 class Step:
+    """One attempt in its place in the turn."""
+
     number: int  # from 1
     attempt: Attempt | None  # `None` if the log did not keep it
     block: Block | None
@@ -74,25 +89,29 @@ def steps_of(turn: Turn) -> list[Step]:
     return steps
 
 
-def ending_of(turn: Turn, *, apologises: bool) -> str:
+def ending_of(turn: Turn, *, apologises: bool) -> Words:
     """How a turn came out, in a few words."""
     if turn.allowed is None and turn.attempts and turn.suggest_retry is not None:  # no GM judged it
-        return "used though rejected: no retry was left" if turn.suggest_retry else "accepted"
+        return (
+            msg("used though rejected: no retry was left")
+            if turn.suggest_retry
+            else msg("accepted")
+        )
     if turn.give_up:
         return "GIVE_UP"
     if turn.allowed is False:
-        return f"denied ({turn.denied_reason or 'no reason logged'})"
+        return msg("denied ({reason})", reason=turn.denied_reason or msg("no reason logged"))
     if turn.suggest_retry:
-        return "still blocked, yet allowed"
+        return msg("still blocked, yet allowed")
     if not (turn.retry_steps or turn.preflight_retry_executed):
-        return "allowed" if turn.allowed else "no decision logged"
+        return msg("allowed") if turn.allowed else msg("no decision logged")
     if apologises:
-        return "corrected with an apology"
+        return msg("corrected with an apology")
     if turn.silent_correction:
-        return "corrected silently"
+        return msg("corrected silently")
     if turn.silent_correction is None:
-        return "allowed after a retry; whether silently was not logged"
-    return "allowed after a retry, but not a silent correction"
+        return msg("allowed after a retry; whether silently was not logged")
+    return msg("allowed after a retry, but not a silent correction")
 
 
 def _logged_attempts(turn: Turn) -> Sequence[Attempt | None]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
+from hakotui.base.messages import Words, msg
 from hakotui.runs.run import Run
 from hakotui.runs.world import World
 
@@ -40,14 +41,14 @@ class Lenders:
         return replace(run, worlds={**run.worlds, **borrowed}) if borrowed else run
 
 
-def no_world_text(run: Run) -> str:
+def no_world_text(run: Run) -> Words:
     """Why a scenario has no world, and the mend, without asking for what was given already."""
     if run.had_scenario_files:
-        return (
+        return msg(
             "Neither the run nor the scenario folder has this scenario's world. Watch a recording "
             "of the same scenario too, and its world is borrowed."
         )
-    return (
+    return msg(
         "The run kept no world for this scenario. Give --scenarios DIR, or watch a recording of "
         "the same scenario too, and its world is borrowed."
     )

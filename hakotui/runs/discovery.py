@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hakotui.base.errors import InputError, out_of_reach
+from hakotui.base.messages import Words, msg
 from hakotui.recording.runner import RUN_PREFIX
 from hakotui.runs.formats.registry import (
     RUN_FILES,
@@ -21,16 +22,18 @@ from hakotui.runs.formats.registry import file_stamps as file_stamps
 from hakotui.runs.location import ARTIFACTS, RunLocation
 
 _MAX_DEPTH = 12
-_TOO_DEEP = f"not searched: more than {_MAX_DEPTH} folders deep; name a folder nearer to it"
+_TOO_DEEP = msg(
+    "not searched: more than {limit} folders deep; name a folder nearer to it", limit=_MAX_DEPTH
+)
 _LONE_FILES = {
-    ".json": "a JSON file outside any run or dialogue log",
-    ".md": "a Markdown file outside any run or dialogue log",
+    ".json": msg("a JSON file outside any run or dialogue log"),
+    ".md": msg("a Markdown file outside any run or dialogue log"),
 }
 
 
 class PassedOver(NamedTuple):
     path: Path
-    why: str
+    why: Words
 
 
 @dataclass
@@ -52,7 +55,9 @@ def absolute(path: Path) -> Path:
     try:
         return Path(os.path.abspath(path))
     except FileNotFoundError:
-        raise InputError("the working directory is gone; change to one that exists", path) from None
+        raise InputError(
+            msg("the working directory is gone; change to one that exists"), path
+        ) from None
 
 
 def discover(paths: Iterable[Path]) -> Discovery:
@@ -63,7 +68,9 @@ def discover(paths: Iterable[Path]) -> Discovery:
         if os.path.isdir(path):
             _walk(path, found, seen, 0)
         elif not os.path.exists(path):
-            found.problems.append(InputError("no such folder; give a results folder or run", given))
+            found.problems.append(
+                InputError(msg("no such folder; give a results folder or run"), given)
+            )
         elif path.name in RUN_FILES:
             _walk(path.parent, found, seen, 0, RunLocation(path.parent))
         else:
@@ -133,9 +140,9 @@ def _held(found: Discovery) -> int:
     return len(found.runs) + len(found.dialogue_logs) + len(found.unread)
 
 
-def _why_not_searched(name: str) -> str:
+def _why_not_searched(name: str) -> Words:
     suffix = os.path.splitext(name)[1].lower()
-    return _LONE_FILES.get(suffix, "a file outside any run or dialogue log")
+    return _LONE_FILES.get(suffix, msg("a file outside any run or dialogue log"))
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

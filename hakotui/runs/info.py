@@ -12,6 +12,7 @@ from hakotui.base.values import as_flag
 from hakotui.recording.ending import Ending
 from hakotui.recording.runner_log import Progress
 
+_PLACES_KEPT = 200
 _SIMULATED = frozenset({"sim", "simulation", "simulated"})
 _URL_IN_TEXT = re.compile(r"(?<=://)\S+")
 _WHOLE_URL = re.compile(r"(?i)\s*([a-z][a-z0-9+.-]*://)?(.*)", re.DOTALL)
@@ -35,8 +36,8 @@ class SessionReport:
     condition: str | None
     scores: dict[str, float]  # its judge's, by name
     notes: dict[str, tuple[str, ...]]  # its judge's issues, strengths and suggestions
-    failure: str | None
-    scores_void: str | None = None  # why the scores that were logged count for nothing
+    failure: Words | None
+    scores_void: Words | None = None  # why the scores that were logged count for nothing
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class RunInfo:
     totals: dict[str, Totals] = field(default_factory=dict)
     worlds: dict[str, Any] = field(default_factory=dict)  # by scenario, as logged
     gm_dirty: bool = False
-    bad_values: tuple[str, ...] = ()  # why each reported figure that could not be read is unknown
+    bad_values: tuple[Words, ...] = ()  # the problem with each reported figure that does not read
     answers_instantly: bool = False  # names no model, and is far too quick to have called one
     started: datetime | None = None  # by its own files
     reports: tuple[SessionReport, ...] = ()
@@ -142,7 +143,7 @@ class RunStatus:
     sees_gm: bool = False  # its GM traffic was watched, so crashes are counted
     faults: tuple[Fault, ...] = ()
     lost_lines: int = 0  # that the watcher could not write
-    loss_reason: str | None = None  # if that was a limit of its own, and not the disk
+    loss_reason: Words | None = None  # if that was a limit of its own, and not the disk
     turns_written: int | None = None  # by the count of the program that wrote the turn log
     stderr_tail: tuple[str, ...] = ()
     llm_calls: int = 0  # that were recorded, the warm-up included
@@ -153,9 +154,6 @@ class RunStatus:
     @property
     def has_failed(self) -> bool:
         return self.ending is not None and self.ending.kind != "unseen"
-
-
-_KEPT = 200
 
 
 @dataclass
@@ -169,7 +167,7 @@ class Damage:
     def add(self, error: InputError) -> None:
         self.count += 1
         self.is_out_of_reach |= isinstance(error, OutOfReachError)
-        if len(self.places) < _KEPT:
+        if len(self.places) < _PLACES_KEPT:
             # A fresh error: a raised one would keep its frames, and the record, alive.
             self.places += (InputError(error.problem, error.path, error.line),)
 

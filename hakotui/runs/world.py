@@ -7,9 +7,12 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
+from hakotui.base.errors import BadValueError
+from hakotui.base.messages import msg
 from hakotui.base.values import as_list, as_mapping
 
 Move = tuple[str, str]  # who, to which room
+_MOST_COPIES = 8  # each `copy` operation of a patch can double the world
 
 
 @dataclass(frozen=True)
@@ -102,9 +105,6 @@ def _path_parts(path: str) -> tuple[str, ...]:
     return tuple(part.replace("~1", "/").replace("~0", "~") for part in path.split("/"))
 
 
-_MOST_COPIES = 8  # each `copy` operation can double the world
-
-
 def patched(state: dict[str, Any], delta: list[dict[str, Any]]) -> dict[str, Any]:
     """The state after `delta`, sharing with `state` every part that the patch leaves alone.
 
@@ -114,7 +114,7 @@ def patched(state: dict[str, Any], delta: list[dict[str, Any]]) -> dict[str, Any
     import jsonpointer
 
     if sum(step.get("op") == "copy" for step in delta) > _MOST_COPIES:
-        raise ValueError("too many copy operations")
+        raise BadValueError(msg("too many copy operations"))
     failures = (jsonpatch.JsonPatchException, jsonpointer.JsonPointerException)
     try:
         for step in delta:

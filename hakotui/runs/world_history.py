@@ -7,7 +7,8 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
-from hakotui.base.errors import InputError
+from hakotui.base.errors import InputError, cause_of
+from hakotui.base.messages import Words, msg
 from hakotui.runs.run import Row, Run
 from hakotui.runs.world import World, patched
 
@@ -19,7 +20,7 @@ _EVENTS = "events"  # the runner's event list: deltas append to it, but no world
 class WorldAtTurn:
     before: World  # what the turn was judged against
     after: World  # with its own world_delta applied
-    doubt: str | None = None  # why it may not be exact
+    doubt: Words | None = None  # why it may not be exact
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class _Moment:
     state: dict[str, Any]
     turns: int = 0
     last_row: Row | None = None
-    doubt: str | None = None
+    doubt: Words | None = None
     has_read_all: bool = True
 
     def is_of(self, rows: Sequence[Row]) -> bool:
@@ -99,12 +100,16 @@ def _remembered_replay(_first_row: Row) -> list[_Replay]:
 def _advanced(moment: _Moment, run: Run, row: Row) -> _Moment:
     state, doubt, has_read_all = moment.state, moment.doubt, moment.has_read_all
     if row.moves is None and row.session.gm_on:
-        doubt = "world_delta was not logged, so this is the starting world"
+        doubt = msg("world_delta was not logged, so this is the starting world")
     if row.changes_world:
         try:
             state = patched(state, run.turn(row).world_delta or [])
         except (ValueError, InputError) as error:
-            doubt = f"the world_delta of turn {row.number} could not be applied: {error}"
+            doubt = msg(
+                "the world_delta of turn {number} could not be applied: {cause}",
+                number=row.number,
+                cause=cause_of(error),
+            )
             has_read_all = has_read_all and not isinstance(error, InputError)
     return _Moment(state, moment.turns + 1, row, doubt, has_read_all)
 

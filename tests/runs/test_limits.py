@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hakotui.base.json_text import length_of_item
+from hakotui.base.json_records import ArrayItems
 from hakotui.base.limits import MAX_RECORD_BYTES
 from tests.builders import append_turns, assessed, finding_counts, turn, write_json
 
@@ -16,15 +16,20 @@ VALUES = st.recursive(
 )
 
 
-@given(VALUES, st.integers(1, 5), st.sampled_from([b",1]", b"]"]))
-def test_an_items_end_is_found_however_it_is_chunked(value, size, rest):
+@given(VALUES, st.integers(1, 5), st.sampled_from([1, 1000]))
+def test_an_items_end_is_found_however_it_is_chunked(value, size, limit):
     item = json.dumps(value).encode()
 
     def chunks(data):
         return (data[start : start + size] for start in range(0, len(data), size))
 
-    assert length_of_item(chunks(item + rest)) == len(item)
-    assert length_of_item(chunks(item)) is None
+    whole = ArrayItems(chunks(item + b",1] x"), limit=limit)
+    pieces = [piece for batch in whole for piece in batch]
+    assert pieces == [(item if len(item) <= limit else None, 0), (b"1", len(item) + 1)]
+    assert whole.rest == b"x"
+    cut = ArrayItems(chunks(item), limit=limit)
+    assert not any(data for batch in cut for data, _ in batch)
+    assert cut.rest is None
 
 
 @pytest.mark.parametrize("indent", [None, 2])

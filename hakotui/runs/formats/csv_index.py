@@ -9,7 +9,8 @@ from typing import Any
 import msgspec
 
 from hakotui.base.csv_text import Table
-from hakotui.base.errors import InputError
+from hakotui.base.errors import BadValueError, InputError, cause_of
+from hakotui.base.messages import msg
 from hakotui.runs.formats.decoder import PROSE_FIELDS, coerce, keys_by_field, normalise, turn_from
 from hakotui.runs.formats.source import Batch, Span, TurnSource, offset_and_length, span_of
 from hakotui.runs.location import CSV
@@ -17,6 +18,8 @@ from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn import PREVIEW_LENGTH, Turn
 
 _PREVIEWED = ("parsed_speech", "final_speech", "parsed_thought", "raw_speech")
+# The runner fills these two columns for every turn that spoke, so an empty cell there is silence.
+_UNKNOWN_IF_EMPTY = PROSE_FIELDS - {"parsed_speech", "final_speech"}
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 2000, 100
 
 # The runner leaves out rows with no denial, violation, stall or retry; this is such a row.
@@ -40,7 +43,7 @@ class CsvIndex(TurnSource[Span]):
 
     def __init__(self, path: Path, classifier: Classifier) -> None:
         super().__init__(path, classifier)
-        self._table = Table(path, _is_header, "turn_number, and session_id or condition")
+        self._table = Table(path, _is_header, msg("turn_number, and session_id or condition"))
         self._lost_lines = 0
         self._whole_row = self._batch_row = _RowReader(self._table.columns)
 
@@ -67,7 +70,7 @@ class CsvIndex(TurnSource[Span]):
             for row in some:
                 try:
                     if row.problem:
-                        raise ValueError(row.problem)
+                        raise BadValueError(row.problem)
                     turn = self._batch_row.turn(row.cells)
                     batch.append((turn, span_of(row.offset, row.end - row.offset)))
                     if turn.bad_values:
@@ -76,7 +79,7 @@ class CsvIndex(TurnSource[Span]):
                     if row.ends_file_early:
                         self.unfinished = True
                     else:
-                        self.damage.add(InputError(str(error), self.path, row.line))
+                        self.damage.add(InputError(cause_of(error), self.path, row.line))
                         self._lost_lines += row.line_count
             self.progress = some[-1].end / size
             yield batch
@@ -87,7 +90,7 @@ class CsvIndex(TurnSource[Span]):
     def turn(self, reference: Span) -> Turn:
         cells = self._table.cells_at(*offset_and_length(reference))
         if len(cells) < len(self._table.columns):
-            raise ValueError("the row is no longer there")
+            raise BadValueError(msg("the row is no longer there"))
         return self._whole_row.turn(cells)
 
 
@@ -109,7 +112,7 @@ class _RowReader:
             texts = map(_cell_text, self.fields, wanted)
             turn = turn_from(dict(zip(self.fields.values(), texts, strict=True)))
         if turn.allowed is None and "allowed" in self.fields:
-            raise ValueError("allowed is blank")
+            raise BadValueError(msg("allowed is blank"))
         if "move_validity" in self.fields and not turn.move_validity:
             is_bad = any(bad.field == "move_validity" for bad in turn.bad_values)
             turn.move_validity = None if is_bad else "no move"
@@ -137,7 +140,7 @@ class _Column(dict[str, Any]):
 
 def _cell_text(field: str, cell: str) -> str | None:
     """A CSV has no null, and its line ends are those of the program that last saved it."""
-    return cell.replace("\r\n", "\n") if cell or field not in PROSE_FIELDS else None
+    return cell.replace("\r\n", "\n") if cell or field not in _UNKNOWN_IF_EMPTY else None
 
 
 def _is_header(names: set[str]) -> bool:

@@ -11,7 +11,9 @@ from typing import Any, get_type_hints
 
 import msgspec
 
+from hakotui.base.errors import BadValueError, at_place, cause_of
 from hakotui.base.json_text import parse_json
+from hakotui.base.messages import Words, msg
 from hakotui.base.values import as_flag, as_integer, as_number, as_text, field_name
 from hakotui.recording.runner import NO_BREAK, Whole
 from hakotui.runs.turn import INTERNAL_FIELDS, BadValue, Turn
@@ -65,8 +67,9 @@ def checked(name: str, logged: Any) -> Any:
     try:
         return msgspec.convert(coerce(name, logged), FIELD_TYPES[name])
     except msgspec.ValidationError as error:
+        # msgspec has no codes for its errors, so its own words are passed on.
         problem = str(error).replace("`", "").replace("$", "").replace(" | null", "")
-        raise ValueError(problem[0].lower() + problem[1:]) from None
+        raise BadValueError(problem[0].lower() + problem[1:]) from None
 
 
 def _as_texts(value: Any) -> list[str] | None:
@@ -132,20 +135,20 @@ def turn_from(record: Any) -> Turn:
     damage this raises `ValueError`.
     """
     if not isinstance(record, Mapping):
-        raise ValueError("not a JSON object")
+        raise BadValueError(msg("not a JSON object"))
     values: dict[str, Any] = {}
-    problems: dict[str, str] = {}
+    problems: dict[str, Words] = {}
     for name, key in keys_by_field(tuple(record)).items():
         try:
             values[name] = None if record[key] is None else checked(name, record[key])
         except ValueError as error:
-            problems[name] = f"{key}: {error}"
+            problems[name] = at_place(key, cause_of(error))
     for name, problem in problems.items():
         # Without a condition of its own, the session's id says whether a turn is gated.
         if name in GATED_FIELDS or (name == "session_id" and not values.get("condition")):
-            raise ValueError(problem)
+            raise BadValueError(problem)
     if values.get("turn_number") is None:
-        raise ValueError("turn_number is missing")
+        raise BadValueError(msg("turn_number is missing"))
     bad_values = tuple(BadValue(*each) for each in problems.items())
     return normalise(Turn(**values, bad_values=bad_values), values)
 

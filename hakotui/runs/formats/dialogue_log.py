@@ -10,8 +10,9 @@ from typing import Any
 
 import msgspec
 
-from hakotui.base.errors import InputError
+from hakotui.base.errors import BadValueError, InputError, at_place, cause_of
 from hakotui.base.files import read_bytes
+from hakotui.base.messages import Words, msg
 from hakotui.base.values import as_list, as_mapping, as_number
 from hakotui.runs.formats.decoder import turn_from
 from hakotui.runs.formats.results import read_document
@@ -77,7 +78,7 @@ class DialogueLog(TurnSource[Place]):
                     turn = self.turn((index, number))
                 except ValueError as error:
                     place = f"results[{index}].conversation[{number}]"
-                    self.damage.add(InputError(f"{place}: {error}", self.path))
+                    self.damage.add(InputError(at_place(place, cause_of(error)), self.path))
                 else:
                     batch.append((turn, (index, number)))
                     self.note_bad_values(turn, None)
@@ -93,7 +94,7 @@ class DialogueLog(TurnSource[Place]):
         message, detail = as_mapping(conversation.messages[number]), conversation.details[number]
         content = message.get("content")
         if not isinstance(content, str):
-            raise ValueError("content is not text")
+            raise BadValueError(msg("content is not text"))
         thought, speech = split_reply(content)
         fields = {
             "turn_number": number,
@@ -122,7 +123,7 @@ def _read(path: Path) -> dict[str, Any]:
     entries = map(as_mapping, as_list(document.get("results")))
     if not any(isinstance(entry.get("conversation"), list) for entry in entries):
         raise OtherFormatError(
-            "has no results[] with a conversation, so it is no dialogue log", path
+            msg("has no results[] with a conversation, so it is no dialogue log"), path
         )
     return document
 
@@ -176,7 +177,7 @@ def _rejected(response: dict[str, Any]) -> Attempt:
         speech=_text(response.get("output")) or speech,
         thought=_text(response.get("thought")) or thought or None,
         denied_reason=_text(response.get("checker") or response.get("status")),
-        rejection=_text(response.get("reason")) or "no reason logged",
+        rejection=_text(response.get("reason")) or msg("no reason logged"),
     )
 
 
@@ -209,20 +210,20 @@ def _report(entry: dict[str, Any], conversation: _Conversation) -> SessionReport
         for kind in _JUDGES_NOTES
     }
     failure = _message(entry.get("error")) or (
-        "it failed" if entry.get("success") is False else None
+        msg("it failed") if entry.get("success") is False else None
     )
     void = _why_void(judged, conversation) if scores else None
     session_id, condition = conversation.identity["session_id"], conversation.identity["condition"]
     return SessionReport(session_id, condition, {} if void else scores, notes, failure, void)
 
 
-def _why_void(judged: dict[str, Any], conversation: _Conversation) -> str | None:
+def _why_void(judged: dict[str, Any], conversation: _Conversation) -> Words | None:
     if any(_JUDGING_FAILED in str(note) for note in judged.values()):
-        return "the judging failed"
+        return msg("the judging failed")
     contents = (as_mapping(message).get("content") for message in conversation.messages)
     speeches = (split_reply(content)[1] or "" for content in contents if isinstance(content, str))
     if not any(character.isalnum() for speech in speeches for character in speech):
-        return "the conversation has no speech"
+        return msg("the conversation has no speech")
     return None
 
 

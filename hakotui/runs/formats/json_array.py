@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from hakotui.base.errors import InputError
+from hakotui.base.errors import InputError, cause_of
 from hakotui.base.files import Utf8File
-from hakotui.base.json_text import Pieces, length_of_item, parse_json, split_items
+from hakotui.base.json_records import ArrayItems, Piece
+from hakotui.base.json_text import parse_json
 from hakotui.base.limits import MAX_RECORD_BYTES, MEBIBYTE, RECORD_TOO_LARGE
+from hakotui.base.messages import Words, msg
 from hakotui.base.values import as_mapping
 from hakotui.runs.formats.decoder import decode_turn
 from hakotui.runs.formats.source import Batch, Span, TurnSource, offset_and_length, span_of
@@ -17,6 +19,7 @@ from hakotui.runs.location import JSON_LOG
 from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn import Turn
 
+_NOT_AN_ARRAY = msg("not a JSON array of turns; for one record per line, name it turns_log.jsonl")
 _INDENTED_START = re.compile(rb"\[\s*?(\n[ \t]+)\{\r?\1[ \t]")
 
 
@@ -37,8 +40,7 @@ class JsonArrayLog(TurnSource[Span]):
         if not opening:
             self.unfinished = True
         elif not opening.startswith(b"["):
-            mend = "for one record per line, name it turns_log.jsonl"
-            raise InputError(f"not a JSON array of turns; {mend}", self.path, 1)
+            raise InputError(_NOT_AN_ARRAY, self.path, 1)
         elif indented := _INDENTED_START.match(opening):
             yield from self._decoded(self._by_indent(start, indented.group(1)))
         else:
@@ -49,7 +51,7 @@ class JsonArrayLog(TurnSource[Span]):
         head = self._source.read(self._source.start, 4096)
         return head.lstrip(), self._source.start + _leading_space(head) + 1
 
-    def _decoded(self, split: Iterator[Pieces]) -> Iterator[Batch[Span]]:
+    def _decoded(self, split: Iterator[list[Piece]]) -> Iterator[Batch[Span]]:
         size = max(self._source.size(), 1)
         for pieces in split:
             if pieces:
@@ -65,30 +67,32 @@ class JsonArrayLog(TurnSource[Span]):
     def record(self, reference: Span) -> dict[str, Any]:
         return as_mapping(parse_json(self._source.read(*offset_and_length(reference))))
 
-    def _turns_in(self, pieces: Pieces) -> Batch[Span]:
+    def _turns_in(self, pieces: list[Piece]) -> Batch[Span]:
         for data, offset in pieces:
+            if data is None or len(data) > MAX_RECORD_BYTES:
+                self._reject(RECORD_TOO_LARGE, offset + _leading_space(data or b""))
+                continue
             try:
-                if len(data) > MAX_RECORD_BYTES:
-                    raise ValueError(RECORD_TOO_LARGE)
                 turn = decode_turn(data)
             except ValueError as error:
                 # Split by indent, a piece may hold a good record and a neighbour that is not one.
-                items, rest = split_items(data + b",", offset)
-                if len(items) > 1 and not rest:
+                parts = ArrayItems([data + b"]"], offset)
+                items = list(chain.from_iterable(parts))
+                if len(items) > 1 and parts.rest == b"":
                     yield from self._turns_in(items)
                 else:
-                    self._reject(str(error), offset + _leading_space(data))
+                    self._reject(cause_of(error), offset + _leading_space(data))
                 continue
             if turn.bad_values:
                 self.note_bad_values(turn, self._line_at(offset + _leading_space(data)))
             yield turn, span_of(offset, len(data))
 
-    def _by_indent(self, offset: int, indent: bytes) -> Iterator[Pieces]:
+    def _by_indent(self, offset: int, indent: bytes) -> Iterator[list[Piece]]:
         """Strings hold no raw newline, so this is exact, and finds the record after a bad one."""
         opener, buffer, skipping = indent + b"{", b"", False
         for chunk in self._source.chunks(offset):
             buffer += chunk
-            pieces, start = [], 0
+            pieces, start = list[Piece](), 0
             while (end := buffer.find(opener, start + 1)) >= 0:
                 piece = buffer[start:end].rstrip(b", \t\r\n")
                 if piece and not skipping:
@@ -106,28 +110,14 @@ class JsonArrayLog(TurnSource[Span]):
         if not skipping and (not self.unfinished or last.endswith(indent + b"}")):
             yield [(last, offset)]
 
-    def _by_brackets(self, offset: int) -> Iterator[Pieces]:
-        buffer, chunks = b"", self._source.chunks(offset)
-        while chunk := next(chunks, None):
-            # A long record is scanned from its start each time, so read as much again for it.
-            buffer += chunk + b"".join(islice(chunks, len(buffer) // len(chunk)))
-            pieces, rest = split_items(buffer, offset)
-            offset, buffer = offset + len(buffer) - len(rest), rest
-            yield pieces
-            if len(buffer) > MAX_RECORD_BYTES:
-                self._reject(RECORD_TOO_LARGE, offset + _leading_space(buffer))
-                length = length_of_item(self._source.chunks(offset))
-                if not length:
-                    self.unfinished = length is None
-                    return
-                offset += length
-                buffer, chunks = b"", self._source.chunks(offset)
-        ending = buffer.strip()
-        self.unfinished = not ending.startswith(b"]")
-        if not self.unfinished and ending != b"]":
-            self._reject("there is more after the end of the array", offset)
+    def _by_brackets(self, offset: int) -> Iterator[list[Piece]]:
+        items = ArrayItems(self._source.chunks(offset), offset)
+        yield from items
+        self.unfinished = items.rest is None
+        if items.rest:
+            self._reject(msg("there is more after the end of the array"), items.offset)
 
-    def _reject(self, problem: str, offset: int) -> None:
+    def _reject(self, problem: Words, offset: int) -> None:
         self.damage.add(InputError(problem, self.path, self._line_at(offset)))
 
     def _line_at(self, offset: int) -> int:

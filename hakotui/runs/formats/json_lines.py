@@ -6,7 +6,7 @@ from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hakotui.base.errors import InputError
+from hakotui.base.errors import InputError, cause_of
 from hakotui.base.files import Utf8File
 from hakotui.base.json_records import LINES_SUFFIXES
 from hakotui.base.json_text import JsonError, parse_json
@@ -129,7 +129,7 @@ class JsonLinesLog(GrowingFile[Span]):
             try:
                 turn = decode_turn(line)
             except ValueError as error:
-                self.follower.reject(str(error), number)
+                self.follower.reject(cause_of(error), number)
                 continue
             if turn.bad_values:
                 self.note_bad_values(turn, number)

@@ -13,6 +13,7 @@ from typing import Any
 
 from hakotui.base.errors import InputError
 from hakotui.base.files import Stamp, Utf8File, stamp_of
+from hakotui.base.messages import Words, listed, msg
 from hakotui.recording.runner import RUN_PREFIX
 from hakotui.runs.formats.csv_index import CsvIndex
 from hakotui.runs.formats.dialogue_log import DialogueLog
@@ -92,15 +93,16 @@ def location_of_file(path: Path) -> RunLocation:
     for kind in reversed(FORMATS):
         if kind.recognises(path, head):
             return RunLocation(path, kind.file_name, kind.has_gates)
-    raise InputError(f"not a run; give a run directory or one of {', '.join(RUN_FILES)}", path)
+    problem = msg("not a run; give a run directory or one of {files}", files=listed(RUN_FILES))
+    raise InputError(problem, path)
 
 
-def why_passed_over(folder: Path, names: Collection[str]) -> str:
+def why_passed_over(folder: Path, names: Collection[str]) -> Words:
     """For a folder in which nothing was found, at any depth."""
     for kind in FORMATS:
         if kind.file_name in names and (error := _refusal_of(kind, folder / kind.file_name)):
-            return f"its {kind.file_name}: {error.problem}"
-    return "a folder with no run or dialogue log in it" if names else "an empty folder"
+            return msg("its {file}: {problem}", file=kind.file_name, problem=error.problem)
+    return msg("a folder with no run or dialogue log in it") if names else msg("an empty folder")
 
 
 def unreadable_files(folder: Path, names: Collection[str]) -> list[InputError]:

@@ -1,13 +1,13 @@
 """The runner's `results.json`: settings, totals and worlds."""
 
-from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hakotui.base.errors import InputError
-from hakotui.base.files import UTF8, decode_text, detect_encoding, read_bytes, sample_of
+from hakotui.base.errors import BadValueError, InputError, at_place, cause_of
+from hakotui.base.files import Utf8File
 from hakotui.base.json_text import JsonError, parse_json
+from hakotui.base.messages import Words, msg
 from hakotui.base.values import as_integer, as_list, as_mapping, as_number
 from hakotui.recording.runner import RUN_PREFIX
 from hakotui.runs.formats.decoder import turn_from
@@ -35,8 +35,8 @@ class ResultsFile(TurnSource[int]):
 
     def __init__(self, path: Path, classifier: Classifier) -> None:
         super().__init__(path, classifier)
-        document = read_results(path)
-        self._info = run_info(document, path)
+        document = _read_results(path)
+        self._info = _run_info(document, path)
         self._records = [
             {key: entry.get(key) for key in ("condition", "scenario", "seed")} | as_mapping(turn)
             for entry in map(as_mapping, as_list(document.get("results")))
@@ -53,7 +53,7 @@ class ResultsFile(TurnSource[int]):
         if path.parent.name.startswith(RUN_PREFIX):
             return None
         try:
-            read_results(path)
+            _read_results(path)
         except InputError as error:
             return refusal(error)
         return None
@@ -67,7 +67,12 @@ class ResultsFile(TurnSource[int]):
             try:
                 turn = turn_from(record)
             except ValueError as error:
-                self.damage.add(InputError(f"turn {index + 1} of results[]: {error}", self.path))
+                problem = msg(
+                    "turn {number} of results[]: {problem}",
+                    number=index + 1,
+                    problem=cause_of(error),
+                )
+                self.damage.add(InputError(problem, self.path))
             else:
                 batch.append((turn, index))
                 self.note_bad_values(turn, None)
@@ -79,27 +84,24 @@ class ResultsFile(TurnSource[int]):
 
 def read_document(path: Path) -> Any:
     """A whole JSON file. Raises `UnfinishedError` if it is cut."""
-    data = read_bytes(path)
     try:
-        is_utf8 = detect_encoding(sample_of(data)) == UTF8
-        # As bytes if possible: a file cut inside a character is unfinished, not undecodable.
-        return parse_json(data.removeprefix(BOM_UTF8) if is_utf8 else decode_text(data, path))
+        return parse_json(Utf8File(path).read_all())
     except JsonError as error:
         if error.cut:
             raise UnfinishedError(path) from None
-        raise InputError(str(error), path, error.line) from None
+        raise InputError(cause_of(error), path, error.line) from None
 
 
-def read_results(path: Path) -> dict[str, Any]:
+def _read_results(path: Path) -> dict[str, Any]:
     document = read_document(path)
-    if not is_runners_results(document):
+    if not _is_runners_results(document):
         raise OtherFormatError(
-            "has neither conditions.*.stats nor results[]; not the runner's", path
+            msg("has neither conditions.*.stats nor results[]; not the runner's"), path
         )
     return as_mapping(document)
 
 
-def is_runners_results(document: Any) -> bool:
+def _is_runners_results(document: Any) -> bool:
     """Other experiments in the same folder write a `results.json` too."""
     top = as_mapping(document)
     conditions = top.get("conditions")
@@ -112,7 +114,7 @@ def is_runners_results(document: Any) -> bool:
     )
 
 
-def run_info(document: dict[str, Any], path: Path) -> RunInfo:
+def _run_info(document: dict[str, Any], path: Path) -> RunInfo:
     metadata, meta = as_mapping(document.get("metadata")), as_mapping(document.get("run_meta"))
     scenarios = {
         name: as_mapping(entry) for name, entry in as_mapping(meta.get("scenarios")).items()
@@ -122,11 +124,13 @@ def run_info(document: dict[str, Any], path: Path) -> RunInfo:
     for name, entry in scenarios.items():
         hashes = {key: value for key, value in entry.items() if key.endswith("_hash")}
         settings |= flat_settings(hashes, f"{name}.")
-    bad_values: list[str] = []
+    bad_values: list[Words] = []
     try:
         totals = _totals(document, bad_values)
     except ValueError as error:
-        raise InputError(f"a total is wrong: {error}", path) from None
+        raise InputError(
+            msg("a total is wrong: {problem}", problem=cause_of(error)), path
+        ) from None
     requested = [str(name) for name in as_list(metadata.get("conditions"))]
     return RunInfo(
         experiment=settings.get("experiment_id"),
@@ -137,7 +141,7 @@ def run_info(document: dict[str, Any], path: Path) -> RunInfo:
         totals=totals,
         worlds={name: entry.get("world_canonical") for name, entry in scenarios.items()},
         gm_dirty=is_dirty(gm_version),
-        bad_values=tuple(f"{path.name}: {problem}" for problem in bad_values),
+        bad_values=tuple(at_place(path.name, problem) for problem in bad_values),
         answers_instantly="model" not in settings and _is_instant(document),
     )
 
@@ -148,7 +152,7 @@ def _is_instant(document: dict[str, Any]) -> bool:
     return any(isinstance(median, float) and 0 < median < 1 for median in medians)
 
 
-def _totals(document: dict[str, Any], bad_values: list[str]) -> dict[str, Totals]:
+def _totals(document: dict[str, Any], bad_values: list[Words]) -> dict[str, Totals]:
     totals = {}
     for condition, entry in as_mapping(document.get("conditions")).items():
         stats = as_mapping(as_mapping(entry).get("stats"))
@@ -168,14 +172,14 @@ def _totals(document: dict[str, Any], bad_values: list[str]) -> dict[str, Totals
     return totals
 
 
-def _latency(logged: dict[str, Any], bad_values: list[str]) -> dict[str, float]:
+def _latency(logged: dict[str, Any], bad_values: list[Words]) -> dict[str, float]:
     latency = {}
     for statistic in logged:
         try:
             if (milliseconds := _read(logged, statistic, as_number)) is not None:
                 latency[statistic] = milliseconds
         except ValueError as error:
-            bad_values.append(f"latency_ms {error}")
+            bad_values.append(msg("{group} {problem}", group="latency_ms", problem=cause_of(error)))
     return latency
 
 
@@ -183,7 +187,7 @@ def _read(values: dict[str, Any], key: str, convert: Callable[[Any], _Value]) ->
     try:
         value = convert(values.get(key))
     except ValueError as error:
-        raise ValueError(f"{key}: {error}") from None
+        raise BadValueError(at_place(key, cause_of(error))) from None
     if isinstance(value, int | float) and value < 0:
-        raise ValueError(f"{key} is negative")
+        raise BadValueError(msg("{key} is negative", key=key))
     return value

@@ -1,4 +1,4 @@
-"""The one protocol of everything that yields turns."""
+"""`TurnSource`, which every format implements, and what its readers share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import msg
 from hakotui.recording.runner import TurnRecord
 from hakotui.runs.formats.decoder import turn_from
 from hakotui.runs.info import Damage, RunInfo, RunStatus
@@ -21,7 +22,7 @@ class UnfinishedError(InputError):
     """The file stops in the middle, as one that is being written does."""
 
     def __init__(self, path: Path) -> None:
-        super().__init__("stops in the middle", path)
+        super().__init__(msg("stops in the middle"), path)
 
 
 class OtherFormatError(InputError):
@@ -33,7 +34,7 @@ def refusal(error: InputError) -> InputError:
     kind = OtherFormatError if isinstance(error, OtherFormatError) else InputError
     problem = error.problem
     if isinstance(error, UnfinishedError):
-        problem = f"not valid JSON: it {problem}, cut short or still being written"
+        problem = msg("not valid JSON: it stops in the middle, cut short or still being written")
     return kind(problem, error.path, error.line)
 
 
@@ -142,6 +143,7 @@ _LENGTHS = 1 << 32
 
 
 def span_of(offset: int, length: int) -> Span:
+    """A record's place in its file as one number, which takes less memory than a pair."""
     return offset * _LENGTHS + length
 
 

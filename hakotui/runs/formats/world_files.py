@@ -5,6 +5,7 @@ from typing import Any
 
 from hakotui.base.errors import InputError
 from hakotui.base.json_text import read_json
+from hakotui.base.messages import msg
 from hakotui.base.values import as_list, as_mapping
 from hakotui.base.yaml_text import read_yaml
 from hakotui.runs.world import World
@@ -31,7 +32,7 @@ def world_from(document: Any) -> World | None:
 def read_scenarios(folder: Path) -> dict[str, World]:
     """Worlds by scenario id. A registry entry whose file is absent is passed over."""
     if not folder.is_dir():
-        raise InputError("no such folder; give the folder of scenario files", folder)
+        raise InputError(msg("no such folder; give the folder of scenario files"), folder)
     worlds: dict[str, World] = {}
     by_path: dict[Path, World] = {}
     for path in sorted([*folder.glob("*"), *folder.glob("*/scenario.y*ml")]):
@@ -50,7 +51,7 @@ def read_scenarios(folder: Path) -> dict[str, World]:
             if path.is_file():
                 worlds[_name_of(entry.get("scenario_id"))] = by_path.get(path) or read_world(path)
     if not worlds:
-        raise InputError("holds no scenario JSON or scenario.yaml", folder)
+        raise InputError(msg("holds no scenario JSON or scenario.yaml"), folder)
     return worlds
 
 
@@ -61,7 +62,7 @@ def _read_document(path: Path) -> Any:
 def _checked(document: Any, path: Path) -> World:
     world = world_from(document)
     if world is None:
-        raise InputError("not a world; it needs locations, props or objects", path)
+        raise InputError(msg("not a world; it needs locations, props or objects"), path)
     return world
 
 
