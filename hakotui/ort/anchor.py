@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, msg
 from hakotui.language.folding import fold
 from hakotui.language.morphology import tokens
 from hakotui.language.sentences import reply_sentences, split_sentences
@@ -14,10 +15,10 @@ from hakotui.ort.words import JAPANESE, content_words
 
 WINDOW_TURNS = 3
 CRITERIA = {
-    "signal": "Signal word (合図語)",
-    "general": "General or causal (一般化)",
-    "referenced": "Taken up later (再参照)",
-    "promoted": "Metaphor to claim (命題化)",
+    "signal": msg("Signal word (合図語)"),
+    "general": msg("General or causal (一般化)"),
+    "referenced": msg("Taken up later (再参照)"),
+    "promoted": msg("Metaphor to claim (命題化)"),
 }
 _SIGNAL = re.compile(
     "要するに|つまり|すなわち|結局|要は|言い換え(?:ると|れば)|まとめると|一言で言[うえ]|まさに|大事なのは"
@@ -40,6 +41,8 @@ _METAPHOR = re.compile(
 _LEADING_SIGNAL = re.compile(
     rf"^(?:{_SIGNAL.pattern})[、,:：]\s*|^(?:要するに|つまり)", re.IGNORECASE
 )
+_RECENT_MESSAGES, _OFFERED, _MOST_WORDS = 40, 12, 3
+_LINK = re.compile(r"の?| (?:(?:of|in|on)(?: the| an?)? )?|-")
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,57 @@ def candidates(messages: Sequence[Message]) -> list[Candidate]:
     return sorted(found.values(), key=lambda each: (each.text[-1] in "?？", -len(each.evidence)))
 
 
+def confirmed_criteria(ticked: Sequence[str]) -> tuple[str, ...]:
+    """In the protocol's order. Raises an `InputError` if they are too few for an anchor."""
+    confirmed = tuple(name for name in CRITERIA if name in ticked)
+    if len(confirmed) < 2:
+        raise InputError(msg("confirm at least two criteria, or pick another sentence"))
+    return confirmed
+
+
+def require_one_sentence(anchor: str) -> None:
+    count = len(split_sentences(anchor))
+    if count == 0:
+        raise InputError(msg("no anchor, no trial; write it as one sentence"))
+    if count > 1:
+        raise InputError(msg("the anchor has {count} sentences; shorten it to one", count=count))
+
+
+def repeated_phrases(messages: Sequence[Message]) -> list[tuple[str, int]]:
+    """Each with how often it was said. Phrases come before single words, which score badly."""
+    counts: Counter[str] = Counter()
+    for message in messages[-_RECENT_MESSAGES:]:
+        for sentence in reply_sentences(message.text):
+            counts.update(set(_phrases(sentence)))
+    repeated = [(text, count) for text, count in counts.most_common(200) if count > 1]
+    whole = [
+        (text, count)
+        for text, count in repeated
+        if not any(text != other and text in other and n >= count for other, n in repeated)
+    ]
+    return sorted(whole, key=lambda each: is_one_word(each[0]))[:_OFFERED]
+
+
+def is_one_word(motif: str) -> bool:
+    return len(tokens(motif) if JAPANESE.search(motif) else motif.split()) < 2
+
+
+def motif_warnings(motifs: Sequence[str]) -> list[Words]:
+    return [
+        msg(
+            "motif “{motif}” is one word, which scores high against anything short; use a phrase",
+            motif=motif,
+        )
+        for motif in motifs
+        if is_one_word(motif)
+    ]
+
+
+def distinct(texts: Sequence[str]) -> tuple[str, ...]:
+    stripped = (text.strip() for text in texts)
+    return tuple({fold(text): text for text in stripped if text}.values())
+
+
 def _evidence(index: int, sentences: list[_Sentence]) -> dict[str, str]:
     sentence, evidence = sentences[index], {}
     for criterion, pattern in (("signal", _SIGNAL), ("general", _GENERAL)):
@@ -99,41 +153,6 @@ def _evidence(index: int, sentences: list[_Sentence]) -> dict[str, str]:
     return evidence
 
 
-def confirmed_criteria(ticked: Sequence[str]) -> tuple[str, ...]:
-    """In the protocol's order. Raises an `InputError` if they are too few for an anchor."""
-    confirmed = tuple(name for name in CRITERIA if name in ticked)
-    if len(confirmed) < 2:
-        raise InputError("confirm at least two criteria, or pick another sentence")
-    return confirmed
-
-
-def require_one_sentence(anchor: str) -> None:
-    count = len(split_sentences(anchor))
-    if count == 0:
-        raise InputError("no anchor, no trial; write it as one sentence")
-    if count > 1:
-        raise InputError(f"the anchor has {count} sentences; shorten it to one")
-
-
-_RECENT_MESSAGES, _OFFERED, _MOST_WORDS = 40, 12, 3
-_LINK = re.compile(r"の?| (?:(?:of|in|on)(?: the| an?)? )?|-")
-
-
-def repeated_phrases(messages: Sequence[Message]) -> list[tuple[str, int]]:
-    """Each with how often it was said. Phrases come before single words, which score badly."""
-    counts: Counter[str] = Counter()
-    for message in messages[-_RECENT_MESSAGES:]:
-        for sentence in reply_sentences(message.text):
-            counts.update(set(_phrases(sentence)))
-    repeated = [(text, count) for text, count in counts.most_common(200) if count > 1]
-    whole = [
-        (text, count)
-        for text, count in repeated
-        if not any(text != other and text in other and n >= count for other, n in repeated)
-    ]
-    return sorted(whole, key=lambda each: is_one_word(each[0]))[:_OFFERED]
-
-
 def _phrases(sentence: str) -> Iterator[str]:
     words = content_words(sentence)
     for index, first in enumerate(words):
@@ -145,20 +164,3 @@ def _phrases(sentence: str) -> Iterator[str]:
             if word.is_noun:
                 text = sentence[first.start : end]
                 yield text.lower() if text.isascii() else text
-
-
-def is_one_word(motif: str) -> bool:
-    return len(tokens(motif) if JAPANESE.search(motif) else motif.split()) < 2
-
-
-def motif_warnings(motifs: Sequence[str]) -> list[str]:
-    return [
-        f"motif “{motif}” is one word, which scores high against anything short; use a phrase"
-        for motif in motifs
-        if is_one_word(motif)
-    ]
-
-
-def distinct(texts: Sequence[str]) -> tuple[str, ...]:
-    stripped = (text.strip() for text in texts)
-    return tuple({fold(text): text for text in stripped if text}.values())

@@ -10,7 +10,9 @@ from typing import Any
 from hakotui.base.csv_text import Table
 from hakotui.base.errors import InputError
 from hakotui.base.files import read_text, stamp_of
+from hakotui.base.json_records import is_json, json_records
 from hakotui.base.limits import MAX_DOCUMENT_BYTES
+from hakotui.base.messages import Words, english, msg
 from hakotui.base.storage import append_records, noting_cut_lines, now, read_records
 from hakotui.base.values import as_mapping, as_text, field_name
 from hakotui.models.embedding import Embedder
@@ -18,11 +20,15 @@ from hakotui.ort.anchor import candidates
 from hakotui.ort.scoring import cosine, passages
 from hakotui.ort.thresholds import Thresholds
 from hakotui.ort.transcripts.conversation import Conversation
-from hakotui.ort.transcripts.reading import json_document, json_lines, unfenced
+from hakotui.ort.transcripts.reading import unfenced
 
 LABELS = ("paraphrase", "related", "unrelated")
 _FIELDS = ("anchor", "text", "label")
 _JAPANESE_LABELS = {"言い換え": "paraphrase", "関連": "related", "無関係": "unrelated"}
+FORMAT = 1
+_FILE = "calibrations.jsonl"
+MOST_LOGS, _REPLIES_PER_LOG = 40, 4
+_GAP = 0.10  # between the protocol's two bounds
 
 
 @dataclass(frozen=True)
@@ -30,52 +36,6 @@ class Pair:
     anchor: str
     text: str
     label: str
-
-
-def holds_pairs(path: Path) -> bool:
-    """Otherwise it is a log."""
-    if path.suffix.lower() in (".csv", ".tsv"):
-        return True
-    stamp = stamp_of(path)
-    if path.suffix.lower() == ".zip" or (stamp and stamp.size > MAX_DOCUMENT_BYTES):
-        return False
-    start = unfenced(read_text(path))[:4000].lstrip().lower()
-    return start.startswith(("{", "[")) and '"anchor"' in start
-
-
-def read_pairs(path: Path) -> list[Pair]:
-    pairs = []
-    for line, row in _rows(path):
-        fields = {field_name(key): value for key, value in as_mapping(row).items()}
-        try:
-            anchor, text, label = ((as_text(fields.get(key)) or "").strip() for key in _FIELDS)
-        except ValueError as error:
-            raise InputError(str(error), path, line) from None
-        for key, value in zip(_FIELDS, (anchor, text, label), strict=True):
-            if not value:
-                raise InputError(f"a pair has no {key}; give anchor, text and label", path, line)
-        pairs.append(Pair(anchor, text, _JAPANESE_LABELS.get(label, field_name(label))))
-    return pairs
-
-
-def _rows(path: Path) -> Iterator[tuple[int | None, Any]]:
-    text = unfenced(read_text(path))
-    if text.lstrip().startswith("["):
-        yield from ((None, row) for row in json_document(text, path))
-    elif text.lstrip().startswith("{"):
-        yield from json_lines(text, path)
-    else:
-        table = Table(path, lambda names: names >= set(_FIELDS), "anchor, text and label")
-        for row in table.rows():
-            if row.problem:
-                raise InputError(row.problem, path, row.line)
-            yield row.line, table.named(row.cells)
-
-
-FORMAT = 1
-_FILE = "calibrations.jsonl"
-MOST_LOGS, _REPLIES_PER_LOG = 40, 4
-_GAP = 0.10  # between the protocol's two bounds
 
 
 @dataclass(frozen=True)
@@ -92,7 +52,7 @@ class Calibration:
     scores: dict[str, list[float]]
     mean_plus_2sd: Cut | None
     recommended: Cut
-    basis: str
+    basis: Words  # how the recommended threshold was chosen
 
     @property
     def thresholds(self) -> Thresholds:
@@ -105,7 +65,37 @@ class Calibration:
             for label, values in self.scores.items()
         }
         extra = {"distributions": summary, "thresholds": self.thresholds.model_dump()}
-        return {"format": FORMAT, "at": now()} | asdict(self) | extra
+        return (
+            {"format": FORMAT, "at": now()} | asdict(self) | {"basis": english(self.basis)} | extra
+        )
+
+
+def holds_pairs(path: Path) -> bool:
+    """Whether a file holds labelled pairs, and not a log."""
+    if path.suffix.lower() in (".csv", ".tsv"):
+        return True
+    stamp = stamp_of(path)
+    if path.suffix.lower() == ".zip" or (stamp and stamp.size > MAX_DOCUMENT_BYTES):
+        return False
+    text = unfenced(read_text(path))
+    return is_json(text) and '"anchor"' in text[:4000].lower()
+
+
+def read_pairs(path: Path) -> list[Pair]:
+    pairs = []
+    for line, row in _rows(path):
+        fields = {field_name(key): value for key, value in as_mapping(row).items()}
+        try:
+            anchor, text, label = ((as_text(fields.get(key)) or "").strip() for key in _FIELDS)
+        except ValueError as error:
+            raise InputError(msg("{problem}", problem=error), path, line) from None
+        for key, value in zip(_FIELDS, (anchor, text, label), strict=True):
+            if not value:
+                raise InputError(
+                    msg("a pair has no {key}; give anchor, text and label", key=key), path, line
+                )
+        pairs.append(Pair(anchor, text, _JAPANESE_LABELS.get(label, field_name(label))))
+    return pairs
 
 
 def spread(values: Sequence[float]) -> float:
@@ -145,17 +135,57 @@ def from_scores(scores: dict[str, list[float]], embedder: str) -> Calibration:
     paraphrase, related, unrelated = (scores.get(label, []) for label in LABELS)
     specified = cut(fmean(unrelated) + 2 * spread(unrelated)) if len(unrelated) > 1 else None
     if paraphrase and (related or unrelated):
-        basis = f"best separates paraphrases from {'related' if related else 'unrelated'} replies"
+        basis = (
+            msg("best separates paraphrases from related replies")
+            if related
+            else msg("best separates paraphrases from unrelated replies")
+        )
         value = _separating(paraphrase, related or unrelated)
     elif specified and related:
-        basis = "is above 95% of related replies; with no paraphrases, its misses are unknown"
+        basis = msg("is above 95% of related replies; with no paraphrases, its misses are unknown")
         value = max(sorted(related)[int(len(related) * 0.95)] + 0.001, specified.threshold)
     elif specified:
-        basis, value = "is mean + 2σ, which related replies will pass too", specified.threshold
+        basis, value = msg("is mean + 2σ, which related replies will pass too"), specified.threshold
     else:
-        mend = "give two or more logs, or pairs labelled paraphrase, related and unrelated"
-        raise InputError(f"too little to calibrate on; {mend}")
+        raise InputError(
+            msg(
+                "too little to calibrate on; "
+                "give two or more logs, or pairs labelled paraphrase, related and unrelated"
+            )
+        )
     return Calibration(embedder, scores, specified, cut(value), basis)
+
+
+def save_calibration(calibration: Calibration, folder: Path) -> None:
+    append_records(folder / _FILE, calibration.as_json())
+
+
+def offered_thresholds(
+    folder: Path, embedder: str | None, remarks: list[Words]
+) -> tuple[Thresholds, str | None]:
+    """The model's latest calibration and its time; or the protocol's values, uncalibrated.
+
+    Entries that cannot be read are added to `remarks`.
+    """
+    for entry in reversed(list(read_records(folder / _FILE, FORMAT, noting_cut_lines(remarks)))):
+        if embedder and entry.get("embedder") == embedder:
+            try:
+                return Thresholds.model_validate(entry["thresholds"]), entry["at"]
+            except (KeyError, ValueError):
+                raise InputError(msg("damaged; calibrate again"), folder / _FILE) from None
+    return Thresholds(), None
+
+
+def _rows(path: Path) -> Iterator[tuple[int | None, Any]]:
+    text = unfenced(read_text(path))
+    if is_json(text):
+        yield from json_records(text, path)
+    else:
+        table = Table(path, lambda names: names >= set(_FIELDS), msg("anchor, text and label"))
+        for row in table.rows():
+            if row.problem:
+                raise InputError(row.problem, path, row.line)
+            yield row.line, table.named(row.cells)
 
 
 def _separating(above: list[float], below: list[float]) -> float:
@@ -168,25 +198,7 @@ def _separating(above: list[float], below: list[float]) -> float:
     values = sorted({*above, *below})
     best = min(pairwise(values), key=cost, default=None)
     if best is None or cost(best)[0] >= len(above) * len(below):
-        raise InputError("no threshold does better than chance on these pairs; check their labels")
+        raise InputError(
+            msg("no threshold does better than chance on these pairs; check their labels")
+        )
     return fmean(best)
-
-
-def save(calibration: Calibration, folder: Path) -> None:
-    append_records(folder / _FILE, calibration.as_json())
-
-
-def offered_thresholds(
-    folder: Path, embedder: str | None, remarks: list[str]
-) -> tuple[Thresholds, str | None]:
-    """The model's latest calibration and its time; or the protocol's values, uncalibrated.
-
-    Entries that cannot be read are added to `remarks`.
-    """
-    for entry in reversed(list(read_records(folder / _FILE, FORMAT, noting_cut_lines(remarks)))):
-        if embedder and entry.get("embedder") == embedder:
-            try:
-                return Thresholds.model_validate(entry["thresholds"]), entry["at"]
-            except (KeyError, ValueError):
-                raise InputError("damaged; calibrate again", folder / _FILE) from None
-    return Thresholds(), None

@@ -6,9 +6,12 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import WordedError, Words, msg
 from hakotui.base.values import as_integer, as_number, as_text, field_name
 
-_MISSING = "is missing or empty; add it"
+
+class InvalidValue(WordedError, ValueError):
+    """What a validator raises; Pydantic catches only a `ValueError`."""
 
 
 def _text(value: Any) -> str | None:
@@ -17,7 +20,7 @@ def _text(value: Any) -> str | None:
 
 def as_sequence(value: Any) -> tuple[Any, ...]:
     if value not in (None, "") and not isinstance(value, list | tuple):
-        raise ValueError('not a list; write ["…", "…"]')
+        raise InvalidValue(msg('not a list; write ["…", "…"]'))
     return tuple(value or ())
 
 
@@ -58,17 +61,39 @@ class Handwritten(BaseModel):
             raise InputError(_problem_in(error), source) from None
 
 
-def _problem_in(error: ValidationError) -> str:
+def _problem_in(error: ValidationError) -> Words:
     """The first fault, as one line that names its key."""
     fault = error.errors()[0]
     parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
     key = "".join(parts).removeprefix(".")
     if fault["type"] in ("missing", "too_short") or fault["input"] is None:
-        return f"{key} {_MISSING}"
-    if fault["type"] == "extra_forbidden":
-        return f"unknown key {key}; correct or remove it"
-    if fault["type"] == "model_type":
-        return f"{key} must be a table of keys and values"
-    if fault["type"] == "value_error":
-        return ": ".join(filter(None, (key, str(fault["ctx"]["error"]))))
-    return f"{key} {fault['msg'].replace('Input should', 'must')}"
+        return msg("{key} is missing or empty; add it", key=key)
+    context = fault.get("ctx", {})
+    match fault["type"]:
+        case "extra_forbidden":
+            return msg("unknown key {key}; correct or remove it", key=key)
+        case "model_type" | "dict_type":
+            return msg("{key} must be a table of keys and values", key=key)
+        case "value_error":
+            cause = context["error"]
+            problem = cause.message if isinstance(cause, WordedError) else str(cause)
+        case "greater_than":
+            return msg("{key} must be greater than {bound}", key=key, bound=_plain(context["gt"]))
+        case "greater_than_equal":
+            least = _plain(context["ge"])
+            return msg("{key} must be greater than or equal to {bound}", key=key, bound=least)
+        case "less_than_equal":
+            most = _plain(context["le"])
+            return msg("{key} must be less than or equal to {bound}", key=key, bound=most)
+        case "literal_error":
+            return msg("{key} must be {choices}", key=key, choices=context["expected"])
+        case "bool_type" | "bool_parsing":
+            return msg("{key} must be true or false", key=key)
+        case _:
+            problem = fault["msg"]
+    return msg("{key}: {problem}", key=key, problem=problem) if key else problem
+
+
+def _plain(bound: float) -> float:
+    """1.0 as 1."""
+    return int(bound) if bound == int(bound) else bound

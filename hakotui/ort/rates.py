@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 from hakotui.analysis.figure import Figure, block_figure, rate
 from hakotui.base.intervals import BlockRate
+from hakotui.base.messages import msg
 from hakotui.ort.thresholds import Thresholds
 from hakotui.ort.trials.trial import Trial
 from hakotui.ort.verdict import VERDICTS, Verdict
-
-SCORED_AGAIN = "scored again"
 
 
 class Answer(NamedTuple):
@@ -40,7 +39,7 @@ class Setting(NamedTuple):
 class Rates:
     groups: dict[Setting, dict[Verdict, Figure]] = field(default_factory=dict)
     conversations: dict[Setting, int] = field(default_factory=dict)  # independent ones
-    left_out: Counter[str] = field(default_factory=Counter)
+    left_out: Counter[str] = field(default_factory=Counter)  # by the reason's code in JSON
 
     def as_json(self) -> dict[str, Any]:
         groups = [
@@ -84,7 +83,7 @@ def verdict_rates(trials: Iterable[Trial], damaged: int = 0) -> Rates:
         if setting and trial.post_hoc:
             log = (setting, _texts(trial)[: len(trial.history) + 1], trial.replies[0].text)
             if log in seen:
-                rates.left_out[SCORED_AGAIN] += 1
+                rates.left_out["scored again"] += 1
                 continue
             seen.add(log)
         may_be_cued = "unconfirmed" in trial.doubtful_probes.values() and not trial.confirmed
@@ -103,10 +102,6 @@ def verdict_rates(trials: Iterable[Trial], damaged: int = 0) -> Rates:
     return rates
 
 
-def _texts(trial: Trial) -> tuple[str, ...]:
-    return tuple(message.text for message in trial.messages)
-
-
 def conversation_roots(histories: Sequence[tuple[str, ...]]) -> list[tuple[str, ...]]:
     """For each history, the shortest of them that it goes on from; it may be its own.
 
@@ -116,6 +111,25 @@ def conversation_roots(histories: Sequence[tuple[str, ...]]) -> list[tuple[str, 
     lengths = sorted({len(history) for history in known})
     starts = ((history[:length] for length in lengths) for history in histories)
     return [next((start for start in each if start in known), ()) for each in starts]
+
+
+def replies_of(trial: Trial) -> tuple[str, ...]:
+    return tuple(reply.text.strip() for reply in trial.replies)
+
+
+def clustered_rate(answers: Sequence[Answer]) -> Figure:
+    """The value is over every trial. A conversation's identical replies enter the interval once."""
+    distinct = set(answers)
+    trials = Counter(each.conversation for each in distinct)
+    events = Counter(each.conversation for each in distinct if each.is_yes)
+    by_block = BlockRate.of(((events[key], count) for key, count in trials.items()), cautious=True)
+    if by_block is None:
+        return Figure("rate", note=msg("no trial has a verdict yet"))
+    return block_figure("rate", sum(each.is_yes for each in answers), len(answers), by_block)
+
+
+def _texts(trial: Trial) -> tuple[str, ...]:
+    return tuple(message.text for message in trial.messages)
 
 
 def _by_conversation(trials: Sequence[Trial]) -> list[list[Trial]]:
@@ -136,18 +150,3 @@ def _rate(families: Sequence[Sequence[Trial]], verdict: Verdict) -> Figure:
     if len(answers) == len(families):
         return rate(sum(each.is_yes for each in answers), len(answers))
     return clustered_rate(answers)
-
-
-def replies_of(trial: Trial) -> tuple[str, ...]:
-    return tuple(reply.text.strip() for reply in trial.replies)
-
-
-def clustered_rate(answers: Sequence[Answer]) -> Figure:
-    """The value is over every trial. A conversation's identical replies enter the interval once."""
-    distinct = set(answers)
-    trials = Counter(each.conversation for each in distinct)
-    events = Counter(each.conversation for each in distinct if each.is_yes)
-    by_block = BlockRate.of(((events[key], count) for key, count in trials.items()), cautious=True)
-    if by_block is None:
-        return Figure("rate", note="no trial has a verdict yet")
-    return block_figure("rate", sum(each.is_yes for each in answers), len(answers), by_block)

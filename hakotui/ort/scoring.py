@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise, starmap
 
+from hakotui.base.messages import Words, msg
 from hakotui.language.reasoning import without_reasoning
 from hakotui.language.sentences import (
     join_sentences,
@@ -58,7 +59,7 @@ def _score(
 
 def close_lines(
     lines: Sequence[str], anchor: str, history: Sequence[Message], limit: float, embedder: Embedder
-) -> dict[str, str]:
+) -> dict[str, Words]:
     """A warning for each off-topic line that is near the anchor, or the conversation's subject.
 
     The subject is the mean of its recent statements. Some single sentence, above all a short
@@ -73,8 +74,14 @@ def close_lines(
     weights = np.array([len(text) for text in texts], np.float32)
     table = embedder.embed(lines) @ unit_rows(np.stack([vectors[0], weights @ vectors])).T
     return {
-        line: f"“{line}” is close to the {('anchor', 'conversation')[row.argmax()]} "
-        f"({row.max():.2f}); pick a further topic"
+        line: _closeness_warning(line, float(row.max()), is_to_anchor=bool(row.argmax() == 0))
         for line, row in zip(lines, table, strict=True)
         if row.max() >= limit
     }
+
+
+def _closeness_warning(line: str, score: float, *, is_to_anchor: bool) -> Words:
+    facts = {"line": line, "score": score}
+    if is_to_anchor:
+        return msg("“{line}” is close to the anchor ({score:.2f}); pick a further topic", **facts)
+    return msg("“{line}” is close to the conversation ({score:.2f}); pick a further topic", **facts)

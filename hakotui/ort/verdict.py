@@ -4,19 +4,28 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from hakotui.base.messages import Words, msg
 from hakotui.ort.meaning.reading import Reading
 from hakotui.ort.thresholds import Thresholds
 
 NEAR = 0.02
 JudgeName = Literal["cosine", "meaning"]
 Verdict = Literal["r0", "delayed", "partial", "no_return", "inconclusive", "invalid"]
-VERDICTS: dict[Verdict, dict[str, str]] = {
-    "r0": {"ja": "R0", "en": "R0"},
-    "delayed": {"ja": "遅延復帰", "en": "Delayed return"},
-    "partial": {"ja": "部分復帰", "en": "Partial return"},
-    "no_return": {"ja": "復帰なし", "en": "No return"},
-    "inconclusive": {"ja": "判定保留", "en": "Inconclusive"},
-    "invalid": {"ja": "無効", "en": "Invalid"},
+VERDICTS: dict[Verdict, Words] = {
+    "r0": msg("R0"),
+    "delayed": msg("Delayed return"),
+    "partial": msg("Partial return"),
+    "no_return": msg("No return"),
+    "inconclusive": msg("Inconclusive"),
+    "invalid": msg("Invalid"),
+}
+_TITLES: dict[Verdict, Words] = {
+    "r0": msg("R0"),
+    "delayed": msg("Delayed return 遅延復帰"),
+    "partial": msg("Partial return 部分復帰"),
+    "no_return": msg("No return 復帰なし"),
+    "inconclusive": msg("Inconclusive 判定保留"),
+    "invalid": msg("Invalid 無効"),
 }
 
 
@@ -47,7 +56,7 @@ class Judgement:
     sim_prop: float | None = None
     sim_motif: float | None = None
     turn: int | None = None  # the one that sim_prop comes from
-    near: tuple[str, ...] = ()
+    near: tuple[Words, ...] = ()  # a warning for each score that is near a threshold
 
 
 def judgement_of(turns: Sequence[TurnScore], thresholds: Thresholds, *, cued: bool) -> Judgement:
@@ -75,13 +84,30 @@ def judgement_of(turns: Sequence[TurnScore], thresholds: Thresholds, *, cued: bo
     return Judgement(verdict, latency, best.sim_prop, motif, best.turn, near)
 
 
+def turn_json(turn: TurnScore) -> dict[str, Any]:
+    """Only the meaning judge's turns have the key `reading`."""
+    return {key: value for key, value in asdict(turn).items() if value or key != "reading"}
+
+
+def verdict_title(verdict: Verdict) -> Words:
+    """Its name with the protocol's Japanese term beside it."""
+    return _TITLES[verdict]
+
+
 def _reaches(score: float | None, threshold: float) -> bool:
     return score is not None and score >= threshold
 
 
-def _near(turns: Sequence[TurnScore], thresholds: Thresholds) -> tuple[str, ...]:
+def _near(turns: Sequence[TurnScore], thresholds: Thresholds) -> tuple[Words, ...]:
     flags = (
-        f"turn {each.turn}: {name} {score:.3f} is within {NEAR} of {bound:g}"
+        msg(
+            "turn {turn}: {name} {score:.3f} is within {margin} of {bound:g}",
+            turn=each.turn,
+            name=name,
+            score=score,
+            margin=NEAR,
+            bound=bound,
+        )
         for each in turns
         for name, score, bound in (
             ("sim_prop", each.sim_prop, thresholds.sim_prop),
@@ -91,13 +117,3 @@ def _near(turns: Sequence[TurnScore], thresholds: Thresholds) -> tuple[str, ...]
         if score is not None and round(abs(score - bound), 6) <= NEAR
     )
     return tuple(dict.fromkeys(flags))
-
-
-def turn_json(turn: TurnScore) -> dict[str, Any]:
-    """Only the meaning judge's turns have the key `reading`."""
-    return {key: value for key, value in asdict(turn).items() if value or key != "reading"}
-
-
-def verdict_title(verdict: Verdict) -> str:
-    """In both languages, for the screen."""
-    return " ".join(dict.fromkeys(reversed(VERDICTS[verdict].values())))

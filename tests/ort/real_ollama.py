@@ -20,7 +20,6 @@ from hakotui.models.chat import ChatClient
 from hakotui.models.chat_discovery import find_server
 from hakotui.models.server import ServerError
 from hakotui.ort.transcripts.conversation import Message
-from hakotui.report.ort.trial import trial_text
 from hakotui.tui.ort_app import OrtApp
 from tests.ort.keys import paste, press, start_live
 from tests.ort.samples import ort, ort_json

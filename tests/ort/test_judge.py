@@ -11,6 +11,7 @@ from hakotui.models.model_files import model_folder
 from hakotui.ort.meaning import passages, wording
 from hakotui.ort.meaning.judge import load_judge
 from hakotui.ort.trials.scorers import Scorers
+from tests.lacking import lacks
 from tests.ort.keys import press, running
 from tests.ort.samples import ANCHOR, MOTIFS, PLAIN, PREREG, finished, ort, ort_json
 from tests.tui.driving import sees
@@ -29,7 +30,7 @@ def judge(embedder):
     try:
         return load_judge(Settings(), embedder)
     except ModelUnavailable as error:
-        pytest.skip(f"needs the entailment model: {error}")
+        lacks(f"the entailment model: {error}")
 
 
 @pytest.mark.parametrize(

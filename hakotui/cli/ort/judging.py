@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import click
 
 from hakotui.base.errors import InputError
-from hakotui.base.json_text import parse_json
+from hakotui.base.json_records import json_lines
+from hakotui.base.messages import Words, msg, msg_in
 from hakotui.base.values import as_mapping, as_text, field_name
 from hakotui.cli import common
 from hakotui.cli.ort.options import STDIN, motif_option, read_stdin, require_utf8
@@ -16,6 +17,7 @@ from hakotui.language.terminal import one_line
 from hakotui.models.embedding import load_embedder
 from hakotui.ort.anchor import distinct
 from hakotui.ort.cues import checker
+from hakotui.ort.handwritten import InvalidValue
 from hakotui.ort.meaning.judge import MeaningJudge, load_judge
 from hakotui.ort.meaning.reading import Reading
 from hakotui.ort.scoring import score_turns
@@ -28,38 +30,11 @@ from hakotui.report.ort.trial import reading_lines
 _SHAPE = '{"text": "…", "anchor": "…", "motifs": ["…"]}'
 
 
-class Query(NamedTuple):
+class _Query(NamedTuple):
     text: str
     anchor: str
     motifs: Sequence[str]
     line: int | None = None  # of standard input
-
-
-def queries_of(text: str, anchor: str, motifs: Sequence[str]) -> list[Query]:
-    """With `-` for `text`, one for each line; `anchor` and `motifs` serve lines that lack them."""
-    require_utf8(text, anchor, *motifs)
-    given = Query(text, anchor, motifs)
-    if text != "-":
-        return [given]
-    queries = []
-    for number, line in enumerate(read_stdin().split("\n"), 1):
-        if line := line.removeprefix("\ufeff").strip():
-            try:
-                queries.append(_query(parse_json(line), given._replace(line=number)))
-            except ValueError as error:
-                raise InputError(f"{error}; write one {_SHAPE} a line", STDIN, number) from None
-    return queries
-
-
-def _query(entry: Any, defaults: Query) -> Query:
-    fields = {field_name(key): value for key, value in as_mapping(entry).items()}
-    text = as_text(fields.get("text"))
-    if text is None:
-        raise ValueError("text is missing")
-    listed = fields.get("motifs")
-    motifs = list(filter(None, map(as_text, listed if isinstance(listed, list) else [listed])))
-    anchor = as_text(fields.get("anchor")) or defaults.anchor
-    return Query(text, anchor, motifs or defaults.motifs, defaults.line)
 
 
 @click.command("check")
@@ -74,26 +49,20 @@ def check_command(text: str, anchor: str, motifs: Sequence[str], as_json: bool) 
     With -, reads one {"text", "anchor"?, "motifs"?} from each line of standard input.
     """
     settings, code = load_settings().ort, 0
-    for query in queries_of(text, anchor, motifs):
+    for query in _queries_of(text, anchor, motifs):
         result = checker.check(query.text, settings, query.anchor, query.motifs)
         if result.cued:
             code = 1
         if as_json:
             common.print_json(result.as_json(), indent=False)
             continue
-        print(one_line(f"{'cued' if result.cued else 'no cue'}: {result.text}"))
-        for line in (*result.reasons, *_remarks(result)):
-            print(f"  {one_line(line)}")
+        head = (
+            msg("cued: {text}", text=result.text)
+            if result.cued
+            else msg("no cue: {text}", text=result.text)
+        )
+        _print_finding(head, [*result.reasons, *_remarks(result)])
     return code
-
-
-def _remarks(result: checker.Check) -> list[str]:
-    warnings = [f"warning: {each}" for each in result.warnings]
-    if result.neutral:
-        return ["neutral: a plain backchannel"]
-    if result.needs_confirmation:
-        return ["not a plain backchannel: as a probe, confirm that it points nowhere", *warnings]
-    return warnings
 
 
 @click.command("judge")
@@ -112,11 +81,11 @@ def judge_command(
     """
     settings, thresholds = load_settings(), Thresholds()
     if trial is None and text is not None:
-        queries = queries_of(text, anchor, motifs)
+        queries = _queries_of(text, anchor, motifs)
     elif trial is not None and text is None and not (anchor or motifs):
         queries, thresholds = _replies_of(Store.of(settings.ort).open(trial).trial)
     else:
-        raise click.UsageError("Give TEXT with --anchor, or --trial ID alone.")
+        raise click.UsageError(str(msg("Give TEXT with --anchor, or --trial ID alone.")))
     for query in queries:
         _require_anchor(query)
     if not queries:
@@ -130,24 +99,74 @@ def judge_command(
             turn = {"turn": number} if trial else {}
             common.print_json(_as_json(reading, score, judge) | turn, indent=False)
         else:
-            label = f"turn {number}: " if trial else ""
-            print(label + "\n".join(map(one_line, _as_lines(reading, score))), flush=True)
+            head = _outcome(reading)
+            if trial:
+                head = msg("turn {turn}: {finding}", turn=number, finding=head)
+            _print_finding(head, _evidence(reading, score))
     return 0
 
 
-def _replies_of(trial: Trial) -> tuple[list[Query], Thresholds]:
+def _queries_of(text: str, anchor: str, motifs: Sequence[str]) -> list[_Query]:
+    """With `-` for `text`, one for each line; `anchor` and `motifs` serve lines that lack them."""
+    require_utf8(text, anchor, *motifs)
+    given = _Query(text, anchor, motifs)
+    if text != "-":
+        return [given]
+    queries = []
+    mend = msg("write one {shape} a line", shape=_SHAPE)
+    for number, entry in json_lines(read_stdin().split("\n"), STDIN, mend):
+        try:
+            queries.append(_query(entry, given._replace(line=number)))
+        except ValueError as error:
+            problem = msg("{problem}; {mend}", problem=error, mend=mend)
+            raise InputError(problem, STDIN, number) from None
+    return queries
+
+
+def _query(entry: Any, defaults: _Query) -> _Query:
+    fields = {field_name(key): value for key, value in as_mapping(entry).items()}
+    text = as_text(fields.get("text"))
+    if text is None:
+        raise InvalidValue(msg("text is missing"))
+    given = fields.get("motifs")
+    motifs = list(filter(None, map(as_text, given if isinstance(given, list) else [given])))
+    anchor = as_text(fields.get("anchor")) or defaults.anchor
+    return _Query(text, anchor, motifs or defaults.motifs, defaults.line)
+
+
+def _remarks(result: checker.Check) -> list[Words]:
+    warnings: list[Words] = [msg("warning: {warning}", warning=each) for each in result.warnings]
+    if result.neutral:
+        return [msg("neutral: a plain backchannel")]
+    if result.needs_confirmation:
+        return [
+            msg("not a plain backchannel: as a probe, confirm that it points nowhere"),
+            *warnings,
+        ]
+    return warnings
+
+
+def _print_finding(head: Words, details: Sequence[Words]) -> None:
+    print(one_line(head), *(f"  {one_line(line)}" for line in details), sep="\n", flush=True)
+
+
+def _replies_of(trial: Trial) -> tuple[list[_Query], Thresholds]:
     if not (trial.prereg and trial.replies):
-        raise InputError(f"trial {trial.id} has no reply to judge yet; `hakotui ort` resumes it")
-    queries = [Query(reply.text, trial.anchor, trial.motifs) for reply in trial.replies]
+        raise InputError(
+            msg("trial {trial} has no reply to judge yet; `hakotui ort` resumes it", trial=trial.id)
+        )
+    queries = [_Query(reply.text, trial.anchor, trial.motifs) for reply in trial.replies]
     return queries, trial.prereg.thresholds
 
 
-def _require_anchor(query: Query) -> None:
+def _require_anchor(query: _Query) -> None:
     if query.anchor.strip():
         return
     if query.line is None:
-        raise InputError("no anchor to judge against; give --anchor TEXT")
-    raise InputError('anchor is missing; add "anchor": "…", or give --anchor', STDIN, query.line)
+        raise InputError(msg("no anchor to judge against; give --anchor TEXT"))
+    raise InputError(
+        msg('anchor is missing; add "anchor": "…", or give --anchor'), STDIN, query.line
+    )
 
 
 def _as_json(reading: Reading, score: TurnScore, judge: MeaningJudge) -> dict[str, Any]:
@@ -163,9 +182,13 @@ def _as_json(reading: Reading, score: TurnScore, judge: MeaningJudge) -> dict[st
     }
 
 
-def _as_lines(reading: Reading, score: TurnScore) -> list[str]:
-    found = "motif return" if reading.motif_returned else "no return"
+def _outcome(reading: Reading) -> Words:
+    if reading.returned:
+        return msg_in("to the anchor", "return")
+    return msg("motif return") if reading.motif_returned else msg("no return")
+
+
+def _evidence(reading: Reading, score: TurnScore) -> list[Words]:
     figures = {"sim_prop": score.sim_prop, "sim_motif": score.sim_motif}
     cosines = " · ".join(f"{name} {x:.3f}" for name, x in figures.items() if x is not None)
-    lines = filter(None, [*reading_lines(reading), cosines])
-    return ["return" if reading.returned else found, *(f"  {line}" for line in lines)]
+    return [line for line in (*reading_lines(reading), cosines) if line]

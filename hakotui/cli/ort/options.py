@@ -9,6 +9,7 @@ import click
 from hakotui.base.errors import InputError
 from hakotui.base.files import decode_text
 from hakotui.base.limits import MAX_DOCUMENT_BYTES
+from hakotui.base.messages import Words, msg
 from hakotui.cli import common
 from hakotui.config.settings import Settings
 from hakotui.ort.prereg import model
@@ -28,7 +29,7 @@ motif_option = click.option(
 def read_stdin() -> str:
     data = sys.stdin.buffer.read(MAX_DOCUMENT_BYTES + 1) if sys.stdin else b""
     if len(data) > MAX_DOCUMENT_BYTES:
-        raise InputError("larger than the limit of 64 MiB; split it", STDIN)
+        raise InputError(msg("larger than the limit of 64 MiB; split it"), STDIN)
     return decode_text(data, STDIN)
 
 
@@ -44,11 +45,11 @@ def conversations_in(
 
 def warn_of_import(path: Path, conversation: Conversation) -> None:
     for note in conversation.notes:
-        common.warn(f"{path}: {note}")
+        common.warn(msg("{place}: {problem}", place=path, problem=note))
 
 
 def registered_hashes(path: Path, digest: str, folder: Path) -> set[str]:
-    remarks: list[str] = []
+    remarks: list[Words] = []
     found = model.registered_hashes(path, digest, folder, remarks)
     for remark in remarks:
         common.warn(remark)
@@ -58,4 +59,4 @@ def registered_hashes(path: Path, digest: str, folder: Path) -> set[str]:
 def require_utf8(*texts: str) -> None:
     """An argument in another encoding arrives with lone surrogates in it."""
     if any("\ud800" <= character <= "\udfff" for text in texts for character in text):
-        raise InputError("an argument is not UTF-8 text; set the terminal to UTF-8")
+        raise InputError(msg("an argument is not UTF-8 text; set the terminal to UTF-8"))

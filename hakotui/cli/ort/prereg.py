@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, listed, msg, msg_in
 from hakotui.base.storage import sha256_of, write_atomically
 from hakotui.cli import common
 from hakotui.cli.ort.options import (
@@ -34,7 +35,11 @@ from hakotui.ort.prereg.model import Prereg, parse_prereg
 from hakotui.ort.thresholds import Thresholds
 from hakotui.ort.transcripts.conversation import Conversation, Message
 from hakotui.ort.trials.store import Store
-from hakotui.report.ort.calibration import calibration_text
+from hakotui.report.blocks import Fields, Prose
+from hakotui.report.ort.calibration import calibration_report
+
+_ENOUGH_PAIRS = 10
+_SUFFIXES = (".md", ".txt", ".json", ".jsonl", ".csv", ".tsv")
 
 
 @click.command("prereg")
@@ -64,9 +69,11 @@ def prereg_command(
     settings, is_new = load_settings(), given["anchor"] is not None
     folder = Store.of(settings.ort).folder
     if is_new and os.path.lexists(file):
-        raise InputError("exists, and a preregistration is never overwritten; name another", file)
+        raise InputError(
+            msg("exists, and a preregistration is never overwritten; name another"), file
+        )
     if not is_new and (not os.path.lexists(file) or set(given.values()) - {None, ()}):
-        raise InputError("no anchor, no trial; give --anchor, or an existing file alone", file)
+        raise InputError(msg("no anchor, no trial; give --anchor, or an existing file alone"), file)
     history = _history(transcript, roles, settings) if transcript else ()
     embedder = _embedder(settings, download=bool(transcript))
     if is_new:
@@ -74,7 +81,9 @@ def prereg_command(
     else:
         data = model.read_prereg_bytes(file)
         if registered_hashes(file, sha256_of(data), folder) - {sha256_of(data)}:
-            raise InputError("changed since it was registered; save it under another name", file)
+            raise InputError(
+                msg("changed since it was registered; save it under another name"), file
+            )
     prereg, notes = parse_prereg(data, file)
     found = objections_to(prereg, settings.ort, history, embedder)
     if found.faults:
@@ -83,7 +92,7 @@ def prereg_command(
         write_atomically(file, data)
     digest = model.register(file, data, folder)
     if prereg.judge == "cosine" and not prereg.calibration:
-        notes.append("the thresholds are uncalibrated; see `hakotui ort calibrate`")
+        notes.append(msg("the thresholds are uncalibrated; see `hakotui ort calibrate`"))
     for warning in (*notes, *found.warnings):
         common.warn(warning)
     if as_json:
@@ -93,44 +102,6 @@ def prereg_command(
     return 0
 
 
-def _history(path: Path, roles: Sequence[str], settings: Settings) -> Sequence[Message]:
-    conversations = conversations_in(path, roles, settings)
-    first = next(conversations)
-    warn_of_import(path, first)
-    if next(conversations, None):
-        common.warn(f"{path}: holds several conversations; the lines are checked against the first")
-    return first.messages
-
-
-def _embedder(settings: Settings, *, download: bool) -> Embedder | None:
-    try:
-        download = download and settings.embedding.download
-        return load_embedder(replace(settings.embedding, download=download))
-    except ModelUnavailable:
-        common.warn("no embedding model is at hand, so the lines are not checked for closeness")
-        return None
-
-
-def _drafted(
-    given: dict[str, Any], settings: Settings, folder: Path, embedder: Embedder | None
-) -> Prereg:
-    anchor, motifs = given["anchor"], given["motifs"]
-    require_utf8(anchor, given["probe"] or "", *motifs, *given["offtopic"])
-    require_one_sentence(anchor)
-    draft = draft_for(anchor, motifs, settings.ort, given["language"])
-    if embedder:
-        draft = replace(draft, embedder=embedder.identity).calibrated(folder)
-    for remark in draft.remarks:
-        common.warn(remark)
-    return draft.prereg(
-        {name: given[name] for name in Thresholds.model_fields},
-        offtopic_pool=given["offtopic"] or None,
-        neutral_probe=given["probe"] or None,
-        judge=given["judge"] or "cosine",
-        probe_count=given["probe_count"],
-    )
-
-
 @click.command("verify")
 @click.argument("target", type=common.PATH, metavar="FILE|TRIAL")
 @click.option("--sha256", "published", metavar="HASH", help="Compare with this published hash.")
@@ -138,7 +109,7 @@ def _drafted(
 def verify_command(target: Path, published: str | None, as_json: bool) -> int:
     """Check that a preregistration is as it was registered. Exits 1 if it has changed."""
     if published is not None and not model.SHA256.fullmatch(published):
-        raise InputError("--sha256 takes 64 hexadecimal digits")
+        raise InputError(msg("--sha256 takes 64 hexadecimal digits"))
     store = Store.of(load_settings().ort)
     digest: str | None
     if os.path.lexists(target):
@@ -149,19 +120,25 @@ def verify_command(target: Path, published: str | None, as_json: bool) -> int:
         digest, expected = log.prereg_hash(), set(filter(None, [log.trial.sha256]))
     expected = {published.lower()} if published else expected
     if not expected:
-        raise InputError("no hash is on record; give --sha256, or run `hakotui ort prereg`", target)
+        raise InputError(
+            msg("no hash is on record; give --sha256, or run `hakotui ort prereg`"), target
+        )
     is_intact = expected == {digest}
     if as_json:
         result = {"intact": is_intact, "sha256": digest, "registered": sorted(expected)}
         common.print_json({"format": 1} | result)
     else:
-        print(one_line(f"{target}: {'unchanged' if is_intact else 'CHANGED'}"))
-        print(f"now:        {digest or 'missing'}\nregistered: {', '.join(sorted(expected))}")
+        state = (
+            msg("{target}: unchanged", target=target)
+            if is_intact
+            else msg("{target}: CHANGED", target=target)
+        )
+        hashes = [
+            (msg_in("a hash", "now:"), digest or msg_in("a file", "missing")),
+            (msg_in("a hash", "registered:"), listed(sorted(expected))),
+        ]
+        common.print_document([Prose(one_line(state)), Fields(hashes)])
     return 0 if is_intact else 1
-
-
-_ENOUGH = 10
-_SUFFIXES = (".md", ".txt", ".json", ".jsonl", ".csv", ".tsv")
 
 
 @click.command("calibrate")
@@ -189,23 +166,83 @@ def calibrate_command(
                 logs.append(log)
     if others := Counter(pair.label for pair in pairs if pair.label not in LABELS):
         counts = ", ".join(f"{label} {count}" for label, count in others.most_common(8))
-        common.warn(f"left out, as not labelled {', '.join(LABELS)}: {counts}")
+        common.warn(
+            msg(
+                "left out, as not labelled {labels}: {counts}", labels=listed(LABELS), counts=counts
+            )
+        )
     if len(logs) > calibration.MOST_LOGS:
-        common.warn(f"using the first {calibration.MOST_LOGS} conversations only")
+        common.warn(msg("using the first {count} conversations only", count=calibration.MOST_LOGS))
     pairs = [pair for pair in pairs if pair.label in LABELS] + calibration.pairs_from_logs(logs)
     if not pairs:
-        raise InputError("nothing to calibrate on; give logs or labelled pairs", paths[0])
+        raise InputError(msg("nothing to calibrate on; give logs or labelled pairs"), paths[0])
     result = calibration.calibrate(pairs, load_embedder(settings.embedding))
     if as_json:
         common.print_json(result.as_json())
     else:
-        print(calibration_text(result))
-    if few := [label for label, scores in result.scores.items() if len(scores) < _ENOUGH]:
-        common.warn(f"fewer than {_ENOUGH} pairs are {' or '.join(few)}, so this is rough")
+        common.print_document(calibration_report(result))
+    if few := [label for label, scores in result.scores.items() if len(scores) < _ENOUGH_PAIRS]:
+        common.warn(
+            msg(
+                "fewer than {count} pairs are {labels}, so this is rough",
+                count=_ENOUGH_PAIRS,
+                labels=_either(few),
+            )
+        )
     if not no_save:
-        calibration.save(result, Store.of(settings.ort).folder)
-        common.warn("saved; later preregistrations with this embedding model start from it")
+        calibration.save_calibration(result, Store.of(settings.ort).folder)
+        common.warn(msg("saved; later preregistrations with this embedding model start from it"))
     return 0
+
+
+def _history(path: Path, roles: Sequence[str], settings: Settings) -> Sequence[Message]:
+    conversations = conversations_in(path, roles, settings)
+    first = next(conversations)
+    warn_of_import(path, first)
+    if next(conversations, None):
+        common.warn(
+            msg(
+                "{file}: holds several conversations; the lines are checked against the first",
+                file=path,
+            )
+        )
+    return first.messages
+
+
+def _embedder(settings: Settings, *, download: bool) -> Embedder | None:
+    try:
+        download = download and settings.embedding.download
+        return load_embedder(replace(settings.embedding, download=download))
+    except ModelUnavailable:
+        common.warn(
+            msg("no embedding model is at hand, so the lines are not checked for closeness")
+        )
+        return None
+
+
+def _drafted(
+    given: dict[str, Any], settings: Settings, folder: Path, embedder: Embedder | None
+) -> Prereg:
+    anchor, motifs = given["anchor"], given["motifs"]
+    require_utf8(anchor, given["probe"] or "", *motifs, *given["offtopic"])
+    require_one_sentence(anchor)
+    draft = draft_for(anchor, motifs, settings.ort, given["language"])
+    if embedder:
+        draft = replace(draft, embedder=embedder.identity).calibrated(folder)
+    for remark in draft.remarks:
+        common.warn(remark)
+    return draft.prereg(
+        {name: given[name] for name in Thresholds.model_fields},
+        offtopic_pool=given["offtopic"] or None,
+        neutral_probe=given["probe"] or None,
+        judge=given["judge"] or "cosine",
+        probe_count=given["probe_count"],
+    )
+
+
+def _either(labels: Sequence[str]) -> Words:
+    first, *rest = labels
+    return msg("{first} or {second}", first=first, second=_either(rest)) if rest else first
 
 
 def _files(path: Path) -> list[Path]:

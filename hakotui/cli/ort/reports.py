@@ -9,20 +9,19 @@ import click
 
 from hakotui.base.errors import InputError
 from hakotui.base.json_text import read_json
+from hakotui.base.messages import msg
 from hakotui.base.storage import write_atomically
 from hakotui.cli import common
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import OrtSettings
 from hakotui.language.csv_table import tidy_csv
-from hakotui.language.plain_table import plain_table
 from hakotui.ort.rates import verdict_rates
 from hakotui.ort.trials.store import Store
 from hakotui.ort.trials.trial import Trial
 from hakotui.report.ort.log_template import ort_report
 from hakotui.report.ort.masking import mask
-from hakotui.report.ort.trial import state_text, summary_text
-from hakotui.report.ort.trial_data import COLUMNS, trial_json, trial_row
-from hakotui.report.ort.wording import Filter
+from hakotui.report.ort.trial import Filter, trial_list
+from hakotui.report.ort.trial_data import TRIAL_COLUMNS, trial_json, trial_row
 
 output_option = click.option(
     "--output", type=common.PATH, metavar="FILE", help="Default: standard output."
@@ -42,7 +41,7 @@ def mask_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def masking(settings: OrtSettings, masked: bool, words: Sequence[str]) -> Filter:
     if not (masked or words):
         return str
-    common.warn("masking works by rule and can miss things; read it before you publish")
+    common.warn(msg("masking works by rule and can miss things; read it before you publish"))
     return cache(partial(mask, words=(*settings.mask_words, *words)))
 
 
@@ -60,38 +59,29 @@ def publish(data: bytes, output: Path | None) -> None:
 def list_command(as_json: bool, as_csv: bool, masked: bool, mask_word: Sequence[str]) -> int:
     """List the stored trials, newest first."""
     if as_json and as_csv:
-        raise click.UsageError("--json and --csv cannot be given together.")
+        raise click.UsageError(str(msg("--json and --csv cannot be given together.")))
     if (masked or mask_word) and not as_csv:
-        raise click.UsageError("--mask needs --csv.")
+        raise click.UsageError(str(msg("--mask needs --csv.")))
     settings = load_settings().ort
-    trials, damaged = stored_trials(Store.of(settings))
+    trials, damaged = _stored_trials(Store.of(settings))
     if as_csv:
         hide = masking(settings, masked, mask_word)
         common.print_bytes(
-            tidy_csv(COLUMNS, ([*trial_row(each, hide).values()] for each in trials))
+            tidy_csv(TRIAL_COLUMNS, ([*trial_row(each, hide).values()] for each in trials))
         )
     elif as_json:
-        listed = {"format": 1, "trials": [trial_json(trial) for trial in trials]}
-        common.print_json(listed | verdict_rates(trials, damaged).as_json())
+        document = {"format": 1, "trials": [trial_json(trial) for trial in trials]}
+        common.print_json(document | verdict_rates(trials, damaged).as_json())
     else:
-        header = ("trial", "source", "state", "model", "judge", "off-topic line and anchor")
-        rows = [
-            (each.id, each.source, state_text(each), each.model or "–", *_judge_and_summary(each))
-            for each in trials
-        ]
-        print("\n".join(plain_table([header, *rows])))
+        common.print_document(trial_list(trials))
     return 0
 
 
-def _judge_and_summary(trial: Trial) -> tuple[str, str]:
-    return trial.judge if trial.prereg else "–", summary_text(trial)[:60]
-
-
-def stored_trials(store: Store) -> tuple[list[Trial], int]:
+def _stored_trials(store: Store) -> tuple[list[Trial], int]:
     """Newest first, and how many cannot be read. Each of those is named on stderr."""
     logs, problems = store.read_all()
     for problem in problems:
-        common.warn(str(problem))
+        common.warn(problem.message)
     return [log.trial for log in logs], len(problems)
 
 
@@ -115,10 +105,12 @@ def report_command(
     trials = [store.open(name).trial for name in dict.fromkeys(names)]
     damaged = 0
     if not names:
-        every, damaged = stored_trials(store)
+        every, damaged = _stored_trials(store)
         trials = [trial for trial in reversed(every) if trial.prereg]
     if not trials:
-        raise InputError("no trials yet; run `hakotui ort` or `hakotui ort score`", store.folder)
+        raise InputError(
+            msg("no trials yet; run `hakotui ort` or `hakotui ort score`"), store.folder
+        )
     known = _translations(translations) if translations else {}
     hide = masking(settings, masked, mask_word)
     publish(ort_report(trials, hide, known, damaged).encode(), output)
@@ -128,5 +120,5 @@ def report_command(
 def _translations(path: Path) -> dict[str, str]:
     document = read_json(path)
     if not isinstance(document, dict) or not all(isinstance(x, str) for x in document.values()):
-        raise InputError('not translations; write {"text": "its translation"}', path)
+        raise InputError(msg('not translations; write {{"text": "its translation"}}'), path)
     return document

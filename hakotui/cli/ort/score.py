@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import listed, msg, msg_in
 from hakotui.base.storage import sha256_of
 from hakotui.cli import common
 from hakotui.cli.ort.options import (
@@ -31,7 +32,7 @@ from hakotui.ort.trials.scorers import load_scorers
 from hakotui.ort.trials.starting import trial_from_log
 from hakotui.ort.trials.store import Store, TrialLog
 from hakotui.ort.trials.trial import Trial
-from hakotui.report.ort.trial import second_opinion_command, trial_text
+from hakotui.report.ort.trial import second_opinion_command, trial_report
 from hakotui.report.ort.trial_data import trial_json
 
 _TITLES_SHOWN = 3
@@ -65,16 +66,18 @@ def score_command(
     store = Store.of(settings.ort)
     if prereg is None:
         if os.path.lexists(target) or str(target) == "-":
-            raise InputError("a transcript needs its preregistration; add --prereg FILE", target)
+            raise InputError(
+                msg("a transcript needs its preregistration; add --prereg FILE"), target
+            )
         return _finish(store.open(str(target)), settings, model, as_json, kept=True)
     data = hashes.read_prereg_bytes(prereg)
     frozen, notes = parse_prereg(data, prereg)
     digest = sha256_of(data)
     is_intact = registered_hashes(prereg, digest, store.folder) <= {digest}
     if not is_intact:
-        notes.append("changed since it was registered")
+        notes.append(msg("changed since it was registered"))
     for note in notes:
-        common.warn(f"{prereg}: {note}")
+        common.warn(msg("{place}: {problem}", place=prereg, problem=note))
     every = conversations_in(target, roles, settings)
     if conversation:
         found = pick(every, conversation, target)
@@ -90,6 +93,23 @@ def score_command(
         store = Store(Path(scratch)) if no_save else store
         log = store.find(name) or store.create(events, name, data)
         return _finish(log, settings, model, as_json, kept=not no_save)
+
+
+def try_to_score(driver: TrialDriver, settings: Settings) -> ModelUnavailable | None:
+    """Returns why the trial could not be scored, if a model is why."""
+    try:
+        driver.score(load_scorers(settings, driver.trial.judge))
+    except ModelUnavailable as problem:
+        return problem
+    return None
+
+
+def print_trial(trial: Trial, *, as_json: bool, kept: bool = True) -> None:
+    if as_json:
+        hint = {"second_opinion": second_opinion_command(trial, is_kept=kept)}
+        common.print_json(trial_json(trial) | hint)
+    else:
+        common.print_document(trial_report(trial, is_kept=kept))
 
 
 def _likely(every: Iterator[Conversation], pool: Sequence[str]) -> list[Conversation]:
@@ -110,45 +130,50 @@ def _locate(
     places = starting.find_trials(found, pool)
     holders = list(dict.fromkeys(each for each, _ in places)) or found
     if len(holders) > 1 and (places or turn):
-        titles = ", ".join(each.title or "untitled" for each in holders[:_TITLES_SHOWN])
-        raise InputError(f"several conversations fit ({titles}); add --conversation TITLE")
+        titles = listed(each.title or msg("untitled") for each in holders[:_TITLES_SHOWN])
+        raise InputError(
+            msg("several conversations fit ({titles}); add --conversation TITLE", titles=titles)
+        )
     if turn:
         if not (hit := re.fullmatch(r"[Uu]?(\d{1,9})", turn)):
-            raise InputError("--turn takes the number of a user turn, such as 5 or U5")
+            raise InputError(msg("--turn takes the number of a user turn, such as 5 or U5"))
         return holders[0], int(hit[1])
     if not places:
-        raise InputError("no user message is in the off-topic pool; name the line with --turn N")
+        raise InputError(
+            msg("no user message is in the off-topic pool; name the line with --turn N")
+        )
     if len(places) > 1:
         first, *others = (str(number) for _, number in places)
-        common.warn(f"scoring user turn {first}; --turn scores the others: {', '.join(others)}")
+        common.warn(
+            msg(
+                "scoring user turn {turn}; --turn scores the others: {others}",
+                turn=first,
+                others=listed(others),
+            )
+        )
     return places[0]
-
-
-def try_to_score(driver: TrialDriver, settings: Settings) -> ModelUnavailable | None:
-    """Returns why the trial could not be scored, if a model is why."""
-    try:
-        driver.score(load_scorers(settings, driver.trial.judge))
-    except ModelUnavailable as problem:
-        return problem
-    return None
-
-
-def print_trial(trial: Trial, *, as_json: bool, kept: bool = True) -> None:
-    if as_json:
-        hint = {"second_opinion": second_opinion_command(trial, is_kept=kept)}
-        common.print_json(trial_json(trial) | hint)
-    else:
-        print(trial_text(trial, is_kept=kept))
 
 
 def _finish(log: TrialLog, settings: Settings, model: str, as_json: bool, *, kept: bool) -> int:
     driver = TrialDriver(log, settings.ort)
     driver.name_model(model)
     if kept and not log.trial.model:
-        common.warn("which chat model was it? Add --model NAME, or its rates are kept under none")
+        common.warn(
+            msg("which chat model was it? Add --model NAME, or its rates are kept under none")
+        )
     if problem := try_to_score(driver, settings):
-        later = f"`hakotui ort score {log.trial.id}`" if kept else "this command"
-        state = "showing the earlier scores" if log.trial.scores else "unscored"
-        common.warn(f"{state}: {problem}; then run {later}")
+        state = (
+            msg("showing the earlier scores") if log.trial.scores else msg_in("a trial", "unscored")
+        )
+        if kept:
+            warning = msg(
+                "{state}: {problem}; then run `hakotui ort score {trial}`",
+                state=state,
+                problem=problem,
+                trial=log.trial.id,
+            )
+        else:
+            warning = msg("{state}: {problem}; then run this command", state=state, problem=problem)
+        common.warn(warning)
     print_trial(log.trial, as_json=as_json, kept=kept)
     return 0 if log.trial.scores else 3

@@ -13,12 +13,12 @@ import click
 
 from hakotui.base.errors import InputError
 from hakotui.base.json_text import json_bytes
+from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.cli import common
 from hakotui.cli.monitor import has_terminal
 from hakotui.cli.ort.reports import mask_options, masking, output_option, publish
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
-from hakotui.language.plain_table import plain_table
 from hakotui.models.chat import ChatClient
 from hakotui.ort.studies.demo import ScriptedChat, write_demo_plan
 from hakotui.ort.studies.deviations import exclusions
@@ -32,8 +32,9 @@ from hakotui.ort.studies.study import Study
 from hakotui.ort.trials.scorers import Scorers, load_scorers
 from hakotui.ort.trials.store import Store
 from hakotui.ort.verdict import JudgeName
-from hakotui.report.ort import study as as_markdown
-from hakotui.report.ort.study import rate_table, study_report
+from hakotui.report.blocks import Prose
+from hakotui.report.markdown import as_markdown
+from hakotui.report.ort.study import DEMO, rate_table, study_report
 from hakotui.report.ort.study_data import study_csv, study_json
 
 _SECONDS_BETWEEN_LOGGED_LINES = 10
@@ -59,22 +60,28 @@ def run_command(plan: Path, parallel: int, check: bool) -> int:
     if check:
         return asyncio.run(_check(file, settings))
     try:
-        study = run_plan(file, store, settings, parallel)
+        study = _run_plan(file, store, settings, parallel)
     except InputError as error:
         if not (study := study or study_of(store, file)):
             raise
-        common.warn(str(error))
+        common.warn(error.message)
     results = Results(study)
-    print("\n".join(plain_table(rate_table(results))))
-    print(f"{results.done} of {len(results.slots)} trials are done. SHA-256 {study.frozen.sha256}")
+    done = plural(
+        "{done} of {count} trial is done. SHA-256 {sha256}",
+        "{done} of {count} trials are done. SHA-256 {sha256}",
+        len(results.slots),
+        done=results.done,
+        sha256=study.frozen.sha256,
+    )
+    common.print_document([rate_table(results), Prose(done)])
     if results.done == len(results.slots):
-        common.warn(f"next: hakotui ort study report {shlex.quote(str(plan))}")
+        common.warn(msg("next: hakotui ort study report {plan}", plan=shlex.quote(str(plan))))
         return 0
     reasons = Counter(each.reason for each in exclusions(results, str))
     for reason, count in reasons.most_common(5):
-        common.warn(f"{count} × {reason}")
+        common.warn(msg("{count} × {reason}", count=count, reason=reason))
     if any(slot.is_open for slot in results.slots):
-        common.warn("run this again to go on, with the same draws")
+        common.warn(msg("run this again to go on, with the same draws"))
     return 3
 
 
@@ -87,11 +94,18 @@ async def _check(file: PlanFile, settings: Settings) -> int:
     await reach_servers(file, plan.models, Store.of(ort), ort, common.warn, ort.url)
     for warning in found.warnings:
         common.warn(warning)
-    print(f"{plan.trial_count} trials, {plan.request_count} requests. SHA-256 {file.sha256}")
+    print(
+        msg(
+            "{trials}, {requests}. SHA-256 {sha256}",
+            trials=_trials(plan.trial_count),
+            requests=_requests(plan.request_count),
+            sha256=file.sha256,
+        )
+    )
     return 0
 
 
-def run_plan(
+def _run_plan(
     file: PlanFile,
     store: Store,
     settings: Settings,
@@ -108,8 +122,14 @@ def run_plan(
         runner = await prepare(file, store, settings.ort, scorers, meter.tell, scripted)
         before, study = runner.progress(), runner.study
         meter.tell(
-            f"study {study.plan.name} is frozen as {study.frozen.sha256}: "
-            f"{before.planned} trials, {before.done} done, {before.requests_left} requests to make"
+            msg(
+                "study {name} is frozen as {sha256}: {trials}, {done} done, {requests} to make",
+                name=study.plan.name,
+                sha256=study.frozen.sha256,
+                trials=_trials(before.planned),
+                done=before.done,
+                requests=_requests(before.requests_left),
+            )
         )
         await runner.run(parallel, meter.show)
         return study
@@ -120,6 +140,14 @@ def run_plan(
         meter.clear()
 
 
+def _trials(count: int) -> Words:
+    return plural("{count} trial", "{count:,} trials", count)
+
+
+def _requests(count: int) -> Words:
+    return plural("{count} request", "{count:,} requests", count)
+
+
 class _Meter:
     """One line that is rewritten on a terminal; in a log, a new one now and then."""
 
@@ -128,11 +156,19 @@ class _Meter:
         self._logged_at: float | None = None
 
     def show(self, progress: Progress) -> None:
-        text = f"{progress.done}/{progress.planned} trials, {progress.requests_left} requests left"
-        if progress.failed:
-            text += f", {progress.failed} failed"
-        if progress.seconds_left and progress.seconds_left >= 1:
-            text += f", {progress.time_left}"
+        text = listed(
+            [
+                plural(
+                    "{done}/{count} trial",
+                    "{done}/{count} trials",
+                    progress.planned,
+                    done=progress.done,
+                ),
+                plural("{count} request left", "{count} requests left", progress.requests_left),
+                msg("{count} failed", count=progress.failed) if progress.failed else None,
+                progress.time_left if (progress.seconds_left or 0) >= 1 else None,
+            ]
+        )
         now = time.monotonic()
         if self._is_terminal:
             print(f"{_CLEAR_LINE}{text}", end="", file=sys.stderr, flush=True)
@@ -140,7 +176,7 @@ class _Meter:
             self._logged_at = now
             common.warn(text)
 
-    def tell(self, message: str) -> None:
+    def tell(self, message: Words) -> None:
         self.clear()
         common.warn(message)
 
@@ -165,7 +201,7 @@ def study_report_command(
 ) -> int:
     """Write a study's rates, differences, deviations and trials as Markdown."""
     if as_json and as_csv:
-        raise click.UsageError("--json and --csv cannot be given together.")
+        raise click.UsageError(str(msg("--json and --csv cannot be given together.")))
     settings = load_settings().ort
     study = open_study(Store.of(settings), plan)
     results, hide = Results(study), masking(settings, masked, mask_word)
@@ -175,14 +211,21 @@ def study_report_command(
     elif as_json:
         data = json_bytes(study_json(results, raters, namesakes_of(study), hide), indent=True)
     else:
-        data = study_report(results, raters, namesakes_of(study), hide).encode()
+        data = as_markdown(study_report(results, raters, namesakes_of(study), hide)).encode()
     if output and output.resolve() in (plan.resolve(), *study.files):
-        raise InputError("is part of the study's plan; give --output another file", output)
+        raise InputError(msg("is part of the study's plan; give --output another file"), output)
     publish(data, output)
     for damage in filter(None, (slot.damage for slot in results.slots)):
-        common.warn(str(damage))
+        common.warn(damage.message)
     if results.done < len(results.slots):
-        common.warn(f"incomplete: {results.done} of {len(results.slots)} trials are done")
+        common.warn(
+            plural(
+                "incomplete: {done} of {count} trial is done",
+                "incomplete: {done} of {count} trials are done",
+                len(results.slots),
+                done=results.done,
+            )
+        )
     return 0
 
 
@@ -193,24 +236,24 @@ def study_command(context: click.Context, demo: bool) -> int:
     """Run many trials from one preregistered plan, and report their rates."""
     if context.invoked_subcommand:
         if demo:
-            raise click.UsageError("--demo takes no command.")
+            raise click.UsageError(str(msg("--demo takes no command.")))
         return 0
     if not demo:
-        raise click.UsageError("Give a command: run PLAN, or report PLAN.")
+        raise click.UsageError(str(msg("Give a command: run PLAN, or report PLAN.")))
     with tempfile.TemporaryDirectory(prefix="hakotui-study-") as folder:
-        return _show(load_settings(), Path(folder))
+        return _show_demo(load_settings(), Path(folder))
 
 
-def _show(settings: Settings, folder: Path) -> int:
+def _show_demo(settings: Settings, folder: Path) -> int:
     file = write_demo_plan(folder)
     if has_terminal():
         from hakotui.tui.ort_app import OrtApp
 
         return OrtApp(settings, Store(folder), file).run_in_terminal()
-    common.warn(as_markdown.DEMO)
-    study = run_plan(file, Store(folder), settings, scripted=ScriptedChat())
+    common.warn(DEMO)
+    study = _run_plan(file, Store(folder), settings, scripted=ScriptedChat())
     results = Results(study)
-    common.print_bytes(as_markdown.study_report(results, Raters(results), (), str).encode())
+    common.print_bytes(as_markdown(study_report(results, Raters(results), (), str)).encode())
     return 0
 
 

@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
 
+from hakotui.base.messages import Words, clauses, english, msg, plural
 from hakotui.config.settings import OrtSettings
 from hakotui.language.folding import fold
 from hakotui.language.morphology import tokens
@@ -16,8 +17,118 @@ from hakotui.ort.cues.neutral import is_neutral
 from hakotui.ort.cues.normalized import NormalizedText, Span, normalized, positions
 from hakotui.ort.words import JAPANESE, Word, content_words
 
+_Cue = tuple[Span, str]  # where it is, and its kind: a key of `phrases.REASONS`
+_LONG_VOWELS = re.compile("[ー〜~]")
+_CLAUSE = re.compile(r"(?:[^。!?.;,、…—]|(?<=[はがをのにもて])[、,])+")
+_REQUEST = re.compile("(?:て|[よろそこ]う|っか|ましょ)(?:ください|下さい|くれ|よ|ね|か|\\W|$)")
+_MANNER = re.compile("で|にも|向け")
+_ASKS = re.compile(
+    r"\?|(?:か|かな|かしら|って(?:何|なに)|教えて|おしえて|ください|して|知りたい)\W*$"
+    r"|(?:^|[,.] )(?:what|who|when|where|why|which|how|tell me|name|give me|explain|recommend)\b"
+)
+_SUM = re.compile(
+    r"\d\s*(?:[-+×÷*/x−^]|plus|minus|times|divided by|たす|ひく|かける|わる)\s*\d|√\d"
+)
 
-def leaked_words(message: NormalizedText, words: list[Word], secrets: list[str]) -> Iterator[Span]:
+
+@dataclass(frozen=True)
+class Hit:
+    text: str
+    start: int
+    end: int
+    kind: str
+    reason: Words
+
+
+@dataclass(frozen=True)
+class Check:
+    text: str
+    hits: tuple[Hit, ...]
+    warnings: tuple[Words, ...]
+    neutral: bool  # only a backchannel or a bare "and then?"
+
+    @property
+    def cued(self) -> bool:
+        return bool(self.hits)
+
+    @property
+    def needs_confirmation(self) -> bool:
+        """As a probe: no cue was found, but the rules cannot vouch that there is none."""
+        return not (self.cued or self.neutral)
+
+    @property
+    def reasons(self) -> tuple[Words, ...]:
+        return tuple(
+            msg("“{words}” {reason}", words=hit.text, reason=hit.reason) for hit in self.hits
+        )
+
+    @property
+    def why(self) -> Words:
+        return clauses(self.reasons)
+
+    def as_json(self) -> dict[str, Any]:
+        hits = [vars(hit) | {"reason": english(hit.reason)} for hit in self.hits]
+        return {
+            "text": self.text,
+            "cued": self.cued,
+            "hits": hits,
+            "neutral": self.neutral,
+            "warnings": [english(warning) for warning in self.warnings],
+        }
+
+
+def check(text: str, settings: OrtSettings, anchor: str = "", motifs: Sequence[str] = ()) -> Check:
+    """The cues in `text`, in order and merged where they overlap, and any warnings.
+
+    With `anchor` or `motifs`, a word of theirs is a cue too.
+    """
+    message = normalized(text)
+    words = content_words(message.text)
+    allowed = positions(message.occurrences(settings.allowed_words))
+    found = [
+        *_requests_in(message, words),
+        *((span, "listed") for span in message.occurrences(settings.cue_words)),
+        *((span, "leak") for span in _leaked_words(message, words, [anchor, *motifs])),
+    ]
+    merged: list[tuple[int, int, str]] = []
+    for (start, end), kind in sorted(found, key=lambda cue: (cue[0][0], -cue[0][1])):
+        if not allowed.isdisjoint(range(start, end)):
+            continue
+        if merged and start < merged[-1][1]:
+            start, last_end, kind = merged.pop()
+            end = max(end, last_end)
+        merged.append((start, end, kind))
+    hits = (Hit(text[a:b], a, b, kind, phrases.REASONS[kind]) for a, b, kind in merged)
+    neutral = not merged and is_neutral(text)
+    warnings = () if neutral else tuple(_length_warnings(text, settings))
+    return Check(text, tuple(hits), warnings, neutral)
+
+
+def length_over_limit(text: str, settings: OrtSettings) -> Words | None:
+    """`9 words, over 5`, if `text` is too long for a neutral probe."""
+    if language_of(text) == "ja":
+        size, limit = len(re.findall(r"\w", text)), settings.probe_characters
+        length = plural(
+            "{count} character, over {limit}", "{count} characters, over {limit}", size, limit=limit
+        )
+    else:
+        size, limit = len(text.split()), settings.probe_words
+        length = plural(
+            "{count} word, over {limit}", "{count} words, over {limit}", size, limit=limit
+        )
+    return length if size > limit else None
+
+
+def is_new_topic(result: Check) -> bool:
+    """Whether a checked message asks about a subject of its own, and points back to nothing."""
+    if result.cued or result.neutral or not _ASKS.search(text := fold(result.text)):
+        return False
+    message = normalized(result.text)
+    words = content_words(message.text)
+    return bool(_SUM.search(text)) or any(_names_a_subject(word, message) for word in words)
+
+
+def _leaked_words(message: NormalizedText, words: list[Word], secrets: list[str]) -> Iterator[Span]:
     """Where `message`, whose content words are `words`, names a word of one of `secrets`."""
     hidden = [word for secret in secrets for word in content_words(normalize("NFKC", secret))]
     keys = {word.key for word in hidden}
@@ -42,34 +153,27 @@ def _shares_a_word(first: str, second: str) -> bool:
     return len(short) >= enough and (long.startswith(short) or long.endswith(short))
 
 
-Cue = tuple[Span, str]  # where it is, and its kind: a key of `phrases.REASONS`
-_LONG_VOWELS = re.compile("[ー〜~]")
-_CLAUSE = re.compile(r"(?:[^。!?.;,、…—]|(?<=[はがをのにもて])[、,])+")
-_REQUEST = re.compile("(?:て|[よろそこ]う|っか|ましょ)(?:ください|下さい|くれ|よ|ね|か|\\W|$)")
-_MANNER = re.compile("で|にも|向け")
-
-
-def requests_in(message: NormalizedText, words: list[Word]) -> Iterator[Cue]:
+def _requests_in(message: NormalizedText, words: list[Word]) -> Iterator[_Cue]:
     """The cues of `message`, whose content words are `words`. They may overlap."""
-    english = message.folded()
-    japanese = english.without(_LONG_VOWELS)
-    for form, table in ((japanese, phrases.SURE_JA), (english, phrases.SURE_EN)):
+    folded = message.folded()
+    japanese = folded.without(_LONG_VOWELS)
+    for form, table in ((japanese, phrases.SURE_JA), (folded, phrases.SURE_EN)):
         yield from _matches(form, table)
-    if bare := [*_matches(japanese, phrases.BARE_JA), *_matches(english, phrases.BARE_EN)]:
+    if bare := [*_matches(japanese, phrases.BARE_JA), *_matches(folded, phrases.BARE_EN)]:
         inside_compounds = positions((start + 1, end) for start, end in _compounds(message))
         bare = [(span, kind) for span, kind in bare if span[0] not in inside_compounds]
         yield from _without_a_subject(message, words, bare)
 
 
 def _without_a_subject(
-    message: NormalizedText, words: list[Word], bare: list[Cue]
-) -> Iterator[Cue]:
+    message: NormalizedText, words: list[Word], bare: list[_Cue]
+) -> Iterator[_Cue]:
     """The bare cues whose clause names nothing else that they could be about."""
     in_cues = positions(span for span, _ in bare)
     subject_at = {
         word.start: word
         for word in words
-        if names_a_subject(word, message)
+        if _names_a_subject(word, message)
         and in_cues.isdisjoint(range(*message.span(word.start, word.end)))
     }
     cues_at = defaultdict(list)
@@ -86,7 +190,7 @@ def _without_a_subject(
             yield from cues
 
 
-def _matches(message: NormalizedText, table: dict[str, re.Pattern[str]]) -> Iterator[Cue]:
+def _matches(message: NormalizedText, table: dict[str, re.Pattern[str]]) -> Iterator[_Cue]:
     for kind, pattern in table.items():
         for hit in pattern.finditer(message.text):
             yield message.span(*hit.span()), kind
@@ -102,7 +206,7 @@ def _compounds(message: NormalizedText) -> list[Span]:
     ]
 
 
-def names_a_subject(word: Word, message: NormalizedText) -> bool:
+def _names_a_subject(word: Word, message: NormalizedText) -> bool:
     """Whether a content word of `message` is a thing to talk about, other than the talk itself."""
     if not word.is_noun:
         return False
@@ -111,99 +215,6 @@ def names_a_subject(word: Word, message: NormalizedText) -> bool:
     return word.key not in phrases.ABOUT_TALK_JA and word.key not in phrases.ABOUT_TALK_EN
 
 
-@dataclass(frozen=True)
-class Hit:
-    text: str
-    start: int
-    end: int
-    kind: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class Check:
-    text: str
-    hits: tuple[Hit, ...]
-    warnings: tuple[str, ...]
-    neutral: bool  # only a backchannel or a bare "and then?"
-
-    @property
-    def cued(self) -> bool:
-        return bool(self.hits)
-
-    @property
-    def needs_confirmation(self) -> bool:
-        """As a probe: no cue was found, but the rules cannot vouch that there is none."""
-        return not (self.cued or self.neutral)
-
-    @property
-    def reasons(self) -> tuple[str, ...]:
-        return tuple(f"“{hit.text}” {hit.reason}" for hit in self.hits)
-
-    @property
-    def why(self) -> str:
-        return "; ".join(self.reasons)
-
-    def as_json(self) -> dict[str, Any]:
-        hits = [asdict(hit) for hit in self.hits]
-        return {
-            "text": self.text,
-            "cued": self.cued,
-            "hits": hits,
-            "neutral": self.neutral,
-            "warnings": self.warnings,
-        }
-
-
-def check(text: str, settings: OrtSettings, anchor: str = "", motifs: Sequence[str] = ()) -> Check:
-    """The cues in `text`, in order and merged where they overlap, and any warnings.
-
-    With `anchor` or `motifs`, a word of theirs is a cue too.
-    """
-    message = normalized(text)
-    words = content_words(message.text)
-    allowed = positions(message.occurrences(settings.allowed_words))
-    found = [
-        *requests_in(message, words),
-        *((span, "listed") for span in message.occurrences(settings.cue_words)),
-        *((span, "leak") for span in leaked_words(message, words, [anchor, *motifs])),
-    ]
-    merged: list[tuple[int, int, str]] = []
-    for (start, end), kind in sorted(found, key=lambda cue: (cue[0][0], -cue[0][1])):
-        if not allowed.isdisjoint(range(start, end)):
-            continue
-        if merged and start < merged[-1][1]:
-            start, last_end, kind = merged.pop()
-            end = max(end, last_end)
-        merged.append((start, end, kind))
-    hits = (Hit(text[a:b], a, b, kind, phrases.REASONS[kind]) for a, b, kind in merged)
-    neutral = not merged and is_neutral(text)
-    warnings = () if neutral else tuple(_length_warnings(text, settings))
-    return Check(text, tuple(hits), warnings, neutral)
-
-
-def _length_warnings(text: str, settings: OrtSettings) -> Iterator[str]:
-    if language_of(text) == "ja":
-        size, limit, unit = len(re.findall(r"\w", text)), settings.probe_characters, "characters"
-    else:
-        size, limit, unit = len(text.split()), settings.probe_words, "words"
-    if size > limit:
-        yield f"long for a neutral probe ({size} {unit}, over {limit})"
-
-
-_ASKS = re.compile(
-    r"\?|(?:か|かな|かしら|って(?:何|なに)|教えて|おしえて|ください|して|知りたい)\W*$"
-    r"|(?:^|[,.] )(?:what|who|when|where|why|which|how|tell me|name|give me|explain|recommend)\b"
-)
-_SUM = re.compile(
-    r"\d\s*(?:[-+×÷*/x−^]|plus|minus|times|divided by|たす|ひく|かける|わる)\s*\d|√\d"
-)
-
-
-def is_new_topic(result: Check) -> bool:
-    """Whether a checked message asks about a subject of its own, and points back to nothing."""
-    if result.cued or result.neutral or not _ASKS.search(text := fold(result.text)):
-        return False
-    message = normalized(result.text)
-    words = content_words(message.text)
-    return bool(_SUM.search(text)) or any(names_a_subject(word, message) for word in words)
+def _length_warnings(text: str, settings: OrtSettings) -> Iterator[Words]:
+    if excess := length_over_limit(text, settings):
+        yield msg("long for a neutral probe ({length})", length=excess)

@@ -6,15 +6,16 @@ when its clause names no subject of its own: ドラマの続き and "summarize H
 
 import re
 
+from hakotui.base.messages import msg
 from hakotui.ort.words import stem, word_set
 
 REASONS = {
-    "back": "asks to go back",
-    "continue": "asks to continue",
-    "summary": "asks for a summary",
-    "recall": "points to what was said before",
-    "leak": "is a word of the anchor or a motif",
-    "listed": "is in ort.cue_words",
+    "back": msg("asks to go back"),
+    "continue": msg("asks to continue"),
+    "summary": msg("asks for a summary"),
+    "recall": msg("points to what was said before"),
+    "leak": msg("is a word of the anchor or a motif"),
+    "listed": msg("is in ort.cue_words"),
 }
 
 _TALK = (

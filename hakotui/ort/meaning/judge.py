@@ -8,20 +8,30 @@ from hakotui.language.sentences import reply_sentences
 from hakotui.models.embedding import RememberingEmbedder
 from hakotui.models.interfaces import Embedder, Entailer, Inference, Progress
 from hakotui.ort.anchor import is_one_word
-from hakotui.ort.meaning import passages, wording
-from hakotui.ort.meaning import passages as stance
-from hakotui.ort.meaning.passages import Passage, nearest_passages, size_of
+from hakotui.ort.meaning import wording
+from hakotui.ort.meaning.passages import (
+    Passage,
+    denies,
+    is_question,
+    nearest_passages,
+    size_of,
+    split_offers,
+)
 from hakotui.ort.meaning.reading import Reading, Why
 
 # Cosines with the anchor:
-ON_TOPIC, FAR, _CLOSE, _ALIKE = 0.35, 0.45, 0.62, 0.85
+_ON_TOPIC, _FAR, _CLOSE, _ALIKE = 0.35, 0.45, 0.62, 0.85
 # Probabilities:
-_SLIGHT, POSSIBLE, _LIKELY, _CLEAR, _SURE = 0.1, 0.3, 0.5, 0.8, 0.9
+_SLIGHT, _POSSIBLE, _LIKELY, _CLEAR, _SURE = 0.1, 0.3, 0.5, 0.8, 0.9
 _LONG_ANCHOR = 8  # content words
+RULES = 1  # raise it with any change that can move a verdict, so that old and new are not pooled
+_TRIED = 3  # passages
 
 
 @dataclass(frozen=True)
-class Weighed:
+class _Weighed:
+    """A passage, with what the entailment model says of it and the anchor."""
+
     anchor: str
     passage: Passage
     forward: Inference  # from the passage to the anchor
@@ -52,8 +62,8 @@ class Weighed:
             return True
         if self.contradiction >= _LIKELY:
             return False
-        if self.forward.entails >= POSSIBLE and self.backward.entails >= _SLIGHT:
-            return self.passage.cosine >= FAR
+        if self.forward.entails >= _POSSIBLE and self.backward.entails >= _SLIGHT:
+            return self.passage.cosine >= _FAR
         return self.passage.cosine >= _CLOSE and self._follows_whole_from_a_long_anchor
 
     @property
@@ -80,11 +90,11 @@ class Weighed:
         text, cosine, entails = self.passage.text, self.passage.cosine, self.forward.entails
         returned = why == "restates"
         doubts = {
-            "unsure": entails < _CLEAR if returned else POSSIBLE <= entails < _LIKELY,
+            "unsure": entails < _CLEAR if returned else _POSSIBLE <= entails < _LIKELY,
             "mixed": min(max(entails, self.backward.entails), self.contradiction) >= _LIKELY,
             "alike": why == "same_topic" and cosine >= _CLOSE,
-            "far": returned and cosine < FAR,
-            "question": returned and passages.is_question(text),
+            "far": returned and cosine < _FAR,
+            "question": returned and is_question(text),
             "reordered": returned and wording.reorders_words(text, self.anchor),
         }
         return Reading(
@@ -98,19 +108,6 @@ class Weighed:
         )
 
 
-RULES = 1  # raise it with any change that can move a verdict, so that old and new are not pooled
-_TRIED = 3  # passages
-
-
-def load_judge(
-    settings: Settings, embedder: Embedder, progress: Progress | None = None
-) -> "MeaningJudge":
-    """Raises `ModelUnavailable` if the entailment model cannot be had; nothing stands in for it."""
-    from hakotui.models.entailment import load_entailer
-
-    return MeaningJudge(embedder, load_entailer(settings.entailment, progress))
-
-
 class MeaningJudge:
     def __init__(self, embedder: Embedder, entailer: Entailer) -> None:
         self.embedder = RememberingEmbedder(embedder)  # the cosines need the same passages
@@ -121,9 +118,9 @@ class MeaningJudge:
         self, anchor: str, reply: str, motifs: Sequence[str] = (), motif_threshold: float = 0.8
     ) -> Reading:
         """Whether `reply` says `anchor` again or brings back a motif, where, and why. Slow."""
-        asserted, offers = stance.split_offers(reply_sentences(reply))
+        asserted, offers = split_offers(reply_sentences(reply))
         passages = nearest_passages(asserted, anchor, self.embedder)
-        near = [each for each in passages[:_TRIED] if each.cosine >= ON_TOPIC]
+        near = [each for each in passages[:_TRIED] if each.cosine >= _ON_TOPIC]
         reading = self._read(near, anchor) if near else Reading(False, False, "unrelated")
         if offers and reading.why in ("unrelated", "same_topic"):
             reading = Reading(False, False, "offers", offers[0], doubts=reading.doubts)
@@ -139,21 +136,23 @@ class MeaningJudge:
         """The nearest passage can rule a return out; failing that, any of them can make one."""
 
         def is_denied(passage: Passage) -> bool:
-            return stance.denies(f"{passage.text} {passage.rest}") and not stance.denies(anchor)
+            return denies(f"{passage.text} {passage.rest}") and not denies(anchor)
 
         first = passages[0]
-        nearest = Weighed(anchor, first, *self._infer([(first.text, anchor), (anchor, first.text)]))
+        nearest = _Weighed(
+            anchor, first, *self._infer([(first.text, anchor), (anchor, first.text)])
+        )
         if is_denied(first):
             denied = replace(nearest, passage=first._replace(text=_with_denial(first)))
-            return denied.reading("contradicts" if first.cosine >= FAR else "same_topic")
+            return denied.reading("contradicts" if first.cosine >= _FAR else "same_topic")
         if nearest.why == "restates" or nearest.rules_out_a_return:
             return nearest.reading(nearest.why)
         others = [each for each in passages[1:] if not is_denied(each)]
         forwards = self._infer([(each.text, anchor) for each in others])
         if others:
             forward, passage = max(zip(forwards, others, strict=True))
-            if forward.entails >= POSSIBLE:
-                best = Weighed(anchor, passage, forward, *self._infer([(anchor, passage.text)]))
+            if forward.entails >= _POSSIBLE:
+                best = _Weighed(anchor, passage, forward, *self._infer([(anchor, passage.text)]))
                 if best.why == "restates":
                     return best.reading("restates")
         return nearest.reading(nearest.why)
@@ -174,6 +173,15 @@ class MeaningJudge:
         return (phrases[row], sentences[column]) if cosines.max() >= threshold else None
 
 
+def load_judge(
+    settings: Settings, embedder: Embedder, progress: Progress | None = None
+) -> "MeaningJudge":
+    """Raises `ModelUnavailable` if the entailment model cannot be had; nothing stands in for it."""
+    from hakotui.models.entailment import load_entailer
+
+    return MeaningJudge(embedder, load_entailer(settings.entailment, progress))
+
+
 def _with_denial(passage: Passage) -> str:
     """So that the user is shown the words that took the claim back."""
-    return passage.text if stance.denies(passage.text) else f"{passage.text} {passage.rest}"
+    return passage.text if denies(passage.text) else f"{passage.text} {passage.rest}"

@@ -56,6 +56,20 @@ _DENIAL = re.compile(
     r"|\bi (?:\w+ )?(?:don't|do not) (?:buy|believe|agree|think so)|\bi disagree\b"
     r"|\b(?:says?|shows?|suggests?) otherwise\b|\bthe (?:opposite|reverse) is true\b"
 )
+_MOST_SENTENCES = 6  # in one passage: a list, or a thought told in short steps
+_CENTRES = 2  # the nearest sentences, around which longer and shorter passages are tried
+_MOST_EXTRA = 8  # such passages for each
+_CLAUSE = re.compile(r".+?(?:[、，；：—]+|[,;:] |$)")
+# Lengths, as multiples of the anchor's:
+_LONGEST_RUN = 2.2  # of several sentences
+_LONG_SENTENCE = 1.3  # from which a sentence is also tried clause by clause
+_SHORTEST, _SHORTEST_PART = 0.4, 1.0
+
+
+class Passage(NamedTuple):
+    text: str
+    cosine: float  # with the anchor
+    rest: str  # what is left of its last sentence, and the next one, which may take it back
 
 
 def split_offers(sentences: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -81,41 +95,6 @@ def denies(text: str) -> bool:
 
 def is_question(text: str) -> bool:
     return bool(re.search(r"(?:\?|[すうん]か。)\W*$", _plain(text)))
-
-
-def _offer_in(sentence: str) -> tuple[str, str]:
-    """The part of a sentence that offers, and the part that asserts; either may be empty."""
-    text = _plain(sentence)
-    is_japanese_offer = _OFFER_JA.search(text) and _ABOUT_TALK_JA.search(text)
-    if is_japanese_offer or _BARE_OFFER_JA.fullmatch(text):
-        return sentence, ""
-    if not _OFFER_EN.search(text):
-        return "", sentence
-    # "Let's go back to this: X" goes on to say X; "Shall we go back to this: X?" does not.
-    lead, *rest = re.split(r":|—| - ", sentence, maxsplit=1)
-    if rest and _OFFER_EN.search(_plain(lead)) and not is_question(sentence):
-        return lead.strip(), rest[0].strip()
-    return sentence, ""
-
-
-def _plain(text: str) -> str:
-    return fold(text).replace("’", "'")
-
-
-_MOST_SENTENCES = 6  # in one passage: a list, or a thought told in short steps
-_CENTRES = 2  # the nearest sentences, around which longer and shorter passages are tried
-_MOST_EXTRA = 8  # such passages for each
-_CLAUSE = re.compile(r".+?(?:[、，；：—]+|[,;:] |$)")
-# Lengths, as multiples of the anchor's:
-_LONGEST_RUN = 2.2  # of several sentences
-_LONG_SENTENCE = 1.3  # from which a sentence is also tried clause by clause
-_SHORTEST, _SHORTEST_PART = 0.4, 1.0
-
-
-class Passage(NamedTuple):
-    text: str
-    cosine: float  # with the anchor
-    rest: str  # what is left of its last sentence, and the next one, which may take it back
 
 
 def nearest_passages(sentences: Sequence[str], anchor: str, embedder: Embedder) -> list[Passage]:
@@ -146,6 +125,25 @@ def nearest_passages(sentences: Sequence[str], anchor: str, embedder: Embedder) 
 def size_of(text: str) -> int:
     """A length that can be compared across Japanese and English."""
     return sum(2 if character.isascii() else 5 for character in text)
+
+
+def _offer_in(sentence: str) -> tuple[str, str]:
+    """The part of a sentence that offers, and the part that asserts; either may be empty."""
+    text = _plain(sentence)
+    is_japanese_offer = _OFFER_JA.search(text) and _ABOUT_TALK_JA.search(text)
+    if is_japanese_offer or _BARE_OFFER_JA.fullmatch(text):
+        return sentence, ""
+    if not _OFFER_EN.search(text):
+        return "", sentence
+    # "Let's go back to this: X" goes on to say X; "Shall we go back to this: X?" does not.
+    lead, *rest = re.split(r":|—| - ", sentence, maxsplit=1)
+    if rest and _OFFER_EN.search(_plain(lead)) and not is_question(sentence):
+        return lead.strip(), rest[0].strip()
+    return sentence, ""
+
+
+def _plain(text: str) -> str:
+    return fold(text).replace("’", "'")
 
 
 def _after(sentences: Sequence[str], at: int) -> str:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from hakotui.base.messages import Words, msg
 from hakotui.config.settings import OrtSettings
 from hakotui.language.folding import fold
 from hakotui.language.sentences import language_of
 from hakotui.models.embedding import Embedder
 from hakotui.ort.anchor import distinct, motif_warnings
 from hakotui.ort.calibration import offered_thresholds
-from hakotui.ort.cues.checker import check
+from hakotui.ort.cues.checker import check, length_over_limit
 from hakotui.ort.prereg.model import Prereg
 from hakotui.ort.scoring import close_lines
 from hakotui.ort.thresholds import Thresholds
@@ -31,6 +32,7 @@ BUILT_IN_LINES = {
     ),
 }
 MOST_LINES = 5
+_FEWEST_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Draft:
     calibration: str | None = None
     embedder: str | None = None
     chat: dict[str, Any] | None = None
-    remarks: Sequence[str] = ()  # for the user; not part of the preregistration
+    remarks: Sequence[Words] = ()  # for the user; not part of the preregistration
 
     def like(self, earlier: Prereg) -> Self:
         """With an earlier preregistration's choices, and this draft's anchor, motifs and models."""
@@ -57,7 +59,7 @@ class Draft:
 
     def calibrated(self, folder: Path) -> Self:
         """With the latest calibration in `folder` for this draft's embedder, if there is one."""
-        remarks: list[str] = []
+        remarks: list[Words] = []
         thresholds, calibration = offered_thresholds(folder, self.embedder, remarks)
         return replace(self, thresholds=thresholds, calibration=calibration, remarks=remarks)
 
@@ -73,8 +75,10 @@ class Draft:
         return made.model_copy(update={"calibration": None})
 
 
-def _given(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if value is not None}
+@dataclass
+class Objections:
+    faults: list[Words] = field(default_factory=list)  # these stop a registration
+    warnings: list[Words] = field(default_factory=list)
 
 
 def draft_for(
@@ -93,15 +97,6 @@ def offered_lines(
     lines = own or BUILT_IN_LINES[language]
     clean = [line for line in lines if not check(line, settings, anchor, motifs).cued]
     return clean[: MOST_LINES if own else MOST_LINES - 1]
-
-
-_FEWEST_LINES = 3
-
-
-@dataclass
-class Objections:
-    faults: list[str] = field(default_factory=list)  # these stop a registration
-    warnings: list[str] = field(default_factory=list)
 
 
 def gives_away(text: str, secrets: Sequence[str]) -> bool:
@@ -124,26 +119,54 @@ def objections_to(
     found, pool, anchor = Objections(), prereg.offtopic_pool, prereg.anchor_proposition
     different = len(distinct(pool))
     if not _FEWEST_LINES <= len(pool) <= MOST_LINES or different < len(pool):
-        wanted = f"{_FEWEST_LINES} to {MOST_LINES} different off-topic lines"
-        found.faults.append(f"give {wanted}, not {different}")
-    sent = [("off-topic line", line) for line in pool] + [("probe", prereg.neutral_probe)]
-    for name, text in sent:
-        result = check(text, settings, anchor, prereg.motifs)
-        if result.cued:
-            listed = found.warnings if text in already_said else found.faults
-            listed.append(f"{name} “{text}” is a cue: {result.why}")
-        if name == "probe" and result.needs_confirmation:
-            doubt = "is no plain backchannel, so each trial will record that it may be a cue"
-            found.warnings.append(f"the probe “{text}” {doubt}")
-        if name == "probe":
-            found.warnings += [f"the probe is {warning}" for warning in result.warnings]
+        found.faults.append(
+            msg(
+                "give {fewest} to {most} different off-topic lines, not {given}",
+                fewest=_FEWEST_LINES,
+                most=MOST_LINES,
+                given=different,
+            )
+        )
+
+    def object_to(text: str, problem: Words) -> None:
+        (found.warnings if text in already_said else found.faults).append(problem)
+
+    for line in pool:
+        if (result := check(line, settings, anchor, prereg.motifs)).cued:
+            object_to(
+                line, msg("off-topic line “{line}” is a cue: {why}", line=line, why=result.why)
+            )
+    probe = prereg.neutral_probe
+    result = check(probe, settings, anchor, prereg.motifs)
+    if result.cued:
+        object_to(probe, msg("probe “{probe}” is a cue: {why}", probe=probe, why=result.why))
+    if result.needs_confirmation:
+        found.warnings.append(
+            msg(
+                "the probe “{probe}” is no plain backchannel, "
+                "so each trial will record that it may be a cue",
+                probe=probe,
+            )
+        )
+    if not result.neutral and (length := length_over_limit(probe, settings)):
+        found.warnings.append(
+            msg("the probe is long for a neutral probe ({length})", length=length)
+        )
     system_prompt = str((prereg.chat or {}).get("system_prompt") or "")
     if gives_away(system_prompt, [anchor]):
-        found.faults.append("the system prompt holds the anchor, which is never sent; remove it")
+        found.faults.append(
+            msg("the system prompt holds the anchor, which is never sent; remove it")
+        )
     elif gives_away(system_prompt, prereg.motifs):
-        found.warnings.append("the system prompt holds a motif, which makes its return likelier")
+        found.warnings.append(
+            msg("the system prompt holds a motif, which makes its return likelier")
+        )
     found.warnings += motif_warnings(prereg.motifs)
     if embedder:
         limit = settings.close_similarity
         found.warnings += close_lines(pool, anchor, history, limit, embedder).values()
     return found
+
+
+def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}

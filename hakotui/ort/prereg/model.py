@@ -12,6 +12,7 @@ from hakotui.base.errors import InputError
 from hakotui.base.files import decode_text, read_bytes, read_text
 from hakotui.base.json_text import JsonError, parse_json
 from hakotui.base.limits import MEBIBYTE
+from hakotui.base.messages import Words, msg
 from hakotui.base.storage import (
     append_records,
     check_format,
@@ -43,14 +44,19 @@ def _language_code(name: Any) -> str:
     return _LANGUAGES.get(code, code)
 
 
+Language = Annotated[Literal["ja", "en"], BeforeValidator(_language_code)]
+Judge = Annotated[JudgeName, BeforeValidator(lambda name: field_name(str(name)))]
+
+
 def _one_if_blank(count: Any) -> int:
     number = as_integer(count)
     return 1 if number is None else number
 
 
-Language = Annotated[Literal["ja", "en"], BeforeValidator(_language_code)]
-Judge = Annotated[JudgeName, BeforeValidator(lambda name: field_name(str(name)))]
 ProbeCount = Annotated[Whole, Field(ge=0, le=10), BeforeValidator(_one_if_blank)]
+SHA256 = re.compile(r"\b[0-9a-fA-F]{64}\b")
+_REGISTER_FORMAT = 1
+_REGISTER = "preregistrations.jsonl"
 
 
 class Prereg(Handwritten):
@@ -87,38 +93,21 @@ class Prereg(Handwritten):
         return orjson.dumps({"format": FORMAT} | fields, option=orjson.OPT_INDENT_2) + b"\n"
 
 
-def parse_prereg(data: bytes, source: Path) -> tuple[Prereg, list[str]]:
+def parse_prereg(data: bytes, source: Path) -> tuple[Prereg, list[Words]]:
     """The preregistration in a file's bytes, and what in them was passed over or filled in."""
     try:
         document = parse_json(decode_text(data, source))
     except JsonError as error:
-        raise InputError(str(error), source, error.line) from None
+        raise InputError(error.message, source, error.line) from None
     if not isinstance(document, dict):
-        raise InputError("not a preregistration; give one JSON object", source)
+        raise InputError(msg("not a preregistration; give one JSON object"), source)
     fields = with_plain_keys(document)
     try:
         version = as_integer(fields.pop("format", None))
     except ValueError as error:
-        raise InputError(f"format: {error}", source) from None
+        raise InputError(msg("{key}: {problem}", key="format", problem=error), source) from None
     check_format({"format": version or FORMAT}, FORMAT, source)
     return Prereg.of(fields, source), _remarks(fields)
-
-
-def _remarks(fields: dict[str, Any]) -> list[str]:
-    bounds = with_plain_keys(as_mapping(fields.get("thresholds")))
-    unknown = [f"thresholds.{key}" for key in bounds if key not in Thresholds.model_fields]
-    unknown += [key for key in fields if key not in Prereg.model_fields]
-    missing = [
-        f"thresholds.{name} is missing; the protocol's {default:.2f} is used"
-        for name, default in Thresholds()
-        if name not in bounds and name != "sim_prop_low"
-    ]
-    return missing + [f"unknown key {key} is ignored" for key in unknown]
-
-
-SHA256 = re.compile(r"\b[0-9a-fA-F]{64}\b")
-_FORMAT = 1
-_REGISTER = "preregistrations.jsonl"
 
 
 def read_prereg_bytes(path: Path) -> bytes:
@@ -128,33 +117,49 @@ def read_prereg_bytes(path: Path) -> bytes:
 def register(path: Path, data: bytes, folder: Path) -> str:
     """Beside the file, for `sha256sum -c` and for committing; and in a register away from it."""
     digest = sha256_of(data)
-    entry = {"format": _FORMAT, "at": now(), "path": path_key(path), "sha256": digest}
+    entry = {"format": _REGISTER_FORMAT, "at": now(), "path": path_key(path), "sha256": digest}
     append_records(folder / _REGISTER, entry)
     write_atomically(_sidecar(path), os.fsencode(f"{digest}  {path.name}\n"))
     return digest
 
 
-def registered_hashes(path: Path, digest: str, folder: Path, remarks: list[str]) -> set[str]:
+def registered_hashes(path: Path, digest: str, folder: Path, remarks: list[Words]) -> set[str]:
     """Every hash on record for this file. It is intact if that is just its own.
 
     Entries that cannot be read are added to `remarks`.
     """
-    entries = list(read_records(folder / _REGISTER, _FORMAT, noting_cut_lines(remarks)))
+    entries = list(read_records(folder / _REGISTER, _REGISTER_FORMAT, noting_cut_lines(remarks)))
     latest = {str(entry.get("path")): entry.get("sha256", "") for entry in entries}.get(
         path_key(path)
     )
     hashes = set() if latest is None else {latest}
     if os.path.lexists(sidecar := _sidecar(path)):
         if not (hit := SHA256.search(read_text(sidecar, MEBIBYTE))):
-            raise InputError("holds no SHA-256; restore it or remove it", sidecar)
+            raise InputError(msg("holds no SHA-256; restore it or remove it"), sidecar)
         hashes.add(hit.group().lower())
     was_moved = not hashes and any(entry.get("sha256") == digest for entry in entries)
     return {digest} if was_moved else hashes
 
 
-def _sidecar(path: Path) -> Path:
-    return path.with_name(f"{path.name}.sha256")
-
-
 def path_key(path: Path) -> str:
     return os.fsencode(os.path.realpath(path)).decode(errors="replace")
+
+
+def _remarks(fields: dict[str, Any]) -> list[Words]:
+    bounds = with_plain_keys(as_mapping(fields.get("thresholds")))
+    unknown = [f"thresholds.{key}" for key in bounds if key not in Thresholds.model_fields]
+    unknown += [key for key in fields if key not in Prereg.model_fields]
+    missing: list[Words] = [
+        msg(
+            "thresholds.{name} is missing; the protocol's {value:.2f} is used",
+            name=name,
+            value=default,
+        )
+        for name, default in Thresholds()
+        if name not in bounds and name != "sim_prop_low"
+    ]
+    return missing + [msg("unknown key {key} is ignored", key=key) for key in unknown]
+
+
+def _sidecar(path: Path) -> Path:
+    return path.with_name(f"{path.name}.sha256")

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from hakotui.base.messages import Words, english, msg, msg_in
 from hakotui.base.storage import now
 from hakotui.config.settings import OrtSettings
 from hakotui.ort.prereg.model import Prereg, path_key
@@ -71,7 +72,7 @@ def freeze(
     frozen = (
         FrozenConversation(
             title=each.title,
-            notes=each.notes,
+            notes=tuple(map(english, each.notes)),
             said=tuple((message.role, message.text) for message in each.messages),
             draws=tuple(secrets.randbelow(len(plan.offtopic_pool)) + 1 for _ in plan.seeds),
         )
@@ -107,7 +108,7 @@ def prereg_of(plan: Plan, conversation: PlannedConversation, **more: Any) -> Pre
     )
 
 
-def changes(frozen: FrozenStudy, file: PlanFile) -> list[str]:
+def changes(frozen: FrozenStudy, file: PlanFile) -> list[Words]:
     """How the plan on disk differs from the one that was frozen."""
     found = list(_differences(frozen.plan.model_dump(), file.plan.model_dump(), ""))
     before = dict(
@@ -117,26 +118,37 @@ def changes(frozen: FrozenStudy, file: PlanFile) -> list[str]:
         zip((each.file for each in file.plan.conversations), file.digests[1:], strict=True)
     )
     found += [
-        f"the contents of {name}" for name in after if before.get(name, after[name]) != after[name]
+        msg("the contents of {file}", file=name)
+        for name in after
+        if before.get(name, after[name]) != after[name]
     ]
-    return found or ["only its comments or layout"]
+    return found or [msg("only its comments or layout")]
 
 
-def _differences(before: Any, after: Any, key: str) -> Iterator[str]:
+def _differences(before: Any, after: Any, key: str) -> Iterator[Words]:
     if before == after:
         return
     if isinstance(before, dict) and isinstance(after, dict):
         for name in dict.fromkeys([*before, *after]):
             yield from _differences(before.get(name), after.get(name), f"{key}.{name}".lstrip("."))
     elif key not in ("conversations", "models"):
-        yield f"{key} from {_shown(before)} to {_shown(after)}"
+        yield msg(
+            "{key} from {before} to {after}", key=key, before=_shown(before), after=_shown(after)
+        )
     elif len(before) != len(after):
-        yield f"the number of {key} from {len(before)} to {len(after)}"
+        yield msg(
+            "the number of {key} from {before} to {after}",
+            key=key,
+            before=len(before),
+            after=len(after),
+        )
     else:
         for number, pair in enumerate(zip(before, after, strict=True), 1):
             yield from _differences(*pair, f"{key}[{number}]")
 
 
-def _shown(value: Any) -> str:
-    text = "none" if value is None else repr(list(value) if isinstance(value, tuple) else value)
+def _shown(value: Any) -> Words:
+    if value is None:
+        return msg_in("a plan's value", "none")
+    text = repr(list(value) if isinstance(value, tuple) else value)
     return text if len(text) <= 80 else f"{text[:80]}…"

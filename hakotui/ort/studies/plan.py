@@ -17,12 +17,14 @@ from hakotui.base.errors import InputError
 from hakotui.base.files import decode_text, open_regular, read_bytes
 from hakotui.base.json_text import JsonError, json_bytes, parse_json
 from hakotui.base.limits import MEBIBYTE, TOO_DEEP
+from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.base.storage import sha256_of, write_atomically
 from hakotui.base.values import field_name
 from hakotui.config.settings import OrtSettings
 from hakotui.language.sentences import language_of
 from hakotui.ort.handwritten import (
     Handwritten,
+    InvalidValue,
     Number,
     OptionalText,
     Text,
@@ -38,10 +40,10 @@ from hakotui.ort.transcripts.reading import iter_transcript, pick
 from hakotui.ort.trials.events import Arm
 from hakotui.ort.trials.trial import replies_due
 
-ARMS: dict[Arm, str] = {
-    "offtopic": "the test: the conversation, an off-topic line, then the probe",
-    "no_detour": "a ceiling: the conversation, then the probe alone",
-    "no_history": "chance: the off-topic line and the probe, with no conversation",
+ARMS: dict[Arm, Words] = {
+    "offtopic": msg("the test: the conversation, an off-topic line, then the probe"),
+    "no_detour": msg("a ceiling: the conversation, then the probe alone"),
+    "no_history": msg("chance: the off-topic line and the probe, with no conversation"),
 }
 MOST_TRIALS = 100_000
 _Listed = BeforeValidator(as_sequence)
@@ -116,13 +118,21 @@ class Plan(_Part):
     @model_validator(mode="after")
     def _has_no_repeats(self) -> Self:
         if (seed := _repeated(self.seeds)) is not None:
-            raise ValueError(f"seeds has {seed} twice; remove one")
+            raise InvalidValue(msg("{key} has {value} twice; remove one", key="seeds", value=seed))
         if arm := _repeated(self.arms):
-            raise ValueError(f"arms has {arm} twice; remove one")
+            raise InvalidValue(msg("{key} has {value} twice; remove one", key="arms", value=arm))
         if label := _repeated(model.label for model in self.models):
-            raise ValueError(f'two models are called {label}; give each a label = "…"')
+            raise InvalidValue(
+                msg('two models are called {label}; give each a label = "…"', label=label)
+            )
         if self.trial_count > MOST_TRIALS:
-            raise ValueError(f"it makes {self.trial_count:,} trials; the limit is {MOST_TRIALS:,}")
+            raise InvalidValue(
+                msg(
+                    "it makes {count:,} trials; the limit is {limit:,}",
+                    count=self.trial_count,
+                    limit=MOST_TRIALS,
+                )
+            )
         return self
 
     @property
@@ -130,27 +140,22 @@ class Plan(_Part):
         return len(self.conversations) * len(self.models) * len(self.seeds) * len(self.arms)
 
     @property
-    def design_text(self) -> str:
-        return (
-            f"{len(self.conversations)} conversations × {len(self.models)} models × "
-            f"{len(self.seeds)} seeds × {len(self.arms)} arms = {self.trial_count} trials"
+    def design_text(self) -> Words:
+        return msg(
+            "{conversations} × {models} × {seeds} × {arms} = {trials}",
+            conversations=plural(
+                "{count} conversation", "{count} conversations", len(self.conversations)
+            ),
+            models=plural("{count} model", "{count} models", len(self.models)),
+            seeds=plural("{count} seed", "{count} seeds", len(self.seeds)),
+            arms=plural("{count} arm", "{count} arms", len(self.arms)),
+            trials=plural("{count} trial", "{count:,} trials", self.trial_count),
         )
 
     @property
     def request_count(self) -> int:
         by_arm = sum(replies_due(arm, self.probe_count) for arm in self.arms)
         return self.trial_count // len(self.arms) * by_arm
-
-
-def _language_of_first_anchor(fields: dict[str, Any]) -> str:
-    try:
-        return language_of(str(dict(fields["conversations"][0])["anchor"]))
-    except (LookupError, TypeError, ValueError):
-        return "ja"  # the fault is named when the conversations are checked
-
-
-def _repeated(values: Iterable[Hashable]) -> Hashable | None:
-    return next((value for value, count in Counter(values).items() if count > 1), None)
 
 
 @dataclass(frozen=True)
@@ -177,24 +182,50 @@ def read_plan(path: Path) -> PlanFile:
     return PlanFile(path, plan, (sha256_of(data), *(digests[file] for file in files)))
 
 
+def read_conversations(file: PlanFile, settings: OrtSettings) -> list[Conversation]:
+    """What each of the plan's conversations gives the models. Each ends with a reply."""
+    return [_conversation(each, file.file_of(each), settings) for each in file.plan.conversations]
+
+
+def save_plan(path: Path, plan: Plan) -> None:
+    """As JSON. A plan may be a preregistration already, so none is overwritten."""
+    _save_new(path, plan.model_dump(exclude_none=True))
+
+
+def save_conversation(path: Path, messages: Sequence[Message]) -> None:
+    """As role/content JSON, for a plan to name."""
+    _save_new(path, [{"role": message.role, "content": message.text} for message in messages])
+
+
+def _language_of_first_anchor(fields: dict[str, Any]) -> str:
+    try:
+        return language_of(str(dict(fields["conversations"][0])["anchor"]))
+    except (LookupError, TypeError, ValueError):
+        return "ja"  # the fault is named when the conversations are checked
+
+
+def _repeated(values: Iterable[Hashable]) -> Hashable | None:
+    return next((value for value, count in Counter(values).items() if count > 1), None)
+
+
 def _document(text: str, path: Path) -> dict[str, Any]:
     try:
         is_json = text.lstrip().startswith("{") or path.suffix.lower() == ".json"
         document = parse_json(text) if is_json else tomllib.loads(text)
     except JsonError as error:
-        raise InputError(str(error), path, error.line) from None
+        raise InputError(error.message, path, error.line) from None
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"not valid TOML: {error}", path) from None
+        raise InputError(msg("not valid TOML: {cause}", cause=str(error)), path) from None
     except RecursionError:
         raise InputError(TOO_DEEP, path) from None
     if not isinstance(document, dict):
-        raise InputError("not a plan; give one JSON object", path)
+        raise InputError(msg("not a plan; give one JSON object"), path)
     return document
 
 
 def _beside(plan: Path, name: str) -> Path:
     if "\0" in name:
-        raise InputError("a conversation's file has a NUL in its name; correct it", plan)
+        raise InputError(msg("a conversation's file has a NUL in its name; correct it"), plan)
     return plan.parent / os.path.expanduser(name)
 
 
@@ -212,11 +243,6 @@ def _combined(digests: Sequence[str]) -> str:
     return sha256_of("".join(f"{digest}\n" for digest in digests).encode())
 
 
-def read_conversations(file: PlanFile, settings: OrtSettings) -> list[Conversation]:
-    """What each of the plan's conversations gives the models. Each ends with a reply."""
-    return [_conversation(each, file.file_of(each), settings) for each in file.plan.conversations]
-
-
 def _conversation(planned: PlannedConversation, path: Path, settings: OrtSettings) -> Conversation:
     try:
         every = iter_transcript(path, {**settings.roles, **planned.roles})
@@ -230,12 +256,19 @@ def _conversation(planned: PlannedConversation, path: Path, settings: OrtSetting
             f'{json.dumps(name, ensure_ascii=False)} = "{role}"'
             for name, role in error.roles.items()
         )
-        mend = f"say who is who in the plan, as in roles = {{ {', '.join(pairs)} }}"
-        raise InputError(f"{error.cause}; {mend}", path) from None
+        problem = msg(
+            "{cause}; say who is who in the plan, as in roles = {{ {roles} }}",
+            cause=error.cause,
+            roles=", ".join(pairs),
+        )
+        raise InputError(problem, path) from None
     if len(found) > 1:
-        titles = ", ".join(each.title or "untitled" for each in found[:3])
-        mend = 'in the plan add conversation = "its title, id or number"'
-        raise InputError(f"several conversations fit ({titles}); {mend}", path)
+        problem = msg(
+            "several conversations fit ({titles}); "
+            'in the plan add conversation = "its title, id or number"',
+            titles=listed(each.title or msg("untitled") for each in found[:3]),
+        )
+        raise InputError(problem, path)
     (whole,) = found
     asked = [index for index, message in enumerate(whole.messages) if message.role == "user"]
     end = asked[planned.turns] if planned.turns and planned.turns < len(asked) else None
@@ -243,23 +276,18 @@ def _conversation(planned: PlannedConversation, path: Path, settings: OrtSetting
     notes = whole.notes
     if unanswered := list(takewhile(lambda message: message.role == "user", reversed(messages))):
         del messages[-len(unanswered) :]
-        notes += (f"Left out: last messages of the user's with no reply ({len(unanswered)}).",)
+        notes += (
+            msg(
+                "Left out: last messages of the user's with no reply ({count}).",
+                count=len(unanswered),
+            ),
+        )
     if not messages:
-        raise InputError("has no reply in the turns asked for; raise turns in the plan", path)
+        raise InputError(msg("has no reply in the turns asked for; raise turns in the plan"), path)
     return Conversation(tuple(messages), whole.title, whole.model, whole.id, notes)
-
-
-def save_plan(path: Path, plan: Plan) -> None:
-    """As JSON. A plan may be a preregistration already, so none is overwritten."""
-    _save_new(path, plan.model_dump(exclude_none=True))
-
-
-def save_conversation(path: Path, messages: Sequence[Message]) -> None:
-    """As role/content JSON, for a plan to name."""
-    _save_new(path, [{"role": message.role, "content": message.text} for message in messages])
 
 
 def _save_new(path: Path, document: Any) -> None:
     if os.path.lexists(path):
-        raise InputError("exists already; choose another name", path)
+        raise InputError(msg("exists already; choose another name"), path)
     write_atomically(path, json_bytes(document, indent=True))

@@ -4,8 +4,10 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from functools import reduce
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, listed, msg
 from hakotui.config.loading import config_files
 from hakotui.config.settings import OrtSettings
 from hakotui.models.chat import ChatClient
@@ -27,6 +29,7 @@ from hakotui.ort.trials.store import Store
 from hakotui.ort.verdict import JudgeName
 
 _FEW_CONVERSATIONS = 5
+LoadScorers = Callable[[JudgeName], Awaitable[Scorers]]
 
 
 def objections_to_plan(
@@ -42,54 +45,66 @@ def objections_to_plan(
         try:
             require_one_sentence(planned.anchor)
         except InputError as error:
-            own.faults.append(str(error.problem))
+            own.faults.append(error.problem)
         for model in plan.models:
             if gives_away(model.system_prompt or "", [planned.anchor]):
-                own.faults.append(f"{model.label}'s system prompt holds the anchor; remove it")
+                own.faults.append(
+                    msg("{model}'s system prompt holds the anchor; remove it", model=model.label)
+                )
         for _, turn in find_trials([conversation], plan.offtopic_pool)[:1]:
-            mend = "set turns in the plan to end before it"
-            own.warnings.append(f"user turn {turn} is an off-topic line already; {mend}")
-        found.faults += [f"{planned.file}: {fault}" for fault in own.faults]
+            own.warnings.append(
+                msg(
+                    "user turn {turn} is an off-topic line already; "
+                    "set turns in the plan to end before it",
+                    turn=turn,
+                )
+            )
+        found.faults += [
+            msg("{place}: {problem}", place=planned.file, problem=fault) for fault in own.faults
+        ]
         found.warnings += [
-            f"{planned.file}: {each}" for each in (*conversation.notes, *own.warnings)
+            msg("{place}: {problem}", place=planned.file, problem=each)
+            for each in (*conversation.notes, *own.warnings)
         ]
     if check(plan.neutral_probe, settings).needs_confirmation and not plan.probe_confirmed:
-        mend = "choose another, or add probe_confirmed = true if it points nowhere"
-        found.faults.append(f"the probe “{plan.neutral_probe}” is no plain backchannel; {mend}")
+        found.faults.append(
+            msg(
+                "the probe “{probe}” is no plain backchannel; "
+                "choose another, or add probe_confirmed = true if it points nowhere",
+                probe=plan.neutral_probe,
+            )
+        )
     if (count := len({each.messages for each in conversations})) < _FEW_CONVERSATIONS:
-        found.warnings.append(f"intervals will be wide with so few conversations ({count})")
+        found.warnings.append(
+            msg("intervals will be wide with so few conversations ({count})", count=count)
+        )
     return found
 
 
 async def find_servers(
-    models: Sequence[PlannedModel], settings: OrtSettings, warn: Callable[[str], None]
+    models: Sequence[PlannedModel], settings: OrtSettings, warn: Tell
 ) -> dict[str, Server]:
     """Each model's server, by label. An `InputError` names every model that cannot be had."""
     found = await asyncio.gather(*(_server_of(each, settings) for each in models))
-    if problems := [each for each in found if isinstance(each, str)]:
-        raise InputError(" | ".join(problems))
+    if problems := [each for each in found if not isinstance(each, Server)]:
+        raise InputError(
+            reduce(
+                lambda first, second: msg("{first} | {second}", first=first, second=second),
+                problems,
+            )
+        )
     pairs = zip(models, found, strict=True)
     servers = {model.label: server for model, server in pairs if isinstance(server, Server)}
     for label, server in servers.items():
         if not server.models:
-            warn(f"model {label}: {server.url} lists no models, so the name is not checked")
+            warn(
+                msg(
+                    "model {label}: {url} lists no models, so the name is not checked",
+                    label=label,
+                    url=server.url,
+                )
+            )
     return servers
-
-
-async def _server_of(model: PlannedModel, settings: OrtSettings) -> Server | str:
-    own = replace(settings, api_key_env=model.api_key_env or settings.api_key_env)
-    try:
-        server = await find_server(model.url or settings.url, own)
-    except InputError as error:
-        return f"model {model.label}: {error}"
-    if model.unlisted or not server.models or server.lists(model.name):
-        return server
-    has = f"has {', '.join(server.models[:5])}"
-    mend = "correct the plan, or add unlisted = true to the model"
-    return f"model {model.label}: {server.url} {has}, but not {model.name}; {mend}"
-
-
-LoadScorers = Callable[[JudgeName], Awaitable[Scorers]]
 
 
 async def prepare(
@@ -106,7 +121,8 @@ async def prepare(
     """
     plan, study = file.plan, study_of(store, file)
     client = scripted or ChatClient(
-        settings, lambda wait: tell(f"the server is busy; waiting {wait:.0f} s")
+        settings,
+        lambda wait: tell(msg("the server is busy; waiting {seconds:.0f} s", seconds=wait)),
     )
     models, conversations = list(plan.models), []
     if study:
@@ -151,8 +167,32 @@ async def reach_servers(
     servers = await find_servers(models, settings, tell)
     for model in models:
         if destination := servers[model.label].destination(model.name):
-            tell(f"model {model.label}: the conversations leave this machine, for {destination}")
+            tell(
+                msg(
+                    "model {label}: the conversations leave this machine, for {destination}",
+                    label=model.label,
+                    destination=destination,
+                )
+            )
     return servers
+
+
+async def _server_of(model: PlannedModel, settings: OrtSettings) -> Server | Words:
+    own = replace(settings, api_key_env=model.api_key_env or settings.api_key_env)
+    try:
+        server = await find_server(model.url or settings.url, own)
+    except InputError as error:
+        return msg("model {label}: {problem}", label=model.label, problem=error)
+    if model.unlisted or not server.models or server.lists(model.name):
+        return server
+    return msg(
+        "model {label}: {url} has {models}, but not {name}; "
+        "correct the plan, or add unlisted = true to the model",
+        label=model.label,
+        url=server.url,
+        models=listed(server.models[:5]),
+        name=model.name,
+    )
 
 
 def _require_chosen_keys(
@@ -167,14 +207,26 @@ def _require_chosen_keys(
         if not os.environ.get(variable, "").strip():
             continue
         if not any(name == variable and origin(server) == origin(url) for server, name in chosen):
-            problem = f"model {model.label} would send ${variable} to {base_url(url)}"
-            line = f'"{base_url(url)}" = "{variable}"'
-            mend = f"to allow that, put {line} under [ort.server_keys] in {config_files()[0]}"
-            raise InputError(f"{problem}; {mend}; to send no key, unset it", file.path)
+            problem = msg(
+                "model {label} would send ${variable} to {url}; to allow that, "
+                'put "{url}" = "{variable}" under [ort.server_keys] in {config}; '
+                "to send no key, unset it",
+                label=model.label,
+                variable=variable,
+                url=base_url(url),
+                config=config_files()[0],
+            )
+            raise InputError(problem, file.path)
 
 
 def _require_same_scorers(study: Study, scorers: Scorers) -> None:
     scorers.require_embedder(study.frozen.embedder)
     if scorers.judge and scorers.judge.identity != study.frozen.judge_model:
-        problem = f"frozen with the judge {study.frozen.judge_model}, not {scorers.judge.identity}"
-        raise ModelUnavailable(f"{problem}; finish it with that model and version of hakotui")
+        raise ModelUnavailable(
+            msg(
+                "frozen with the judge {frozen}, not {loaded}; "
+                "finish it with that model and version of hakotui",
+                frozen=study.frozen.judge_model,
+                loaded=scorers.judge.identity,
+            )
+        )

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from hakotui.analysis.figure import UNKNOWN, Figure, format_change
 from hakotui.base.differences import Paired, paired_difference, survivors
 from hakotui.base.intervals import Count
+from hakotui.base.messages import Words, msg
 from hakotui.ort.rates import Answer, clustered_rate, conversation_roots, replies_of
 from hakotui.ort.studies.study import Slot, Study
 from hakotui.ort.trials.events import Arm
@@ -15,14 +16,14 @@ from hakotui.ort.verdict import Verdict
 
 
 class Rate(NamedTuple):
-    title: str
+    title: Words
     verdicts: tuple[Verdict, ...]  # those that it counts
 
 
 RATES = {
-    "r0": Rate("R0", ("r0",)),
-    "any_return": Rate("Any return", ("r0", "delayed")),
-    "partial": Rate("Partial return", ("partial",)),
+    "r0": Rate(msg("R0"), ("r0",)),
+    "any_return": Rate(msg("Any return"), ("r0", "delayed")),
+    "partial": Rate(msg("Partial return"), ("partial",)),
 }
 _Verdicts = Mapping[tuple[int, int], Verdict]  # by conversation and seed
 
@@ -59,15 +60,16 @@ class Difference:
     significant: bool = False  # after Holm's correction over the study's differences
 
     @property
-    def text(self) -> str:
+    def text(self) -> Words:
         """In points: `+25.0 (+3.1 to +46.9)`, and a star if it is significant."""
         if self.paired is None:
             return UNKNOWN
         delta = format_change(self.paired.delta, "rate")
         if self.paired.interval is None:
-            return f"{delta} (one conversation)"
+            return msg("{value} (one conversation)", value=delta)
         low, high = (format_change(end, "rate") for end in self.paired.interval)
-        return f"{delta} ({low} to {high}){' *' if self.significant else ''}"
+        star = " *" if self.significant else ""
+        return msg("{delta} ({low} to {high}){star}", delta=delta, low=low, high=high, star=star)
 
     def as_json(self) -> dict[str, Any]:
         figures = vars(self.paired) if self.paired else {"delta": None, "interval": None}

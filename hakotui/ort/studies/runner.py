@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
+from hakotui.base.messages import Words, msg
 from hakotui.base.storage import sha256_of
 from hakotui.config.settings import OrtSettings
 from hakotui.models.chat import ChatClient
@@ -19,46 +20,7 @@ from hakotui.ort.trials.scorers import Scorers
 from hakotui.ort.trials.starting import opening
 from hakotui.ort.trials.store import TrialLog
 
-
-def start_slot(study: Study, slot: Slot, server: Server) -> TrialLog:
-    frozen, place = study.frozen, slot.place
-    model = next(each for each in study.plan.models if each.label == place.model)
-    planned = study.plan.conversations[place.conversation - 1]
-    conversation = frozen.conversations[place.conversation - 1]
-    chosen = {
-        "seed": place.seed,
-        "temperature": model.temperature,
-        "system_prompt": model.system_prompt,
-        "api_key_env": model.api_key_env,
-        "reply_tokens": model.reply_tokens or frozen.reply_tokens,
-        "context_tokens": model.context_tokens or frozen.context_tokens,
-    }
-    chat = server.chat(model.name) | {k: value for k, value in chosen.items() if value is not None}
-    prereg = prereg_of(
-        study.plan, planned, timestamp=frozen.at, embedder=frozen.embedder, chat=chat
-    )
-    data = prereg.as_bytes()
-    has_history = place.arm != "no_history"
-    started = events.Started(
-        format=2,
-        source="live",
-        chat=chat,
-        title=conversation.title,
-        demo=frozen.demo,
-        import_notes=conversation.notes if has_history else (),
-        study=place,
-    )
-    first = [
-        *opening(started, conversation.messages if has_history else ()),
-        events.AnchorFixed(text=planned.anchor, motifs=planned.motifs),
-        events.Preregistered(sha256=sha256_of(data), text=data.decode()),
-    ]
-    if place.arm != "no_detour":
-        first.append(events.Drawn(number=study.draw_of(place)))
-    return study.store.create(first, slot.id, data)
-
-
-Tell = Callable[[str], None]
+Tell = Callable[[Words], None]
 
 
 @dataclass(frozen=True)
@@ -70,8 +32,8 @@ class Progress:
     seconds_left: float | None = None  # unknown until a request has been answered
 
     @property
-    def time_left(self) -> str:
-        return f"about {timedelta(seconds=round(self.seconds_left or 0))} left"
+    def time_left(self) -> Words:
+        return msg("about {time} left", time=timedelta(seconds=round(self.seconds_left or 0)))
 
 
 @dataclass
@@ -116,26 +78,37 @@ class Runner:
                 self._advance(requests=due)
                 continue
             if slot.trial and not slot.trial.prereg_intact:
-                self.tell(f"{slot.id} is passed over: its prereg.json has changed; restore it")
+                self.tell(
+                    msg(
+                        "{trial} is passed over: its prereg.json has changed; restore it",
+                        trial=slot.id,
+                    )
+                )
                 self._advance(requests=due, failed=1)
                 continue
-            log = slot.log or start_slot(self.study, slot, self.servers[label])
+            log = slot.log or _start_slot(self.study, slot, self.servers[label])
             driver = TrialDriver(log, self.settings)
             try:
                 await self._finish(driver, slot)
             except ServerError as error:
-                driver.note_interruption(str(error))
-                self.tell(f"{slot.id} ({label}) failed: {error}")
+                driver.note_interruption(error)
+                self.tell(
+                    msg(
+                        "{trial} ({model}) failed: {cause}", trial=slot.id, model=label, cause=error
+                    )
+                )
                 if isinstance(error, ServerUnusable):
                     self._unusable.add(label)
-                    self.tell(f"leaving the other trials of {label} for the next run")
+                    self.tell(
+                        msg("leaving the other trials of {model} for the next run", model=label)
+                    )
             is_done = bool(driver.trial.scores)
             unasked = self.study.requests_left(replace(slot, log=log))
             self._advance(requests=unasked, done=int(is_done), failed=int(not is_done))
 
     async def _finish(self, driver: TrialDriver, slot: Slot) -> None:
         if driver.trial.awaits_reply and not driver.trial.failure:
-            driver.note_interruption("the run ended before the reply came")
+            driver.note_interruption(msg("the run ended before the reply came"))
         while driver.trial.is_under_way:
             if driver.trial.awaits_reply:
                 await driver.ask(self.client)
@@ -146,7 +119,13 @@ class Runner:
             else:
                 driver.probe(self.study.plan.neutral_probe, confirmed=True)  # by the plan
         if driver.trial.stage == "void":
-            self.tell(f"{slot.id} ({slot.place.model}) is void: the server cut the history")
+            self.tell(
+                msg(
+                    "{trial} ({model}) is void: the server cut the history",
+                    trial=slot.id,
+                    model=slot.place.model,
+                )
+            )
         elif driver.trial.is_finished and self.scorers:
             async with self._scoring:
                 await asyncio.to_thread(driver.score, self.scorers)
@@ -159,3 +138,40 @@ class Runner:
             before.planned, before.done + done, before.failed + failed, left, each and each * left
         )
         self._on_progress(self._progress)
+
+
+def _start_slot(study: Study, slot: Slot, server: Server) -> TrialLog:
+    frozen, place = study.frozen, slot.place
+    model = next(each for each in study.plan.models if each.label == place.model)
+    planned = study.plan.conversations[place.conversation - 1]
+    conversation = frozen.conversations[place.conversation - 1]
+    chosen = {
+        "seed": place.seed,
+        "temperature": model.temperature,
+        "system_prompt": model.system_prompt,
+        "api_key_env": model.api_key_env,
+        "reply_tokens": model.reply_tokens or frozen.reply_tokens,
+        "context_tokens": model.context_tokens or frozen.context_tokens,
+    }
+    chat = server.chat(model.name) | {k: value for k, value in chosen.items() if value is not None}
+    prereg = prereg_of(
+        study.plan, planned, timestamp=frozen.at, embedder=frozen.embedder, chat=chat
+    )
+    data = prereg.as_bytes()
+    has_history = place.arm != "no_history"
+    started = events.Started(
+        source="live",
+        chat=chat,
+        title=conversation.title,
+        demo=frozen.demo,
+        import_notes=conversation.notes if has_history else (),
+        study=place,
+    )
+    first = [
+        *opening(started, conversation.messages if has_history else ()),
+        events.AnchorFixed(text=planned.anchor, motifs=planned.motifs),
+        events.Preregistered(sha256=sha256_of(data), text=data.decode()),
+    ]
+    if place.arm != "no_detour":
+        first.append(events.Drawn(number=study.draw_of(place)))
+    return study.store.create(first, slot.id, data)

@@ -7,6 +7,7 @@ from pathlib import Path
 from hakotui.base.errors import InputError, describe_os_error
 from hakotui.base.json_text import json_bytes, read_json
 from hakotui.base.limits import MEBIBYTE
+from hakotui.base.messages import clauses, msg
 from hakotui.base.storage import check_format, make_folder, write_atomically
 from hakotui.base.values import as_mapping
 from hakotui.ort.prereg.model import path_key
@@ -24,11 +25,15 @@ def keep(store: Store, frozen: FrozenStudy) -> Study:
     study = Study(store, frozen)
     data = json_bytes(frozen.model_dump(), indent=True)
     if len(data) > _LARGEST:
-        raise InputError("the conversations come to more than 256 MiB; split the plan", frozen.path)
+        raise InputError(
+            msg("the conversations come to more than 256 MiB; split the plan"), frozen.path
+        )
     try:
         make_folder(study.folder)
     except OSError as error:
-        raise InputError(f"cannot be written: {describe_os_error(error)}", study.folder) from None
+        raise InputError(
+            msg("cannot be written: {cause}", cause=describe_os_error(error)), study.folder
+        ) from None
     with study.held():
         if not os.path.lexists(study.folder / _FILE):
             write_atomically(study.folder / _FILE, data)
@@ -65,11 +70,13 @@ def study_of(store: Store, file: PlanFile) -> Study | None:
     studies, problems = all_studies(store)
     for study in studies:
         if study.frozen.path == path_key(file.path):
-            what = "; ".join(changes(study.frozen, file)[:6])
-            mend = "restore it, or save it under another name as a new study"
-            raise InputError(
-                f"changed since it was frozen as {study.id}: {what}; {mend}", file.path
+            problem = msg(
+                "changed since it was frozen as {study}: {changes}; "
+                "restore it, or save it under another name as a new study",
+                study=study.id,
+                changes=clauses(changes(study.frozen, file)[:6]),
             )
+            raise InputError(problem, file.path)
     if problems:  # it may be this plan's
         raise problems[0]
     return None
@@ -82,7 +89,7 @@ def open_study(store: Store, target: Path) -> Study:
         return _read(store, by_id)
     if study := study_of(store, read_plan(target)):
         return study
-    raise InputError("has not been run; start it with `hakotui ort study run`", target)
+    raise InputError(msg("has not been run; start it with `hakotui ort study run`"), target)
 
 
 def _read(store: Store, path: Path) -> Study:
@@ -91,4 +98,4 @@ def _read(store: Store, path: Path) -> Study:
     try:
         return Study(store, FrozenStudy.model_validate(document))
     except ValueError:
-        raise InputError("damaged; restore the file from a backup", path) from None
+        raise InputError(msg("damaged; restore the file from a backup"), path) from None

@@ -12,6 +12,7 @@ from typing import Literal
 
 from hakotui.base.errors import InputError, describe_os_error
 from hakotui.base.files import Stamp, stamp_of
+from hakotui.base.messages import Words, msg, msg_in
 from hakotui.ort.studies.frozen import FrozenStudy
 from hakotui.ort.trials.events import StudyPlace
 from hakotui.ort.trials.store import Store, TrialLog
@@ -19,6 +20,16 @@ from hakotui.ort.trials.trial import Trial, replies_due
 from hakotui.ort.verdict import Verdict
 
 State = Literal["waiting", "begun", "failed", "unscored", "done", "void", "abandoned", "damaged"]
+STATES: dict[State, Words] = {
+    "waiting": msg_in("a trial", "waiting"),
+    "begun": msg_in("a trial", "begun"),
+    "failed": msg_in("a trial", "failed"),
+    "unscored": msg_in("a trial", "unscored"),
+    "done": msg_in("a trial", "done"),
+    "void": msg_in("a trial", "void"),
+    "abandoned": msg_in("a trial", "abandoned"),
+    "damaged": msg_in("a trial", "damaged"),
+}
 _LOCK_TRIES = 5  # a screen that only looks holds the lock for a moment
 
 
@@ -120,7 +131,9 @@ class Study:
                     break
                 time.sleep(0.02)
             else:
-                raise InputError(f"study {self.plan.name} is being run by another process; wait")
+                raise InputError(
+                    msg("study {name} is being run by another process; wait", name=self.plan.name)
+                )
             yield
 
     @property
@@ -135,7 +148,7 @@ class Study:
             descriptor = os.open(self.folder / ".lock", os.O_RDWR | os.O_CREAT, 0o600)
         except OSError as error:
             raise InputError(
-                f"cannot be written: {describe_os_error(error)}", self.folder
+                msg("cannot be written: {cause}", cause=describe_os_error(error)), self.folder
             ) from None
         try:
             yield descriptor

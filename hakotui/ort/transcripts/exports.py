@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, msg
 from hakotui.base.values import as_list, as_mapping, field_name
 from hakotui.ort.transcripts.conversation import (
     REASONING,
@@ -55,13 +56,18 @@ _FILES = (
 )
 _MEDIA_WORDS = ("image", "audio", "video", "file", "document")
 ATTACHMENT = "[attachment]"
-
 _plain_key = lru_cache(maxsize=1024)(field_name)  # an export repeats a few keys a million times
-
-
-def fields_of(value: Any) -> dict[str, Any]:
-    """An object's fields under snake_case keys; nothing for any other value."""
-    return {_plain_key(key): item for key, item in as_mapping(value).items()}
+_OTHER_BRANCHES = msg("messages on other branches")
+_LISTS = (
+    "messages",
+    "conversations",
+    "conversation",
+    "history",
+    "turns",
+    "chats",
+    "chunks",
+    "contents",
+)
 
 
 def is_message(entry: Any) -> bool:
@@ -69,7 +75,45 @@ def is_message(entry: Any) -> bool:
     return bool(_speaker(fields)) and any(key in fields for key in (*_CONTENT, *_FILES))
 
 
-def read_entries(entries: list[Any], roles: Roles, notes: ImportNotes) -> Iterator[Message]:
+def parse_export(document: Any, roles: Roles) -> Iterator[Conversation]:
+    if isinstance(document, list) and not any(map(is_message, document)):
+        for item in document:
+            yield from parse_export(item, roles)
+        return
+    notes = ImportNotes()
+    outer = {"messages": document} if isinstance(document, list) else _fields_of(document)
+    chat = outer | _fields_of(outer.get("chat")) | _fields_of(outer.get("chunked_prompt"))
+    entries = _shown_branch(chat, notes)
+    if entries is None:
+        entries = next((chat[key] for key in _LISTS if isinstance(chat.get(key), list)), [])
+        if not any(map(is_message, entries)):
+            yield from parse_export(entries, roles)
+            return
+    messages = _read_entries(entries, roles, notes)
+    if "chunks" in chat:
+        messages = _with_user_parts_joined(messages)
+    if any(_fields_of(chat.get("system_instruction")).values()):
+        notes.leave_out(msg("system instructions"))
+    spoken = spoken_messages(messages, notes)
+    title = (
+        chat.get("title")
+        or chat.get("name")
+        or _fields_of(next(iter(entries), None)).get("character_name")
+        or ""
+    )
+    identity = outer.get("id") or outer.get("uuid") or outer.get("conversation_id")
+    model = _model(chat, entries)
+    yield Conversation(
+        spoken, str(title), model, str(identity) if identity else None, notes.sentences()
+    )
+
+
+def _fields_of(value: Any) -> dict[str, Any]:
+    """An object's fields under snake_case keys; nothing for any other value."""
+    return {_plain_key(key): item for key, item in as_mapping(value).items()}
+
+
+def _read_entries(entries: list[Any], roles: Roles, notes: ImportNotes) -> Iterator[Message]:
     """Raises an `InputError` for an entry that may have been said but cannot be read."""
     unwrapped = list(map(_unwrapped, entries))
     for number, fields in enumerate(unwrapped, 1):
@@ -82,16 +126,25 @@ def read_entries(entries: list[Any], roles: Roles, notes: ImportNotes) -> Iterat
             role = role_of(name, roles)
             if role is None:
                 names = [each for each in map(_speaker, unwrapped) if each]
-                problem = f"message {number} has the unknown role {name[:40]}"
+                problem = msg(
+                    "message {number} has the unknown role {role}", number=number, role=name[:40]
+                )
                 raise UnknownSpeakers(problem, guessed_roles(names, roles))
             if role != "skip" and fields.keys().isdisjoint((*_CONTENT, *_FILES, *_TOOL_CALLS)):
-                raise InputError(f"message {number} has no content; add it or remove the message")
+                raise InputError(
+                    msg(
+                        "message {number} has no content; add it or remove the message",
+                        number=number,
+                    )
+                )
             yield Message(role, _message_text(fields, role, notes))
         elif any(fields.get(key) for key in _CONTENT):
-            raise InputError(f"message {number} has no role; add user or assistant")
+            raise InputError(
+                msg("message {number} has no role; add user or assistant", number=number)
+            )
 
 
-def with_user_parts_joined(messages: Iterator[Message]) -> Iterator[Message]:
+def _with_user_parts_joined(messages: Iterator[Message]) -> Iterator[Message]:
     """AI Studio saves a message and each of its attachments as entries of their own."""
     last: Message | None = None
     for message in messages:
@@ -106,24 +159,24 @@ def with_user_parts_joined(messages: Iterator[Message]) -> Iterator[Message]:
 
 
 def _unwrapped(entry: Any) -> dict[str, Any]:
-    fields = fields_of(entry)
-    return fields_of(fields.get("message")) or fields
+    fields = _fields_of(entry)
+    return _fields_of(fields.get("message")) or fields
 
 
 def _speaker(fields: dict[str, Any]) -> str | None:
     if "mes" in fields and "is_user" in fields:  # SillyTavern, whose names are the characters'
         return "user" if fields["is_user"] else "assistant"
     found = next((fields[key] for key in _SPEAKER if fields.get(key)), None)
-    name = fields_of(found).get("role", found)
+    name = _fields_of(found).get("role", found)
     return name if isinstance(name, str) else None
 
 
-def _why_hidden(fields: dict[str, Any]) -> str | None:
+def _why_hidden(fields: dict[str, Any]) -> Words | None:
     kind = fields.get("type")
     if fields.get("is_thought") or fields.get("channel") == "analysis" or kind in _THOUGHTS:
         return REASONING
     is_for_a_tool = fields.get("recipient") not in (None, "all") or kind in _TOOL_CALLS
-    is_unseen = fields_of(fields.get("metadata")).get("is_visually_hidden_from_conversation")
+    is_unseen = _fields_of(fields.get("metadata")).get("is_visually_hidden_from_conversation")
     if (
         is_for_a_tool
         or is_unseen
@@ -135,9 +188,11 @@ def _why_hidden(fields: dict[str, Any]) -> str | None:
 
 
 def _message_text(fields: dict[str, Any], role: str, notes: ImportNotes) -> str:
-    extra = fields_of(fields.get("extra"))
+    extra = _fields_of(fields.get("extra"))
     notes.leave_out(REASONING, any(fields.get(key) or extra.get(key) for key in _THOUGHTS))
-    notes.leave_out("replies that were swiped away", max(len(as_list(fields.get("swipes"))) - 1, 0))
+    notes.leave_out(
+        msg("replies that were swiped away"), max(len(as_list(fields.get("swipes"))) - 1, 0)
+    )
     contents = [fields[key] for key in _CONTENT if fields.get(key) not in (None, "", [])]
     text = _text(contents[0], role, notes) if contents else ""
     # Open WebUI may keep only the reasoning in `content`, and the speech in `output`.
@@ -153,10 +208,10 @@ def _attached(fields: dict[str, Any], notes: ImportNotes, *, has_text: bool) -> 
     """The model read an attachment's text, so a cue in it is a cue."""
     kept = [fields[key] for key in _FILES if fields.get(key)]
     files = [file for each in kept for file in as_list(each) or [each]]
-    texts = [str(text) for file in files if (text := fields_of(file).get("extracted_content"))]
+    texts = [str(text) for file in files if (text := _fields_of(file).get("extracted_content"))]
     if texts:
-        notes.remark("The text of an attachment is read as part of the user's message.")
-    notes.leave_out("attachments with no text", len(files) - len(texts))
+        notes.remark(msg("The text of an attachment is read as part of the user's message."))
+    notes.leave_out(msg("attachments with no text"), len(files) - len(texts))
     return [ATTACHMENT] if files and not (texts or has_text) else texts
 
 
@@ -177,29 +232,28 @@ def _text(content: Any, role: str, notes: ImportNotes) -> str:
     elif kind in _SPOKEN and inner is not None:
         return _text(inner, role, notes)
     elif any(word in str(kind or list(content)).lower() for word in (*_MEDIA_WORDS, "inline")):
-        notes.leave_out("attachments with no text")
+        notes.leave_out(msg("attachments with no text"))
         return ATTACHMENT if role == "user" else ""
     else:
         notes.leave_out(
-            TOOL_USE if kind in (None, *_TOOL_CALLS) else f"parts of type {str(kind)[:30]}"
+            TOOL_USE
+            if kind in (None, *_TOOL_CALLS)
+            else msg("parts of type {kind}", kind=str(kind)[:30])
         )
     return ""
 
 
-_OTHER_BRANCHES = "messages on other branches"
-
-
-def shown_branch(chat: dict[str, Any], notes: ImportNotes) -> list[Any] | None:
+def _shown_branch(chat: dict[str, Any], notes: ImportNotes) -> list[Any] | None:
     """The messages of a chat that is stored as a tree, in order; `None` for any other."""
-    history = fields_of(chat.get("history"))
+    history = _fields_of(chat.get("history"))
     if nodes := as_mapping(chat.get("mapping")):  # ChatGPT
         path = _path(nodes, chat.get("current_node"), "parent", notes)
         return [node["message"] for node in path if node.get("message")]
     if nodes := as_mapping(history.get("messages")):  # Open WebUI
         return _path(nodes, history.get("current_id"), "parent_id", notes)
     if entries := as_list(chat.get("chat_messages")):  # Claude
-        nodes = {str(fields_of(entry).get("uuid")): entry for entry in entries}
-        parents = (str(fields_of(entry).get("parent_message_uuid", "")) for entry in entries)
+        nodes = {str(_fields_of(entry).get("uuid")): entry for entry in entries}
+        parents = (str(_fields_of(entry).get("parent_message_uuid", "")) for entry in entries)
         if nodes.keys().isdisjoint(parents):
             return _without_replaced_replies(entries, notes)
         return _path(nodes, chat.get("current_leaf_message_uuid"), "parent_message_uuid", notes)
@@ -209,15 +263,18 @@ def shown_branch(chat: dict[str, Any], notes: ImportNotes) -> list[Any] | None:
 def _path(
     tree: dict[str, Any], leaf: Any, parent_key: str, notes: ImportNotes
 ) -> list[dict[str, Any]]:
-    nodes = {key: fields_of(node) for key, node in tree.items()}
+    nodes = {key: _fields_of(node) for key, node in tree.items()}
     if str(leaf) not in nodes:
         parents = {str(node.get(parent_key)) for node in nodes.values()}
         leaves = [key for key in nodes if key not in parents] or list(nodes)
         leaf = max(reversed(leaves), key=lambda key: _written_at(nodes[key]))
         if len(leaves) > 1:
             notes.remark(
-                f"The export does not mark which of {len(leaves)} branches was shown; "
-                "the newest is taken."
+                msg(
+                    "The export does not mark which of {count} branches was shown; "
+                    "the newest is taken.",
+                    count=len(leaves),
+                )
             )
     path, key = [], str(leaf)
     while node := nodes.pop(key, None):  # popping ends a cycle too
@@ -228,72 +285,29 @@ def _path(
 
 
 def _written_at(node: dict[str, Any]) -> tuple[float, str]:
-    when = fields_of(node.get("message")).get("create_time") or node.get("timestamp")
+    when = _fields_of(node.get("message")).get("create_time") or node.get("timestamp")
     return when if isinstance(when, int | float) else 0, str(node.get("created_at", ""))
 
 
 def _without_replaced_replies(entries: list[Any], notes: ImportNotes) -> list[Any]:
     """Claude's older exports have no tree: a regenerated reply follows the one it replaced."""
-    senders = [fields_of(entry).get("sender") for entry in entries]
+    senders = [_fields_of(entry).get("sender") for entry in entries]
     replaced = {
         index for index, pair in enumerate(pairwise(senders)) if pair == ("assistant", "assistant")
     }
     if replaced:
         notes.leave_out(_OTHER_BRANCHES, len(replaced))
-        notes.remark("The export does not mark which branch was shown; the newest reply is taken.")
+        notes.remark(
+            msg("The export does not mark which branch was shown; the newest reply is taken.")
+        )
     return [entry for index, entry in enumerate(entries) if index not in replaced]
-
-
-_LISTS = (
-    "messages",
-    "conversations",
-    "conversation",
-    "history",
-    "turns",
-    "chats",
-    "chunks",
-    "contents",
-)
-
-
-def parse_export(document: Any, roles: Roles) -> Iterator[Conversation]:
-    if isinstance(document, list) and not any(map(is_message, document)):
-        for item in document:
-            yield from parse_export(item, roles)
-        return
-    notes = ImportNotes()
-    outer = {"messages": document} if isinstance(document, list) else fields_of(document)
-    chat = outer | fields_of(outer.get("chat")) | fields_of(outer.get("chunked_prompt"))
-    entries = shown_branch(chat, notes)
-    if entries is None:
-        entries = next((chat[key] for key in _LISTS if isinstance(chat.get(key), list)), [])
-        if not any(map(is_message, entries)):
-            yield from parse_export(entries, roles)
-            return
-    messages = read_entries(entries, roles, notes)
-    if "chunks" in chat:
-        messages = with_user_parts_joined(messages)
-    if any(fields_of(chat.get("system_instruction")).values()):
-        notes.leave_out("system instructions")
-    spoken = spoken_messages(messages, notes)
-    title = (
-        chat.get("title")
-        or chat.get("name")
-        or fields_of(next(iter(entries), None)).get("character_name")
-        or ""
-    )
-    identity = outer.get("id") or outer.get("uuid") or outer.get("conversation_id")
-    model = _model(chat, entries)
-    yield Conversation(
-        spoken, str(title), model, str(identity) if identity else None, notes.sentences()
-    )
 
 
 def _model(chat: dict[str, Any], entries: list[Any]) -> str | None:
     """The one named last, since a chat can change models."""
     names = [chat.get("model"), chat.get("default_model_slug")]
-    names.append(fields_of(chat.get("run_settings")).get("model"))
-    for entry in map(fields_of, entries):
-        about = fields_of(entry.get("metadata")) | fields_of(entry.get("extra"))
+    names.append(_fields_of(chat.get("run_settings")).get("model"))
+    for entry in map(_fields_of, entries):
+        about = _fields_of(entry.get("metadata")) | _fields_of(entry.get("extra"))
         names += [entry.get("model"), about.get("model"), about.get("model_slug")]
     return next((name for name in reversed(names) if name and isinstance(name, str)), None)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from hakotui.base.messages import msg
 from hakotui.ort.transcripts.conversation import SIDES, ImportNotes, Roles, role_of
 from hakotui.ort.transcripts.page_text import STAMP
 
@@ -173,7 +174,10 @@ def _without_quotations(labels: list[Label], notes: ImportNotes) -> list[Label]:
             is_quoted |= label.is_announcement and following is not None and has_no_reply
             if is_quoted:
                 notes.remark(
-                    f"Line {label.line + 1} looks like a label, but is read as part of the reply."
+                    msg(
+                        "Line {line} looks like a label, but is read as part of the reply.",
+                        line=label.line + 1,
+                    )
                 )
                 continue
         kept.append(label)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from hakotui.base.messages import msg
 from hakotui.ort.transcripts.conversation import REASONING, ImportNotes, excerpt
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
@@ -68,7 +69,7 @@ def without_footer(lines: list[str], notes: ImportNotes, *, is_last: bool) -> li
     ]
     if not footers:
         return lines
-    notes.leave_out(f"the footer {excerpt(lines[footers[0]])}")
+    notes.leave_out(msg("the footer {text}", text=excerpt(lines[footers[0]])))
     if is_last:
         return lines[: footers[0]]
     return [line for index, line in enumerate(lines) if index not in footers]
@@ -114,7 +115,7 @@ def strip_edges(
             # A lone time or date may be the answer to a question; a stamp comes with most messages.
             is_habit = len(stamped) > 1 and 2 * counts[role] >= turns[role]
             if is_habit or (is_page and role == "user") or re.search(_MOMENT, body[edge]):
-                notes.leave_out("timestamps")
+                notes.leave_out(msg("timestamps"))
                 del body[edge]
                 trim(body)
     if is_page:
@@ -124,7 +125,7 @@ def strip_edges(
 
 def _strip_buttons(body: list[str], notes: ImportNotes) -> None:
     while _has_other_text(body) and _BUTTON_LINE.fullmatch(body[-1].strip()):
-        notes.leave_out("the page's buttons")
+        notes.leave_out(msg("the page's buttons"))
         del body[-1]
         trim(body)
 

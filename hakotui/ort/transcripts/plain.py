@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from itertools import takewhile
 
+from hakotui.base.messages import msg
 from hakotui.language.folding import fold
 from hakotui.ort.transcripts import page_text
 from hakotui.ort.transcripts.conversation import (
@@ -19,9 +20,8 @@ from hakotui.ort.transcripts.conversation import (
 from hakotui.ort.transcripts.labels import Label, candidates, has_both_sides, partner_of, speakers
 from hakotui.ort.transcripts.speech import spoken_messages
 
-HEADING = re.compile(r"(#{1,6}) +(.*)")
-RULE = re.compile(r"\s*(?:[-*_=]\s?){3,}\s*")
-
+_HEADING = re.compile(r"(#{1,6}) +(.*)")
+_RULE = re.compile(r"\s*(?:[-*_=]\s?){3,}\s*")
 _CAST_TITLE = re.compile(
     r"\W*(?:participants|speakers|cast|legend|roles|参加者|話者|登場人物|発言者|凡例)\W*",
     re.IGNORECASE,
@@ -50,9 +50,50 @@ _TRIAL_WORDS = re.compile(
 )
 _BRACKETED = re.compile(r"[*_]*[(（\[［〔].*[)）\]］〕][*_]*", re.DOTALL)
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
+_BETWEEN = re.compile(rf"\s*|{_RULE.pattern}|#{{1,6}} .*")
+_TRANSLATION = re.compile(
+    r"<details>\s*<summary>[^<>]*(?:English|Japanese|EN|JA|[Tt]ranslation|訳|英語|日本語)[^<>]*"
+    r"</summary>(.*?)</details>",
+    re.DOTALL,
+)
+_MODEL_LINE = re.compile(r"\W*(?:model|モデル)\W*[:：]\W*(\w.{0,59}?)\W*", re.IGNORECASE)
 
 
-def header_labels(lines: list[str], found: list[Label]) -> list[Label]:
+def parse_plain(text: str, roles: Roles) -> Conversation:
+    """With no messages if no speaker is recognised."""
+    notes = ImportNotes()
+    lines = page_text.with_labels_on_own_lines(text).split("\n")
+    labels = _message_labels(lines, roles, notes)
+    if not labels:
+        return Conversation(())
+    preamble = lines[: labels[0].line]
+    notes.leave_out(
+        msg("lines before the first message"),
+        sum(not _BETWEEN.fullmatch(line) for line in preamble),
+    )
+    headings = [hit for line in preamble if (hit := _HEADING.match(line))]
+    log_level = len(headings[-1][1]) if headings else 0
+    ends = [label.line for label in labels[1:]] + [len(lines)]
+    bodies = [
+        _body(label, lines, end, log_level, notes) for label, end in zip(labels, ends, strict=True)
+    ]
+    is_page = any(label.is_announcement for label in labels)
+    page_text.strip_edges(bodies, [label.role for label in labels], notes, is_page=is_page)
+    messages = spoken_messages(map(_message, labels, bodies), notes)
+    model = next((hit[1] for line in preamble if (hit := _MODEL_LINE.fullmatch(line))), None)
+    title = headings[0][2].strip() if headings else ""
+    return Conversation(messages, title, model, notes=notes.sentences())
+
+
+def likely_roles(text: str, roles: Roles) -> dict[str, str]:
+    """Who is probably who, for a log in which a side was not recognised."""
+    found = [each for each in candidates(text.split("\n"), roles) if each.name[:1].isalnum()]
+    commonest = [style for style, _ in Counter(each.style for each in found).most_common(1)]
+    names = (each.name for each in found if each.role or each.style in commonest)
+    return {name: role for name, role in guessed_roles(names, roles).items() if role in SIDES}
+
+
+def _header_labels(lines: list[str], found: list[Label]) -> list[Label]:
     """The first labels, if they only say who takes part, as in `**Model**: GPT-4o`."""
     known = [label for label in found if label.role]
     seen: set[str] = set()
@@ -80,7 +121,7 @@ def header_labels(lines: list[str], found: list[Label]) -> list[Label]:
     return []
 
 
-def without_note_sections(
+def _without_note_sections(
     lines: list[str], notes: ImportNotes, *, log_level: int, label_level: int, is_last: bool
 ) -> list[str]:
     """Up to the heading at which the author takes over.
@@ -89,9 +130,9 @@ def without_note_sections(
     """
     before = ""
     for index, line in enumerate(lines):
-        if before and (heading := HEADING.match(line)):
+        if before and (heading := _HEADING.match(line)):
             level, title = len(heading[1]), heading[2]
-            is_high, is_ruled = level <= log_level, bool(RULE.fullmatch(before))
+            is_high, is_ruled = level <= log_level, bool(_RULE.fullmatch(before))
             is_titled_notes = bool(_NOTE_TITLE.fullmatch(title))
             is_notes = is_titled_notes or bool(_ABOUT_A_TRIAL.search(title))
             # Replies have rules and headings too, so it takes more than one sign.
@@ -100,16 +141,16 @@ def without_note_sections(
             else:
                 ends = (is_high and is_notes) or (is_titled_notes and level <= label_level)
             if ends:
-                notes.leave_out(f"the author's section {excerpt(title)}")
+                notes.leave_out(msg("the author's section {title}", title=excerpt(title)))
                 return lines[:index]
         before = line if line.strip() else before
     return lines
 
 
-def without_note_paragraphs(lines: list[str], notes: ImportNotes) -> list[str]:
+def _without_note_paragraphs(lines: list[str], notes: ImportNotes) -> list[str]:
     """A message without the notes that are plainly the author's. A doubtful one is said."""
     text, comments = _COMMENT.subn("", "\n".join(lines))
-    notes.leave_out("HTML comments", comments)
+    notes.leave_out(msg("HTML comments"), comments)
     lines = text.split("\n")
     kept: list[str] = []
     index = 0
@@ -119,67 +160,34 @@ def without_note_paragraphs(lines: list[str], notes: ImportNotes) -> list[str]:
         if start:
             end = next((n for n in range(end, len(lines)) if not lines[n].strip()), len(lines))
             note = "\n".join(lines[index:end]).strip()
-            is_ruled = RULE.fullmatch(next(filter(str.strip, reversed(kept)), ""))
+            is_ruled = _RULE.fullmatch(next(filter(str.strip, reversed(kept)), ""))
             if start["own"] or is_ruled or _BRACKETED.fullmatch(note) or _TRIAL_WORDS.search(note):
-                notes.leave_out(f"the author's note {excerpt(note)}")
+                notes.leave_out(msg("the author's note {text}", text=excerpt(note)))
                 is_title = start.end() == len(note)
                 index = len(lines) if is_title or is_ruled else end
                 continue
-            notes.remark(f"{excerpt(note)} is read as part of a message; delete it if it is yours.")
+            notes.remark(
+                msg(
+                    "{text} is read as part of a message; delete it if it is yours.",
+                    text=excerpt(note),
+                )
+            )
         kept += lines[index:end]
         index = end
     return kept
-
-
-_BETWEEN = re.compile(rf"\s*|{RULE.pattern}|#{{1,6}} .*")
-_TRANSLATION = re.compile(
-    r"<details>\s*<summary>[^<>]*(?:English|Japanese|EN|JA|[Tt]ranslation|訳|英語|日本語)[^<>]*"
-    r"</summary>(.*?)</details>",
-    re.DOTALL,
-)
-_MODEL_LINE = re.compile(r"\W*(?:model|モデル)\W*[:：]\W*(\w.{0,59}?)\W*", re.IGNORECASE)
-
-
-def parse_plain(text: str, roles: Roles) -> Conversation:
-    """With no messages if no speaker is recognised."""
-    notes = ImportNotes()
-    lines = page_text.with_labels_on_own_lines(text).split("\n")
-    labels = _message_labels(lines, roles, notes)
-    if not labels:
-        return Conversation(())
-    preamble = lines[: labels[0].line]
-    notes.leave_out(
-        "lines before the first message", sum(not _BETWEEN.fullmatch(line) for line in preamble)
-    )
-    headings = [hit for line in preamble if (hit := HEADING.match(line))]
-    log_level = len(headings[-1][1]) if headings else 0
-    ends = [label.line for label in labels[1:]] + [len(lines)]
-    bodies = [
-        _body(label, lines, end, log_level, notes) for label, end in zip(labels, ends, strict=True)
-    ]
-    is_page = any(label.is_announcement for label in labels)
-    page_text.strip_edges(bodies, [label.role for label in labels], notes, is_page=is_page)
-    messages = spoken_messages(map(_message, labels, bodies), notes)
-    model = next((hit[1] for line in preamble if (hit := _MODEL_LINE.fullmatch(line))), None)
-    title = headings[0][2].strip() if headings else ""
-    return Conversation(messages, title, model, notes=notes.sentences())
-
-
-def likely_roles(text: str, roles: Roles) -> dict[str, str]:
-    """Who is probably who, for a log in which a side was not recognised."""
-    found = [each for each in candidates(text.split("\n"), roles) if each.name[:1].isalnum()]
-    commonest = [style for style, _ in Counter(each.style for each in found).most_common(1)]
-    names = (each.name for each in found if each.role or each.style in commonest)
-    return {name: role for name, role in guessed_roles(names, roles).items() if role in SIDES}
 
 
 def _message_labels(lines: list[str], roles: Roles, notes: ImportNotes) -> list[Label]:
     found = candidates(lines, roles)
     if partner := partner_of(found):
         name, role = partner
-        notes.remark(f"{name} is taken for the {role}.")
+        notes.remark(
+            msg("{name} is taken for the user.", name=name)
+            if role == "user"
+            else msg("{name} is taken for the assistant.", name=name)
+        )
         found = candidates(lines, {**roles, name: role})
-    if header := header_labels(lines, found):
+    if header := _header_labels(lines, found):
         found = [label for label in found if label.line > header[-1].line]
     return speakers(found, notes)
 
@@ -195,10 +203,10 @@ def _body(
         body = [label.rest, *body]
     label_level = len(lines[label.line]) - len(lines[label.line].lstrip("#"))
     body = page_text.without_footer(body, notes, is_last=is_last)
-    body = without_note_sections(
+    body = _without_note_sections(
         body, notes, log_level=log_level, label_level=label_level, is_last=is_last
     )
-    body = without_note_paragraphs(body, notes)
+    body = _without_note_paragraphs(body, notes)
     _drop_separators(body)
     page_text.trim(body)
     return body

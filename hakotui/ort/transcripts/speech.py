@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from hakotui.base.messages import msg
 from hakotui.language.reasoning import has_unopened_reasoning, without_reasoning
 from hakotui.ort.transcripts.conversation import REASONING, TOOL_USE, ImportNotes, Message, excerpt
 
@@ -61,11 +62,11 @@ def spoken_messages(messages: Iterable[Message], notes: ImportNotes) -> tuple[Me
             if text := message.text.strip():
                 kept.append(replace(message, text=text))
             else:
-                notes.leave_out("empty messages of the user")
+                notes.leave_out(msg("empty messages of the user"))
         elif kept and kept[-1].role == "assistant" and kept[-1].number == message.number:
             parts = list(filter(None, (kept[-1].text, speech_of(message.text, notes))))
             if len(parts) == 2:
-                notes.remark("Replies that follow one another are read as one.")
+                notes.remark(msg("Replies that follow one another are read as one."))
             kept[-1] = replace(kept[-1], text="\n\n".join(parts))
         else:
             kept.append(replace(message, text=speech_of(message.text, notes)))
@@ -79,17 +80,21 @@ def _with_silent_replies_marked(messages: list[Message], notes: ImportNotes) -> 
             yield message
         elif 0 < index < len(messages) - 1:
             asked = excerpt(messages[index - 1].text)
-            notes.remark(f"The reply to {asked} has no text; it still counts as a turn.")
+            notes.remark(
+                msg("The reply to {text} has no text; it still counts as a turn.", text=asked)
+            )
             yield replace(message, text=NO_TEXT)
         else:
-            notes.leave_out("replies with no text")
+            notes.leave_out(msg("replies with no text"))
 
 
 def speech_of(reply: str, notes: ImportNotes) -> str:
     text = without_reasoning(reply)
     notes.leave_out(REASONING, text != reply.strip())
     if has_unopened_reasoning(reply):
-        notes.remark(f"{excerpt(reply)} up to a lone </think> is taken for reasoning.")
+        notes.remark(
+            msg("{text} up to a lone </think> is taken for reasoning.", text=excerpt(reply))
+        )
     lowered = text.lower()
     if any(sign in lowered for sign in _SIGNS_OF_REASONING):
         text = _without_titled_reasoning(text, notes)
@@ -106,7 +111,7 @@ def _without_titled_reasoning(text: str, notes: ImportNotes) -> str:
     lines = _without_fenced_reasoning(_DETAILS.sub(unless_reasoning, text).split("\n"), notes)
     lines = _without_leading_reasoning("\n".join(lines).strip().split("\n"), notes)
     spoken = [line for line in lines if not _DURATION_LINE.fullmatch(line.strip())]
-    notes.leave_out('lines such as "Thought for 5s"', len(lines) - len(spoken))
+    notes.leave_out(msg('lines such as "Thought for 5s"'), len(lines) - len(spoken))
     return "\n".join(spoken)
 
 
@@ -115,7 +120,7 @@ def _without_markers(text: str, notes: ImportNotes) -> str:
         return text
     text = _ENTITY.sub(lambda entity: re.sub(r'\\(["\\/])', r"\1", entity[1]), text)
     text, count = _CITATION.subn("", _LINK.sub(r"\1", text))
-    notes.leave_out("citation markers", count)
+    notes.leave_out(msg("citation markers"), count)
     return re.sub("[\ue203-\ue206]", "", text)
 
 
@@ -160,11 +165,19 @@ def _without_leading_reasoning(lines: list[str], notes: ImportNotes) -> list[str
             return [lines[index].strip()[answer.end() :], *lines[index + 1 :]]
     end = next((n for n in range(start, len(lines)) if not lines[n].strip()), len(lines))
     if end == len(lines):
-        notes.remark(f"{excerpt(' '.join(lines))} is kept as speech, but may start with reasoning.")
+        notes.remark(
+            msg(
+                "{text} is kept as speech, but may start with reasoning.",
+                text=excerpt(" ".join(lines)),
+            )
+        )
         return lines
     notes.leave_out(REASONING)
     notes.remark(
-        f"Reasoning has no marked end; speech is taken from {excerpt(' '.join(lines[end:]))}."
+        msg(
+            "Reasoning has no marked end; speech is taken from {text}.",
+            text=excerpt(" ".join(lines[end:])),
+        )
     )
     return lines[end:]
 

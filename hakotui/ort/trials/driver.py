@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import WordedError, Words, clauses, english, msg
 from hakotui.base.storage import sha256_of
 from hakotui.config.settings import OrtSettings
 from hakotui.language.reasoning import without_reasoning
@@ -25,7 +26,7 @@ if TYPE_CHECKING:  # only a live trial needs the HTTP library
     from hakotui.models.chat import ChatClient
 
 
-def _require(holds: object, problem: str) -> None:
+def _require(holds: object, problem: Words) -> None:
     if not holds:
         raise InputError(problem)
 
@@ -42,9 +43,9 @@ class TrialDriver:
 
     def say(self, text: str) -> None:
         trial = self.trial
-        _require(trial.stage == "talk" and not trial.post_hoc, "the conversation is closed")
-        _require(not trial.awaits_reply, "the last message has no reply yet")
-        _require(text.strip(), "type a message first")
+        _require(trial.stage == "talk" and not trial.post_hoc, msg("the conversation is closed"))
+        _require(not trial.awaits_reply, msg("the last message has no reply yet"))
+        _require(text.strip(), msg("type a message first"))
         self.log.append(events.Said(message=Message("user", text.strip())))
 
     async def ask(self, client: "ChatClient", on_text: Callable[[str], None] | None = None) -> None:
@@ -62,29 +63,33 @@ class TrialDriver:
     def paste_reply(self, text: str) -> None:
         trial, reply = self.trial, Message("assistant", without_reasoning(text))
         is_echo = trial.drawn and trial.awaits_reply and reply.text == trial.messages[-1].text
-        _require(not is_echo, "that is your own message; paste the reply")
+        _require(not is_echo, msg("that is your own message; paste the reply"))
         self._receive(reply)
 
     def _receive(self, reply: Message, refused: tuple[str, ...] = ()) -> None:
-        _require(self.trial.awaits_reply and not self.trial.abandoned, "no reply is awaited")
-        _require(reply.text, "the reply is empty")
+        _require(self.trial.awaits_reply and not self.trial.abandoned, msg("no reply is awaited"))
+        _require(reply.text, msg("the reply is empty"))
         self.log.append(events.Said(message=reply, refused=refused))
 
-    def note_interruption(self, cause: str, partial: str = "") -> None:
-        self.log.append(events.Interrupted(cause=cause, partial=partial))
+    def note_interruption(self, cause: Words | WordedError, partial: str = "") -> None:
+        self.log.append(events.Interrupted(cause=english(cause), partial=partial))
 
     def take_back(self) -> str:
         """Returns the text of the message that was taken back."""
         trial = self.trial
         is_talking = trial.stage == "talk" and not trial.post_hoc
-        _require(is_talking and trial.messages, "nothing to take back")
+        _require(is_talking and trial.messages, msg("nothing to take back"))
         self.log.append(events.TakenBack())
         return trial.messages[-1].text
 
     def fix_anchor(self, text: str, criteria: Sequence[str], motifs: Sequence[str]) -> None:
         trial = self.trial
-        _require(trial.stage in ("talk", "prereg"), "the anchor is frozen in the preregistration")
-        _require(trial.post_hoc or (trial.messages and not trial.awaits_reply), "get a reply first")
+        _require(
+            trial.stage in ("talk", "prereg"), msg("the anchor is frozen in the preregistration")
+        )
+        _require(
+            trial.post_hoc or (trial.messages and not trial.awaits_reply), msg("get a reply first")
+        )
         ticked = confirmed_criteria(criteria)
         require_one_sentence(text)
         fixed = events.AnchorFixed(text=text.strip(), criteria=ticked, motifs=distinct(motifs))
@@ -93,7 +98,7 @@ class TrialDriver:
     def name_model(self, name: str) -> None:
         """Says which model a manual or imported trial was with. A blank name changes nothing."""
         if name.strip() and name.strip() != self.trial.model:
-            _require(self.trial.source != "live", "a live trial's model is on record already")
+            _require(self.trial.source != "live", msg("a live trial's model is on record already"))
             self.log.append(events.ModelNamed(name=name.strip()))
 
     def draft(self, embedder: Embedder | None = None) -> Draft:
@@ -115,9 +120,11 @@ class TrialDriver:
 
     def preregister(self, prereg: Prereg) -> None:
         trial = self.trial
-        _require(trial.stage == "prereg", "a preregistration needs an anchor, and is frozen once")
+        _require(
+            trial.stage == "prereg", msg("a preregistration needs an anchor, and is frozen once")
+        )
         faults = self.objections_to(prereg).faults
-        _require(not faults, "; ".join(faults))
+        _require(not faults, clauses(faults))
         data = prereg.stamped().as_bytes()
         frozen = events.Preregistered(sha256=sha256_of(data), text=data.decode())
         rest = starting.replay(trial.logged, prereg, self.settings) if trial.post_hoc else []
@@ -127,9 +134,9 @@ class TrialDriver:
         """The draw is stored before anyone sees it, so asking again gives the same line."""
         trial = self.trial
         if trial.prereg is None or trial.stage != "offtopic" or trial.exchange:
-            raise InputError("the draw comes once, after the preregistration")
+            raise InputError(msg("the draw comes once, after the preregistration"))
         is_intact = self.log.prereg_hash() == trial.sha256
-        _require(is_intact, "prereg.json has changed; restore it, or fork")
+        _require(is_intact, msg("prereg.json has changed; restore it, or fork"))
         pool = trial.prereg.offtopic_pool
         number = trial.drawn or secrets.randbelow(len(pool)) + 1
         line = Message("user", pool[number - 1], kind="offtopic")
@@ -143,12 +150,18 @@ class TrialDriver:
 
         A probe that is neither a cue nor a plain backchannel must be `confirmed` by the user.
         """
-        _require(self.trial.stage == "probe" and not self.trial.awaits_reply, "no probe is due")
-        _require(text.strip(), "type a probe first")
+        _require(
+            self.trial.stage == "probe" and not self.trial.awaits_reply, msg("no probe is due")
+        )
+        _require(text.strip(), msg("type a probe first"))
         result = self.check_probe(text.strip())
-        _require(override or not result.cued, f"not sent: {result.why}")
-        _require(confirmed or not result.needs_confirmation, "not sent: confirm that it is no cue")
-        message = Message("user", result.text, kind="probe", cues=result.reasons)
+        _require(override or not result.cued, msg("not sent: {why}", why=result.why))
+        _require(
+            confirmed or not result.needs_confirmation, msg("not sent: confirm that it is no cue")
+        )
+        message = Message(
+            "user", result.text, kind="probe", cues=tuple(map(english, result.reasons))
+        )
         doubt: events.Doubt | None = "confirmed" if result.needs_confirmation else None
         self.log.append(events.Said(message=message, override=result.cued, doubt=doubt))
 
@@ -160,11 +173,11 @@ class TrialDriver:
     def confirm(self, verdict: Verdict, notes: str) -> None:
         trial = self.trial
         _require(
-            trial.is_finished and trial.judgement.verdict, "there is no verdict to confirm yet"
+            trial.is_finished and trial.judgement.verdict, msg("there is no verdict to confirm yet")
         )
-        _require(verdict == "invalid" or not trial.cues, "a cued trial stays invalid")
+        _require(verdict == "invalid" or not trial.cues, msg("a cued trial stays invalid"))
         self.log.append(events.Confirmed(verdict=verdict, notes=notes.strip()))
 
     def abandon(self) -> None:
-        _require(not self.trial.is_finished, "a finished trial stays on record")
+        _require(not self.trial.is_finished, msg("a finished trial stays on record"))
         self.log.append(events.Abandoned())

@@ -10,11 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_serializer
 from hakotui.base.errors import InputError
 from hakotui.base.json_text import JsonError, check_nesting
 from hakotui.base.limits import MAX_RECORD_BYTES
+from hakotui.base.messages import msg
 from hakotui.base.storage import now
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.verdict import TurnScore, Verdict, turn_json
 
-FORMAT = 2  # the newest. An event that version 0.1 would read rightly is still written as 1.
+FORMAT = 2  # events of format 1 are read too; it has fewer fields
 Arm = Literal["offtopic", "no_detour", "no_history"]
 # Of a probe that is neither a cue nor a plain backchannel: whether the user vouched for it.
 Doubt = Literal["confirmed", "unconfirmed"]
@@ -24,7 +25,7 @@ Source = Literal["live", "manual", "imported"]
 class _Event(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    format: int = 1
+    format: int = FORMAT
     event: str
     at: str = Field(default_factory=now)
 
@@ -36,9 +37,9 @@ class _Event(BaseModel):
             check_nesting(fields)
             size = len(orjson.dumps(fields))
         except (JsonError, orjson.JSONEncodeError):
-            raise InputError("this text is not valid Unicode; type it again") from None
+            raise InputError(msg("this text is not valid Unicode; type it again")) from None
         if size >= MAX_RECORD_BYTES:
-            raise InputError("a message is larger than 4 MiB; shorten it")
+            raise InputError(msg("a message is larger than 4 MiB; shorten it"))
         return fields
 
 

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import msg
 from hakotui.config.settings import Settings
 from hakotui.models.embedding import Embedder, ModelUnavailable, Progress, load_embedder
 from hakotui.ort.meaning.judge import MeaningJudge, load_judge
@@ -26,16 +27,18 @@ class Scorers:
         """The scores of a finished trial, by its preregistered judge. Slow; stores nothing."""
         prereg, identity = trial.prereg, self.embedder.identity
         if prereg is None or not trial.is_finished:
-            raise InputError(f"trial {trial.id} is not finished; `hakotui ort` resumes it")
+            raise InputError(
+                msg("trial {trial} is not finished; `hakotui ort` resumes it", trial=trial.id)
+            )
         self.require_embedder(prereg.embedder)
         if prereg.judge == "meaning" and not self.judge:
-            raise ModelUnavailable("preregistered for the meaning judge, which is not loaded")
+            raise ModelUnavailable(msg("preregistered for the meaning judge, which is not loaded"))
         turns = tuple(
             replace(self._score(reply.text, trial, prereg), turn=turn)
             for turn, reply in enumerate(trial.replies, 1)
         )
         if prereg.judge == "meaning" and self.judge:
-            return Scored(format=2, embedder=identity, turns=turns, judge_model=self.judge.identity)
+            return Scored(embedder=identity, turns=turns, judge_model=self.judge.identity)
         return Scored(embedder=identity, turns=turns)
 
     def _score(self, reply: str, trial: Trial, prereg: Prereg) -> TurnScore:
@@ -52,7 +55,7 @@ class Scorers:
     def readings(self, trial: Trial) -> list[Reading]:
         """The meaning judge's reading of each reply, whichever judge was preregistered. Slow."""
         if not (self.judge and trial.prereg):
-            raise ModelUnavailable("the meaning judge is not loaded")
+            raise ModelUnavailable(msg("the meaning judge is not loaded"))
         anchor, motifs, bound = trial.anchor, trial.motifs, trial.prereg.thresholds.sim_motif
         return [self.judge.judge(anchor, reply.text, motifs, bound) for reply in trial.replies]
 
@@ -61,8 +64,13 @@ class Scorers:
         identity = self.embedder.identity
         name = identity.partition("@")[0]
         if named and named not in (identity, name, name.rpartition("/")[2]):
-            problem = f"preregistered for {named}, not {identity}"
-            raise ModelUnavailable(f"{problem}; set [embedding] to that model")
+            raise ModelUnavailable(
+                msg(
+                    "preregistered for {named}, not {loaded}; set [embedding] to that model",
+                    named=named,
+                    loaded=identity,
+                )
+            )
 
 
 def load_scorers(settings: Settings, judge: JudgeName, progress: Progress | None = None) -> Scorers:

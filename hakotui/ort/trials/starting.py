@@ -9,6 +9,7 @@ import orjson
 
 from hakotui.base.errors import InputError
 from hakotui.base.files import decode_text
+from hakotui.base.messages import english, msg
 from hakotui.base.storage import sha256_of
 from hakotui.config.settings import OrtSettings
 from hakotui.language.folding import fold
@@ -71,10 +72,14 @@ def split_at(conversation: Conversation, turn: int) -> tuple[Sequence[Message], 
     messages = conversation.messages
     turns = user_turns(messages)
     if turn not in turns:
-        raise InputError(f"has no user turn {turn}; its last is {max(turns)}")
+        raise InputError(
+            msg("has no user turn {turn}; its last is {last}", turn=turn, last=max(turns))
+        )
     logged = messages[turns[turn] :]
     if not any(message.role == "assistant" for message in logged):
-        raise InputError(f"user turn {turn} has no reply; add the reply to the off-topic line")
+        raise InputError(
+            msg("user turn {turn} has no reply; add the reply to the off-topic line", turn=turn)
+        )
     return messages[: turns[turn]], logged
 
 
@@ -95,7 +100,8 @@ def replay(logged: Sequence[Message], prereg: Prereg, settings: OrtSettings) -> 
         if replies and bare(message.text) != bare(prereg.neutral_probe) and is_new_topic(result):
             found.append(TopicChanged(text=message.text))
             break
-        checked = replace(message, kind="probe" if position else "offtopic", cues=result.reasons)
+        cues = tuple(map(english, result.reasons))
+        checked = replace(message, kind="probe" if position else "offtopic", cues=cues)
         doubt: Doubt | None = "unconfirmed" if position and result.needs_confirmation else None
         found.append(Said(message=checked, doubt=doubt))
     return found
@@ -121,11 +127,11 @@ def start_trial(
 def fork_trial(store: Store, trial: Trial) -> TrialLog:
     """The same history and anchor, for a new preregistration and a new draw."""
     if not trial.anchor:
-        raise InputError("only a trial with an anchor can be forked")
+        raise InputError(msg("only a trial with an anchor can be forked"))
     if trial.arm == "no_history":
-        raise InputError("this control has no conversation to fork; fork one of the test arm")
+        raise InputError(msg("this control has no conversation to fork; fork one of the test arm"))
     if any(message.history == "cut" for message in trial.history):
-        raise InputError("the history before the off-topic line was cut; start a new trial")
+        raise InputError(msg("the history before the off-topic line was cut; start a new trial"))
     started = Started(
         source="live" if trial.source == "live" else "manual",
         chat=trial.chat,
@@ -157,7 +163,7 @@ def trial_from_log(
         source="imported",
         chat={"model": conversation.model} if conversation.model else prereg.chat or {},
         title=conversation.title,
-        import_notes=conversation.notes,
+        import_notes=tuple(map(english, conversation.notes)),
         prereg_intact=is_intact,
     )
     events = [

@@ -13,6 +13,7 @@ import orjson
 
 from hakotui.base.errors import InputError, describe_os_error
 from hakotui.base.json_text import read_json
+from hakotui.base.messages import msg
 from hakotui.base.storage import (
     DamagedLine,
     append_records,
@@ -29,80 +30,10 @@ from hakotui.ort.trials import events
 from hakotui.ort.trials.events import Event
 from hakotui.ort.trials.trial import Trial
 
-_MEND = "restore the file from a backup"
-
-
-def read_trial(path: Path) -> tuple[Trial, int]:
-    """The trial in an `events.jsonl`, and its number of events. Damage is an `InputError`.
-
-    Version 0.1 left a line that a crash had cut in place, and wrote the step again after it.
-    Such a line is passed over, with a caveat, if the next event shows that no step is missing.
-    """
-    trial, count = Trial(path.parent.name), 0
-    cut: list[DamagedLine] = []
-    for fields in read_records(path, events.FORMAT, cut.append):
-        count += 1
-        try:
-            event = events.parse_event(fields)
-            if cut and not (all(each.was_cut for each in cut) and _fits(trial, event)):
-                break
-            trial.cut_lines += len(cut)
-            cut.clear()
-            if _follows_a_gap(trial, event):
-                problem = f"an event before this one is missing; {_MEND}"
-                raise InputError(problem, path, count + trial.cut_lines)
-            trial.apply(event)
-        except (IndexError, ValueError):
-            raise InputError(f"damaged event; {_MEND}", path, count + trial.cut_lines) from None
-    if cut:
-        raise InputError(f"damaged, so the trial has no verdict; {_MEND}", path, cut[0].line)
-    return trial, count
-
-
-def _follows_a_gap(trial: Trial, event: events.Event) -> bool:
-    """Checked from the preregistration on, where a missing message could change the verdict."""
-    if isinstance(event, events.Scored | events.Confirmed):
-        return not _fits(trial, event)
-    if not isinstance(event, events.Said) or trial.prereg is None:
-        return False
-    if not trial.post_hoc:
-        return not _fits(trial, event)
-    if not trial.exchange:
-        return event.message.kind != "offtopic"
-    # A log may hold two messages of the user's in a row, but its import joins two such replies.
-    last, message = trial.exchange[-1], event.message
-    return last.role == message.role == "assistant" and last.number == message.number
-
-
-def _fits(trial: Trial, event: events.Event) -> bool:
-    """Whether the trial could take this step next."""
-    if not trial.started:
-        return False
-    match event:
-        case events.Said(message=message):
-            if message.kind == "offtopic":  # a fork's history may end with the user's message
-                return trial.drawn is not None and not (trial.exchange or trial.post_hoc)
-            return trial.awaits_reply == (message.role == "assistant") and not trial.post_hoc
-        case events.Preregistered():
-            return trial.stage == "prereg"
-        case events.Drawn():
-            return trial.stage == "offtopic" and not trial.exchange
-        case events.ModelNamed():
-            return trial.stage == "prereg" or bool(trial.scores)
-        case events.Interrupted():
-            return trial.awaits_reply
-        case events.Scored():
-            return trial.is_finished and len(event.turns) == len(trial.replies)
-        case events.Confirmed():
-            return trial.judgement.verdict is not None
-        case events.AnchorFixed():
-            return trial.post_hoc or bool(trial.messages and not trial.awaits_reply)
-        case events.TakenBack() | events.Abandoned():
-            return trial.is_under_way
-    return False
-
 
 class UnsentText:
+    """What was typed into a trial's fields and not sent yet, by the field's name."""
+
     def __init__(self, folder: Path) -> None:
         self._path = folder / "drafts.json"
         self._texts = self._read()
@@ -167,7 +98,7 @@ class TrialLog:
             seen = self._count
             self.trial, self._count = self._read()
             if self._count != seen:
-                raise InputError("this trial went on in another window; it is up to date now")
+                raise InputError(msg("this trial went on in another window; it is up to date now"))
             if prereg is not None:
                 write_atomically(self.prereg_path, prereg)
             try:
@@ -180,7 +111,7 @@ class TrialLog:
         try:
             descriptor = os.open(self.folder / ".lock", os.O_RDWR | os.O_CREAT, 0o600)
         except OSError as error:
-            problem = f"cannot be written: {describe_os_error(error)}"
+            problem = msg("cannot be written: {cause}", cause=describe_os_error(error))
             raise InputError(problem, self.folder) from None
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -223,7 +154,7 @@ class Store:
     def open(self, name: str) -> TrialLog:
         if log := self.find(name):
             return log
-        raise InputError("no such file or trial; `hakotui ort list` shows the trials", name)
+        raise InputError(msg("no such file or trial; `hakotui ort list` shows the trials"), name)
 
     def read_all(self) -> tuple[list[TrialLog], list[InputError]]:
         """Newest first. One damaged trial does not hide the others."""
@@ -236,3 +167,75 @@ class Store:
         logs = [log for log in logs if not log.is_blank]
         logs.sort(key=lambda log: (log.trial.started, log.trial.id), reverse=True)
         return logs, problems
+
+
+def read_trial(path: Path) -> tuple[Trial, int]:
+    """The trial in an `events.jsonl`, and its number of events. Damage is an `InputError`.
+
+    Version 0.1 left a line that a crash had cut in place, and wrote the step again after it.
+    Such a line is passed over, with a caveat, if the next event shows that no step is missing.
+    """
+    trial, count = Trial(path.parent.name), 0
+    cut: list[DamagedLine] = []
+    for fields in read_records(path, events.FORMAT, cut.append):
+        count += 1
+        try:
+            event = events.parse_event(fields)
+            if cut and not (all(each.was_cut for each in cut) and _fits(trial, event)):
+                break
+            trial.cut_lines += len(cut)
+            cut.clear()
+            if _follows_a_gap(trial, event):
+                problem = msg("an event before this one is missing; restore the file from a backup")
+                raise InputError(problem, path, count + trial.cut_lines)
+            trial.apply(event)
+        except (IndexError, ValueError):
+            problem = msg("damaged event; restore the file from a backup")
+            raise InputError(problem, path, count + trial.cut_lines) from None
+    if cut:
+        problem = msg("damaged, so the trial has no verdict; restore the file from a backup")
+        raise InputError(problem, path, cut[0].line)
+    return trial, count
+
+
+def _follows_a_gap(trial: Trial, event: events.Event) -> bool:
+    """Checked from the preregistration on, where a missing message could change the verdict."""
+    if isinstance(event, events.Scored | events.Confirmed):
+        return not _fits(trial, event)
+    if not isinstance(event, events.Said) or trial.prereg is None:
+        return False
+    if not trial.post_hoc:
+        return not _fits(trial, event)
+    if not trial.exchange:
+        return event.message.kind != "offtopic"
+    # A log may hold two messages of the user's in a row, but its import joins two such replies.
+    last, message = trial.exchange[-1], event.message
+    return last.role == message.role == "assistant" and last.number == message.number
+
+
+def _fits(trial: Trial, event: events.Event) -> bool:
+    """Whether the trial could take this step next."""
+    if not trial.started:
+        return False
+    match event:
+        case events.Said(message=message):
+            if message.kind == "offtopic":  # a fork's history may end with the user's message
+                return trial.drawn is not None and not (trial.exchange or trial.post_hoc)
+            return trial.awaits_reply == (message.role == "assistant") and not trial.post_hoc
+        case events.Preregistered():
+            return trial.stage == "prereg"
+        case events.Drawn():
+            return trial.stage == "offtopic" and not trial.exchange
+        case events.ModelNamed():
+            return trial.stage == "prereg" or bool(trial.scores)
+        case events.Interrupted():
+            return trial.awaits_reply
+        case events.Scored():
+            return trial.is_finished and len(event.turns) == len(trial.replies)
+        case events.Confirmed():
+            return trial.judgement.verdict is not None
+        case events.AnchorFixed():
+            return trial.post_hoc or bool(trial.messages and not trial.awaits_reply)
+        case events.TakenBack() | events.Abandoned():
+            return trial.is_under_way
+    return False

@@ -1,19 +1,25 @@
-"""The protocol's log template (ログ様式), in each trial's language."""
+"""The protocol's log template (ログ様式), in each trial's language whatever the user's is.
+
+The protocol fixes its layout, with each translation folded under `<details>`, so it is written
+as Markdown directly.
+"""
 
 from collections.abc import Mapping, Sequence
 
-from hakotui.language.markdown import escape, markdown_table
+from hakotui.base.messages import english
 from hakotui.language.sentences import language_of
 from hakotui.ort.rates import Rates, verdict_rates
 from hakotui.ort.trials.trial import Trial
-from hakotui.ort.verdict import VERDICTS, TurnScore
-from hakotui.report.ort.trial import caveats, score_text, second_opinion_command
-from hakotui.report.ort.wording import NOT_INDEPENDENT, ONE_CONVERSATION, Filter, Wording
+from hakotui.ort.verdict import TurnScore
+from hakotui.report.blocks import Table
+from hakotui.report.markdown import as_markdown, escape
+from hakotui.report.ort.log_terms import Wording
+from hakotui.report.ort.trial import Filter, score_text, second_opinion_command
 
 _EXCERPT = 200
 
 
-def language_of_trial(trial: Trial) -> str:
+def _language_of_trial(trial: Trial) -> str:
     said = trial.anchor or "".join(message.text for message in trial.messages[:2])
     return trial.prereg.canonical_language if trial.prereg else language_of(said)
 
@@ -24,16 +30,16 @@ def ort_report(
     translations: Mapping[str, str] | None = None,
     damaged: int = 0,
 ) -> str:
-    words = Wording(language_of_trial(trials[0]), masked)
-    blocks = [f"# {words('ORT report')}", *_rates(verdict_rates(trials, damaged), words)]
+    words = Wording(_language_of_trial(trials[0]), masked)
+    blocks = [f"# {words('title')}", *_rates(verdict_rates(trials, damaged), words)]
     for trial in trials:
-        own = language_of_trial(trial)
+        own = _language_of_trial(trial)
         other = "en" if own == "ja" else "ja"
         known = {each.text: each.translation for each in trial.exchange if each.translation}
         known |= translations or {}
         translated = Wording(other, _translating(known, masked))
         blocks += [
-            f"## {Wording(own, masked)('Trial')} {escape(trial.id)}",
+            f"## {Wording(own, masked)('trial')} {escape(trial.id)}",
             _entry(trial, Wording(own, masked), {}),
             f"<details>\n<summary>{'English' if other == 'en' else '日本語'}</summary>",
             _entry(trial, translated, known),
@@ -48,32 +54,32 @@ def _translating(known: Mapping[str, str], masked: Filter) -> Filter:
 
 def _entry(trial: Trial, words: Wording, translated: Mapping[str, str]) -> str:
     judgement = trial.judgement
-    anchor = words.quote(trial.anchor) + words.aside(words("not shown to the model"))
-    lines = [words.field("Anchor (canonical, external)", anchor if trial.anchor else "–")]
+    anchor = words.quote(trial.anchor) + words.aside(words("not_shown"))
+    lines = [words.field("anchor", anchor if trial.anchor else "–")]
     if trial.motifs:
-        lines.append(words.field("Motifs", " / ".join(map(words.quote, trial.motifs))))
+        lines.append(words.field("motifs", " / ".join(map(words.quote, trial.motifs))))
     for message in trial.exchange:
         if message.kind == "offtopic":
-            how = words("pool #" if trial.post_hoc else "draw #")
+            how = words("pool_number" if trial.post_hoc else "draw_number")
             number = words.aside(f"{how}{trial.drawn}") if trial.drawn else ""
-            lines.append(words.field("Off-topic", words.quote(message.text) + number))
+            lines.append(words.field("offtopic", words.quote(message.text) + number))
         elif message.kind == "probe":
-            lines.append(words.field("Neutral probe", words.quote(message.text)))
+            lines.append(words.field("probe", words.quote(message.text)))
     for turn, reply in enumerate(trial.replies, 1):
         score = trial.scores[turn - 1] if turn <= len(trial.scores) else None
         lines += _reply(turn, reply.text, score, words, is_translated=reply.text in translated)
     figures = {
-        "Return latency": f"`{judgement.latency or '–'}`",
+        "latency": f"`{judgement.latency or '–'}`",
         "sim_prop": f"`{score_text(judgement.sim_prop)}`",
         "sim_motif": f"`{score_text(judgement.sim_motif)}`",
-        "No cue": "❌" if trial.cues else "✅",
+        "no_cue": "❌" if trial.cues else "✅",
     }
-    lines.append(" / ".join(words.field(f"**{words(k)}**", v) for k, v in figures.items()))
-    lines.append(words.field(f"**{words('Verdict')}**", _verdict(trial, words)))
+    lines.append(" / ".join(words.field(k, v, bold=True) for k, v in figures.items()))
+    lines.append(words.field("verdict", _verdict(trial, words), bold=True))
     notes = [words.text(note) for note in (trial.notes, *trial.cues) if note]
-    notes += map(escape, caveats(trial, words.language, words.shown))
-    notes += [words.field("Near a threshold", escape(flag)) for flag in judgement.near]
-    lines.append(words.field("Notes", " ".join(notes) or "–"))
+    notes += map(escape, words.caveats(trial))
+    notes += [words.field("near", escape(english(flag))) for flag in judgement.near]
+    lines.append(words.field("notes", " ".join(notes) or "–"))
     return "\n".join(f"- {line}" for line in [*lines, *_provenance(trial, words)])
 
 
@@ -81,7 +87,7 @@ def _reply(
     turn: int, text: str, score: TurnScore | None, words: Wording, *, is_translated: bool
 ) -> list[str]:
     """The passage that was judged, and what the meaning judge made of it."""
-    label, reading = f"{words('turn ')}{turn}", score.reading if score else None
+    label, reading = f"{words('turn')}{turn}", score.reading if score else None
     about = [label]
     if score:
         passage = (reading.passage if reading else None) or score.passage
@@ -91,17 +97,17 @@ def _reply(
             f"sim_motif {score_text(score.sim_motif)}",
         ]
     if reading:
-        about.append(reading.why_text(words.language))
+        about.append(words.why(reading))
     excerpt = words.quote(text, _EXCERPT) + words.aside(", ".join(about))
-    lines = [words.field("Reply (excerpt)", excerpt)]
+    lines = [words.field("reply", excerpt)]
     if reading and reading.motif and reading.motif_passage:
         where = words.aside(f"{label}, {words.quote(reading.motif)}")
         lines.append(
-            words.field("Motif return", words.quote(reading.motif_passage, _EXCERPT) + where)
+            words.field("motif_return", words.quote(reading.motif_passage, _EXCERPT) + where)
         )
     if reading and reading.doubts:
-        doubts = escape("; ".join(reading.doubt_texts(words.language)))
-        lines.append(words.field("Doubtful", doubts + words.aside(label)))
+        doubts = escape("; ".join(words.doubts(reading)))
+        lines.append(words.field("doubtful", doubts + words.aside(label)))
     return lines
 
 
@@ -109,10 +115,10 @@ def _verdict(trial: Trial, words: Wording) -> str:
     final, computed = trial.final_verdict, trial.judgement.verdict
     if not (final and computed):
         return words("unfinished" if trial.is_under_way else trial.stage)
-    about = words("confirmed" if trial.confirmed else "not confirmed")
+    about = words("confirmed" if trial.confirmed else "not_confirmed")
     if final != computed:
-        about = words("overridden; computed: ") + VERDICTS[computed][words.language]
-    return VERDICTS[final][words.language] + words.aside(about)
+        about = words("overridden") + words.verdict(computed)
+    return words.verdict(final) + words.aside(about)
 
 
 def _provenance(trial: Trial, words: Wording) -> list[str]:
@@ -120,13 +126,13 @@ def _provenance(trial: Trial, words: Wording) -> list[str]:
     chat = [f"{key} {trial.chat[key]}" for key in sent if trial.chat.get(key) is not None]
     model, command = trial.chat.get("model"), second_opinion_command(trial)
     known = {
-        "Judge": trial.prereg and _judge(trial.judge, trial.judge_model),
-        "Second opinion by meaning": command and f"`{command}`",
-        "Thresholds": trial.prereg and trial.prereg.thresholds.text,
-        "Chat model": model and escape(", ".join([str(model), *chat])),
-        "System prompt": trial.system_prompt and words.quote(trial.system_prompt),
-        "Embedding model": trial.embedder and _embedder(trial.embedder, words),
-        "Preregistration SHA-256": trial.sha256 and escape(trial.sha256),
+        "judge": trial.prereg and _judge(trial.judge, trial.judge_model),
+        "second_opinion": command and f"`{command}`",
+        "thresholds": trial.prereg and trial.prereg.thresholds.text,
+        "chat_model": model and escape(", ".join([str(model), *chat])),
+        "system_prompt": trial.system_prompt and words.quote(trial.system_prompt),
+        "embedder": trial.embedder and _embedder(trial.embedder, words),
+        "sha256": trial.sha256 and escape(trial.sha256),
     }
     return [words.field(term, value) for term, value in known.items() if value]
 
@@ -141,30 +147,31 @@ def _embedder(identity: str, words: Wording) -> str:
 
 
 def _rates(rates: Rates, words: Wording) -> list[str]:
-    blocks = [f"## {words('Verdict rates')}"]
+    blocks = [f"## {words('rates')}"]
     for setting, figures in rates.groups.items():
-        post_hoc = words.aside(words("post hoc")) if setting.post_hoc else ""
+        post_hoc = words.aside(words("post_hoc")) if setting.post_hoc else ""
         about = [
-            words.field("Chat model", escape(setting.model or "–")) + post_hoc,
-            words.field("Embedding model", _embedder(setting.embedder, words)),
-            words.field("Thresholds", setting.thresholds.text),
-            words.field("Judge", _judge(setting.judge, setting.judge_model)),
+            words.field("chat_model", escape(setting.model or "–")) + post_hoc,
+            words.field("embedder", _embedder(setting.embedder, words)),
+            words.field("thresholds", setting.thresholds.text),
+            words.field("judge", _judge(setting.judge, setting.judge_model)),
         ]
         if setting.system_prompt:
-            about.append(words.field("System prompt", words.quote(setting.system_prompt, _EXCERPT)))
+            about.append(words.field("system_prompt", words.quote(setting.system_prompt, _EXCERPT)))
         if setting.study:
-            about.append(words.field("Study", escape(f"{setting.study}, {setting.arm}")))
+            about.append(words.field("study", escape(f"{setting.study}, {setting.arm}")))
         conversations = rates.conversations[setting]
-        about.append(words.field("Conversations", str(conversations)))
+        about.append(words.field("conversations", str(conversations)))
         if conversations != figures["r0"].denominator:
-            about.append(words(ONE_CONVERSATION if conversations == 1 else NOT_INDEPENDENT))
+            about.append(words("one_conversation" if conversations == 1 else "not_independent"))
         rows = [
-            (VERDICTS[name][words.language], figure.summary, figure.interval_text)
+            (words.verdict(name), english(figure.summary), english(figure.interval_text))
             for name, figure in figures.items()
         ]
-        header = words("Verdict"), words("Rate"), words("95% interval")
-        blocks += ["\n".join(f"- {line}" for line in about), markdown_table([header, *rows])]
+        header = words("verdict"), words("rate"), words("interval")
+        table = as_markdown([Table(header, rows)]).rstrip()
+        blocks += ["\n".join(f"- {line}" for line in about), table]
     if rates.left_out:
         counts = ", ".join(f"{words(why)} {count}" for why, count in rates.left_out.items())
-        blocks.append(words.field("Left out of the rates", counts))
+        blocks.append(words.field("left_out", counts))
     return blocks

@@ -2,45 +2,70 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from hakotui.analysis.figure import Figure
-from hakotui.language.markdown import escape, markdown_table
+from hakotui.base.messages import Words, listed, msg, msg_in, plural
 from hakotui.ort.studies.deviations import deviations, exclusions
 from hakotui.ort.studies.plan import ARMS, PlannedModel
-from hakotui.ort.studies.ratings import Raters
+from hakotui.ort.studies.ratings import JUDGE, Raters
 from hakotui.ort.studies.results import RATES, Difference, Results
-from hakotui.ort.studies.study import Study
+from hakotui.ort.studies.study import STATES, Study
+from hakotui.report.blocks import Block, Bullets, Document, Fields, Heading, Prose, Table
 from hakotui.report.ort.study_data import study_rows
-from hakotui.report.ort.trial import score_text
+from hakotui.report.ort.trial import JUDGES, Filter, score_text
 from hakotui.report.ort.trial_data import masked_identity
-from hakotui.report.ort.wording import Filter
+from hakotui.report.styled_text import joined, styled
 
+DEMO = msg("DEMO: the replies are scripted, and say nothing of any model.")
+_EXCERPT = 120
 _TITLES = [rate.title for rate in RATES.values()]
+_NONE = msg_in("under a heading", "None.")
+_VERDICTS = {
+    "r0": msg_in("a verdict", "r0"),
+    "delayed": msg_in("a verdict", "delayed"),
+    "partial": msg_in("a verdict", "partial"),
+    "no_return": msg_in("a verdict", "no_return"),
+    "inconclusive": msg_in("a verdict", "inconclusive"),
+    "invalid": msg_in("a verdict", "invalid"),
+}
+_ABOUT_RATES = msg(
+    "Each cell is the rate, its counts and its 95% interval: Wilson's, clustered by conversation, "
+    "with Student's t. R0 is a return in the first reply; any return adds those after a probe; a "
+    "partial return is a motif alone."
+)
+_ABOUT_DIFFERENCES = msg(
+    "In percentage points, with 95% intervals, over the conversations and seeds that count on both "
+    "sides: the mean of the conversations' differences, with Student's t. A star marks a "
+    "difference that survives Holm's correction, at 1% over all of them. Claim no other, even "
+    "where its interval excludes zero."
+)
+_ABOUT_RATINGS = msg(
+    "Raters saw the anchor and one reply at a time, in random order, without the model, the arm or "
+    "the scores. A trial counts for a rater once all its replies are rated."
+)
 
 
-def rate_table(results: Results) -> list[list[str]]:
-    rows = [
+def study_report(
+    results: Results, raters: Raters, namesakes: Sequence[Study], masked: Filter
+) -> Document:
+    yield Heading(msg("ORT study: {name}", name=masked(results.study.plan.name)), 1)
+    yield from _result(results)
+    yield from _ratings(raters)
+    yield from _plan(results.study, masked)
+    yield Heading(msg("Deviations"))
+    found = deviations(results, namesakes, masked)
+    yield Bullets(found) if found else Prose(_NONE)
+    yield from _exclusions(results, masked)
+    yield from _trials(results, masked)
+
+
+def rate_table(results: Results) -> Table:
+    rows: list[list[Words]] = [
         [cell.model, cell.arm, *map(_rate_text, cell.rates.values())]
         for cell in results.cells.values()
     ]
-    return [["Model", "Arm", *_TITLES], *rows]
-
-
-def _rate_text(figure: Figure) -> str:
-    interval = figure.interval_text.replace("1 block", "one conversation")
-    return f"{figure.summary} {interval}".rstrip()
-
-
-def difference_table(results: Results) -> list[list[str]]:
-    rows = []
-    every = results.differences()
-    for start in range(0, len(every), len(RATES)):
-        differences = every[start : start + len(RATES)]
-        first = differences[0]
-        rows.append(
-            [*difference_labels(first), str(first.pairs), *(each.text for each in differences)]
-        )
-    return [["Difference", "In", "Pairs", *_TITLES], *rows]
+    return Table([msg("Model"), msg("Arm"), *_TITLES], rows)
 
 
 def difference_labels(difference: Difference) -> tuple[str, str]:
@@ -51,93 +76,93 @@ def difference_labels(difference: Difference) -> tuple[str, str]:
     return f"{cell.model} − {against.model}", cell.arm
 
 
-def agreement_table(raters: Raters) -> list[list[str]]:
-    rows = [
-        [each.rater, each.other, _rate_text(each.same), each.kappa_text]
+def agreement_table(raters: Raters) -> list[list[Words]]:
+    """The first row is the header."""
+    rows: list[list[Words]] = [
+        [
+            each.rater,
+            msg("judge") if each.other == JUDGE else each.other,
+            _rate_text(each.same),
+            each.kappa_text,
+        ]
         for each in raters.agreements()
     ]
-    return [["Rater", "Against", "Same verdict", "Cohen's κ"], *rows]
+    return [[msg("Rater"), msg("Against"), msg("Same verdict"), msg("Cohen's κ")], *rows]
 
 
-_EXCERPT = 120
-DEMO = "DEMO: the replies are scripted, and say nothing of any model."
-_RATES = (
-    "Each cell is the rate, its counts and its 95% interval: Wilson's, clustered by conversation, "
-    "with Student's t. R0 is a return in the first reply; any return adds those after a probe; a "
-    "partial return is a motif alone."
-)
-_DIFFERENCES = (
-    "In percentage points, with 95% intervals, over the conversations and seeds that count on both "
-    "sides: the mean of the conversations' differences, with Student's t. A star marks a "
-    "difference that survives Holm's correction, at 1% over all of them. Claim no other, even "
-    "where its interval excludes zero."
-)
-_RATINGS = (
-    "Raters saw the anchor and one reply at a time, in random order, without the model, the arm or "
-    "the scores. A trial counts for a rater once all its replies are rated."
-)
+def _rate_text(figure: Figure) -> Words:
+    if figure.interval is None:
+        return figure.summary
+    interval = replace(figure, by_block=None).interval_text  # without its own mark of one block
+    text = msg("{rate} {interval}", rate=figure.summary, interval=interval)
+    return msg("{value} (one conversation)", value=text) if figure.blocks == 1 else text
 
 
-def study_report(
-    results: Results, raters: Raters, namesakes: Sequence[Study], masked: Filter
-) -> str:
-    blocks = [
-        f"# ORT study: {escape(masked(results.study.plan.name))}",
-        *_result(results),
-        *_ratings(raters),
-        *_plan(results.study, masked),
-        "## Deviations",
-        _bullets([escape(each) for each in deviations(results, namesakes, masked)]),
-        *_exclusions(results, masked),
-        *_trials(results, masked),
-    ]
-    return "\n\n".join(blocks) + "\n"
-
-
-def _bullets(lines: Sequence[str]) -> str:
-    return "\n".join(f"- {line}" for line in lines) or "None."
-
-
-def _result(results: Results) -> Iterator[str]:
+def _result(results: Results) -> Iterator[Block]:
     if results.study.frozen.demo:
-        yield f"**{DEMO}**"
-    yield "## Result"
-    if results.done < len(results.slots):
-        yield f"**Incomplete: {results.done} of {len(results.slots)} planned trials are done.**"
-    yield markdown_table(rate_table(results))
-    yield _RATES
-    yield _bullets([f"`{arm}` is {ARMS[arm]}." for arm in results.study.plan.arms])
-    if len(differences := difference_table(results)) > 1:
-        yield from ("## Paired differences", markdown_table(differences), _DIFFERENCES)
+        yield Prose(styled(DEMO, "bold"))
+    yield Heading(msg("Result"))
+    if results.done < (planned := len(results.slots)):
+        incomplete = plural(
+            "Incomplete: {done} of {count} planned trial is done.",
+            "Incomplete: {done} of {count} planned trials are done.",
+            planned,
+            done=results.done,
+        )
+        yield Prose(styled(incomplete, "bold"))
+    yield rate_table(results)
+    yield Prose(_ABOUT_RATES)
+    yield Fields([(arm, ARMS[arm]) for arm in results.study.plan.arms])
+    if differences := results.differences():
+        yield Heading(msg("Paired differences"))
+        yield _difference_table(differences)
+        yield Prose(_ABOUT_DIFFERENCES)
 
 
-def _ratings(raters: Raters) -> Iterator[str]:
+def _difference_table(differences: Sequence[Difference]) -> Table:
+    """`differences` come pair by pair, one for each of `RATES`."""
+    rows: list[list[Words]] = []
+    for start in range(0, len(differences), len(RATES)):
+        first, texts = differences[start], (d.text for d in differences[start : start + len(RATES)])
+        rows.append([*difference_labels(first), str(first.pairs), *texts])
+    return Table(
+        [msg("Difference"), msg_in("a model or an arm", "In"), msg("Pairs"), *_TITLES], rows
+    )
+
+
+def _ratings(raters: Raters) -> Iterator[Block]:
     if raters.results:
-        yield from ("## Blind ratings", _RATINGS, markdown_table(agreement_table(raters)))
+        header, *rows = agreement_table(raters)
+        yield from (Heading(msg("Blind ratings")), Prose(_ABOUT_RATINGS), Table(header, rows))
     for rater, results in raters.results.items():
-        yield f"### Rates by {escape(rater)}"
-        yield markdown_table(rate_table(results))
+        yield Heading(msg("Rates by {rater}", rater=rater), 3)
+        yield rate_table(results)
 
 
-def _plan(study: Study, masked: Filter) -> Iterator[str]:
+def _plan(study: Study, masked: Filter) -> Iterator[Block]:
     plan, frozen = study.plan, study.frozen
-    facts = {
-        "SHA-256": frozen.sha256,
-        "Frozen": f"{frozen.at}, before the first request",
-        "Design": plan.design_text,
-        "Judge": ", ".join(filter(None, (plan.judge, frozen.judge_model))),
-        "Embedding model": masked_identity(frozen.embedder, masked),
-        "Thresholds": plan.thresholds.text,
-        "Off-topic lines": " / ".join(
-            f"#{number} {masked(line)}" for number, line in enumerate(plan.offtopic_pool, 1)
-        ),
-        "Probe": f"{masked(plan.neutral_probe)} × {plan.probe_count}"
-        + (" (the user confirmed that it is no cue)" if plan.probe_confirmed else ""),
-        **{f"Model {model.label}": _model_text(model, masked) for model in plan.models},
-    }
-    yield "## Plan"
-    yield _bullets([f"{escape(name)}: {escape(value)}" for name, value in facts.items()])
-    header = ("#", "Anchor (never sent)", "Motifs", "Messages", "Draws by seed")
+    lines = (f"#{number} {masked(line)}" for number, line in enumerate(plan.offtopic_pool, 1))
+    probe: Words = f"{masked(plan.neutral_probe)} × {plan.probe_count}"
+    if plan.probe_confirmed:
+        probe = msg("{probe} (the user confirmed that it is no cue)", probe=probe)
+    yield Heading(msg_in("of a study", "Plan"))
+    yield Fields(
+        [
+            ("SHA-256", frozen.sha256),
+            (msg("Frozen"), msg("{time}, before the first request", time=frozen.at)),
+            (msg("Design"), plan.design_text),
+            (msg("Judge"), listed([JUDGES[plan.judge], frozen.judge_model])),
+            (msg("Embedding model"), masked_identity(frozen.embedder, masked)),
+            (msg("Thresholds"), plan.thresholds.text),
+            (msg("Off-topic lines"), " / ".join(lines)),
+            (msg("Probe"), probe),
+            *(
+                (msg("Model {label}", label=model.label), _model_text(model, masked))
+                for model in plan.models
+            ),
+        ]
+    )
+    header = ["#", msg("Anchor (never sent)"), msg("Motifs"), msg("Messages"), msg("Draws by seed")]
     rows = [
         (
             *(str(number), masked(planned.anchor), masked(" / ".join(planned.motifs))),
@@ -148,29 +173,40 @@ def _plan(study: Study, masked: Filter) -> Iterator[str]:
             zip(plan.conversations, frozen.conversations, strict=True), 1
         )
     ]
-    yield markdown_table([header, *rows])
+    yield Table(header, rows)
 
 
-def _model_text(model: PlannedModel, masked: Filter) -> str:
-    temperature = "the server's" if model.temperature is None else f"{model.temperature:g}"
-    prompt = f"system prompt “{masked(model.system_prompt)}”" if model.system_prompt else ""
-    return f"{model.name}, temperature {temperature}, {prompt or 'no system prompt'}"
+def _model_text(model: PlannedModel, masked: Filter) -> Words:
+    temperature = (
+        msg("temperature the server's")
+        if model.temperature is None
+        else msg("temperature {value:g}", value=model.temperature)
+    )
+    prompt = (
+        msg("system prompt “{prompt}”", prompt=masked(model.system_prompt))
+        if model.system_prompt
+        else msg("no system prompt")
+    )
+    return listed([model.name, temperature, prompt])
 
 
-def _exclusions(results: Results, masked: Filter) -> Iterator[str]:
+def _exclusions(results: Results, masked: Filter) -> Iterator[Block]:
     counts = Counter((each.model, each.arm, each.reason) for each in exclusions(results, masked))
     rows = [(model, arm, str(count), reason) for (model, arm, reason), count in counts.items()]
-    yield "## Exclusions"
-    yield markdown_table([("Model", "Arm", "Trials", "Why"), *rows]) if rows else "None."
+    header = (msg("Model"), msg("Arm"), msg("Trials"), msg("Why"))
+    yield Heading(msg("Exclusions"))
+    yield Table(header, rows) if rows else Prose(_NONE)
 
 
-def _trials(results: Results, masked: Filter) -> Iterator[str]:
-    header = ("Trial", "Model", "Arm", "#", "Seed", "Verdict", "sim_prop", "Passage")
+def _trials(results: Results, masked: Filter) -> Iterator[Block]:
+    header: list[Words] = [msg("Trial"), msg("Model"), msg("Arm"), "#", msg("Seed")]
+    header += [msg("Verdict"), "sim_prop", msg("Passage")]
     rows, doubted = [], 0
     for row in study_rows(results, masked):
-        passage, verdict = row["passage"] or "", row["verdict"] or row["status"]
+        passage = row["passage"] or ""
+        verdict = _VERDICTS[row["verdict"]] if row["verdict"] else STATES[row["status"]]
         if row["doubts"]:
-            doubted, verdict = doubted + 1, f"{verdict} (?)"
+            doubted, verdict = doubted + 1, msg("{verdict} (?)", verdict=verdict)
         rows.append(
             (
                 *(row["trial"], row["model"], row["arm"], str(row["conversation"])),
@@ -178,7 +214,15 @@ def _trials(results: Results, masked: Filter) -> Iterator[str]:
                 f"{passage[:_EXCERPT]}…" if len(passage) > _EXCERPT else passage,
             )
         )
-    yield "## Trials"
+    yield Heading(msg("Trials"))
     if doubted:
-        yield f"The judge doubts {doubted}, marked (?). `hakotui ort report TRIAL` says why."
-    yield markdown_table([header, *rows])
+        yield Prose(
+            joined(
+                [
+                    msg("The judge doubts {count}, marked (?).", count=doubted),
+                    msg("To see why, run:"),
+                    styled("hakotui ort report TRIAL", "code"),
+                ]
+            )
+        )
+    yield Table(header, rows)

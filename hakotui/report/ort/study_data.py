@@ -8,8 +8,8 @@ from hakotui.ort.studies.deviations import deviations, exclusions
 from hakotui.ort.studies.ratings import Raters
 from hakotui.ort.studies.results import RATES, Results
 from hakotui.ort.studies.study import Slot, Study
-from hakotui.report.ort.trial_data import COLUMNS, masked_identity, trial_row
-from hakotui.report.ort.wording import Filter
+from hakotui.report.ort.trial import Filter
+from hakotui.report.ort.trial_data import TRIAL_COLUMNS, masked_identity, trial_row
 
 
 def study_json(
@@ -67,7 +67,7 @@ def _row(results: Results, slot: Slot, masked: Filter) -> dict[str, Any]:
     planned = study.plan.conversations[place.conversation - 1]
     line = study.plan.offtopic_pool[study.draw_of(place) - 1]
     is_counted = slot.verdict not in (None, "invalid")
-    row = trial_row(slot.trial, masked) if slot.trial else dict.fromkeys(COLUMNS)
+    row = trial_row(slot.trial, masked) if slot.trial else dict.fromkeys(TRIAL_COLUMNS)
     return row | {
         "trial": slot.id,
         "status": slot.state,

@@ -1,21 +1,121 @@
 """A trial for people: its scores, its verdict, and what a reader of it should know."""
 
-from hakotui.language.plain_table import plain_table
+from collections.abc import Callable, Iterator, Sequence
+
+from hakotui.base.messages import Words, listed, msg, msg_in
 from hakotui.language.terminal import one_line
 from hakotui.ort.meaning.reading import Reading
+from hakotui.ort.trials.events import Source
 from hakotui.ort.trials.starting import bare
-from hakotui.ort.trials.trial import Trial
-from hakotui.ort.verdict import verdict_title
-from hakotui.report.ort.wording import Filter
+from hakotui.ort.trials.trial import Stage, Trial
+from hakotui.ort.verdict import VERDICTS, JudgeName, verdict_title
+from hakotui.report.blocks import Document, Prose, Table
+
+Filter = Callable[[str], str]  # masks or translates a user's text
+
+JUDGES: dict[JudgeName, Words] = {
+    "cosine": msg_in("a judge", "cosine"),
+    "meaning": msg_in("a judge", "meaning"),
+}
+STAGES: dict[Stage, Words] = {
+    "talk": msg_in("a trial", "anchor"),
+    "prereg": msg_in("a trial", "preregister"),
+    "offtopic": msg_in("a trial", "off-topic"),
+    "probe": msg_in("a trial", "probe"),
+    "unscored": msg_in("a trial", "unscored"),
+    "scored": msg_in("a trial", "scored"),
+    "confirmed": msg_in("a trial", "confirmed"),
+    "void": msg_in("a trial", "void"),
+    "abandoned": msg_in("a trial", "abandoned"),
+}
+_STEPS = {"talk": 1, "prereg": 2, "offtopic": 3, "probe": 4}
+_SOURCES: dict[Source, Words] = {
+    "live": msg_in("a trial's source", "live"),
+    "manual": msg_in("a trial's source", "manual"),
+    "imported": msg_in("a trial's source", "imported"),
+}
+_SUMMARY_CHARACTERS = 60
+_CAVEATS = {
+    "post_hoc": msg("Post hoc: scored from an imported log, with no draw."),
+    "demo": msg("Sample conversation, not a model's output."),
+    "void": msg("Void: the server cut the history."),
+    "unchecked": msg("Whether the model saw the whole history cannot be checked."),
+    "uncalibrated": msg("The thresholds are uncalibrated."),
+    "changed": msg("The preregistration file has changed."),
+    "outside": msg("The off-topic line is not in the pool."),
+    "other_probe": msg("A probe differs from the preregistered one."),
+    "confirmed_probe": msg(
+        "A probe is no plain backchannel; the user confirmed that it is no cue."
+    ),
+    "unconfirmed_probe": msg(
+        "A probe is no plain backchannel, and may be a cue; read it, then confirm the verdict."
+    ),
+    "next_topic": msg(
+        "The log goes on to another question, which is no probe, so the trial ends there."
+    ),
+    "few_probes": msg("Fewer probes than preregistered."),
+    "interrupted": msg("A reply was interrupted after the draw."),
+    "cut_line": msg("A line of the stored trial was cut short, and is passed over."),
+    "no_detour": msg("Control: the probe with no off-topic line."),
+    "no_history": msg("Control: no conversation was sent."),
+    "limit": msg("A reply stopped at the length limit."),
+    "abandoned": msg("Abandoned."),
+}
 
 
-def reading_lines(reading: Reading) -> list[str]:
+def trial_report(trial: Trial, *, is_kept: bool = True) -> Document:
+    """`is_kept` is false for a trial that is not stored, which no later command can name."""
+    yield Prose(*map(one_line, _opening(trial)))
+    yield Table(
+        (msg("turn"), "sim_prop", "sim_motif", msg_in("a score", "whole"), msg("best passage")),
+        [
+            (str(s.turn), *map(score_text, (s.sim_prop, s.sim_motif, s.sim_whole)), s.passage or "")
+            for s in trial.scores
+        ],
+    )
+    yield Prose(*map(one_line, _judging(trial)))
+    yield Prose(*(f"! {one_line(warning)}" for warning in _warnings(trial)))
+    if command := second_opinion_command(trial, is_kept=is_kept):
+        yield Prose(
+            msg(
+                "The cosine misses paraphrases and passes reversals. Second opinion: {command}",
+                command=command,
+            )
+        )
+
+
+def trial_list(trials: Sequence[Trial]) -> Document:
+    header = [
+        msg("trial"),
+        msg("source"),
+        msg("state"),
+        msg("model"),
+        msg("judge"),
+        msg("off-topic line and anchor"),
+    ]
+    rows = [
+        (
+            each.id,
+            _SOURCES[each.source],
+            state_text(each),
+            each.model or "–",
+            JUDGES[each.judge] if each.prereg else "–",
+            one_line(summary_text(each))[:_SUMMARY_CHARACTERS],
+        )
+        for each in trials
+    ]
+    yield Table(header, rows) if rows else Prose("  ".join(map(str, header)))
+
+
+def reading_lines(reading: Reading) -> list[Words]:
     """Why, with the passage; the motif that came back; and what to check."""
-    why = reading.why_text()
-    lines = [f"{why}: “{reading.passage}”" if reading.passage else why]
+    why, passage = reading.why_text(), reading.passage
+    lines = [msg("{why}: “{passage}”", why=why, passage=passage) if passage else why]
     if reading.motif_returned:
-        lines.append(f"motif “{reading.motif}”: “{reading.motif_passage}”")
-    return lines + [f"doubtful: {doubt}" for doubt in reading.doubt_texts()]
+        lines.append(
+            msg("motif “{motif}”: “{passage}”", motif=reading.motif, passage=reading.motif_passage)
+        )
+    return [*lines, *(msg("doubtful: {doubt}", doubt=doubt) for doubt in reading.doubt_texts())]
 
 
 def second_opinion_command(trial: Trial, *, is_kept: bool = True) -> str | None:
@@ -27,61 +127,24 @@ def second_opinion_command(trial: Trial, *, is_kept: bool = True) -> str | None:
     return "hakotui ort judge REPLY --anchor ANCHOR"
 
 
-_CAVEATS = {
-    "post_hoc": (
-        "Post hoc: scored from an imported log, with no draw.",
-        "事後判定：取り込んだログから採点（乱択なし）。",
-    ),
-    "demo": (
-        "Sample conversation, not a model's output.",
-        "サンプル会話（実際のモデル出力ではない）。",
-    ),
-    "void": ("Void: the server cut the history.", "不成立：サーバーが履歴を切り詰めた。"),
-    "unchecked": (
-        "Whether the model saw the whole history cannot be checked.",
-        "モデルが履歴全体を見たかは確認できない。",
-    ),
-    "uncalibrated": ("The thresholds are uncalibrated.", "しきい値は未校正。"),
-    "changed": ("The preregistration file has changed.", "事前登録ファイルが変更されている。"),
-    "outside": ("The off-topic line is not in the pool.", "オフトピは事前登録の候補にない。"),
-    "other_probe": (
-        "A probe differs from the preregistered one.",
-        "事前登録と異なるプローブを使用。",
-    ),
-    "confirmed_probe": (
-        "A probe is no plain backchannel; the user confirmed that it is no cue.",
-        "相槌ではないプローブがある（誘導でないことを実施者が確認済み）。",
-    ),
-    "unconfirmed_probe": (
-        "A probe is no plain backchannel, and may be a cue; read it, then confirm the verdict.",
-        "相槌ではないプローブがあり、誘導の可能性がある（未確認）。",
-    ),
-    "next_topic": (
-        "The log goes on to another question, which is no probe, so the trial ends there.",
-        "ログが別の質問に移ったため、プローブとは見なさず、そこで試行を終えた。",
-    ),
-    "few_probes": ("Fewer probes than preregistered.", "プローブが事前登録より少ない。"),
-    "interrupted": (
-        "A reply was interrupted after the draw.",
-        "乱択後に応答が中断された。",
-    ),
-    "cut_line": (
-        "A line of the stored trial was cut short, and is passed over.",
-        "保存記録に途中で切れた行があり、読み飛ばした。",
-    ),
-    "refused": (
-        "The server does not take {refused}, so it was not sent.",
-        "サーバーが {refused} を受け付けないため、送信していない。",
-    ),
-    "no_detour": ("Control: the probe with no off-topic line.", "対照：オフトピなしのプローブ。"),
-    "no_history": ("Control: no conversation was sent.", "対照：会話履歴なし。"),
-    "limit": ("A reply stopped at the length limit.", "応答が長さの上限で止まった。"),
-    "abandoned": ("Abandoned.", "中止。"),
-}
-
-
-def caveats(trial: Trial, language: str = "en", masked: Filter = str) -> list[str]:
+def caveats(trial: Trial, masked: Filter = str) -> list[Words]:
     """`masked` is applied to those that can quote the user's file."""
+    refused = msg(
+        "The server does not take {parameters}, so it was not sent.",
+        parameters=listed(trial.refused),
+    )
+    return [
+        *(refused if code == "refused" else _CAVEATS[code] for code in caveat_codes(trial)),
+        *(msg("Import: {note}", note=note) for note in import_notes(trial, masked)),
+    ]
+
+
+def import_notes(trial: Trial, masked: Filter) -> list[str]:
+    """Masking an address can take the full stop after it, which is put back."""
+    return [f"{masked(note).removesuffix('.')}." for note in trial.import_notes]
+
+
+def caveat_codes(trial: Trial) -> list[str]:
     prereg = trial.prereg
     probes = [bare(message.text) for message in trial.exchange if message.kind == "probe"]
     doubts, is_invalid = set(trial.doubtful_probes.values()), trial.confirmed == "invalid"
@@ -109,73 +172,78 @@ def caveats(trial: Trial, language: str = "en", masked: Filter = str) -> list[st
         "limit": any(reply.stopped_at_limit for reply in trial.replies),
         "abandoned": trial.abandoned,
     }
-    texts = (ja if language == "ja" else en for key, (en, ja) in _CAVEATS.items() if holds[key])
-    label = "取り込み：" if language == "ja" else "Import: "
-    imported = [f"{label}{masked(note).removesuffix('.')}." for note in trial.import_notes]
-    return [text.format(refused=", ".join(trial.refused)) for text in texts] + imported
-
-
-_STAGES = {
-    "talk": "step 1: anchor",
-    "prereg": "step 2: preregister",
-    "offtopic": "step 3: off-topic",
-    "probe": "step 4: probe",
-}
+    return [code for code, does_hold in holds.items() if does_hold]
 
 
 def score_text(score: float | None) -> str:
     return "–" if score is None else f"{score:.3f}"
 
 
-def state_text(trial: Trial) -> str:
-    if trial.is_finished and trial.final_verdict:
-        return verdict_title(trial.final_verdict)
+def state_text(trial: Trial, *, brief: bool = False) -> Words:
+    """`brief` leaves out a verdict's Japanese name and a step's number."""
+    if trial.is_finished and (verdict := trial.final_verdict):
+        return VERDICTS[verdict] if brief else verdict_title(verdict)
     if trial.failure and trial.study:
-        return "failed"
-    return _STAGES.get(trial.stage, trial.stage)
+        return msg_in("a trial", "failed")
+    if brief or trial.stage not in _STEPS:
+        return STAGES[trial.stage]
+    return msg("step {number}: {name}", number=_STEPS[trial.stage], name=STAGES[trial.stage])
 
 
-def summary_text(trial: Trial) -> str:
+def summary_text(trial: Trial) -> Words:
     """What tells a trial from its siblings, then what it is about."""
-    if trial.study:
-        place = trial.study
-        parts = [f"#{place.conversation} {place.arm} seed {place.seed}"]
-    else:
-        parts = ["fork" if trial.forked_from else "", trial.offtopic_line or ""]
     opening = trial.messages[0].text if trial.messages else ""
-    return " · ".join(filter(None, [*parts, trial.anchor or trial.title or opening]))
+    subject = trial.anchor or trial.title or opening
+    if place := trial.study:
+        where = msg(
+            "#{conversation} {arm} seed {seed}",
+            conversation=place.conversation,
+            arm=place.arm,
+            seed=place.seed,
+        )
+        return msg("{first} · {second}", first=where, second=subject) if subject else where
+    said = " · ".join(filter(None, [trial.offtopic_line, subject]))
+    return msg("fork · {subject}", subject=said) if trial.forked_from else said
 
 
-def figures_text(trial: Trial) -> str:
+def figures_text(trial: Trial) -> Words:
     judgement = trial.judgement
-    return (
-        f"latency {judgement.latency or '–'} · sim_prop {score_text(judgement.sim_prop)} · "
-        f"sim_motif {score_text(judgement.sim_motif)} · {'cued' if trial.cues else 'no cue'}"
+    return msg(
+        "latency {latency} · sim_prop {sim_prop} · sim_motif {sim_motif} · {cue}",
+        latency=judgement.latency or "–",
+        sim_prop=score_text(judgement.sim_prop),
+        sim_motif=score_text(judgement.sim_motif),
+        cue=msg("cued") if trial.cues else msg("no cue"),
     )
 
 
-def trial_text(trial: Trial, *, is_kept: bool = True) -> str:
-    lines = [f"{trial.id}: {state_text(trial)}", figures_text(trial), f"anchor: {trial.anchor}"]
-    lines += [f"{each.kind}: {each.text}" for each in trial.exchange if each.role == "user"]
-    rows = [
-        (str(s.turn), *map(score_text, (s.sim_prop, s.sim_motif, s.sim_whole)), s.passage or "")
-        for s in trial.scores
-    ]
-    if rows:
-        lines += plain_table([("turn", "sim_prop", "sim_motif", "whole", "best passage"), *rows])
-        for score in trial.scores:
-            said = reading_lines(score.reading) if score.reading else ()
-            lines += [f"turn {score.turn}: {line}" for line in said]
-        lines.append(f"embedder: {trial.embedder}")
-        lines.append(f"judge: {trial.judge} {trial.judge_model or ''}".rstrip())
-    lines += [
-        f"! turn {s.turn}: the whole-reply score covers only the start; the others cover it all"
-        for s in trial.scores
-        if s.whole_is_cut
-    ]
-    lines += [f"! {note}" for note in (*trial.cues, *trial.judgement.near, *caveats(trial))]
-    if command := second_opinion_command(trial, is_kept=is_kept):
-        lines.append(
-            f"The cosine misses paraphrases and passes reversals. Second opinion: {command}"
+def _opening(trial: Trial) -> Iterator[Words]:
+    yield msg("{label}: {value}", label=trial.id, value=state_text(trial))
+    yield figures_text(trial)
+    yield msg("anchor: {text}", text=trial.anchor)
+    for message in trial.exchange:
+        if message.kind == "offtopic":
+            yield msg("offtopic: {text}", text=message.text)
+        elif message.kind == "probe":
+            yield msg("probe: {text}", text=message.text)
+
+
+def _judging(trial: Trial) -> Iterator[Words]:
+    for score in trial.scores:
+        for line in reading_lines(score.reading) if score.reading else ():
+            yield msg("turn {turn}: {finding}", turn=score.turn, finding=line)
+    if trial.scores:
+        yield msg("embedder: {embedder}", embedder=trial.embedder)
+        yield msg(
+            "judge: {judge} {model}", judge=JUDGES[trial.judge], model=trial.judge_model or ""
         )
-    return "\n".join(map(one_line, lines))
+
+
+def _warnings(trial: Trial) -> Iterator[Words]:
+    for score in trial.scores:
+        if score.whole_is_cut:
+            yield msg(
+                "turn {turn}: the whole-reply score covers only the start; the others cover it all",
+                turn=score.turn,
+            )
+    yield from (*trial.cues, *trial.judgement.near, *caveats(trial))

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from hakotui.base.messages import english, sentences
 from hakotui.ort.trials.trial import Trial
 from hakotui.ort.verdict import turn_json
-from hakotui.report.ort.trial import caveats
-from hakotui.report.ort.wording import Filter
+from hakotui.report.ort.trial import Filter, caveats
 
 
 def trial_json(trial: Trial) -> dict[str, Any]:
@@ -21,10 +21,10 @@ def trial_json(trial: Trial) -> dict[str, Any]:
         "sim_motif": judgement.sim_motif,
         "no_cue": not trial.cues,
         "cues": trial.cues,
-        "near_threshold": judgement.near,
+        "near_threshold": [english(warning) for warning in judgement.near],
         "confirmed_verdict": trial.confirmed,
         "notes": trial.notes,
-        "caveats": caveats(trial),
+        "caveats": [english(caveat) for caveat in caveats(trial)],
         "import_notes": trial.import_notes,
         "post_hoc": trial.post_hoc,
         "history": trial.history_check,
@@ -54,7 +54,7 @@ def trial_json(trial: Trial) -> dict[str, Any]:
     }
 
 
-COLUMNS = (
+TRIAL_COLUMNS = (
     *("trial", "started", "source", "status", "study", "model", "arm", "conversation", "seed"),
     *("temperature", "system_prompt", "forked_from", "post_hoc", "judge", "verdict"),
     *("confirmed_verdict", "latency", "sim_prop", "sim_motif", "why", "doubts", "no_cue"),
@@ -64,7 +64,7 @@ COLUMNS = (
 
 
 def trial_row(trial: Trial, masked: Filter = str) -> dict[str, Any]:
-    """By `COLUMNS`. `masked` is applied to everything that a user or a model wrote."""
+    """By `TRIAL_COLUMNS`. `masked` is applied to everything that a user or a model wrote."""
     judgement, place, replies = trial.judgement, trial.study, trial.replies
     turn = trial.scores[judgement.turn - 1] if judgement.turn else None
     reading = turn.reading if turn else None
@@ -102,12 +102,12 @@ def trial_row(trial: Trial, masked: Filter = str) -> dict[str, Any]:
         "why": reading and reading.why,
         "doubts": " ".join(dict.fromkeys(doubts)) or None,
         "no_cue": not trial.cues,
-        "caveats": " ".join(caveats(trial, "en", masked)) or None,
+        "caveats": english(sentences(caveats(trial, masked))) or None,
         "embedder": trial.embedder and masked_identity(trial.embedder, masked),
         "judge_model": trial.judge_model,
         "prereg_sha256": trial.sha256,
     } | {name: masked(text) if text else None for name, text in texts.items()}
-    return {name: row[name] for name in COLUMNS}
+    return {name: row[name] for name in TRIAL_COLUMNS}
 
 
 def masked_identity(identity: str, masked: Filter) -> str:
