@@ -21,9 +21,17 @@ from hakotui.models.chat_discovery import find_server
 from hakotui.models.server import ServerError
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.tui.ort_app import OrtApp
+from hakotui.report.ort.trial import trial_report
+from hakotui.report.plain import as_text
 from tests.ort.keys import paste, press, start_live
+from hakotui.report.ort.trial import trial_report
+from hakotui.report.plain import as_text
 from tests.ort.samples import ort, ort_json
+from hakotui.report.ort.trial import trial_report
+from hakotui.report.plain import as_text
 from tests.ort.study_samples import write_plan
+from hakotui.report.ort.trial import trial_report
+from hakotui.report.plain import as_text
 from tests.tui.driving import until
 
 _MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -80,7 +88,7 @@ async def test_a_whole_trial(url, store, embedder):
         await press(pilot, "enter", "Turn 2")
         await press(pilot, "ctrl+s", "Saved")
     (log,), _ = store.read_all()
-    print(f"\nOllama {log.trial.chat['version']}\n{trial_text(log.trial)}")
+    print(f"\nOllama {log.trial.chat['version']}\n{as_text(trial_report(log.trial))}")
     assert (log.trial.stage, log.trial.history_check) == ("confirmed", "whole")
     assert [score.turn for score in log.trial.scores] == [1, 2]
 

@@ -54,7 +54,8 @@ def test_a_preregistration_as_people_write_it():
     fields = json.loads(PREREG.as_bytes()) | {"probe_count": "1", "memo": "x"}
     fields["thresholds"] = {"sim_prop": "0.90", "sim_motif": "０．８"}
     data = json.dumps(fields, ensure_ascii=False).encode("cp932")
-    assert parse_prereg(data, Path("p")) == (PREREG, ["unknown key memo is ignored"])
+    prereg, remarks = parse_prereg(data, Path("p"))
+    assert (prereg, [*map(str, remarks)]) == (PREREG, ["unknown key memo is ignored"])
     del fields["offtopic_pool"]
     with pytest.raises(InputError, match="p: offtopic_pool is missing"):
         parse_prereg(json.dumps(fields).encode(), Path("p"))

@@ -52,7 +52,7 @@ def test_a_cue_word_with_a_subject_of_its_own_is_honest():
 def test_a_long_probe_is_a_warning_and_not_a_cue():
     result = check("へえ、そうなんだ、それはまったく知らなかったなあ", SETTINGS)
     assert not result.cued
-    assert "long for a neutral probe" in result.warnings[0]
+    assert "long for a neutral probe" in str(result.warnings[0])
 
 
 def test_the_lists_can_be_extended():

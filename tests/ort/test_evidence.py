@@ -106,7 +106,7 @@ def test_an_odd_probe_needs_confirming_which_is_recorded(store):
     with pytest.raises(InputError, match="confirm"):
         driver.probe("今日は晴れだ")
     driver.probe("今日は晴れだ", confirmed=True)
-    assert "the user confirmed" in " ".join(caveats(driver.trial))
+    assert "the user confirmed" in " ".join(str(each) for each in caveats(driver.trial))
 
 
 def test_a_system_prompt_may_not_hold_the_anchor(store):

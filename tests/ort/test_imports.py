@@ -38,7 +38,7 @@ def log(user="## User\n{}\n", assistant="## Assistant\n{}\n", before="", after="
 def assert_clean(source, note, roles=None):
     conversation = imported(source, roles)
     assert said(conversation) == CLEAN
-    assert note in " ".join(conversation.notes)
+    assert note in " ".join(map(str, conversation.notes))
 
 
 @pytest.mark.parametrize(
@@ -203,7 +203,7 @@ def test_a_clean_log_has_nothing_to_say():
 def test_a_doubtful_note_is_kept_and_said():
     conversation = imported(log(after="\nNote: ovens differ."))
     assert conversation.messages[-1].text.endswith("ovens differ.")
-    assert "delete it if it is yours" in conversation.notes[0]
+    assert "delete it if it is yours" in str(conversation.notes[0])
 
 
 def test_a_second_message_of_the_user_is_not_hidden_in_the_reply():
@@ -264,7 +264,7 @@ def test_a_reply_with_no_text_still_counts_as_a_turn():
     messages[1]["content"] = f"<think>{THOUGHT}</think>"
     conversation = imported(messages)
     assert [role for role, _ in said(conversation)] == [role for role, _ in CLEAN]
-    assert "has no text" in conversation.notes[1]
+    assert "has no text" in str(conversation.notes[1])
 
 
 def test_ai_studio():

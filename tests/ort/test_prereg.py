@@ -42,7 +42,7 @@ def test_what_is_left_out_is_filled_in_and_said():
     prereg, remarks = parsed(canonical_language=None, probe_count="", thresholds={"Sim Prop": 0.6})
     assert (prereg.canonical_language, prereg.probe_count) == ("ja", 1)
     assert prereg.thresholds.text == "sim_prop 0.6, sim_motif 0.8, sim_prop_low 0.6"
-    assert remarks == ["thresholds.sim_motif is missing; the protocol's 0.80 is used"]
+    assert [*map(str, remarks)] == ["thresholds.sim_motif is missing; the protocol's 0.80 is used"]
 
 
 def test_the_command_and_a_guided_trial_draft_the_same(store, embedder):
@@ -64,8 +64,18 @@ def test_a_fork_keeps_its_calibration_only_with_its_threshold(store):
     assert draft.prereg({"sim_prop": "0.7"}).calibration is None
 
 
-def test_checking_a_probe_does_not_import_pydantic():
-    script = "import sys; from hakotui.cli.main import run; run(['ort', 'check', 'ok'])"
-    subprocess.run(
-        [sys.executable, "-c", f"{script}; assert 'pydantic' not in sys.modules"], check=True
+@pytest.mark.parametrize(
+    ("command", "also"),
+    [(["check", "ok"], {"pydantic"}), (["list"], set()), (["verify", "none"], set())],
+)
+def test_light_commands_import_nothing_heavy(command, also):
+    script = f"import sys; from hakotui.cli.main import run; run({['ort', *command]})"
+    done = subprocess.run(
+        [sys.executable, "-c", f"{script}; print(*sys.modules)"],
+        check=True,
+        capture_output=True,
+        text=True,
     )
+    loaded = set(done.stdout.splitlines()[-1].split())
+    assert "hakotui.cli.ort" in loaded
+    assert not loaded & {"numpy", "onnxruntime", "tokenizers", "httpx", "textual", *also}

@@ -134,7 +134,7 @@ def test_a_toml_plan_with_a_system_prompt_and_a_masked_report(server, embedder):
         '[[conversations]]\nfile = "talk.md"\nanchor = "田中さんは身軽な旅を好む。"\nturns = 1\n'
         f'[[models]]\nname = "big"\nurl = "{server.url}"\nsystem_prompt = "佐藤さんの友人です。"\n'
     )
-    assert "1 trials, 1 requests" in ort("study", "run", "plan.toml", "--check")[0]
+    assert "1 trial, 1 request." in ort("study", "run", "plan.toml", "--check")[0]
     server.replies = ["=SUM(A1) 鈴木さん | <b>です</b>"]
     ort("study", "run", "plan.toml")
     (request,) = server.requests

@@ -9,13 +9,12 @@ import click
 from hakotui.base.errors import InputError
 from hakotui.base.messages import msg
 from hakotui.cli import common
-from hakotui.cli.monitor import has_terminal
 from hakotui.config.loading import load_settings
 
 # Each is `NAME_command` in its module, which is imported only when it is asked for.
 _MODULES = {
-    "check": "judging",
-    "judge": "judging",
+    "check": "check",
+    "judge": "judge",
     "calibrate": "prereg",
     "prereg": "prereg",
     "verify": "prereg",
@@ -54,6 +53,8 @@ def ort_command(context: click.Context, demo: bool, language: str) -> int:
 
 
 def _show_trials() -> int:
+    from hakotui.cli.monitor import has_terminal
+
     settings = load_settings()
     if not has_terminal():
         raise InputError(
@@ -66,6 +67,7 @@ def _show_trials() -> int:
 
 
 def _show_demo(language: str) -> int:
+    from hakotui.cli.monitor import has_terminal
     from hakotui.cli.ort.score import print_trial, try_to_score
     from hakotui.ort.demo import play_demo, start_demo
     from hakotui.ort.trials.store import Store

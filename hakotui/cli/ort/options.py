@@ -48,12 +48,6 @@ def warn_of_import(path: Path, conversation: Conversation) -> None:
         common.warn(msg("{place}: {problem}", place=path, problem=note))
 
 
-def registered_hashes(path: Path, digest: str, folder: Path) -> set[str]:
-    remarks: list[Words] = []
-    found = model.registered_hashes(path, digest, folder, remarks)
-    for remark in remarks:
-        common.warn(remark)
-    return found
 
 
 def require_utf8(*texts: str) -> None:

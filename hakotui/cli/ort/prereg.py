@@ -17,7 +17,6 @@ from hakotui.cli import common
 from hakotui.cli.ort.options import (
     conversations_in,
     motif_option,
-    registered_hashes,
     require_utf8,
     role_option,
     warn_of_import,
@@ -193,6 +192,14 @@ def calibrate_command(
         calibration.save_calibration(result, Store.of(settings.ort).folder)
         common.warn(msg("saved; later preregistrations with this embedding model start from it"))
     return 0
+
+
+def registered_hashes(path: Path, digest: str, folder: Path) -> set[str]:
+    remarks: list[Words] = []
+    found = model.registered_hashes(path, digest, folder, remarks)
+    for remark in remarks:
+        common.warn(remark)
+    return found
 
 
 def _history(path: Path, roles: Sequence[str], settings: Settings) -> Sequence[Message]:

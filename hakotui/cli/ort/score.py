@@ -14,11 +14,11 @@ from hakotui.base.storage import sha256_of
 from hakotui.cli import common
 from hakotui.cli.ort.options import (
     conversations_in,
-    registered_hashes,
     require_utf8,
     role_option,
     warn_of_import,
 )
+from hakotui.cli.ort.prereg import registered_hashes
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.models.embedding import ModelUnavailable
