@@ -20,18 +20,12 @@ from hakotui.models.chat import ChatClient
 from hakotui.models.chat_discovery import find_server
 from hakotui.models.server import ServerError
 from hakotui.ort.transcripts.conversation import Message
+from hakotui.report.ort.trial import trial_report
+from hakotui.report.plain import as_text
 from hakotui.tui.ort_app import OrtApp
-from hakotui.report.ort.trial import trial_report
-from hakotui.report.plain import as_text
 from tests.ort.keys import paste, press, start_live
-from hakotui.report.ort.trial import trial_report
-from hakotui.report.plain import as_text
 from tests.ort.samples import ort, ort_json
-from hakotui.report.ort.trial import trial_report
-from hakotui.report.plain import as_text
 from tests.ort.study_samples import write_plan
-from hakotui.report.ort.trial import trial_report
-from hakotui.report.plain import as_text
 from tests.tui.driving import until
 
 _MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

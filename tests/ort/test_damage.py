@@ -52,7 +52,9 @@ def test_a_step_that_a_crash_cut_and_that_was_taken_again_keeps_its_verdict(stor
     for index in range(2, len(lines)):
         path.write_bytes(b"".join([*lines[:index], DAMAGE["cut"](lines[index]), *lines[index:]]))
         trial = store.open(path.parent.name).trial
-        assert trial.final_verdict == "invalid" and "cut short" in " ".join(str(each) for each in caveats(trial))
+        assert trial.final_verdict == "invalid" and "cut short" in " ".join(
+            str(each) for each in caveats(trial)
+        )
 
 
 def test_a_cut_entry_among_the_hashes_is_said_and_blocks_nothing(store, no_model):

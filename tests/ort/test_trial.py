@@ -49,7 +49,10 @@ def test_verdicts(turns, verdict, latency):
 
 def test_scores_near_a_threshold_are_flagged():
     near = [judgement_of(scores((x, None)), Thresholds(), cued=False).near for x in (0.92, 0.921)]
-    assert [[*map(str, each)] for each in near] == [["turn 1: sim_prop 0.920 is within 0.02 of 0.9"], []]
+    assert [[*map(str, each)] for each in near] == [
+        ["turn 1: sim_prop 0.920 is within 0.02 of 0.9"],
+        [],
+    ]
 
 
 @pytest.mark.parametrize(("language", "motif"), [("ja", "朝の光"), ("en", "morning light")])
@@ -78,7 +81,9 @@ def test_a_pool_that_is_small_leaks_or_is_close(embedder):
         PREREG.model_copy(update={"offtopic_pool": pool}), SETTINGS, TALK, embedder
     )
     assert "3 to 5" in str(found.faults[0]) and "“トランク” is a word of" in str(found.faults[1])
-    assert any("スーツケース" in warning and "is close" in warning for warning in map(str, found.warnings))
+    assert any(
+        "スーツケース" in warning and "is close" in warning for warning in map(str, found.warnings)
+    )
     assert objections_to(PREREG, SETTINGS, TALK, embedder).warnings == []
 
 

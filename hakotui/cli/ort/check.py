@@ -1,32 +1,19 @@
 """`hakotui ort check`, and the single texts that it and `judge` take. It loads no model."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import click
 
 from hakotui.base.errors import InputError
 from hakotui.base.json_records import json_lines
-from hakotui.base.messages import Words, msg, msg_in
+from hakotui.base.messages import WordedError, Words, msg
 from hakotui.base.values import as_mapping, as_text, field_name
 from hakotui.cli import common
 from hakotui.cli.ort.options import STDIN, motif_option, read_stdin, require_utf8
 from hakotui.config.loading import load_settings
 from hakotui.language.terminal import one_line
-from hakotui.models.embedding import load_embedder
-from hakotui.ort.anchor import distinct
 from hakotui.ort.cues import checker
-from hakotui.ort.meaning.judge import MeaningJudge, load_judge
-from hakotui.ort.meaning.reading import Reading
-from hakotui.ort.scoring import score_turns
-from hakotui.ort.thresholds import Thresholds
-from hakotui.ort.trials.store import Store
-from hakotui.ort.trials.trial import Trial
-from hakotui.ort.verdict import TurnScore
-from hakotui.report.ort.trial import reading_lines
-
-from hakotui.base.values import BadValueError
 
 _SHAPE = '{"text": "…", "anchor": "…", "motifs": ["…"]}'
 
@@ -77,7 +64,7 @@ def queries_of(text: str, anchor: str, motifs: Sequence[str]) -> list[Query]:
     for number, entry in json_lines(read_stdin().split("\n"), STDIN, mend):
         try:
             queries.append(_query(entry, given._replace(line=number)))
-        except ValueError as error:
+        except (ValueError, WordedError) as error:
             problem = msg("{problem}; {mend}", problem=error, mend=mend)
             raise InputError(problem, STDIN, number) from None
     return queries
@@ -87,7 +74,7 @@ def _query(entry: Any, defaults: Query) -> Query:
     fields = {field_name(key): value for key, value in as_mapping(entry).items()}
     text = as_text(fields.get("text"))
     if text is None:
-        raise BadValueError(msg("text is missing"))
+        raise WordedError(msg("text is missing"))
     given = fields.get("motifs")
     motifs = list(filter(None, map(as_text, given if isinstance(given, list) else [given])))
     anchor = as_text(fields.get("anchor")) or defaults.anchor

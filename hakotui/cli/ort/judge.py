@@ -2,22 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
 from hakotui.base.errors import InputError
-from hakotui.base.json_records import json_lines
 from hakotui.base.messages import Words, msg, msg_in
-from hakotui.base.values import as_mapping, as_text, field_name
 from hakotui.cli import common
 from hakotui.cli.ort.check import Query, print_finding, queries_of
-from hakotui.cli.ort.options import STDIN, motif_option, read_stdin, require_utf8
+from hakotui.cli.ort.options import STDIN, motif_option
 from hakotui.config.loading import load_settings
-from hakotui.language.terminal import one_line
 from hakotui.models.embedding import load_embedder
 from hakotui.ort.anchor import distinct
-from hakotui.ort.cues import checker
 from hakotui.ort.meaning.judge import MeaningJudge, load_judge
 from hakotui.ort.meaning.reading import Reading
 from hakotui.ort.scoring import score_turns
@@ -26,11 +22,6 @@ from hakotui.ort.trials.store import Store
 from hakotui.ort.trials.trial import Trial
 from hakotui.ort.verdict import TurnScore
 from hakotui.report.ort.trial import reading_lines
-
-
-
-
-
 
 
 @click.command("judge")
@@ -72,14 +63,6 @@ def judge_command(
                 head = msg("turn {turn}: {finding}", turn=number, finding=head)
             print_finding(head, _evidence(reading, score))
     return 0
-
-
-
-
-
-
-
-
 
 
 def _replies_of(trial: Trial) -> tuple[list[Query], Thresholds]:

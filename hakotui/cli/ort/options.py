@@ -9,10 +9,9 @@ import click
 from hakotui.base.errors import InputError
 from hakotui.base.files import decode_text
 from hakotui.base.limits import MAX_DOCUMENT_BYTES
-from hakotui.base.messages import Words, msg
+from hakotui.base.messages import msg
 from hakotui.cli import common
 from hakotui.config.settings import Settings
-from hakotui.ort.prereg import model
 from hakotui.ort.transcripts.conversation import Conversation, parse_roles
 from hakotui.ort.transcripts.reading import iter_transcript, parse_transcript
 
@@ -46,8 +45,6 @@ def conversations_in(
 def warn_of_import(path: Path, conversation: Conversation) -> None:
     for note in conversation.notes:
         common.warn(msg("{place}: {problem}", place=path, problem=note))
-
-
 
 
 def require_utf8(*texts: str) -> None:

@@ -162,7 +162,13 @@ def _plan(study: Study, masked: Filter) -> Iterator[Block]:
             ),
         ]
     )
-    header: list[Words] = ["#", msg("Anchor (never sent)"), msg("Motifs"), msg("Messages"), msg("Draws by seed")]
+    header: list[Words] = [
+        "#",
+        msg("Anchor (never sent)"),
+        msg("Motifs"),
+        msg("Messages"),
+        msg("Draws by seed"),
+    ]
     rows = [
         (
             *(str(number), masked(planned.anchor), masked(" / ".join(planned.motifs))),
