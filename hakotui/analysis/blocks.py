@@ -1,30 +1,30 @@
 """What each session counts towards each rate, summed by block with repeats counted once."""
 
-import struct
-from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from operator import add, itemgetter, sub
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from itertools import combinations
+from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from hakotui.analysis.metric_table import RATES
+from hakotui.analysis.metric_kinds import Counted
+from hakotui.analysis.metric_table import BUILT_IN
 from hakotui.base.intervals import BlockRate, Count
-from hakotui.runs.dialogue.flags import FLAGS
+from hakotui.runs.flags import rate_name
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
 
 Block = tuple[str | None, int | str]  # scenario, and the seed or else the session's id
-Profile = tuple[int, ...]  # events, then turns, for each of `RATES` in order
+# Events, then turns, for each built-in rate. Flags are no part of it, so that a new flag or a
+# late answer cannot change which sessions repeat each other, and with that a verdict.
+Profile = tuple[int, ...]
 RepeatKey = tuple[int, Profile]
-NO_TURNS: Profile = (0, 0) * len(RATES)
-_PACKING = struct.Struct(f"<{len(NO_TURNS)}Q")
-COUNT_OF: dict[str, Callable[[Profile], Count]] = {
-    name: itemgetter(2 * index, 2 * index + 1) for index, name in enumerate(RATES)
-}
+_NO_TURNS: Profile = (0, 0) * len(BUILT_IN.rates)
+_PLACES = {name: 2 * index for index, name in enumerate(BUILT_IN.rates)}
+COUNT_OF = {n: (lambda p, i=i: (p[i], p[i + 1])) for n, i in _PLACES.items()}  # OLD
 
 
 def block_of(session: Session) -> Block:
@@ -32,41 +32,22 @@ def block_of(session: Session) -> Block:
     return session.scenario, session.id if session.seed is None else session.seed
 
 
-def add_profiles(profiles: Sequence[Profile]) -> Profile:
-    return profiles[0] if len(profiles) == 1 else tuple(map(sum, zip(*profiles, strict=True)))
-
-
-@lru_cache(maxsize=16384)
-def profile_of(outcome: Outcome, turns: int = 1) -> Profile:
-    """What `turns` turns with this outcome count."""
-    return tuple(part * turns for metric in RATES.values() for part in metric.count(outcome))
-
-
-@lru_cache(maxsize=16384)
-def _packed_profile(outcome: Outcome) -> int:
-    """A profile as one integer with 64 bits to each count, so that one addition adds them all."""
-    return int.from_bytes(_PACKING.pack(*profile_of(outcome)), "little")
-
-
-@lru_cache(maxsize=4096)
-def _unpacked_profile(packed: int) -> Profile:
-    """Many sessions have the same counts, and then share one profile."""
-    return _PACKING.unpack(packed.to_bytes(_PACKING.size, "little"))
-
-
-@lru_cache(maxsize=4096)
-def _weight_of_turn(number: int) -> int:
-    return hash(f"turn {number}")
-
-
 class SessionCounts(Struct, frozen=True, gc=False):
     session: Session
     turns: int = 0
-    profile: Profile = NO_TURNS
+    profile: Profile = _NO_TURNS
+    flags: Mapping[str, Count] = {}  # by the name of each flag's rate
     text: int | None = None  # a hash of every turn's number and text; none if no text was logged
     previews: bool = False  # some of that text was cut short, or left out
     preview_text: int = 0  # the same hash of only what a CSV keeps, to compare across formats
     answers: int = 0  # a hash of every turn's number and GM answer
+
+    def count(self, rate: str) -> Count:
+        """Events, and the turns that measured the rate."""
+        place = _PLACES.get(rate)
+        if place is None:
+            return self.flags.get(rate, (0, 0))
+        return self.profile[place], self.profile[place + 1]
 
     @property
     def repeat_key(self) -> RepeatKey | None:
@@ -89,109 +70,163 @@ class SessionCounts(Struct, frozen=True, gc=False):
 
     def with_rows(self, rows: Sequence[Row]) -> "SessionCounts":
         """These counts and those of further rows, which may come in any order."""
-        profile = _unpacked_profile(sum([_packed_profile(row.outcome) for row in rows]))
-        text = preview = spoken = 0
+        text = preview = spoken = answers = 0
         has_previews = self.previews
         for row in rows:
+            # A sum of hashes of (number, text) can stay the same when turns swap their texts.
+            weight = _weight_of_turn(row.number)
+            answers += weight * row.answer_hash
             has_previews = has_previews or row.text_hash is None
             if row.preview_hash is not None:
-                # A sum of hashes of (number, text) can stay the same when turns swap their texts.
-                weight = _weight_of_turn(row.number)
                 text += weight * (row.text_hash or row.preview_hash)
                 preview += weight * row.preview_hash
                 spoken += 1
+        profile, flags = _counts_of(_frequencies([row.outcome for row in rows]))
+        if self.turns:
+            profile, flags = _sum_profiles([self.profile, profile]), _sum_flags([self.flags, flags])
         return SessionCounts(
             self.session,
             self.turns + len(rows),
-            add_profiles([self.profile, profile]) if self.turns else profile,
+            profile,
+            flags,
             (self.text or 0) + text if spoken else self.text,
             has_previews,
             self.preview_text + preview,
-            self.answers + sum([_weight_of_turn(row.number) * row.answer_hash for row in rows]),
+            self.answers + answers,
         )
 
+    def with_unlisted(self, outcome: Outcome, turns: int) -> "SessionCounts":
+        """With further turns of which only the outcome is known."""
+        profile = _sum_profiles([self.profile, _counts_of(frozenset([(outcome, turns)]))[0]])
+        return replace(self, turns=self.turns + turns, profile=profile, previews=True)
 
-def profiles_by_block(sessions: Iterable[SessionCounts]) -> dict[Block, Profile]:
-    """Each block's sum, in which a session that repeats another of the block counts once."""
-    distinct: dict[Block, dict[RepeatKey | Session, Profile]] = {}
+    def with_answers_of(self, outcomes: Iterable[Outcome]) -> "SessionCounts":
+        """With its flags counted anew, from the outcomes of all its turns."""
+        return replace(self, flags=_counts_of(_frequencies(outcomes))[1])
+
+
+def total_of(sessions: Iterable[SessionCounts], rate: str) -> Count:
+    events = turns = 0
     for counts in sessions:
-        in_block = distinct.setdefault(block_of(counts.session), {})
-        in_block[counts.repeat_key or counts.session] = counts.profile
-    return {block: add_profiles(list(each.values())) for block, each in distinct.items()}
+        more_events, more_turns = counts.count(rate)
+        events += more_events
+        turns += more_turns
+    return events, turns
 
 
-# A session that has a flag once tends to have it throughout, so these get the cautious interval.
-FLAG_RATES = frozenset(f"{name}_rate" for name in FLAGS)
-
-
-@dataclass(frozen=True)
 class Blocks:
-    profiles: Mapping[Profile, int] = field(default_factory=dict)  # how many blocks have each
-    sessions: int = 0
-    distinct_sessions: int = 0
+    """Some sessions, grouped by block for intervals."""
 
-    def rate(self, metric: str, ceiling: int = 1) -> BlockRate | None:
-        frequencies: dict[Count, int] = {}
-        counts = map(COUNT_OF[metric], self.profiles)
-        for count, blocks in zip(counts, self.profiles.values(), strict=True):
-            frequencies[count] = frequencies.get(count, 0) + blocks
-        return BlockRate.of_frequencies(frequencies, ceiling, cautious=metric in FLAG_RATES)
-
-
-class BlockCounter:
-    """Keeps `Blocks` current at a cost per changed session that does not grow with the run."""
-
-    def __init__(self, sessions: Iterable[SessionCounts] = ()) -> None:
-        self._by_block: dict[Block, Profile] = {}
-        self._profiles: Counter[Profile] = Counter()
-        self._sessions = self._distinct = 0
+    def __init__(self, sessions: Sequence[SessionCounts] = ()) -> None:
         # Of sessions that repeat each other, the first block by name counts. The order in
         # which they arrived would let the screen and `gate` disagree.
-        self._alike: dict[RepeatKey, list[Block]] = {}
+        distinct: dict[Hashable, SessionCounts] = {}
         for counts in sessions:
-            self.add(counts)
+            key = counts.repeat_key or counts.session
+            first = distinct.setdefault(key, counts)
+            if first is not counts and _place_by_name(counts) < _place_by_name(first):
+                distinct[key] = counts
+        self.sessions, self.distinct_sessions = len(sessions), len(distinct)
+        self._by_block = _by_block(distinct.values())
 
-    def add(self, counts: SessionCounts) -> None:
-        self._sessions += 1
-        block, key = block_of(counts.session), counts.repeat_key
-        alike = [] if key is None else self._alike.setdefault(key, [])
-        position = bisect_right(alike, repr(block), key=repr) if alike else 0
-        alike.insert(position, block)
-        if position == 0:
-            self._count(block, counts.profile)
-            if len(alike) > 1:
-                self._discount(alike[1], counts.profile)
+    def rate(self, rate: Counted, ceiling: int = 1) -> BlockRate | None:
+        counts = [total_of(sessions, rate.name) for sessions in self._by_block]
+        return BlockRate.of(counts, ceiling, cautious=rate.is_cautious)
 
-    def remove(self, counts: SessionCounts) -> None:
-        """Takes back an earlier `add` of the same counts."""
-        self._sessions -= 1
-        block, key = block_of(counts.session), counts.repeat_key
-        alike = [block] if key is None else self._alike[key]
-        position = bisect_left(alike, repr(block), key=repr)
-        del alike[position]
-        if position == 0:
-            self._discount(block, counts.profile)
-            if alike:
-                self._count(alike[0], counts.profile)
-        if key is not None and not alike:
-            del self._alike[key]
 
-    def snapshot(self) -> Blocks:
-        return Blocks(dict(self._profiles), self._sessions, self._distinct)
+class PairCounts(NamedTuple):
+    """Two conditions' sessions on the same scenario and seed."""
 
-    def _count(self, block: Block, profile: Profile) -> None:
-        self._distinct += 1
-        old = self._by_block.get(block)
-        self._set(block, profile if old is None else tuple(map(add, old, profile)))
+    shared: int = 0
+    identical: int = 0
+    previews: int = 0  # identical only as far as the logs kept the text
 
-    def _discount(self, block: Block, profile: Profile) -> None:
-        self._distinct -= 1
-        self._set(block, tuple(map(sub, self._by_block.get(block, NO_TURNS), profile)))
 
-    def _set(self, block: Block, profile: Profile) -> None:
-        if (old := self._by_block.get(block)) is not None:
-            self._profiles[old] -= 1
-            if not self._profiles[old]:
-                del self._profiles[old]
-        self._by_block[block] = profile
-        self._profiles[profile] += 1
+class SessionsView:
+    """A run's sessions at one moment."""
+
+    def __init__(self, by_session: Mapping[Session, SessionCounts]) -> None:
+        self.by_session = by_session
+        self._blocks: dict[Hashable, Blocks] = {}
+
+    def of_conditions(self, conditions: Collection[str | None]) -> list[SessionCounts]:
+        return [each for each in self.by_session.values() if each.session.condition in conditions]
+
+    def blocks(
+        self, conditions: Collection[str | None], scenarios: Collection[str | None] = ()
+    ) -> Blocks:
+        """Without `scenarios`, of all of them."""
+        key = frozenset(conditions), frozenset(scenarios)
+        if key not in self._blocks:
+            sessions = self.of_conditions(key[0])
+            if scenarios:
+                sessions = [each for each in sessions if each.session.scenario in scenarios]
+            self._blocks[key] = Blocks(sessions)
+        return self._blocks[key]
+
+    @cached_property
+    def condition_pairs(self) -> dict[tuple[str, str], PairCounts]:
+        """In alphabetical order, within each pair too."""
+        pairs: dict[tuple[str, str], PairCounts] = {}
+        for sessions in _by_block(self.by_session.values()):
+            for one, other in combinations(sessions, 2):
+                a, b = one.session.condition, other.session.condition
+                if a is None or b is None or a == b:
+                    continue
+                pair = min(a, b), max(a, b)
+                shared, identical, previews = pairs.get(pair) or PairCounts()
+                if one.repeats(other):
+                    identical += 1
+                    previews += one.previews or other.previews
+                pairs[pair] = PairCounts(shared + 1, identical, previews)
+        return dict(sorted(pairs.items()))
+
+
+def _by_block(sessions: Iterable[SessionCounts]) -> list[list[SessionCounts]]:
+    blocks: defaultdict[Block, list[SessionCounts]] = defaultdict(list)
+    for counts in sessions:
+        blocks[block_of(counts.session)].append(counts)
+    return list(blocks.values())
+
+
+def _place_by_name(counts: SessionCounts) -> tuple[str, str]:
+    return repr(block_of(counts.session)), counts.session.id
+
+
+@lru_cache(maxsize=4096)
+def _weight_of_turn(number: int) -> int:
+    return hash(f"turn {number}")
+
+
+def _frequencies(outcomes: Iterable[Outcome]) -> frozenset[tuple[Outcome, int]]:
+    return frozenset(Counter(outcomes).items())
+
+
+@lru_cache(maxsize=4096)
+def _counts_of(outcomes: frozenset[tuple[Outcome, int]]) -> tuple[Profile, Mapping[str, Count]]:
+    """From how many turns have each outcome. Many sessions are alike, and share the result."""
+    profiles, flags = zip(*[_counts_of_alike(*each) for each in outcomes], strict=True)
+    return _sum_profiles(profiles), _sum_flags(flags)
+
+
+@lru_cache(maxsize=16384)
+def _counts_of_alike(outcome: Outcome, turns: int) -> tuple[Profile, Mapping[str, Count]]:
+    rates = BUILT_IN.rates.values()
+    answered = ((name, answer) for name, answer in outcome.answers if isinstance(answer, bool))
+    return (
+        tuple(part * turns for rate in rates for part in rate.count(outcome)),
+        {rate_name(name): (answer * turns, turns) for name, answer in answered},
+    )
+
+
+def _sum_profiles(profiles: Sequence[Profile]) -> Profile:
+    return tuple(map(sum, zip(*profiles, strict=True)))
+
+
+def _sum_flags(parts: Iterable[Mapping[str, Count]]) -> dict[str, Count]:
+    total: dict[str, Count] = {}
+    for part in parts:
+        for name, (events, turns) in part.items():
+            so_far = total.get(name, (0, 0))
+            total[name] = so_far[0] + events, so_far[1] + turns
+    return total

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from hakotui.analysis.alignment import Alignment, Divergence, align, position_of
 from hakotui.analysis.assessment import Assessment
-from hakotui.analysis.blocks import COUNT_OF, SessionCounts
-from hakotui.analysis.difference import Arm, Difference, corrected, difference_of
-from hakotui.analysis.figure import Figure, format_value
-from hakotui.analysis.metric_table import METRICS, RATES
-from hakotui.analysis.scopes import NO_NAME, ScopeFigures, Scopes
+from hakotui.analysis.blocks import SessionCounts
+from hakotui.analysis.difference import Arm, Difference, Side, corrected, difference_of
+from hakotui.analysis.figure import Figure, format_change
+from hakotui.analysis.metric_table import BUILT_IN, Metrics, metrics_among
+from hakotui.analysis.scopes import NO_NAME, ScopeFigures, Scopes, shown_name
 from hakotui.base.intervals import Count
+from hakotui.base.messages import Message, Words, clauses, listed, msg, plural
 from hakotui.runs.sessions import Session
 
 _TROUBLES = (
@@ -21,6 +22,18 @@ _TROUBLES = (
     "addressing_violation_rate_final",
 )
 _TIE_BREAKER = "avg_retry_steps_extra"
+GATED = "gated"
+PAIRED_BY = "mean difference per scenario and seed"
+_FIELDS_NAMED = 5  # in the summary; each divergence names all of its own
+_ALWAYS_DIFFER = ("experiment_id", "generated_at")
+_BRIEF = {
+    "give_up_rate": msg("give-ups"),
+    "impossible_action_rate": msg("denials"),
+    "preflight_retry_executed": msg("retried"),
+    "still_blocked_count": msg("still blocked"),
+    "format_break_total": msg("format breaks"),
+}
+_VERDICTS = {"level": msg("level"), "worse": msg("worse"), "better": msg("better")}
 
 
 @dataclass(frozen=True)
@@ -51,13 +64,17 @@ class SessionChange:
         return "worse" if rise > 0 else "better"
 
     @property
-    def summary(self) -> str:
+    def verdict_words(self) -> Words:
+        return _VERDICTS[self.verdict]
+
+    @property
+    def summary(self) -> Words:
         """`Give-ups 0/10 → 2/10; Denials 1/10 → 0/10`."""
-        parts = (
-            f"{RATES[name].title} {old[0]}/{old[1]} → {new[0]}/{new[1]}"
+        moves = (
+            _moved(BUILT_IN[name].title, f"{old[0]}/{old[1]}", f"{new[0]}/{new[1]}")
             for name, (old, new) in self.counts.items()
         )
-        return "; ".join(parts) or "the same rates"
+        return clauses(moves) or msg("the same rates")
 
     def _rise(self, metric: str) -> float:
         old, new = self.counts.get(metric, ((0, 1), (0, 1)))
@@ -87,25 +104,9 @@ def session_changes(before: Scopes, after: Scopes, turns: Alignment) -> list[Ses
 
 def _moved_rates(old: SessionCounts, new: SessionCounts) -> dict[str, tuple[Count, Count]]:
     """Only what both sessions logged can move."""
-    pairs = {
-        name: (COUNT_OF[name](old.profile), COUNT_OF[name](new.profile))
-        for name in (*_TROUBLES, _TIE_BREAKER)
-    }
+    pairs = {name: (old.count(name), new.count(name)) for name in (*_TROUBLES, _TIE_BREAKER)}
     logged = {name: (a, b) for name, (a, b) in pairs.items() if a[1] and b[1]}
     return {name: (a, b) for name, (a, b) in logged.items() if a[0] / a[1] != b[0] / b[1]}
-
-
-GATED = "gated"
-PAIRED_BY = "mean difference per scenario and seed"
-_FIELDS_NAMED = 5  # in the summary; each divergence names all of its own
-_ALWAYS_DIFFER = ("experiment_id", "generated_at")
-_BRIEF = {
-    "give_up_rate": "give-ups",
-    "impossible_action_rate": "denials",
-    "preflight_retry_executed": "retried",
-    "still_blocked_count": "still blocked",
-    "format_break_total": "format breaks",
-}
 
 
 @dataclass(frozen=True)
@@ -125,12 +126,12 @@ class Change:
         return (self.before.value, self.before.counts) != (self.after.value, self.after.counts)
 
     @property
-    def delta_text(self) -> str:
+    def delta_text(self) -> Words:
         """The gap between the two figures. Blank if there is a paired difference to show."""
         if not self.delta or (self.paired and self.paired.delta is not None):
             return ""
-        size = format_value(abs(self.delta), self.after.unit).replace("%", " pt")
-        return ("+" if self.delta > 0 else "−") + size
+        change = format_change(self.delta, self.after.unit)
+        return msg("{change} pt", change=change) if self.after.unit == "rate" else change
 
 
 class Comparison:
@@ -140,14 +141,15 @@ class Comparison:
         self, before: Assessment, after: Assessment, *, primary: str | None = None
     ) -> None:
         self.before, self.after = before, after
+        self.table = metrics_among([before.run, after.run])
         self.turns = align(before.run, after.run)
         old, new = before.scopes.by_condition, after.scopes.by_condition
         shared = sorted(old.keys() & new.keys(), key=lambda name: (new[name].gm_off, name))
         arms = [gated_arms(before, after), *(_condition_arms(before, after, n) for n in shared)]
-        gated, *of_conditions = _paired_rates(arms, primary)
-        self.metrics = _changes(before.scopes.gated, after.scopes.gated, gated)
+        gated, *of_conditions = _paired_rates(self.table, arms, primary)
+        self.metrics = _changes(self.table, before.scopes.gated, after.scopes.gated, gated)
         self.by_condition = {
-            name: _changes(old[name], new[name], paired)
+            name: _changes(self.table, old[name], new[name], paired)
             for name, paired in zip(shared, of_conditions, strict=True)
         }
         self.sessions = session_changes(before.scopes, after.scopes, self.turns)
@@ -178,45 +180,89 @@ class Comparison:
         return same_size and 0 < turns.aligned == turns.identical
 
     @property
-    def headline(self) -> str:
+    def headline(self) -> Words:
         turns = self.turns
         if self.is_identical:
-            return f"Identical in all {turns.aligned:,} turns: the same speech and GM answer."
+            return plural(
+                "Identical in its {count} turn: the same speech and GM answer.",
+                "Identical in all {count:,} turns: the same speech and GM answer.",
+                turns.aligned,
+            )
         if not turns.aligned:
-            return "No turns align: the runs share no condition, scenario and seed."
-        parts = [f"{turns.identical:,} of {turns.aligned:,} aligned turns are identical"]
+            return msg("No turns align: the runs share no condition, scenario and seed.")
+        same = plural(
+            "{identical:,} of {count} aligned turn is identical",
+            "{identical:,} of {count:,} aligned turns are identical",
+            turns.aligned,
+            identical=turns.identical,
+        )
+        diverging, unaligned = len(turns.divergences), turns.only_before + turns.only_after
         longer = sum(change.before is None for change in turns.length_changes)
-        counts = {
-            "session(s) diverge": len(turns.divergences),
-            "session(s) only run longer": longer,
-            "session(s) only stop sooner": len(turns.length_changes) - longer,
-            "turn(s) are in one run only": turns.only_before + turns.only_after,
-        }
-        parts += [f"{count:,} {what}" for what, count in counts.items() if count]
-        return "; ".join(parts) + "."
+        sooner = len(turns.length_changes) - longer
+        parts = [same]
+        if diverging:
+            parts.append(
+                plural("{count} session diverges", "{count:,} sessions diverge", diverging)
+            )
+        if longer:
+            parts.append(
+                plural(
+                    "{count} session only runs longer", "{count:,} sessions only run longer", longer
+                )
+            )
+        if sooner:
+            parts.append(
+                plural(
+                    "{count} session only stops sooner",
+                    "{count:,} sessions only stop sooner",
+                    sooner,
+                )
+            )
+        if unaligned:
+            parts.append(
+                plural(
+                    "{count} turn is in one run only",
+                    "{count:,} turns are in one run only",
+                    unaligned,
+                )
+            )
+        return msg("{clauses}.", clauses=clauses(parts))
 
     @property
-    def remarks(self) -> list[str]:
+    def remarks(self) -> list[Words]:
         """Each condition's main changes as counts, then what limits the comparison."""
-        lines = []
+        lines: list[Words] = []
         for condition, changes in self.by_condition.items():
-            parts = [
-                f"{label} {_count(changes[name].before)} → {_count(changes[name].after)}"
+            counts = (
+                (label, _count(changes[name].before), _count(changes[name].after))
                 for name, label in _BRIEF.items()
-                if _count(changes[name].before) != _count(changes[name].after)
-            ]
-            lines += [f"{condition}: {', '.join(parts)}"] if parts else []
+            )
+            if moves := listed(_moved(label, old, new) for label, old, new in counts if old != new):
+                lines.append(
+                    msg("{condition}: {changes}", condition=shown_name(condition), changes=moves)
+                )
         if fields := self.turns.fields.most_common():
-            named = [f"{name} ({count:,})" for name, count in fields[:_FIELDS_NAMED]]
-            more = f" and {len(fields) - len(named)} more" if len(fields) > len(named) else ""
-            lines.append(f"Turns differ in {', '.join(named)}{more}.")
-        for side, each in (("before", self.before), ("after", self.after)):
-            if each.provisional or each.incomplete:
-                lines.append(f"The {side} run is not whole: only the turns read are compared.")
+            named = listed(f"{name} ({count:,})" for name, count in fields[:_FIELDS_NAMED])
+            if (more := len(fields) - _FIELDS_NAMED) > 0:
+                lines.append(
+                    msg("Turns differ in {fields} and {more} more.", fields=named, more=more)
+                )
+            else:
+                lines.append(msg("Turns differ in {fields}.", fields=named))
+        if self.before.provisional or self.before.incomplete:
+            lines.append(msg("The before run is not whole: only the turns read are compared."))
+        if self.after.provisional or self.after.incomplete:
+            lines.append(msg("The after run is not whole: only the turns read are compared."))
         if self.turns.previews:
-            lines.append(f"In {self.turns.previews:,} turn(s) a log cut or left out the speech.")
+            lines.append(
+                plural(
+                    "In {count} turn a log cut or left out the speech.",
+                    "In {count:,} turns a log cut or left out the speech.",
+                    self.turns.previews,
+                )
+            )
         if any(each.run.unlisted for each in (self.before, self.after)):
-            lines.append("Turns that a CSV left out cannot be aligned.")
+            lines.append(msg("Turns that a CSV left out cannot be aligned."))
         return lines
 
     def changed_metrics(self) -> dict[str, dict[str, Change]]:
@@ -249,13 +295,16 @@ def _arm(assessment: Assessment, conditions: Collection[str | None]) -> Arm:
 
 
 def _paired_rates(
-    scopes: Sequence[tuple[Arm, Arm]], primary: str | None
+    table: Metrics, scopes: Sequence[tuple[Arm, Arm]], primary: str | None
 ) -> list[dict[str, Difference]]:
     """Corrected together. Scopes that count alike, as D and the gated turns may, are one test."""
-    counts = [[(arm.profiles, arm.gm_off) for arm in arms] for arms in scopes]
+    counts = [[(arm.gm_off, *map(arm.counts, table.rates)) for arm in arms] for arms in scopes]
     firsts = [counts.index(each) for each in counts]
     tested = {
-        index: {name: difference_of(name, [(-1, old), (1, new)], "after") for name in RATES}
+        index: {
+            name: difference_of(rate, [(-1, old), (1, new)], Side.AFTER)
+            for name, rate in table.rates.items()
+        }
         for index, (old, new) in enumerate(scopes)
         if index in firsts
     }
@@ -264,9 +313,13 @@ def _paired_rates(
 
 
 def _changes(
-    before: ScopeFigures, after: ScopeFigures, paired: Mapping[str, Difference]
+    table: Metrics, before: ScopeFigures, after: ScopeFigures, paired: Mapping[str, Difference]
 ) -> dict[str, Change]:
-    return {name: Change(before[name], after[name], paired.get(name)) for name in METRICS}
+    return {name: Change(before[name], after[name], paired.get(name)) for name in table}
+
+
+def _moved(label: Words, before: str, after: str) -> Message:
+    return msg("{label} {before} → {after}", label=label, before=before, after=after)
 
 
 def _count(figure: Figure) -> str:

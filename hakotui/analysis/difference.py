@@ -2,21 +2,16 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from math import inf
 from typing import Any, Literal
 
-from hakotui.analysis.blocks import (
-    COUNT_OF,
-    Block,
-    Profile,
-    SessionCounts,
-    block_of,
-    profiles_by_block,
-)
-from hakotui.analysis.figure import UNKNOWN, Unit, format_change, format_value
-from hakotui.analysis.metric_table import RATES
+from hakotui.analysis.blocks import Block, SessionCounts, block_of, total_of
+from hakotui.analysis.figure import UNKNOWN, Unit, format_change, format_size
+from hakotui.analysis.metric_kinds import Counted
 from hakotui.base.differences import Paired, paired_contrast, survivors
-from hakotui.base.intervals import Interval
+from hakotui.base.intervals import Count, Interval
+from hakotui.base.messages import Message, Words, english, listed, msg
 
 # What a change to the GM is meant to move. They get most of a comparison's 5% of error.
 MAIN_RATES = (
@@ -28,42 +23,59 @@ MAIN_RATES = (
 )
 
 
+class Side(Enum):
+    """What a difference's sentence is about, where that is no named condition."""
+
+    AFTER = auto()  # the second of two compared runs
+    LATER_RUN = auto()  # in a step of history
+    WITH_INJECTION = auto()
+    WITH_GM = auto()
+    WITH_BOTH = auto()
+
+
 @dataclass(frozen=True)
 class Arm:
     """One side of a difference: the sessions of a condition, or of a run's gated turns."""
 
     name: str
-    profiles: Mapping[Block, Profile]
     gm_off: bool
+    blocks: Mapping[Block, Sequence[SessionCounts]]  # a repeat within a block is there once
     plays: Mapping[Block, frozenset[Hashable]]  # equal for blocks that repeat each other
 
     @classmethod
     def of(cls, name: str, sessions: Sequence[SessionCounts]) -> "Arm":
         gm_off = bool(sessions) and not any(each.session.gm_on for each in sessions)
-        plays: dict[Block, frozenset[Hashable]] = {}
+        played: dict[Block, dict[Hashable, SessionCounts]] = {}
         for each in sessions:
-            block = block_of(each.session)
-            plays[block] = plays.get(block, frozenset()) | {each.repeat_key or each.session}
-        return cls(name, profiles_by_block(sessions), gm_off, plays)
+            played.setdefault(block_of(each.session), {})[each.repeat_key or each.session] = each
+        blocks = {block: list(distinct.values()) for block, distinct in played.items()}
+        return cls(name, gm_off, blocks, {block: frozenset(keys) for block, keys in played.items()})
+
+    def counts(self, rate: str) -> dict[Block, Count]:
+        return {block: total_of(sessions, rate) for block, sessions in self.blocks.items()}
 
 
 @dataclass(frozen=True)
 class Difference:
-    metric: str
-    subject: str  # what "is lower" or "is higher" in the sentence
+    rate: Counted
+    subject: Side | str  # what is lower or higher; a `str` is a condition
     paired: Paired | None = None
-    reason: str | None = None  # why there is no difference, or no interval
+    reason: Words | None = None  # why there is no difference, or no interval
     identical: bool = False  # the arms played the same sessions, turn for turn
     never_measured: bool = False  # by an arm that has no GM
     significant: bool = False  # it survived `corrected`; nothing else claims a difference
 
     @property
-    def title(self) -> str:
-        return RATES[self.metric].title
+    def metric(self) -> str:
+        return self.rate.name
+
+    @property
+    def title(self) -> Words:
+        return self.rate.title
 
     @property
     def unit(self) -> Unit:
-        return RATES[self.metric].unit
+        return self.rate.unit
 
     @property
     def delta(self) -> float | None:
@@ -84,10 +96,10 @@ class Difference:
         if not self.paired or not self.significant:
             return None
         has_risen = self.paired.delta > 0
-        return "better" if has_risen == RATES[self.metric].higher_is_better else "worse"
+        return "better" if has_risen == self.rate.higher_is_better else "worse"
 
     @property
-    def text(self) -> str:
+    def text(self) -> Words:
         """`−5.0 (−8.6 to −1.4)`, in points for a rate."""
         if self.delta is None:
             return UNKNOWN
@@ -95,30 +107,37 @@ class Difference:
         if self.interval is None or self.identical:
             return delta
         low, high = (format_change(end, self.unit) for end in self.interval)
-        return f"{delta} ({low} to {high})"
+        return msg("{delta} ({low} to {high})", delta=delta, low=low, high=high)
 
     @property
-    def sentence(self) -> str:
+    def sentence(self) -> Words:
         if self.paired and self.identical:
-            return "identical"
+            return msg("identical")
         if not self.paired or not self.paired.interval:
-            return f"not judged: {self.reason}"
+            return msg("not judged: {reason}", reason=self.reason)
         if not self.paired.excludes_zero:
-            return "no measurable difference"
+            return msg("no measurable difference")
         if not self.significant:
-            return "not significant after correction"
-        size = format_value(abs(self.paired.delta), self.unit)
-        size = size.replace("%", " points") if self.unit == "rate" else f"{size} a turn"
-        return f"{self.subject} is {'higher' if self.paired.delta > 0 else 'lower'} by {size}"
+            return msg("not significant after correction")
+        amount = format_size(abs(self.paired.delta), self.unit)
+        if self.unit == "rate":
+            size = msg("{size} points", size=amount)
+        else:
+            size = msg("{size} a turn", size=amount)
+        higher, lower = _claims(self.subject, size)
+        return higher if self.paired.delta > 0 else lower
 
     @property
-    def blocks_text(self) -> str:
+    def blocks_text(self) -> Words:
         """`8 lower, 12 the same`."""
-        if not self.paired:
+        if not (paired := self.paired):
             return ""
-        paired = self.paired
-        counts = {"lower": paired.lower, "higher": paired.higher, "the same": paired.same}
-        return ", ".join(f"{count} {word}" for word, count in counts.items() if count)
+        counts = (
+            (paired.lower, msg("{count} lower", count=paired.lower)),
+            (paired.higher, msg("{count} higher", count=paired.higher)),
+            (paired.same, msg("{count} the same", count=paired.same)),
+        )
+        return listed(words for count, words in counts if count)
 
     def as_json(self) -> dict[str, Any]:
         document: dict[str, Any] = {"delta": self.delta, "interval": self.interval}
@@ -126,34 +145,40 @@ class Difference:
             document |= {"lower": paired.lower, "higher": paired.higher, "same": paired.same}
             document |= {"p_value": self.p_value, "significant": self.significant}
         if self.reason:
-            document["reason"] = self.reason
+            document["reason"] = english(self.reason)
         return document
 
 
 def difference_of(
-    metric: str, arms: Sequence[tuple[float, Arm]], subject: str, identical: bool = False
+    rate: Counted, arms: Sequence[tuple[float, Arm]], subject: Side | str, identical: bool = False
 ) -> Difference:
-    """The weighted sum of one of `RATES` over (weight, arm) pairs, block by block."""
+    """The weighted sum of a rate over (weight, arm) pairs, block by block."""
     without_gm = sorted({arm.name for _, arm in arms if arm.gm_off})
-    if without_gm and not RATES[metric].measured_without_gm:
-        verb = "measures" if len(without_gm) == 1 else "measure"
-        reason = f"{' and '.join(without_gm)} never {verb} it (GM off)"
-        return Difference(metric, subject, reason=reason, never_measured=True)
-    counted = [
-        (weight, {block: COUNT_OF[metric](profile) for block, profile in arm.profiles.items()})
-        for weight, arm in arms
-    ]
+    if without_gm and not rate.measured_without_gm:
+        *others, last = without_gm
+        reason = msg("{name} never measures it (GM off)", name=last)
+        if others:
+            reason = msg(
+                "{others} and {last} never measure it (GM off)", others=listed(others), last=last
+            )
+        return Difference(rate, subject, reason=reason, never_measured=True)
+    if rate.is_corrected:
+        return Difference(rate, subject, reason=msg("a corrected rate is not paired by block"))
     paired = paired_contrast(
-        counted,
-        ceiling=1 if RATES[metric].unit == "rate" else inf,
+        [(weight, arm.counts(rate.name)) for weight, arm in arms],
+        ceiling=1 if rate.unit == "rate" else inf,
         play_of=lambda block: tuple([arm.plays[block] for _, arm in arms]),
     )
     if paired is None:
-        return Difference(metric, subject, reason=_why_unpaired([arm for _, arm in arms]))
+        return Difference(rate, subject, reason=_why_unpaired([arm for _, arm in arms]))
     if paired.interval is None:
-        reason = "only one block in common" if paired.blocks == 1 else "every seed plays the same"
-        return Difference(metric, subject, paired, reason, identical)
-    return Difference(metric, subject, paired, identical=identical)
+        reason = (
+            msg("only one block in common")
+            if paired.blocks == 1
+            else msg("every seed plays the same")
+        )
+        return Difference(rate, subject, paired, reason, identical)
+    return Difference(rate, subject, paired, identical=identical)
 
 
 def corrected(
@@ -168,7 +193,33 @@ def corrected(
     ]
 
 
-def _why_unpaired(arms: Sequence[Arm]) -> str:
-    if any(all(block in arm.profiles for arm in arms) for block in arms[0].profiles):
-        return "not logged or nothing to count"
-    return "no scenario and seed in common"
+def _claims(subject: Side | str, size: Words) -> tuple[Message, Message]:
+    """That the subject is higher by `size`, and that it is lower."""
+    match subject:
+        case Side.AFTER:
+            return msg("after is higher by {size}", size=size), msg(
+                "after is lower by {size}", size=size
+            )
+        case Side.LATER_RUN:
+            return msg("it is higher by {size}", size=size), msg("it is lower by {size}", size=size)
+        case Side.WITH_INJECTION:
+            return msg("with injection it is higher by {size}", size=size), msg(
+                "with injection it is lower by {size}", size=size
+            )
+        case Side.WITH_GM:
+            return msg("with the GM it is higher by {size}", size=size), msg(
+                "with the GM it is lower by {size}", size=size
+            )
+        case Side.WITH_BOTH:
+            return msg("with both it is higher by {size}", size=size), msg(
+                "with both it is lower by {size}", size=size
+            )
+    return msg("{condition} is higher by {size}", condition=subject, size=size), msg(
+        "{condition} is lower by {size}", condition=subject, size=size
+    )
+
+
+def _why_unpaired(arms: Sequence[Arm]) -> Message:
+    if any(all(block in arm.blocks for arm in arms) for block in arms[0].blocks):
+        return msg("not logged or nothing to count")
+    return msg("no scenario and seed in common")

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
-from hakotui.analysis.difference import Arm, Difference, corrected, difference_of
-from hakotui.analysis.metric_table import RATES
-from hakotui.analysis.running_tallies import PairCounts
+from hakotui.analysis.blocks import PairCounts
+from hakotui.analysis.difference import Arm, Difference, Side, corrected, difference_of
 from hakotui.analysis.scopes import Scopes
+from hakotui.base.messages import Words, clauses, listed, msg, plural
 
 Pair = tuple[str, str]
 
 
 @dataclass(frozen=True)
 class _Effect:
-    title: str
-    subject: str
+    title: Words
+    subject: Side
     weights: Mapping[str, float]
     nil_if_identical: tuple[tuple[Pair, Pair], ...]
 
@@ -25,20 +25,20 @@ _INJECT_PAIRS = ("A", "B"), ("C", "D")
 _GM_PAIRS = ("A", "C"), ("B", "D")
 _EFFECTS = {
     "inject": _Effect(
-        "Inject effect, (B+D−A−C)/2",
-        "with injection it",
+        msg("Inject effect, (B+D−A−C)/2"),
+        Side.WITH_INJECTION,
         {"A": -0.5, "B": 0.5, "C": -0.5, "D": 0.5},
         (_INJECT_PAIRS,),
     ),
     "gm": _Effect(
-        "GM effect, (C+D−A−B)/2",
-        "with the GM it",
+        msg("GM effect, (C+D−A−B)/2"),
+        Side.WITH_GM,
         {"A": -0.5, "B": -0.5, "C": 0.5, "D": 0.5},
         (_GM_PAIRS,),
     ),
     "interaction": _Effect(
-        "Interaction, D−C−B+A",
-        "with both it",
+        msg("Interaction, D−C−B+A"),
+        Side.WITH_BOTH,
         {"A": 1, "B": -1, "C": -1, "D": 1},
         (_INJECT_PAIRS, _GM_PAIRS),
     ),
@@ -49,27 +49,31 @@ _EFFECTS = {
 class Contrast:
     """An effect, or a pair of conditions, over every rate."""
 
-    title: str
+    title: Words
     differences: Mapping[str, Difference]
     identical: bool = False
-    remark: str | None = None  # which sessions are identical, or why nothing is judged
+    remark: Words | None = None  # which sessions are identical, or why nothing is judged
 
     @property
     def judged(self) -> list[Difference]:
         return [each for each in self.differences.values() if each.paired]
 
     @property
-    def headline(self) -> str:
+    def headline(self) -> Words:
         """All of it in one sentence."""
         if self.identical:
-            return f"identical: {self.remark}"
+            return msg("identical: {remark}", remark=self.remark)
         if moved := [each for each in self.judged if each.direction]:
-            return "; ".join(f"{each.title}: {each.sentence}" for each in moved)
+            return clauses(
+                msg("{rate}: {difference}", rate=each.title, difference=each.sentence)
+                for each in moved
+            )
         if any(each.interval for each in self.judged):
-            return "no measurable difference"
+            return msg("no measurable difference")
         if self.judged:
             return self.judged[0].sentence
-        return f"not judged: {self.remark or 'no rate is measured on a block that they share'}"
+        reason = self.remark or msg("no rate is measured on a block that they share")
+        return msg("not judged: {reason}", reason=reason)
 
 
 class Effects:
@@ -77,6 +81,7 @@ class Effects:
 
     def __init__(self, scopes: Scopes, primary: str | None = None) -> None:
         self._primary = primary
+        self._rates = scopes.metrics.rates
         self._sessions = scopes.sessions
         played = {session.condition for session in self._sessions.by_session}
         self.conditions = sorted(name for name in played if name)
@@ -118,20 +123,30 @@ class Effects:
         """`second` minus `first`; both must be in `conditions`."""
         arms = [(-1.0, self._arms[first]), (1.0, self._arms[second])]
         identical = self._are_identical((first, second))
-        differences = {name: difference_of(name, arms, second, identical) for name in RATES}
+        differences = {
+            name: difference_of(rate, arms, second, identical) for name, rate in self._rates.items()
+        }
         remark = self._repeats_text((first, second))
-        return Contrast(f"{second} against {first}", differences, identical, remark)
+        title = msg("{second} against {first}", first=first, second=second)
+        return Contrast(title, differences, identical, remark)
 
     def _effect(self, effect: _Effect) -> Contrast:
         if self.missing_conditions:
-            reason = f"needs A, B, C and D; no turns in {', '.join(self.missing_conditions)}"
-            unjudged = {name: Difference(name, effect.subject, reason=reason) for name in RATES}
+            reason = msg(
+                "needs A, B, C and D; no turns in {conditions}",
+                conditions=listed(self.missing_conditions),
+            )
+            unjudged = {
+                name: Difference(rate, effect.subject, reason=reason)
+                for name, rate in self._rates.items()
+            }
             return Contrast(effect.title, unjudged, remark=reason)
         arms = [(weight, self._arms[name]) for name, weight in effect.weights.items()]
         alike = [pairs for pairs in effect.nil_if_identical if all(map(self._are_identical, pairs))]
-        remark = "; ".join(filter(None, map(self._repeats_text, alike[0]))) if alike else None
+        remark = clauses(map(self._repeats_text, alike[0])) if alike else None
         differences = {
-            name: difference_of(name, arms, effect.subject, bool(alike)) for name in RATES
+            name: difference_of(rate, arms, effect.subject, bool(alike))
+            for name, rate in self._rates.items()
         }
         return Contrast(effect.title, differences, bool(alike), remark)
 
@@ -142,9 +157,18 @@ class Effects:
         counts = self._counts(pair)
         return 0 < counts.identical == counts.shared
 
-    def _repeats_text(self, pair: Pair) -> str | None:
+    def _repeats_text(self, pair: Pair) -> Words | None:
         counts = self._counts(pair)
         if not counts.identical:
             return None
-        text = f"{pair[1]} repeats {pair[0]} in {counts.identical:,} of {counts.shared:,} sessions"
-        return f"{text}, as far as the logs keep the text" if counts.previews else text
+        text = plural(
+            "{second} repeats {first} in {identical:,} of {count} session",
+            "{second} repeats {first} in {identical:,} of {count:,} sessions",
+            counts.shared,
+            first=pair[0],
+            second=pair[1],
+            identical=counts.identical,
+        )
+        if counts.previews:
+            return msg("{repeats}, as far as the logs keep the text", repeats=text)
+        return text

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from hakotui.base.intervals import BlockRate, wilson_interval
+from hakotui.base.messages import Message, Words, english, listed, msg
 
 Unit = Literal["rate", "count", "mean", "ms", "number"]
 UNKNOWN = "–"
@@ -18,9 +19,17 @@ class Basis(StrEnum):
     REPORTED = "reported"
     GM_OFF = "GM off"  # the runner's zero for something that only the GM can find
 
+    @property
+    def words(self) -> Message:
+        return {
+            Basis.INFERRED: msg("inferred"),
+            Basis.REPORTED: msg("reported"),
+            Basis.GM_OFF: msg("GM off"),
+        }[self]
+
 
 class Cause(StrEnum):
-    """Why a figure has no value. Code compares the member; people and JSON get its text."""
+    """Why a figure has no value. Code compares the member; people get its `words`."""
 
     GM_OFF = "GM off"
     NOT_LOGGED = "not logged"
@@ -34,7 +43,29 @@ class Cause(StrEnum):
     NO_WORLD = "no world for the scenario, in the run or a scenario folder"
     NO_START_ROOM = "the room it started from is not known"
     NOT_COMPLETE = "unknown until the run is complete"
+    NOT_ASKED = "not asked of this run"
+    NOT_POOLED = "a corrected rate is not pooled over runs"
     LOG_CUT = "the turn log stops before the end of the run"
+
+    @property
+    def words(self) -> Message:
+        return {
+            Cause.GM_OFF: msg("GM off"),
+            Cause.NOT_LOGGED: msg("not logged"),
+            Cause.NO_TURNS: msg("no turns"),
+            Cause.NO_TURN_LOG: msg("no turn log"),
+            Cause.NO_RETRY: msg("no turn was retried"),
+            Cause.NO_FORMAT_BREAK: msg("no format break"),
+            Cause.PER_CONDITION_ONLY: msg("reported per condition only"),
+            Cause.NO_MOVE: msg("no applied move"),
+            Cause.NO_WORLD_DELTA: msg("world_delta not logged"),
+            Cause.NO_WORLD: msg("no world for the scenario, in the run or a scenario folder"),
+            Cause.NO_START_ROOM: msg("the room it started from is not known"),
+            Cause.NOT_COMPLETE: msg("unknown until the run is complete"),
+            Cause.NOT_ASKED: msg("not asked of this run"),
+            Cause.NOT_POOLED: msg("a corrected rate is not pooled over runs"),
+            Cause.LOG_CUT: msg("the turn log stops before the end of the run"),
+        }[self]
 
 
 @dataclass(frozen=True)
@@ -45,7 +76,7 @@ class Figure:
     denominator: int | None = None
     interval: tuple[float, float] | None = None  # 95%
     basis: Basis | None = None
-    note: str | None = None  # why it is unknown, or what qualifies it
+    note: Words | None = None  # why it is unknown, or what qualifies it
     upper_bound: float | None = None
     unlogged: int = 0  # turns left out because they lack a field that others have
     by_block: BlockRate | None = None  # what the interval rests on, for a rate over turns
@@ -53,7 +84,7 @@ class Figure:
 
     @classmethod
     def unknown(cls, unit: Unit, cause: Cause) -> "Figure":
-        return cls(unit, note=cause.value, cause=cause)
+        return cls(unit, note=cause.words, cause=cause)
 
     @property
     def gm_off(self) -> bool:
@@ -83,18 +114,25 @@ class Figure:
         return f"{self.numerator}/{self.denominator}" if has_counts else ""
 
     @property
-    def interval_text(self) -> str:
+    def interval_range(self) -> str:
+        """`3.0–12.5%`, or nothing."""
         if self.interval is None:
             return ""
-        low, high = (format_value(end, self.unit) for end in self.interval)
-        mark = " (1 block)" if self.blocks == 1 else ""
-        return f"{low.removesuffix('%')}–{high}{mark}"
+        low, high = self.interval
+        start = format_size(low, self.unit)
+        return f"{start}–{format_value(high, self.unit)}"
 
     @property
-    def summary(self) -> str:
+    def interval_text(self) -> Words:
+        if self.interval and self.blocks == 1:
+            return msg("{interval} (1 block)", interval=self.interval_range)
+        return self.interval_range
+
+    @property
+    def summary(self) -> Words:
         """`6.3% (9/144)`, `0 (inferred)` or `–`."""
-        detail = ", ".join(filter(None, (self.counts, self.basis)))
-        return f"{self.text} ({detail})" if detail else self.text
+        detail = listed([self.counts, self.basis and self.basis.words])
+        return msg("{value} ({detail})", value=self.text, detail=detail) if detail else self.text
 
     def as_json(self) -> dict[str, Any]:
         optional = {
@@ -104,7 +142,7 @@ class Figure:
             "blocks": self.blocks,
             "design_effect": self.by_block.design_effect if self.by_block else None,
             "basis": self.basis,
-            "reason" if self.value is None else "note": self.note,
+            "reason" if self.value is None else "note": self.note and english(self.note),
             "upper_bound": self.upper_bound,
         }
         return {"value": self.value} | {k: v for k, v in optional.items() if v is not None}
@@ -115,6 +153,11 @@ def format_value(value: float | None, unit: Unit) -> str:
         return UNKNOWN
     text = _rounded(value, unit)
     return _INSTEAD_OF_ZERO.get(text, text) if value else text
+
+
+def format_size(value: float, unit: Unit) -> str:
+    """As `format_value`, but a rate is in points, without the percent sign."""
+    return format_value(value, unit).removesuffix("%")
 
 
 def _rounded(value: float, unit: Unit) -> str:
@@ -130,7 +173,7 @@ def _rounded(value: float, unit: Unit) -> str:
 
 def format_change(change: float, unit: Unit) -> str:
     """`+1.5`, `−0.020` or `0.0`; a rate's change is in points."""
-    size = format_value(abs(change), unit).removesuffix("%")
+    size = format_size(abs(change), unit)
     if not change:
         return size
     return ("+" if change > 0 else "−") + size

@@ -11,11 +11,12 @@ from typing import NamedTuple
 from hakotui.analysis.assessment import Assessment, started_at
 from hakotui.analysis.blocks import Block, SessionCounts, block_of
 from hakotui.analysis.comparison import gated_arms, settings_of
-from hakotui.analysis.difference import Difference, corrected, difference_of
+from hakotui.analysis.difference import Difference, Side, corrected, difference_of
 from hakotui.analysis.figure import Figure
 from hakotui.analysis.gates import judge
-from hakotui.analysis.metric_table import METRICS, RATES
+from hakotui.analysis.metric_table import BUILT_IN, metrics_among
 from hakotui.analysis.repeats import REPEATS_EARLIER_RUN
+from hakotui.base.messages import Message, Words, msg
 from hakotui.config.settings import Thresholds
 
 FEWEST_BLOCKS = 5  # in common, for a change; a run with fewer is tiny
@@ -28,8 +29,18 @@ class Mark(StrEnum):
     TINY = "tiny"
     REPEATED = "repeated"
 
+    @property
+    def words(self) -> Message:
+        return {
+            Mark.SIMULATED: msg("simulated"),
+            Mark.TINY: msg("tiny"),
+            Mark.REPEATED: msg("repeated"),
+        }[self]
+
 
 class Entry:
+    """One run, as history sees it."""
+
     def __init__(self, assessment: Assessment) -> None:
         self.assessment = assessment
         self.run = assessment.run
@@ -98,10 +109,21 @@ class Entry:
         partial = {"provisional": judged.provisional, "incomplete": judged.incomplete}
         return [*self.marks, *(word for word, applies in partial.items() if applies)]
 
+    @property
+    def caveat_words(self) -> list[Words]:
+        partial = {"provisional": msg("provisional"), "incomplete": msg("incomplete")}
+        return [partial.get(code) or Mark(code).words for code in self.caveats]
+
 
 # Each is told by another entry: `model`, `GM version` or `git_short`.
 _TOLD_OTHERWISE = ("model", "gm.git_sha", "gm.git_dirty", "gm.version", "gm.prompt_version")
 _LONGEST_VALUE = 24
+_SETUP_TITLES = {
+    "model": msg("model"),
+    "GM version": msg("GM version"),
+    "git_short": msg("runner commit"),
+    "git_sha": msg("runner commit"),
+}
 
 
 class Kind(StrEnum):
@@ -123,14 +145,15 @@ class SetupChange(NamedTuple):
         return self.before is not None and self.after is not None
 
     @property
-    def text(self) -> str:
-        name = "runner commit" if self.name in ("git_short", "git_sha") else self.name
-        return f"{name} {_short(self.before)} → {_short(self.after)}"
+    def text(self) -> Words:
+        name = _SETUP_TITLES.get(self.name, self.name)
+        before, after = _short(self.before), _short(self.after)
+        return msg("{label} {before} → {after}", label=name, before=before, after=after)
 
 
-def _short(value: str | None) -> str:
+def _short(value: str | None) -> Words:
     if value is None:
-        return "not logged"
+        return msg("not logged")
     return value if len(value) <= _LONGEST_VALUE else f"{value[: _LONGEST_VALUE - 1]}…"
 
 
@@ -163,7 +186,8 @@ class Step:
     def __init__(self, before: Entry, after: Entry) -> None:
         self.before, self.after = before, after
         old, new = gated_arms(before.assessment, after.assessment)
-        differences = (difference_of(name, [(-1, old), (1, new)], "it") for name in RATES)
+        rates = metrics_among([before.run, after.run]).rates.values()
+        differences = (difference_of(rate, [(-1, old), (1, new)], Side.LATER_RUN) for rate in rates)
         # The rates that both runs measured, on enough blocks.
         judged = {
             each.metric: each
@@ -207,6 +231,7 @@ class History:
             self.points.append(Point(entry, len(self.points) + 1, step, switched))
             if Mark.TINY not in entry.marks:
                 alike[entry.design].append(entry)
+        self.metrics = metrics_among(point.entry.run for point in self.points)
 
     def shown(self, hidden: Collection[Mark] = ()) -> list[Point]:
         """Hiding a run changes no other run's step."""
@@ -223,8 +248,9 @@ def leading_metric(points: Sequence[Point]) -> str:
     """The one to look at first: that of the latest change, else the first that a run measured."""
     if changes := changes_in(points):
         return next(iter(changes[-1][0].moved))
-    measured = (name for name in RATES for each in points if each.entry.figure(name).denominator)
-    return next(measured, next(iter(RATES)))
+    rates = metrics_among(each.entry.run for each in points).rates
+    measured = (name for name in rates for each in points if each.entry.figure(name).denominator)
+    return next(measured, next(iter(rates)))
 
 
 def _latest_comparable(entry: Entry, earlier: list[Entry]) -> Entry | None:
@@ -245,14 +271,16 @@ def _switched(entry: Entry, latest: dict[tuple[Kind, str], str]) -> tuple[SetupC
 
 class Target(NamedTuple):
     limit: float
-    text: str  # `Gate-3A < 10%`
+    text: Words  # `Gate-3A < 10%`
 
 
 def target_of(metric: str, thresholds: Thresholds) -> Target | None:
     """That of the first gate with one for `metric`, under the thresholds in force."""
-    gates = judge(lambda name: Figure(METRICS[name].unit), thresholds)
+    gates = judge(lambda name: Figure(BUILT_IN[name].unit), thresholds)
     targets = (
-        Target(criterion.limits[0], f"{gate.title} {criterion.target}")
+        Target(
+            criterion.limits[0], msg("{gate} {target}", gate=gate.title, target=criterion.target)
+        )
         for gate in gates.values()
         for criterion in gate.criteria
         if criterion.rule.metric == metric and criterion.limits

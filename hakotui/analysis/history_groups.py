@@ -4,17 +4,19 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from math import ceil
+from math import ceil, inf
 from typing import NamedTuple
 
-from hakotui.analysis.blocks import COUNT_OF, FLAG_RATES, Block, SessionCounts, block_of
+from hakotui.analysis.blocks import Block, SessionCounts, block_of
 from hakotui.analysis.figure import Basis, Cause, Figure, block_figure
 from hakotui.analysis.history import Entry
-from hakotui.analysis.metric_table import METRICS, RATES
+from hakotui.analysis.metric_kinds import Counted
+from hakotui.analysis.metric_table import metrics_among
 from hakotui.analysis.moves import checked_moves
 from hakotui.analysis.scopes import ScopeFigures
 from hakotui.analysis.tally import Tally
 from hakotui.base.intervals import BlockRate, Count
+from hakotui.base.messages import Words, msg
 from hakotui.recording.runner import RETRY_BUDGET
 from hakotui.runs.sessions import Session
 
@@ -22,7 +24,7 @@ NOT_LOGGED = "(not logged)"
 
 
 class Grouping(NamedTuple):
-    title: str
+    title: Words
     name_of: Callable[[Entry, Session], str | None]
 
 
@@ -31,9 +33,9 @@ def _model(entry: Entry, _: Session) -> str | None:
 
 
 GROUPINGS = {
-    "model": Grouping("model", _model),
-    "scenario": Grouping("scenario", lambda _, session: session.scenario),
-    "gm_version": Grouping("GM version", lambda entry, _: entry.gm_version),
+    "model": Grouping(msg("model"), _model),
+    "scenario": Grouping(msg("scenario"), lambda _, session: session.scenario),
+    "gm_version": Grouping(msg("GM version"), lambda entry, _: entry.gm_version),
 }
 
 
@@ -48,6 +50,7 @@ class Pool:
     def __init__(self, name: str, members: Sequence[Member]) -> None:
         self.name, self.members = name, members
         self.entries = list(dict.fromkeys(member.entry for member in members))
+        self.metrics = metrics_among(entry.run for entry in self.entries)
         self._figures: dict[str, Figure] = {}
 
     @cached_property
@@ -56,20 +59,23 @@ class Pool:
 
     def figure(self, metric: str) -> Figure:
         if metric not in self._figures:
-            self._figures[metric] = self._rate(metric) if metric in RATES else self._scope[metric]
+            rate = self.metrics.rates.get(metric)
+            self._figures[metric] = self._rate(rate) if rate else self._scope[metric]
         return self._figures[metric]
 
-    def _rate(self, metric: str) -> Figure:
+    def _rate(self, counted: Counted) -> Figure:
         """Repeats are told by this rate alone: runs may log one session with different fields."""
-        count_of, unit = COUNT_OF[metric], RATES[metric].unit
+        metric, unit = counted.name, counted.unit
+        if counted.is_corrected:
+            return Figure.unknown(unit, Cause.NOT_POOLED)
         by_block: dict[Block, Count] = {}
-        for _, counts in _once_each(self.members, lambda counts: count_of(counts.profile)):
-            block, (events, turns) = block_of(counts.session), count_of(counts.profile)
+        for _, counts in _once_each(self.members, lambda counts: counts.count(metric)):
+            block, (events, turns) = block_of(counts.session), counts.count(metric)
             so_far = by_block.get(block, (0, 0))
             by_block[block] = so_far[0] + events, so_far[1] + turns
         means = (ceil(events / turns) for events, turns in by_block.values() if turns)
         ceiling = 1 if unit == "rate" else max([RETRY_BUDGET, *means])
-        rate = BlockRate.of(by_block.values(), ceiling, cautious=metric in FLAG_RATES)
+        rate = BlockRate.of(by_block.values(), ceiling, cautious=counted.is_cautious)
         if rate is None:
             causes = {entry.figure(metric).cause for entry in self.entries} - {Cause.NOT_LOGGED}
             return Figure.unknown(unit, min(filter(None, causes), default=Cause.NOT_LOGGED))
@@ -111,7 +117,10 @@ def _real_if_any(members: list[Member]) -> list[Member]:
 
 
 def worst_first(pools: Iterable[Pool], metric: str) -> list[Pool]:
-    return sorted(pools, key=lambda pool: METRICS[metric].rank(pool.figure(metric)))
+    def rank(pool: Pool) -> float:
+        return pool.metrics[metric].rank(pool.figure(metric)) if metric in pool.metrics else inf
+
+    return sorted(pools, key=rank)
 
 
 def _once_each(

@@ -4,16 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from enum import StrEnum
-from math import inf
-from typing import Protocol
+from math import fsum, inf
+from typing import ClassVar, Protocol
 
 from hakotui.analysis.figure import Basis, Cause, Figure, Unit, block_figure, format_value
 from hakotui.analysis.moves import MoveResult
 from hakotui.analysis.tally import Tally
 from hakotui.base.intervals import BlockRate, Count
+from hakotui.base.messages import Message, Words, msg, plural
 from hakotui.recording.runner import RETRY_BUDGET
+from hakotui.runs.flags import Flag, rate_name
 from hakotui.runs.info import Totals
-from hakotui.runs.outcome import Outcome, column
+from hakotui.runs.outcome import Exempt, Outcome, column
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
 
@@ -29,6 +31,19 @@ class Group(StrEnum):
     MOVES = "Moves"
     LLM = "LLM"
     LATENCY = "Latency"
+
+    @property
+    def words(self) -> Message:
+        return {
+            Group.RUN: msg("Run"),
+            Group.RETRIES: msg("Retries"),
+            Group.DENIALS: msg("Denials"),
+            Group.FORMAT: msg("Format"),
+            Group.DIALOGUE: msg("Dialogue"),
+            Group.MOVES: msg("Moves"),
+            Group.LLM: msg("LLM"),
+            Group.LATENCY: msg("Latency"),
+        }[self]
 
 
 class Scope(Protocol):
@@ -48,16 +63,18 @@ class Scope(Protocol):
 
     def rows_where(self, test: Callable[[Outcome], object]) -> list[Row]: ...
 
-    def block_rate(self, name: str, ceiling: int) -> BlockRate | None: ...
+    def block_rate(self, rate: "Counted", ceiling: int) -> BlockRate | None: ...
+
+    def with_late_answers(self) -> "Scope": ...
 
 
 @dataclass(frozen=True)
 class Metric(ABC):
     name: str  # in JSON and in the specification
-    title: str  # for people
+    title: Words
     group: Group
     unit: Unit
-    meaning: str
+    meaning: Words
     _: KW_ONLY
     higher_is_better: bool = False
 
@@ -96,6 +113,14 @@ class Counted(Metric):
     zero_without_gm: bool = False  # A and B keep the runner's zero, marked as such
     reported: Callable[[Totals], int | None] | None = None  # stands in when no turn was logged
     may_count: Callable[[Outcome], object] | None = None  # retried turns that kept no reason
+
+    # Whether its answers bunch in blocks more than a few events can reveal.
+    is_cautious: ClassVar[bool] = False
+
+    @property
+    def is_corrected(self) -> bool:
+        """Whether its figure is other than its counts, which must then not be paired or pooled."""
+        return False
 
     @property
     def measured_without_gm(self) -> bool:
@@ -142,7 +167,7 @@ class Counted(Metric):
         if self.zero_without_gm and scope.gm_off:
             figure = replace(figure, basis=Basis.GM_OFF)
         if unlogged:
-            note = f"leaves out {unlogged} turn(s) that did not log it"
+            note = _leaves_out(unlogged)
             figure = replace(figure, note=note, unlogged=unlogged)
         return figure
 
@@ -158,7 +183,7 @@ class Counted(Metric):
     def _figure_of(self, total: int, turns: int, ceiling: int, scope: Scope) -> Figure:
         if self.unit == "count":
             return Figure("count", total)
-        by_block = scope.block_rate(self.name, ceiling) or BlockRate.single(total, turns, ceiling)
+        by_block = scope.block_rate(self, ceiling) or BlockRate.single(total, turns, ceiling)
         return block_figure(self.unit, total, turns, by_block)
 
     def _with_upper_bound(self, figure: Figure, scope: Scope) -> Figure:
@@ -168,13 +193,68 @@ class Counted(Metric):
         if not doubtful:
             return figure
         bound = min((figure.numerator + doubtful) / figure.denominator, 1)
-        note = f"{doubtful} retried turn(s) kept no reason; at most {format_value(bound, 'rate')}"
+        note = plural(
+            "{count} retried turn kept no reason; at most {bound}",
+            "{count} retried turns kept no reason; at most {bound}",
+            doubtful,
+            bound=format_value(bound, "rate"),
+        )
         return replace(figure, note=note, upper_bound=bound)
+
+
+@dataclass(frozen=True, eq=False)
+class CorrectedFlag(Flag):
+    """A flag whose judge is known to err, so that its counted rate must not stand as it is."""
+
+    _: KW_ONLY
+    correct: Callable[[Figure, Scope], Figure]  # from the judge's figure, and the turns it is of
+
+
+@dataclass(frozen=True)
+class FlagRate(Counted):
+    _: KW_ONLY
+    flag: Flag
+    is_cautious: ClassVar[bool] = True  # a session that has a flag once tends to keep it
+
+    @classmethod
+    def of(cls, flag: Flag) -> "FlagRate":
+        name = flag.name
+        among = Denominator(lambda turn: turn.answer(name) is not Exempt.TURN, Cause.NO_TURNS)
+
+        def amount(turn: Outcome) -> bool | None:
+            answer = turn.answer(name)
+            return None if answer is None else bool(answer)
+
+        return cls(
+            rate_name(name),
+            flag.title,
+            Group.DIALOGUE,
+            "rate",
+            flag.meaning,
+            amount,
+            among,
+            needs_gm=flag.needs_gm,
+            flag=flag,
+        )
+
+    @property
+    def is_corrected(self) -> bool:
+        return isinstance(self.flag, CorrectedFlag)
+
+    def figure(self, scope: Scope) -> Figure:
+        joined = scope.with_late_answers()
+        counted = super().figure(joined)
+        return (
+            self.flag.correct(counted, joined) if isinstance(self.flag, CorrectedFlag) else counted
+        )
+
+    def rows(self, scope: Scope) -> list[Row]:
+        return super().rows(scope.with_late_answers())
 
 
 @dataclass(frozen=True)
 class OfColumn(Metric):
-    column: str  # one of `runs.columns.COLUMNS`
+    column: str  # one of `runs.outcome.COLUMNS`
     quantile: float | None = None  # without one, the mean
     _: KW_ONLY
     needs_gm: bool = False
@@ -183,8 +263,10 @@ class OfColumn(Metric):
     def figure(self, scope: Scope) -> Figure:
         values = scope.tally.column(self.column)
         if values:
-            value = values.mean() if self.quantile is None else values.quantile(self.quantile)
-            return Figure(self.unit, value)
+            if self.quantile is None:
+                return Figure(self.unit, fsum(values) / len(values))
+            position = min(int(len(values) * self.quantile), len(values) - 1)  # the runner's rule
+            return Figure(self.unit, values[position])
         reported = [totals.latency.get(self.reported_as or "") for totals in scope.reported]
         if any(value is not None for value in reported):
             if len(reported) == 1:
@@ -208,8 +290,8 @@ class TotalOfColumn(Metric):
         values = scope.tally.column(self.column)
         if not values:
             return Figure.unknown(self.unit, Cause.NOT_LOGGED)
-        total, unlogged = round(values.mean() * len(values)), scope.tally.turns - len(values)
-        note = f"leaves out {unlogged} turn(s) that did not log it" if unlogged else None
+        total, unlogged = round(fsum(values)), scope.tally.turns - len(values)
+        note = _leaves_out(unlogged) if unlogged else None
         return Figure(self.unit, total, note=note, unlogged=unlogged)
 
     def rows(self, scope: Scope) -> list[Row]:
@@ -229,7 +311,11 @@ class OfMoves(Metric):
         moves = scope.tally.moves
         doubt = next((cause for result, cause in _WHY_UNCHECKED.items() if moves[result]), None)
         if checked := moves[MoveResult.LEGAL] + moves[MoveResult.ILLEGAL]:
-            note = f"{moves.total() - checked} more not checked: {doubt}" if doubt else None
+            note = doubt and msg(
+                "{count} more not checked: {cause}",
+                count=moves.total() - checked,
+                cause=doubt.words,
+            )
             return Figure(self.unit, sum(moves[result] for result in self.results), note=note)
         if doubt:
             return Figure.unknown(self.unit, doubt)
@@ -248,3 +334,11 @@ class OfCrashes(Metric):
     def rows(self, scope: Scope) -> list[Row]:
         crashed = (row for row in scope.unsettled if row.outcome.unsettled == "crash")
         return [row for row in crashed if scope.includes(row.session)]
+
+
+def _leaves_out(turns: int) -> Message:
+    return plural(
+        "leaves out {count} turn that did not log it",
+        "leaves out {count} turns that did not log it",
+        turns,
+    )

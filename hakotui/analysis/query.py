@@ -1,17 +1,17 @@
 """The query language: words regardless of width, case and kana type, and `key:value` filters."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from operator import attrgetter
 from typing import Any, cast
 
+from hakotui.analysis.flags.dialogue import DIALOGUE_FLAG_NAMES
 from hakotui.analysis.issues import ISSUES, issue_of
 from hakotui.base.errors import InputError
+from hakotui.base.messages import listed, msg
 from hakotui.language.folding import fold
 from hakotui.language.quick_search import finder_of
-from hakotui.runs.dialogue.flags import FLAGS
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row, Run
 from hakotui.runs.sessions import Session
@@ -21,7 +21,16 @@ _Test = Callable[[Row], object]
 _RunTest = Callable[[Run], bool]
 _TERM = re.compile(r'(-?)(?:([a-z_]+):)?(?:"([^"]*)"?|(\S+))')
 
-KINDS: dict[str, _Test] = {
+# The kinds of text that `searched_texts` names.
+TEXT_KINDS = {
+    "speech": msg("speech"),
+    "thought": msg("thought"),
+    "first try": msg("first try"),
+    "raw output": msg("raw output"),
+    "card": msg("card"),
+    "attempt": msg("attempt"),
+}
+_KINDS: dict[str, _Test] = {
     "issue": lambda row: issue_of(row.outcome),
     "give_up": lambda row: row.outcome.give_up,
     "retry": lambda row: row.outcome.retried,
@@ -32,7 +41,8 @@ KINDS: dict[str, _Test] = {
     "stall": lambda row: row.outcome.stalled,
     "violation": lambda row: row.outcome.violation_raw or row.outcome.violation_final,
     "move": lambda row: row.moves or row.outcome.move_blocked,
-    **{flag: attrgetter(f"outcome.{flag}") for flag in FLAGS},
+}
+_FAULTS: dict[str, _Test] = {
     "crash": lambda row: ISSUES["Crash"](row.outcome),
     "schema": lambda row: ISSUES["Schema"](row.outcome),
 }
@@ -45,7 +55,8 @@ _MEASURED_BY = {
     "denied": "allowed",
     "stall": "stalled",
     "violation": "violation_raw",
-    **{kind: kind for kind in ("give_up", "format_break", *FLAGS)},
+    "give_up": "give_up",
+    "format_break": "format_break",
 }
 _NEEDS_GM = ("blocked", "denied", "stall", "move", "crash", "schema", "reason")
 _NAMES: dict[str, Callable[[Row], str | None]] = {
@@ -74,6 +85,7 @@ class Query:
     words: tuple[tuple[str, bool], ...]
     places: tuple[tuple[str, _Test, bool], ...]  # the filters that say where to look, by key
     kinds: tuple[str, ...]  # that a turn must be of
+    flags: tuple[tuple[str, bool], ...]
 
     @property
     def highlights(self) -> list[str]:
@@ -88,7 +100,7 @@ class Query:
             return []
         for _, test, wanted in self.places:
             rows = [row for row in rows if bool(test(row)) == wanted]
-        return [row for row in rows if self._can_match(row.outcome)]
+        return [row for row in rows if self._can_match(run.outcome_of(row))]
 
     def asks_about_unlisted(self, run: Run) -> bool:
         """Whether it may ask about quiet turns that the log leaves out."""
@@ -100,7 +112,8 @@ class Query:
         return False
 
     def _can_match(self, outcome: Outcome) -> bool:
-        return all(
+        answers = (outcome.answer(name) for name, wanted in self.flags if wanted)
+        return all(isinstance(answer, bool) for answer in answers) and all(
             (outcome.gm_on or kind not in _NEEDS_GM)
             and (kind not in _MEASURED_BY or getattr(outcome, _MEASURED_BY[kind]) is not None)
             for kind in self.kinds
@@ -115,6 +128,8 @@ class Query:
             return []
         for test, wanted in self.filters:
             rows = [row for row in rows if bool(test(row)) == wanted]
+        for name, wanted in self.flags:
+            rows = [row for row in rows if bool(run.answer(row, name)) == wanted]
         if not self.words:
             return list(rows)
         found = list(_texts(run, list(rows)))
@@ -124,23 +139,43 @@ class Query:
         return [row for row, _ in found]
 
 
-def parse_query(text: str, has_note: _Test = lambda _: False) -> Query:
+def kinds(flags: Iterable[str]) -> list[str]:
+    """What `is:` takes, besides `note`."""
+    return [*_KINDS, *flags, *_FAULTS]
+
+
+KINDS = kinds(DIALOGUE_FLAG_NAMES)  # OLD
+
+
+def parse_query(
+    text: str, has_note: _Test = lambda _: False, flags: Collection[str] = DIALOGUE_FLAG_NAMES
+) -> Query:
     """Raises `InputError` for an unknown filter: as plain words it would quietly find nothing."""
-    run_filters, filters, words, places, kinds = [], [], [], [], []
+    run_filters, filters, words, places, required, flagged = [], [], [], [], [], []
     for minus, key, quoted, bare in _TERM.findall(fold(text)):
-        value = quoted or bare
+        value, wanted = quoted or bare, not minus
+        kind = _kind_named(value, flags) if key == "is" else key
         if key in _OF_RUN:
-            run_filters.append((_run_filter(key, value), not minus))
+            run_filters.append((_run_filter(key, value), wanted))
+        elif key == "is" and kind in flags:
+            flagged.append((kind, wanted))
         elif key:
-            test = _filter(key, value, has_note)
-            filters.append((test, not minus))
+            test = (_KINDS | _FAULTS).get(kind, has_note) if key == "is" else _filter(key, value)
+            filters.append((test, wanted))
             if key not in ("is", "reason"):
-                places.append((key, test, not minus))
-            elif not minus:
-                kinds.append(_kind_named(value) if key == "is" else key)
+                places.append((key, test, wanted))
+            elif wanted:
+                required.append(kind)
         elif value:
-            words.append((value, not minus))
-    return Query(tuple(run_filters), tuple(filters), tuple(words), tuple(places), tuple(kinds))
+            words.append((value, wanted))
+    return Query(
+        tuple(run_filters),
+        tuple(filters),
+        tuple(words),
+        tuple(places),
+        tuple(required),
+        tuple(flagged),
+    )
 
 
 def has_text(run: Run) -> bool:
@@ -167,22 +202,23 @@ def _run_filter(key: str, value: str) -> _RunTest:
     return lambda run: value in fold(_OF_RUN[key](run) or "")
 
 
-def _kind_named(value: str) -> str:
-    spelled = {name.replace("_", ""): name for name in (*KINDS, _NOTE)}
+def _kind_named(value: str, flags: Iterable[str]) -> str:
+    spelled = {re.sub("[-_]", "", fold(name)): name for name in (*kinds(flags), _NOTE)}
     if name := spelled.get(re.sub("[-_]", "", value)):
         return name
-    raise InputError(f"is:{value} is unknown; use one of {', '.join(spelled.values())}")
+    known = listed(spelled.values())
+    raise InputError(msg("is:{kind} is unknown; use one of {kinds}", kind=value, kinds=known))
 
 
-def _filter(key: str, value: str, has_note: _Test) -> _Test:
-    if key == "is":
-        return KINDS.get(_kind_named(value), has_note)
+def _filter(key: str, value: str) -> _Test:
     if name_of := _NAMES.get(key):
         return lambda row: value in fold(name_of(row) or "")
     if value_of := _EXACT.get(key):
         return lambda row: value == fold(str(value_of(row)))
-    keys = ", ".join(f"{name}:" for name in (*_OF_RUN, *_NAMES, *_EXACT, "is"))
-    raise InputError(f"{key}: is not a filter; use {keys} or put the text in quotes")
+    keys = listed(f"{name}:" for name in (*_OF_RUN, *_NAMES, *_EXACT, "is"))
+    raise InputError(
+        msg("{key}: is not a filter; use {keys} or put the text in quotes", key=key, keys=keys)
+    )
 
 
 def _texts(run: Run, rows: list[Row]) -> Iterator[tuple[Row, str]]:

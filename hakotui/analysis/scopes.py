@@ -5,17 +5,20 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
+from operator import attrgetter
 
 from hakotui.analysis.blocks import Blocks
 from hakotui.analysis.figure import Basis, Cause, Figure
-from hakotui.analysis.metric_table import BREAKDOWNS, COUNTED, METRICS
+from hakotui.analysis.metric_kinds import Counted
+from hakotui.analysis.metric_table import BREAKDOWNS, BUILT_IN, COUNTED, Metrics, metrics_among
 from hakotui.analysis.moves import MoveResult, checked_moves
 from hakotui.analysis.running_tallies import Cell, RunningTallies
 from hakotui.analysis.tally import Tally
 from hakotui.base.intervals import BlockRate
+from hakotui.base.messages import Words, msg
 from hakotui.runs.info import Totals
 from hakotui.runs.outcome import Outcome
-from hakotui.runs.run import Row, State
+from hakotui.runs.run import Row, Run, State
 from hakotui.runs.sessions import Session
 
 _NO_CRASH_COUNT = Figure.unknown("count", Cause.NOT_LOGGED)
@@ -33,11 +36,16 @@ class ScopeFigures:
     unsettled: Sequence[Row] = ()  # of the whole run
     reported: Sequence[Totals] = ()  # by `results.json`, for the conditions in this scope
     sum_blocks: Callable[[], Blocks] = Blocks  # without it, the turns are one block
-    _known: dict[str, Figure] = field(default_factory=dict)
+    metrics: Metrics = field(default_factory=lambda: BUILT_IN)
+    run: Run | None = None  # whose late answers its flags' rates take in
+    _outcome_of: Callable[[Row], Outcome] | None = None  # if `tally` is not of `row.outcome`
+    _known: dict[str, Figure] = field(default_factory=dict, init=False)
 
     def __getitem__(self, name: str) -> Figure:
         if name not in self._known:
-            self._known[name] = METRICS[name].figure(self)
+            if name not in self.metrics and name.endswith("_rate"):  # another run's flag
+                return Figure.unknown("rate", Cause.NOT_ASKED)
+            self._known[name] = self.metrics[name].figure(self)
         return self._known[name]
 
     @cached_property
@@ -60,14 +68,29 @@ class ScopeFigures:
         wanted = {outcome for outcome in self.tally.outcomes if test(outcome)}
         if not wanted:
             return []
-        return [row for row in self.rows() if row.outcome in wanted and self.includes(row.session)]
+        outcome_of = self._outcome_of or attrgetter("outcome")
+        rows = (row for row in self.rows() if outcome_of(row) in wanted)
+        return [row for row in rows if self.includes(row.session)]
 
     def rows_behind(self, name: str) -> list[Row]:
         """The turns that make up a figure's numerator; for a latency, the slowest first."""
-        return METRICS[name].rows(self)
+        return self.metrics[name].rows(self) if name in self.metrics else []
 
-    def block_rate(self, name: str, ceiling: int) -> BlockRate | None:
-        return self.blocks.rate(name, ceiling)
+    def block_rate(self, rate: Counted, ceiling: int) -> BlockRate | None:
+        return self.blocks.rate(rate, ceiling)
+
+    def with_late_answers(self) -> "ScopeFigures":
+        """The same turns, each counted with the answers that came after it was tallied."""
+        return self._joined or self
+
+    @cached_property
+    def _joined(self) -> "ScopeFigures | None":
+        if not (self.run and self.run.late):
+            return None
+        rows = [row for row in self.rows() if self.includes(row.session)]
+        unlisted = self.tally.outcomes - Counter(row.outcome for row in rows)
+        tally = replace(self.tally, outcomes=unlisted + Counter(map(self.run.outcome_of, rows)))
+        return replace(self, tally=tally, run=None, _outcome_of=self.run.outcome_of)
 
 
 NO_NAME = "(none)"
@@ -75,10 +98,24 @@ _GATED = ("C", "D")
 _PER_TURN_IN_3A = ("give_up_rate", "avg_retry_steps_extra", "hard_denied_count")
 
 
+def shown_name(key: str) -> Words:
+    """A key of a table of figures, for people: hakotui's own are words, and the rest are data."""
+    own = {
+        NO_NAME: msg("(none)"),
+        "(not logged)": msg("(not logged)"),
+        "no reason": msg("no reason"),
+        "gated": msg("gated"),
+    }
+    return own.get(key, key)
+
+
 class Scopes:
+    """One run's figures at one moment, for any part of it."""
+
     def __init__(self, running: RunningTallies, state: State, condition: str | None = None) -> None:
         """`condition` gates on that one alone. A dialogue log's `gated` are all its turns."""
         self.run, self.state = running.run, state
+        self.metrics = metrics_among([self.run])
         self.row_count = running.counted
         self._tallies = running.tallies()
         self.sessions = running.sessions()
@@ -145,7 +182,16 @@ class Scopes:
         def includes(other: Session) -> bool:
             return other == session
 
-        return ScopeFigures(tally, includes, lambda: rows, lambda: moves, self._crashes(includes))
+        crashes = self._crashes(includes)
+        return ScopeFigures(
+            tally,
+            includes,
+            lambda: rows,
+            lambda: moves,
+            crashes,
+            metrics=self.metrics,
+            run=self.run,
+        )
 
     def _of_conditions(self, names: Collection[str | None]) -> ScopeFigures:
         reported = [totals for name, totals in self.run.info.totals.items() if name in names]
@@ -161,7 +207,14 @@ class Scopes:
 
         tally = Tally.merged(tally for cell, tally in self._tallies.items() if wanted(cell))
         return ScopeFigures(
-            tally, includes, self.rows, moves, self._crashes(includes), self.unsettled
+            tally,
+            includes,
+            self.rows,
+            moves,
+            self._crashes(includes),
+            self.unsettled,
+            metrics=self.metrics,
+            run=self.run,
         )
 
     def _count_missing(self) -> int:
@@ -198,5 +251,5 @@ class Scopes:
         if is_cut:
             return Figure.unknown("count", Cause.LOG_CUT)
         return Figure(
-            "count", 0, basis=Basis.INFERRED, note="a GM crash would have ended the runner"
+            "count", 0, basis=Basis.INFERRED, note=msg("a GM crash would have ended the runner")
         )

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from enum import Enum, auto
 from functools import lru_cache
+from importlib import import_module  # OLD
 from operator import attrgetter
+from types import SimpleNamespace  # OLD
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hakotui.base.limits import MAX_SHOWN_CHARACTERS
 from hakotui.config.settings import Settings
@@ -14,14 +18,25 @@ from hakotui.config.words import Words
 from hakotui.language.folding import any_caseless, any_folded, fold
 from hakotui.recording.runner import APOLOGY_WORDS, GIVE_UP_MARK, NO_BREAK
 from hakotui.runs.cards import parse_card
-from hakotui.runs.dialogue.flagger import Flagger
-from hakotui.runs.dialogue.flags import FLAGS, UNKNOWN_FLAGS, Flags
+from hakotui.runs.endings import Endings
 from hakotui.runs.turn import Turn, is_silent
 
 _STEPS_BY_METHOD = {NO_BREAK: 0, "STRIP": 1, "TRAILING_CUT": 2, "FALLBACK": 3}
 _LLM_ERROR_THOUGHT = "(エラー)"
 
 Unsettled = Literal["pending", "crash", "schema", "abandoned"]
+
+
+class Exempt(Enum):
+    """A flag's answer for a turn that it is not about. The turn is left out of its rate."""
+
+    TURN = auto()
+
+    def __bool__(self) -> bool:
+        return False
+
+
+Answer = bool | Exempt | None  # `None` is unknown
 
 
 class Outcome(Struct, frozen=True, kw_only=True, cache_hash=True, gc=False):
@@ -59,15 +74,21 @@ class Outcome(Struct, frozen=True, kw_only=True, cache_hash=True, gc=False):
     says_nothing: bool = False
     at_token_limit: bool = False
 
-    repeat: bool | None = None
-    leak: bool | None = None
-    meta: bool | None = None
-    cut: bool | None = None
+    answers: tuple[tuple[str, Answer], ...] = ()  # by flag; `Run.outcome_of` adds the late ones
+
+    def answer(self, flag: str) -> Answer:
+        for name, answer in self.answers:
+            if name == flag:
+                return answer
+        return None
 
     @property
     def flags(self) -> tuple[str, ...]:
-        """The names of its dialogue flags."""
-        return tuple(name for name in FLAGS if getattr(self, name))
+        """The names of the flags whose answer is yes."""
+        return tuple([name for name, answer in self.answers if answer])
+
+    repeat = property(lambda self: self.answer("repeat"))  # OLD
+    leak = property(lambda self: self.answer("leak"))  # OLD
 
     @property
     def format_break(self) -> bool | None:
@@ -84,6 +105,12 @@ class Outcome(Struct, frozen=True, kw_only=True, cache_hash=True, gc=False):
         return max(known, default=None)
 
 
+@lru_cache(maxsize=16384)
+def with_answers(outcome: Outcome, answers: tuple[tuple[str, Answer], ...]) -> Outcome:
+    """The outcome with these answers added, or put in place of earlier ones."""
+    return replace(outcome, answers=tuple(dict((*outcome.answers, *answers)).items()))
+
+
 _LOGGED = (
     *("allowed", "denied_reason", "hard_deny", "move_validity", "suggest_retry", "give_up"),
     *("addressing_violation_raw", "addressing_violation_final", "preflight_triggered"),
@@ -98,9 +125,14 @@ _NO_CARDS: tuple[bool, frozenset[str]] = (False, frozenset())
 class Classifier:
     """Reduces turns to outcomes, under the configured words and stall threshold."""
 
-    def __init__(self, settings: Settings, *, has_world: bool = True) -> None:
+    def __init__(self, settings: Settings, *, has_world: bool = True, flags: Any = None) -> None:
         self._has_world = has_world  # without one there are no moves to give up
-        self.flagger = Flagger(settings.dialogue)
+        self.settings = settings
+        self.flagger = SimpleNamespace(settings=settings.dialogue)  # OLD
+        if flags is None:  # OLD
+            flags = import_module("hakotui.analysis.flags").flags_for(settings)  # OLD
+        self.flags = flags
+        self._endings = Endings(settings.dialogue)
         self._stall_score = settings.thresholds.stall_score
         self._wrong_address = {
             speaker: [re.compile(pattern) for pattern in patterns]
@@ -125,7 +157,8 @@ class Classifier:
                 return True
         return False
 
-    def outcome(self, turn: Turn, gm_on: bool, flags: Flags = UNKNOWN_FLAGS) -> Outcome:
+    def outcome(self, turn: Turn, gm_on: bool) -> Outcome:
+        """Without any flag's answer."""
         thought, stall = turn.parsed_thought, turn.stall_score
         move_given_up = None  # with no text at all, it is unknown
         if self._has_world and (thought or turn.parsed_speech):
@@ -133,7 +166,6 @@ class Classifier:
         cards: Sequence[str] = turn.fact_cards or ()
         if turn.guidance_cards:
             cards = [*cards, *turn.guidance_cards]
-        _, _, _, is_cut = flags
         return _shared_outcome(
             gm_on,
             _logged_values(turn),
@@ -144,8 +176,7 @@ class Classifier:
             or (turn.raw_output or turn.parsed_speech or "").startswith("Thought: (エラー)"),
             bool(turn.silent_correction) and self._contradicts_silence(turn),
             is_silent(turn),
-            bool(is_cut) and self.flagger.stops_at_token_limit(turn),
-            flags,
+            self._endings.stops_at_token_limit(turn),
         )
 
     def _contradicts_silence(self, turn: Turn) -> bool:
@@ -177,7 +208,6 @@ def _shared_outcome(
     silent_contradicted: bool,
     says_nothing: bool,
     at_token_limit: bool,
-    flags: Flags,
 ) -> Outcome:
     turn = Turn(turn_number=0, **dict(zip(_LOGGED, logged, strict=True)))
     reason = _code(turn.denied_reason)
@@ -192,7 +222,6 @@ def _shared_outcome(
         "llm_fallback": llm_fallback,
         "says_nothing": says_nothing,
         "at_token_limit": at_token_limit,
-        **dict(zip(FLAGS, flags, strict=True)),
     }
     if not gm_on:
         return Outcome(gm_on=False, **without_gm)

@@ -13,10 +13,9 @@ from msgspec.json import Encoder
 from msgspec.structs import replace
 
 from hakotui.base.errors import InputError
-from hakotui.runs.dialogue.flagger import SessionMemory
-from hakotui.runs.dialogue.flags import FLAGS, UNKNOWN_FLAGS
+from hakotui.runs.flags import SessionJudges
 from hakotui.runs.formats.source import Batch, TurnSource
-from hakotui.runs.outcome import Classifier, numbers_of
+from hakotui.runs.outcome import Classifier, numbers_of, with_answers
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session, SessionNames
 from hakotui.runs.side_table import SideTable
@@ -34,6 +33,7 @@ class Rows:
 
     def __init__(self, names: SessionNames, classifier: Classifier) -> None:
         self._names, self._classifier = names, classifier
+        self._flags = [flag for flag in classifier.flags.values() if not flag.costly]
         self.as_logged: list[Row] = []
         self.repeated: list[Row] = []
         self.disputed: list[Row] = []
@@ -49,17 +49,16 @@ class Rows:
         self._sessions: dict[Session, list[Row]] = {}  # each in turn order
         self._changed: dict[Session, list[Row]] = {}  # since `by_session` was last called
         self._frozen: dict[Session, Sequence[Row]] = {}
-        self._memories: dict[Session, SessionMemory] = {}  # the longest unused first
+        self._judges: dict[Session, SessionJudges] = {}  # the longest unused first
 
     def add(self, batch: Batch[Any], source: TurnSource[Any], sides: Sequence[SideTable]) -> None:
         session_of, outcome_of = self._names.of, self._classifier.outcome
-        flags_of = self._classifier.flagger.flags
         current = None
         for turn, reference in batch:
             session = session_of(turn)
             if session is not current:
                 current, gm_on = session, session.gm_on
-                siblings, memory = self._resume(session)
+                siblings, judges = self._resume(session)
             if siblings and turn.turn_number <= siblings[-1].number:
                 first = siblings[bisect_left(siblings, turn.turn_number, key=_by_number)]
                 if first.number == turn.turn_number:
@@ -71,11 +70,12 @@ class Rows:
             delta, speaker = turn.world_delta, turn.speaker
             moves = None if delta is None else moves_in(delta) if delta else ()
             preview_hash, text_hash = _text_hashes(turn)
+            outcome = outcome_of(turn, gm_on)
             row = Row(
                 session,
                 turn.turn_number,
                 speaker and sys.intern(speaker),
-                outcome_of(turn, gm_on, flags_of(turn, memory, gm_on)),
+                with_answers(outcome, tuple(judges.answers(turn, outcome, {}).items())),
                 source,
                 reference,
                 numbers_of(turn, None if moves is None else len(moves)),
@@ -110,16 +110,16 @@ class Rows:
 
         Yields after each turn. If a row is replaced, the lists are new ones afterwards.
         """
-        flags_of, replaced = self._classifier.flagger.flags, dict[Row, Row]()
+        replaced: dict[Row, Row] = {}
         while self.to_flag_again:
             session = self.to_flag_again.pop()
             siblings = self._changed[session] = self._sessions[session]
-            memory = self._remember(session, SessionMemory())
+            judges = self._remember(session, SessionJudges(self._flags, session))
             for index, row in enumerate(siblings):
-                flags = UNKNOWN_FLAGS
+                outcome = replace(row.outcome, answers=())
                 with suppress(InputError, ValueError):
-                    flags = flags_of(read(row), memory, session.gm_on)
-                outcome = replace(row.outcome, **dict(zip(FLAGS, flags, strict=True)))
+                    answers = judges.answers(read(row), outcome, {})
+                    outcome = with_answers(outcome, tuple(answers.items()))
                 if outcome != row.outcome:
                     siblings[index] = replaced[row] = replace(row, outcome=outcome)
                 yield
@@ -128,23 +128,24 @@ class Rows:
             for name in ("as_logged", "repeated", "disputed", "contradicted", "with_bad_values"):
                 setattr(self, name, [replaced.get(row, row) for row in getattr(self, name)])
 
-    def _resume(self, session: Session) -> tuple[list[Row], SessionMemory]:
-        """The session's rows and memory, for adding to them."""
+    def _resume(self, session: Session) -> tuple[list[Row], SessionJudges]:
+        """The session's rows and judges, for adding to them."""
         if session not in self._sessions:
             self._sessions[session] = []
             self._session_counts[session.condition] += 1
             self.scenarios.add(session.scenario)
-        elif session not in self._memories:
+        elif session not in self._judges:
             self.to_flag_again.add(session)
         siblings = self._changed[session] = self._sessions[session]
-        return siblings, self._remember(session, self._memories.get(session) or SessionMemory())
+        judges = self._judges.get(session) or SessionJudges(self._flags, session)
+        return siblings, self._remember(session, judges)
 
-    def _remember(self, session: Session, memory: SessionMemory) -> SessionMemory:
-        self._memories.pop(session, None)
-        self._memories[session] = memory
-        if len(self._memories) > _SESSIONS_REMEMBERED:
-            del self._memories[next(iter(self._memories))]
-        return memory
+    def _remember(self, session: Session, judges: SessionJudges) -> SessionJudges:
+        self._judges.pop(session, None)
+        self._judges[session] = judges
+        if len(self._judges) > _SESSIONS_REMEMBERED:
+            del self._judges[next(iter(self._judges))]
+        return judges
 
     def _place(self, row: Row, siblings: list[Row]) -> None:
         self.as_logged.append(row)

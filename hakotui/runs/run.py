@@ -2,26 +2,30 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from itertools import chain, groupby
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
 from hakotui.base.errors import InputError
 from hakotui.config.settings import MonitorSettings
+from hakotui.runs.flags import Flag, Flags
 from hakotui.runs.formats.artifacts import fill_from_artifacts, turn_artifacts
 from hakotui.runs.formats.source import TurnSource
 from hakotui.runs.info import Damage, RunInfo, RunStatus
 from hakotui.runs.location import RunLocation
-from hakotui.runs.outcome import Classifier, Numbers, Outcome
+from hakotui.runs.outcome import Answer, Classifier, Numbers, Outcome, with_answers
 from hakotui.runs.sessions import Session, SessionNames
 from hakotui.runs.side_table import SideTable
 from hakotui.runs.turn import Turn
 from hakotui.runs.world import Move, World
+
+TurnKey = tuple[Session, int]
 
 
 class Row(Struct, frozen=True, eq=False, gc=False):
@@ -42,9 +46,16 @@ class Row(Struct, frozen=True, eq=False, gc=False):
     answer_hash: int = 0  # of the GM's answer, as far as it was logged
 
     @property
-    def key(self) -> tuple[Session, int]:
+    def key(self) -> TurnKey:
         """Names the same turn after the run is read again."""
         return self.session, self.number
+
+
+class LateAnswers(NamedTuple):
+    """One flag's answers that came after their turns were read."""
+
+    flag: Flag
+    by_turn: Mapping[TurnKey, Answer]
 
 
 @dataclass(frozen=True)
@@ -93,6 +104,7 @@ class Run:
     scenarios: frozenset[str | None] = frozenset()  # that were played
     had_scenario_files: bool = False  # `--scenarios` was given
     reading: object = None  # shared by the runs that one reading from the start has given
+    late: Mapping[str, LateAnswers] = field(default_factory=dict)  # by flag
 
     @property
     def name(self) -> str:
@@ -110,6 +122,42 @@ class Run:
     @property
     def files(self) -> list[FileSummary]:
         return [self.log, *self.sides] if self.log else list(self.sides)
+
+    @cached_property
+    def flags(self) -> Flags:
+        """Those that were judged as it was read, then those that have been answered since."""
+        as_read = {name: flag for name, flag in self.classifier.flags.items() if not flag.costly}
+        return as_read | {name: each.flag for name, each in self.late.items()}
+
+    def with_answers(self, flag: Flag, answers: Mapping[TurnKey, Answer]) -> "Run":
+        """The same rows, with more answers to a flag that may be new to the run.
+
+        Another entry of the same name, such as a reworded question, starts afresh.
+        """
+        earlier = self.late.get(flag.name)
+        kept = earlier.by_turn if earlier and earlier.flag is flag else {}
+        return replace(self, late={**self.late, flag.name: LateAnswers(flag, {**kept, **answers})})
+
+    def with_answers_of(self, earlier: "Run") -> "Run":
+        """Keeps late answers over an append. After a rewrite they may be about other text."""
+        return (
+            replace(self, late=earlier.late) if earlier.late and self.continues(earlier) else self
+        )
+
+    def outcome_of(self, row: Row) -> Outcome:
+        """The row's outcome, with the late answers joined to it."""
+        if not self.late:
+            return row.outcome
+        key, gm_on = row.key, row.outcome.gm_on
+        late = (each for each in self.late.values() if gm_on or not each.flag.needs_gm)
+        return with_answers(row.outcome, tuple((f.name, by_turn.get(key)) for f, by_turn in late))
+
+    def answer(self, row: Row, flag: str) -> Answer:
+        return self.outcome_of(row).answer(flag)
+
+    def flags_of(self, row: Row) -> tuple[str, ...]:
+        """The names of the flags whose answer for the row is yes."""
+        return self.outcome_of(row).flags
 
     def continues(self, earlier: "Run") -> bool:
         """Whether its rows are those of `earlier`, and perhaps more after them."""

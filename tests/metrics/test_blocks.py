@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hakotui.analysis.running_tallies import SessionIndex
+from hakotui.analysis.blocks import SessionCounts, SessionsView
+from hakotui.analysis.metric_table import COUNTED
 from hakotui.base.intervals import BlockRate, wilson_interval
 from tests.builders import assessed, turn, write_csv, write_json, write_results, write_run
 
@@ -42,7 +43,7 @@ def test_seeds_that_say_the_same_are_one_block_and_marked(tmp_path):
     records = [each for seed in range(5) for each in session("D", seed, 1, words="同じ")]
     figure = assessed(write_run(tmp_path, records)).scopes.gated["give_up_rate"]
     assert figure.interval == pytest.approx(wilson_interval(1, 10))
-    assert figure.interval_text.endswith("(1 block)")
+    assert str(figure.interval_text).endswith("(1 block)")
 
 
 def test_the_same_lines_in_another_order_are_no_repeat(tmp_path):
@@ -87,18 +88,22 @@ def rows(tmp_path_factory):
 
 @given(data=st.data())
 def test_the_order_in_which_turns_arrive_changes_nothing(rows, data):
-    whole, growing = SessionIndex(), SessionIndex()
-    whole.add({row.session: [r for r in rows if r.session == row.session] for row in rows})
+    def counted(batches):
+        sessions = {}
+        for batch in batches:
+            key = batch[0].session
+            sessions[key] = sessions.get(key, SessionCounts(key)).with_rows(batch)
+        return SessionsView(sessions)
+
+    played = dict.fromkeys(row.session for row in rows)
+    whole = counted([row for row in rows if row.session == each] for each in played)
+    view = counted([row] for row in data.draw(st.permutations(rows)))
+    give_ups = COUNTED["give_up_rate"]
+    assert view.by_session == whole.by_session
+    assert view.condition_pairs == whole.condition_pairs == {("C", "D"): (5, 4, 0)}
     for conditions in ("CD", "C", "D"):
-        growing.view().blocks(conditions)  # from now on these sums follow each turn
-    growing.view()
-    for row in data.draw(st.permutations(rows)):
-        growing.add({row.session: [row]})
-    view = growing.view()
-    assert view.condition_pairs == whole.view().condition_pairs == {("C", "D"): (5, 4, 0)}
-    for conditions in ("CD", "C", "D"):
-        at_once = whole.view().blocks(conditions)
-        assert view.blocks(conditions).rate("give_up_rate") == at_once.rate("give_up_rate")
+        at_once = whole.blocks(conditions)
+        assert view.blocks(conditions).rate(give_ups) == at_once.rate(give_ups)
         assert view.blocks(conditions).distinct_sessions == at_once.distinct_sessions
 
 

@@ -1,17 +1,19 @@
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.figure import Cause
 from hakotui.analysis.metric_kinds import Group, OfColumn
-from hakotui.analysis.metric_table import GROUPS, METRICS
+from hakotui.analysis.metric_table import metrics_for
 from hakotui.analysis.running_tallies import RunningTallies
 from hakotui.config.settings import Settings
 from hakotui.runs.location import RunLocation
 from hakotui.runs.reader import RunReader
 from tests.builders import append_turns, assessed, gave_up, move, turn, turns, write_run
 
+METRICS = metrics_for(Settings())
+
 
 def test_every_metric_has_a_title_of_its_own_and_is_in_one_group():
     assert len({metric.title for metric in METRICS.values()}) == len(METRICS)
-    assert [metric.name for group in GROUPS.values() for metric in group] == list(METRICS)
+    assert [metric.name for group in METRICS.groups.values() for metric in group] == list(METRICS)
 
 
 def test_one_entry_makes_a_metric_of_a_column(tmp_path):

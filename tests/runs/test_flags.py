@@ -2,12 +2,12 @@ import random
 
 import pytest
 
-from hakotui.analysis.flag_evidence import evidence
+from hakotui.analysis.flags import evidence
 from hakotui.analysis.query import parse_query
 from hakotui.config.settings import Settings
 from hakotui.config.words import DialogueSettings
 from hakotui.runs import rows as rows_module
-from hakotui.runs.dialogue.endings import Endings
+from hakotui.runs.endings import Endings
 from hakotui.runs.formats.decoder import turn_from
 from hakotui.runs.turn import said
 from tests.builders import append_turns, assessed, finding_counts, turn, write_csv, write_run
@@ -34,7 +34,9 @@ def shown(run, number):
     whole = run.run.turn(row)
     speech = said(whole).speech
     found = evidence(run.run, row, whole)
-    return [(each.sentence, [speech[start:end] for start, end in each.spans]) for each in found]
+    return [
+        (str(each.sentence), [speech[start:end] for start, end in each.spans]) for each in found
+    ]
 
 
 @pytest.mark.parametrize(

@@ -7,15 +7,17 @@ from hakotui.analysis.difference import MAIN_RATES, Difference, corrected
 from hakotui.analysis.effects import Effects
 from hakotui.analysis.history import History, changes_in
 from hakotui.analysis.history_groups import pools_of
-from hakotui.analysis.metric_table import RATES
+from hakotui.analysis.metric_table import metrics_for
 from hakotui.base.differences import paired_difference, survivors
 from hakotui.base.intervals import t_95, two_sided_p
+from hakotui.config.settings import Settings
 from hakotui.report.comparison import comparison_json, comparison_text
 from hakotui.tui.screens.compare import change_lines
 from tests.builders import assessed, turn, write_run
 from tests.history.diary import DENIALS, sessions, write_diary, write_entry
 from tests.statistics.test_methods import chances, played
 
+RATES = metrics_for(Settings()).rates
 ADDRESSING = "addressing_violation_rate_raw"
 SLIGHT = (2, 2, 1, 1, 1, 1, 0, 0)  # against none, p is about 0.01
 
@@ -55,10 +57,10 @@ def test_a_step_with_no_real_change_is_seldom_marked(blocks):
     rng, steps, marked, uncorrected = random.Random(4), 400, 0, 0
     for _ in range(steps):
         step = {}
-        for name in RATES:
+        for name, rate in RATES.items():
             shared = list(enumerate(chances(rng, blocks, 0.3, 0.1)))
             sides = ({block: played(rng, chance) for block, chance in shared} for _ in "ab")
-            step[name] = Difference(name, "it", paired_difference(*sides))
+            step[name] = Difference(rate, "D", paired_difference(*sides))
         marked += any(each.direction for each in corrected([step])[0].values())
         uncorrected += any(each.paired.excludes_zero for each in step.values())
     print(f"{blocks=} {len(RATES)} rates: {marked / steps:.1%}, {uncorrected / steps:.1%} without")

@@ -1,0 +1,47 @@
+"""The flags in force, the evidence for a turn's flags, and asking a flag of a run already read."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from hakotui.analysis.flags.dialogue import dialogue_flags
+from hakotui.base.errors import InputError
+from hakotui.base.messages import Words
+from hakotui.config.settings import Settings
+from hakotui.runs.flags import Flag, Flags, SessionJudges, Spans
+from hakotui.runs.outcome import Answer
+from hakotui.runs.run import Row, Run, TurnKey
+from hakotui.runs.turn import Turn
+
+
+class Evidence(NamedTuple):
+    """Why a turn has a flag."""
+
+    flag: str
+    sentence: Words
+    spans: Spans  # of `said(turn).speech`, to highlight
+
+
+def flags_for(settings: Settings) -> Flags:
+    """The entries that runs are read with. A flag may rest on the answers of those before it."""
+    return {flag.name: flag for flag in dialogue_flags(settings.dialogue)}
+
+
+def evidence(run: Run, row: Row, turn: Turn) -> list[Evidence]:
+    """One entry for each flag of `row`, whose whole turn is `turn`. It may read the disk."""
+    return [Evidence(name, *run.flags[name].explain(run, row, turn)) for name in run.flags_of(row)]
+
+
+def ask(run: Run, flag: Flag) -> Iterator[tuple[TurnKey, Answer]]:
+    """Reads each turn again and judges it, for `Run.with_answers`. It may be dropped midway.
+
+    This is how a costly flag is answered, and one that was added after the run was read.
+    """
+    for session, rows in run.sessions.items():
+        judges = SessionJudges([flag], session)
+        for row in rows:
+            outcome, answer = run.outcome_of(row), None
+            known = {name: each for name, each in outcome.answers if name != flag.name}
+            with suppress(InputError):  # its file has changed, and will be read again
+                answer = judges.answers(run.turn(row), outcome, known).get(flag.name)
+            yield row.key, answer
