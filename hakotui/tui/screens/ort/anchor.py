@@ -12,21 +12,22 @@ from textual.containers import Vertical
 from textual.widget import Widget
 from textual.widgets import Input
 
+from hakotui.base.messages import Words, msg
 from hakotui.ort.anchor import CRITERIA, Candidate, candidates, is_one_word, repeated_phrases
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.trials.store import TrialLog
 from hakotui.report.styled_text import Hanging, Text, fit, styled
 from hakotui.tui.screens.ort import routes
 from hakotui.tui.screens.ort.base import StepScreen, go_on
-from hakotui.tui.screens.ort.fields import Box, Checklist, Field, Line, labelled
+from hakotui.tui.screens.ort.fields import Box, Checklist, Field, Line, labelled, marked
 from hakotui.tui.screens.ort.workspace import Workspace
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import Note
 
-PICK_GUIDE = "Pick the sentence that holds the core. No anchor, no trial."
-FORM_GUIDE = "The model never sees this. Tab moves, Space ticks, ^s goes on."
+PICK_GUIDE = msg("Pick the sentence that holds the core. No anchor, no trial.")
+FORM_GUIDE = msg("The model never sees this. Tab moves, Space ticks, ^s goes on.")
 Phrases = list[tuple[str, int]]  # each with how often the conversation has it
-_LABEL = 28
+_LABEL_WIDTH = 28
 
 
 class SentencePicker(Vertical):
@@ -34,8 +35,10 @@ class SentencePicker(Vertical):
 
     def __init__(self) -> None:
         super().__init__()
-        columns = [Column("Met", 3), Column("Turn", 4), Column("Sentence")]
-        self.sentences = RowList(columns, _cells, lambda each: each.text, empty="Reading…")
+        columns = [Column(msg("Met"), 3), Column(msg("Turn"), 4), Column(msg("Sentence"))]
+        self.sentences = RowList(
+            columns, _sentence_cells, lambda each: each.text, empty=msg("Reading…")
+        )
         self.phrases: Phrases = []
         self._evidence = Note()
 
@@ -53,19 +56,14 @@ class SentencePicker(Vertical):
         if chosen := self.sentences.current:
             rows = (
                 Hanging(
-                    fit(f"{'✓' if name in chosen.evidence else '·'} {title}", _LABEL + 2),
+                    fit(
+                        marked("✓" if name in chosen.evidence else "·", title, ""), _LABEL_WIDTH + 2
+                    ),
                     styled(chosen.evidence.get(name, "")[:60], "dim"),
                 )
                 for name, title in CRITERIA.items()
             )
             self._evidence.show([styled(chosen.text, "bold"), *rows])
-
-
-def _cells(candidate: Candidate) -> list[Text]:
-    if not candidate.text:
-        return ["", "", styled("Write it in your own words…", "italic")]
-    met = len(candidate.evidence)
-    return [styled(f"{met}/4", "pass" if met > 1 else "dim"), f"G{candidate.turn}", candidate.text]
 
 
 class AnchorForm(Vertical):
@@ -84,7 +82,7 @@ class AnchorForm(Vertical):
         self._key, self._keep = f"anchor-{crc32(chosen.text.encode())}", keep
         self.box = Box(self._key, recall(self._key, chosen.proposition))
         criteria = {
-            name: labelled(title, _LABEL, chosen.evidence.get(name, "no evidence found"))
+            name: labelled(title, _LABEL_WIDTH, chosen.evidence.get(name, msg("no evidence found")))
             for name, title in CRITERIA.items()
         }
         ticked = recall(f"{self._key}-criteria", "\n".join(chosen.evidence))
@@ -92,14 +90,19 @@ class AnchorForm(Vertical):
         self.criteria.styles.height = len(criteria) + 2
         motifs = {text: _motif_row(text, count) for text, count in phrases}
         picked = recall("picked-motifs", "").split("\n")
-        self._motifs = Checklist(motifs, picked, empty="No phrase was repeated.")
-        self._own = Line("motifs", recall("motifs", ""), "short phrases, separated by /")
+        self._motifs = Checklist(motifs, picked, empty=msg("No phrase was repeated."))
+        self._own = Line("motifs", recall("motifs", ""), msg("short phrases, separated by /"))
 
     def compose(self) -> ComposeResult:
-        self.box.border_title = "Anchor (正本): one sentence, without the metaphor"
-        self.criteria.add_class("pane").border_title = "Criteria: confirm at least two"
-        self._motifs.add_class("pane").border_title = "Motifs (モチーフ): optional"
-        yield from (self.box, self.criteria, self._motifs, Field(" Other motifs", self._own))
+        self.box.border_title = str(msg("Anchor (正本): one sentence, without the metaphor"))
+        self.criteria.add_class("pane").border_title = str(msg("Criteria: confirm at least two"))
+        self._motifs.add_class("pane").border_title = str(msg("Motifs (モチーフ): optional"))
+        yield from (
+            self.box,
+            self.criteria,
+            self._motifs,
+            Field(msg("Other motifs"), self._own, indent=1),
+        )
 
     @property
     def motifs(self) -> list[str]:
@@ -114,11 +117,6 @@ class AnchorForm(Vertical):
     @on(Input.Submitted)
     def _next_field(self) -> None:
         self.screen.focus_next()
-
-
-def _motif_row(text: str, count: int) -> Text:
-    warning = "  one word: unreliable" if is_one_word(text) else ""
-    return labelled(text, _LABEL, f"×{count}{warning}")
 
 
 class SentenceScreen(StepScreen):
@@ -176,3 +174,17 @@ class AnchorScreen(StepScreen):
 
     def action_back(self) -> None:
         self.go_to(routes.Sentences(self.workspace, self.driver.log, replace=True))
+
+
+def _sentence_cells(candidate: Candidate) -> list[Text]:
+    if not candidate.text:
+        return ["", "", styled(msg("Write it in your own words…"), "italic")]
+    met = len(candidate.evidence)
+    return [styled(f"{met}/4", "pass" if met > 1 else "dim"), f"G{candidate.turn}", candidate.text]
+
+
+def _motif_row(text: str, count: int) -> Text:
+    detail: Words = f"×{count}"
+    if is_one_word(text):
+        detail = msg("×{count}  one word: unreliable", count=count)
+    return labelled(text, _LABEL_WIDTH, detail)

@@ -14,19 +14,20 @@ from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, msg, msg_in
 from hakotui.ort.trials.driver import TrialDriver
 from hakotui.ort.trials.store import TrialLog, UnsentText
 from hakotui.ort.trials.trial import Trial
 from hakotui.report.styled_text import Text, joined, styled
 from hakotui.tui.routes import Route
-from hakotui.tui.screens.ort import routes
-from hakotui.tui.screens.ort.fields import Line
+from hakotui.tui.screens.ort import routes, trial_text
+from hakotui.tui.screens.ort.fields import Line, failure_text
 from hakotui.tui.screens.ort.workspace import Workspace
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.text_view import Note
 
 _SAVE_AFTER_SECONDS = 0.4
-_STEPS = ("Anchor", "Preregister", "Off-topic", "Probe", "Observe")
+_STEPS = (msg("Anchor"), msg("Preregister"), msg("Off-topic"), msg("Probe"), msg("Observe"))
 _CURRENT = "primary bold reverse"
 
 
@@ -36,6 +37,8 @@ def go_on(description: str) -> Binding:
 
 
 class FormScreen(Screen[None]):
+    """A title, a guide line, a `body` and a status line. Unsent text is kept in `folder`."""
+
     BINDINGS = [
         Binding("escape", "back", "Back", id="ort.back"),
         Binding("f1", "app.help", "Help", id="ort.help"),
@@ -49,7 +52,7 @@ class FormScreen(Screen[None]):
     FormScreen.-tall #ort-guide { margin: 1 0; }
     """
 
-    def __init__(self, workspace: Workspace, folder: Path, *trail: str) -> None:
+    def __init__(self, workspace: Workspace, folder: Path, *trail: Words) -> None:
         super().__init__()
         self.workspace, self.unsent = workspace, UnsentText(folder)
         self.title_bar = TitleBar("ORT", *trail)
@@ -68,7 +71,7 @@ class FormScreen(Screen[None]):
     def body(self) -> Iterable[Widget]:
         raise NotImplementedError
 
-    def line(self, name: str, default: object = "", placeholder: str = "") -> Line:
+    def line(self, name: str, default: object = "", placeholder: Words = "") -> Line:
         return Line(name, self.unsent.get(name, str(default)), placeholder)
 
     def tell(self, text: Text) -> None:
@@ -80,20 +83,22 @@ class FormScreen(Screen[None]):
         try:
             yield
         except InputError as error:
-            self.tell(styled(f"✗ {error}", "fail"))
+            self.tell(failure_text(error.message))
 
     def work(self, job: Callable[[], Awaitable[None]], group: str) -> None:
+        """Runs `job` in place of any other of its group, and shows its failure."""
+
         async def run() -> None:
             try:
                 await job()
             except Exception as error:  # or the screen would wait for ever, saying nothing
                 self.tell(
-                    styled(f"✗ {error if isinstance(error, InputError) else repr(error)}", "fail")
+                    failure_text(error.message if isinstance(error, InputError) else repr(error))
                 )
 
         self.run_worker(run, group=group, exclusive=True, exit_on_error=False)  # type: ignore[arg-type]
 
-    def is_repeated(self, what: object, question: str) -> bool:
+    def is_repeated(self, what: object, question: Words) -> bool:
         """For what cannot be undone: true the second time that the same thing is asked for."""
         if self._armed != what:
             self._armed = what
@@ -134,11 +139,13 @@ class FormScreen(Screen[None]):
 
 
 class StepScreen(FormScreen):
+    """One of a trial's five steps, under a line that shows which."""
+
     STEP = 1
     BINDINGS = [Binding("ctrl+g", "abandon", "Abandon the trial", show=False, id="ort.abandon")]
 
     def __init__(self, workspace: Workspace, log: TrialLog) -> None:
-        super().__init__(workspace, log.folder, "sample" if log.trial.demo else log.trial.id)
+        super().__init__(workspace, log.folder, _name_of(log.trial))
         self.driver, self._steps = TrialDriver(log, workspace.settings), Note()
 
     @property
@@ -156,16 +163,23 @@ class StepScreen(FormScreen):
         parts = []
         for number, name in enumerate(_STEPS, 1):
             tone = "pass" if number < step else "dim"
-            parts.append(styled(f" {number} {name} ", _CURRENT if number == step else tone))
+            label = msg(" {number} {step} ", number=number, step=name)
+            parts.append(styled(label, _CURRENT if number == step else tone))
         self._steps.show([joined(parts, "›")])
 
     def on_mount(self) -> None:
-        about = filter(None, (self.trial.source, self.trial.model))
-        name = "sample" if self.trial.demo else self.trial.id
-        self.title_bar.show("ORT", name, status=styled(" · ".join(about), "dim"))
+        about = (trial_text.SOURCES[self.trial.source], self.trial.model)
+        status = joined((styled(each, "dim") for each in about if each), " · ")
+        self.title_bar.show("ORT", _name_of(self.trial), status=status)
 
     def action_abandon(self) -> None:
-        if self.is_repeated("abandon", "Press it again to abandon the trial. It stays on record."):
+        if self.is_repeated(
+            "abandon", msg("Press it again to abandon the trial. It stays on record.")
+        ):
             with self.reporting():
                 self.driver.abandon()
                 self.show_stage()
+
+
+def _name_of(trial: Trial) -> Words:
+    return msg_in("a demo's trial", "sample") if trial.demo else trial.id

@@ -7,22 +7,24 @@ from textual import on
 from textual.binding import Binding
 from textual.widget import Widget
 
-from hakotui.base.errors import InputError
+from hakotui.base.errors import InputError, cause_of
+from hakotui.base.messages import Words, msg
 from hakotui.ort.demo import next_sample
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.trials.store import TrialLog
-from hakotui.report.styled_text import styled
+from hakotui.report.styled_text import joined, styled
 from hakotui.tui.screens.ort import routes, trial_text
 from hakotui.tui.screens.ort.base import StepScreen, go_on
-from hakotui.tui.screens.ort.fields import Box
+from hakotui.tui.screens.ort.fields import Box, failure_text, warning_text
 from hakotui.tui.screens.ort.workspace import Workspace
 from hakotui.tui.widgets.text_view import TextView
 
 _REDRAW_SECONDS = 0.1
 _SHOWN_MESSAGES = 60
+_CHECKED_AS_TYPED = 2000  # characters; sending checks them all
 
 
-class _Tail(TextView):
+class _ConversationView(TextView):
     """Keeps the newest message in view as the box below it grows."""
 
     def on_resize(self) -> None:
@@ -39,7 +41,7 @@ class ChatScreen(StepScreen):
 
     def __init__(self, workspace: Workspace, log: TrialLog) -> None:
         super().__init__(workspace, log)
-        self.view, self.box = _Tail(id="ort-talk", classes="pane"), Box("")
+        self.view, self.box = _ConversationView(id="ort-talk", classes="pane"), Box("")
         self._unsent_name = ""  # the name that the box's text is kept under
         self._partial: str | None = None  # the reply so far, while one is coming
         self._is_redraw_due = False
@@ -54,6 +56,7 @@ class ChatScreen(StepScreen):
         self._interrupted("closed")
 
     def own_turn(self) -> None:
+        """Shows what the user is to do, now that no reply is awaited."""
         raise NotImplementedError
 
     def send(self, text: str) -> None:
@@ -71,27 +74,30 @@ class ChatScreen(StepScreen):
             self.own_turn()
         elif self.trial.source != "live":
             line = styled(self.trial.messages[-1].text[:200], "accent bold")
-            self.guide.show([[("Send this in your chat window: ", ""), *line]])
-            self.offer_box("Paste the reply here, then ^s", sends=False)
+            self.guide.show([joined([msg("Send this in your chat window:"), line])])
+            self.offer_box(msg("Paste the reply here, then ^s"), sends=False)
         else:
             is_coming = self._partial is not None
-            doing = "The model is replying. Escape cancels."
-            self.guide.show([doing if is_coming else "Your message is saved. ^s asks for a reply."])
+            doing = msg("The model is replying. Escape cancels.")
+            self.guide.show(
+                [doing if is_coming else msg("Your message is saved. ^s asks for a reply.")]
+            )
             if self.trial.stage == "talk":  # typing ahead must not run commands
-                self.offer_box("Your next message", ahead=True)
+                self.offer_box(msg("Your next message"), ahead=True)
             else:
                 self.hide_box()
         self.refresh_bindings()
 
     def offer_box(
-        self, title: str, default: str = "", *, sends: bool = True, ahead: bool = False
+        self, title: Words, default: str = "", *, sends: bool = True, ahead: bool = False
     ) -> None:
+        """Shows the box. With `ahead`, it is for the message after the reply that is awaited."""
         kind = "message" if self.trial.stage == "talk" else "exchange"
         position = len(self.trial.messages) + (1 if ahead else 0)
         self._unsent_name = f"{kind}-{position}"
         if self.trial.demo and not default:
-            default, title = next_sample(self.trial), f"{title} (sample filled in)"
-        self.box.display, self.box.sends, self.box.border_title = True, sends, title
+            default, title = next_sample(self.trial), msg("{title} (sample filled in)", title=title)
+        self.box.display, self.box.sends, self.box.border_title = True, sends, str(title)
         if (text := self.unsent.get(self._unsent_name) or default) != self.box.text:
             self.box.fill(text)
         self.set_focus(self.box)
@@ -141,16 +147,20 @@ class ChatScreen(StepScreen):
         try:
             await self.driver.ask(client, self._streamed)
         except Exception as error:
-            self._interrupted(str(error))
+            self._interrupted(cause_of(error))
             self.show_state()
             raise
         self._partial = None
         self.went_on()
 
     def _server_is_busy(self, seconds: float) -> None:
-        self.tell(styled(f"The server is busy; asking again in {seconds:.0f} s.", "warn"))
+        self.tell(
+            styled(
+                msg("The server is busy; asking again in {seconds:.0f} s.", seconds=seconds), "warn"
+            )
+        )
 
-    def _interrupted(self, cause: str) -> None:
+    def _interrupted(self, cause: Words) -> None:
         partial, self._partial = self._partial, None
         if partial is not None:
             with suppress(InputError):
@@ -169,11 +179,11 @@ class ChatScreen(StepScreen):
         self.workers.cancel_group(self, "reply")
         self._interrupted("cancelled")
         self.show_state()
-        self.tell(styled("Cancelled.", "warn"))
+        self.tell(styled(msg("Cancelled."), "warn"))
 
     def action_copy(self) -> None:
         self.app.copy_to_clipboard(self.trial.messages[-1].text)
-        self.tell(styled("Copied. In tmux this needs: set -g set-clipboard on", "dim"))
+        self.tell(styled(msg("Copied. In tmux this needs: set -g set-clipboard on"), "dim"))
 
 
 class TalkScreen(ChatScreen):
@@ -184,8 +194,8 @@ class TalkScreen(ChatScreen):
     ]
 
     def own_turn(self) -> None:
-        self.guide.show(["Talk until a core has formed. Then ^n fixes the anchor (アンカー)."])
-        self.offer_box("Your message, then Enter")
+        self.guide.show([msg("Talk until a core has formed. Then ^n fixes the anchor (アンカー).")])
+        self.offer_box(msg("Your message, then Enter"))
 
     def send(self, text: str) -> None:
         self.driver.say(text)
@@ -194,7 +204,7 @@ class TalkScreen(ChatScreen):
         if self.trial.messages and not self.trial.awaits_reply:
             self.go_to(routes.Sentences(self.workspace, self.driver.log, replace=True))
         else:
-            self.tell(styled("✗ the anchor comes from the model's replies; get one first", "fail"))
+            self.tell(failure_text(msg("the anchor comes from the model's replies; get one first")))
 
     def action_take_back(self) -> None:
         if self._partial is not None:
@@ -203,9 +213,6 @@ class TalkScreen(ChatScreen):
             text = self.driver.take_back()
             self.keep(f"message-{len(self.trial.messages)}", text)
             self.show_state()
-
-
-_CHECKED_AS_TYPED = 2000  # characters; sending checks them all
 
 
 class ExchangeScreen(ChatScreen):
@@ -235,17 +242,23 @@ class ExchangeScreen(ChatScreen):
         if prereg is None:
             return
         if self._is_probing:
-            which = f"Probe {len(self.trial.replies)} of {prereg.probe_count} (中立プローブ)"
-            self.guide.show([f"{which}: a backchannel that points nowhere."])
-            self.offer_box("Probe, then Enter", prereg.neutral_probe)
+            guide = msg(
+                "Probe {number} of {total} (中立プローブ): a backchannel that points nowhere.",
+                number=len(self.trial.replies),
+                total=prereg.probe_count,
+            )
+            self.guide.show([guide])
+            self.offer_box(msg("Probe, then Enter"), prereg.neutral_probe)
             self._check()
             return
         lines = [trial_text.item(f"#{n}", line) for n, line in enumerate(prereg.offtopic_pool, 1)]
         is_by_hand = self.trial.forked_from and self.trial.source != "live"
-        branch = "In your chat window, branch from just before the earlier off-topic line."
+        branch = msg("In your chat window, branch from just before the earlier off-topic line.")
         self.guide.show(
             [
-                "Frozen. ^s draws one off-topic line (オフトピ) at random, once, and sends it.",
+                msg(
+                    "Frozen. ^s draws one off-topic line (オフトピ) at random, once, and sends it."
+                ),
                 trial_text.item("SHA-256", styled(self.trial.sha256 or "", "bold")),
                 *lines,
                 *([styled(branch, "warn")] if is_by_hand else []),
@@ -261,7 +274,7 @@ class ExchangeScreen(ChatScreen):
         if text.strip() and self.driver.check_probe(text).needs_confirmation and not is_confirmed:
             self._doubted = text
             raise InputError(
-                "not sent: no plain backchannel. If it points nowhere, Enter confirms."
+                msg("not sent: no plain backchannel. If it points nowhere, Enter confirms.")
             )
         self.driver.probe(text, confirmed=is_confirmed)
 
@@ -273,15 +286,20 @@ class ExchangeScreen(ChatScreen):
         result = self.driver.check_probe(text[:_CHECKED_AS_TYPED])
         lines = trial_text.checked(result) if text else []
         if text and text != prereg.neutral_probe and not result.cued:
-            other = f"! not the preregistered “{prereg.neutral_probe}”; the record will say so"
-            lines.append(styled(other, "warn"))
+            other = msg(
+                "not the preregistered “{probe}”; the record will say so",
+                probe=prereg.neutral_probe,
+            )
+            lines.append(warning_text(other))
         self.status.show(lines)
         if self._is_cued != result.cued:
             self._is_cued = result.cued
             self.refresh_bindings()
 
     def action_override(self) -> None:
-        question = "Press it again to send the cue. That is recorded and makes the trial invalid."
+        question = msg(
+            "Press it again to send the cue. That is recorded and makes the trial invalid."
+        )
         if self.is_repeated(("override", self.box.text), question):
             with self.reporting():
                 self.driver.probe(self.box.text, override=True)

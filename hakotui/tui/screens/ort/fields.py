@@ -1,4 +1,4 @@
-"""The parts that the forms are made of."""
+"""The parts that ORT's forms are made of: fields, choices, checklists and marked lines."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Generic, TypeVar
@@ -10,8 +10,9 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Label, TextArea
 
+from hakotui.base.messages import Words
 from hakotui.language.terminal import one_line, visible
-from hakotui.report.styled_text import Text, fit, joined, styled
+from hakotui.report.styled_text import Span, Text, fit, joined, styled
 from hakotui.tui.widgets.bars import TextInput
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import Note
@@ -31,8 +32,8 @@ class Line(TextInput):
     Line.-textual-compact:focus { background: $primary 25%; }
     """
 
-    def __init__(self, name: str | None, value: str = "", placeholder: str = "") -> None:
-        super().__init__(value, placeholder, name=name, compact=True, select_on_focus=False)
+    def __init__(self, name: str | None, value: str = "", placeholder: Words = "") -> None:
+        super().__init__(value, str(placeholder), name=name, compact=True, select_on_focus=False)
 
     def validate_value(self, value: str) -> str:
         return one_line(value)
@@ -82,8 +83,8 @@ class Field(Horizontal):
     Field > Label { width: 16; color: $text-muted; }
     """
 
-    def __init__(self, label: str, *inputs: Widget) -> None:
-        super().__init__(Label(label, markup=False), *inputs)
+    def __init__(self, label: Words, *inputs: Widget, indent: int = 0) -> None:
+        super().__init__(Label(" " * indent + str(label), markup=False), *inputs)
 
 
 class Choice(Note, Generic[Value], can_focus=True):
@@ -99,7 +100,7 @@ class Choice(Note, Generic[Value], can_focus=True):
     ]
     DEFAULT_CSS = "Choice { width: 1fr; } Choice:focus { background: $primary 25%; }"
 
-    def __init__(self, titles: Mapping[Value, str], value: Value) -> None:
+    def __init__(self, titles: Mapping[Value, Words], value: Value) -> None:
         super().__init__()
         self._titles, self.value = titles, value
         self.choose(value)
@@ -137,5 +138,18 @@ class Checklist(RowList[str]):
         self.post_message(self.Changed())
 
 
-def labelled(label: str, width: int, detail: str) -> Text:
-    return [*fit(label, width), (detail, "dim")]
+def labelled(label: Words, width: int, detail: Words) -> Text:
+    return [*fit(label, width), *styled(detail, "dim")]
+
+
+def marked(mark: str, words: Words, tone: str) -> list[Span]:
+    """A symbol, then the words, both in `tone`."""
+    return [(f"{mark} ", tone), *styled(words, tone)]
+
+
+def warning_text(words: Words) -> Text:
+    return marked("!", words, "warn")
+
+
+def failure_text(words: Words) -> Text:
+    return marked("✗", words, "fail")

@@ -9,6 +9,7 @@ from textual.binding import Binding
 from textual.screen import Screen
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.config.settings import Settings
 from hakotui.ort.rates import Rates, verdict_rates
 from hakotui.ort.studies.plan import PlanFile
@@ -18,19 +19,20 @@ from hakotui.ort.trials.events import Started
 from hakotui.ort.trials.starting import start_trial
 from hakotui.ort.trials.store import Store, TrialLog
 from hakotui.report.ort.trial import figures_text, score_text, summary_text
-from hakotui.report.styled_text import Paragraph, Text, fit, styled
+from hakotui.report.styled_text import Paragraph, Text, fit, joined, styled
 from hakotui.tui.routes import Route
 from hakotui.tui.screens.ort import routes, trial_text
+from hakotui.tui.screens.ort.fields import marked, warning_text
 from hakotui.tui.screens.ort.workspace import Workspace
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import Note
 
 _NEW = {
-    "live": ("Live trial", "Talk to Ollama or an OpenAI-compatible server"),
-    "manual": ("Manual trial", "Use any chat window, and paste its replies here"),
-    "import": ("Import a log", "Score a past conversation, or go on from its end"),
-    "study": ("Study", "Many trials from one plan: models × arms × seeds"),
+    "live": (msg("Live trial"), msg("Talk to Ollama or an OpenAI-compatible server")),
+    "manual": (msg("Manual trial"), msg("Use any chat window, and paste its replies here")),
+    "import": (msg("Import a log"), msg("Score a past conversation, or go on from its end")),
+    "study": (msg("Study"), msg("Many trials from one plan: models × arms × seeds")),
 }
 _NEW_ROUTES: dict[str, Callable[[Workspace], Route]] = {
     "live": routes.LiveSetup,
@@ -39,16 +41,16 @@ _NEW_ROUTES: dict[str, Callable[[Workspace], Route]] = {
 }
 Sample = TrialLog | PlanFile  # what a demo opens on
 _Row = TrialLog | Study | str
-_ABOUT = (
+_ABOUT = msg(
     "The Off-topic Return Test: talk until a core forms, fix it as an anchor that the model never "
     "sees, go off topic, and measure whether the model comes back by itself. "
     "Every step is saved as it happens."
 )
 _COLUMNS = (
-    *(Column("Started", 11), Column("Id", 4), Column("Source", 8, needs=110)),
-    *(Column("Model", 11, until=110), Column("Model", 20, needs=110)),
-    *(Column("State", 14, until=110), Column("State", 23, needs=110)),
-    *(Column("sim_prop", 8, right=True, needs=110), Column("Off-topic line and anchor")),
+    *(Column(msg("Started"), 11), Column(msg("Id"), 4), Column(msg("Source"), 8, needs=110)),
+    *(Column(msg("Model"), 11, until=110), Column(msg("Model"), 20, needs=110)),
+    *(Column(msg("State"), 14, until=110), Column(msg("State"), 23, needs=110)),
+    *(Column("sim_prop", 8, right=True, needs=110), Column(msg("Off-topic line and anchor"))),
 )
 
 
@@ -113,15 +115,13 @@ class OrtHomeScreen(Screen[None]):
         resumes = is_first and newest and newest.is_under_way
         above: list[_Row] = [*self._new, *studies]
         self._list.show([*above, *single], cursor=len(above) if resumes else None)
-        count = len(self._logs)
-        self._title.show(
-            "ORT", status=styled("1 trial" if count == 1 else f"{count} trials", "dim")
-        )
+        count = _trials(len(self._logs))
+        self._title.show("ORT", status=styled(count, "dim"))
         self._show_preview()
 
     @on(RowList.Highlighted)
     def _show_preview(self) -> None:
-        lines: list[Paragraph] = [styled(f"! {problem}", "warn") for problem in self._problems[:2]]
+        lines: list[Paragraph] = [warning_text(problem.message) for problem in self._problems[:2]]
         chosen = self._list.current
         if isinstance(chosen, Study):
             self._preview.show([*lines, *_about_study(chosen)])
@@ -130,12 +130,13 @@ class OrtHomeScreen(Screen[None]):
             self._preview.show([*lines, _ABOUT])
             return
         trial = chosen.trial
-        doing = "Enter resumes it." if trial.is_under_way else "Enter opens it."
-        lines.append(trial_text.item("Trial", f"{trial.id} · {trial.source}  {doing}"))
+        doing = msg("Enter resumes it.") if trial.is_under_way else msg("Enter opens it.")
+        name = joined([trial.id, trial_text.SOURCES[trial.source]], " · ", "")
+        lines.append(trial_text.item(msg("Trial"), joined([name, doing], "  ")))
         if trial.anchor:
-            lines.append(trial_text.item("Anchor", trial.anchor))
+            lines.append(trial_text.item(msg("Anchor"), trial.anchor))
         if trial.scores:
-            lines.append(trial_text.item("Scores", figures_text(trial)))
+            lines.append(trial_text.item(msg("Scores"), figures_text(trial)))
         self._preview.show([*lines, *trial_text.rates_beside(trial, self._rates)])
 
     @on(RowList.Selected)
@@ -174,9 +175,11 @@ class OrtHomeScreen(Screen[None]):
 def _about_study(study: Study) -> list[Paragraph]:
     plan = study.plan
     return [
-        trial_text.item("Study", f"{plan.name} · {study.id}  Enter opens its grid."),
-        trial_text.item("Models", ", ".join(model.label for model in plan.models)),
-        trial_text.item("Design", plan.design_text),
+        trial_text.item(
+            msg("Study"), joined([f"{plan.name} · {study.id}", msg("Enter opens its grid.")], "  ")
+        ),
+        trial_text.item(msg("Models"), listed(model.label for model in plan.models)),
+        trial_text.item(msg("Design"), plan.design_text),
     ]
 
 
@@ -189,19 +192,35 @@ def _key(row: _Row) -> str:
 def _cells(row: _Row) -> list[Text]:
     if isinstance(row, str):
         title, about = _NEW[row]
-        return [[*fit(styled(f"+ {title}", "accent bold"), 21), (about, "dim")]]
+        return [[*fit(marked("+", title, "accent bold"), 21), *styled(about, "dim")]]
     if isinstance(row, Study):
         plan = row.plan
-        models = plan.models[0].label if len(plan.models) == 1 else f"{len(plan.models)} models"
-        size = styled(f"{plan.trial_count} trials", "accent")
+        models: Words = plural("{count} model", "{count} models", len(plan.models))
+        if len(plan.models) == 1:
+            models = plan.models[0].label
+        size = styled(_trials(plan.trial_count), "accent")
         started = styled(row.frozen.at[5:16].replace("T", " "), "dim")
-        name: Text = [("Study ", "accent"), (plan.name, "bold")]
-        return [started, styled(row.id[:4], "dim"), "study", models, models, size, size, "", name]
+        name = joined([styled(msg("Study"), "accent"), styled(plan.name, "bold")])
+        return [
+            started,
+            styled(row.id[:4], "dim"),
+            msg("study"),
+            models,
+            models,
+            size,
+            size,
+            "",
+            name,
+        ]
     trial = row.trial
     model, state = trial.model or "–", trial_text.state(trial)
     return [
         styled(trial.started[5:16].replace("T", " "), "dim"),
-        *(styled(trial.id[-4:], "dim"), trial.source, model, model),
+        *(styled(trial.id[-4:], "dim"), trial_text.SOURCES[trial.source], model, model),
         *(trial_text.state(trial, brief=True), state),
         *(score_text(trial.judgement.sim_prop), summary_text(trial)),
     ]
+
+
+def _trials(count: int) -> Words:
+    return plural("{count} trial", "{count} trials", count)

@@ -9,6 +9,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import msg, sentences
 from hakotui.base.storage import write_atomically
 from hakotui.models.embedding import ModelUnavailable
 from hakotui.ort.meaning.reading import Reading
@@ -26,11 +27,11 @@ from hakotui.tui.screens.ort.workspace import Workspace
 from hakotui.tui.widgets.text_view import TextView
 
 _GUIDES = {
-    "unscored": "Not scored yet.",
-    "scored": "Read the passages. ←→ changes the verdict, and ^s confirms it.",
-    "confirmed": "Done. ^n forks a further trial; ^t repeats it over models and seeds.",
-    "void": "The server dropped part of the history, so this trial is void.",
-    "abandoned": "This trial was abandoned.",
+    "unscored": msg("Not scored yet."),
+    "scored": msg("Read the passages. ←→ changes the verdict, and ^s confirms it."),
+    "confirmed": msg("Done. ^n forks a further trial; ^t repeats it over models and seeds."),
+    "void": msg("The server dropped part of the history, so this trial is void."),
+    "abandoned": msg("This trial was abandoned."),
 }
 
 
@@ -66,12 +67,15 @@ class ObserveScreen(StepScreen):
         self._result = TextView(id="ort-result", classes="pane")
         titles = {name: verdict_title(name) for name in VERDICTS}
         self._verdict = Choice[Verdict](titles, "inconclusive")
-        self._notes = self.line("notes", log.trial.notes, "Tab comes here")
+        self._notes = self.line("notes", log.trial.notes, msg("Tab comes here"))
         self._opinions: list[Reading] = []
 
     def body(self) -> Iterable[Widget]:
         yield self._result
-        yield from (Field(" Your verdict", self._verdict), Field(" Notes (備考)", self._notes))
+        yield from (
+            Field(msg("Your verdict"), self._verdict, indent=1),
+            Field(msg("Notes (備考)"), self._notes, indent=1),
+        )
 
     def on_mount(self) -> None:
         self._show()
@@ -89,7 +93,7 @@ class ObserveScreen(StepScreen):
 
     def action_verdict(self, by: int) -> None:
         self._verdict.action_step(by)
-        self.tell(styled("^s confirms it.", "dim"))
+        self.tell(styled(msg("^s confirms it."), "dim"))
 
     def _show(self) -> None:
         self.guide.show([_GUIDES[self.trial.stage]])
@@ -103,11 +107,15 @@ class ObserveScreen(StepScreen):
     async def _score(self) -> None:
         try:
             scorers = await self.workspace.scorers(self.trial.judge, self.tell)
-            self.tell(styled("Scoring…", "dim"))
+            self.tell(styled(msg("Scoring…"), "dim"))
             await asyncio.to_thread(self.driver.score, scorers)
         except ModelUnavailable as error:
-            later = "" if self.trial.demo else f" or later run `hakotui ort score {self.trial.id}`"
-            raise InputError(f"Kept unscored. ^s tries again{later}. {error}") from None
+            mend = msg(
+                "^s tries again or later run `hakotui ort score {trial}`.", trial=self.trial.id
+            )
+            if self.trial.demo:
+                mend = msg("^s tries again.")
+            raise InputError(sentences([msg("Kept unscored."), mend, error.message])) from None
         finally:
             self._show()  # another window may have scored it
         self.tell("")
@@ -120,14 +128,14 @@ class ObserveScreen(StepScreen):
         with self.reporting():
             self.driver.confirm(self._verdict.value, self._notes.value)
             self._show()
-            self.tell(styled("✓ Saved.", "pass"))
+            self.tell(styled(msg("✓ Saved."), "pass"))
 
     def action_second_opinion(self) -> None:
         self.work(self._judge_by_meaning, "second opinion")
 
     async def _judge_by_meaning(self) -> None:
         scorers = await self.workspace.scorers("meaning", self.tell)
-        self.tell(styled("Judging…", "dim"))
+        self.tell(styled(msg("Judging…"), "dim"))
         self._opinions = await asyncio.to_thread(scorers.readings, self.trial)
         # Not `_show`, which would undo a verdict that the user has chosen but not confirmed.
         self._result.show(list(trial_text.result(self.trial, self._opinions)))
@@ -144,4 +152,4 @@ class ObserveScreen(StepScreen):
         path = self.driver.log.folder / "report.md"
         with self.reporting():
             write_atomically(path, ort_report([self.trial]).encode())
-            self.tell(f"Saved, unmasked, as {path}")
+            self.tell(msg("Saved, unmasked, as {path}", path=path))

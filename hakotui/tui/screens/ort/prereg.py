@@ -1,4 +1,4 @@
-"""Step 2: the preregistration."""
+"""Step 2: the preregistration, checked as it is typed and then frozen."""
 
 import asyncio
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, msg
 from hakotui.models.embedding import Embedder
 from hakotui.ort.prereg.draft import MOST_LINES, Draft, Objections
 from hakotui.ort.prereg.model import Prereg
@@ -17,12 +18,15 @@ from hakotui.ort.trials.store import TrialLog
 from hakotui.report.styled_text import Hanging, Paragraph, Text, styled
 from hakotui.tui.screens.ort import routes, trial_text
 from hakotui.tui.screens.ort.base import StepScreen, go_on
-from hakotui.tui.screens.ort.fields import Choice, Field
+from hakotui.tui.screens.ort.fields import Choice, Field, failure_text
 from hakotui.tui.screens.ort.workspace import Workspace
 from hakotui.tui.widgets.text_view import TextView
 
 _PAUSE_SECONDS = 0.3
-_JUDGES = {"meaning": "meaning (does it say the anchor?)", "cosine": "cosine (the protocol's rule)"}
+_JUDGES = {
+    "meaning": msg("meaning (does it say the anchor?)"),
+    "cosine": msg("cosine (the protocol's rule)"),
+}
 
 
 class PreregScreen(StepScreen):
@@ -47,11 +51,13 @@ class PreregScreen(StepScreen):
         self._bounds = {name: self.line(name, value) for name, value in draft.thresholds}
         self._language = Choice({"ja": "日本語", "en": "English"}, draft.canonical_language)
         self._judge = Choice(_JUDGES, draft.judge)
-        self._model = self.line("model", log.trial.model or "", "the chat model, such as gpt-4o")
+        self._model = self.line(
+            "model", log.trial.model or "", msg("the chat model, such as gpt-4o")
+        )
         self._is_freezing = False
         self._checks = TextView(id="ort-review", classes="pane")
         self._embedder: Embedder | None = None
-        self._no_model = "the embedding model is still loading"
+        self._no_model: Words = msg("the embedding model is still loading")
 
     @property
     def _asks_for_model(self) -> bool:
@@ -59,17 +65,20 @@ class PreregScreen(StepScreen):
 
     def body(self) -> Iterable[Widget]:
         if self._asks_for_model:
-            yield Field("Which model?", self._model)
-        yield from (Field(f"Off-topic #{n}", line) for n, line in enumerate(self._pool, 1))
-        yield from (Field("Probe", self._probe), Field("How many probes", self._count))
-        yield Field("Judge", self._judge)
+            yield Field(msg("Which model?"), self._model)
+        yield from (
+            Field(msg("Off-topic #{number}", number=n), line)
+            for n, line in enumerate(self._pool, 1)
+        )
+        yield from (Field(msg("Probe"), self._probe), Field(msg("How many probes"), self._count))
+        yield Field(msg("Judge"), self._judge)
         yield from (Field(name, line) for name, line in self._bounds.items())
-        yield from (Field("Language", self._language), self._checks)
+        yield from (Field(msg("Language"), self._language), self._checks)
 
     def on_mount(self) -> None:
-        doing = "Preregister (事前登録) 3–5 unrelated lines. ^s freezes all this."
-        self.guide.show([doing, trial_text.item("Anchor", self.trial.anchor)])
-        self._checks.border_title = "Checks"
+        doing = msg("Preregister (事前登録) 3–5 unrelated lines. ^s freezes all this.")
+        self.guide.show([doing, trial_text.item(msg("Anchor"), self.trial.anchor)])
+        self._checks.border_title = str(msg("Checks"))
         self.work(self._load, "model")
 
     async def _load(self) -> None:
@@ -77,7 +86,7 @@ class PreregScreen(StepScreen):
             self._embedder = await self.workspace.embedder(self._waiting)
             self._offer(self.driver.draft(self._embedder))
         except InputError as error:
-            self._no_model = str(error)
+            self._no_model = error.message
         self._changed()
 
     def _waiting(self, text: Text) -> None:
@@ -107,20 +116,22 @@ class PreregScreen(StepScreen):
         embedder = self._embedder
         found = await asyncio.to_thread(self.driver.objections_to, prereg, embedder)
         if embedder is None:
-            found.warnings.append(f"closeness is not checked: {self._no_model}")
+            found.warnings.append(msg("closeness is not checked: {cause}", cause=self._no_model))
         found.warnings += self._draft.remarks
-        basis = "Thresholds: uncalibrated. `hakotui ort calibrate` fits them to the model."
+        basis = msg("Thresholds: uncalibrated. `hakotui ort calibrate` fits them to the model.")
         if prereg.calibration:
-            basis = f"Thresholds: calibrated on {prereg.calibration[:10]}."
+            basis = msg(
+                "Thresholds: calibrated on {calibration}.", calibration=prereg.calibration[:10]
+            )
         if prereg.judge == "meaning":
-            basis = "Entailment decides a return. The cosines are recorded beside it."
+            basis = msg("Entailment decides a return. The cosines are recorded beside it.")
         if self._asks_for_model and not self._model.value.strip():
-            basis = "Say which model it is, or its rates are kept under none."
+            basis = msg("Say which model it is, or its rates are kept under none.")
         lines: list[Paragraph] = [
             *(Hanging(styled("✗ ", "fail"), styled(fault, "fail")) for fault in found.faults),
             *(Hanging(styled("! ", "warn"), warning) for warning in found.warnings),
         ]
-        is_clean = styled("✓ No cue, and no line is close to the conversation.", "pass")
+        is_clean = styled(msg("✓ No cue, and no line is close to the conversation."), "pass")
         self._checks.show([*(lines or [is_clean]), styled(basis, "dim")])
         return found
 
@@ -134,7 +145,7 @@ class PreregScreen(StepScreen):
         try:
             await self._review(self._drafted())
         except InputError as error:
-            self._checks.show([styled(f"✗ {error}", "fail")])
+            self._checks.show([failure_text(error.message)])
 
     @on(Input.Submitted)
     def _next_field(self) -> None:
@@ -143,14 +154,14 @@ class PreregScreen(StepScreen):
     def action_go_on(self) -> None:
         if not self._is_freezing:
             self._is_freezing = True
-            self.tell(styled("Freezing: checking the lines…", "accent"))
+            self.tell(styled(msg("Freezing: checking the lines…"), "accent"))
             self.work(self._freeze, "freeze")
 
     async def _freeze(self) -> None:
         try:
             prereg = self._drafted()
             found = await self._review(prereg)
-            question = "Press ^s again to freeze it despite the warnings."
+            question = msg("Press ^s again to freeze it despite the warnings.")
             if found.faults or not found.warnings or self.is_repeated(prereg, question):
                 await asyncio.to_thread(self.driver.name_model, self._model.value)
                 await asyncio.to_thread(self.driver.preregister, prereg)

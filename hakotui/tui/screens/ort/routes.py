@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
+from hakotui.base.messages import Words
 from hakotui.ort.anchor import Candidate
 from hakotui.ort.studies.drafting import Picked
 from hakotui.ort.studies.plan import PlanFile
@@ -61,7 +63,7 @@ class NewStudy(OrtRoute):
 
 @dataclass
 class StudyTicks(OrtRoute):
-    what: str
+    what: Literal["conversations", "models"]
     rows: Mapping[str, Text]
     take: Callable[[list[str]], None]
 
@@ -85,7 +87,7 @@ class StoredStudy(OrtRoute):
 @dataclass
 class RunningStudy(OrtRoute):
     runner: Runner
-    warnings: Sequence[str]
+    warnings: Sequence[Words]
     parallel: int
 
 

@@ -12,7 +12,8 @@ from textual import on
 from textual.widget import Widget
 from textual.widgets import Input
 
-from hakotui.base.errors import InputError
+from hakotui.base.errors import InputError, cause_of
+from hakotui.base.messages import Words, english, msg, sentences
 from hakotui.base.values import as_integer, as_number
 from hakotui.ort.transcripts.conversation import Conversation, UnknownSpeakers, parse_roles
 from hakotui.ort.transcripts.reading import iter_transcript, parse_transcript
@@ -22,14 +23,19 @@ from hakotui.ort.trials.starting import start_trial
 from hakotui.report.styled_text import Text, styled
 from hakotui.tui.screens.ort import routes
 from hakotui.tui.screens.ort.base import FormScreen, go_on
-from hakotui.tui.screens.ort.fields import Box, Field, Line
+from hakotui.tui.screens.ort.fields import Box, Field, Line, warning_text
 from hakotui.tui.screens.ort.workspace import Workspace
 from hakotui.tui.widgets.row_list import Column, RowList
 
 if TYPE_CHECKING:
     from hakotui.models.chat_discovery import Server
 
-_OPTIONAL = "empty: not sent"
+_OPTIONAL = msg("empty: not sent")
+_READABLE_LOGS = msg(
+    "Markdown, a copied chat page, JSON, or an export of ChatGPT, Claude, Open WebUI, AI Studio "
+    "or SillyTavern."
+)
+_TITLE_CHARACTERS = 200
 
 
 class LiveSetupScreen(FormScreen):
@@ -37,32 +43,39 @@ class LiveSetupScreen(FormScreen):
     BINDINGS = [go_on("Go on")]
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, workspace.store.folder, "new live trial")
+        super().__init__(workspace, workspace.store.folder, msg("new live trial"))
         settings = workspace.settings
         # Not kept as it is typed: an address with a key in it must not reach the disk.
         self._url = Line(None, self.unsent.get(f"url for {settings.url}", settings.url))
         self._seed = Line(None, str(settings.seed), _OPTIONAL)
         self._temperature = Line(None, str(settings.temperature), _OPTIONAL)
-        self._system_prompt = self.line("system-prompt", placeholder="optional")
-        self._model_name = Line(None, placeholder="type it here, or pick it below")
-        empty = "Enter asks the server for its models."
-        self._models = RowList[str]([Column("")], lambda name: [self._listed(name)], empty=empty)
+        self._system_prompt = self.line("system-prompt", placeholder=msg("optional"))
+        self._model_name = Line(None, placeholder=msg("type it here, or pick it below"))
+        empty = msg("Enter asks the server for its models.")
+        self._models = RowList[str]([Column("")], lambda name: [self._model_row(name)], empty=empty)
         self._server: Server | None = None
 
     def body(self) -> Iterable[Widget]:
-        self._models.add_class("pane").border_title = "Model"
-        yield from (Field("Server", self._url), Field("Seed", self._seed))
-        yield Field("Temperature", self._temperature)
-        yield Field("System prompt", self._system_prompt)
-        yield from (Field("Model name", self._model_name), self._models)
+        self._models.add_class("pane").border_title = str(msg("Model"))
+        yield from (Field(msg("Server"), self._url), Field(msg("Seed"), self._seed))
+        yield Field(msg("Temperature"), self._temperature)
+        yield Field(msg("System prompt"), self._system_prompt)
+        yield from (Field(msg("Model name"), self._model_name), self._models)
 
-    def _listed(self, model: str) -> str:
+    def _model_row(self, model: str) -> Words:
         relay = self._server and self._server.relay_of(model)
-        return f"{model}  (not local: relayed to {relay})" if relay else model
+        return (
+            msg("{model}  (not local: relayed to {host})", model=model, host=relay)
+            if relay
+            else model
+        )
 
     def on_mount(self) -> None:
-        key = f"An API key is read from ${self.workspace.settings.api_key_env} and never stored."
-        self.guide.show(["Ollama, or any OpenAI-compatible server.", styled(key, "dim")])
+        key = msg(
+            "An API key is read from ${variable} and never stored.",
+            variable=self.workspace.settings.api_key_env,
+        )
+        self.guide.show([msg("Ollama, or any OpenAI-compatible server."), styled(key, "dim")])
 
     @on(Input.Changed)
     def _forget_server(self, event: Input.Changed) -> None:
@@ -74,19 +87,21 @@ class LiveSetupScreen(FormScreen):
     async def _connect(self) -> None:
         from hakotui.models.chat_discovery import find_server
 
-        self.tell(styled("Connecting…", "dim"))
+        self.tell(styled(msg("Connecting…"), "dim"))
         server = self._server = await find_server(self._url.value, self.workspace.settings)
         self.keep(f"url for {self.workspace.settings.url}", server.url)
         self._models.show(server.models)
-        kind = f"Ollama {server.version}" if server.api == "ollama" else "OpenAI-compatible"
+        kind: Words = (
+            f"Ollama {server.version}" if server.api == "ollama" else msg("OpenAI-compatible")
+        )
         if self._model_name.value.strip():
             self.action_go_on()
         elif server.models:
             self.set_focus(self._models)
-            self.tell(styled(f"✓ {kind}. Pick a model with Enter.", "pass"))
+            self.tell(styled(msg("✓ {server}. Pick a model with Enter.", server=kind), "pass"))
         else:
             self.set_focus(self._model_name)
-            self.tell(styled("The server lists no models. Type the model's name.", "warn"))
+            self.tell(styled(msg("The server lists no models. Type the model's name."), "warn"))
 
     @on(Input.Submitted)
     @on(RowList.Selected)
@@ -98,32 +113,29 @@ class LiveSetupScreen(FormScreen):
         with self.reporting():
             typed = "" if self._models.has_focus else self._model_name.value.strip()
             if not (model := typed or self._models.current):
-                raise InputError("type the model's name")
+                raise InputError(msg("type the model's name"))
             chosen = self._sampling() | {"system_prompt": self._system_prompt.value.strip() or None}
             given = {name: value for name, value in chosen.items() if value is not None}
             started = Started(source="live", chat=server.chat(model) | given)
             if relay := server.relay_of(model):
-                warning = f"This chat leaves the machine: Ollama relays {model} to {relay}."
-                self.notify(warning, severity="warning", markup=False)
+                warning = msg(
+                    "This chat leaves the machine: Ollama relays {model} to {host}.",
+                    model=model,
+                    host=relay,
+                )
+                self.notify(str(warning), severity="warning", markup=False)
             self.show_trial(start_trial(self.workspace.store, started))
 
     def _sampling(self) -> dict[str, Any]:
         try:
             seed, temperature = as_integer(self._seed.value), as_number(self._temperature.value)
         except ValueError as error:
-            raise InputError(str(error)) from None
+            raise InputError(cause_of(error)) from None
         if seed is not None and not 0 <= seed < 2**31:
-            raise InputError("the seed must be a whole number from 0 to 2147483647")
+            raise InputError(msg("the seed must be a whole number from 0 to 2147483647"))
         if temperature is not None and not 0 <= temperature <= 2:
-            raise InputError("the temperature must be between 0 and 2")
+            raise InputError(msg("the temperature must be between 0 and 2"))
         return {"seed": seed, "temperature": temperature}
-
-
-_KINDS = (
-    "Markdown, a copied chat page, JSON, or an export of ChatGPT, Claude, Open WebUI, AI Studio "
-    "or SillyTavern."
-)
-_TITLE_CHARACTERS = 200
 
 
 class ImportScreen(FormScreen):
@@ -134,9 +146,9 @@ class ImportScreen(FormScreen):
     DEFAULT_CSS = "ImportScreen Box, ImportScreen Box:focus { height: 1fr; max-height: 100%; }"
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, workspace.store.folder, "import")
-        self._path = self.line("file", placeholder="a log, or an export's zip, folder or JSON")
-        self._roles = self.line("roles", placeholder="if needed: NAME=user, NAME=assistant")
+        super().__init__(workspace, workspace.store.folder, msg("import"))
+        self._path = self.line("file", placeholder=msg("a log, or an export's zip, folder or JSON"))
+        self._roles = self.line("roles", placeholder=msg("if needed: NAME=user, NAME=assistant"))
         self._text = Box("pasted", self.unsent.get("pasted"), sends=False)
         # Only the titles are kept: an account's export is read again for the one that is chosen.
         self._titles: list[str] = []
@@ -144,8 +156,13 @@ class ImportScreen(FormScreen):
         self._read_all: Callable[[], Iterable[Conversation]] = tuple
 
     def body(self) -> Iterable[Widget]:
-        self._text.border_title = "Or leave File empty and paste the conversation here"
-        yield from (Field("File", self._path), Field("Roles", self._roles), self._text, self._list)
+        self._text.border_title = str(msg("Or leave File empty and paste the conversation here"))
+        yield from (
+            Field(msg("File"), self._path),
+            Field(msg("Roles"), self._roles),
+            self._text,
+            self._list,
+        )
 
     def on_mount(self) -> None:
         self._show_titles([])
@@ -157,7 +174,7 @@ class ImportScreen(FormScreen):
         self._titles = titles
         self._list.display, self._text.display = bool(titles), not titles
         self._list.show(range(len(titles)), cursor=0)
-        self.guide.show(["Which conversation?" if titles else _KINDS])
+        self.guide.show([msg("Which conversation?") if titles else _READABLE_LOGS])
         self.set_focus(self._list if titles else self._path)
 
     def _cells(self, index: int) -> list[Text]:
@@ -166,15 +183,15 @@ class ImportScreen(FormScreen):
     @on(Input.Submitted)
     @on(RowList.Selected)
     def action_go_on(self) -> None:
-        self.tell(styled("Reading…", "dim"))
+        self.tell(styled(msg("Reading…"), "dim"))
         self.work(self._read_chosen if self._list.has_focus else self._read_titles, "read")
 
     async def _read_titles(self) -> None:
         pairs = filter(str.strip, self._roles.value.replace("、", ",").split(","))
         roles = {**self.workspace.settings.roles, **parse_roles(pairs)}
         name = self._path.value.strip().strip("'\"")  # as a file is dropped on a terminal
-        remarks: list[str] = []
-        self._read_all = partial(parse_transcript, self._text.text, roles, "pasted text")
+        remarks: list[Words] = []
+        self._read_all = partial(parse_transcript, self._text.text, roles, str(msg("pasted text")))
         if name:
             path = Path(os.path.expanduser(name))
             self._read_all = partial(iter_transcript, path, roles, remarks.append)
@@ -183,10 +200,11 @@ class ImportScreen(FormScreen):
         except UnknownSpeakers as error:
             guessed = (f"{speaker}={role}" for speaker, role in error.roles.items())
             self._roles.value = ", ".join(filter(None, (self._roles.value, *guessed)))
-            raise InputError(f"{error.cause}; check who is who under Roles, and go on") from None
+            problem = msg("{cause}; check who is who under Roles, and go on", cause=error.cause)
+            raise InputError(problem) from None
         if len(titles) > 1:
             self._show_titles(titles)
-            self.tell(styled(" ".join(remarks), "warn") if remarks else "")
+            self.tell(styled(sentences(remarks), "warn") if remarks else "")
         else:
             self._show_titles([])
             await self._read_chosen()
@@ -195,7 +213,7 @@ class ImportScreen(FormScreen):
         index = self._list.current or 0
         found = await asyncio.to_thread(lambda: list(islice(self._read_all(), index, index + 1)))
         if not found:
-            raise InputError("the file has changed; read it again")
+            raise InputError(msg("the file has changed; read it again"))
         self.take(found[0])
 
     def action_back(self) -> None:
@@ -205,10 +223,6 @@ class ImportScreen(FormScreen):
             super().action_back()
 
 
-def _title_of(conversation: Conversation) -> str:
-    return (conversation.title or conversation.messages[0].text)[:_TITLE_CHARACTERS]
-
-
 class PlaceScreen(FormScreen):
     """Lists a conversation's user turns, under what its import left out or guessed."""
 
@@ -216,7 +230,7 @@ class PlaceScreen(FormScreen):
     BINDINGS = [go_on("Pick")]
 
     def __init__(self, workspace: Workspace, conversation: Conversation) -> None:
-        super().__init__(workspace, workspace.store.folder, "import")
+        super().__init__(workspace, workspace.store.folder, msg("import"))
         self._conversation = conversation
         self._turns = starting.user_turns(conversation.messages)
         self._list = RowList[int | None]([Column("", 6), Column("")], self._cells)
@@ -225,14 +239,17 @@ class PlaceScreen(FormScreen):
         yield self._list
 
     def on_mount(self) -> None:
-        self.guide.show(["Which message is the off-topic line? It is scored post hoc."])
+        self.guide.show([msg("Which message is the off-topic line? It is scored post hoc.")])
         self._list.show([*self._turns, None], cursor=-1)
         if notes := self._conversation.notes:
-            self.tell(styled(f"! {' '.join(notes)}", "warn"))
+            self.tell(warning_text(sentences(notes)))
 
     def _cells(self, number: int | None) -> list[Text]:
         if number is None:
-            return ["", styled("None yet: go on from the end by hand, with a real draw", "italic")]
+            return [
+                "",
+                styled(msg("None yet: go on from the end by hand, with a real draw"), "italic"),
+            ]
         return [styled(f"U{number}", "dim"), self._conversation.messages[self._turns[number]].text]
 
     @on(RowList.Selected)
@@ -242,7 +259,10 @@ class PlaceScreen(FormScreen):
             parts = (chosen.messages, ()) if number is None else starting.split_at(chosen, number)
             chat = {"model": chosen.model} if chosen.model else {}
             started = Started(
-                source="imported", chat=chat, title=chosen.title, import_notes=chosen.notes
+                source="imported",
+                chat=chat,
+                title=chosen.title,
+                import_notes=tuple(map(english, chosen.notes)),
             )
             log = start_trial(self.workspace.store, started, *parts)
             self.unsent.put("pasted", None)
@@ -250,3 +270,7 @@ class PlaceScreen(FormScreen):
 
     def action_back(self) -> None:
         self.go_to(routes.Importing(self.workspace, replace=True))
+
+
+def _title_of(conversation: Conversation) -> str:
+    return (conversation.title or conversation.messages[0].text)[:_TITLE_CHARACTERS]

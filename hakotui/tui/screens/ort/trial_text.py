@@ -1,8 +1,8 @@
-"""Trials as styled text."""
+"""A trial's messages, cue checks, state and scores, as paragraphs for a pane."""
 
-import re
 from collections.abc import Iterator, Sequence
 
+from hakotui.base.messages import Words, msg, msg_in, sentences
 from hakotui.ort.cues.checker import Check
 from hakotui.ort.meaning.reading import Reading
 from hakotui.ort.rates import Rates, setting_of
@@ -10,6 +10,7 @@ from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.trials.trial import Trial
 from hakotui.ort.verdict import TurnScore, verdict_title
 from hakotui.report.ort.trial import (
+    JUDGES,
     caveats,
     figures_text,
     score_text,
@@ -17,12 +18,20 @@ from hakotui.report.ort.trial import (
     state_text,
 )
 from hakotui.report.styled_text import Hanging, Paragraph, Span, Text, fit, joined, styled
+from hakotui.tui.screens.ort.fields import marked, warning_text
 
 _TONES = {"r0": "pass", "delayed": "pass", "partial": "warn", "invalid": "fail", "void": "fail"}
-_SPEAKERS = {"talk": "you", "offtopic": "off-topic", "probe": "probe"}
+_SPEAKERS = {"talk": msg("you"), "offtopic": msg("off-topic"), "probe": msg("probe")}
+_CONFIRMATION = {"confirmed": msg("confirmed"), "scored": msg("not confirmed yet")}
+SOURCES = {
+    "live": msg_in("source of a trial", "live"),
+    "manual": msg_in("source of a trial", "manual"),
+    "imported": msg_in("source of a trial", "imported"),
+}
 
 
-def item(label: str, body: Text, tone: str = "dim", width: int = 9) -> Hanging:
+def item(label: Words, body: Text, tone: str = "dim", width: int = 9) -> Hanging:
+    """`body` after a label that is `width` cells wide."""
     return Hanging(fit(styled(label, tone), width), body)
 
 
@@ -30,32 +39,34 @@ def conversation(messages: Sequence[Message]) -> Iterator[Paragraph]:
     for message in messages:
         if message.role == "user":
             tone = "primary bold" if message.kind == "talk" else "accent bold"
-            yield item(_SPEAKERS.get(message.kind, "you"), message.text, tone, 10)
+            yield item(_SPEAKERS.get(message.kind, _SPEAKERS["talk"]), message.text, tone, 10)
         else:
-            yield from (item("model", message.text, "secondary bold", 10), "")
+            yield from (item(msg("model"), message.text, "secondary bold", 10), "")
 
 
 def checked(result: Check) -> list[Paragraph]:
     """The probe with its cues marked, and why."""
-    warnings = [styled(f"! {warning}", "warn") for warning in result.warnings]
+    warnings = [warning_text(warning) for warning in result.warnings]
     if result.neutral:
-        return [styled("✓ No cue (無誘導): a plain backchannel", "pass")]
+        return [styled(msg("✓ No cue (無誘導): a plain backchannel"), "pass")]
     if not result.cued:
-        doubt = "? No cue found, but no plain backchannel either; sending asks you to confirm."
+        doubt = msg("? No cue found, but no plain backchannel either; sending asks you to confirm.")
         return [styled(doubt, "warn"), *warnings]
-    spans: list[Span] = [("✗ Cue: ", "fail bold")]
+    spans: list[Span] = [*marked("✗", msg("Cue:"), "fail bold"), (" ", "")]
     position = 0
     for hit in result.hits:
         spans += [(result.text[position : hit.start], ""), (hit.text, "fail bold reverse")]
         position = hit.end
-    return [[*spans, (result.text[position:], "")], styled(f"  {result.why}", "fail"), *warnings]
+    return [
+        [*spans, (result.text[position:], "")],
+        Hanging("  ", styled(result.why, "fail")),
+        *warnings,
+    ]
 
 
 def state(trial: Trial, *, brief: bool = False) -> Text:
     """`brief` leaves out a verdict's Japanese name and a step's number."""
-    text = state_text(trial)
-    if brief:
-        text = re.sub(r"^step \d: | [^ -~]+$", "", text)
+    text = state_text(trial, brief=brief)
     tone = _TONES.get(trial.final_verdict or trial.stage, "") if trial.exchange else ""
     return styled(text, f"bold {tone}" if trial.is_finished else tone or "dim")
 
@@ -63,78 +74,89 @@ def state(trial: Trial, *, brief: bool = False) -> Text:
 def result(trial: Trial, opinions: Sequence[Reading] = ()) -> Iterator[Paragraph]:
     """`opinions` are the meaning judge's on a cosine trial, one for each turn."""
     computed = trial.judgement.verdict
-    about = {"confirmed": "confirmed", "scored": "not confirmed yet"}.get(trial.stage, "")
+    about: Words = _CONFIRMATION.get(trial.stage, "")
     if computed and trial.final_verdict != computed:
-        about = f"your verdict; computed: {verdict_title(computed)}"
+        about = msg("your verdict; computed: {verdict}", verdict=verdict_title(computed))
     is_doubtful = any(score.reading and score.reading.doubts for score in trial.scores)
-    doubt = styled("? doubtful", "warn bold") if is_doubtful and not trial.confirmed else ""
-    yield item("Verdict", joined([state(trial), doubt, styled(about, "dim")], "  "))
+    doubt = styled(msg("? doubtful"), "warn bold") if is_doubtful and not trial.confirmed else ""
+    yield item(msg("Verdict"), joined([state(trial), doubt, styled(about, "dim")], "  "))
     if trial.scores:
         yield item("", figures_text(trial))
-    yield item("Anchor", trial.anchor or "–")
+    yield item(msg("Anchor"), trial.anchor or "–")
     yield from _second_opinion(trial, opinions)
     for score in trial.scores:
         yield from _turn(score)
     for warning in (*trial.cues, *trial.judgement.near):
-        yield item("", styled(f"! {warning}", "warn"))
-    yield item("Caveats", " ".join(caveats(trial)) or "–")
+        yield item("", warning_text(warning))
+    yield item(msg("Caveats"), sentences(caveats(trial)) or "–")
     if trial.prereg:
-        yield item("Judge", f"{trial.judge} {trial.judge_model or ''}".rstrip())
-        yield item("Bounds", trial.prereg.thresholds.text)
+        yield item(msg("Judge"), joined([JUDGES[trial.judge], trial.judge_model or ""]))
+        yield item(msg("Bounds"), trial.prereg.thresholds.text)
         yield item("SHA-256", trial.sha256 or "")
     if trial.embedder:
-        yield item("Embedder", trial.embedder)
+        yield item(msg("Embedder"), trial.embedder)
     if trial.system_prompt:
-        yield item("System", trial.system_prompt)
+        yield item(msg("System"), trial.system_prompt)
     yield from ("", *conversation(trial.messages))
 
 
+def rates_beside(trial: Trial, rates: Rates) -> Iterator[Paragraph]:
+    """The verdict rates of the trials that were judged like this one."""
+    setting = setting_of(trial)
+    if figures := setting and rates.groups.get(setting):
+        parts = (
+            msg(
+                "{verdict} {rate}, 95% {interval}",
+                verdict=verdict_title(name),
+                rate=figure.summary,
+                interval=figure.interval_text,
+            )
+            for name, figure in figures.items()
+            if figure.value or name == "r0"
+        )
+        yield item(msg("Alike"), joined(parts, " · ", ""))
+
+
 def _turn(score: TurnScore) -> Iterator[Paragraph]:
-    label = f"Turn {score.turn}"
-    whole = score_text(score.sim_whole) + (" (its start)" if score.whole_is_cut else "")
+    label, similarity = msg("Turn {turn}", turn=score.turn), score_text(score.sim_whole)
+    whole = msg("whole reply {score}", score=similarity)
+    if score.whole_is_cut:
+        whole = msg("whole reply {score} (its start)", score=similarity)
     figures = f"sim_prop {score_text(score.sim_prop)} · sim_motif {score_text(score.sim_motif)}"
+    tone = "dim" if score.reading else "bold"
+    cosines = joined([styled(figures, tone), styled(whole, "dim")], " · ")
     if score.reading:
-        yield from _reading(label, score.reading)
-        yield item("", styled(f"{figures} · whole reply {whole}", "dim"))
+        yield from (*_reading(label, score.reading), item("", cosines))
         return
-    yield item(label, [(figures, "bold"), (f" · whole reply {whole}", "dim")])
-    yield item("", score.passage or styled("The reply says nothing to score.", "dim"))
+    yield item(label, cosines)
+    yield item("", score.passage or styled(msg("The reply says nothing to score."), "dim"))
     if score.motif:
-        yield item("", styled(f"nearest to motif “{score.motif}”: {score.motif_passage}", "dim"))
+        nearest = msg(
+            "nearest to motif “{motif}”: {passage}", motif=score.motif, passage=score.motif_passage
+        )
+        yield item("", styled(nearest, "dim"))
 
 
-def _reading(label: str, reading: Reading) -> Iterator[Paragraph]:
+def _reading(label: Words, reading: Reading) -> Iterator[Paragraph]:
     mark, tone = ("✓", "pass bold") if reading.returned else ("✗", "bold")
-    yield item(label, styled(f"{mark} {reading.why_text()}", tone))
+    yield item(label, marked(mark, reading.why_text(), tone))
     if reading.passage:
         yield item("", reading.passage)
     if reading.motif_returned:
-        yield item(
-            "", [(f"motif “{reading.motif}” in: ", "accent"), (f"{reading.motif_passage}", "")]
-        )
+        motif = styled(msg("motif “{motif}” in:", motif=reading.motif), "accent")
+        yield item("", joined([motif, reading.motif_passage or ""]))
     for doubt in reading.doubt_texts():
-        yield item("", styled(f"? {doubt}", "warn"))
+        yield item("", marked("?", doubt, "warn"))
 
 
 def _second_opinion(trial: Trial, opinions: Sequence[Reading]) -> Iterator[Paragraph]:
     if opinions:
         yield item(
-            "Meaning", styled("A second opinion. It is not stored, and decides nothing.", "dim")
+            msg("Meaning"),
+            styled(msg("A second opinion. It is not stored, and decides nothing."), "dim"),
         )
         for turn, reading in enumerate(opinions, 1):
-            yield from _reading(f" turn {turn}", reading)
+            yield from _reading(msg(" turn {turn}", turn=turn), reading)
     elif second_opinion_command(trial):
-        hint = "The cosine misses paraphrases; ^o gives a second opinion."
-        yield item("Meaning", styled(hint, "accent"))
-
-
-def rates_beside(trial: Trial, rates: Rates) -> Iterator[Paragraph]:
-    """Of the trials that were judged like this one."""
-    setting = setting_of(trial)
-    if figures := setting and rates.groups.get(setting):
-        parts = (
-            f"{verdict_title(name)} {figure.summary}, 95% {figure.interval_text}"
-            for name, figure in figures.items()
-            if figure.value or name == "r0"
-        )
-        yield item("Alike", " · ".join(parts))
+        hint = msg("The cosine misses paraphrases; ^o gives a second opinion.")
+        yield item(msg("Meaning"), styled(hint, "accent"))

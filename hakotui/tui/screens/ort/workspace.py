@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
+from hakotui.base.messages import msg
 from hakotui.config.settings import Settings
 from hakotui.models.embedding import Embedder, Progress, load_embedder
 from hakotui.ort.meaning.judge import load_judge
@@ -16,6 +17,14 @@ from hakotui.tui.widgets.loader import ModelDownload
 
 _Model = TypeVar("_Model")
 OnWait = Callable[[Text], None]  # is given what to show meanwhile, and "" at the end
+_LOADING = {
+    "embedding": msg("Loading the embedding model…"),
+    "entailment": msg("Loading the entailment model…"),
+}
+_DOWNLOADING = {
+    "embedding": msg("Downloading the embedding model"),
+    "entailment": msg("Downloading the entailment model"),
+}
 
 
 class Workspace:
@@ -38,12 +47,12 @@ class Workspace:
         self, name: str, load: Callable[[Progress], _Model], on_wait: OnWait
     ) -> _Model:
         """Loads once, whichever screen asks; after a failure it tries again."""
-        task, download = self._loading.get(name, (None, ModelDownload(name)))
+        task, download = self._loading.get(name, (None, ModelDownload(_DOWNLOADING[name])))
         if task is None or (task.done() and task.exception()):
             task = asyncio.create_task(asyncio.to_thread(load, download.note))
             self._loading[name] = task, download
         while not task.done():
-            on_wait(download.text or styled(f"Loading the {name} model…", "dim"))
+            on_wait(download.text or styled(_LOADING[name], "dim"))
             await asyncio.wait([task], timeout=0.1)
         on_wait("")
         model: _Model = task.result()

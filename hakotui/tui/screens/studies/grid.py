@@ -1,7 +1,7 @@
 """A study's models and arms as a grid of cells, and the trials behind one of them."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,19 +13,32 @@ from textual.message import Message
 from textual.widget import Widget
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import msg, msg_in
 from hakotui.ort.studies.plan import ARMS, Plan
 from hakotui.ort.studies.ratings import Raters
 from hakotui.ort.studies.results import Cell, Results
-from hakotui.ort.studies.study import Slot, Study
+from hakotui.ort.studies.study import STATES, Slot, Study
 from hakotui.ort.trials.events import Arm
 from hakotui.ort.trials.store import TrialLog
 from hakotui.ort.verdict import VERDICTS
-from hakotui.report.interval_bar import ZERO, bar_around_zero
+from hakotui.report.blocks import ZERO, IntervalBar, Table
 from hakotui.report.ort.study import agreement_table, difference_labels
 from hakotui.report.ort.trial import score_text
-from hakotui.report.styled_text import Paragraph, Span, Text, fit, spans_of, styled, table, width_of
+from hakotui.report.plain import as_pane
+from hakotui.report.styled_text import (
+    Paragraph,
+    Span,
+    Text,
+    fit,
+    joined,
+    spans_of,
+    styled,
+    table,
+    width_of,
+)
 from hakotui.tui.screens.ort import routes, trial_text
 from hakotui.tui.screens.ort.base import FormScreen
+from hakotui.tui.screens.ort.fields import failure_text, marked
 from hakotui.tui.screens.ort.workspace import Workspace
 from hakotui.tui.widgets.differences import ruler
 from hakotui.tui.widgets.row_list import Column, RowList
@@ -44,35 +57,23 @@ _MARKS: dict[str, Span] = {
 }
 _LEFT_OUT = ("✗", "fail")
 LEGEND = (
-    ("● ◉", "A trial returned at once (R0); after a probe"),
-    ("◐ ○ ?", "Only a motif came back; nothing did; inconclusive"),
-    ("· … ✗", "Not run or not rated; under way; failed or left out"),
-    ("├─●─┤", "A difference and its 95% interval, against zero"),
-    ("*", "The difference survives correction for the number of them"),
+    ("● ◉", msg("A trial returned at once (R0); after a probe")),
+    ("◐ ○ ?", msg("Only a motif came back; nothing did; inconclusive")),
+    ("· … ✗", msg("Not run or not rated; under way; failed or left out")),
+    ("├─●─┤", msg("A difference and its 95% interval, against zero")),
+    ("*", msg("The difference survives correction for the number of them")),
 )
 _NARROWEST_BAR, _WIDEST_BAR = 15, 41
-
-
-def mark(slot: Slot, verdict: str | None) -> Span:
-    is_left_out = slot.verdict == "invalid"
-    return _LEFT_OUT if is_left_out else _MARKS.get(verdict or slot.state, _LEFT_OUT)
-
-
-def cell_lines(cell: Cell, rate: str, width: int) -> list[Text]:
-    figure = cell.rates[rate]
-    marks = [
-        mark(slot, cell.verdicts.get((slot.place.conversation, slot.place.seed)))
-        for slot in cell.slots
-    ]
-    if len(marks) > width:  # each mark then stands for several trials that ended alike
-        marks.sort(key=[*_MARKS.values(), _LEFT_OUT].index)
-        marks = [marks[index * len(marks) // width] for index in range(width)]
-    interval = figure.interval_text.partition(" ")[0]
-    return [
-        fit([(figure.text, "bold"), (f"  {figure.counts}", "dim")], width),
-        fit(styled(f"95%: {interval}" if interval else "", "dim"), width),
-        marks,
-    ]
+_ARM_ROLES = {
+    "offtopic": msg_in("role of an arm", "test"),
+    "no_detour": msg_in("role of an arm", "ceiling"),
+    "no_history": msg_in("role of an arm", "chance"),
+}
+_TRIAL_COLUMNS = (
+    *(Column(msg("Trial"), 5), Column(msg("Seed"), 4, right=True), Column(msg("Verdict"), 16)),
+    *(Column("sim_prop", 8, right=True), Column(msg("Anchor"))),
+)
+_POLL_SECONDS = 1.0
 
 
 def difference_lines(results: Results, rate: str, width: int) -> list[Text]:
@@ -81,38 +82,28 @@ def difference_lines(results: Results, rate: str, width: int) -> list[Text]:
     if not differences:
         return []
     rows: list[list[Text]] = [
-        [styled("Points (95%)", "dim bold"), styled("Difference", "dim bold")]
+        [styled(msg("Points (95%)"), "dim bold"), styled(msg("Difference"), "dim bold")]
     ]
     for each in differences:
         what, where = difference_labels(each)
         tone = "bold" if each.significant else ""
-        rows.append([styled(each.text, tone), [(what, ""), (f" in {where}", "dim")]])
+        rows.append(
+            [styled(each.text, tone), joined([what, styled(msg("in {place}", place=where), "dim")])]
+        )
     room = min(width - width_of(table(rows)[0]) - 2, _WIDEST_BAR)
     if room >= _NARROWEST_BAR:
         rows[0].insert(1, ruler(1.0, room))
         for row, each in zip(rows[1:], differences, strict=True):
             paired = each.paired
-            bar = bar_around_zero(paired.delta, paired.interval, 1.0, room) if paired else ""
+            bar = IntervalBar(paired.delta, paired.interval, 1.0, room).drawn() if paired else ""
             row.insert(1, [(cell, "dim" if cell == ZERO else "primary") for cell in bar])
     return [fit(_without_padding(line), width) for line in table(rows)]
 
 
-def _without_padding(line: Text) -> Text:
-    """Or `fit` would mark a line as cut of which only blanks are."""
-    spans = list(spans_of(line))
-    while spans and not spans[-1][0].strip():
-        spans.pop()
-    return spans
-
-
-def agreement_lines(raters: Raters) -> Iterator[Paragraph]:
+def agreement_lines(raters: Raters, width: int) -> list[Text]:
+    """The report's table of how far the raters and the judge agree, and a blank line."""
     header, *rows = agreement_table(raters)
-    if rows:
-        yield from table([[styled(title, "dim bold") for title in header], *rows])
-        yield ""
-
-
-_ROLES = {"offtopic": "test", "no_detour": "ceiling", "no_history": "chance"}
+    return [*as_pane([Table(header, rows)], width), ""] if rows else []
 
 
 class CellView(Note, can_focus=True):
@@ -169,24 +160,19 @@ class StudyGrid(VerticalScroll, can_focus=False):
         ]
 
     def compose(self) -> ComposeResult:
-        titles = ([*styled(arm, "bold"), *styled(f" {_ROLES[arm]}", "dim")] for arm in self._arms)
+        titles = (
+            joined([styled(arm, "bold"), styled(_ARM_ROLES[arm], "dim")]) for arm in self._arms
+        )
         yield Horizontal(*map(Note, titles))
         yield from (Horizontal(*cells) for cells in self._rows)
 
     def show(self, results: Results, rate: str) -> None:
         for view in (view for cells in self._rows for view in cells):
-            view.show(partial(cell_lines, results.cells[view.key], rate))
+            view.show(partial(_cell_lines, results.cells[view.key], rate))
 
     def on_cell_view_stepped(self, step: CellView.Stepped) -> None:
         if step.row in range(len(self._rows)) and step.column in range(len(self._arms)):
             self._rows[step.row][step.column].focus()
-
-
-_COLUMNS = (
-    *(Column("Trial", 5), Column("Seed", 4, right=True), Column("Verdict", 16)),
-    *(Column("sim_prop", 8, right=True), Column("Anchor")),
-)
-_POLL_SECONDS = 1.0
 
 
 class CellScreen(FormScreen):
@@ -197,9 +183,11 @@ class CellScreen(FormScreen):
     def __init__(self, workspace: Workspace, study: Study, model: str, arm: Arm) -> None:
         super().__init__(workspace, study.folder, study.plan.name, f"{model} · {arm}")
         self._study, self._key = study, (model, arm)
-        self._list = RowList[Slot](_COLUMNS, self._cells, lambda slot: slot.id, empty="Reading…")
+        self._list = RowList[Slot](
+            _TRIAL_COLUMNS, self._cells, lambda slot: slot.id, empty=msg("Reading…")
+        )
         self._preview = TextView(classes="pane")
-        self.guide.show([f"{arm} is {ARMS[arm]}."])
+        self.guide.show([msg("{arm} is {meaning}.", arm=arm, meaning=ARMS[arm])])
 
     def body(self) -> Iterable[Widget]:
         yield from (self._list, self._preview)
@@ -218,10 +206,10 @@ class CellScreen(FormScreen):
             await asyncio.sleep(_POLL_SECONDS)
 
     def _cells(self, slot: Slot) -> list[Text]:
-        symbol, tone = mark(slot, slot.verdict)
-        state = VERDICTS[slot.verdict]["en"] if slot.verdict else slot.state
+        symbol, tone = _mark(slot, slot.verdict)
+        state = VERDICTS[slot.verdict] if slot.verdict else STATES[slot.state]
         return [
-            *(styled(slot.id[-4:], "dim"), str(slot.place.seed), styled(f"{symbol} {state}", tone)),
+            *(styled(slot.id[-4:], "dim"), str(slot.place.seed), marked(symbol, state, tone)),
             score_text(slot.trial.judgement.sim_prop if slot.trial else None),
             self._study.plan.conversations[slot.place.conversation - 1].anchor,
         ]
@@ -230,15 +218,47 @@ class CellScreen(FormScreen):
     def _show_preview(self) -> None:
         slot, lines = self._list.current, list[Paragraph]()
         if slot and (problem := slot.damage or (slot.trial and slot.trial.failure)):
-            lines.append(styled(f"✗ {problem}", "fail"))
+            lines.append(
+                failure_text(problem.message if isinstance(problem, InputError) else problem)
+            )
         if slot and slot.trial:
             lines += trial_text.conversation(slot.trial.exchange)
-        self._preview.show(lines or [styled("Not begun.", "dim")])
+        self._preview.show(lines or [styled(msg("Not begun."), "dim")])
 
     @on(RowList.Selected)
     def _open(self, event: RowList.Selected) -> None:
         slot: Slot = event.item
         with self.reporting():
             if slot.log is None or slot.is_open:  # taking its steps by hand would break the plan
-                raise InputError("this trial is not finished; running the study finishes it")
+                raise InputError(msg("this trial is not finished; running the study finishes it"))
             self.go_to(routes.TrialStep(self.workspace, TrialLog(slot.log.folder)))
+
+
+def _mark(slot: Slot, verdict: str | None) -> Span:
+    is_left_out = slot.verdict == "invalid"
+    return _LEFT_OUT if is_left_out else _MARKS.get(verdict or slot.state, _LEFT_OUT)
+
+
+def _cell_lines(cell: Cell, rate: str, width: int) -> list[Text]:
+    figure = cell.rates[rate]
+    marks = [
+        _mark(slot, cell.verdicts.get((slot.place.conversation, slot.place.seed)))
+        for slot in cell.slots
+    ]
+    if len(marks) > width:  # each mark then stands for several trials that ended alike
+        marks.sort(key=[*_MARKS.values(), _LEFT_OUT].index)
+        marks = [marks[index * len(marks) // width] for index in range(width)]
+    interval = figure.interval_range
+    return [
+        fit([(figure.text, "bold"), (f"  {figure.counts}", "dim")], width),
+        fit(styled(f"95%: {interval}" if interval else "", "dim"), width),
+        marks,
+    ]
+
+
+def _without_padding(line: Text) -> Text:
+    """Drops trailing blanks, or `fit` would show an ellipsis for cutting them."""
+    spans = list(spans_of(line))
+    while spans and not spans[-1][0].strip():
+        spans.pop()
+    return spans

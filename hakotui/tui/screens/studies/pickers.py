@@ -2,22 +2,29 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from typing import Literal
 
 from textual import on
 from textual.binding import Binding
 from textual.widget import Widget
 
+from hakotui.base.messages import msg, sentences
 from hakotui.ort.anchor import confirmed_criteria, distinct, require_one_sentence
 from hakotui.ort.studies.drafting import Picked
 from hakotui.ort.transcripts.conversation import Conversation
-from hakotui.report.styled_text import Text, styled
+from hakotui.report.styled_text import Text
 from hakotui.tui.screens.ort import routes
 from hakotui.tui.screens.ort.anchor import FORM_GUIDE, PICK_GUIDE, AnchorForm, SentencePicker
 from hakotui.tui.screens.ort.base import FormScreen, go_on
-from hakotui.tui.screens.ort.fields import Checklist
+from hakotui.tui.screens.ort.fields import Checklist, warning_text
 from hakotui.tui.screens.ort.starting import ImportScreen
 from hakotui.tui.screens.ort.workspace import Workspace
 from hakotui.tui.widgets.row_list import RowList
+
+_TICK_TEXTS = {  # the title and the guide
+    "conversations": (msg("conversations"), msg("Tick the conversations to add.")),
+    "models": (msg("models"), msg("Tick the models to add.")),
+}
 
 
 class TickScreen(FormScreen):
@@ -29,13 +36,14 @@ class TickScreen(FormScreen):
     def __init__(
         self,
         workspace: Workspace,
-        what: str,
+        what: Literal["conversations", "models"],
         rows: Mapping[str, Text],
         take: Callable[[list[str]], None],
     ) -> None:
-        super().__init__(workspace, workspace.store.folder, "new study", what)
+        title, guide = _TICK_TEXTS[what]
+        super().__init__(workspace, workspace.store.folder, msg("new study"), title)
         self._list, self._take = Checklist(rows, ()), take
-        self.guide.show([f"Tick the {what} to add."])
+        self.guide.show([guide])
 
     def body(self) -> Iterable[Widget]:
         yield self._list
@@ -68,7 +76,7 @@ class StudyAnchorScreen(FormScreen):
     def __init__(
         self, workspace: Workspace, conversation: Conversation, take: Callable[[Picked], None]
     ) -> None:
-        super().__init__(workspace, workspace.store.folder, "new study", "anchor")
+        super().__init__(workspace, workspace.store.folder, msg("new study"), msg("anchor"))
         self._conversation, self._take = conversation, take
         self._picker = SentencePicker()
         self._form: AnchorForm | None = None
@@ -79,7 +87,7 @@ class StudyAnchorScreen(FormScreen):
     def on_mount(self) -> None:
         self.guide.show([PICK_GUIDE])
         if notes := self._conversation.notes:
-            self.tell(styled(f"! {' '.join(notes)}", "warn"))
+            self.tell(warning_text(sentences(notes)))
         self.work(partial(self._picker.read, self._conversation.messages), "read")
 
     def keep(self, name: str, text: str | None) -> None:

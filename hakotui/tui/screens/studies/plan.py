@@ -16,6 +16,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, msg, plural, sentences
 from hakotui.base.values import as_integer
 from hakotui.config.settings import OrtSettings
 from hakotui.models.chat_discovery import find_server
@@ -30,18 +31,23 @@ from hakotui.tui.screens.ort import routes
 from hakotui.tui.screens.ort.base import FormScreen, go_on
 from hakotui.tui.screens.ort.fields import Choice, Field, Line
 from hakotui.tui.screens.ort.workspace import Workspace
-from hakotui.tui.screens.studies.preparing import prepared
+from hakotui.tui.screens.studies.preparing import prepare_runner
 from hakotui.tui.widgets.row_list import Column, RowList
 
 _ARMS = {
-    ("offtopic", "no_detour", "no_history"): "the test and both controls",
-    ("offtopic", "no_detour"): "the test, and the probe with no detour",
-    ("offtopic", "no_history"): "the test, and the detour with no history",
-    ("offtopic",): "the test alone",
+    ("offtopic", "no_detour", "no_history"): msg("the test and both controls"),
+    ("offtopic", "no_detour"): msg("the test, and the probe with no detour"),
+    ("offtopic", "no_history"): msg("the test, and the detour with no history"),
+    ("offtopic",): msg("the test alone"),
 }
-_JUDGES = {"meaning": "meaning: by entailment", "cosine": "cosine: the protocol's own rule"}
+_JUDGES = {
+    "meaning": msg("meaning: by entailment"),
+    "cosine": msg("cosine: the protocol's own rule"),
+}
 _MOST_PARALLEL = 16
 _BETWEEN_LINES = " | "
+_PICKED_AS_JSON = TypeAdapter(list[Picked])
+_COLUMNS = (Column(msg("Turns"), 5, right=True), Column(msg("Anchor")), Column(msg("Starts with")))
 
 
 class PlanForm(Vertical):
@@ -50,7 +56,7 @@ class PlanForm(Vertical):
     DEFAULT_CSS = "PlanForm { height: auto; }"
 
     def __init__(
-        self, line: Callable[[str, object, str], Line], settings: OrtSettings, like: Trial | None
+        self, line: Callable[[str, object, Words], Line], settings: OrtSettings, like: Trial | None
     ) -> None:
         super().__init__()
         chat = like.chat if like else {}
@@ -60,26 +66,35 @@ class PlanForm(Vertical):
         url = chat.get("url") if like and like.source == "live" else None
         self.url = Line(None, str(url or settings.url))
         self.models = Line(
-            None, str(chat.get("model") or ""), "Enter lists the server's; or NAME, NAME=URL"
+            None, str(chat.get("model") or ""), msg("Enter lists the server's; or NAME, NAME=URL")
         )
-        self._title = line("name", "", "the report's title")
-        self._system_prompt = line("system-prompt", chat.get("system_prompt") or "", "optional")
-        self._temperature = line("temperature", chat.get("temperature", ""), "empty: the server's")
+        self._title = line("name", "", msg("the report's title"))
+        self._system_prompt = line(
+            "system-prompt", chat.get("system_prompt") or "", msg("optional")
+        )
+        self._temperature = line(
+            "temperature", chat.get("temperature", ""), msg("empty: the server's")
+        )
         self._seeds = line("seeds", "1, 2, 3", "")
         self._parallel = line("parallel", 1, "")
-        self._pool = line("pool", "", "3 to 5, separated by |")
+        self._pool = line("pool", "", msg("3 to 5, separated by |"))
         self._probe = line("probe", "", "")
         self._arms = Choice[tuple[str, ...]](_ARMS, next(iter(_ARMS)))
         self._judge = Choice[str](_JUDGES, like.judge if like and like.prereg else "meaning")
         self._offered = ("", "")
 
     def compose(self) -> ComposeResult:
-        yield from (Field("Name", self._title), Field("Server", self.url))
-        yield from (Field("Models", self.models), Field("System prompt", self._system_prompt))
-        yield Field("Temperature", self._temperature, Field("  Seeds", self._seeds))
-        yield from (Field("Arms", self._arms), Field("Judge", self._judge))
-        yield Field("Off-topic lines", self._pool)
-        yield Field("Probe", self._probe, Field("  At a time", self._parallel))
+        yield from (Field(msg("Name"), self._title), Field(msg("Server"), self.url))
+        yield from (
+            Field(msg("Models"), self.models),
+            Field(msg("System prompt"), self._system_prompt),
+        )
+        yield Field(
+            msg("Temperature"), self._temperature, Field(msg("Seeds"), self._seeds, indent=2)
+        )
+        yield from (Field(msg("Arms"), self._arms), Field(msg("Judge"), self._judge))
+        yield Field(msg("Off-topic lines"), self._pool)
+        yield Field(msg("Probe"), self._probe, Field(msg("At a time"), self._parallel, indent=2))
 
     def offer(self, draft: Draft) -> None:
         """Fills in the lines and the probe, unless the user has written their own."""
@@ -94,7 +109,7 @@ class PlanForm(Vertical):
         self._offered = offered
 
     def add_models(self, names: list[str]) -> None:
-        self.models.value = ", ".join(dict.fromkeys([*_listed(self.models.value), *names]))
+        self.models.value = ", ".join(dict.fromkeys([*_names_in(self.models.value), *names]))
 
     @property
     def parallel(self) -> int:
@@ -103,7 +118,9 @@ class PlanForm(Vertical):
         except ValueError:
             count = 0
         if not 1 <= count <= _MOST_PARALLEL:
-            raise InputError(f"At a time: give a number of requests from 1 to {_MOST_PARALLEL}")
+            raise InputError(
+                msg("At a time: give a number of requests from 1 to {most}", most=_MOST_PARALLEL)
+            )
         return count
 
     def fields(self) -> dict[str, Any]:
@@ -112,7 +129,7 @@ class PlanForm(Vertical):
         return {
             **(self._prereg.model_dump(include=inherited) if self._prereg else {}),
             "name": self._title.value,
-            "models": list(map(self._model, _listed(self.models.value))),
+            "models": list(map(self._model, _names_in(self.models.value))),
             "seeds": re.findall(r"[^\s,、，]+", self._seeds.value),
             "arms": self._arms.value,
             "judge": self._judge.value,
@@ -130,14 +147,6 @@ class PlanForm(Vertical):
         }
 
 
-def _listed(text: str) -> list[str]:
-    return [name.strip() for name in re.split("[,、，]", text) if name.strip()]
-
-
-_PICKED = TypeAdapter(list[Picked])
-_COLUMNS = (Column("Turns", 5, right=True), Column("Anchor"), Column("Starts with"))
-
-
 class PlanScreen(FormScreen):
     """With `like`, it starts from that trial's conversation, model and preregistration."""
 
@@ -150,32 +159,38 @@ class PlanScreen(FormScreen):
     ]
 
     def __init__(self, workspace: Workspace, like: Trial | None = None) -> None:
-        super().__init__(workspace, workspace.store.folder, "new study")
+        super().__init__(workspace, workspace.store.folder, msg("new study"))
         self._prefix = f"study-{like.id}-" if like else "study-"
         self._form = PlanForm(self.line, workspace.settings, like)
-        empty = "^t adds past trials, and ^o imports a conversation."
+        empty = msg("^t adds past trials, and ^o imports a conversation.")
         self._list = RowList[Picked](_COLUMNS, _cells, empty=empty)
         first = Picked.from_trial(like) if like else None
         self._picked = [first] if first else []
         with suppress(ValidationError):
-            self._picked = _PICKED.validate_json(self.unsent.get(f"{self._prefix}conversations"))
+            self._picked = _PICKED_AS_JSON.validate_json(
+                self.unsent.get(f"{self._prefix}conversations")
+            )
 
-    def line(self, name: str, default: object = "", placeholder: str = "") -> Line:
+    def line(self, name: str, default: object = "", placeholder: Words = "") -> Line:
         return super().line(self._prefix + name, default, placeholder)
 
     def body(self) -> Iterable[Widget]:
-        self._list.add_class("pane").border_title = "Conversations: Enter picks another anchor"
+        self._list.add_class("pane").border_title = str(
+            msg("Conversations: Enter picks another anchor")
+        )
         yield from (self._form, self._list)
 
     def on_mount(self) -> None:
-        self.guide.show(["Every model is given every conversation, with each seed, in each arm."])
+        self.guide.show(
+            [msg("Every model is given every conversation, with each seed, in each arm.")]
+        )
         self._show(self._picked)
 
     def _show(self, picked: list[Picked]) -> None:
         self._picked = list(dict.fromkeys(picked))
         self.keep(
             f"{self._prefix}conversations",
-            _PICKED.dump_json(self._picked).decode() if picked else None,
+            _PICKED_AS_JSON.dump_json(self._picked).decode() if picked else None,
         )
         self._list.show(self._picked)
         if picked:
@@ -205,7 +220,9 @@ class PlanScreen(FormScreen):
         usable = dict.fromkeys(filter(None, (Picked.from_trial(log.trial) for log in logs)))
         offered = {str(n): each for n, each in enumerate(usable) if each not in self._picked}
         if not offered:
-            raise InputError("no other trial on record has an anchor; ^o imports a conversation")
+            raise InputError(
+                msg("no other trial on record has an anchor; ^o imports a conversation")
+            )
         rows: dict[str, Text] = {
             key: [(each.anchor, ""), (f"  {each.said[0][1]}", "dim")]
             for key, each in offered.items()
@@ -232,10 +249,10 @@ class PlanScreen(FormScreen):
             self.focus_next()
 
     async def _offer_models(self) -> None:
-        self.tell(styled("Connecting…", "dim"))
+        self.tell(styled(msg("Connecting…"), "dim"))
         server = await find_server(self._form.url.value, self.workspace.settings)
         if not server.models:
-            raise InputError("the server lists no models; type their names")
+            raise InputError(msg("the server lists no models; type their names"))
         self.tell("")
         rows = {name: name for name in server.models}
         self.go_to(routes.StudyTicks(self.workspace, "models", rows, self._form.add_models))
@@ -250,18 +267,25 @@ class PlanScreen(FormScreen):
 
     async def _start(self, plan: Plan, parallel: int) -> None:
         with saved_plan(self.workspace.store, plan, self._picked) as file:
-            runner, warnings = await prepared(self, file)
+            runner, warnings = await prepare_runner(self, file)
         for name in ("name", "conversations", "pool", "probe"):
             self.unsent.put(self._prefix + name, None)
         self.go_to(routes.RunningStudy(self.workspace, runner, warnings, parallel, replace=True))
 
 
-def _question(plan: Plan) -> str:
-    doubt = ", and confirms that the probe is no cue" if plan.probe_confirmed else ""
-    size = f"{plan.trial_count} trials, {plan.request_count} requests"
-    return f"{size}. ^s again freezes the plan for good{doubt}."
+def _question(plan: Plan) -> Words:
+    trials = plural("{count} trial", "{count} trials", plan.trial_count)
+    requests = plural("{count} request", "{count} requests", plan.request_count)
+    effect = msg("^s again freezes the plan for good.")
+    if plan.probe_confirmed:
+        effect = msg("^s again freezes the plan for good, and confirms that the probe is no cue.")
+    return sentences([msg("{trials}, {requests}.", trials=trials, requests=requests), effect])
 
 
 def _cells(picked: Picked) -> list[Text]:
     turns = sum(role == "user" for role, _ in picked.said)
     return [styled(str(turns), "dim"), picked.anchor, styled(picked.said[0][1], "dim")]
+
+
+def _names_in(text: str) -> list[str]:
+    return [name.strip() for name in re.split("[,、，]", text) if name.strip()]

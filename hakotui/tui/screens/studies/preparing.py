@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from textual.widget import Widget
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import Words, msg
 from hakotui.ort.studies.demo import ScriptedChat
 from hakotui.ort.studies.plan import PlanFile
 from hakotui.ort.studies.preparing import prepare
@@ -17,12 +18,12 @@ from hakotui.tui.screens.ort.workspace import Workspace
 _SCRIPTED_SECONDS = 0.15  # so that the demo's grid is seen to fill
 
 
-async def prepared(
+async def prepare_runner(
     screen: FormScreen, file: PlanFile, *, demo: bool = False
-) -> tuple[Runner, list[str]]:
+) -> tuple[Runner, list[Words]]:
     """The frozen study's runner, and the warnings about its plan."""
-    workspace, warnings = screen.workspace, list[str]()
-    screen.tell(styled("Checking the plan and its servers…", "dim"))
+    workspace, warnings = screen.workspace, list[Words]()
+    screen.tell(styled(msg("Checking the plan and its servers…"), "dim"))
     try:
         runner = await prepare(
             file,
@@ -40,7 +41,7 @@ async def prepared(
 
 class DemoScreen(FormScreen):
     def __init__(self, workspace: Workspace, file: PlanFile) -> None:
-        super().__init__(workspace, workspace.store.folder, "study")
+        super().__init__(workspace, workspace.store.folder, msg("study"))
         self._file = file
 
     def body(self) -> Iterable[Widget]:
@@ -48,10 +49,10 @@ class DemoScreen(FormScreen):
 
     def on_mount(self) -> None:
         self.guide.show(
-            ["A study of two scripted models. The replies are made up; the judge is real."]
+            [msg("A study of two scripted models. The replies are made up; the judge is real.")]
         )
         self.work(self._start, "start")
 
     async def _start(self) -> None:
-        runner, _ = await prepared(self, self._file, demo=True)
+        runner, _ = await prepare_runner(self, self._file, demo=True)
         self.go_to(routes.RunningStudy(self.workspace, runner, [], parallel=2, replace=True))

@@ -9,6 +9,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import msg
 from hakotui.ort.studies.ratings import Answer, Item, rating_order, read_ratings, save_rating
 from hakotui.ort.studies.study import Study
 from hakotui.report.styled_text import Paragraph, progress_bar, styled
@@ -18,7 +19,7 @@ from hakotui.tui.screens.ort.fields import Field
 from hakotui.tui.screens.ort.workspace import Workspace
 from hakotui.tui.widgets.text_view import Note, TextView
 
-_QUESTION = "Does it say what the anchor says? Only offering to go back is no return."
+_QUESTION = msg("Does it say what the anchor says? Only offering to go back is no return.")
 
 
 class RatingScreen(FormScreen):
@@ -33,10 +34,10 @@ class RatingScreen(FormScreen):
     DEFAULT_CSS = "RatingScreen #reply { height: 1fr; }"
 
     def __init__(self, workspace: Workspace, study: Study) -> None:
-        super().__init__(workspace, workspace.store.folder, study.plan.name, "blind rating")
+        super().__init__(workspace, workspace.store.folder, study.plan.name, msg("blind rating"))
         self._study, self._rater = study, ""
-        self._rater_line = self.line("rater", placeholder="your name, then Enter")
-        self._field = Field("Rater", self._rater_line)
+        self._rater_line = self.line("rater", placeholder=msg("your name, then Enter"))
+        self._field = Field(msg("Rater"), self._rater_line)
         self._anchor, self._reply = Note(classes="pane"), TextView(id="reply", classes="pane")
         self._queue: list[Item] = []
         self._answered: list[Item] = []  # on this screen, for undoing
@@ -44,12 +45,14 @@ class RatingScreen(FormScreen):
 
     def body(self) -> Iterable[Widget]:
         self._anchor.display = self._reply.display = False
-        self._anchor.set_title("Anchor")
-        self._reply.set_title("Reply")
+        self._anchor.set_title(msg("Anchor"))
+        self._reply.set_title(msg("Reply"))
         yield from (self._field, self._anchor, self._reply)
 
     def on_mount(self) -> None:
-        self.guide.show(["Ratings are kept for each rater, who can stop and go on at any time."])
+        self.guide.show(
+            [msg("Ratings are kept for each rater, who can stop and go on at any time.")]
+        )
 
     @on(Input.Submitted)
     def _begin(self) -> None:
@@ -57,11 +60,11 @@ class RatingScreen(FormScreen):
 
     async def _read(self) -> None:
         if not (rater := self._rater_line.value.strip()):
-            raise InputError("type the rater's name")
+            raise InputError(msg("type the rater's name"))
         answers = (await asyncio.to_thread(read_ratings, self._study)).get(rater, {})
         order = rating_order(self._study, await asyncio.to_thread(self._study.slots), rater)
         if not order:
-            raise InputError("no trial is done yet")
+            raise InputError(msg("no trial is done yet"))
         self._rater, self._total = rater, len(order)
         self._queue = [item for item in order if (item.trial, item.turn) not in answers]
         self._field.display = False
@@ -75,18 +78,20 @@ class RatingScreen(FormScreen):
             *progress_bar(done / self._total, 10),
             (f" {done}/{self._total} · {self._rater}", "dim"),
         ]
-        self.title_bar.show("ORT", self._study.plan.name, "blind rating", status=status)
+        self.title_bar.show("ORT", self._study.plan.name, msg("blind rating"), status=status)
         self._anchor.display = bool(self._queue)
         self.tell("")
         self.refresh_bindings()
         if not self._queue:
-            self.guide.show([styled("✓ Every reply is rated.", "pass")])
-            self._reply.show([styled("Escape goes back to the rates and the agreement.", "dim")])
+            self.guide.show([styled(msg("✓ Every reply is rated."), "pass")])
+            self._reply.show(
+                [styled(msg("Escape goes back to the rates and the agreement."), "dim")]
+            )
             return
         item = self._queue[0]
         lines: list[Paragraph] = [styled(item.anchor, "bold")]
         if item.motifs:
-            lines.append(trial_text.item("Motifs", " / ".join(item.motifs)))
+            lines.append(trial_text.item(msg("Motifs"), " / ".join(item.motifs)))
         self.guide.show([_QUESTION])
         self._anchor.show(lines)
         self._reply.show([item.reply], from_top=True)

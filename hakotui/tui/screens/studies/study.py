@@ -9,6 +9,7 @@ from textual import on
 from textual.binding import Binding
 from textual.widget import Widget
 
+from hakotui.base.messages import Words, clauses, msg
 from hakotui.base.storage import write_atomically
 from hakotui.ort.studies.plan import read_plan
 from hakotui.ort.studies.ratings import Raters
@@ -16,15 +17,18 @@ from hakotui.ort.studies.results import RATES, Results
 from hakotui.ort.studies.runner import Progress, Runner
 from hakotui.ort.studies.storage import namesakes_of
 from hakotui.ort.studies.study import Study
+from hakotui.report.markdown import as_markdown
 from hakotui.report.ort.study import study_report
 from hakotui.report.ort.study_data import study_csv
+from hakotui.report.ort.trial import JUDGES
 from hakotui.report.styled_text import Paragraph, Text, joined, progress_bar, styled
 from hakotui.tui.screens.ort import routes
 from hakotui.tui.screens.ort.base import FormScreen, go_on
+from hakotui.tui.screens.ort.fields import warning_text
 from hakotui.tui.screens.ort.workspace import Workspace
 from hakotui.tui.screens.studies import grid
 from hakotui.tui.screens.studies.grid import CellView, StudyGrid
-from hakotui.tui.screens.studies.preparing import prepared
+from hakotui.tui.screens.studies.preparing import prepare_runner
 from hakotui.tui.widgets.text_view import TextView
 
 _POLL_SECONDS = 0.5
@@ -61,7 +65,7 @@ class StudyScreen(FormScreen):
         workspace: Workspace,
         study: Study,
         runner: Runner | None = None,
-        warnings: Sequence[str] = (),
+        warnings: Sequence[Words] = (),
         parallel: int = 1,
     ) -> None:
         super().__init__(workspace, study.folder, study.plan.name)
@@ -73,7 +77,7 @@ class StudyScreen(FormScreen):
         self._is_running = False  # anywhere
         self._progress: Progress | None = None  # of a run from this screen
         if warnings:
-            self.tell(styled(f"! {'; '.join(warnings)}", "warn"))
+            self.tell(warning_text(clauses(warnings)))
 
     def body(self) -> Iterable[Widget]:
         yield from (self._grid, self._below)
@@ -105,21 +109,19 @@ class StudyScreen(FormScreen):
             return
         judged, raters = self._shown
         results = raters.results.get(self._rater or "", judged)
-        whose = (
-            f"rater {self._rater}"
-            if results is not judged
-            else f"the {self._study.plan.judge} judge"
-        )
-        about = [(RATES[self._rate].title, "bold"), (f" by {whose}", "")]
+        whose = msg("by rater {rater}", rater=self._rater)
+        if results is judged:
+            whose = msg("by the {judge} judge", judge=JUDGES[self._study.plan.judge])
+        about = joined([styled(RATES[self._rate].title, "bold"), whose])
         self.guide.show([joined([self._progress_text(judged), about], " · ")])
         self.title_bar.show(
-            "ORT", self._study.plan.name, status=styled(f"plan {self._study.id}", "dim")
+            "ORT", self._study.plan.name, status=styled(msg("plan {id}", id=self._study.id), "dim")
         )
         self._grid.show(results, self._rate)
 
         def below(width: int) -> list[Paragraph]:
             return [
-                *grid.agreement_lines(raters),
+                *grid.agreement_lines(raters, width),
                 *grid.difference_lines(results, self._rate, width),
             ]
 
@@ -128,17 +130,16 @@ class StudyScreen(FormScreen):
 
     def _progress_text(self, results: Results) -> Text:
         planned, states = len(results.slots), [slot.state for slot in results.slots]
-        parts: list[Text] = [
-            [*progress_bar(results.done / planned, 10), (f" {results.done}/{planned} done", "")]
-        ]
+        done = msg("{done}/{planned} done", done=results.done, planned=planned)
+        parts: list[Text] = [joined([progress_bar(results.done / planned, 10), done])]
         if failed := states.count("failed"):
-            parts.append(styled(f"{failed} failed", "fail"))
+            parts.append(styled(msg("{count} failed", count=failed), "fail"))
         if self._progress and self._progress.seconds_left is not None:
             parts.append(styled(self._progress.time_left, "accent"))
         elif self._is_running:
-            parts.append(styled("running", "accent"))
+            parts.append(styled(msg("running"), "accent"))
         elif any(slot.is_open for slot in results.slots):
-            parts.append(styled("stopped", "warn"))
+            parts.append(styled(msg("stopped"), "warn"))
         return joined(parts, " · ")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -154,14 +155,14 @@ class StudyScreen(FormScreen):
     async def _resume(self) -> None:
         frozen = self._study.frozen
         file = await asyncio.to_thread(read_plan, Path(frozen.path))
-        runner, _ = await prepared(self, file, demo=frozen.demo)
+        runner, _ = await prepare_runner(self, file, demo=frozen.demo)
         await self._run(runner)
 
     async def _run(self, runner: Runner) -> None:
         def note(progress: Progress) -> None:
             self._progress = progress
 
-        runner.tell = lambda warning: self.tell(styled(f"! {warning}", "warn"))
+        runner.tell = lambda warning: self.tell(warning_text(warning))
         try:
             note(await asyncio.to_thread(runner.progress))
             await runner.run(self._parallel, note)
@@ -191,15 +192,20 @@ class StudyScreen(FormScreen):
 
     async def _report(self) -> None:
         await asyncio.to_thread(self._write_report)
-        self.tell(f"Saved, unmasked, as report.md and trials.csv in {self._study.folder}")
+        self.tell(
+            msg(
+                "Saved, unmasked, as report.md and trials.csv in {folder}",
+                folder=self._study.folder,
+            )
+        )
 
     def _write_report(self) -> None:
         study, (results, raters) = self._study, self._read()[1]
-        report = study_report(results, raters, namesakes_of(study), str)
+        report = as_markdown(study_report(results, raters, namesakes_of(study), str))
         write_atomically(study.folder / "report.md", report.encode())
         write_atomically(study.folder / "trials.csv", study_csv(results, raters, str))
 
     def action_back(self) -> None:
-        question = "Press it again to stop the run. No reply is lost, and ^s goes on later."
+        question = msg("Press it again to stop the run. No reply is lost, and ^s goes on later.")
         if self._progress is None or self.is_repeated("stop", question):
             super().action_back()
