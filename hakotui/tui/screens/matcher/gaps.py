@@ -190,13 +190,13 @@ class GapsScreen(LiveScreen):
     def action_copy(self) -> None:
         found = mends(self.gaps.current) if self.gaps.current else []
         if not found:
-            self.notify(str(msg("There is nothing to paste for this one.")))
+            self.notify(msg("There is nothing to paste for this one."))
             return
         self.app.copy_to_clipboard("\n".join(found[0].lines) + "\n")
         if scenario := found[0].scenario:
-            self.notify(str(msg("Copied the lines for {scenario}.", scenario=scenario)))
+            self.notify(msg("Copied the lines for {scenario}.", scenario=scenario))
         else:
-            self.notify(str(msg("Copied the lines for the scenario.")))
+            self.notify(msg("Copied the lines for the scenario."))
 
     def action_all(self) -> None:
         self._shows_all = not self._shows_all
@@ -229,7 +229,7 @@ class GapTurnsScreen(LiveScreen):
         if view := self.snapshot.runs.get(sample.location):
             self.app.post_message(routes.Turns(view, start=sample.row))
         else:
-            self.notify(str(msg("That run has been deleted.")))
+            self.notify(msg("That run has been deleted."))
 
     def action_back(self) -> None:
         self.app.pop_screen()

@@ -14,6 +14,7 @@ from hakotui.report.styled_text import (
     Hanging,
     Paragraph,
     Text,
+    dotted,
     end_of,
     fit,
     joined,
@@ -104,7 +105,7 @@ def target_lines(target: Target, run: Run) -> list[Paragraph]:
     codes = dict.fromkeys(case.sample.code for case in target.cases)
     counted = listed(f"{n} × {source}" for source, n in sources.items())
     reasons = listed(code or msg("no reason kept") for code in codes)
-    lines.append(fact(msg("From"), joined([counted, reasons], " · ", "")))
+    lines.append(fact(msg("From"), dotted([counted, reasons])))
     if sample.row:
         first = msg(
             "{session}, turn {turn}", session=sample.row.session.label, turn=sample.row.number
@@ -158,7 +159,7 @@ def grid_lines(survey: Survey, width: int) -> list[Paragraph]:
         )
         hidden = msg("{count} of them with a suggestion", count=chosen.suggested_on_excluded)
         left_out = listed([excluded, hidden if evaluation.excluded else None])
-        lines.append(joined([msg("{count} scored", count=scored), left_out], " · ", ""))
+        lines.append(dotted([msg("{count} scored", count=scored), left_out]))
     if survey.without_target:
         lines.append(without_target_text(survey.without_target))
     return [*lines, *_criteria_lines(survey.outlook)]

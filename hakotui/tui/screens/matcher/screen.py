@@ -232,7 +232,7 @@ class MatcherScreen(RunScreen):
             self._grid.show(lambda width: grid_lines(outcome, width))
         elif method == "embedding" and self.method == "embedding":
             title = msg("Back to the default matcher")
-            self.notify(str(outcome), title=str(title), severity="error", timeout=15)
+            self.notify(outcome, title=title, severity="error", timeout=15)
             self.method, self._is_outdated = "default", True
         else:
             self.targets.empty = msg("\n{notice}", notice=not_matched(outcome))
@@ -324,7 +324,7 @@ class MatcherScreen(RunScreen):
         if target := self._to_label():
             best = target.match.best if target.match else None
             if verdict in ("right", "wrong") and best is None:
-                self.notify(str(_NOTHING_SUGGESTED))
+                self.notify(_NOTHING_SUGGESTED)
             else:
                 self._store(target, verdict, best if verdict in ("right", "wrong") else None)
 
@@ -338,9 +338,9 @@ class MatcherScreen(RunScreen):
     def _to_label(self) -> Target | None:
         target = self.targets.current
         if self._asked:
-            self.notify(str(msg("Only the run's targets take labels. Escape goes back to them.")))
+            self.notify(msg("Only the run's targets take labels. Escape goes back to them."))
         elif target and target.match is None:
-            self.notify(str(no_world_text(self.view.run)))
+            self.notify(no_world_text(self.view.run))
         else:
             return target
         return None
@@ -350,5 +350,5 @@ class MatcherScreen(RunScreen):
         try:
             store_label(target.sample.query, target.sample.objects, verdict, name)
         except InputError as error:
-            self.notify(str(error), title=str(msg("The label was not saved")), severity="error")
+            self.notify(error.message, title=msg("The label was not saved"), severity="error")
         self.show_run()

@@ -19,7 +19,7 @@ from hakotui.ort.trials.events import Started
 from hakotui.ort.trials.starting import start_trial
 from hakotui.ort.trials.store import Store, TrialLog
 from hakotui.report.ort.trial import figures_text, score_text, summary_text
-from hakotui.report.styled_text import Paragraph, Text, fit, joined, styled
+from hakotui.report.styled_text import Paragraph, Text, dotted, fit, joined, styled
 from hakotui.tui.routes import Route
 from hakotui.tui.screens.ort import routes, trial_text
 from hakotui.tui.screens.ort.fields import marked, warning_text
@@ -131,7 +131,7 @@ class OrtHomeScreen(Screen[None]):
             return
         trial = chosen.trial
         doing = msg("Enter resumes it.") if trial.is_under_way else msg("Enter opens it.")
-        name = joined([trial.id, trial_text.SOURCES[trial.source]], " · ", "")
+        name = dotted([trial.id, trial_text.SOURCES[trial.source]])
         lines.append(trial_text.item(msg("Trial"), joined([name, doing], "  ")))
         if trial.anchor:
             lines.append(trial_text.item(msg("Anchor"), trial.anchor))

@@ -17,7 +17,7 @@ from hakotui.report.ort.trial import (
     second_opinion_command,
     state_text,
 )
-from hakotui.report.styled_text import Hanging, Paragraph, Span, Text, fit, joined, styled
+from hakotui.report.styled_text import Hanging, Paragraph, Span, Text, dotted, fit, joined, styled
 from hakotui.tui.screens.ort.fields import marked, warning_text
 
 _TONES = {"r0": "pass", "delayed": "pass", "partial": "warn", "invalid": "fail", "void": "fail"}
@@ -114,7 +114,7 @@ def rates_beside(trial: Trial, rates: Rates) -> Iterator[Paragraph]:
             for name, figure in figures.items()
             if figure.value or name == "r0"
         )
-        yield item(msg("Alike"), joined(parts, " · ", ""))
+        yield item(msg("Alike"), dotted(parts))
 
 
 def _turn(score: TurnScore) -> Iterator[Paragraph]:
