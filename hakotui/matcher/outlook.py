@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from hakotui.analysis.assessment import Assessment
-from hakotui.analysis.blocks import COUNT_OF, SessionCounts, block_of
+from hakotui.analysis.blocks import SessionCounts, block_of
 from hakotui.analysis.figure import Figure, block_figure, format_value
 from hakotui.base.intervals import BlockRate
 from hakotui.base.messages import Words, listed, msg, msg_in, plural, sentences
@@ -240,7 +240,7 @@ def _missing_by_block(runs: Sequence[Assessment], saved: Counter[RunSession]) ->
     )
     missing, turns = Counter[Hashable](), Counter[Hashable]()
     for run, counts in _distinct(gated):
-        events, trials = COUNT_OF["missing_object_rate"](counts.profile)
+        events, trials = counts.count("missing_object_rate")
         block = block_of(counts.session)
         missing[block] += max(events - saved[run, counts.session], 0)
         turns[block] += trials
