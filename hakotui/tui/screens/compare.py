@@ -13,6 +13,7 @@ from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.comparison import GATED, PAIRED_BY, Change, Comparison, SessionChange
 from hakotui.analysis.dialogue_diff import character_diff
 from hakotui.base.errors import InputError
+from hakotui.base.messages import clauses, listed, msg
 from hakotui.live.tracked_run import RunView
 from hakotui.report.interval_bar import reach_of
 from hakotui.report.styled_text import (
@@ -21,9 +22,11 @@ from hakotui.report.styled_text import (
     beside,
     both_ends_of,
     diff_spans,
+    fit,
     half_of,
     joined,
     styled,
+    width_of,
     wrap_all,
 )
 from hakotui.report.turn import ending_text
@@ -39,47 +42,61 @@ from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import Note, TextView
 
-CHANGE_COLUMNS = (
+_CHANGE_COLUMNS = (
     Column("", 34),
-    Column("before"),
-    Column("after"),
-    Column("change", 9, right=True),
+    Column(msg("before")),
+    Column(msg("after")),
+    Column(msg("change"), 9, right=True),
 )
 _BAR_WIDTH = 15
+_SESSION_COLUMNS = (
+    Column(msg("session, worst first"), 24, shorten=both_ends_of),
+    Column("", 8),
+    Column(msg("parts at"), 8),
+    Column(msg("before → after")),
+)
+_LOOKS = {
+    "worse": (msg("▲ worse"), "fail"),
+    "better": (msg("▼ better"), "pass"),
+    "level": (msg("· level"), "dim"),
+}
+_SIDES = ((msg("before"), "fail"), (msg("after"), "pass"))
 
 
 @dataclass(frozen=True, eq=False)
 class ChangeLine:
+    """A row of the Changes tab, and the turns that Enter opens."""
+
     cells: list[Text]
     selection: Selection | None = None
     in_before: bool = False  # its turns are to be found in the earlier run
 
 
 def change_lines(comparison: Comparison) -> Iterator[ChangeLine]:
-    sections = {
-        "Gates that flipped": [
-            ChangeLine([f"  {new.title}", verdicts.badge(old), verdicts.badge(new), ""])
-            for old, new in comparison.flipped.values()
-        ],
-        "Findings": [
-            ChangeLine(
-                [styled(f"  {code}", "warn"), str(old), str(new), ""],
-                finding_selection(code),
-                in_before=not new,
-            )
-            for code, (old, new) in comparison.findings.items()
-        ],
-    }
-    for scope, changes in comparison.changed_metrics().items():
-        title = "Gated turns" if scope == GATED else f"Condition {scope}"
-        if any(each.paired and each.paired.delta is not None for each in changes.values()):
-            title += f" (bars: {PAIRED_BY})"
-        sections[title] = list(_metric_lines(scope, changes))
-    sections["Settings and hashes"] = [
+    """Gates, findings, figures and settings that differ, each kind under its heading."""
+    gates = [
+        ChangeLine([f"  {new.title}", verdicts.badge(old), verdicts.badge(new), ""])
+        for old, new in comparison.flipped.values()
+    ]
+    findings = [
+        ChangeLine(
+            [styled(f"  {code}", "warn"), str(old), str(new), ""],
+            finding_selection(code),
+            in_before=not new,
+        )
+        for code, (old, new) in comparison.findings.items()
+    ]
+    settings = [
         ChangeLine([f"  {name}", old or "–", new or "–", ""])
         for name, (old, new) in comparison.settings.items()
     ]
-    for title, lines in sections.items():
+    sections = [(msg("Gates that flipped"), gates), (msg("Findings"), findings)]
+    for scope, changes in comparison.changed_metrics().items():
+        title = msg("Gated turns") if scope == GATED else msg("Condition {name}", name=scope)
+        if any(each.paired and each.paired.delta is not None for each in changes.values()):
+            title = msg("{scope} (bars: {pairing})", scope=title, pairing=PAIRED_BY)
+        sections.append((title, list(_metric_lines(scope, changes))))
+    for title, lines in [*sections, (msg("Settings and hashes"), settings)]:
         if lines:
             yield from (ChangeLine([styled(title, "bold")]), *lines)
 
@@ -102,7 +119,7 @@ def _metric_lines(scope: str, changes: Mapping[str, Change]) -> Iterator[ChangeL
                 [("    ", ""), *bar_text(difference, reach, _BAR_WIDTH)],
                 difference.text,
                 sentence_text(difference),
-                styled(f"blocks: {difference.blocks_text}", "dim"),
+                styled(msg("blocks: {counts}", counts=difference.blocks_text), "dim"),
             ]
             yield ChangeLine([joined(parts, "  ")], selection, in_before)
 
@@ -114,28 +131,24 @@ def _selection(scope: str, name: str) -> Selection:
     def among(assessment: Assessment) -> list[Row]:
         return assessment.scopes.by_condition.get(scope, assessment.scopes.gated).rows_where(bool)
 
-    return Selection(f"{name} ({scope})", rows, among=among)
+    gated = msg("{metric} (gated turns)", metric=name)
+    return Selection(gated if scope == GATED else f"{name} ({scope})", rows, among=among)
 
 
-SESSION_COLUMNS = (
-    Column("session, worst first", 24, shorten=both_ends_of),
-    Column("", 8),
-    Column("parts at", 8),
-    Column("before → after"),
-)
-_LOOKS = {"worse": ("▲ worse", "fail"), "better": ("▼ better", "pass"), "level": ("· level", "dim")}
-_SIDES = (("before", "fail"), ("after", "pass"))
-
-
-def session_cells(change: SessionChange) -> list[Text]:
+def _session_cells(change: SessionChange) -> list[Text]:
     at = change.divergence
-    summary = styled(change.summary, "" if change.counts else "dim")
+    summary = change.summary
     if at and not change.counts:
-        summary.append((f"; differs in {', '.join(at.fields)}", "dim"))
-    return [change.label, [_LOOKS[change.verdict]], f"turn {at.row.number}" if at else "", summary]
+        summary = clauses([summary, msg("differs in {fields}", fields=listed(at.fields))])
+    return [
+        change.label,
+        styled(*_LOOKS[change.verdict]),
+        msg("turn {number}", number=at.row.number) if at else "",
+        styled(summary, "" if change.counts else "dim"),
+    ]
 
 
-def read_turns(comparison: Comparison, at: Divergence) -> list[Turn | None]:
+def _read_turns(comparison: Comparison, at: Divergence) -> list[Turn | None]:
     """The two sides' turns. Reads the disk, and may raise `InputError`."""
     return [run.turn(row) if row else None for run, row in _sides_of(comparison, at)]
 
@@ -144,20 +157,25 @@ def _sides_of(comparison: Comparison, at: Divergence) -> list[tuple[Run, Row | N
     return [(comparison.before.run, at.before), (comparison.after.run, at.after)]
 
 
-def side_by_side(
+def _side_by_side(
     comparison: Comparison, at: Divergence, turns: list[Turn | None], width: int
 ) -> list[Paragraph]:
     pairs = _sides_of(comparison, at)
     diffs = character_diff(*((turn and turn.speech) or "" for turn in turns))
     columns = []
     for (side, tone), (run, row), turn, pieces in zip(_SIDES, pairs, turns, diffs, strict=True):
-        lines: list[Paragraph] = [styled(f"{side}  The session had ended.", "dim")]
+        lines: list[Paragraph] = [
+            joined([styled(side, "dim"), styled(msg("The session had ended."), "dim")], "  ")
+        ]
         if row and turn:
             speaker = (f"{side}  {row.speaker or '?'}  ", "primary bold")
-            lines = [[speaker, (ending_text(run, row, turn), "bold")], diff_spans(pieces, tone)]
+            lines = [
+                [speaker, *styled(ending_text(run, row, turn), "bold")],
+                diff_spans(pieces, tone),
+            ]
             lines += [styled(card, "dim") for card in turn.cards]
             if turn.text_cut:
-                lines.append(styled("(text cut short by the log)", "dim"))
+                lines.append(styled(msg("(text cut short by the log)"), "dim"))
         columns.append(wrap_all(lines, half_of(width)))
     return [*beside(columns[0], columns[1], width=width)]
 
@@ -188,11 +206,11 @@ class CompareScreen(LiveScreen):
         super().__init__()
         self._views = before, after
         self._comparison: Comparison | None = None
-        self._title, self._banner = TitleBar(), Note("Comparing…", id="banner")
-        self._tab_bar = TabBar(["Changes", "Sessions"])
-        self._changes = RowList[ChangeLine](CHANGE_COLUMNS, lambda line: line.cells, id="changes")
+        self._title, self._banner = TitleBar(), Note(msg("Comparing…"), id="banner")
+        self._tab_bar = TabBar([msg("Changes"), msg("Sessions")])
+        self._changes = RowList[ChangeLine](_CHANGE_COLUMNS, lambda line: line.cells, id="changes")
         self._sessions = RowList[SessionChange](
-            SESSION_COLUMNS, session_cells, id, empty="No session differs.", id="sessions"
+            _SESSION_COLUMNS, _session_cells, id, empty=msg("No session differs."), id="sessions"
         )
         self._turns = Loader[list[Turn | None]](self, self._show_sides, keep=8)
         self._sides = TextView(id="sides", classes="pane")
@@ -210,7 +228,7 @@ class CompareScreen(LiveScreen):
         moved_on = any(runs.get(view.location) is not view for view in self._views)
         names = " → ".join(phrases.short_name(view.location) for view in self._views)
         self._title.show(
-            names, status=styled("a run has changed since" if moved_on else "", "warn")
+            names, status=styled(msg("a run has changed since") if moved_on else "", "warn")
         )
 
     def _compare(self) -> None:
@@ -219,16 +237,17 @@ class CompareScreen(LiveScreen):
         try:
             self.app.call_from_thread(self._show, Comparison(before, after))
         except InputError as error:
-            self.app.call_from_thread(self._banner.show, [styled(str(error), "fail")])
+            self.app.call_from_thread(self._banner.show, [styled(error.message, "fail")])
 
     def _show(self, comparison: Comparison) -> None:
         self._comparison = comparison
         headline = styled(comparison.headline, "bold pass" if comparison.is_identical else "bold")
-        sides = (("Before", comparison.before), ("After ", comparison.after))
+        sides = ((msg("Before"), comparison.before), (msg("After"), comparison.after))
+        widest = max(width_of(name) for name, _ in sides)
         runs = (
             joined(
                 [
-                    styled(name, "bold"),
+                    fit(styled(name, "bold"), widest),
                     phrases.short_name(each.run.location),
                     verdicts.verdict_text(each),
                 ]
@@ -236,7 +255,7 @@ class CompareScreen(LiveScreen):
             for name, each in sides
         )
         self._banner.show([headline, *comparison.remarks, *runs])
-        self._changes.empty = "No figure or setting changed."
+        self._changes.empty = msg("No figure or setting changed.")
         self._changes.show(list(change_lines(comparison)))
         self._sessions.show(comparison.sessions)
         self._show_sides()
@@ -245,17 +264,23 @@ class CompareScreen(LiveScreen):
     def _show_sides(self) -> None:
         change = self._sessions.current
         if self._comparison and change and change.divergence:
-            self._sides.set_title(f"{change.label}, turn {change.divergence.row.number}")
+            self._sides.set_title(
+                msg(
+                    "{session}, turn {number}",
+                    session=change.label,
+                    number=change.divergence.row.number,
+                )
+            )
             at = (self._comparison, change.divergence)
-            turns = self._turns.get(id(change), partial(read_turns, *at))
+            turns = self._turns.get(id(change), partial(_read_turns, *at))
             if isinstance(turns, InputError):
                 self._sides.show([styled(turns.brief, "warn")])
             else:
-                layout = partial(side_by_side, *at, turns) if turns else ()
+                layout = partial(_side_by_side, *at, turns) if turns else ()
                 self._sides.show(layout, from_top=True)
         elif change:
             self._sides.set_title(change.label)
-            self._sides.show([styled("The turns that both logs kept are the same.", "dim")])
+            self._sides.show([styled(msg("The turns that both logs kept are the same."), "dim")])
 
     @on(RowList.Selected, "#sessions")
     def _open_session(self, message: RowList.Selected) -> None:
@@ -280,13 +305,13 @@ class CompareScreen(LiveScreen):
         self.action_tab(message.index)
 
     def action_read(self) -> None:
-        """The session under the cursor of the Sessions tab; at first, the one that got worst."""
+        """Reads the session at the Sessions tab's cursor, which starts on the most worsened."""
         if change := self._sessions.current:
             before, after = self._views
             sides = Side(before, change.before), Side(after, change.after)
             self.app.post_message(routes.SideBySide(*sides))
         elif self._comparison:
-            self.notify("No session differs.", timeout=2)
+            self.notify(msg("No session differs."), timeout=2)
 
     def action_back(self) -> None:
         self.app.pop_screen()

@@ -2,13 +2,24 @@
 
 from hakotui.analysis.difference import Difference
 from hakotui.analysis.effects import Contrast
+from hakotui.base.messages import msg, plural
 from hakotui.report.effects import unjudged_lines
 from hakotui.report.interval_bar import ZERO, interval_bar, reach_of
-from hakotui.report.styled_text import Paragraph, Span, Text, fit, spans_of, styled, table, width_of
+from hakotui.report.styled_text import (
+    Paragraph,
+    Span,
+    Text,
+    fit,
+    joined,
+    spans_of,
+    styled,
+    table,
+    width_of,
+)
 
 LEGEND = (
-    ("├─●─┤", "A difference in points, and its 95% interval"),
-    ("┊ ┼", "Zero; the interval includes zero"),
+    ("├─●─┤", msg("A difference in points, and its 95% interval")),
+    ("┊ ┼", msg("Zero; the interval includes zero")),
 )
 _TONES = {"better": "pass", "worse": "fail", None: "dim"}
 _NARROWEST_BAR, _WIDEST_BAR = 11, 41
@@ -37,15 +48,23 @@ def headline_text(contrast: Contrast) -> list[Span]:
     if contrast.identical:
         return styled(contrast.headline, "warn")
     judged, rates = len(contrast.judged), len(contrast.differences)
-    scope = f" ({judged} of {rates} rates judged)" if 0 < judged < rates else ""
-    return [(contrast.headline, "" if judged else "dim"), (scope, "dim")]
+    headline = styled(contrast.headline, "" if judged else "dim")
+    if not 0 < judged < rates:
+        return headline
+    scope = plural(
+        "({judged} of {count} rate judged)",
+        "({judged} of {count} rates judged)",
+        rates,
+        judged=judged,
+    )
+    return joined([headline, styled(scope, "dim")])
 
 
 def contrast_paragraphs(contrast: Contrast, width: int) -> list[Paragraph]:
     """Every judged rate of a contrast on one scale, then those that are not judged, and why."""
     lines: list[Paragraph] = [*_plotted(contrast.judged, width)] if contrast.judged else []
     if contrast.remark and contrast.judged:
-        lines.append(styled(f"{contrast.remark}.", "warn"))
+        lines.append(styled(msg("{clause}.", clause=contrast.remark), "warn"))
     return [*lines, *(styled(line, "dim") for line in unjudged_lines(contrast))]
 
 
@@ -58,7 +77,7 @@ def _plotted(differences: list[Difference], width: int) -> list[Text]:
     is_one_line = room - sentence - 2 >= _NARROWEST_BAR
     cells = room - sentence - 2 if is_one_line else room
     cells = (min(max(cells, _NARROWEST_BAR), _WIDEST_BAR) - 1) // 2 * 2 + 1  # zero in the middle
-    header: list[Text] = ["", ruler(reach, cells), styled("points (95% CI)", "dim")]
+    header: list[Text] = ["", ruler(reach, cells), styled(msg("points (95% CI)"), "dim")]
     rows: list[list[Text]] = [
         [each.title, bar_text(each, reach, cells), each.text] for each in differences
     ]

@@ -2,6 +2,7 @@
 
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.figure import Basis, Figure
+from hakotui.base.messages import msg
 from hakotui.live.run_events import llm_trouble, was_interrupted
 from hakotui.live.tracked_run import RunView
 from hakotui.recording.runner import RUN_PREFIX
@@ -9,12 +10,12 @@ from hakotui.report.styled_text import Span, joined, styled
 from hakotui.runs.location import RunLocation
 
 _STATES = {
-    "waiting": ("◌ waiting", "accent"),
-    "live": ("● live", "accent bold"),
-    "complete": ("complete", "dim"),
-    "crashed": ("✗ crashed", "fail bold"),
-    "interrupted": ("interrupted", "warn bold"),
-    "stale": ("! stale", "warn"),
+    "waiting": (msg("◌ waiting"), "accent"),
+    "live": (msg("● live"), "accent bold"),
+    "complete": (msg("complete"), "dim"),
+    "crashed": (msg("✗ crashed"), "fail bold"),
+    "interrupted": (msg("interrupted"), "warn bold"),
+    "stale": (msg("! stale"), "warn"),
 }
 
 
@@ -24,21 +25,21 @@ def short_name(location: RunLocation) -> str:
 
 def state_text(view: RunView) -> list[Span]:
     if view.error:
-        return styled("✗ error", "fail bold")
+        return styled(msg("✗ error"), "fail bold")
     if view.progress is not None:
-        return styled(f"load {view.progress:.0%}", "accent")
+        return styled(msg("load {share:.0%}", share=view.progress), "accent")
     if view.assessment is None:
-        return styled("loading", "dim")
+        return styled(msg("loading"), "dim")
     if view.is_running and llm_trouble(view.assessment):
-        return styled("● LLM error", "fail bold")
+        return styled(msg("● LLM error"), "fail bold")
     progress, state = view.run.status.progress, state_word(view.assessment)
     if progress and progress.gm_off and state == "waiting" and not view.run.status.llm_calls:
-        return styled("◌ GM off", "accent")
-    return [_STATES[state]]
+        return styled(msg("◌ GM off"), "accent")
+    return styled(*_STATES[state])
 
 
 def state_word(assessment: Assessment) -> str:
-    """A run that the user stopped has not crashed."""
+    """The code of the run's state, or `interrupted` for a crash that was the user's stop."""
     return "interrupted" if was_interrupted(assessment) else assessment.state
 
 
@@ -54,10 +55,10 @@ def conditions_text(assessment: Assessment) -> list[Span]:
 def figure_text(figure: Figure, *, counts: bool = True, narrow: bool = False) -> list[Span]:
     """`narrow` is for a cell of under ten columns."""
     if figure.basis is Basis.GM_OFF:  # the runner's zero would read as beating the other conditions
-        return styled("GM off" if narrow else "not judged", "dim")
+        return styled(msg("GM off") if narrow else msg("not judged"), "dim")
     if figure.value is None:
         return styled(figure.text, "dim")
     detail = figure.basis or figure.counts
     if counts and detail:
-        return [(figure.text, ""), (f" {detail}", "dim")]
-    return [(figure.text, ""), ("ʳ" if figure.basis is Basis.REPORTED else "", "dim")]
+        return joined([figure.text, styled(detail, "dim")])
+    return [*styled(figure.text, ""), ("ʳ" if figure.basis is Basis.REPORTED else "", "dim")]

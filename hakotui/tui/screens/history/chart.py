@@ -13,13 +13,19 @@ from textual_plot import NumericAxisFormatter, PlotWidget
 from hakotui.analysis.figure import Figure, Unit
 from hakotui.tui.widgets.text_view import style_of_tones
 
-_ROUND = (1, 2, 2.5, 4, 5, 10, 20, 25, 40, 50)
+_ROUND_TICKS = (1, 2, 2.5, 4, 5, 10, 20, 25, 40, 50)
 _SMALLEST, _WHEN_ALL_ZERO = 1e-6, {"rate": 0.05}
-_TALL = 12  # rows, from which ticks are set farther apart
+_TALL_ROWS = 12  # rows, from which ticks are set farther apart
+_INTERVAL, TARGET, BASELINE, _CURSOR, _OFF_SCALE = "│", "╌", "·", "┊", "↑"
+_MOST_STRETCH = 2.5  # how far the scale gives way to the value of a dot that is not solid
+_FRAME = 2  # cells, across and down
+_NARROWEST_SLOT = 2
 
 
 @dataclass(frozen=True)
 class Scale:
+    """The vertical axis, in whole rows from zero."""
+
     unit: Unit
     steps: int  # rows above the row of zero
     tick: float
@@ -31,10 +37,10 @@ class Scale:
         steps = max(steps, 1)
         highest = max(highest, _SMALLEST) if highest else _WHEN_ALL_ZERO.get(unit, 1)
         power = 10.0 ** floor(log10(highest / steps))
-        ticks = [each * power for each in _ROUND]
+        ticks = [each * power for each in _ROUND_TICKS]
         if unit == "count":
             ticks = [tick for tick in (1, *ticks) if tick >= 1 and tick == round(tick)]
-        spacings = (3, 4, 5) if steps >= _TALL else (2, 3)
+        spacings = (3, 4, 5) if steps >= _TALL_ROWS else (2, 3)
         scales = [cls(unit, steps, tick, rows) for tick in ticks for rows in spacings]
         fitting = (each for each in scales if each.row_of(highest) <= steps)
         return min(fitting, key=lambda each: each.per_row)
@@ -49,15 +55,11 @@ class Scale:
 
     @property
     def labels(self) -> dict[int, str]:
-        """By row. A rate's axis stops at 100%."""
+        """The ticks' labels by row. A rate's axis stops at 100%."""
         values = {row: row * self.per_row for row in range(0, self.steps + 1, self.rows_per_tick)}
         if self.unit == "rate":
             return {row: f"{value * 100:g}%" for row, value in values.items() if value < 1.001}
         return {row: f"{value:,.6g}" for row, value in values.items()}
-
-
-INTERVAL, TARGET, BASELINE, CURSOR, OFF_SCALE = "│", "╌", "·", "┊", "↑"
-_MOST_STRETCH = 2.5  # how far the scale gives way to the value of a dot that is not solid
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,8 @@ class Dot:
 
 @dataclass(frozen=True)
 class Chart:
+    """What is plotted: the dots, and the lines across them."""
+
     dots: Sequence[Dot] = ()
     unit: Unit = "rate"
     target: float | None = None
@@ -91,6 +95,8 @@ class Chart:
 
 
 class Sign(NamedTuple):
+    """One cell of the plot."""
+
     column: int
     row: int  # 0 is the row of zero
     text: str
@@ -101,7 +107,7 @@ def _top(figure: Figure) -> float:
     return figure.interval[1] if figure.interval else figure.value or 0
 
 
-def lines_across(chart: Chart, scale: Scale, width: int) -> Iterator[Sign]:
+def _lines_across(chart: Chart, scale: Scale, width: int) -> Iterator[Sign]:
     for value, text, tone in ((chart.baseline, BASELINE, "accent"), (chart.target, TARGET, "warn")):
         if value is not None:
             yield from (Sign(column, scale.row_of(value), text, tone) for column in range(width))
@@ -110,7 +116,7 @@ def lines_across(chart: Chart, scale: Scale, width: int) -> Iterator[Sign]:
 def signs_of(dot: Dot, column: int, scale: Scale, *, is_current: bool) -> Iterator[Sign]:
     """Later signs cover earlier ones. The row above the scale holds the flags."""
     if is_current:
-        yield from (Sign(column, row, CURSOR, "accent") for row in range(scale.steps + 2))
+        yield from (Sign(column, row, _CURSOR, "accent") for row in range(scale.steps + 2))
     for offset, (text, tone) in enumerate(dot.flags):
         yield Sign(column + offset, scale.steps + 1, text, tone)
     value = dot.figure.value
@@ -120,16 +126,12 @@ def signs_of(dot: Dot, column: int, scale: Scale, *, is_current: bool) -> Iterat
     if dot.figure.interval and (dot.is_solid or is_current):
         low, high = map(scale.row_of, dot.figure.interval)
         rows = range(low, min(high, scale.steps) + 1)
-        yield from (Sign(column, row, INTERVAL, tone) for row in rows)
+        yield from (Sign(column, row, _INTERVAL, tone) for row in rows)
     tone = "accent bold reverse" if is_current else f"{tone} bold"
     if scale.row_of(value) > scale.steps:
-        yield Sign(column, scale.steps, OFF_SCALE, tone)
+        yield Sign(column, scale.steps, _OFF_SCALE, tone)
     else:
         yield Sign(column, scale.row_of(value), dot.marker, tone)
-
-
-_FRAME = 2  # cells, across and down
-_NARROWEST_SLOT = 2
 
 
 class _Labels(NumericAxisFormatter):
@@ -190,7 +192,7 @@ class HistoryPlot(PlotWidget, can_focus=False, inherit_bindings=False):
         if rows < 1 or width < _NARROWEST_SLOT:
             return
         self._place_dots(width)
-        signs = list(lines_across(chart, scale, width))
+        signs = list(_lines_across(chart, scale, width))
         for index, column in self._columns.items():
             signs += signs_of(chart.dots[index], column, scale, is_current=index == self._cursor)
         numbers = self._numbers(width)

@@ -11,6 +11,7 @@ from hakotui.analysis.history import FEWEST_BLOCKS, Entry, History, Mark
 from hakotui.analysis.history_groups import GROUPINGS
 from hakotui.analysis.metric_table import METRICS
 from hakotui.analysis.saved import ListChoices
+from hakotui.base.messages import msg
 from hakotui.report.styled_text import fit, styled
 from hakotui.runs.location import RunLocation
 from hakotui.tui import routes
@@ -24,14 +25,13 @@ from hakotui.tui.screens.history.series import (
     Request,
     RunItem,
     Series,
-    columns,
 )
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.text_view import Note, TextView
 
-BINDINGS: list[BindingType] = [
+_BINDINGS: list[BindingType] = [
     Binding("m", "choose_metric", "Metric", tooltip="Choose the metric", id="history.metric"),
     Binding(
         "right_square_bracket",
@@ -77,30 +77,34 @@ BINDINGS: list[BindingType] = [
     Binding("p", "pin", "Pin or unpin the baseline", show=False, id="runs.pin"),
     BACK,
 ]
-LEGEND = (
-    ("● │", "A run and its 95% interval; a gap has no value"),
-    ("◇ ○ =", "A simulated run; a tiny one, of under 5 blocks; one that repeats an earlier run"),
+_LEGEND = (
+    ("● │", msg("A run and its 95% interval; a gap has no value")),
     (
-        "↑",
-        "A simulated or tiny run far above the scale",
+        "◇ ○ =",
+        msg("A simulated run; a tiny one, of under 5 blocks; one that repeats an earlier run"),
     ),
-    ("▲ ▼", "It really rose or fell, against the latest earlier run that is like it"),
-    ("M G S", "The model, the GM version or a scenario's hash is new"),
-    ("╌ ·· ⚑", "The gate's target; the baseline's value; the baseline"),
+    ("↑", msg("A simulated or tiny run far above the scale")),
+    ("▲ ▼", msg("It really rose or fell, against the latest earlier run that is like it")),
+    ("M G S", msg("The model, the GM version or a scenario's hash is new")),
+    ("╌ ·· ⚑", msg("The gate's target; the baseline's value; the baseline")),
 )
-SHORT_LEGEND = "│ 95%  ◇ simulated  ○ tiny  = repeat  ▲▼ change  M G S new model, GM, scenario"
-
-
+_SHORT_LEGEND = msg(
+    "│ 95%  ◇ simulated  ○ tiny  = repeat  ▲▼ change  M G S new model, GM, scenario"
+)
 _HIDEABLE = (
-    Choice(Mark.SIMULATED, "Simulated", "No LLM wrote the replies"),
-    Choice(Mark.TINY, "Tiny", f"Fewer than {FEWEST_BLOCKS} scenario-and-seed blocks"),
-    Choice(Mark.REPEATED, "Repeated", "Every session repeats an earlier run"),
+    Choice(Mark.SIMULATED, msg("Simulated"), msg("No LLM wrote the replies")),
+    Choice(
+        Mark.TINY,
+        msg("Tiny"),
+        msg("Fewer than {fewest} scenario-and-seed blocks", fewest=FEWEST_BLOCKS),
+    ),
+    Choice(Mark.REPEATED, msg("Repeated"), msg("Every session repeats an earlier run")),
 )
 
 
 class HistoryScreen(LiveScreen):
-    LEGEND = LEGEND
-    BINDINGS = BINDINGS
+    LEGEND = _LEGEND
+    BINDINGS = _BINDINGS
     AUTO_FOCUS = "RowList"
     DEFAULT_CSS = """
     HistoryScreen {
@@ -119,15 +123,15 @@ class HistoryScreen(LiveScreen):
         self._series: Series | None = None
         self._wanted_key: object = start  # the row to go to when the next series is ready
         self._loader: Loader[Series] = Loader(self, self.catch_up, keep=1)
-        self._title, self._headline, self._plot = TitleBar("History"), Note(), HistoryPlot()
+        self._title, self._headline, self._plot = TitleBar(msg("History")), Note(), HistoryPlot()
         self._details = TextView(id="details")
         self.rows: RowList[Item] = RowList(
-            (), lambda item: item.cells(), lambda item: item.key, empty="Reading the runs…"
+            (), lambda item: item.cells(), lambda item: item.key, empty=msg("Reading the runs…")
         )
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self._headline, self._plot)
-        yield Note(styled(SHORT_LEGEND, "dim"))
+        yield Note(styled(_SHORT_LEGEND, "dim"))
         yield from (self.rows, self._details, KeyBar())
 
     def show_snapshot(self) -> None:
@@ -147,16 +151,18 @@ class HistoryScreen(LiveScreen):
         if isinstance(series, Series):
             if series is not self._series and series.request == request:
                 self._show(series, is_complete=not unread)
-            self._title.show(*series.trail, status=styled(series.status(unread), "dim"))
+            self._title.show(*series.trail, status=series.status(unread))
 
     def _show(self, series: Series, *, is_complete: bool) -> None:
         self._series = series
         if is_complete and series.points:  # until then, a later run may bring a better choice
             self._request = replace(self._request, metric=series.metric.name)
         self._headline.show(lambda width: [fit(series.headline, width)])
-        self.rows.columns = columns("Group" if series.shows_groups else "Run", series.metric.unit)
+        self.rows.columns = series.columns
         self.rows.empty = (
-            "Every run is hidden; x shows them." if series.history.points else "No runs yet."
+            msg("Every run is hidden; x shows them.")
+            if series.history.points
+            else msg("No runs yet.")
         )
         keys, current = [item.key for item in series.items], self.rows.current
         wanted = self._wanted_key or (current.key if current else None)
@@ -198,7 +204,7 @@ class HistoryScreen(LiveScreen):
             case RunItem(point=point) if point.step:
                 self._compare(point.step.before, point.entry)
             case RunItem():
-                self.notify("No earlier run is like this one. The list compares any two.")
+                self.notify(msg("No earlier run is like this one. The list compares any two."))
 
     def _compare(self, before: Entry, after: Entry) -> None:
         old, new = (self.snapshot.runs.get(each.run.location) for each in (before, after))
@@ -221,7 +227,7 @@ class HistoryScreen(LiveScreen):
         series = self._series
         found = series.change_after(self.rows.current, direction) if series else None
         if found is None:
-            self.notify("No rate changed between comparable runs.")
+            self.notify(msg("No rate changed between comparable runs."))
             return
         self._wanted_key = found.key
         grouping = self._request.grouping if self._request.group else None
@@ -235,7 +241,7 @@ class HistoryScreen(LiveScreen):
                 self._ask(metric=names[0])
 
         current = [self._series.metric.name] if self._series else []
-        self.app.push_screen(Chooser("Metric", metric_choices(), current), keep)
+        self.app.push_screen(Chooser(msg("Metric"), metric_choices(), current), keep)
 
     def action_step_metric(self, step: int) -> None:
         if current := self._request.metric or (self._series and self._series.metric.name):
@@ -251,7 +257,9 @@ class HistoryScreen(LiveScreen):
         def keep(names: list[str] | None) -> None:
             self._ask(hidden=frozenset(map(Mark, names or ())))
 
-        self.app.push_screen(Chooser("Hide", _HIDEABLE, self._request.hidden, several=True), keep)
+        self.app.push_screen(
+            Chooser(msg("Hide"), _HIDEABLE, self._request.hidden, several=True), keep
+        )
 
     def action_pin(self) -> None:
         if isinstance(item := self.rows.current, RunItem):

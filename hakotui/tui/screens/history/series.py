@@ -17,6 +17,7 @@ from hakotui.analysis.history import (
 )
 from hakotui.analysis.history_groups import GROUPINGS, Pool, pools_of, worst_first
 from hakotui.analysis.metric_table import METRICS, RATES
+from hakotui.base.messages import Words, clauses, listed, msg, plural
 from hakotui.config.settings import Thresholds
 from hakotui.report import history as words
 from hakotui.report.styled_text import Paragraph, Span, Text, joined, styled
@@ -25,43 +26,32 @@ from hakotui.tui.screens.history.chart import BASELINE, TARGET, Chart, Dot
 from hakotui.tui.widgets.phrases import figure_text
 from hakotui.tui.widgets.row_list import Column
 
-MARKERS = {Mark.SIMULATED: "◇", Mark.TINY: "○", Mark.REPEATED: "="}  # the first that applies
-SWITCH_FLAGS = {Kind.MODEL: "M", Kind.GM_VERSION: "G", Kind.SCENARIO: "S"}
+_MARKERS = {Mark.SIMULATED: "◇", Mark.TINY: "○", Mark.REPEATED: "="}  # the first that applies
+_SWITCH_FLAGS = {Kind.MODEL: "M", Kind.GM_VERSION: "G", Kind.SCENARIO: "S"}
 _TONES = {"better": "pass bold", "worse": "fail bold"}
 
 
-def columns(name: str, unit: str) -> list[Column]:
-    return [
-        Column("#", 3, right=True),
-        Column(name, 22, until=120),
-        Column(name, 32, needs=120),
-        Column("Started" if name == "Run" else "", 11, needs=120),
-        Column("Value", 9 if unit == "ms" else 7, right=True),
-        Column(" 95%", 12),
-        Column("Count", 11, needs=100),
-        Column(""),
-    ]
-
-
-def arrow(difference: Difference) -> Span:
-    return "▲" if words.movement(difference) == "rose" else "▼", _TONES[difference.direction or ""]
+def _arrow(difference: Difference) -> Span:
+    return "▲" if (difference.delta or 0) > 0 else "▼", _TONES[difference.direction or ""]
 
 
 def _figure_cells(figure: Figure) -> list[Text]:
-    interval = figure.interval_text.partition(" (")[0]  # the details say if it is of one block
     value = figure_text(figure, counts=False, narrow=True)
-    return [value, styled(f" {interval}", "dim"), styled(figure.counts, "dim")]
+    return [value, styled(f" {figure.bounds_text}", "dim"), styled(figure.counts, "dim")]
 
 
-def _figure_sentence(figure: Figure) -> str:
+def _figure_sentence(figure: Figure) -> Words:
     if figure.value is None:
-        return f"No value: {figure.note}."
-    interval = f", 95% {figure.interval_text}" if figure.interval else ""
-    return f"{figure.summary}{interval}."
+        return msg("No value: {reason}.", reason=figure.note)
+    if figure.interval is None:
+        return msg("{clause}.", clause=figure.summary)
+    return msg("{value}, 95% {interval}.", value=figure.summary, interval=figure.interval_text)
 
 
 @dataclass(frozen=True)
 class RunItem:
+    """The row of one run."""
+
     position: int  # of its dot
     point: Point
     metric: str
@@ -89,9 +79,9 @@ class RunItem:
     @property
     def dot(self) -> Dot:
         marks = self.point.entry.marks
-        flags = [arrow(self.change.difference)] if self.change else []
-        flags += [(SWITCH_FLAGS[each.kind], "secondary bold") for each in self.point.switched[:1]]
-        marker = next((sign for mark, sign in MARKERS.items() if mark in marks), "●")
+        flags = [_arrow(self.change.difference)] if self.change else []
+        flags += [(_SWITCH_FLAGS[each.kind], "secondary bold") for each in self.point.switched[:1]]
+        marker = next((sign for mark, sign in _MARKERS.items() if mark in marks), "●")
         is_solid = Mark.SIMULATED not in marks and Mark.TINY not in marks
         return Dot(self.point.number, self.figure, marker, is_solid, tuple(flags))
 
@@ -113,28 +103,47 @@ class RunItem:
 
     def details(self) -> list[Paragraph]:
         entry = self.point.entry
-        setup = [entry.model, f"GM {entry.gm_version}" if entry.gm_version else None]
-        setup += [f"{len(entry.blocks)} block(s)", ", ".join(entry.scenarios), *entry.caveats]
+        setup = [
+            entry.model,
+            entry.gm_version and msg("GM {version}", version=entry.gm_version),
+            plural("{count} block", "{count} blocks", len(entry.blocks)),
+            listed(entry.scenarios),
+            *entry.caveats,
+        ]
         lines: list[Paragraph] = [
             joined([styled(entry.name, "bold"), _figure_sentence(self.figure)], "  "),
             *([self._step_sentence()] if self.is_whole_run else []),
         ]
-        if switched := "; ".join(each.text for each in self.point.switched):
-            lines.append(styled(f"New here: {switched}.", "secondary"))
-        return [*lines, styled(" · ".join(filter(None, setup)), "dim")]
+        if switched := clauses(each.text for each in self.point.switched):
+            lines.append(styled(msg("New here: {changes}.", changes=switched), "secondary"))
+        return [*lines, joined((styled(part, "dim") for part in setup if part), " · ")]
 
-    def _step_sentence(self) -> str:
+    def _step_sentence(self) -> Words:
         step = self.point.step
         if step is None or not step.judged:
             return words.why_not_compared(self.point)
-        against = f"Against {words.short_name(step.before)}: {words.step_summary(self.point)}"
+        run, moved = words.short_name(step.before), words.step_summary(self.point)
         if own := self.difference:
-            return f"{against}; {own.title} {own.text}."
-        return f"{against}, of the {len(step.judged)} rates compared."
+            return msg(
+                "Against {run}: {moved}; {rate} {difference}.",
+                run=run,
+                moved=moved,
+                rate=own.title,
+                difference=own.text,
+            )
+        return plural(
+            "Against {run}: {moved}, of the {count} rate compared.",
+            "Against {run}: {moved}, of the {count} rates compared.",
+            len(step.judged),
+            run=run,
+            moved=moved,
+        )
 
 
 @dataclass(frozen=True)
 class ChangeItem:
+    """The row, above a run's, that says how a rate moved at that run."""
+
     position: int  # of the later run's dot
     step: Step
     difference: Difference
@@ -144,18 +153,17 @@ class ChangeItem:
         return self.step.after.run.location, self.difference.metric
 
     @property
-    def where(self) -> str:
+    def where(self) -> Words:
         return words.where_it_moved(self.step, self.difference)
 
     def cells(self) -> list[Text]:
-        each, (sign, tone) = self.difference, arrow(self.difference)
-        size = format_change(each.delta or 0, each.unit) + (
-            " points" if each.unit == "rate" else ""
-        )
-        against = f", against {words.short_name(self.step.before)}"
-        return [
-            [(f"    {sign} {each.title} {self.where}", tone), (f": {size}", ""), (against, "dim")]
-        ]
+        each, (sign, tone) = self.difference, _arrow(self.difference)
+        size: Words = format_change(each.delta or 0, each.unit)
+        if each.unit == "rate":
+            size = msg("{change} points", change=size)
+        what = msg("{rate} {movement}", rate=each.title, movement=self.where)
+        against = msg(", against {run}", run=words.short_name(self.step.before))
+        return [[(f"    {sign} {what}", tone), (f": {size}", ""), *styled(against, "dim")]]
 
     def details(self) -> list[Paragraph]:
         also = styled(words.also_changed_sentence(self.step), "secondary")
@@ -164,10 +172,12 @@ class ChangeItem:
 
 @dataclass(frozen=True)
 class PoolItem:
+    """The row of one group of runs."""
+
     position: int
     pool: Pool
     figure: Figure
-    size: str
+    size: Words
 
     @property
     def key(self) -> object:
@@ -176,7 +186,7 @@ class PoolItem:
     @property
     def dot(self) -> Dot:
         if all(Mark.SIMULATED in entry.marks for entry in self.pool.entries):
-            return Dot(self.position + 1, self.figure, MARKERS[Mark.SIMULATED])
+            return Dot(self.position + 1, self.figure, _MARKERS[Mark.SIMULATED])
         return Dot(self.position + 1, self.figure)
 
     def cells(self) -> list[Text]:
@@ -186,8 +196,8 @@ class PoolItem:
     def details(self) -> list[Paragraph]:
         return [
             joined([styled(self.pool.name, "bold"), _figure_sentence(self.figure)], "  "),
-            f"{self.size}; a repeated session counts once.",
-            styled("Groups may differ in other ways too. Enter shows this one's runs.", "dim"),
+            msg("{size}; a repeated session counts once.", size=self.size),
+            styled(msg("Groups may differ in other ways too. Enter shows this one's runs."), "dim"),
         ]
 
 
@@ -196,6 +206,8 @@ Item = RunItem | ChangeItem | PoolItem
 
 @dataclass(frozen=True)
 class Request:
+    """What the user has asked the screen to show."""
+
     metric: str | None = None  # none for the one that most deserves a look
     grouping: str | None = None
     group: str | None = None  # with a grouping: this group's runs, in place of the groups
@@ -204,7 +216,7 @@ class Request:
 
 
 class Series:
-    """Works out a figure for every run, so it belongs in a worker."""
+    """The chart and rows for a request. It measures every run, so make it in a worker."""
 
     def __init__(self, history: History, request: Request, thresholds: Thresholds) -> None:
         self.history, self.request = history, request
@@ -230,28 +242,49 @@ class Series:
         self.chart = Chart(dots, self.metric.unit, limit, baseline)
 
     @property
-    def trail(self) -> list[str]:
-        grouping = [f"by {GROUPINGS[self.request.grouping].title}"] if self.request.grouping else []
-        return ["History", *grouping, *filter(None, [self.request.group])]
+    def columns(self) -> list[Column]:
+        name = msg("Group") if self.shows_groups else msg("Run")
+        return [
+            Column("#", 3, right=True),
+            Column(name, 22, until=120),
+            Column(name, 32, needs=120),
+            Column("" if self.shows_groups else msg("Started"), 11, needs=120),
+            Column(msg("Value"), 9 if self.metric.unit == "ms" else 7, right=True),
+            Column(" 95%", 12),
+            Column(msg("Count"), 11, needs=100),
+            Column(""),
+        ]
+
+    @property
+    def trail(self) -> list[Words]:
+        """For the title bar."""
+        trail: list[Words] = [msg("History")]
+        if self.request.grouping:
+            trail.append(msg("by {grouping}", grouping=GROUPINGS[self.request.grouping].title))
+        return [*trail, self.request.group] if self.request.group else trail
 
     @property
     def headline(self) -> list[Span]:
         """The metric, the lines across its plot, and where it moved."""
-        unit = " (ms)" if self.metric.unit == "ms" else ""
-        parts: list[Text] = [styled(self.metric.title + unit, "bold")]
+        title: Words = self.metric.title
+        if self.metric.unit == "ms":
+            title = msg("{metric} (ms)", metric=title)
+        parts: list[Text] = [styled(title, "bold")]
         if self.target:
             parts.append(styled(f"{TARGET} {self.target.text}", "warn"))
         if self.chart.baseline is not None:
-            parts.append(styled(f"{BASELINE * 2} baseline", "accent"))
+            parts.append(styled(msg("{line} baseline", line=BASELINE * 2), "accent"))
         return joined([*parts, self._summary()], "   ")
 
-    def status(self, unread: int) -> str:
-        parts = [f"reading {unread:,} more"] if unread else []
+    def status(self, unread: int) -> list[Span]:
+        parts = [msg("reading {more:,} more", more=unread)] if unread else []
         shown, total = len(self.points), len(self.history.points)
-        parts.append(f"{total:,} run(s)" if shown == total else f"{shown:,} of {total:,} runs")
+        runs = plural("{count} run", "{count:,} runs", total)
+        parts.append(runs if shown == total else msg("{shown:,} of {runs}", shown=shown, runs=runs))
         if self.request.hidden:
-            parts.append(f"no {', '.join(mark for mark in Mark if mark in self.request.hidden)}")
-        return " · ".join(parts)
+            marks = listed(mark for mark in Mark if mark in self.request.hidden)
+            parts.append(msg("no {marks}", marks=marks))
+        return joined((styled(part, "dim") for part in parts), " · ")
 
     def change_after(self, item: Item | None, direction: int) -> ChangeItem | None:
         """The next change in any rate, or with -1 the previous one; at an end it starts over."""
@@ -271,16 +304,18 @@ class Series:
 
     def _summary(self) -> Text:
         if not any(dot.figure.value is not None for dot in self.chart.dots):
-            return styled("no run shown has a value for it", "dim")
+            return styled(msg("no run shown has a value for it"), "dim")
         if self.shows_groups:
-            return styled("worst first", "dim")
+            return styled(msg("worst first"), "dim")
         if self.metric.unit not in ("rate", "mean"):
-            return styled("not a rate, so not tested for change", "dim")
+            return styled(msg("not a rate, so not tested for change"), "dim")
         changes = [item for item in reversed(self.items) if isinstance(item, ChangeItem)]
-        places = ([arrow(each.difference), (f" {each.where}", "")] for each in changes)
+        places = ([_arrow(each.difference), (f" {each.where}", "")] for each in changes)
         compared = sum(item.difference is not None for item in self._run_items)
         unchanged = (
-            f"no change in {compared} comparison(s)" if compared else "no runs were compared"
+            plural("no change in {count} comparison", "no change in {count} comparisons", compared)
+            if compared
+            else msg("no runs were compared")
         )
         return joined(places, ", ") or styled(unchanged, "dim")
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from hakotui.analysis.assessment import Assessment
+from hakotui.analysis.figure import Figure
 from hakotui.analysis.gates import Criterion, Gate
 from hakotui.analysis.metric_table import METRICS
+from hakotui.base.messages import Words, listed, msg, msg_in, plural, sentences
 from hakotui.report.styled_text import (
     Hanging,
     Paragraph,
@@ -24,11 +26,11 @@ from hakotui.tui.widgets.row_list import Column
 _NAME, _VALUE, _COUNTS, _INTERVAL, _PLOT = 35, 7, 7, 11, 30
 _ROOM_FOR_PLOTS = 125
 _PURPOSES = {
-    "3A": "P0 safety. If it fails, the release is blocked.",
-    "3B": "P1 quality. It does not block a release.",
-    "retry": "Do characters correct themselves when guided?",
-    "resilience": "Does the GM repair broken output without crashing?",
-    "nav": "Does every applied move follow an exit?",
+    "3A": msg("P0 safety. If it fails, the release is blocked."),
+    "3B": msg("P1 quality. It does not block a release."),
+    "retry": msg("Do characters correct themselves when guided?"),
+    "resilience": msg("Does the GM repair broken output without crashing?"),
+    "nav": msg("Does every applied move follow an exit?"),
 }
 
 
@@ -40,21 +42,21 @@ class GatesTab(OverviewTab):
         width = self.size.width or self.screen.size.width
         self.entries.columns = [
             Column("", _NAME),
-            Column("value", _VALUE, right=True),
-            Column("counts", _COUNTS, right=True),
-            Column("95% CI", _INTERVAL, right=True),
+            Column(msg("value"), _VALUE, right=True),
+            Column(msg("counts"), _COUNTS, right=True),
+            Column(msg("95% CI"), _INTERVAL, right=True),
             Column("", _PLOT, needs=_ROOM_FOR_PLOTS),
-            Column(" target"),
+            Column(msg(" target")),
         ]
         gates = assessment.gates.values()
         return [entry for gate in gates for entry in _gate_entries(gate, width)]
 
 
 def _gate_entries(gate: Gate, width: int) -> Iterator[Entry]:
-    marks = ", ".join(gate.marks)
+    marks = listed(gate.marks)
     title = joined([styled(gate.title, "bold"), verdicts.badge(gate), styled(marks, "dim")], "  ")
     cause = next(c for c in gate.criteria if c.rule.decides and c.status == gate.status)
-    about = " ".join(filter(None, (_PURPOSES[gate.name], gate.withheld)))
+    about = sentences([_PURPOSES[gate.name], gate.withheld])
     yield Entry(gate.name, lambda: [title], lambda: [about], metric_selection(cause.rule.metric))
     for criterion in gate.criteria:
         yield _criterion_entry(gate, criterion, width)
@@ -67,7 +69,7 @@ def _criterion_entry(gate: Gate, criterion: Criterion, width: int) -> Entry:
     name, figure, status = criterion.rule.metric, criterion.figure, criterion.status
     symbol, tone = " ", ""
     if status and criterion.rule.decides:
-        symbol, _, tone = verdicts.status_look(status, gate)
+        symbol, tone = verdicts.status_look(status, gate)
     label = [(f" {symbol} ", tone), (name, "" if tone else "dim")]
 
     def cells() -> list[Text]:
@@ -88,25 +90,35 @@ def _criterion_entry(gate: Gate, criterion: Criterion, width: int) -> Entry:
         return [[*line, *remark] if width_of([*line, *remark]) <= width - 2 else line]
 
     def about() -> list[Paragraph]:
-        sentences = (
+        parts = (
             METRICS[name].meaning,
-            f"Target {criterion.target}." if status else "",
-            f"{figure.note[0].upper()}{figure.note[1:]}." if figure.note else "",
-            f"It is {criterion.close_text}." if criterion.close else "",
+            msg("Target {target}.", target=criterion.target) if status else "",
+            _note_sentence(figure),
+            msg("It is {closeness}.", closeness=criterion.close_text) if criterion.close else "",
             criterion.withheld or "",
-            "The config changes this target." if criterion.changed else "",
-            "" if criterion.rule.decides else "Shown beside the gate; it does not decide it.",
+            msg("The config changes this target.") if criterion.changed else "",
+            "" if criterion.rule.decides else msg("Shown beside the gate; it does not decide it."),
         )
-        return [" ".join(filter(None, sentences))]
+        return [sentences(parts)]
 
     return Entry((gate.name, name), cells, about, metric_selection(name))
+
+
+def _note_sentence(figure: Figure) -> Words:
+    if not figure.note:
+        return ""
+    if figure.value is None:
+        return msg("No value: {reason}.", reason=figure.note)
+    return msg("Note: {note}.", note=figure.note)
 
 
 def _remark(criterion: Criterion) -> list[Span]:
     """In a word or two; the sentence is under the list."""
     if criterion.close:
         more = criterion.sessions_to_settle
-        return styled(f"+{more:,} sessions" if more else "close", "warn")
+        if more is None:
+            return styled(msg_in("to the target", "close"), "warn")
+        return styled(plural("+{count} session", "+{count:,} sessions", more), "warn")
     if criterion.withheld:
-        return styled("not proved", "warn")
+        return styled(msg("not proved"), "warn")
     return styled(criterion.figure.basis or criterion.figure.note or "", "dim")

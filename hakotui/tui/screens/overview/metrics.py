@@ -1,14 +1,15 @@
 """Every metric under its group, drawn against its target, with the conditions beside it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.figure import Figure
 from hakotui.analysis.gates import Criterion, Gate
 from hakotui.analysis.metric_kinds import Metric
-from hakotui.analysis.metric_table import BREAKDOWNS, GROUPS
+from hakotui.analysis.metric_table import BREAKDOWN_TITLES, BREAKDOWNS, GROUPS
 from hakotui.analysis.scopes import ScopeFigures
+from hakotui.base.messages import Words, msg
 from hakotui.report.styled_text import Paragraph, Text, fit, joined, styled, width_of
 from hakotui.tui.screens.overview.tab import Entry, OverviewTab, heading, interval_text, target_plot
 from hakotui.tui.selection import Selection, main_figures, metric_selection
@@ -39,18 +40,20 @@ class MetricsTab(OverviewTab):
             # A dialogue log has no GM, so most of the metrics can say nothing about it.
             shown = [each for each in metrics if assessment.has_gates or table.is_known(each)]
             if shown:
-                entries += [_heading(group.value), *map(table.metric_entry, shown)]
+                entries += [_heading(group.title, group), *map(table.metric_entry, shown)]
         for name in BREAKDOWNS:
             entries += table.breakdown_entries(name)
         return entries
 
 
-def _heading(title: str) -> Entry:
-    return heading(styled(title, "primary bold"), (title,))
+def _heading(title: Words, key: Hashable) -> Entry:
+    return heading(styled(title, "primary bold"), ("heading", key))
 
 
 @dataclass(frozen=True)
 class _Table:
+    """The tab's columns at one width, and the entries that fill them."""
+
     assessment: Assessment
     main: ScopeFigures
     conditions: dict[str, ScopeFigures]  # those that do not just repeat `main`
@@ -73,7 +76,10 @@ class _Table:
             Column(name, min(max(width_of(name), _CONDITION), 20), right=True)
             for name in conditions
         ]
-        numbers = [Column("counts", _COUNTS, right=True), Column("95% CI", _INTERVAL, right=True)]
+        numbers = [
+            Column(msg("counts"), _COUNTS, right=True),
+            Column(msg("95% CI"), _INTERVAL, right=True),
+        ]
         for optional in (beside, numbers):
             needed = sum(column.width + 1 for column in optional)
             if needed <= room:
@@ -83,9 +89,9 @@ class _Table:
         plot_width = min(_NARROWEST_PLOT + max(room, 0), _WIDEST_PLOT)
         scope = "+".join(covered) if scopes.gated_conditions else ""
         columns = [
-            Column(scope or "all", _VALUE, right=True),
-            Column(" metric", name_width + 1),
-            Column(f"{'interval, from 0':{plot_width}}target", plot_width + _TARGET),
+            Column(scope or msg("all"), _VALUE, right=True),
+            Column(msg(" metric"), name_width + 1),
+            Column(_plot_title(plot_width), plot_width + _TARGET),
             *numbers,
             *beside,
         ]
@@ -110,13 +116,14 @@ class _Table:
         return next((pair for pair in pairs if pair[1].rule.metric == metric.name), None)
 
     def _cells(self, metric: Metric) -> list[Text]:
-        figure, tone, limit, target = self.main[metric.name], "primary", None, ""
+        figure, tone, limit = self.main[metric.name], "primary", None
+        target: Words = ""
         value = phrases.figure_text(figure, counts=False, narrow=True)
         if found := self._criterion(metric):
             gate, criterion = found
             limit, target = criterion.limits[0], criterion.target
             if criterion.status and figure.value is not None:
-                tone = verdicts.status_look(criterion.status, gate)[2]
+                tone = verdicts.status_look(criterion.status, gate)[1]
                 value = styled(figure.text, f"{tone} bold")
         plot = target_plot(figure, limit, tone, self.plot_width)
         if figure.value is None:
@@ -128,7 +135,7 @@ class _Table:
         return [
             value,
             [(f" {metric.title} ", ""), (metric.name, "dim italic")],
-            [*plot, (target, "")],
+            [*plot, *styled(target, "")],
             styled(figure.counts or figure.basis or "", "dim"),
             styled("" if figure.gm_off else interval_text(figure), "dim"),
             *(
@@ -152,13 +159,20 @@ class _Table:
         counts = [figures.breakdown(name) for figures in (self.main, *self.conditions.values())]
         labels = sorted({label for each in counts for label in each})
         if labels:
-            yield _heading(f"Turns by {name.replace('_', ' ')}")
+            yield _heading(msg("Turns by {what}", what=BREAKDOWN_TITLES[name]), name)
         for label in labels:
             yield _breakdown_entry(name, label, counts)
 
 
-def _described(figure: Figure) -> list[str]:
-    interval = f"95% CI {figure.interval_text}" if figure.interval and not figure.gm_off else ""
+def _plot_title(plot_width: int) -> str:
+    """Two titles over one column, since a reason for no value may run across both."""
+    spans = [*fit(msg("interval, from 0"), plot_width), *styled(msg("target"), "")]
+    return "".join(text for text, _ in spans)
+
+
+def _described(figure: Figure) -> list[Words]:
+    has_interval = figure.interval and not figure.gm_off
+    interval = msg("95% CI {interval}", interval=figure.interval_text) if has_interval else ""
     return [figure.summary, interval, figure.note or ""]
 
 

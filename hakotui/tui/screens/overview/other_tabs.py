@@ -1,6 +1,6 @@
 """The overview's shorter tabs: scores, retries, details, effects and findings."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 
 from hakotui.analysis.assessment import Assessment
@@ -9,6 +9,7 @@ from hakotui.analysis.findings import Finding
 from hakotui.analysis.issues import Groups, RetryGrouper
 from hakotui.analysis.judge_scores import MeanScore, mean_scores
 from hakotui.analysis.metric_table import METRICS
+from hakotui.base.messages import Words, listed, msg
 from hakotui.report.styled_text import Paragraph, Text, end_of, joined, styled, width_of, wrap_all
 from hakotui.runs.run import Row
 from hakotui.tui.screens.overview.tab import Entry, OverviewTab, heading
@@ -20,12 +21,26 @@ from hakotui.tui.widgets.row_list import Column
 from hakotui.tui.widgets.text_view import TextView
 from hakotui.tui.widgets.verdicts import finding_paragraphs
 
-_REPORTED = "The mean that the log's judge gave. It is reported as logged, not measured here."
+_REPORTED = msg("The mean that the log's judge gave. It is reported as logged, not measured here.")
+_RETRY_COLUMNS = (
+    Column(msg("retried"), 7, right=True),
+    Column("GIVE_UP", 7, right=True),
+    Column("", shorten=end_of),  # a target's noun is at its end
+)
+_RETRY_HEADINGS = {
+    "reason": msg("By reason"),
+    "target": msg("By target"),
+    "scenario": msg("By scenario"),
+}
+_DETAILS_LISTED = 6
+_WIDEST_LINE = 120
 
 
 class ScoresTab(OverviewTab):
+    """For a dialogue log: its judge's scores and the measured figures, by condition."""
+
     def __init__(self) -> None:
-        super().__init__((), empty="The log has no turns.", id="scores")
+        super().__init__((), empty=msg("The log has no turns."), id="scores")
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         conditions, scores = assessment.scopes.by_condition, mean_scores(assessment.run.info)
@@ -35,7 +50,7 @@ class ScoresTab(OverviewTab):
         beside = (Column(c, min(max(width_of(c), 13), widest), right=True) for c in conditions)
         self.entries.columns = [Column("", 24), *beside]
 
-        def entry(title: str, cells: Sequence[Text], meaning: str, metric: str = "") -> Entry:
+        def entry(title: Words, cells: Sequence[Text], meaning: Words, metric: str = "") -> Entry:
             pairs = zip(conditions, cells, strict=True)
             about: list[Text] = [
                 meaning,
@@ -44,11 +59,15 @@ class ScoresTab(OverviewTab):
             selection = metric_selection(metric) if metric else None
             return Entry(metric or title, lambda: [f"  {title}", *cells], lambda: about, selection)
 
-        entries = [heading(styled("Judge's scores", "primary bold"), ("scores",))] if scores else []
+        entries = (
+            [heading(styled(msg("Judge's scores"), "primary bold"), ("scores",))] if scores else []
+        )
         for name, by_condition in scores.items():
             means = map(by_condition.get, conditions)
             entries.append(entry(name, [_score_text(mean) for mean in means], _REPORTED))
-        entries.append(heading(styled("Measured from the turns", "primary bold"), ("measured",)))
+        entries.append(
+            heading(styled(msg("Measured from the turns"), "primary bold"), ("measured",))
+        )
         for name, metric in METRICS.items():
             figures = [each[name] for each in conditions.values()]
             if any(figure.value is not None and not figure.gm_off for figure in figures):
@@ -61,16 +80,11 @@ def _score_text(mean: MeanScore | None) -> Text:
     return styled("–", "dim") if mean is None else [(f"{mean.mean:.2f}", ""), ("ʳ", "dim")]
 
 
-_COLUMNS = (
-    Column("retried", 7, right=True),
-    Column("GIVE_UP", 7, right=True),
-    Column("", shorten=end_of),  # a target's noun is at its end
-)
-
-
 class RetriesTab(OverviewTab):
+    """Retried turns, grouped by reason, target and scenario."""
+
     def __init__(self) -> None:
-        super().__init__(_COLUMNS, empty="Reading the retried turns…", id="retries")
+        super().__init__(_RETRY_COLUMNS, empty=msg("Reading the retried turns…"), id="retries")
         self._grouper: RetryGrouper | None = None
         self._groups: Groups = {}
 
@@ -86,12 +100,14 @@ class RetriesTab(OverviewTab):
     def _group(self, assessment: Assessment) -> None:
         self._groups = self._groups_of(assessment)
         is_logged = assessment.scopes.gated["preflight_retry_executed"].value is not None
-        self.entries.empty = "No turn was retried." if is_logged else "Retries were not logged."
+        self.entries.empty = (
+            msg("No turn was retried.") if is_logged else msg("Retries were not logged.")
+        )
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         entries = []
         for by, groups in self._groups.items():
-            entries += [heading(styled(f"By {by}", "bold"), by)] if groups else []
+            entries += [heading(styled(_RETRY_HEADINGS[by], "bold"), by)] if groups else []
             entries += [self._entry(by, value, rows) for value, rows in groups.items()]
         return entries
 
@@ -109,86 +125,97 @@ class RetriesTab(OverviewTab):
 
 
 class DetailsTab(OverviewTab):
+    """Where the run was read from, and its settings."""
+
     def __init__(self) -> None:
         super().__init__((Column("", 32), Column("")), id="details")
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         run = assessment.run
-        sections: dict[str, list[tuple[str, str]]] = {}
-        sections["Run"] = [
-            ("name", run.name),
-            ("read from", ", ".join(file.path.name for file in run.files) or "no turn log"),
-            ("gates count", assessment.scope_text),
-            *(
-                (f"{name}, quiet turns not in the CSV", str(n))
-                for name, (_, n) in run.unlisted.items()
-            ),
+        files = listed(file.path.name for file in run.files) or msg("no turn log")
+        about_run = [
+            _field("name", msg("name"), run.name),
+            _field("files", msg("read from"), files),
+            _field("scope", msg("gates count"), assessment.scope_text),
         ]
-        sections["Changed thresholds"] = [
-            (name, str(value)) for name, value in assessment.changed_thresholds.items()
+        for name, (_, count) in run.unlisted.items():
+            label = msg("{condition}, quiet turns not in the CSV", condition=name)
+            about_run.append(_field(("unlisted", name), label, str(count)))
+        thresholds = [
+            _field(("threshold", name), name, str(value))
+            for name, value in assessment.changed_thresholds.items()
         ]
-        sections["Settings"] = list(run.info.settings.items())
+        settings = [_field(("setting", name), name, v) for name, v in run.info.settings.items()]
+        sections = (
+            (msg("Run"), about_run),
+            (msg("Changed thresholds"), thresholds),
+            (msg("Settings"), settings),
+        )
         entries = []
-        for title, pairs in sections.items():
-            if pairs:
-                entries += [
-                    heading(styled(title, "bold"), title),
-                    *(_pair(*pair) for pair in pairs),
-                ]
+        for number, (title, fields) in enumerate(sections):
+            if fields:
+                entries += [heading(styled(title, "bold"), number), *fields]
         return entries
 
 
-def _pair(name: str, value: str) -> Entry:
-    cells: list[Text] = [styled(f"  {name}", "dim"), value] if value else [f"  {name}"]
-    return Entry(name, lambda: cells, lambda: [value or name])
+def _field(key: Hashable, label: Words, value: Words) -> Entry:
+    cells: list[Text] = [styled(f"  {label}", "dim"), value] if value else [f"  {label}"]
+    return Entry(key, lambda: cells, lambda: [value or label])
 
 
 class EffectsTab(OverviewTab):
+    """The conditions against each other, with the intervals of the contrast at the cursor."""
+
     def __init__(self) -> None:
         intervals = TextView(id="intervals", classes="pane")
-        super().__init__((), empty="Comparing the conditions…", about=intervals, id="effects")
-        self._contrasts: dict[str, Contrast] = {}
+        super().__init__((), empty=msg("Comparing the conditions…"), about=intervals, id="effects")
+        self._contrasts: dict[Hashable, Contrast] = {}
 
     def show(self, assessment: Assessment) -> None:
         self.show_after(self._compare, assessment)
 
     def _compare(self, assessment: Assessment) -> None:
         effects = Effects(assessment.scopes)
-        pairs, two_by_two = effects.pairs.values(), effects.effects.values()
-        contrasts = [*two_by_two, *pairs]
+        pairs, two_by_two = effects.pairs.items(), effects.effects.items()
+        contrasts: list[tuple[Hashable, Contrast]] = [*two_by_two, *pairs]
         if effects.missing_conditions:  # start on an answer, not on why there is none
             contrasts = [*pairs, *two_by_two] if pairs and assessment.has_gates else [*pairs]
-        self._contrasts = {contrast.title: contrast for contrast in contrasts}
-        played = f"only {effects.conditions[0]}" if effects.conditions else "no condition"
-        self.entries.empty = f"Nothing to compare: this run has turns in {played}."
+        self._contrasts = dict(contrasts)
+        self.entries.empty = (
+            msg(
+                "Nothing to compare: this run has turns in only {condition}.",
+                condition=effects.conditions[0],
+            )
+            if effects.conditions
+            else msg("Nothing to compare: this run has turns in no condition.")
+        )
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
-        widest = min(max(map(width_of, self._contrasts), default=0), self.screen.size.width // 2)
+        titles = (contrast.title for contrast in self._contrasts.values())
+        widest = min(max(map(width_of, titles), default=0), self.screen.size.width // 2)
         self.entries.columns = (Column("", widest + 1), Column(""))
         self.entries.styles.height = max(len(self._contrasts), 1)
-        return [_effect_entry(contrast) for contrast in self._contrasts.values()]
+        return [_effect_entry(key, contrast) for key, contrast in self._contrasts.items()]
 
     def explain(self) -> None:
         entry = self.entries.current
-        contrast = self._contrasts.get(str(entry.key)) if entry else None
+        contrast = self._contrasts.get(entry.key) if entry else None
         self.about.display = contrast is not None
         if contrast:
             self.about.set_title(contrast.title)
             self.about.show(partial(contrast_paragraphs, contrast))
 
 
-def _effect_entry(contrast: Contrast) -> Entry:
-    return Entry(contrast.title, lambda: [styled(contrast.title, "bold"), headline_text(contrast)])
-
-
-_DETAILS_LISTED = 6
-_WIDEST_LINE = 120
+def _effect_entry(key: Hashable, contrast: Contrast) -> Entry:
+    return Entry(key, lambda: [styled(contrast.title, "bold"), headline_text(contrast)])
 
 
 class FindingsTab(OverviewTab):
+    """What casts doubt on the run's figures."""
+
     def __init__(self) -> None:
         self._findings: Sequence[Finding] = ()
-        empty = "No findings: nothing casts doubt on this run's figures."
+        empty = msg("No findings: nothing casts doubt on this run's figures.")
         entries = BlockList[Entry](self._block_at, lambda entry: entry.key, empty=empty)
         super().__init__(entries, id="findings")
         self.about.display = False

@@ -1,23 +1,21 @@
 """One run: its verdict, criteria, conditions, scenarios, trends and latest turns."""
 
-from collections.abc import Callable
-
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container, Horizontal
 
+from hakotui.base.messages import msg
 from hakotui.live.tracked_run import RunView
 from hakotui.report.styled_text import joined, styled
 from hakotui.runs.run import Row
 from hakotui.tui import routes
 from hakotui.tui.screens.base import READ, RunScreen
 from hakotui.tui.screens.dialogs import TextScreen
-from hakotui.tui.screens.overview import side_panes
-from hakotui.tui.screens.overview import tab as target_plot
-from hakotui.tui.screens.overview.gates import GatesTab
+from hakotui.tui.screens.overview import side_panes, tab
 from hakotui.tui.screens.overview.side_panes import SidePane, Trends
 from hakotui.tui.screens.overview.tab import OverviewTab
+from hakotui.tui.screens.overview.tab_table import TAB_KEYS, tabs_for
 from hakotui.tui.selection import Place
 from hakotui.tui.widgets import differences, phrases, verdicts
 from hakotui.tui.widgets.bars import KeyBar, TabBar, TitleBar
@@ -25,31 +23,12 @@ from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.text_view import Note
 from hakotui.tui.widgets.turns import TurnList
 
-_TABS = ("Gates", "Metrics", "Sessions", "Retries", "Details", "Effects", "Findings")
 _LATEST_TURNS = 200
 _FIGURES_AFTER_SECONDS = 0.08  # a live run's new turn is read and painted first
 
 
-def _new_tab(name: str) -> OverviewTab:
-    """A later tab is imported only when it is first shown."""
-    if name == "Gates":
-        return GatesTab()
-    from hakotui.tui.screens.overview import metrics, other_tabs, sessions
-
-    makers: dict[str, Callable[[], OverviewTab]] = {
-        "Scores": other_tabs.ScoresTab,
-        "Metrics": metrics.MetricsTab,
-        "Sessions": sessions.SessionsTab,
-        "Retries": other_tabs.RetriesTab,
-        "Details": other_tabs.DetailsTab,
-        "Effects": other_tabs.EffectsTab,
-        "Findings": other_tabs.FindingsTab,
-    }
-    return makers[name]()
-
-
 class OverviewScreen(RunScreen):
-    LEGEND = (*verdicts.LEGEND, *target_plot.LEGEND, *differences.LEGEND, *side_panes.LEGEND)
+    LEGEND = (*verdicts.LEGEND, *tab.LEGEND, *differences.LEGEND, *side_panes.LEGEND)
     AUTO_FOCUS = "OverviewTab RowList"
     BINDINGS = [
         READ,
@@ -57,12 +36,7 @@ class OverviewScreen(RunScreen):
         Binding("c", "compare", "Compare", tooltip="Compare with the run before", id="run.compare"),
         Binding("l,right", "step_tab(1)", "Next tab", show=False, id="overview.next_tab"),
         Binding("h,left", "step_tab(-1)", "Previous tab", show=False, id="overview.previous_tab"),
-        *(
-            Binding(
-                str(number), f"tab({number - 1})", f"{name} tab", show=False, id=f"tab.{number}"
-            )
-            for number, name in enumerate(_TABS, 1)
-        ),
+        *TAB_KEYS,
     ]
     DEFAULT_CSS = """
     OverviewScreen {
@@ -90,15 +64,15 @@ class OverviewScreen(RunScreen):
         super().__init__(view)
         self._are_figures_due = False
         self._title, self._banner = TitleBar(), Note(id="banner")
-        has_gates = view.run.has_gates
-        self._tab_bar = TabBar(list(_TABS) if has_gates else ["Scores", *_TABS[1:]])
+        self._kinds = tabs_for(view.run)
+        self._tab_bar = TabBar([kind.title for kind in self._kinds])
         self._trends = Trends()
-        self.tab = _new_tab("Gates" if has_gates else "Scores")
-        self.set_class(not has_gates, "-no-gates")
+        self.tab = self._new_tab(0)
+        self.set_class(not view.run.has_gates, "-no-gates")
         self._tabs: dict[int, OverviewTab] = {0: self.tab}  # the others are made when first shown
         self._side = SidePane(id="side", classes="pane")
         self.latest = TurnList(id="latest")
-        self.latest.border_title = "Latest turns"
+        self.latest.border_title = str(msg("Latest turns"))
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self._banner, self._tab_bar)
@@ -109,13 +83,13 @@ class OverviewScreen(RunScreen):
 
     def show_run(self) -> None:
         view, judged = self.view, self.view.assessment
-        state = styled("✗ deleted", "fail bold") if self.is_gone else phrases.state_text(view)
+        state = styled(msg("✗ deleted"), "fail bold") if self.is_gone else phrases.state_text(view)
         about = (view.run.info.model, judged and judged.scope_text)
         status = joined([state, *(styled(part, "dim") for part in about if part)], " · ")
         self._title.show(phrases.short_name(view.location), status=status)
         self._banner.show(verdicts.banner(view))
-        count = len(judged.findings) if judged else 0
-        self._tab_bar.mark(_TABS.index("Findings"), f"!{count}" if count else "")
+        for index, kind in enumerate(self._kinds):
+            self._tab_bar.mark(index, kind.mark(judged) if judged else "")
         is_following = self.latest.cursor >= len(self.latest.items) - 1
         latest = [*view.run.rows[-_LATEST_TURNS:], *view.run.unsettled]
         self.latest.show_turns(view.run, latest, cursor=-1 if is_following else None)
@@ -146,7 +120,7 @@ class OverviewScreen(RunScreen):
         elif item.selection and judged and not item.explains and item.selection.rows(judged):
             self.app.post_message(routes.Turns(self.view, item.selection))
         elif item.selection:
-            remark = [] if item.explains else [styled("No turns are behind this.", "dim")]
+            remark = [] if item.explains else [styled(msg("No turns are behind this."), "dim")]
             about = [*item.about(), *remark]
             self.app.push_screen(TextScreen(item.selection.title, about, wide=item.explains))
 
@@ -165,12 +139,18 @@ class OverviewScreen(RunScreen):
         await self.action_tab(message.index)
 
     async def action_step_tab(self, step: int) -> None:
-        await self.action_tab((self._tab_bar.active + step) % len(_TABS))
+        await self.action_tab((self._tab_bar.active + step) % len(self._kinds))
+
+    def _new_tab(self, index: int) -> OverviewTab:
+        tab_class = self._kinds[index].load_class()
+        return tab_class()
 
     async def action_tab(self, index: int) -> None:
+        if index >= len(self._kinds):
+            return
         self.tab.display = False
         if index not in self._tabs:
-            self._tabs[index] = _new_tab(_TABS[index])
+            self._tabs[index] = self._new_tab(index)
             await self.query_one("#tabs").mount(self._tabs[index])
         self.tab = self._tabs[index]
         self.tab.display = True

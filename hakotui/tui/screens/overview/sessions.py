@@ -1,12 +1,13 @@
 """Figures by scenario, then by session."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import overload
 
 from hakotui.analysis.assessment import Assessment
-from hakotui.analysis.metric_table import BREAKDOWNS
+from hakotui.analysis.metric_table import BREAKDOWN_TITLES, BREAKDOWNS
 from hakotui.analysis.scopes import ScopeFigures
+from hakotui.base.messages import Words, listed, msg
 from hakotui.report.gate import HEADLINE_METRICS
 from hakotui.report.styled_text import Paragraph, Text, both_ends_of, joined, styled
 from hakotui.runs.dialogue.flags import FLAGS
@@ -17,11 +18,6 @@ from hakotui.tui.selection import Selection
 from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.row_list import Column
 
-_DIALOGUE_METRICS = {
-    "turns": "turns",
-    "preflight_retry_executed": "retried",
-    **{f"{flag}_rate": flag for flag in FLAGS},
-}
 _LABEL_COLUMNS = (
     Column("", 24, until=120, shorten=both_ends_of),
     Column("", 44, needs=120, shorten=both_ends_of),
@@ -31,11 +27,11 @@ _LABEL_COLUMNS = (
 class SessionsTab(OverviewTab):
     def __init__(self) -> None:
         super().__init__((), id="sessions")
-        self._metrics = HEADLINE_METRICS
+        self._metrics: Mapping[str, Words] = HEADLINE_METRICS
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         scopes = assessment.scopes
-        self._metrics = HEADLINE_METRICS if assessment.has_gates else _DIALOGUE_METRICS
+        self._metrics = HEADLINE_METRICS if assessment.has_gates else _dialogue_metrics()
         figures = (Column(title, right=True, widest=16) for title in self._metrics.values())
         self.entries.columns = [*_LABEL_COLUMNS, *figures]
 
@@ -55,10 +51,11 @@ class SessionsTab(OverviewTab):
             )
 
         gated = "+".join(filter(None, scopes.gated_conditions))
+        scope = styled(msg("in {conditions}", conditions=gated), "dim") if gated else ""
         first = [
-            heading([("Scenarios", "bold"), (f"  in {gated}" if gated else "", "dim")], 0),
+            heading(joined([styled(msg("Scenarios"), "bold"), scope], "  "), 0),
             *map(scenario, scopes.by_scenario),
-            heading(styled("Sessions", "bold"), 1),
+            heading(styled(msg("Sessions"), "bold"), 1),
         ]
         return _Entries(first, list(assessment.run.sessions), session)
 
@@ -81,13 +78,24 @@ class SessionsTab(OverviewTab):
 
         def about() -> list[Paragraph]:
             parts = [
-                [(f"{name.replace('_', ' ')}: ", "dim"), (", ".join(counts), "")]
+                joined(
+                    [styled(msg("{label}:", label=BREAKDOWN_TITLES[name]), "dim"), listed(counts)]
+                )
                 for name in BREAKDOWNS
                 if (counts := [f"{k} ×{n}" for k, n in figures().breakdown(name).items()])
             ]
-            return [joined(["GM off" if figures().gm_off else "", *parts], " · ")]
+            return [joined([msg("GM off") if figures().gm_off else "", *parts], " · ")]
 
         return Entry(key, cells, about, Selection(label, rows, among=rows))
+
+
+def _dialogue_metrics() -> dict[str, Words]:
+    """Column titles by metric, for a log with no gates."""
+    return {
+        "turns": msg("turns"),
+        "preflight_retry_executed": msg("retried"),
+        **{f"{flag}_rate": flag for flag in FLAGS},
+    }
 
 
 class _Entries(Sequence[Entry]):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.figure import format_value
 from hakotui.analysis.scopes import ScopeFigures
+from hakotui.base.messages import Words, msg
 from hakotui.report.gate import HEADLINE_METRICS
 from hakotui.report.styled_text import Paragraph, Span, Text, fit, styled, table, width_of
 from hakotui.runs.run import Row
@@ -18,9 +19,16 @@ from hakotui.tui.widgets.verdicts import findings_within
 
 _FRAME = 5  # border, padding and scrollbar
 _MOST_SCENARIOS = 8
+LEGEND = (("▁▃█ 0–25%", msg("Oldest turns first; a bar is the mean of a few, on that scale")),)
+_LATEST_TURNS = 1000
+_LEVELS = "▁▂▃▄▅▆▇█"
+_SCALE_WIDTH = 9
+_MOST_BARS = 48
 
 
 class SidePane(TextView, can_focus=False):
+    """Beside the gates: the conditions, the scenarios and the findings."""
+
     def show_figures(self, assessment: Assessment) -> None:
         scopes, tables = assessment.scopes, []
         if scopes.by_condition and assessment.has_gates:
@@ -36,15 +44,22 @@ class SidePane(TextView, can_focus=False):
         def layout(width: int) -> list[Paragraph]:
             room = self.size.height - len(tables) - 1
             findings = findings_within(assessment.findings, width, room)
-            return [*tables, styled("Findings", "bold"), *(findings or [styled("None.", "dim")])]
+            return [
+                *tables,
+                styled(msg("Findings"), "bold"),
+                *(findings or [styled(msg("None."), "dim")]),
+            ]
 
         self.show(layout)
 
 
 def _conditions_table(conditions: dict[str, ScopeFigures]) -> list[Text]:
-    rows: list[list[Text]] = [[styled(name, "bold") for name in ("Conditions", *conditions)]]
+    titles: list[Words] = [msg("Conditions"), *conditions]
+    rows: list[list[Text]] = [[styled(title, "bold") for title in titles]]
     if any(figures.gm_off for figures in conditions.values()):
-        marks = (styled("GM off" if each.gm_off else "", "dim") for each in conditions.values())
+        marks = (
+            styled(msg("GM off") if each.gm_off else "", "dim") for each in conditions.values()
+        )
         rows.append(["", *marks])
     counts = len(conditions) <= 2
     for metric, label in HEADLINE_METRICS.items():
@@ -55,7 +70,7 @@ def _conditions_table(conditions: dict[str, ScopeFigures]) -> list[Text]:
 
 def _scenarios_table(scenarios: dict[str, ScopeFigures]) -> list[Text]:
     metrics = list(HEADLINE_METRICS)[:4]
-    header: list[Text] = [styled("Scenarios", "bold")]
+    header: list[Text] = [styled(msg("Scenarios"), "bold")]
     header += [styled(HEADLINE_METRICS[name], "dim") for name in metrics]
     rows: list[list[Text]] = [
         [
@@ -66,46 +81,41 @@ def _scenarios_table(scenarios: dict[str, ScopeFigures]) -> list[Text]:
     ]
     lines = table([header, *rows], right_from=1)
     if more := len(scenarios) - len(rows):
-        lines.append(styled(f"{more:,} more in the Sessions tab", "dim"))
+        lines.append(styled(msg("{more:,} more in the Sessions tab", more=more), "dim"))
     return lines
 
 
-LEGEND = (("▁▃█ 0–25%", "Oldest turns first; a bar is the mean of a few, on that scale"),)
-_LATEST_TURNS = 1000
-_LEVELS = "▁▂▃▄▅▆▇█"
-_SCALE_WIDTH = 9
-_MOST_BARS = 48
-
-
 class _Series(NamedTuple):
-    name: str
+    title: Words
     value_of: Callable[[Row], float | None]
     tone: str
-    scale_text: Callable[[float], str]
+    scale_text: Callable[[float], Words]
 
 
 def _percent(share: float) -> str:
     return f"{share:.0%}"
 
 
-def _time(ms: float) -> str:
-    return f"{ms / 1000:.3g} s" if ms >= 1000 else format_value(ms, "ms")
+def _time(ms: float) -> Words:
+    return msg("{seconds:.3g} s", seconds=ms / 1000) if ms >= 1000 else format_value(ms, "ms")
 
 
 def _is_flagged(row: Row) -> bool | None:
     return None if row.preview_hash is None else bool(row.outcome.flags)
 
 
-_RETRIES = _Series("retries", lambda row: row.outcome.retried, "warn", _percent)
+_RETRIES = _Series(msg("retries"), lambda row: row.outcome.retried, "warn", _percent)
 _GATED_SERIES = (
-    _Series("give-ups", lambda row: row.outcome.give_up, "fail", _percent),
+    _Series(msg("give-ups"), lambda row: row.outcome.give_up, "fail", _percent),
     _RETRIES,
-    _Series("latency", lambda row: row.numbers.total_latency_ms, "primary", _time),
+    _Series(msg("latency"), lambda row: row.numbers.total_latency_ms, "primary", _time),
 )
-_DIALOGUE_SERIES = (_RETRIES, _Series("flagged", _is_flagged, "fail", _percent))
+_DIALOGUE_SERIES = (_RETRIES, _Series(msg("flagged"), _is_flagged, "fail", _percent))
 
 
 class Trends(Note):
+    """One line of sparklines over the latest gated turns."""
+
     DEFAULT_CSS = "Trends { height: 1; padding: 0 1; }"
 
     def show_trends(self, assessment: Assessment) -> None:
@@ -127,14 +137,14 @@ class Trends(Note):
 
 
 def _sparkline(series: _Series, values: Sequence[float], width: int) -> list[Span]:
-    label = (f"{series.name} ", "dim")
+    label = (f"{series.title} ", "dim")
     if not values:  # a flat line would say "none"
-        return [label, ("not logged", "dim")]
-    room = max(min(width - len(label[0]) - _SCALE_WIDTH - 1, _MOST_BARS), 1)
+        return [label, *styled(msg("not logged"), "dim")]
+    room = max(min(width - width_of([label]) - _SCALE_WIDTH - 1, _MOST_BARS), 1)
     means = _bucket_means(values, room)
     top = max(means)
     if not top:
-        return [label, (_LEVELS[0] * len(means), "dim"), (" none", "dim")]
+        return [label, (_LEVELS[0] * len(means) + " ", "dim"), *styled(msg("none"), "dim")]
     # Only zero has the lowest level, so that one give-up in a bar still shows.
     levels = (ceil(mean / top * (len(_LEVELS) - 1)) for mean in means)
     bars = [(_LEVELS[level], series.tone if level else "dim") for level in levels]

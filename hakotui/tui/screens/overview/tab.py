@@ -8,14 +8,25 @@ from textual.containers import Vertical
 
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.figure import Figure
+from hakotui.base.messages import Words, msg
 from hakotui.report.styled_text import Paragraph, Span, Text, fit, styled
 from hakotui.tui.selection import Selection
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import Note, TextView
 
+LEGEND = (
+    ("··├─●─┤·· 20%", msg("A rate and its 95% interval, on a scale from 0 to 20%")),
+    ("┃ ╂", msg("Its target; the interval crosses the target")),
+    ("¹", msg("The interval rests on one block, so it is too narrow")),
+)
+_SCALE_ENDS = (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10)
+_LABEL_WIDTH = 6
+
 
 @dataclass(frozen=True)
 class Entry:
+    """A row of a tab: its cells, the text under the list, and the turns that Enter opens."""
+
     key: Hashable
     cells: Callable[[], Sequence[Text]]
     about: Callable[[], Sequence[Paragraph]] = tuple
@@ -24,11 +35,13 @@ class Entry:
 
 
 class OverviewTab(Vertical):
+    """A list of entries, and under it what the one at the cursor says about itself."""
+
     def __init__(
         self,
         entries: Sequence[Column] | RowList[Entry],
         *,
-        empty: str = "",
+        empty: Words = "",
         about: TextView | None = None,
         id: str,
     ) -> None:
@@ -54,12 +67,12 @@ class OverviewTab(Vertical):
         self.explain()
 
     def on_resize(self) -> None:
-        """The pane beside it may widen after the entries were wrapped. An emptied tab stays so."""
+        """Lays the entries out again, since the side pane may widen after they were wrapped."""
         if self._shown and self.entries.items and not self._is_preparing:
             OverviewTab.show(self, self._shown)
 
     def show_after(self, prepare: Callable[[Assessment], None], assessment: Assessment) -> None:
-        """Run `prepare` in a worker, then show. Only the newest assessment waits its turn."""
+        """Runs `prepare` in a worker, then shows. Of calls made meanwhile, the last is kept."""
         if self._is_preparing:
             self._next = assessment
             return
@@ -88,15 +101,6 @@ class OverviewTab(Vertical):
 
 def heading(text: Text, key: Hashable) -> Entry:
     return Entry(key, lambda: [text])
-
-
-LEGEND = (
-    ("··├─●─┤·· 20%", "A rate and its 95% interval, on a scale from 0 to 20%"),
-    ("┃ ╂", "Its target; the interval crosses the target"),
-    ("¹", "The interval rests on one block, so it is too narrow"),
-)
-_SCALE_ENDS = (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10)
-_LABEL_WIDTH = 6
 
 
 def target_plot(figure: Figure, target: float | None, tone: str, width: int) -> list[Span]:
@@ -129,7 +133,5 @@ def target_plot(figure: Figure, target: float | None, tone: str, width: int) -> 
 
 
 def interval_text(figure: Figure) -> str:
-    """For a narrow column."""
-    return (
-        f"{figure.interval_text.partition(' ')[0]}¹" if figure.blocks == 1 else figure.interval_text
-    )
+    """For a narrow column: `¹` stands for an interval that rests on one block."""
+    return figure.bounds_text + ("¹" if figure.interval and figure.blocks == 1 else "")

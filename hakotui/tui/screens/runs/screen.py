@@ -1,8 +1,4 @@
-"""The list of runs, the preview of one, and why an entry is not listed."""
-
-from collections import defaultdict
-from collections.abc import Sequence
-from pathlib import Path
+"""The first screen: the list of runs, with a preview of one."""
 
 from textual import on
 from textual.app import ComposeResult
@@ -10,105 +6,21 @@ from textual.binding import Binding
 from textual.widgets import Input
 
 from hakotui.analysis.saved import ListChoices
-from hakotui.live.monitor import Snapshot
+from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.live.tracked_run import RunView
-from hakotui.report.styled_text import Hanging, Paragraph, Text, fit, styled, table, wrap
+from hakotui.report.styled_text import Text, joined, styled
 from hakotui.runs.location import RunLocation
 from hakotui.tui import routes
 from hakotui.tui.screens.base import MATCHER, READ, LiveScreen, load_choices, save_choices
-from hakotui.tui.screens.dialogs import TextScreen
-from hakotui.tui.screens.runs import run_table
+from hakotui.tui.screens.dialogs import Chooser, TextScreen, metric_choices
+from hakotui.tui.screens.runs import captions, run_table
 from hakotui.tui.screens.runs.run_table import MetricColumns
 from hakotui.tui.widgets import verdicts
 from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
 from hakotui.tui.widgets.phrases import short_name
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.text_view import Note
-from hakotui.tui.widgets.verdicts import findings_within
 
-_PROBLEMS_SHOWN = 2
-
-
-def preview(view: RunView, snapshot: Snapshot, width: int, height: int) -> list[Paragraph]:
-    problems = snapshot.problems[:_PROBLEMS_SHOWN]
-    lines: list[Paragraph] = [styled(str(problem), "warn") for problem in problems]
-    lines += [styled(view.run.name, "bold"), *verdicts.banner(view)]
-    if view.assessment and not view.run.has_gates:
-        from hakotui.report.effects import score_rows  # only dialogue logs need its statistics
-
-        scores = table(score_rows(view.assessment), right_from=1)
-        lines += (fit(line, width) for line in scores[: height - len(lines) - 1])
-        if not scores:  # their heading would have named the conditions
-            names = ", ".join(view.assessment.scopes.by_condition)
-            lines.append(Hanging(styled("Conditions ", "dim"), names))
-    room = height - sum(len(wrap(line, width)) for line in lines)
-    findings = view.assessment.findings if view.assessment else ()
-    return [*lines, *findings_within(findings, width, room)]
-
-
-def why_empty(snapshot: Snapshot, paths: Sequence[Path]) -> str:
-    if not snapshot.searched:
-        return "\nLooking for runs…"
-    if snapshot.runs:
-        return "\nNo run matches the filter, or dialogue logs are hidden. Escape clears the filter."
-    folders = ", ".join(map(str, paths))
-    cause = "\n".join(map(str, snapshot.problems)) or f"No runs in {folders} yet."
-    return (
-        f"\n{cause}\n\nA run shows here as soon as it appears. Or quit with q, and:\n\n"
-        "  hakotui PATH                   watch another results folder\n"
-        "  hakotui record -- RUNNER ...   start an experiment and see its turns live\n"
-        "  hakotui demo                   look around a simulated experiment"
-    )
-
-
-_NAMED_PER_REASON = 200
-
-
-def _logs(snapshot: Snapshot) -> list[Path]:
-    return [location.path for location in snapshot.runs if not location.has_gates]
-
-
-def counts_text(snapshot: Snapshot, *, shows_logs: bool) -> str:
-    logs = len(_logs(snapshot))
-    runs = len(snapshot.runs) - logs
-    text = "1 run" if runs == 1 else f"{runs} runs"
-    if logs and shows_logs:
-        text += ", 1 dialogue log" if logs == 1 else f", {logs} dialogue logs"
-    return text
-
-
-def count_not_shown(snapshot: Snapshot, *, shows_logs: bool) -> int:
-    hidden = 0 if shows_logs else len(_logs(snapshot))
-    return hidden + len(snapshot.passed_over) + len(snapshot.problems)
-
-
-def why_not_shown(
-    snapshot: Snapshot, watched: Sequence[Path], logs_key: str | None
-) -> list[Paragraph]:
-    """The entries under each reason, the rarest reason first. `logs_key` if logs are hidden."""
-    by_reason: defaultdict[str, list[str]] = defaultdict(list)
-    for problem in snapshot.problems:
-        by_reason[str(problem.problem)].append(_shortened(Path(problem.path or ""), watched))
-    for path, why in snapshot.passed_over:
-        by_reason[why].append(_shortened(path, watched))
-    for path in _logs(snapshot) if logs_key else ():
-        by_reason[f"a dialogue log; {logs_key} shows them"].append(_shortened(path, watched))
-    lines: list[Paragraph] = []
-    for why, names in sorted(by_reason.items(), key=lambda group: len(group[1])):
-        lines.append(Hanging(styled(f"{len(names)} × ", "accent"), styled(why, "bold")))
-        lines += [Hanging("  ", name) for name in names[:_NAMED_PER_REASON]]
-        if len(names) > _NAMED_PER_REASON:
-            lines.append(styled(f"  and {len(names) - _NAMED_PER_REASON:,} more", "dim"))
-        lines.append("")
-    return lines or ["Every entry of the watched folders is in the list."]
-
-
-def _shortened(path: Path, watched: Sequence[Path]) -> str:
-    top = next((folder for folder in watched if folder in path.parents), None)
-    return str(path.relative_to(top) if top else path)
-
-
-_COMPARE = "Compare with the marked run, else the baseline, else the one before"
 _LOGS = Binding("L", "logs", "Show or hide dialogue logs", show=False, id="runs.dialogue_logs")
 _WHY = Binding("W", "why", "Why entries are not shown", show=False, id="runs.not_shown")
 
@@ -116,8 +28,8 @@ _WHY = Binding("W", "why", "Why entries are not shown", show=False, id="runs.not
 class RunsScreen(LiveScreen):
     LEGEND = (
         *verdicts.LEGEND,
-        ("◆", "Marked to compare with"),
-        ("⚑ Δ base", "The baseline; a figure minus the baseline's"),
+        ("◆", msg("Marked to compare with")),
+        (msg("⚑ Δ base"), msg("The baseline; a figure minus the baseline's")),
     )
     SPARE_KEYS = ("runs.sort", "open", "search")
     AUTO_FOCUS = "RowList"
@@ -125,7 +37,13 @@ class RunsScreen(LiveScreen):
         Binding("l,right", "open", "Open the run", show=False, id="runs.open"),
         READ,
         Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
-        Binding("c", "compare", "Compare", tooltip=_COMPARE, id="run.compare"),
+        Binding(
+            "c",
+            "compare",
+            "Compare",
+            tooltip="Compare with the marked run, else the baseline, else the one before",
+            id="run.compare",
+        ),
         Binding("h", "history", "History", tooltip="Any metric over the runs", id="runs.history"),
         Binding("space", "mark", "Mark a run to compare with", show=False, id="runs.mark"),
         Binding("p", "pin", "Pin or unpin the baseline", show=False, id="runs.pin"),
@@ -162,7 +80,7 @@ class RunsScreen(LiveScreen):
             run_table.columns(self._metrics), self._cells, lambda view: view.location
         )
         self._preview = Note(id="run-preview")
-        self._prompt = Prompt("Filter by name, model, state or verdict")
+        self._prompt = Prompt(msg("Filter by name, model, state or verdict"))
 
     def compose(self) -> ComposeResult:
         if not self._is_covered:
@@ -190,15 +108,17 @@ class RunsScreen(LiveScreen):
         self._metrics = MetricColumns.of(
             self._choices.columns, baseline.assessment if baseline else None
         )
-        sorts = run_table.sorts(self._metrics)
-        self._sort = self._sort if self._sort in sorts else run_table.NEWEST
+        orders = run_table.orders(self._metrics)
+        self._sort = self._sort if self._sort in orders else run_table.NEWEST
         wanted = (v for v in self.snapshot.runs.values() if self._shows_logs or v.run.has_gates)
-        views = run_table.listed(wanted, sorts[self._sort], self._prompt.value)
+        views = run_table.matching_runs(wanted, orders[self._sort].key, self._prompt.value)
         self.runs.columns = run_table.columns(self._metrics)
-        self.runs.empty = why_empty(self.snapshot, paths)
+        self.runs.empty = captions.why_empty(self.snapshot, paths)
         self.runs.show(views[::-1] if self._reversed else views, cursor=cursor)
-        folders = ", ".join(path.name or str(path) for path in paths)
-        self._title.show("runs" if self.host.demo else folders, status=self._status(len(views)))
+        folders = listed(path.name or str(path) for path in paths)
+        self._title.show(
+            msg("runs") if self.host.demo else folders, status=self._status(len(views))
+        )
         self._show_preview()
 
     def _baseline(self) -> RunView | None:
@@ -208,17 +128,23 @@ class RunsScreen(LiveScreen):
     def _status(self, shown: int) -> Text:
         views = self.snapshot.runs.values()
         total, read = len(views), sum(bool(view.assessment or view.error) for view in views)
-        parts = [f"reading {read + 1} of {total}"] if read < total else []
-        count = counts_text(self.snapshot, shows_logs=self._shows_logs)
-        parts.append(f"{shown} of {count}" if self._prompt.value.strip() else count)
-        if left_out := count_not_shown(self.snapshot, shows_logs=self._shows_logs):
-            parts.append(f"{left_out} not shown ({self._key_of(_WHY)})")
+        parts: list[Words] = []
+        if read < total:
+            parts.append(msg("reading {number} of {total}", number=read + 1, total=total))
+        count = captions.run_count(self.snapshot, shows_logs=self._shows_logs)
+        is_filtered = bool(self._prompt.value.strip())
+        parts.append(msg("{shown} of {runs}", shown=shown, runs=count) if is_filtered else count)
+        if left_out := captions.count_not_shown(self.snapshot, shows_logs=self._shows_logs):
+            parts.append(msg("{count} not shown ({key})", count=left_out, key=self._key_of(_WHY)))
         if baseline := self._baseline():
             parts.append(f"⚑ {short_name(baseline.location)}")
         if unseen := run_table.metrics_left_out(self._metrics, self.app.size.width):
-            parts.append(f"{unseen} column(s) do not fit")
-        parts.append(f"by {self._sort}, reversed" if self._reversed else f"by {self._sort}")
-        return styled(" · ".join(parts), "dim")
+            parts.append(
+                plural("{count} column does not fit", "{count} columns do not fit", unseen)
+            )
+        order = run_table.orders(self._metrics)[self._sort].title
+        parts.append(msg("{order}, reversed", order=order) if self._reversed else order)
+        return joined((styled(part, "dim") for part in parts), " · ")
 
     @on(RowList.Highlighted)
     def _show_preview(self) -> None:
@@ -226,7 +152,9 @@ class RunsScreen(LiveScreen):
         self._preview.display = view is not None
         if view:
             self._preview.show(
-                lambda width: preview(view, self.snapshot, width, self._preview.size.height)
+                lambda width: captions.preview(
+                    view, self.snapshot, width, self._preview.size.height
+                )
             )
 
     @on(RowList.Selected)
@@ -271,15 +199,13 @@ class RunsScreen(LiveScreen):
             self._show_list()
 
     def action_columns(self) -> None:
-        from hakotui.tui.screens.dialogs import Chooser, metric_choices
-
         def keep(names: list[str] | None) -> None:
             if names is not None and tuple(names) != self._choices.columns:
                 self._choices.choose_columns(names)
                 save_choices(self.app, self._choices)
                 self._show_list()
 
-        chooser = Chooser("Columns", metric_choices(), self._choices.columns, several=True)
+        chooser = Chooser(msg("Columns"), metric_choices(), self._choices.columns, several=True)
         self.app.push_screen(chooser, keep)
 
     def _key_of(self, binding: Binding) -> str:
@@ -291,8 +217,8 @@ class RunsScreen(LiveScreen):
 
     def action_why(self) -> None:
         logs_key = None if self._shows_logs else self._key_of(_LOGS)
-        reasons = why_not_shown(self.snapshot, self.host.monitor.absolute_paths, logs_key)
-        self.app.push_screen(TextScreen("Not shown", reasons))
+        reasons = captions.why_not_shown(self.snapshot, self.host.monitor.absolute_paths, logs_key)
+        self.app.push_screen(TextScreen(msg("Not shown"), reasons))
 
     def action_find(self) -> None:
         self.app.post_message(routes.Search())
@@ -305,7 +231,7 @@ class RunsScreen(LiveScreen):
 
     def action_ort(self) -> None:
         if self.host.demo:  # real trials must not be shown, or made, under the demo's label
-            self.notify("ORT has a demo of its own: hakotui ort --demo")
+            self.notify(msg("ORT has a demo of its own: hakotui ort --demo"))
         else:
             self.app.post_message(routes.Ort(self.settings))
 
@@ -324,7 +250,7 @@ class RunsScreen(LiveScreen):
         self.set_focus(self.runs)
 
     def action_sort(self) -> None:
-        names = list(run_table.sorts(self._metrics))
+        names = list(run_table.orders(self._metrics))
         self._sort = names[(names.index(self._sort) + 1) % len(names)]
         self._show_list(cursor=0)
 
