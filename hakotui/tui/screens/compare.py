@@ -12,6 +12,7 @@ from hakotui.analysis.alignment import Divergence
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.comparison import GATED, PAIRED_BY, Change, Comparison, SessionChange
 from hakotui.analysis.dialogue_diff import character_diff
+from hakotui.analysis.scopes import shown_name
 from hakotui.base.errors import InputError
 from hakotui.base.messages import clauses, listed, msg
 from hakotui.live.tracked_run import RunView
@@ -29,7 +30,7 @@ from hakotui.report.styled_text import (
     width_of,
     wrap_all,
 )
-from hakotui.report.turn import ending_text
+from hakotui.report.turn import TEXT_CUT, ending_text
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn
 from hakotui.tui import routes
@@ -94,7 +95,7 @@ def change_lines(comparison: Comparison) -> Iterator[ChangeLine]:
     for scope, changes in comparison.changed_metrics().items():
         title = msg("Gated turns") if scope == GATED else msg("Condition {name}", name=scope)
         if any(each.paired and each.paired.delta is not None for each in changes.values()):
-            title = msg("{scope} (bars: {pairing})", scope=title, pairing=PAIRED_BY)
+            title = msg("{scope} (bars: {pairing})", scope=title, pairing=shown_name(PAIRED_BY))
         sections.append((title, list(_metric_lines(scope, changes))))
     for title, lines in [*sections, (msg("Settings and hashes"), settings)]:
         if lines:
@@ -175,7 +176,7 @@ def _side_by_side(
             ]
             lines += [styled(card, "dim") for card in turn.cards]
             if turn.text_cut:
-                lines.append(styled(msg("(text cut short by the log)"), "dim"))
+                lines.append(styled(TEXT_CUT, "dim"))
         columns.append(wrap_all(lines, half_of(width)))
     return [*beside(columns[0], columns[1], width=width)]
 

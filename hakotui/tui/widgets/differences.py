@@ -3,8 +3,9 @@
 from hakotui.analysis.difference import Difference
 from hakotui.analysis.effects import Contrast
 from hakotui.base.messages import msg, plural
+from hakotui.report.blocks import ZERO
 from hakotui.report.effects import unjudged_lines
-from hakotui.report.interval_bar import ZERO, interval_bar, reach_of
+from hakotui.report.interval_bar import interval_bar, reach_of
 from hakotui.report.styled_text import (
     Paragraph,
     Span,

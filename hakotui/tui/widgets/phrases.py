@@ -58,7 +58,7 @@ def figure_text(figure: Figure, *, counts: bool = True, narrow: bool = False) ->
         return styled(msg("GM off") if narrow else msg("not judged"), "dim")
     if figure.value is None:
         return styled(figure.text, "dim")
-    detail = figure.basis or figure.counts
+    detail = figure.basis.words if figure.basis else figure.counts
     if counts and detail:
         return joined([figure.text, styled(detail, "dim")])
     return [*styled(figure.text, ""), ("ʳ" if figure.basis is Basis.REPORTED else "", "dim")]

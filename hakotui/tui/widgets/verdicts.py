@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hakotui.analysis.assessment import Assessment
+from hakotui.analysis.assessment import NO_GATES, Assessment
 from hakotui.analysis.findings import CANNOT_PASS, Finding
 from hakotui.analysis.gates import (
     GATE_TITLES,
@@ -58,7 +58,7 @@ def badges(assessment: Assessment) -> list[Span]:
 
 
 def verdict_text(assessment: Assessment) -> list[Span]:
-    name = VERDICT_TITLES[assessment.verdict] if assessment.has_gates else msg("NO GATES")
+    name = VERDICT_TITLES[assessment.verdict] if assessment.has_gates else NO_GATES
     title = styled(f" {name} ", f"{_VERDICT_TONES.get(assessment.verdict, 'dim')} bold reverse")
     marks = listed(assessment.marks)
     return joined([title, styled(msg("({remark})", remark=marks), "warn") if marks else ""])

@@ -9,7 +9,6 @@ from textual.binding import Binding, BindingType
 
 from hakotui.analysis.history import FEWEST_BLOCKS, Entry, History, Mark
 from hakotui.analysis.history_groups import GROUPINGS
-from hakotui.analysis.metric_table import METRICS
 from hakotui.analysis.saved import ListChoices
 from hakotui.base.messages import msg
 from hakotui.report.styled_text import fit, styled
@@ -240,12 +239,14 @@ class HistoryScreen(LiveScreen):
             if names:
                 self._ask(metric=names[0])
 
-        current = [self._series.metric.name] if self._series else []
-        self.app.push_screen(Chooser(msg("Metric"), metric_choices(), current), keep)
+        if series := self._series:
+            choices = metric_choices(series.history.metrics)
+            self.app.push_screen(Chooser(msg("Metric"), choices, [series.metric.name]), keep)
 
     def action_step_metric(self, step: int) -> None:
-        if current := self._request.metric or (self._series and self._series.metric.name):
-            names = list(METRICS)
+        if series := self._series:
+            names = list(series.history.metrics)
+            current = self._request.metric if self._request.metric in names else series.metric.name
             self._ask(metric=names[(names.index(current) + step) % len(names)])
 
     def action_group(self) -> None:

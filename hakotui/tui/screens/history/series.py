@@ -16,7 +16,7 @@ from hakotui.analysis.history import (
     target_of,
 )
 from hakotui.analysis.history_groups import GROUPINGS, Pool, pools_of, worst_first
-from hakotui.analysis.metric_table import METRICS, RATES
+from hakotui.analysis.scopes import shown_name
 from hakotui.base.messages import Words, clauses, listed, msg, plural
 from hakotui.config.settings import Thresholds
 from hakotui.report import history as words
@@ -32,12 +32,12 @@ _TONES = {"better": "pass bold", "worse": "fail bold"}
 
 
 def _arrow(difference: Difference) -> Span:
-    return "▲" if (difference.delta or 0) > 0 else "▼", _TONES[difference.direction or ""]
+    return "▲" if words.has_risen(difference) else "▼", _TONES[difference.direction or ""]
 
 
 def _figure_cells(figure: Figure) -> list[Text]:
     value = figure_text(figure, counts=False, narrow=True)
-    return [value, styled(f" {figure.bounds_text}", "dim"), styled(figure.counts, "dim")]
+    return [value, styled(f" {figure.interval_range}", "dim"), styled(figure.counts, "dim")]
 
 
 def _figure_sentence(figure: Figure) -> Words:
@@ -55,6 +55,7 @@ class RunItem:
     position: int  # of its dot
     point: Point
     metric: str
+    is_rate: bool  # only rates are tested for change
     figure: Figure
     is_whole_run: bool  # false for one scenario of several, to which the run's step does not apply
     is_baseline: bool
@@ -91,8 +92,8 @@ class RunItem:
         name = joined(
             [*(styled(each, "accent") for each in signs if each), words.short_name(entry)]
         )
-        notes: list[Text] = [styled(word, "dim") for word in entry.caveats]
-        if self.is_whole_run and self.metric in RATES and self.point.step:
+        notes: list[Text] = [styled(word, "dim") for word in entry.caveat_words]
+        if self.is_whole_run and self.is_rate and self.point.step:
             notes.insert(0, words.step_summary(self.point))
         if self.figure.value is None:
             notes.insert(0, styled(self.figure.note or "", "dim"))
@@ -108,7 +109,7 @@ class RunItem:
             entry.gm_version and msg("GM {version}", version=entry.gm_version),
             plural("{count} block", "{count} blocks", len(entry.blocks)),
             listed(entry.scenarios),
-            *entry.caveats,
+            *entry.caveat_words,
         ]
         lines: list[Paragraph] = [
             joined([styled(entry.name, "bold"), _figure_sentence(self.figure)], "  "),
@@ -190,12 +191,14 @@ class PoolItem:
         return Dot(self.position + 1, self.figure)
 
     def cells(self) -> list[Text]:
-        number, name = styled(str(self.position + 1), "dim"), self.pool.name
+        number, name = styled(str(self.position + 1), "dim"), shown_name(self.pool.name)
         return [number, name, name, "", *_figure_cells(self.figure), styled(self.size, "dim")]
 
     def details(self) -> list[Paragraph]:
         return [
-            joined([styled(self.pool.name, "bold"), _figure_sentence(self.figure)], "  "),
+            joined(
+                [styled(shown_name(self.pool.name), "bold"), _figure_sentence(self.figure)], "  "
+            ),
             msg("{size}; a repeated session counts once.", size=self.size),
             styled(msg("Groups may differ in other ways too. Enter shows this one's runs."), "dim"),
         ]
@@ -221,7 +224,10 @@ class Series:
     def __init__(self, history: History, request: Request, thresholds: Thresholds) -> None:
         self.history, self.request = history, request
         self.points = history.shown(request.hidden)
-        self.metric = METRICS[request.metric or leading_metric(self.points)]
+        self.metric = (
+            history.metrics.get(request.metric or "")
+            or history.metrics[leading_metric(self.points)]
+        )
         self.target: Target | None = target_of(self.metric.name, thresholds)
         self.shows_groups = bool(request.grouping) and request.group is None
         self._run_items = self._runs()
@@ -261,7 +267,7 @@ class Series:
         trail: list[Words] = [msg("History")]
         if self.request.grouping:
             trail.append(msg("by {grouping}", grouping=GROUPINGS[self.request.grouping].title))
-        return [*trail, self.request.group] if self.request.group else trail
+        return [*trail, shown_name(self.request.group)] if self.request.group else trail
 
     @property
     def headline(self) -> list[Span]:
@@ -282,7 +288,7 @@ class Series:
         runs = plural("{count} run", "{count:,} runs", total)
         parts.append(runs if shown == total else msg("{shown:,} of {runs}", shown=shown, runs=runs))
         if self.request.hidden:
-            marks = listed(mark for mark in Mark if mark in self.request.hidden)
+            marks = listed(mark.words for mark in Mark if mark in self.request.hidden)
             parts.append(msg("no {marks}", marks=marks))
         return joined((styled(part, "dim") for part in parts), " · ")
 
@@ -341,4 +347,12 @@ class Series:
         part = by_scenario.get(self.request.group or "") if len(by_scenario) > 1 else None
         figure = entry.figure(name) if part is None else part[name]
         is_baseline = entry.run.location == self.request.baseline
-        return RunItem(position, point, name, figure, part is None, is_baseline)
+        return RunItem(
+            position,
+            point,
+            name,
+            name in self.history.metrics.rates,
+            figure,
+            part is None,
+            is_baseline,
+        )

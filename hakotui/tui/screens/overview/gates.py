@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.figure import Figure
 from hakotui.analysis.gates import Criterion, Gate
-from hakotui.analysis.metric_table import METRICS
+from hakotui.analysis.metric_table import BUILT_IN
 from hakotui.base.messages import Words, listed, msg, msg_in, plural, sentences
 from hakotui.report.styled_text import (
     Hanging,
@@ -91,7 +91,7 @@ def _criterion_entry(gate: Gate, criterion: Criterion, width: int) -> Entry:
 
     def about() -> list[Paragraph]:
         parts = (
-            METRICS[name].meaning,
+            BUILT_IN[name].meaning,
             msg("Target {target}.", target=criterion.target) if status else "",
             _note_sentence(figure),
             msg("It is {closeness}.", closeness=criterion.close_text) if criterion.close else "",
@@ -121,4 +121,5 @@ def _remark(criterion: Criterion) -> list[Span]:
         return styled(plural("+{count} session", "+{count:,} sessions", more), "warn")
     if criterion.withheld:
         return styled(msg("not proved"), "warn")
-    return styled(criterion.figure.basis or criterion.figure.note or "", "dim")
+    figure = criterion.figure
+    return styled(figure.basis.words if figure.basis else figure.note or "", "dim")

@@ -7,11 +7,18 @@ from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.figure import Figure
 from hakotui.analysis.gates import Criterion, Gate
 from hakotui.analysis.metric_kinds import Metric
-from hakotui.analysis.metric_table import BREAKDOWN_TITLES, BREAKDOWNS, GROUPS
-from hakotui.analysis.scopes import ScopeFigures
+from hakotui.analysis.metric_table import BREAKDOWNS
+from hakotui.analysis.scopes import ScopeFigures, shown_name
 from hakotui.base.messages import Words, msg
 from hakotui.report.styled_text import Paragraph, Text, fit, joined, styled, width_of
-from hakotui.tui.screens.overview.tab import Entry, OverviewTab, heading, interval_text, target_plot
+from hakotui.tui.screens.overview.tab import (
+    BREAKDOWN_TITLES,
+    Entry,
+    OverviewTab,
+    heading,
+    interval_text,
+    target_plot,
+)
 from hakotui.tui.selection import Selection, main_figures, metric_selection
 from hakotui.tui.widgets import phrases, verdicts
 from hakotui.tui.widgets.row_list import Column
@@ -36,11 +43,11 @@ class MetricsTab(OverviewTab):
         table = _Table.fitting(assessment, self.size.width or self.screen.size.width)
         self.entries.columns = table.columns
         entries = []
-        for group, metrics in GROUPS.items():
+        for group, metrics in assessment.scopes.metrics.groups.items():
             # A dialogue log has no GM, so most of the metrics can say nothing about it.
             shown = [each for each in metrics if assessment.has_gates or table.is_known(each)]
             if shown:
-                entries += [_heading(group.title, group), *map(table.metric_entry, shown)]
+                entries += [_heading(group.words, group), *map(table.metric_entry, shown)]
         for name in BREAKDOWNS:
             entries += table.breakdown_entries(name)
         return entries
@@ -136,7 +143,7 @@ class _Table:
             value,
             [(f" {metric.title} ", ""), (metric.name, "dim italic")],
             [*plot, *styled(target, "")],
-            styled(figure.counts or figure.basis or "", "dim"),
+            styled(figure.counts or (figure.basis.words if figure.basis else ""), "dim"),
             styled("" if figure.gm_off else interval_text(figure), "dim"),
             *(
                 phrases.figure_text(each[metric.name], counts=False)
@@ -181,9 +188,11 @@ def _breakdown_entry(name: str, label: str, counts: list[dict[str, int]]) -> Ent
         f"{each[label]:,}" if label in each else styled("·", "dim") for each in counts
     )
     selection = Selection(
-        f"{name} {label}",
+        msg("{what}: {value}", what=BREAKDOWN_TITLES[name], value=shown_name(label)),
         lambda now: main_figures(now).rows_where(lambda turn: str(BREAKDOWNS[name](turn)) == label),
     )
     return Entry(
-        (name, label), lambda: [total, f" {label}", "", "", "", *beside], selection=selection
+        (name, label),
+        lambda: [total, f" {shown_name(label)}", "", "", "", *beside],
+        selection=selection,
     )

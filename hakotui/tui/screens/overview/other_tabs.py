@@ -8,7 +8,6 @@ from hakotui.analysis.effects import Contrast, Effects
 from hakotui.analysis.findings import Finding
 from hakotui.analysis.issues import Groups, RetryGrouper
 from hakotui.analysis.judge_scores import MeanScore, mean_scores
-from hakotui.analysis.metric_table import METRICS
 from hakotui.base.messages import Words, listed, msg
 from hakotui.report.styled_text import Paragraph, Text, end_of, joined, styled, width_of, wrap_all
 from hakotui.runs.run import Row
@@ -68,7 +67,7 @@ class ScoresTab(OverviewTab):
         entries.append(
             heading(styled(msg("Measured from the turns"), "primary bold"), ("measured",))
         )
-        for name, metric in METRICS.items():
+        for name, metric in assessment.scopes.metrics.items():
             figures = [each[name] for each in conditions.values()]
             if any(figure.value is not None and not figure.gm_off for figure in figures):
                 cells = [figure_text(figure, counts=widest >= 13) for figure in figures]

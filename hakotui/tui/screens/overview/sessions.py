@@ -5,15 +5,14 @@ from functools import cache
 from typing import overload
 
 from hakotui.analysis.assessment import Assessment
-from hakotui.analysis.metric_table import BREAKDOWN_TITLES, BREAKDOWNS
-from hakotui.analysis.scopes import ScopeFigures
+from hakotui.analysis.metric_table import BREAKDOWNS, Metrics
+from hakotui.analysis.scopes import ScopeFigures, shown_name
 from hakotui.base.messages import Words, listed, msg
 from hakotui.report.gate import HEADLINE_METRICS
 from hakotui.report.styled_text import Paragraph, Text, both_ends_of, joined, styled
-from hakotui.runs.dialogue.flags import FLAGS
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
-from hakotui.tui.screens.overview.tab import Entry, OverviewTab, heading
+from hakotui.tui.screens.overview.tab import BREAKDOWN_TITLES, Entry, OverviewTab, heading
 from hakotui.tui.selection import Selection
 from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.row_list import Column
@@ -31,7 +30,9 @@ class SessionsTab(OverviewTab):
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         scopes = assessment.scopes
-        self._metrics = HEADLINE_METRICS if assessment.has_gates else _dialogue_metrics()
+        self._metrics = (
+            HEADLINE_METRICS if assessment.has_gates else _dialogue_metrics(scopes.metrics)
+        )
         figures = (Column(title, right=True, widest=16) for title in self._metrics.values())
         self.entries.columns = [*_LABEL_COLUMNS, *figures]
 
@@ -40,7 +41,7 @@ class SessionsTab(OverviewTab):
                 figures = now.scopes.by_scenario.get(name)
                 return figures.rows_behind("turns") if figures else ()
 
-            return self._entry(name, name, lambda: scopes.by_scenario[name], rows)
+            return self._entry(name, shown_name(name), lambda: scopes.by_scenario[name], rows)
 
         def session(one: Session) -> Entry:
             return self._entry(
@@ -62,7 +63,7 @@ class SessionsTab(OverviewTab):
     def _entry(
         self,
         key: str | Session,
-        label: str,
+        label: Words,
         work_out: Callable[[], ScopeFigures],
         rows: Callable[[Assessment], Sequence[Row]],
     ) -> Entry:
@@ -82,19 +83,23 @@ class SessionsTab(OverviewTab):
                     [styled(msg("{label}:", label=BREAKDOWN_TITLES[name]), "dim"), listed(counts)]
                 )
                 for name in BREAKDOWNS
-                if (counts := [f"{k} ×{n}" for k, n in figures().breakdown(name).items()])
+                if (
+                    counts := [
+                        f"{shown_name(k)} ×{n}" for k, n in figures().breakdown(name).items()
+                    ]
+                )
             ]
             return [joined([msg("GM off") if figures().gm_off else "", *parts], " · ")]
 
         return Entry(key, cells, about, Selection(label, rows, among=rows))
 
 
-def _dialogue_metrics() -> dict[str, Words]:
+def _dialogue_metrics(metrics: Metrics) -> dict[str, Words]:
     """Column titles by metric, for a log with no gates."""
     return {
         "turns": msg("turns"),
         "preflight_retry_executed": msg("retried"),
-        **{f"{flag}_rate": flag for flag in FLAGS},
+        **{rate: flag.name for rate, flag in metrics.flag_rates.items()},
     }
 
 

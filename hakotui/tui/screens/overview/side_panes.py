@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.figure import format_value
-from hakotui.analysis.scopes import ScopeFigures
+from hakotui.analysis.scopes import ScopeFigures, shown_name
 from hakotui.base.messages import Words, msg
 from hakotui.report.gate import HEADLINE_METRICS
 from hakotui.report.styled_text import Paragraph, Span, Text, fit, styled, table, width_of
-from hakotui.runs.run import Row
+from hakotui.runs.run import Row, Run
 from hakotui.tui.widgets.phrases import figure_text
 from hakotui.tui.widgets.text_view import Note, TextView
 from hakotui.tui.widgets.verdicts import findings_within
@@ -74,7 +74,7 @@ def _scenarios_table(scenarios: dict[str, ScopeFigures]) -> list[Text]:
     header += [styled(HEADLINE_METRICS[name], "dim") for name in metrics]
     rows: list[list[Text]] = [
         [
-            fit(name, min(width_of(name), 16)),
+            fit(shown_name(name), min(width_of(shown_name(name)), 16)),
             *(figure_text(figures[metric], counts=False) for metric in metrics),
         ]
         for name, figures in list(scenarios.items())[:_MOST_SCENARIOS]
@@ -87,7 +87,7 @@ def _scenarios_table(scenarios: dict[str, ScopeFigures]) -> list[Text]:
 
 class _Series(NamedTuple):
     title: Words
-    value_of: Callable[[Row], float | None]
+    value_of: Callable[[Run, Row], float | None]
     tone: str
     scale_text: Callable[[float], Words]
 
@@ -100,15 +100,15 @@ def _time(ms: float) -> Words:
     return msg("{seconds:.3g} s", seconds=ms / 1000) if ms >= 1000 else format_value(ms, "ms")
 
 
-def _is_flagged(row: Row) -> bool | None:
-    return None if row.preview_hash is None else bool(row.outcome.flags)
+def _is_flagged(run: Run, row: Row) -> bool | None:
+    return None if row.preview_hash is None else bool(run.flags_of(row))
 
 
-_RETRIES = _Series(msg("retries"), lambda row: row.outcome.retried, "warn", _percent)
+_RETRIES = _Series(msg("retries"), lambda _, row: row.outcome.retried, "warn", _percent)
 _GATED_SERIES = (
-    _Series(msg("give-ups"), lambda row: row.outcome.give_up, "fail", _percent),
+    _Series(msg("give-ups"), lambda _, row: row.outcome.give_up, "fail", _percent),
     _RETRIES,
-    _Series(msg("latency"), lambda row: row.numbers.total_latency_ms, "primary", _time),
+    _Series(msg("latency"), lambda _, row: row.numbers.total_latency_ms, "primary", _time),
 )
 _DIALOGUE_SERIES = (_RETRIES, _Series(msg("flagged"), _is_flagged, "fail", _percent))
 
@@ -123,10 +123,10 @@ class Trends(Note):
         figures = scopes.gated if scopes.gated.tally.turns else scopes.everything
         gated = (row for row in reversed(assessment.run.rows) if figures.includes(row.session))
         rows = list(islice(gated, _LATEST_TURNS))[::-1]
-        values = {
-            series: [float(value) for value in map(series.value_of, rows) if value is not None]
-            for series in (_GATED_SERIES if assessment.has_gates else _DIALOGUE_SERIES)
-        }
+        values: dict[_Series, list[float]] = {}
+        for series in _GATED_SERIES if assessment.has_gates else _DIALOGUE_SERIES:
+            logged = (series.value_of(assessment.run, row) for row in rows)
+            values[series] = [float(value) for value in logged if value is not None]
 
         def layout(width: int) -> list[Text]:
             room = width // len(values)

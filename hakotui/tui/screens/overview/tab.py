@@ -19,6 +19,13 @@ LEGEND = (
     ("┃ ╂", msg("Its target; the interval crosses the target")),
     ("¹", msg("The interval rests on one block, so it is too narrow")),
 )
+BREAKDOWN_TITLES = {
+    "denial_reasons": msg("denial reasons"),
+    "break_types": msg("break types"),
+    "repair_methods": msg("repair methods"),
+    "repair_steps": msg("repair steps"),
+    "generation_calls": msg("generation calls"),
+}
 _SCALE_ENDS = (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10)
 _LABEL_WIDTH = 6
 
@@ -134,4 +141,4 @@ def target_plot(figure: Figure, target: float | None, tone: str, width: int) -> 
 
 def interval_text(figure: Figure) -> str:
     """For a narrow column: `¹` stands for an interval that rests on one block."""
-    return figure.bounds_text + ("¹" if figure.interval and figure.blocks == 1 else "")
+    return figure.interval_range + ("¹" if figure.interval and figure.blocks == 1 else "")

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from hakotui.analysis.assessment import Assessment, started_at
+from hakotui.analysis.assessment import STATE_WORDS, Assessment, started_at
 from hakotui.analysis.gates import VERDICT_TITLES
 from hakotui.analysis.metric_kinds import Metric
-from hakotui.analysis.metric_table import METRICS
+from hakotui.analysis.metric_table import Metrics
 from hakotui.base.messages import Words, msg, msg_in
 from hakotui.language.folding import fold
 from hakotui.live.tracked_run import RunView
@@ -45,9 +45,11 @@ class MetricColumns:
     baseline: Assessment | None = None
 
     @classmethod
-    def of(cls, names: Iterable[str], baseline: Assessment | None) -> "MetricColumns":
+    def of(
+        cls, names: Iterable[str], known: Metrics, baseline: Assessment | None
+    ) -> "MetricColumns":
         """A name that is no metric's at present is passed over."""
-        return cls(tuple(METRICS[name] for name in names if name in METRICS), baseline)
+        return cls(tuple(known[name] for name in names if name in known), baseline)
 
     def columns(self, after: int) -> list[Column]:
         """Each shows only if it fits, with those before it, beside `after` other cells."""
@@ -194,5 +196,10 @@ def _searched_text(view: RunView) -> str:
     if not view.run.has_gates:
         about.append(msg("dialogue log"))
     elif judged := view.assessment:
-        about += [judged.state, judged.verdict, VERDICT_TITLES[judged.verdict]]
+        about += [
+            judged.state,
+            STATE_WORDS[judged.state],
+            judged.verdict,
+            VERDICT_TITLES[judged.verdict],
+        ]
     return fold(" ".join(map(str, about)))

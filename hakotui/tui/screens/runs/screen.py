@@ -5,6 +5,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Input
 
+from hakotui.analysis.metric_table import Metrics, metrics_among, metrics_for
 from hakotui.analysis.saved import ListChoices
 from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.live.tracked_run import RunView
@@ -72,7 +73,7 @@ class RunsScreen(LiveScreen):
         self._is_covered = is_covered
         self._sort, self._reversed = run_table.NEWEST, False
         self._choices = ListChoices()
-        self._metrics = MetricColumns.of(self._choices.columns, None)
+        self._metrics = MetricColumns.of(self._choices.columns, metrics_for(self.settings), None)
         self._marked: RunLocation | None = None
         self._shows_logs = True
         self._title = TitleBar(status_share=0.7)
@@ -106,7 +107,7 @@ class RunsScreen(LiveScreen):
         paths = self.host.monitor.paths
         baseline = self._baseline()
         self._metrics = MetricColumns.of(
-            self._choices.columns, baseline.assessment if baseline else None
+            self._choices.columns, self._known_metrics(), baseline.assessment if baseline else None
         )
         orders = run_table.orders(self._metrics)
         self._sort = self._sort if self._sort in orders else run_table.NEWEST
@@ -120,6 +121,10 @@ class RunsScreen(LiveScreen):
             msg("runs") if self.host.demo else folders, status=self._status(len(views))
         )
         self._show_preview()
+
+    def _known_metrics(self) -> Metrics:
+        runs = [view.run for view in self.snapshot.runs.values() if view.assessment]
+        return metrics_among(runs) if runs else metrics_for(self.settings)
 
     def _baseline(self) -> RunView | None:
         pinned = self._choices.baseline(self.snapshot.runs)
@@ -205,7 +210,12 @@ class RunsScreen(LiveScreen):
                 save_choices(self.app, self._choices)
                 self._show_list()
 
-        chooser = Chooser(msg("Columns"), metric_choices(), self._choices.columns, several=True)
+        chooser = Chooser(
+            msg("Columns"),
+            metric_choices(self._known_metrics()),
+            self._choices.columns,
+            several=True,
+        )
         self.app.push_screen(chooser, keep)
 
     def _key_of(self, binding: Binding) -> str:
