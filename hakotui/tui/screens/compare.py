@@ -8,13 +8,13 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 
+from hakotui.base.messages import clauses, listed, msg
 from hakotui.analysis.alignment import Divergence
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.comparison import GATED, PAIRED_BY, Change, Comparison, SessionChange
 from hakotui.analysis.dialogue_diff import character_diff
 from hakotui.analysis.scopes import shown_name
 from hakotui.base.errors import InputError
-from hakotui.base.messages import clauses, listed, msg
 from hakotui.live.tracked_run import RunView
 from hakotui.report.interval_bar import reach_of
 from hakotui.report.styled_text import (
@@ -93,9 +93,13 @@ def change_lines(comparison: Comparison) -> Iterator[ChangeLine]:
     ]
     sections = [(msg("Gates that flipped"), gates), (msg("Findings"), findings)]
     for scope, changes in comparison.changed_metrics().items():
-        title = msg("Gated turns") if scope == GATED else msg("Condition {name}", name=scope)
+        title = (
+            msg("Gated turns")
+            if scope == GATED
+            else msg("Condition {name}", name=shown_name(scope))
+        )
         if any(each.paired and each.paired.delta is not None for each in changes.values()):
-            title = msg("{scope} (bars: {pairing})", scope=title, pairing=shown_name(PAIRED_BY))
+            title = msg("{scope} (bars: {pairing})", scope=title, pairing=PAIRED_BY)
         sections.append((title, list(_metric_lines(scope, changes))))
     for title, lines in [*sections, (msg("Settings and hashes"), settings)]:
         if lines:
@@ -132,8 +136,8 @@ def _selection(scope: str, name: str) -> Selection:
     def among(assessment: Assessment) -> list[Row]:
         return assessment.scopes.by_condition.get(scope, assessment.scopes.gated).rows_where(bool)
 
-    gated = msg("{metric} (gated turns)", metric=name)
-    return Selection(gated if scope == GATED else f"{name} ({scope})", rows, among=among)
+    title = msg("{metric} ({scope})", metric=name, scope=shown_name(scope))
+    return Selection(title, rows, among=among)
 
 
 def _session_cells(change: SessionChange) -> list[Text]:

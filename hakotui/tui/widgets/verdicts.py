@@ -20,6 +20,7 @@ from hakotui.report.styled_text import (
     Paragraph,
     Span,
     Text,
+    dotted,
     joined,
     progress_bar,
     styled,
@@ -158,7 +159,7 @@ def _progress(assessment: Assessment) -> list[Paragraph]:
             msg("GM off in condition {condition}: no turns to show", condition=progress.condition)
         )
     bar = progress_bar((progress.session - 1) / progress.sessions, 16)
-    return [joined([bar, joined(parts, " · ", tone="")])]
+    return [joined([bar, dotted(parts)])]
 
 
 def _title(finding: Finding) -> list[Span]:

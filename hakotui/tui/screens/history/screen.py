@@ -15,7 +15,7 @@ from hakotui.report.styled_text import fit, styled
 from hakotui.runs.location import RunLocation
 from hakotui.tui import routes
 from hakotui.tui.screens.base import BACK, LiveScreen, save_choices
-from hakotui.tui.screens.dialogs import Choice, Chooser, metric_choices
+from hakotui.tui.screens.dialogs import Choice, Chooser
 from hakotui.tui.screens.history.chart import HistoryPlot
 from hakotui.tui.screens.history.series import (
     ChangeItem,
@@ -25,6 +25,7 @@ from hakotui.tui.screens.history.series import (
     RunItem,
     Series,
 )
+from hakotui.tui.screens.runs.run_table import metric_choices
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
 from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.row_list import RowList

@@ -20,7 +20,7 @@ from hakotui.analysis.scopes import shown_name
 from hakotui.base.messages import Words, clauses, listed, msg, plural
 from hakotui.config.settings import Thresholds
 from hakotui.report import history as words
-from hakotui.report.styled_text import Paragraph, Span, Text, joined, styled
+from hakotui.report.styled_text import Paragraph, Span, Text, dotted, joined, styled
 from hakotui.runs.location import RunLocation
 from hakotui.tui.screens.history.chart import BASELINE, TARGET, Chart, Dot
 from hakotui.tui.widgets.phrases import figure_text
@@ -117,7 +117,7 @@ class RunItem:
         ]
         if switched := clauses(each.text for each in self.point.switched):
             lines.append(styled(msg("New here: {changes}.", changes=switched), "secondary"))
-        return [*lines, joined((styled(part, "dim") for part in setup if part), " · ")]
+        return [*lines, styled(dotted(setup), "dim")]
 
     def _step_sentence(self) -> Words:
         step = self.point.step
@@ -290,7 +290,7 @@ class Series:
         if self.request.hidden:
             marks = listed(mark.words for mark in Mark if mark in self.request.hidden)
             parts.append(msg("no {marks}", marks=marks))
-        return joined((styled(part, "dim") for part in parts), " · ")
+        return styled(dotted(parts), "dim")
 
     def change_after(self, item: Item | None, direction: int) -> ChangeItem | None:
         """The next change in any rate, or with -1 the previous one; at an end it starts over."""

@@ -3,12 +3,12 @@
 from collections.abc import Hashable, Sequence
 from functools import partial
 
+from hakotui.base.messages import Words, listed, msg
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.effects import Contrast, Effects
 from hakotui.analysis.findings import Finding
-from hakotui.analysis.issues import Groups, RetryGrouper
+from hakotui.analysis.issues import GROUPING_TITLES, Groups, RetryGrouper
 from hakotui.analysis.judge_scores import MeanScore, mean_scores
-from hakotui.base.messages import Words, listed, msg
 from hakotui.report.styled_text import Paragraph, Text, end_of, joined, styled, width_of, wrap_all
 from hakotui.runs.run import Row
 from hakotui.tui.screens.overview.tab import Entry, OverviewTab, heading
@@ -26,11 +26,6 @@ _RETRY_COLUMNS = (
     Column("GIVE_UP", 7, right=True),
     Column("", shorten=end_of),  # a target's noun is at its end
 )
-_RETRY_HEADINGS = {
-    "reason": msg("By reason"),
-    "target": msg("By target"),
-    "scenario": msg("By scenario"),
-}
 _DETAILS_LISTED = 6
 _WIDEST_LINE = 120
 
@@ -106,17 +101,18 @@ class RetriesTab(OverviewTab):
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         entries = []
         for by, groups in self._groups.items():
-            entries += [heading(styled(_RETRY_HEADINGS[by], "bold"), by)] if groups else []
+            title = msg("By {grouping}", grouping=GROUPING_TITLES[by])
+            entries += [heading(styled(title, "bold"), by)] if groups else []
             entries += [self._entry(by, value, rows) for value, rows in groups.items()]
         return entries
 
-    def _entry(self, by: str, value: str, rows: list[Row]) -> Entry:
+    def _entry(self, by: str, value: Words, rows: list[Row]) -> Entry:
         def cells() -> list[Text]:
             give_ups = sum(bool(row.outcome.give_up) for row in rows)
             return [
                 str(len(rows)),
                 styled(str(give_ups), "fail" if give_ups else "dim"),
-                [(" ", ""), (value, "")],
+                [(" ", ""), *styled(value, "")],
             ]
 
         selection = Selection(value, lambda now: self._groups_of(now)[by].get(value, ()))

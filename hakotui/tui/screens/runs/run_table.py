@@ -12,6 +12,7 @@ from hakotui.base.messages import Words, msg, msg_in
 from hakotui.language.folding import fold
 from hakotui.live.tracked_run import RunView
 from hakotui.report.styled_text import Text, both_ends_of, joined, styled, width_of
+from hakotui.tui.screens.dialogs import Choice
 from hakotui.tui.widgets import phrases, verdicts
 from hakotui.tui.widgets.row_list import Column
 
@@ -74,6 +75,18 @@ class MetricColumns:
                 change = Change(self.baseline.scopes.gated[metric.name], figure)
                 cells.append(_change_text(change, is_baseline=judged is self.baseline))
         return cells
+
+
+def metric_choices(metrics: Metrics) -> list[Choice]:
+    """For choosing the list's columns, or the metric of a history."""
+    return [
+        Choice(
+            name,
+            each.title,
+            msg("{group}: {meaning}", group=each.group.words, meaning=each.meaning),
+        )
+        for name, each in metrics.items()
+    ]
 
 
 def columns(metrics: MetricColumns) -> list[Column]:

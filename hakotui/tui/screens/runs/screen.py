@@ -9,11 +9,11 @@ from hakotui.analysis.metric_table import Metrics, metrics_among, metrics_for
 from hakotui.analysis.saved import ListChoices
 from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.live.tracked_run import RunView
-from hakotui.report.styled_text import Text, joined, styled
+from hakotui.report.styled_text import Text, dotted, styled
 from hakotui.runs.location import RunLocation
 from hakotui.tui import routes
 from hakotui.tui.screens.base import MATCHER, READ, LiveScreen, load_choices, save_choices
-from hakotui.tui.screens.dialogs import Chooser, TextScreen, metric_choices
+from hakotui.tui.screens.dialogs import Chooser, TextScreen
 from hakotui.tui.screens.runs import captions, run_table
 from hakotui.tui.screens.runs.run_table import MetricColumns
 from hakotui.tui.widgets import verdicts
@@ -149,7 +149,7 @@ class RunsScreen(LiveScreen):
             )
         order = run_table.orders(self._metrics)[self._sort].title
         parts.append(msg("{order}, reversed", order=order) if self._reversed else order)
-        return joined((styled(part, "dim") for part in parts), " · ")
+        return styled(dotted(parts), "dim")
 
     @on(RowList.Highlighted)
     def _show_preview(self) -> None:
@@ -212,7 +212,7 @@ class RunsScreen(LiveScreen):
 
         chooser = Chooser(
             msg("Columns"),
-            metric_choices(self._known_metrics()),
+            run_table.metric_choices(self._known_metrics()),
             self._choices.columns,
             several=True,
         )
