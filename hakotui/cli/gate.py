@@ -1,6 +1,5 @@
 """`hakotui gate`."""
 
-import os
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -22,7 +21,8 @@ from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.report.gate import gate_document, problem_lines, refusal
 from hakotui.report.gate_data import gate_junit, run_json
-from hakotui.runs.discovery import enclosing_run, file_stamps
+from hakotui.runs.discovery import enclosing_run
+from hakotui.runs.formats.registry import file_stamps
 from hakotui.runs.location import RunLocation
 from hakotui.runs.reader import RunReader, read_run
 from hakotui.runs.run import Run, state_of
@@ -183,7 +183,7 @@ def _is_running(run: Run, settings: Settings) -> bool:
 def _age_order(location: RunLocation) -> tuple[datetime, float]:
     """As `started_at` orders runs, without reading them."""
     times = [stamp.mtime_ns / 1e9 for stamp in file_stamps(location).values()]
-    changed = max(times or [os.path.getmtime(location.path)])
+    changed = max(times, default=0)
     return location.started or datetime.fromtimestamp(changed), changed
 
 

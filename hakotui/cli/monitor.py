@@ -11,7 +11,6 @@ from click.shell_completion import get_completion_class
 from hakotui.base.messages import (
     Words,
     msg,
-    translated,
 )
 from hakotui.cli import common, on_event
 from hakotui.config.loading import load_settings
@@ -51,11 +50,12 @@ def demo_command(seed: int, pace: float) -> int:
 def keys_command() -> None:
     """List every action, by the name that [keys] in the config remaps."""
     from hakotui.tui.keymap import all_bindings, check_keymap
+    from hakotui.tui.widgets.bars import meaning_of
 
     remapped = load_settings().keys
     check_keymap(remapped)
     rows: list[list[Words]] = [
-        [name, remapped.get(name, binding.key), translated(binding.tooltip or binding.description)]
+        [name, remapped.get(name, binding.key), meaning_of(binding)]
         for name, binding in all_bindings().items()
     ]
     common.print_document([Table([msg("action"), msg("keys"), msg("meaning")], rows)])

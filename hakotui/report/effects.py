@@ -15,6 +15,7 @@ from hakotui.base.messages import (
     msg,
 )
 from hakotui.report.blocks import (
+    Bullets,
     Cell,
     Document,
     Heading,
@@ -40,7 +41,7 @@ def effects_document(assessment: Assessment, effects: Effects, title: Words = ""
             [each.title, each.text, bar_of(each, reach), each.sentence] for each in contrast.judged
         ]
         yield Table([""] * 4, rows)
-        yield Prose(*_footnotes(contrast))
+        yield Bullets(_footnotes(contrast))
     if scores := score_rows(assessment):
         yield Heading(msg("Scores as the log reports them: means over its conversations"), 3)
         yield Table(scores[0], scores[1:])

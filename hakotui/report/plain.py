@@ -59,10 +59,11 @@ def _lines(document: Document, width: int, *, cuts_rows: bool) -> Iterator[list[
 
 
 def _belong_together(before: Block, block: Block) -> bool:
-    """No blank line parts a heading from what it heads, or a list from its introduction."""
+    """No blank line parts a heading from what it heads, or a list from what it remarks on."""
     if isinstance(before, Heading):
         return not isinstance(block, Heading)
-    return isinstance(before, Prose) and isinstance(block, Bullets)
+    introduces = isinstance(before, Prose) or (isinstance(before, Table) and not any(before.header))
+    return introduces and isinstance(block, Bullets)
 
 
 def _rows(block: Table) -> list[Text]:

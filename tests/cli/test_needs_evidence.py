@@ -101,7 +101,7 @@ def test_a_failure_stands(tmp_path):
 @pytest.mark.parametrize(
     ("records", "model", "reason"),
     [
-        (sessions(14), "tiny", "14 distinct gated session(s) of the 15 needed"),
+        (sessions(14), "tiny", "14 distinct gated sessions of the 15 needed"),
         (sessions(15), "simulation", "the model is simulated"),
         (spoilt(*[SILENT] * 20), "tiny", "20 of 60 gated turns say nothing"),
     ],
@@ -116,7 +116,7 @@ def test_every_output_gives_the_same_reason(tmp_path, records, model, reason):
     report = (tmp_path / "report/REPORT.md").read_text().replace("\\", "")
     assert (gate.returncode, event.verdict) == (3, "undetermined")
     assert reason in ElementTree.parse(junit).find(".//error").text
-    for text in (gate.stdout, verdict_line(run), event.message, report):
+    for text in (gate.stdout, str(verdict_line(run)), str(event.message), report):
         assert ("UNDETERMINED" in text, reason in text, "P0 PASS" in text) == (True, True, False)
 
 

@@ -59,7 +59,7 @@ def test_a_pass_must_survive_unjudged_turns_as_give_ups(tmp_path, write, bad, ve
     assert run.scopes.gated["give_up_rate"].value == 0
     assert run.gates["retry"].status == run.gates["resilience"].status == run.gates["3A"].status
     if verdict == "undetermined":
-        assert "5 turn(s) cannot be judged" in run.explanation
+        assert "5 turns cannot be judged" in str(run.explanation)
         assert run.mend
 
 
@@ -87,8 +87,8 @@ def test_a_live_run_keeps_its_provisional_passes_until_it_goes_stale(tmp_path):
     make_old(tmp_path)
     run = assessed(tmp_path)
     assert (run.state, "pass" in statuses(run)) == ("stale", False)
-    assert "as far as 30 gated turn(s)" in run.explanation
-    assert "run the experiment again" in run.mend
+    assert "as far as 30 gated turns" in str(run.explanation)
+    assert "run the experiment again" in str(run.mend)
 
 
 @pytest.mark.parametrize(("first", "verdict"), [(turn, "undetermined"), (gave_up, "p0_blocked")])
@@ -105,7 +105,7 @@ def test_a_log_that_stops_short_of_the_totals_passes_no_gate(tmp_path):
     write_json(tmp_path / "turns_log.json", turns(30))
     run = assessed(write_results(tmp_path, {"D": {"turns": 100}}))
     assert "pass" not in statuses(run)
-    assert "30 of 100" in run.explanation
+    assert "30 of 100" in str(run.explanation)
 
 
 @pytest.mark.parametrize(
@@ -113,4 +113,4 @@ def test_a_log_that_stops_short_of_the_totals_passes_no_gate(tmp_path):
     [(turns(5, condition="A"), "condition C or D"), (turns(5, give_up=...), "logs give_up")],
 )
 def test_an_unknown_verdict_says_what_would_mend_it(tmp_path, records, mend):
-    assert mend in assessed(write_run(tmp_path, records)).mend
+    assert mend in str(assessed(write_run(tmp_path, records)).mend)

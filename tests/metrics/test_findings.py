@@ -53,16 +53,16 @@ def test_pooling_would_change_the_verdict(tmp_path):
     records = [gave_up(0), *turns(7, start=1), *turns(8, start=9, condition="B")]
     (finding,) = assessed(write_run(tmp_path, records)).findings
     assert finding.code == "pooling_changes_verdict"
-    assert finding.details[0] == "Gate-3A: fail on GM-on turns, pass if pooled"
+    assert str(finding.details[0]) == "Gate-3A: fail on GM-on turns, pass if pooled"
 
 
 def test_totals_that_disagree(tmp_path):
     write_csv(write_run(tmp_path, turns(3)), [turn(0, give_up=True), turn(7)])
     (finding,) = assessed(write_results(tmp_path, {"D": {"turns": 3, "retries_total": 4}})).findings
-    assert finding.details == (
+    assert tuple(map(str, finding.details)) == (
         "D: 4 retries in results.json, 0 in turns_log.json",
-        "1 turn(s) of examples_index.csv are not in turns_log.json",
-        "1 turn(s) have another outcome in turns_log.json",
+        "1 turn of examples_index.csv is not in turns_log.json",
+        "1 turn has another outcome in turns_log.json",
     )
 
 
@@ -79,3 +79,15 @@ def test_turns_in_an_unknown_condition(tmp_path):
 def test_every_finding_is_in_the_manual():
     manual = (PROJECT / "docs/gates.md").read_text()
     assert [code for code in CHECKS if f"`{code}`" not in manual] == []
+
+
+def test_findings_are_listed_by_weight_and_then_in_a_fixed_order(tmp_path):
+    silent = [turn(n, parsed_speech="", parsed_thought="考え中") for n in range(4)]
+    records = [*silent, gave_up(4, steps=1), turn(6)]
+    codes = [finding.code for finding in assessed(write_run(tmp_path, records)).findings]
+    assert codes == [
+        "skipped_turn_numbers",
+        "silent_turns",
+        "too_few_sessions",
+        "give_up_before_budget",
+    ]

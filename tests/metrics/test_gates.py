@@ -34,15 +34,18 @@ def test_comparisons_are_as_strict_as_written(tmp_path, give_ups, gate_3a, retry
 
 
 def test_close_only_when_the_interval_crosses(tmp_path):
-    assert assessed(write_run(tmp_path, with_give_ups(6))).gates["3A"].badge == "✓ pass~"
-    assert assessed(write_run(tmp_path, with_give_ups(2))).gates["3A"].badge == "✓ pass"
+    assert str(assessed(write_run(tmp_path, with_give_ups(6))).gates["3A"].badge) == "✓ pass~"
+    assert str(assessed(write_run(tmp_path, with_give_ups(2))).gates["3A"].badge) == "✓ pass"
     assert wilson_interval(9, 144) == pytest.approx((0.0332, 0.1145), abs=1e-4)
 
 
 def test_unknown_is_not_zero_but_a_known_failure_still_fails(tmp_path):
     unlogged = turns(20, give_up=...)
     run = assessed(write_run(tmp_path, unlogged))
-    assert (run.scopes.gated["give_up_rate"].note, run.verdict) == ("not logged", "undetermined")
+    assert (str(run.scopes.gated["give_up_rate"].note), run.verdict) == (
+        "not logged",
+        "undetermined",
+    )
     denied = turn(20, give_up=..., allowed=False, denied_reason="NOT_OWNED")
     assert assessed(write_run(tmp_path, [*unlogged, denied])).verdict == "p0_blocked"
 
@@ -93,7 +96,7 @@ def test_hard_denials(tmp_path, fields, expected):
 
 def test_gating_per_retry_makes_a_full_pass_possible_and_is_marked(tmp_path):
     write_run(tmp_path, [retried(0, silent_correction=True), *turns(99, start=1)])
-    assert "never both pass" in assessed(tmp_path).gates["3B"].note
+    assert "never both pass" in str(assessed(tmp_path).gates["3B"].note)
     run = assessed(
         tmp_path, Settings(thresholds=Thresholds(silent_correction_per="retry", min_sessions=1))
     )
@@ -102,7 +105,7 @@ def test_gating_per_retry_makes_a_full_pass_possible_and_is_marked(tmp_path):
         True,
         False,
     )
-    assert "changed threshold" in run.marks
+    assert "changed threshold" in map(str, run.marks)
 
 
 def test_heavy_repairs_take_the_steps_that_the_method_implies(tmp_path):

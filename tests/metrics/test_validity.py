@@ -14,20 +14,19 @@ def test_identical_conditions_count_once(tmp_path):
     run = assessed(write_run(tmp_path, records), Settings())
     identical = finding(run, "identical_conditions")
     assert (run.identical_groups, identical.count) == ([("C", "D")], 8)
-    assert identical.details[0].startswith("C and D: identical in 8 of 8 sessions")
-    assert "previews" not in identical.message
+    assert str(identical.details[0]).startswith("C and D: identical in 8 of 8 sessions")
+    assert "previews" not in str(identical.message)
     assert finding(run, "too_few_sessions").count == 8
-    assert run.scope_text == "48 of 72 turns gated (C+D), 8 of 16 sessions distinct"
-    assert "little evidence" in run.verdict_text
+    assert str(run.scope_text) == "48 of 72 turns gated (C+D), 8 of 16 sessions distinct"
+    assert "little evidence" in str(run.verdict_text)
 
 
 def test_identity_on_previews_is_said(tmp_path):
     records = [*sessions(2, "長" * 47, condition="C"), *sessions(2, "長" * 47)]
     for record in records:
         record["parsed_speech"] = record["parsed_speech"][:50]
-    assert (
-        "previews"
-        in finding(assessed(write_csv(tmp_path, records)), "identical_conditions").message
+    assert "previews" in str(
+        finding(assessed(write_csv(tmp_path, records)), "identical_conditions").message
     )
 
 
@@ -43,7 +42,7 @@ def test_a_simulated_model_is_too_little_evidence(tmp_path):
     results = {"model": "simulation", "conditions": {"D": {"stats": {}}}}
     write_json(tmp_path / "results.json", results)
     run = assessed(tmp_path, Settings())
-    assert (run.verdict, run.doubts) == ("undetermined", ["the model is simulated"])
+    assert (run.verdict, *map(str, run.doubts)) == ("undetermined", "the model is simulated")
 
 
 def test_only_the_later_of_two_equal_runs_is_a_repeat(tmp_path):
@@ -54,7 +53,8 @@ def test_only_the_later_of_two_equal_runs_is_a_repeat(tmp_path):
     ]
     marked = mark_repeats(runs)
     assert marked[1:] == runs[1:]
-    assert finding(marked[0], "repeats_earlier_run").details == (f"repeats {runs[1].run.name}",)
+    (detail,) = finding(marked[0], "repeats_earlier_run").details
+    assert str(detail) == f"repeats {runs[1].run.name}"
     assert finding(runs[0], "repeats_earlier_run") is None
     assert mark_repeats(runs)[0] is marked[0]
 

@@ -36,6 +36,11 @@ def test_a_document_as_terminal_text():
     ]
 
 
+def test_a_list_stays_with_what_it_remarks_on():
+    document = [Prose("a"), Bullets(["b"]), Table([""], [["c"]]), Bullets(["d"]), Prose("e")]
+    assert as_text(document).split("\n\n") == ["a\n- b", "c\n- d", "e"]
+
+
 def test_a_document_as_markdown():
     assert as_markdown(DOCUMENT).split("\n\n") == [
         "# Tea",
