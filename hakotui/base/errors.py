@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from hakotui.base.messages import WordedError, Words, msg
+from hakotui.base.messages import Message, WordedError, Words, msg
 
 
 class InputError(WordedError):
@@ -33,7 +33,7 @@ def cause_of(error: Exception) -> Words:
     return error.message if isinstance(error, WordedError) else str(error)
 
 
-def at_place(place: Path | str, problem: Words) -> Words:
+def at_place(place: Path | str, problem: Words) -> Message:
     """`place: problem`, for a file, a key or a column."""
     return msg("{place}: {problem}", place=place, problem=problem)
 

@@ -151,8 +151,9 @@ def _about_last(turn: Turn) -> bool:
 
 
 def _block_of(attempt: Attempt) -> Block:
-    if attempt.rejection:
-        return Block(attempt.denied_reason, None, None, rejection=attempt.rejection)
+    if attempt.rejection is not None:
+        reason = attempt.rejection or msg("no reason logged")
+        return Block(attempt.denied_reason, None, None, rejection=reason)
     cards = [parse_card(text) for text in (*attempt.guidance_cards, *attempt.fact_cards)]
     blocks = [card for card in cards if card.kind == "block"]
     card = next((card for card in blocks if card.target), blocks[0] if blocks else None)

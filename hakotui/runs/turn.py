@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hakotui.base.messages import Words
+from hakotui.base.messages import Message
 from hakotui.recording.llm_bodies import LlmCall
 from hakotui.recording.runner import TurnRecord
 
@@ -35,7 +35,7 @@ class Attempt:
     fact_cards: list[str] = field(default_factory=list)
     denied_reason: str | None = None
     blocked_target: str | None = None
-    rejection: Words | None = None  # why a dialogue log's checker turned it down
+    rejection: str | None = None  # why a dialogue log's checker turned it down; may be empty
     llm: LlmCall | None = None  # the call that wrote it, if that was recorded
 
 
@@ -43,7 +43,7 @@ class BadValue(NamedTuple):
     """A field that could not be read, and so is unknown."""
 
     field: str
-    problem: Words
+    problem: Message
 
 
 class Turn(TurnRecord, kw_only=True, gc=False):

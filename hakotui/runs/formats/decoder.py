@@ -13,7 +13,7 @@ import msgspec
 
 from hakotui.base.errors import BadValueError, at_place, cause_of
 from hakotui.base.json_text import parse_json
-from hakotui.base.messages import Words, msg
+from hakotui.base.messages import Message, msg
 from hakotui.base.values import as_flag, as_integer, as_number, as_text, field_name
 from hakotui.recording.runner import NO_BREAK, Whole
 from hakotui.runs.turn import INTERNAL_FIELDS, BadValue, Turn
@@ -137,7 +137,7 @@ def turn_from(record: Any) -> Turn:
     if not isinstance(record, Mapping):
         raise BadValueError(msg("not a JSON object"))
     values: dict[str, Any] = {}
-    problems: dict[str, Words] = {}
+    problems: dict[str, Message] = {}
     for name, key in keys_by_field(tuple(record)).items():
         try:
             values[name] = None if record[key] is None else checked(name, record[key])

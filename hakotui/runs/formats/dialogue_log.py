@@ -177,7 +177,7 @@ def _rejected(response: dict[str, Any]) -> Attempt:
         speech=_text(response.get("output")) or speech,
         thought=_text(response.get("thought")) or thought or None,
         denied_reason=_text(response.get("checker") or response.get("status")),
-        rejection=_text(response.get("reason")) or msg("no reason logged"),
+        rejection=_text(response.get("reason")) or "",
     )
 
 
