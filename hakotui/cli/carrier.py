@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hakotui.base.errors import InputError, describe_os_error
+from hakotui.base.messages import Words, msg
 from hakotui.cli.on_event import event_command
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
@@ -17,10 +18,10 @@ from hakotui.live.recording_watch import RecordingWatch
 from hakotui.live.run_events import verdict_line
 from hakotui.live.tracked_run import RunView
 from hakotui.recording.capture import command_line
-from hakotui.recording.capture.carrier import Line
-from hakotui.recording.capture.launch import Launch, Wishes
-from hakotui.recording.capture.open_run import Destination
-from hakotui.recording.capture.servers import Server, given_server
+from hakotui.recording.capture.carrier import RecordConnection
+from hakotui.recording.capture.interception import Launch, RecordOptions
+from hakotui.recording.capture.open_runs import Destination
+from hakotui.recording.capture.routing import Server, given_server
 from hakotui.recording.capture.wrapper import run_wrapped
 
 
@@ -31,7 +32,7 @@ class Verdicts:
         try:
             settings = load_settings()
         except InputError as error:  # a typing slip in the config must not cost an experiment
-            warn(f"{error}; going on with the default settings")
+            warn(msg("{problem}; going on with the default settings", problem=error))
             settings = Settings()
         self._hook = event_command(on_event, settings, warn)
         if self._hook and self._hook.problem:
@@ -50,7 +51,7 @@ class Verdicts:
     def _say(self, views: Iterable[RunView]) -> None:
         for view in views:
             verdict = verdict_line(view.assessment) if view.assessment else view.error
-            warn(f"{view.run.name}: {verdict}")
+            warn(msg("{run}: {verdict}", run=view.run.name, verdict=verdict))
 
 
 def given_servers(gm_url: str | None, llm_url: str | None) -> tuple[Server | None, Server | None]:
@@ -60,24 +61,24 @@ def given_servers(gm_url: str | None, llm_url: str | None) -> tuple[Server | Non
     )
 
 
-def warn(message: str) -> None:
+def warn(message: Words) -> None:
     """Unbuffered, and silent once the terminal has gone."""
     with suppress(OSError):
         os.write(2, f"hakotui: {one_line(message)}\n".encode(errors="replace"))
 
 
-def _carry(line: Line) -> int:
-    job = line.job
+def _run_job(record: RecordConnection) -> int:
+    job = record.job
     gm, llm = given_servers(job.gm_url, job.llm_url)
     command = command_line.Command(job.words)
     named = command_line.option_of(job.words, "--output_dir") or job.output_dir
     results = Path(named or command.option("--output_dir") or command_line.DEFAULT_OUTPUT_DIR)
     verdicts = Verdicts(job.on_event)
-    launch = Launch(command, Wishes(gm, llm, job.records_llm, job.rewrite_urls))
+    launch = Launch(command, RecordOptions(gm, llm, job.records_llm, job.rewrite_urls))
     known_url = launch.gm.url if launch.gm else None
     destination = Destination("wrap", results.absolute(), known_url, warn, verdicts.add)
     exit_code = asyncio.run(
-        run_wrapped(launch, destination, line, verdicts.conclude, records_llm=job.records_llm)
+        run_wrapped(launch, destination, record, verdicts.conclude, records_llm=job.records_llm)
     )
     verdicts.finish()
     return exit_code
@@ -86,13 +87,14 @@ def _carry(line: Line) -> int:
 def _main(descriptor: str) -> int:
     gc.freeze()  # the modules, which a collection would walk through while a request waits
     try:
-        return _carry(Line(int(descriptor)))
+        return _run_job(RecordConnection(int(descriptor)))
     except EOFError:
         pass
     except InputError as error:
-        warn(str(error))
+        warn(error.message)
     except OSError as error:
-        warn(f"{error.filename or 'the carrier'}: {describe_os_error(error)}")
+        place = error.filename or msg("the carrier")
+        warn(msg("{place}: {problem}", place=place, problem=describe_os_error(error)))
     return 2
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hakotui.base.messages import Words
 from hakotui.config.settings import Settings
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ option = click.option(
 
 
 def event_command(
-    given: str | None, settings: Settings, warn: Callable[[str], None]
+    given: str | None, settings: Settings, warn: Callable[[Words], None]
 ) -> "EventCommand | None":
     """The command line's command, else the config's. An empty one means none."""
     text = settings.alerts.on_event if given is None else given

@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import msg
 from hakotui.cli import common
 from hakotui.cli.on_event import option as on_event_option
-from hakotui.recording.capture.carrier import Job, run_in_carrier
+from hakotui.recording.capture.carrier import RecordJob, run_in_carrier
 
 
 @click.command("record", context_settings={"allow_interspersed_args": False})
@@ -45,31 +46,33 @@ def record_command(
     hakotui record --listen 8001 --gm-url http://localhost:8002
     """
     if bool(runner) == bool(listen) or (runner and llm_listen):
-        raise click.UsageError("Give either a runner command after --, or --listen PORT.")
+        raise click.UsageError(str(msg("Give either a runner command after --, or --listen PORT.")))
     if listen and not gm_url:
-        raise click.UsageError("--listen needs --gm-url, the address of the real GM.")
+        raise click.UsageError(str(msg("--listen needs --gm-url, the address of the real GM.")))
     if llm_listen and not llm_url:
-        raise click.UsageError("--llm-listen needs --llm-url, the address of the real LLM.")
+        raise click.UsageError(
+            str(msg("--llm-listen needs --llm-url, the address of the real LLM."))
+        )
 
     if runner:
-        job = Job(runner, gm_url, llm_url, not no_llm, rewrite_urls, output_dir, on_event)
+        job = RecordJob(runner, gm_url, llm_url, not no_llm, rewrite_urls, output_dir, on_event)
         return run_in_carrier("hakotui.cli.carrier", job)
 
     import asyncio
 
     from hakotui.cli.carrier import Verdicts, given_servers, warn
-    from hakotui.recording.capture import command_line, listener
-    from hakotui.recording.capture.open_run import Destination
+    from hakotui.recording.capture import command_line, interception
+    from hakotui.recording.capture.open_runs import Destination
 
     gm, llm = given_servers(gm_url, llm_url)
     assert listen and gm
     results = Path(output_dir or command_line.DEFAULT_OUTPUT_DIR)
     verdicts = Verdicts(on_event)
-    posts = [listener.Post(*_address(listen), gm, None if llm_listen else llm)]
+    ports = [interception.ListeningPort(*_address(listen), gm, None if llm_listen else llm)]
     if llm_listen and llm:
-        posts.append(listener.Post(*_address(llm_listen), llm))
+        ports.append(interception.ListeningPort(*_address(llm_listen), llm))
     destination = Destination("listen", results.absolute(), gm.url, warn, verdicts.add)
-    asyncio.run(listener.listen(posts, destination, records_llm=not no_llm))
+    asyncio.run(interception.listen(ports, destination, records_llm=not no_llm))
     verdicts.finish()
     return 0
 
@@ -77,5 +80,7 @@ def record_command(
 def _address(text: str) -> tuple[str, int]:
     host, _, port = text.rpartition(":")
     if not port.isdecimal() or len(port) > 5 or int(port) > 65535:
-        raise InputError(f"{text} is not a port to listen on; give 8001 or HOST:8001")
+        raise InputError(
+            msg("{text} is not a port to listen on; give 8001 or HOST:8001", text=text)
+        )
     return host.strip("[]") or "127.0.0.1", int(port)

@@ -11,6 +11,7 @@ from platformdirs.unix import Unix
 from hakotui.base.errors import InputError
 from hakotui.base.files import read_text
 from hakotui.base.limits import MEBIBYTE, TOO_DEEP
+from hakotui.base.messages import msg
 from hakotui.config.section import may_be_shared
 from hakotui.config.settings import Settings
 
@@ -49,9 +50,13 @@ def _refuse_unshareable(values: dict[str, Any], section: Any, prefix: str = "") 
             if isinstance(value, dict):
                 _refuse_unshareable(value, inner, f"{prefix}{key.name}.")
         elif value is not None and not may_be_shared(key, value):
-            problem = "may not be set in a file that can come with a repository"
-            mend = f"if you trust it, move it to {config_files()[0]}"
-            raise InputError(f"{prefix}{key.name} {problem}; {mend}", _LOCAL_FILE)
+            problem = msg(
+                "{key} may not be set in a file that can come with a repository; "
+                "if you trust it, move it to {path}",
+                key=prefix + key.name,
+                path=config_files()[0],
+            )
+            raise InputError(problem, _LOCAL_FILE)
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -63,7 +68,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
             values["keys"] = _undotted(values["keys"])
         return values
     except ValueError as error:
-        raise InputError(f"not valid TOML: {error}", path) from None
+        raise InputError(msg("not valid TOML: {cause}", cause=error), path) from None
     except RecursionError:
         raise InputError(TOO_DEEP, path) from None
 

@@ -4,13 +4,21 @@ from collections.abc import Callable
 from dataclasses import Field, dataclass, field
 from typing import Any, ClassVar, Literal, TypeVar, get_origin
 
+from hakotui.base.messages import WordedError
+
 _Value = TypeVar("_Value")
 LARGEST = 1_000_000
 
 
+class SettingError(WordedError, ValueError):
+    """For `__post_init__`: values that are wrong together, or in a way that no bound describes."""
+
+
 class Section:
-    """A table is a dataclass that pydantic validates. Importing pydantic would slow every start,
-    so only reading a config file does."""
+    """A table of the config file: a dataclass that pydantic validates.
+
+    Importing pydantic would slow every start, so that happens only when there is a config file.
+    """
 
     __pydantic_config__: ClassVar[dict[str, Any]] = {"extra": "forbid", "allow_inf_nan": False}
 

@@ -1,11 +1,20 @@
-"""The whole config file. The field names are its keys."""
+"""The tables of the config file. The field names are its keys."""
 # ruff: noqa: RUF009 - `setting` and `table` are `dataclasses.field`
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from hakotui.config.section import LARGEST, Bounds, Section, fraction, setting, table
+from hakotui.base.messages import msg
+from hakotui.config.section import LARGEST, Bounds, Section, SettingError, fraction, setting, table
 from hakotui.config.words import DialogueSettings, Words
+
+MatcherName = Literal["baseline", "default", "embedding"]
+
+_MOST = 100_000_000
+
+DEFAULT_EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+DEFAULT_ENTAILMENT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
 
 @dataclass(frozen=True)
@@ -38,9 +47,10 @@ class Thresholds(Section):
 
     def __post_init__(self) -> None:
         if self.retry_warn > self.retry_fail:
-            raise ValueError("retry_warn must not be above retry_fail")
+            raise SettingError(msg("retry_warn must not be above retry_fail"))
 
     def changed(self) -> dict[str, float | str]:
+        """The thresholds that differ from their defaults."""
         values = vars(self).items()
         return {name: value for name, value in values if value != getattr(Thresholds, name)}
 
@@ -57,9 +67,6 @@ class AlertSettings(Section):
     )
 
 
-MatcherName = Literal["baseline", "default", "embedding"]
-
-
 @dataclass(frozen=True)
 class MatcherSettings(Section):
     method: MatcherName = setting("default", "The matcher that makes suggestions")
@@ -72,9 +79,6 @@ class MatcherSettings(Section):
     )
     embedding_floor: float = fraction(0.75, "The lowest cosine that the embedding tier suggests")
     embedding_margin: float = fraction(0.1, "How far its best object must lead the second")
-
-
-_MOST = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -109,9 +113,6 @@ class OrtSettings(Section):
     )
 
 
-DEFAULT_EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-
-
 @dataclass(frozen=True)
 class EmbeddingSettings(Section):
     model: str = setting(
@@ -129,10 +130,7 @@ class EmbeddingSettings(Section):
 
     def __post_init__(self) -> None:
         if self.folder and self.url:
-            raise ValueError("set folder or url, not both")
-
-
-DEFAULT_ENTAILMENT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+            raise SettingError(msg("set folder or url, not both"))
 
 
 @dataclass(frozen=True)
@@ -145,9 +143,6 @@ class EntailmentSettings(Section):
     download: bool = setting(
         True, "Whether a missing model may be downloaded", shareable=lambda value: value is False
     )
-
-
-__all__ = ["MonitorSettings", "Settings", "Thresholds"]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@
 import re
 from dataclasses import dataclass
 
-from hakotui.config.section import LARGEST, Section, fraction, setting, table
+from hakotui.base.messages import msg
+from hakotui.config.section import LARGEST, Section, SettingError, fraction, setting, table
 
 _APOLOGIES = (
     *("すみません", "すいません", "ごめん", "ごめんなさい", "間違え", "失礼", "申し訳"),
@@ -20,6 +21,33 @@ _WRONG_ADDRESSES: dict[str, tuple[str, ...]] = {
     "やな": ("姉様", "私はあゆ"),
     "あゆ": ("姉様.*あゆ", "私はやな", "（姉に向かって）あゆ"),
 }
+
+_LEAK_LABELS = (
+    *("Thought", "Thoughts", "Thinking", "Output"),
+    *("思考", "心の声", "内心", "出力", "発言", "台詞", "セリフ"),
+)
+_LEAK_MARKS = ("<think>", "</think>", "<|", "<start_of_turn>", "<end_of_turn>", "<<<", "[INST]")
+_META_WORDS = (
+    *("エラー", "システム", "バグ", "不具合", "ガイダンス", "ゲームマスター"),
+    *("シグナル",),
+    *("error", "system", "bug", "glitch", "guidance", "game master", "GM"),
+    *("MISSING_OBJECT", "WRONG_LOCATION", "ACTION_FAILED", "SYSTEM_SIGNAL", "SYSTEM_ERROR"),
+)
+_OPEN_ENDINGS = (
+    *("が", "を", "に", "は", "と", "も", "へ", "や", "それで", "そして", "ので", "って言", "ませ"),
+    *("a", "an", "the", "and", "or", "but", "because", "if", "than", "of", "to", "with", "into"),
+    *("my", "your", "our", "their", "very"),
+)
+_CLOSED_ENDINGS = (
+    *("ね", "よ", "わ", "ぞ", "ぜ", "かな"),
+    *("よな", "だな", "なぁ", "なあ", "ねぇ", "じゃん"),
+    *("かも",),
+    *("です", "ます", "した", "ません", "ですか", "ますか"),
+    *("うか", "っか", "ょう", "よう", "ください"),
+    *("んだ", "かしら", "こんにちは", "こんばんは", "ありがと", "ありがとう"),
+    *("おやすみ", "笑", "w"),
+    *("ちょっと", "どうも", "いや", "lol", "haha"),
+)
 
 
 @dataclass(frozen=True)
@@ -41,74 +69,10 @@ class Words(Section):
             try:
                 re.compile(pattern)
             except re.error as error:
-                raise ValueError(f"wrong_address: {pattern} is no pattern ({error})") from None
-
-
-_LEAK_LABELS = (
-    *("Thought", "Thoughts", "Thinking", "Output"),
-    *("思考", "心の声", "内心", "出力", "発言", "台詞", "セリフ"),
-)
-_LEAK_MARKS = ("<think>", "</think>", "<|", "<start_of_turn>", "<end_of_turn>", "<<<", "[INST]")
-_META_WORDS = (
-    *(
-        "エラー",
-        "システム",
-        "バグ",
-        "不具合",
-        "ガイダンス",
-        "ゲームマスター",
-        "シグナル",
-    ),
-    *("error", "system", "bug", "glitch", "guidance", "game master", "GM"),
-    *("MISSING_OBJECT", "WRONG_LOCATION", "ACTION_FAILED", "SYSTEM_SIGNAL", "SYSTEM_ERROR"),
-)
-_OPEN_ENDINGS = (
-    *("が", "を", "に", "は", "と", "も", "へ", "や", "それで", "そして", "ので", "って言", "ませ"),
-    *("a", "an", "the", "and", "or", "but", "because", "if", "than", "of", "to", "with", "into"),
-    *("my", "your", "our", "their", "very"),
-)
-_CLOSED_ENDINGS = (
-    *(
-        "ね",
-        "よ",
-        "わ",
-        "ぞ",
-        "ぜ",
-        "かな",
-        "よな",
-        "だな",
-        "なぁ",
-        "なあ",
-        "ねぇ",
-        "じゃん",
-        "かも",
-    ),
-    *(
-        "です",
-        "ます",
-        "した",
-        "ません",
-        "ですか",
-        "ますか",
-        "うか",
-        "っか",
-        "ょう",
-        "よう",
-        "ください",
-    ),
-    *(
-        "んだ",
-        "かしら",
-        "こんにちは",
-        "こんばんは",
-        "ありがと",
-        "ありがとう",
-        "おやすみ",
-        "笑",
-        "w",
-    ),
-    *("ちょっと", "どうも", "いや", "lol", "haha"),
-)
+                problem = msg(
+                    "wrong_address: {pattern} is no pattern ({cause})", pattern=pattern, cause=error
+                )
+                raise SettingError(problem) from None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 from hakotui.demo.simulation import Plan, Record, simulate
 from hakotui.demo.stages import STAGES, Stage
 from hakotui.recording.events import STEP_PATH, AnyEvent, End, Log, Request, Response
-from hakotui.recording.runner import GM_OFF_CONDITIONS
+from hakotui.recording.runner import GM_OFF_CONDITIONS, RETRY_SEED_STEP
 
 MODEL = "demo-llm"  # it stands for a real model, so that the demo shows how such a run looks
 _REPLY_FIELDS = (
@@ -16,7 +16,6 @@ _REPLY_FIELDS = (
     *("format_break_type", "repair_method", "repaired", "repair_steps", "repaired_output"),
 )
 _HISTORY_TURNS = 5
-_RETRY_SEED_STEP = 1000
 
 
 def traffic_of(plan: Plan) -> Iterator[AnyEvent]:
@@ -27,20 +26,20 @@ def traffic_of(plan: Plan) -> Iterator[AnyEvent]:
     by_session = groupby(simulate(plan), itemgetter("session_id"))
     sessions = [list(records) for _, records in by_session]
     sessions.sort(key=lambda records: (records[0]["seed"], records[0]["scenario"]))
-    wire = _Wire()
+    recorder = _Recorder()
     config = f"conditions={list(plan.conditions)}, seeds={plan.seeds}, max_turns={plan.max_turns}"
-    yield wire.log(f"Experiment config: {config}, jobs=1")
+    yield recorder.log(f"Experiment config: {config}, jobs=1")
     for number, records in enumerate(sessions, 1):
         name = ", ".join(f"{key}={records[0][key]}" for key in ("condition", "scenario", "seed"))
-        yield wire.log(f"Run {number}/{len(sessions)}: {name}")
-        yield from wire.session(records)
+        yield recorder.log(f"Run {number}/{len(sessions)}: {name}")
+        yield from recorder.session(records)
         if len(records) < plan.max_turns:
-            yield wire.log(f"Early stop: second give-up at turn {len(records) - 1}")
-    yield wire.log("Experiment complete.")
-    yield End(at=wire.now, exit_code=0)
+            yield recorder.log(f"Early stop: second give-up at turn {len(records) - 1}")
+    yield recorder.log("Experiment complete.")
+    yield End(at=recorder.now, exit_code=0)
 
 
-class _Wire:
+class _Recorder:
     def __init__(self) -> None:
         self.now = 0.0
         self._ids = count(1)
@@ -68,7 +67,7 @@ class _Wire:
             history.append(f"{record['speaker']}: {said}")
 
     def _generate(self, record: Record, prompt: str, output: str, retry: int) -> Iterator[AnyEvent]:
-        seed = record["seed"] + _RETRY_SEED_STEP * retry
+        seed = record["seed"] + RETRY_SEED_STEP * retry
         request = {"model": MODEL, "prompt": prompt, "stream": False, "options": {"seed": seed}}
         tokens = {"prompt_eval_count": len(prompt), "eval_count": len(output)}
         milliseconds = record["llm_latency_ms"] / record["total_generation_calls"]

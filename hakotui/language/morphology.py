@@ -93,5 +93,4 @@ def _dictionary() -> Any:
 
 @cache
 def _tokenizer() -> Any:
-    # Newer releases rename `create`, and warn about the old name.
-    return (getattr(_dictionary(), "tokenizer", None) or _dictionary().create)()
+    return _dictionary().tokenizer()

@@ -4,19 +4,22 @@ import asyncio
 import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
 import httpx2
 
+from hakotui.base.messages import Words, msg, plural
 from hakotui.config.settings import OrtSettings
 from hakotui.language.reasoning import without_reasoning
 from hakotui.models import ollama_loading, server
-from hakotui.models.chat_stream import Stream, chat_error, lines_of
-from hakotui.models.server import OVERFLOW, ServerError, seconds_to_wait
+from hakotui.models.replies import completion_in, is_end_mark, piece_in
+from hakotui.models.server import ServerError, seconds_to_wait
 
 History = Literal["whole", "cut", "unchecked"]
 _REFUSES_SINCE = (0, 13)  # an older Ollama may ignore "truncate"
+_AT_THE_LIMIT = ("length", "max_tokens", "model_length")
+_FINISHED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence")
 _SAMPLING = ("seed", "temperature")
 _OPTIONAL = (*_SAMPLING, "max_tokens", "stream_options")
 _NOT_TAKEN = re.compile(
@@ -70,17 +73,12 @@ class ChatClient:
         url = base + ("/api/chat" if chat["api"] == "ollama" else "/chat/completions")
         with server.talking_to(base, key):
             async with server.async_client(base, key, self._settings.timeout_seconds) as http:
-                stream = Stream()
-                try:
-                    response, body = await self._accepted(http, url, messages, chat)
-                    async for line in lines_of(response):
-                        stream.add(line)
-                        if on_text:
-                            on_text(without_reasoning(stream.text))
-                except ServerError as error:
-                    if _runs_in_ollama(chat) and OVERFLOW.search(str(error.problem)):
-                        raise ServerError(f"{error.problem}{_unload_first(chat)}") from None
-                    raise
+                stream = _Stream(chat, key)
+                response, body = await self._accepted(http, url, messages, chat)
+                async for line in _lines_of(response):
+                    stream.add(line)
+                    if on_text:
+                        on_text(without_reasoning(stream.text))
                 context = await _context_that_held(http, chat, body, stream)
             text = stream.whole_text()
         sent = body.get("options", body)
@@ -101,21 +99,22 @@ class ChatClient:
         chat: dict[str, Any],
     ) -> tuple[httpx2.Response, dict[str, Any]]:
         """The open response and its request, after any waits and without any refused parameter."""
-        waits = 0
+        waits, key = 0, self._setting(chat, "api_key_env")
         while True:
             while (pause := self._busy_until[url] - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
             body = self._body(messages, chat)
             if _runs_in_ollama(chat):
                 wanted = self._setting(chat, "context_tokens")
-                size = await ollama_loading.context_to_ask(http, chat["url"], chat["model"], wanted)
+                size = await ollama_loading.context_to_ask(
+                    http, chat["url"], chat["model"], wanted, key
+                )
                 body["options"] |= {"num_ctx": size} if size else {}
             response = await http.send(http.build_request("POST", url, json=body), stream=True)
             if response.is_success:
                 return response, body
             await response.aread()
-            key = self._setting(chat, "api_key_env")
-            if (seconds := seconds_to_wait(response, waits)) is not None:
+            if (seconds := seconds_to_wait(response, waits, key)) is not None:
                 waits += 1
                 self._busy_until[url] = max(self._busy_until[url], time.monotonic() + seconds)
                 self._on_wait(seconds)
@@ -123,7 +122,7 @@ class ChatClient:
                 self._refused[chat["url"], chat["model"]] |= refused
             else:
                 server.require_access(response, key)
-                raise chat_error(server.refusal(response, key))
+                raise _chat_error(server.refusal(response, key), server.error_text(response), chat)
 
     def _body(self, messages: Sequence[ChatMessage], chat: dict[str, Any]) -> dict[str, Any]:
         said = [{"role": message.role, "content": message.text} for message in messages]
@@ -143,17 +142,93 @@ class ChatClient:
         return body | {name: value for name, value in options.items() if name not in refused}
 
 
+class _Stream:
+    """A reply as it arrives."""
+
+    def __init__(self, chat: dict[str, Any], key_variable: str | None) -> None:
+        self._chat, self._key_variable = chat, key_variable
+        self._stop_reason: str | None = None
+        self.text = ""
+        self.prompt_tokens: int | None = None
+        self.reply_tokens = 0
+
+    def add(self, line: bytes) -> None:
+        """Takes one line of the response. Raises a `ServerError` if it reports one."""
+        if is_end_mark(line):
+            self._stop_reason = self._stop_reason or "stop"
+        if (piece := piece_in(line)) is None:
+            return
+        may_be_error = piece.get("error") or not (piece.get("choices") or "done" in piece)
+        if may_be_error and (error := server.error_in(piece)):
+            raise _chat_error(server.quoted(error, self._key_variable), error, self._chat)
+        said = completion_in(piece)
+        self.text += said.text
+        if said.stop_reason:
+            self._stop_reason = said.stop_reason
+        elif piece.get("done"):
+            self._stop_reason = "stop"
+        self.prompt_tokens = said.prompt_tokens or self.prompt_tokens
+        self.reply_tokens = said.reply_tokens or self.reply_tokens
+
+    @property
+    def stopped_at_limit(self) -> bool:
+        return (self._stop_reason or "").lower() in _AT_THE_LIMIT
+
+    def whole_text(self) -> str:
+        """The reply without its reasoning; a `ServerError` unless the model itself ended it."""
+        reason = self._stop_reason
+        if reason is None:
+            raise ServerError(msg("the reply broke off; try again"))
+        if not (reason.lower() in _FINISHED or self.stopped_at_limit):
+            reason = server.quoted(reason, self._key_variable).lower()
+            raise ServerError(
+                msg("the server interrupted the reply ({reason}); try again", reason=reason)
+            )
+        if text := without_reasoning(self.text):
+            return text
+        if self.stopped_at_limit:
+            raise ServerError(
+                msg("the reply is empty; raise ort.reply_tokens or ort.context_tokens")
+            )
+        raise ServerError(msg("the reply is empty; retry"))
+
+
 def _runs_in_ollama(chat: dict[str, Any]) -> bool:
     is_relayed = chat.get("remote_host") or ollama_loading.is_cloud_name(chat["model"])
     return chat["api"] == "ollama" and not is_relayed
 
 
-def _unload_first(chat: dict[str, Any]) -> str:
-    return f" (a loaded model keeps its size: once it is idle, `ollama stop {chat['model']}`)"
+def _with_unload_hint(problem: Words, chat: dict[str, Any]) -> Words:
+    return msg(
+        "{problem} (a loaded model keeps its size: once it is idle, `ollama stop {model}`)",
+        problem=problem,
+        model=chat["model"],
+    )
+
+
+def _chat_error(problem: Words, servers_text: str, chat: dict[str, Any]) -> ServerError:
+    """With what to do about it, if the server says that the context is full."""
+    if not server.tells_of_overflow(servers_text):
+        return ServerError(problem)
+    problem = msg(
+        "{problem}; nothing was cut: raise ort.context_tokens or the server's context, then resume",
+        problem=problem,
+    )
+    return ServerError(_with_unload_hint(problem, chat) if _runs_in_ollama(chat) else problem)
+
+
+async def _lines_of(response: httpx2.Response) -> AsyncIterator[bytes]:
+    """httpx2's own line reader also splits at U+2028, which JSON may hold."""
+    rest = b""
+    async for chunk in response.aiter_bytes():
+        *lines, rest = (rest + chunk).split(b"\n")
+        for line in lines:
+            yield line.strip()
+    yield rest.strip()
 
 
 async def _context_that_held(
-    http: httpx2.AsyncClient, chat: dict[str, Any], body: dict[str, Any], stream: Stream
+    http: httpx2.AsyncClient, chat: dict[str, Any], body: dict[str, Any], stream: _Stream
 ) -> int | None:
     """Ollama's context size, if known. Raises a `ServerError` if the reply ran past it."""
     if not _runs_in_ollama(chat):
@@ -161,9 +236,14 @@ async def _context_that_held(
     in_use = await ollama_loading.context_in_use(http, chat["url"], chat["model"])
     size = min(filter(None, (in_use, body["options"].get("num_ctx"))), default=None)
     if size and (stream.prompt_tokens or 0) + stream.reply_tokens > size:
-        problem = f"the reply outgrew the context of {size} tokens, so it is not kept"
-        mend = "set ort.reply_tokens, or raise ort.context_tokens"
-        raise ServerError(f"{problem}; {mend}{_unload_first(chat)}")
+        problem = plural(
+            "the reply outgrew the context of {count} token, so it is not kept; "
+            "set ort.reply_tokens, or raise ort.context_tokens",
+            "the reply outgrew the context of {count} tokens, so it is not kept; "
+            "set ort.reply_tokens, or raise ort.context_tokens",
+            size,
+        )
+        raise ServerError(_with_unload_hint(problem, chat))
     return size
 
 
@@ -171,7 +251,7 @@ def _refused_in(response: httpx2.Response, body: dict[str, Any]) -> set[str]:
     """The optional parameters of `body` that an error says the server does not take."""
     if response.status_code not in (400, 422) or not _NOT_TAKEN.search(response.text):
         return set()
-    cause = server.refusal(response, None)
+    cause = server.error_text(response)
     return {name for name in _OPTIONAL if name in body and re.search(rf"\b{name}\b", cause)}
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import httpx2
 
 from hakotui.base.json_text import JsonError, parse_json
+from hakotui.base.messages import msg
 from hakotui.base.values import as_list, as_mapping
 from hakotui.config.settings import OrtSettings
 from hakotui.models import server
@@ -64,7 +65,7 @@ async def find_server(url: str, settings: OrtSettings) -> Server:
                 base = server.openai_url(base)
                 return Server(base, "openai", None, await _listed(client, base, key))
         if not (names := _names(tags["models"], "name")):
-            raise ServerError("Ollama has no models; install one with `ollama pull`")
+            raise ServerError(msg("Ollama has no models; install one with `ollama pull`"))
     entries = [each for each in map(as_mapping, as_list(tags["models"])) if each.get("remote_host")]
     relayed = {str(each.get("name")): str(each["remote_host"]) for each in entries}
     return Server(root, "ollama", str(version), names, relayed)

@@ -7,6 +7,8 @@ from hakotui.models.interfaces import Embedder, ModelUnavailable, Progress, Vect
 
 __all__ = ["Embedder", "ModelUnavailable", "Progress", "Vectors", "load_embedder"]
 
+_MOST_TEXTS = 5000
+
 
 def load_embedder(settings: EmbeddingSettings, progress: Progress | None = None) -> Embedder:
     """The model that `settings` names; raises `ModelUnavailable` if it cannot be had.
@@ -25,10 +27,9 @@ def load_embedder(settings: EmbeddingSettings, progress: Progress | None = None)
     return load_local(folder, folder.name if settings.folder else settings.model)
 
 
-_MOST_TEXTS = 5000
-
-
 class RememberingEmbedder:
+    """Embeds each text once, until it has seen too many and starts afresh."""
+
     def __init__(self, embedder: Embedder) -> None:
         self.identity = embedder.identity
         self._embedder = embedder

@@ -10,9 +10,10 @@ import numpy as np
 from sentencepiece import SentencePieceProcessor
 
 from hakotui.base.json_text import read_json
+from hakotui.base.messages import msg
 from hakotui.config.settings import DEFAULT_EMBEDDING_MODEL
 from hakotui.models.interfaces import Vectors, unit_rows
-from hakotui.models.model_files import CONFIG, WEIGHTS, ModelKind, loading
+from hakotui.models.model_files import CONFIG, WEIGHTS, ModelKind, OtherArchitecture, loading
 from hakotui.models.transformer import Weights, in_parallel, softmax
 
 _LIMITS, _PIECES = "sentence_bert_config.json", "sentencepiece.bpe.model"
@@ -22,7 +23,7 @@ EMBEDDING = ModelKind(
     default_model=DEFAULT_EMBEDDING_MODEL,
     default_revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     default_fingerprint="79e5c1e6085b",
-    mend="set embedding.folder to a copy of it, or embedding.url to a server",
+    mend=msg("set embedding.folder to a copy of it, or embedding.url to a server"),
 )
 _START, _END, _UNKNOWN = 0, 2, 3
 _BATCH_TOKENS = 128
@@ -40,7 +41,13 @@ class LocalEmbedder:
     def __init__(self, folder: Path, name: str) -> None:
         config = read_json(folder / CONFIG)
         if (config["model_type"], config["hidden_act"]) != ("bert", "gelu"):
-            raise ValueError(f"it is {config['model_type']} with {config['hidden_act']}")
+            raise OtherArchitecture(
+                msg(
+                    "it is {type} with {activation}",
+                    type=config["model_type"],
+                    activation=config["hidden_act"],
+                )
+            )
         self._window = read_json(folder / _LIMITS)["max_seq_length"] - 2
         pieces = (folder / _PIECES).read_bytes()
         self._pieces = SentencePieceProcessor(model_proto=pieces)

@@ -9,6 +9,7 @@ import httpx2
 import numpy as np
 
 from hakotui.base.json_text import parse_json
+from hakotui.base.messages import msg
 from hakotui.config.settings import EmbeddingSettings
 from hakotui.language.sentences import within
 from hakotui.models import server
@@ -16,6 +17,7 @@ from hakotui.models.interfaces import ModelUnavailable, Vectors, unit_rows
 from hakotui.models.server import ServerError, seconds_to_wait
 
 _BATCH = 32  # text-embeddings-inference takes no more
+_TOO_MANY = re.compile("batch|too many", re.IGNORECASE)
 
 
 class ServerEmbedder:
@@ -24,7 +26,9 @@ class ServerEmbedder:
         try:
             self._base = server.openai_url(server.base_url(url))
         except ServerError as error:
-            raise ModelUnavailable(f"embedding.url: {error}") from None
+            raise ModelUnavailable(
+                msg("{place}: {problem}", place="embedding.url", problem=error)
+            ) from None
         self.identity = f"{settings.model}@{self._base}"
         self._width: int | None = None
         self._batch = _BATCH
@@ -57,10 +61,12 @@ class ServerEmbedder:
                 response = self._post(texts)
                 if response.is_success:
                     return self._rows(parse_json(response.content), len(texts))
-                problem = server.refusal(response, key)
-                if len(texts) > 1 and re.search("HTTP 413|batch|too many", problem, re.IGNORECASE):
+                is_too_many = response.status_code == 413 or _TOO_MANY.search(
+                    server.error_text(response)
+                )
+                if len(texts) > 1 and is_too_many:
                     return None
-                raise ServerError(problem)
+                raise ServerError(server.refusal(response, key))
         except ServerError as error:
             raise ModelUnavailable(error.problem, error.path) from None
 
@@ -70,7 +76,7 @@ class ServerEmbedder:
         body = {"model": settings.model, "input": texts}
         while True:
             response = httpx2.post(f"{self._base}/embeddings", json=body, **options)
-            if (seconds := seconds_to_wait(response, waits)) is None:
+            if (seconds := seconds_to_wait(response, waits, settings.api_key_env)) is None:
                 return response
             time.sleep(seconds)
             waits += 1
@@ -84,4 +90,4 @@ class ServerEmbedder:
                 return unit_rows(rows)
         except (AttributeError, LookupError, TypeError, ValueError):
             pass
-        raise ServerError("the answer holds no embedding for each text; check embedding.model")
+        raise ServerError(msg("the answer holds no embedding for each text; check embedding.model"))

@@ -9,9 +9,17 @@ import numpy as np
 from tokenizers import Tokenizer, Truncation
 
 from hakotui.base.json_text import read_json
+from hakotui.base.messages import msg
 from hakotui.config.settings import DEFAULT_ENTAILMENT_MODEL, EntailmentSettings
 from hakotui.models.interfaces import Entailer, Inference, Progress
-from hakotui.models.model_files import CONFIG, WEIGHTS, ModelKind, loading, model_folder
+from hakotui.models.model_files import (
+    CONFIG,
+    WEIGHTS,
+    ModelKind,
+    OtherArchitecture,
+    loading,
+    model_folder,
+)
 from hakotui.models.transformer import Weights, gelu, in_parallel, softmax
 
 _TOKENIZER = "tokenizer.json"
@@ -21,7 +29,7 @@ ENTAILMENT = ModelKind(
     default_model=DEFAULT_ENTAILMENT_MODEL,
     default_revision="b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
     default_fingerprint="705440077f06",
-    mend="set entailment.folder to a copy of it",
+    mend=msg("set entailment.folder to a copy of it"),
 )
 # The one variant of the architecture that `Deberta` computes.
 _REQUIRED = {
@@ -56,9 +64,11 @@ class Deberta:
     def __init__(self, folder: Path, name: str) -> None:
         config = read_json(folder / CONFIG)
         if other := [key for key, value in _REQUIRED.items() if config[key] != value]:
-            raise ValueError(f"its {other[0]} is {config[other[0]]}")
+            raise OtherArchitecture(
+                msg("its {key} is {value}", key=other[0], value=config[other[0]])
+            )
         if set(config["pos_att_type"]) != {"c2p", "p2c"} or config.get("conv_kernel_size"):
-            raise ValueError("its attention is of another kind")
+            raise OtherArchitecture(msg("its attention is of another kind"))
         labels = {label.lower(): int(index) for index, label in config["id2label"].items()}
         self._outputs = [labels["entailment"], labels["contradiction"]]
         self._buckets, self._longest = config["position_buckets"], config["max_position_embeddings"]

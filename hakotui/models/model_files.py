@@ -11,10 +11,15 @@ from typing import Any, Self
 from safetensors import SafetensorError
 
 from hakotui.base.errors import InputError, describe_os_error
+from hakotui.base.messages import WordedError, Words, listed, msg
 from hakotui.config.settings import EmbeddingSettings, EntailmentSettings
 from hakotui.models.interfaces import ModelUnavailable, Progress
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
+
+
+class OtherArchitecture(WordedError, ValueError):
+    """The model is not of the one kind that hakotui computes."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,7 @@ class ModelKind:
     default_model: str
     default_revision: str  # a commit, so that the model cannot change under a published verdict
     default_fingerprint: str
-    mend: str
+    mend: Words  # how to do without a download
 
     def identity(self, name: str, fingerprint: str) -> str:
         """A copy of the default model is the default model, whatever its folder is called."""
@@ -39,16 +44,26 @@ def model_folder(
     if settings.folder:
         folder = Path(settings.folder).expanduser().absolute()
         if missing := [name for name in kind.files if not (folder / name).is_file()]:
-            problem = f"{kind.table}.folder lacks {', '.join(missing)}"
-            raise ModelUnavailable(f"{problem}; copy the model's files there", folder)
+            problem = msg(
+                "{table}.folder lacks {files}; copy the model's files there",
+                table=kind.table,
+                files=listed(missing),
+            )
+            raise ModelUnavailable(problem, folder)
         return folder
     pinned = kind.default_revision if settings.model == kind.default_model else None
     revision = settings.revision or pinned
     if cached := _cached(kind, settings.model, revision):
         return cached
     if not settings.download:
-        problem = f"{settings.model} is not downloaded and {kind.table}.download is false"
-        raise ModelUnavailable(f"{problem}; {kind.mend}")
+        raise ModelUnavailable(
+            msg(
+                "{model} is not downloaded and {table}.download is false; {mend}",
+                model=settings.model,
+                table=kind.table,
+                mend=kind.mend,
+            )
+        )
     return _download(kind, settings.model, revision, progress)
 
 
@@ -60,8 +75,13 @@ def loading(kind: ModelKind, folder: Path) -> Iterator[None]:
     except InputError as error:
         raise ModelUnavailable(error.problem, error.path, error.line) from None
     except (OSError, RuntimeError, SafetensorError, LookupError, TypeError, ValueError) as error:
-        problem = f"damaged, or not a model like {kind.default_model} ({str(error)[:80]})"
-        raise ModelUnavailable(f"{problem}; fetch it again, or {kind.mend}", folder) from None
+        problem = msg(
+            "damaged, or not a model like {model} ({cause}); fetch it again, or {mend}",
+            model=kind.default_model,
+            cause=error if isinstance(error, WordedError) else str(error)[:80],
+            mend=kind.mend,
+        )
+        raise ModelUnavailable(problem, folder) from None
 
 
 def _cached(kind: ModelKind, model: str, revision: str | None) -> Path | None:
@@ -81,20 +101,27 @@ def _download(kind: ModelKind, model: str, revision: str | None, progress: Progr
     from hakotui.models.server import proxy_problem
 
     if problem := proxy_problem():
-        raise ModelUnavailable(f"cannot download {model}: {problem}")
+        raise ModelUnavailable(
+            msg("cannot download {model}: {problem}", model=model, problem=problem)
+        )
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it logs every retry
     if progress is None:  # the hub draws its bar only on a terminal
-        print(f"hakotui: downloading {model}, once", file=sys.stderr, flush=True)
+        print(
+            "hakotui:", msg("downloading {model}, once", model=model), file=sys.stderr, flush=True
+        )
     options: dict[str, Any] = {"tqdm_class": _reporter(progress)} if progress else {}
     try:
         paths = [hf_hub_download(model, name, revision=revision, **options) for name in kind.files]
     except Exception as error:  # the hub raises its own errors, its HTTP client's and the disk's
-        cause = type(error).__name__
+        cause: Words = type(error).__name__
         if isinstance(error, OSError) and error.strerror:
             cause = describe_os_error(error)
-        elif cause == "LocalEntryNotFoundError":
-            cause = "the hub cannot be reached"
-        raise ModelUnavailable(f"cannot download {model} ({cause}); {kind.mend}") from None
+        elif type(error).__name__ == "LocalEntryNotFoundError":
+            cause = msg("the hub cannot be reached")
+        problem = msg(
+            "cannot download {model} ({cause}); {mend}", model=model, cause=cause, mend=kind.mend
+        )
+        raise ModelUnavailable(problem) from None
     return Path(paths[0]).parent
 
 

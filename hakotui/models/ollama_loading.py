@@ -14,9 +14,10 @@ import httpx2
 
 from hakotui.base.errors import InputError
 from hakotui.base.json_text import JsonError, parse_json
+from hakotui.base.messages import msg
 from hakotui.base.storage import data_folder, write_atomically
 from hakotui.base.values import as_list, as_mapping
-from hakotui.models.server import ServerUnusable
+from hakotui.models.server import ServerUnusable, quoted
 
 # A mark says that hakotui had a model loaded, and with what context size; another size means that
 # someone else has loaded it since. Marks are files, so that a resumed study knows its own models.
@@ -34,7 +35,7 @@ def is_cloud_name(model: str) -> bool:
 
 
 async def context_to_ask(
-    http: httpx2.AsyncClient, base: str, model: str, wanted: int
+    http: httpx2.AsyncClient, base: str, model: str, wanted: int, key_variable: str | None
 ) -> int | None:
     """The `num_ctx` that causes no reload; `None` to send none, if the server does not tell.
 
@@ -48,9 +49,13 @@ async def context_to_ask(
     for other, size in loaded.items():
         if not _is_ours(base, other, size):
             raise ServerUnusable(
-                f"{other} is loaded and may be serving an experiment, and loading {model} could "
-                f"unload it; if it is idle, `ollama stop {other}`, "
-                f"or if both fit, load yours with `ollama run {model}`"
+                msg(
+                    "{other} is loaded and may be serving an experiment, and loading {model} could "
+                    "unload it; if it is idle, `ollama stop {other}`, "
+                    "or if both fit, load yours with `ollama run {model}`",
+                    other=quoted(other, key_variable),
+                    model=model,
+                )
             )
     _mark(base, name, _LOADING)
     return wanted

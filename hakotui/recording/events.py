@@ -1,5 +1,6 @@
-"""The lines of `recording.jsonl`. docs/recording.md describes them."""
+"""The lines of `recording.jsonl`, which docs/recording-format.md describes."""
 
+import re
 from functools import lru_cache
 from typing import Any, Literal, get_args
 from urllib.parse import unquote
@@ -7,6 +8,7 @@ from urllib.parse import unquote
 import msgspec
 
 from hakotui.base.json_text import parse_json
+from hakotui.base.messages import WordedError, msg
 from hakotui.base.values import as_mapping
 
 FILE_NAME = "recording.jsonl"
@@ -18,6 +20,9 @@ _SESSION_PATH = "/v1/gm/session/"
 Mode = Literal["wrap", "listen", "writer"]
 Cause = Literal["unreachable", "dropped", "client_left"]
 Route = Literal["step", "reset", "version", "llm"]
+
+_LOGIN = re.compile(r"(?<=://)[^/\s]{1,2000}@")
+_QUERY = re.compile(r"(https?://[^\s?'\"]{1,500}\?)[^\s'\"]+")
 
 
 @lru_cache(maxsize=256)
@@ -37,6 +42,10 @@ def is_warm_up(session_id: str) -> bool:
     return session_id.startswith("warmup_") and session_id.removeprefix("warmup_").isdecimal()
 
 
+class DamagedLineError(WordedError, ValueError):
+    """A line of a recording cannot be used."""
+
+
 class Event(msgspec.Struct, tag_field="type", kw_only=True, omit_defaults=True, gc=False):
     at: float  # seconds since the epoch
 
@@ -46,7 +55,7 @@ class Start(Event, tag="start"):
     mode: Mode
     gm_url: str | None = None
     settings: dict[str, str] = msgspec.field(default_factory=dict)
-    lock: str | None = None  # held on this file for as long as its recorder lives
+    lock: str | None = None  # names the lock that its recorder holds on this file while it lives
 
 
 class Request(Event, tag="request"):
@@ -86,7 +95,7 @@ class Log(Event, tag="log"):
 class Gap(Event, tag="gap"):
     lost: int  # lines that could not be written
     id: int | None = None  # the request whose answer it stands for
-    reason: str | None = None  # if that was a limit of the recorder's
+    reason: str | None = None  # in English; given if a limit of the recorder's was the cause
 
 
 class End(Event, tag="end"):
@@ -112,5 +121,10 @@ def decode_event(line: bytes) -> AnyEvent:
     try:
         event: AnyEvent = msgspec.convert(document, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise ValueError(f"not a recording event ({error})") from None
+        raise DamagedLineError(msg("not a recording event ({cause})", cause=error)) from None
     return event
+
+
+def redact_text(text: str) -> str:
+    """Without any URL's login or query string, which a recording never holds."""
+    return _QUERY.sub(r"\1***", _LOGIN.sub("***@", text))

@@ -1,17 +1,19 @@
-"""What the bodies of an LLM call say, in Ollama's two APIs and in OpenAI's three."""
+"""One recorded LLM call: what its request asked, and what came of it."""
 
 from sys import intern
 from typing import Any
 
 from msgspec import Struct
 
+from hakotui.base.messages import Words, msg
 from hakotui.base.values import as_integer, as_list, as_mapping
+from hakotui.models.replies import completion_in
 from hakotui.recording.events import Failure, Response
 
 _FAILURES = {
-    "unreachable": "the LLM could not be reached",
-    "dropped": "the LLM dropped the connection",
-    "client_left": "the runner gave up waiting for the LLM",
+    "unreachable": msg("the LLM could not be reached"),
+    "dropped": msg("the LLM dropped the connection"),
+    "client_left": msg("the runner gave up waiting for the LLM"),
 }
 
 
@@ -22,7 +24,7 @@ class LlmCall(Struct, gc=False):
     model: str | None = None
     seed: int | None = None
     reply: str = ""
-    failure: str | None = None  # why there is no reply
+    failure: Words | None = None  # why there is no reply
     done_reason: str | None = None
     prompt_tokens: int | None = None
     reply_tokens: int | None = None
@@ -54,11 +56,19 @@ def add_answer(call: LlmCall, answer: Response | Failure, latency_ms: float | No
         return
     fields = as_mapping(answer.body)
     if answer.status >= 300 or fields.get("error"):
-        call.failure = f"HTTP {answer.status} {_error_in(answer.body)}".strip()
+        call.failure = http_failure(answer.status, _error_in(answer.body))
     elif not fields:
-        call.failure = "the LLM's reply is not a JSON object"
+        call.failure = msg("the LLM's reply is not a JSON object")
     else:
-        _add_reply(call, _as_completion(fields) if "output" in fields else fields)
+        said = completion_in(fields)
+        call.reply, call.generation_ms = said.text, said.generation_ms
+        call.done_reason = said.stop_reason and intern(said.stop_reason[:100])
+        call.prompt_tokens, call.reply_tokens = said.prompt_tokens, said.reply_tokens
+
+
+def http_failure(status: int, servers_text: str) -> str:
+    """Data in any language: a status, and what the server said."""
+    return f"HTTP {status} {servers_text}".strip()
 
 
 def _prompt_in(fields: dict[str, Any]) -> str:
@@ -74,35 +84,6 @@ def _prompt_in(fields: dict[str, Any]) -> str:
     )
 
 
-def _as_completion(fields: dict[str, Any]) -> dict[str, Any]:
-    """From a reply of `/v1/responses`, whose reasoning and tool calls are items of their own."""
-    items = map(as_mapping, as_list(fields["output"]))
-    text = "".join(_text_in(each.get("content")) for each in items if each.get("type") == "message")
-    reason = as_mapping(fields.get("incomplete_details")).get("reason")
-    if fields.get("status") == "completed":
-        reason = "stop"
-    usage = as_mapping(fields.get("usage"))
-    return {
-        "response": text,
-        "done_reason": "length" if reason == "max_output_tokens" else reason,
-        "prompt_eval_count": usage.get("input_tokens"),
-        "eval_count": usage.get("output_tokens"),
-    }
-
-
-def _add_reply(call: LlmCall, fields: dict[str, Any]) -> None:
-    choice = as_mapping(next(iter(as_list(fields.get("choices"))), None))
-    message = as_mapping(fields.get("message") or choice.get("message"))
-    usage = as_mapping(fields.get("usage"))
-    reason = fields.get("done_reason") or choice.get("finish_reason")
-    nanoseconds = _count(fields.get("eval_duration"), most=10**15)
-    call.reply = _text_in(fields.get("response") or message.get("content") or choice.get("text"))
-    call.done_reason = intern(reason[:100]) if isinstance(reason, str) else None
-    call.prompt_tokens = _count(fields.get("prompt_eval_count", usage.get("prompt_tokens")))
-    call.reply_tokens = _count(fields.get("eval_count", usage.get("completion_tokens")))
-    call.generation_ms = nanoseconds / 1e6 if nanoseconds else None
-
-
 def _text_in(content: Any) -> str:
     """Content is a text, or a list of parts of which some are."""
     if isinstance(content, str):
@@ -114,11 +95,6 @@ def _text_in(content: Any) -> str:
 def _error_in(body: Any) -> str:
     error = as_mapping(body).get("error", body)
     return "" if error is None else str(as_mapping(error).get("message", error))[:200]
-
-
-def _count(value: Any, most: int = 10**8) -> int | None:
-    number = _whole(value)
-    return number if number is not None and 0 <= number <= most else None
 
 
 def _whole(value: Any) -> int | None:

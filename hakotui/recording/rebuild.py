@@ -1,39 +1,31 @@
 """Rebuilding the runner's record of a turn from its requests and replies."""
 
-from typing import Any, Protocol
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
 
-from hakotui.recording.bodies import Parsed, Reply
-from hakotui.recording.llm.numbers import add_llm_numbers
 from hakotui.recording.runner import GIVE_UP_MARK, NO_BREAK, RETRY_BUDGET, TurnRecord
-from hakotui.recording.wire import WireAttempt, WireTurn
+from hakotui.recording.wire import Parsed, StepReply, WireAttempt, WireTurn
+
+_Number = TypeVar("_Number", int, float)
 
 _MOVE_DENIALS = ("OUT_OF_SCOPE", "INVALID_STATE")
 _SPOKEN_INTENTS = ("SAY", "ASK", "ANSWER")
 
 
-class SpeechRules(Protocol):
-    def breaks_silence(self, speech: str | None) -> bool: ...
-
-    def misaddresses(self, speaker: str | None, text: str | None) -> bool: ...
-
-
-def gives_up(reply: Reply, retries_done: int) -> bool:
-    return retries_done > 0 and any(GIVE_UP_MARK in card for card in reply.fact_cards)
-
-
-def goes_on(reply: Reply, retries_done: int) -> bool:
+def is_retried(reply: StepReply, retries_done: int) -> bool:
     """Whether the runner answers this reply with another attempt."""
     is_guided = bool(reply.suggest_retry and reply.guidance_cards)
-    return is_guided and retries_done < RETRY_BUDGET and not gives_up(reply, retries_done)
+    return is_guided and retries_done < RETRY_BUDGET and not _gives_up(reply, retries_done)
 
 
-def rebuild(record: TurnRecord, turn: WireTurn, rules: SpeechRules) -> None:
+def rebuild(record: TurnRecord, turn: WireTurn) -> None:
     """Fill a blank record as the runner would, from a turn that holds its bodies.
 
-    A turn with no last reply gets no outcome.
+    A turn with no last reply gets no outcome. What depends on word lists is left to the caller:
+    addressing violations stay unknown, and `silent_correction` is true despite an apology.
     """
     if turn.gm_off_session:
-        _rebuild_without_gm(record, turn, rules)
+        _rebuild_without_gm(record, turn)
         return
     first, last, retries = turn.attempts[0], turn.attempts[-1], len(turn.attempts) - 1
     record.session_id = turn.session_id
@@ -53,25 +45,20 @@ def rebuild(record: TurnRecord, turn: WireTurn, rules: SpeechRules) -> None:
     record.preflight_retry_executed = retries > 0
     _add_latencies(record, turn.attempts)
     if last.call:
-        add_llm_numbers(record, turn.attempts)
+        _add_llm_numbers(record, turn.attempts)
     if not (first.reply and last.reply):
         return
     _copy_outcome(record, last.reply)
     record.preflight_retry_suggested = record.preflight_triggered = bool(first.reply.suggest_retry)
-    record.give_up = gives_up(last.reply, retries)
-    has_changed = retries > 0 and not record.give_up and set(first_intents) != set(intents)
-    parsed_speech = last.reply.parsed.speech if last.reply.parsed else None
-    record.silent_correction = has_changed and not rules.breaks_silence(parsed_speech)
-    record.addressing_violation_raw = rules.misaddresses(turn.speaker, record.raw_output)
-    record.addressing_violation_final = rules.misaddresses(
-        turn.speaker, parsed_speech or record.raw_output
-    )
+    record.give_up = _gives_up(last.reply, retries)
+    has_changed = set(first_intents) != set(intents)
+    record.silent_correction = retries > 0 and not record.give_up and has_changed
     record.move_validity = _move_validity(last.reply) if "MOVE" in intents else "no move"
 
 
 def attempt_fields(attempt: WireAttempt) -> dict[str, Any]:
     """What one attempt said, and what the GM answered."""
-    reply = attempt.reply or Reply(allowed=False)
+    reply = attempt.reply or StepReply(allowed=False)
     thought, speech, intents = _said(attempt)
     listed = (reply.parsed or Parsed()).action_intents
     return {
@@ -88,7 +75,36 @@ def attempt_fields(attempt: WireAttempt) -> dict[str, Any]:
     }
 
 
-def _rebuild_without_gm(record: TurnRecord, turn: WireTurn, rules: SpeechRules) -> None:
+def _add_llm_numbers(record: TurnRecord, attempts: Sequence[WireAttempt]) -> None:
+    """Totals over the attempts. Each is left unknown unless every call that answered gave it."""
+    calls = [attempt.call.call for attempt in attempts if attempt.call]
+    if len(calls) < len(attempts):
+        return
+    answered = [call for call in calls if not call.failure]
+    record.done_reason = calls[-1].done_reason
+    record.failed_llm_calls = len(calls) - len(answered)
+    record.llm_latency_ms = _total(call.latency_ms for call in calls)
+    record.latency_ms = _total([record.llm_latency_ms, record.gm_latency_ms])
+    record.prompt_tokens = _total(call.prompt_tokens for call in answered)
+    record.reply_tokens = _total(call.reply_tokens for call in answered)
+    record.cut_replies = _total(call.is_cut for call in answered)
+    writing_ms = _total(call.generation_ms or call.latency_ms for call in answered)
+    if record.reply_tokens is not None and writing_ms:
+        record.tokens_per_second = record.reply_tokens / writing_ms * 1000
+
+
+def _total(parts: Iterable[_Number | None]) -> _Number | None:
+    """`None` if there is no part, or one is unknown."""
+    listed = list(parts)
+    known = [part for part in listed if part is not None]
+    return sum(known) if known and len(known) == len(listed) else None
+
+
+def _gives_up(reply: StepReply, retries_done: int) -> bool:
+    return retries_done > 0 and any(GIVE_UP_MARK in card for card in reply.fact_cards)
+
+
+def _rebuild_without_gm(record: TurnRecord, turn: WireTurn) -> None:
     """The runner neither parses nor retries such a turn: its speech is the whole reply."""
     (attempt,) = turn.attempts
     assert turn.gm_off_session and attempt.call
@@ -98,13 +114,11 @@ def _rebuild_without_gm(record: TurnRecord, turn: WireTurn, rules: SpeechRules) 
     record.raw_output = record.raw_speech = record.parsed_speech = record.final_speech = output
     record.allowed, record.stall_score, record.world_delta = True, 0.0, []
     record.retry_steps, record.total_generation_calls, record.give_up = 0, 1, False
-    record.addressing_violation_raw = rules.misaddresses(turn.speaker, output)
-    record.addressing_violation_final = record.addressing_violation_raw
-    add_llm_numbers(record, turn.attempts)
+    _add_llm_numbers(record, turn.attempts)
     record.latency_ms = record.llm_latency_ms
 
 
-def _copy_outcome(record: TurnRecord, reply: Reply) -> None:
+def _copy_outcome(record: TurnRecord, reply: StepReply) -> None:
     record.allowed = reply.allowed
     record.denied_reason = reply.denied_reason
     record.hard_deny = reply.hard_deny
@@ -122,7 +136,7 @@ def _copy_outcome(record: TurnRecord, reply: Reply) -> None:
     record.resolved_target = reply.resolved_target
 
 
-def _move_validity(reply: Reply) -> str:
+def _move_validity(reply: StepReply) -> str:
     if reply.allowed:
         return "valid"
     return "invalid" if reply.denied_reason in _MOVE_DENIALS else "denied for another reason"

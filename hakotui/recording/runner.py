@@ -1,6 +1,7 @@
-"""The runner's conventions: how it names runs and sessions, retries, and what it logs of a turn."""
+"""The runner's conventions: its names for runs and sessions, retries, turn records and prompts."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, NamedTuple
@@ -21,6 +22,20 @@ GIVE_UP_MARK = "[GIVE_UP]"
 
 _RUN_NAME = re.compile(rf"(?:{RUN_PREFIX})?(.*)_(\d{{8}}_\d{{6}})", re.DOTALL)
 _SEED = re.compile(r"(.+)_(-?\d{1,18})", re.DOTALL)
+
+NO_BREAK = "NONE"
+
+Whole = Annotated[int, Meta(ge=-(2**63) + 1, le=2**63 - 1)]
+Count = Annotated[int, Meta(ge=0, le=10**9)]
+Amount = Annotated[float, Meta(ge=0, le=1e15)]
+Name = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS)]
+
+_HISTORY = "会話履歴:"
+_NO_HISTORY = "(なし)"
+_SCENE = "現在地:"
+_GUIDANCE = "[GM Guidance]"
+_LAST_LINE = re.compile(r"(.{1,100})として応答してください。?")
+_HISTORY_LINE = re.compile(r"\n[^\n:]{1,40}: ")
 
 
 class SessionReading(NamedTuple):
@@ -57,14 +72,6 @@ def start_time_of(folder_name: str) -> datetime | None:
         with suppress(ValueError):
             return datetime.fromisoformat(named.group(2).replace("_", "T"))
     return None
-
-
-NO_BREAK = "NONE"
-
-Whole = Annotated[int, Meta(ge=-(2**63) + 1, le=2**63 - 1)]
-Count = Annotated[int, Meta(ge=0, le=10**9)]
-Amount = Annotated[float, Meta(ge=0, le=1e15)]
-Name = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS)]
 
 
 class TurnRecord(Struct, kw_only=True, gc=False):
@@ -137,3 +144,30 @@ class TurnRecord(Struct, kw_only=True, gc=False):
     tokens_per_second: Amount | None = None
     cut_replies: Count | None = None
     failed_llm_calls: Count | None = None
+
+
+class RunnerPrompt(NamedTuple):
+    speaker: str
+    scene: str  # the room and its objects; the same throughout a session without the GM
+    history: str  # and whatever follows it
+    is_retry: bool
+
+    @property
+    def opens_session(self) -> bool:
+        return self.history.startswith(_NO_HISTORY) and not self.is_retry
+
+    def follows(self, lines: Sequence[str]) -> bool:
+        """Whether its history is these lines, with none before or after them."""
+        before, found, rest = self.history.partition("\n".join(lines).rstrip())
+        return bool(found) and not (before or rest[:1].strip() or _HISTORY_LINE.match(rest))
+
+
+def runner_prompt(prompt: str) -> RunnerPrompt | None:
+    """`None` for a prompt of another shape."""
+    rest, _, last_line = prompt.rstrip().rpartition("\n")
+    before, marker, history = rest.partition(_HISTORY)
+    asked = _LAST_LINE.fullmatch(last_line.strip())
+    if not (marker and asked):
+        return None
+    scene = before.rpartition(_SCENE)[2].strip()
+    return RunnerPrompt(asked[1], scene, history.lstrip(), _GUIDANCE in history)

@@ -1,10 +1,17 @@
-"""What the runner's own log lines tell: its plan, how far it is, and how it ended."""
+"""The runner's log lines: which of them a recording keeps, and what they tell about the run.
 
+Only known lines and a last traceback are kept: a launcher shares the runner's stderr, and may
+print anything there.
+"""
+
+import os
 import re
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from hakotui.recording.events import Log, redact_text
 from hakotui.recording.runner import GM_OFF_CONDITIONS
 
 PLAN_MARK, COMPLETE_MARK = "Experiment config:", "Experiment complete"
@@ -17,6 +24,38 @@ _MODEL = re.compile(r"LLM generator healthy: (\S+)")
 _READY = re.compile(r"Profile: \w+, Conditions: ")
 _TIMEOUT = re.compile(r"(?:Read|Connect|Write)Timeout\b|TimeoutError|socket\.timeout")
 _TAIL_LINES = 30
+
+_NAMES = r"\[[\w', ]*\]"
+_SETTING = rf"(?:profile|conditions|seeds|max_turns|max_tokens|jobs)=(?:{_NAMES}|\w+)"
+# Only the part that matches is kept: what stands before or after it may be anybody's.
+_KEPT_LINE = re.compile(
+    "|".join(
+        (
+            rf"Experiment config: {_SETTING}(?:, {_SETTING})*",
+            r"\bRun \d+/\d+: condition=\w+(?:, scenario=[^,=]{1,200})?(?:, seed=-?\d+)?",
+            r"Early stop: give_up count reached \d+ at turn \d+",
+            r"LLM generator (?:healthy|not available): \S+",
+            rf"Profile: \w+, Conditions: {_NAMES}(?:, Jobs: \d+)?",
+            r"Experiment complete\b\.?(?: Mode: \w+, Model: \S+,)?(?: Output: .*_\d{8}_\d{6})?",
+            r"GM service not available, skipping GM-enabled conditions",
+            r"GM version unavailable - results may not be reproducible",
+            r"Cannot connect to GM service - is it running\?",
+            r"GM /version (?:timed out|returned \d+)",
+            r"Retry skipped: guidance_cards empty at turn \d+",
+            r"Failed to apply world_delta at turn \d+",
+            r"(?:Ollama|OpenAI)(?: API error|(?: API)? health check failed)",
+        )
+    )
+)
+_TRACEBACK_OPENING = "Traceback (most recent call last):"
+_TRACEBACK_LINKS = (
+    "During handling of the above exception, another exception occurred:",
+    "The above exception was the direct cause of the following exception:",
+)
+_FRAME = re.compile(r'  File "(.+)", line \d+')
+_EXCEPTION = re.compile(r"[A-Za-z_][\w.<>]*(?:: |:?$)")
+_RUNNER_FILE = "gm_2x2_runner.py"
+_MOST_TRACEBACK_LINES, _MOST_TRACEBACKS = 30, 8
 
 
 def starts_session(line: str) -> bool:
@@ -122,3 +161,64 @@ class RunnerLog:
         if finished > 0:
             each = (at - self._first_start) / finished
             self.progress = replace(self.progress, ends_at=at + each * (of - finished))
+
+
+def known_part(line: str) -> str | None:
+    """What a recording keeps of a line of output; `None` if it is not one of the runner's."""
+    found = _KEPT_LINE.search(line)
+    return found[0] if found else None
+
+
+def program_file(words: Sequence[str]) -> str | None:
+    """How a traceback's path to the Python program in this command line ends."""
+    for previous, word in zip(["", *words], words, strict=False):
+        if previous == "-c":
+            return "<string>"
+        if previous == "-m":
+            return word.replace(".", "/") + ".py"
+        if word.endswith(".py"):
+            return os.path.basename(word)
+    return None
+
+
+class Traceback:
+    """One traceback and those chained to it, without source lines, which may hold a key."""
+
+    def __init__(self) -> None:
+        self.lines: deque[Log] = deque(maxlen=_MOST_TRACEBACK_LINES)
+        self._files: set[str] = set()
+
+    def add(self, event: Log, file: str | None = None) -> None:
+        self.lines.append(Log(redact_text(event.line), at=event.at))
+        if file:
+            self._files.add(f"/{file}")
+
+    def is_from(self, program: str | None) -> bool:
+        """A launcher's own traceback names other files, and often quotes a command line."""
+        endings = tuple(f"/{name}" for name in (program, _RUNNER_FILE) if name)
+        return any(file.endswith(endings) for file in self._files)
+
+
+class Tracebacks:
+    """The last few tracebacks in a command's output, held in memory until a run ends badly."""
+
+    def __init__(self) -> None:
+        self.heard: deque[Traceback] = deque(maxlen=_MOST_TRACEBACKS)
+        self._is_open = self._is_linked = False
+
+    def hear(self, event: Log) -> bool:
+        """Whether the line is part of a traceback."""
+        line = event.line
+        frame = _FRAME.match(line)
+        if line == _TRACEBACK_OPENING:
+            if not self._is_linked:
+                self.heard.append(Traceback())
+            self._is_open, self._is_linked = True, False
+        elif line in _TRACEBACK_LINKS and self.heard:
+            self._is_linked = True
+        elif self._is_open and _EXCEPTION.match(line):
+            self._is_open = False
+        elif not (self._is_open and frame):
+            return False
+        self.heard[-1].add(event, frame[1] if frame else None)
+        return True

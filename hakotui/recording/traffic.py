@@ -3,14 +3,30 @@
 from sys import intern
 from typing import Any
 
+from hakotui.base.messages import Words, msg
 from hakotui.base.values import as_integer, as_mapping
-from hakotui.recording.bodies import Reply, Step, unchecked_reply
 from hakotui.recording.events import Failure, Response, is_warm_up
-from hakotui.recording.rebuild import goes_on
-from hakotui.recording.wire import Place, WireAttempt, WireTurn, milliseconds
+from hakotui.recording.llm_bodies import http_failure
+from hakotui.recording.rebuild import is_retried
+from hakotui.recording.wire import (
+    LineSpan,
+    StepReply,
+    StepRequest,
+    WireAttempt,
+    WireTurn,
+    milliseconds,
+    unchecked_reply,
+)
 
 _FAULTS = ("crash", "schema")
 _RUNNER_TIMEOUT_SECONDS = 29  # its limit is 30, counted from before we see the request
+
+_GM_FAILURES = {  # by the cause, and whether the request was a reset
+    ("unreachable", False): msg("the GM could not be reached"),
+    ("unreachable", True): msg("the GM could not be reached on the reset"),
+    ("dropped", False): msg("the GM dropped the connection"),
+    ("dropped", True): msg("the GM dropped the connection on the reset"),
+}
 
 
 class _SessionState:
@@ -24,6 +40,8 @@ class _SessionState:
 
 
 class Traffic:
+    """The turns of one recording. A turn settles once the runner has its last reply."""
+
     def __init__(self) -> None:
         self.settled: list[WireTurn] = []  # since the reader last emptied it
         self.settled_turns = 0
@@ -50,7 +68,7 @@ class Traffic:
         return any(self._unsettled[turn].latest is turn for turn in self.unsettled)
 
     def request(
-        self, id: int, at: float, session_id: str, step: Step | None, place: Place
+        self, id: int, at: float, session_id: str, step: StepRequest | None, place: LineSpan
     ) -> WireTurn:
         """Take a step or, without one, a reset. Returns the turn that it belongs to."""
         session = self._sessions.get(session_id)
@@ -72,7 +90,7 @@ class Traffic:
         self.runner_left = False
         return turn
 
-    def reply(self, id: int, at: float, reply: Reply, place: Place) -> WireTurn | None:
+    def reply(self, id: int, at: float, reply: StepReply, place: LineSpan) -> WireTurn | None:
         """Take a usable reply. Returns its turn, unless no step awaited it."""
         turn = self._answered(id, at, place)
         if turn is None:
@@ -82,13 +100,13 @@ class Traffic:
             del self._unsettled[turn]
             return None
         attempt.reply, attempt.has_reply = reply, True
-        if reply.suggest_retry and goes_on(reply, len(turn.attempts) - 1):
+        if reply.suggest_retry and is_retried(reply, len(turn.attempts) - 1):
             session.retrying = turn
         else:
             self._settle(turn)
         return turn
 
-    def answer(self, event: Response | Failure, place: Place) -> None:
+    def answer(self, event: Response | Failure, place: LineSpan) -> None:
         """Take any other answer."""
         if (
             isinstance(event, Response)
@@ -108,16 +126,17 @@ class Traffic:
             del self._unsettled[turn]
         elif event.status >= 300:
             turn.state = "crash" if event.status >= 500 else "schema"
-            turn.problem = f"HTTP {event.status} {_excerpt(event.body)}".strip()
+            turn.problem = http_failure(event.status, _excerpt(event.body))
         else:
-            turn.state, turn.problem = "schema", "the reply is not JSON with `allowed`"
+            turn.state, turn.problem = "schema", msg("the reply is not JSON with `allowed`")
 
-    def lose_answer(self, id: int, reason: str) -> None:
+    def lose_answer(self, id: int, reason: Words) -> None:
         """The GM answered, but the recorder could not keep what it said."""
         if turn := self._awaited.pop(id, None):
-            turn.state, turn.problem = "abandoned", f"the reply was not recorded: {reason}"
+            turn.state = "abandoned"
+            turn.problem = msg("the reply was not recorded: {reason}", reason=reason)
 
-    def _answered(self, id: int, at: float, place: Place) -> WireTurn | None:
+    def _answered(self, id: int, at: float, place: LineSpan) -> WireTurn | None:
         turn = self._awaited.pop(id, None)
         if turn:
             attempt = turn.attempts[-1]
@@ -144,17 +163,15 @@ class Traffic:
 def _note_failure(turn: WireTurn, event: Failure, waited: float) -> None:
     if event.cause == "client_left":
         turn.state, turn.left_after = "abandoned", waited
-        turn.problem = f"the runner hung up after {waited:.1f} s"
+        turn.problem = msg("the runner hung up after {seconds:.1f} s", seconds=waited)
         if waited >= _RUNNER_TIMEOUT_SECONDS:
             _note_timeout(turn)
     else:
-        what = "could not be reached" if event.cause == "unreachable" else "dropped the connection"
-        when = " on the reset" if turn.is_reset else ""
-        turn.state, turn.problem = "crash", f"the GM {what}{when}"
+        turn.state, turn.problem = "crash", _GM_FAILURES[event.cause, turn.is_reset]
 
 
 def _note_timeout(turn: WireTurn) -> None:
-    turn.state, turn.problem = "crash", f"no reply in {turn.left_after:.1f} s"
+    turn.state, turn.problem = "crash", msg("no reply in {seconds:.1f} s", seconds=turn.left_after)
 
 
 def _turn_number(value: Any) -> int:

@@ -11,10 +11,9 @@ from types import TracebackType
 from typing import Any, Self
 
 from hakotui.base.limits import MAX_RECORD_BYTES, RECORD_TOO_LARGE, TOO_DEEP
-from hakotui.recording.appender import Appender
-from hakotui.recording.events import FORMAT, End, Gap, Start
-from hakotui.recording.redaction import redact_text
-from hakotui.recording.run_folders import make_folder
+from hakotui.base.messages import english
+from hakotui.recording.appender import Appender, make_folder
+from hakotui.recording.events import FORMAT, End, Gap, Start, redact_text
 from hakotui.runs.formats.decoder import decode_turn
 from hakotui.runs.location import JSONL_LOG
 
@@ -36,7 +35,9 @@ class RunWriter:
         self.path = make_folder(Path(output_dir), experiment_id)
         self._lock = threading.Lock()
         self._log = (self.path / JSONL_LOG).open("ab", buffering=0)
-        self._appender = Appender(self.path, warnings.warn)
+        self._appender = Appender(
+            self.path, lambda problem: warnings.warn(str(problem), stacklevel=2)
+        )
         settings = {"experiment_id": experiment_id} | ({"model": model} if model else {})
         self._appender.write(
             Start(
@@ -106,10 +107,10 @@ def _line_of(turn: Mapping[str, Any]) -> bytes:
     try:
         text = json.dumps(dict(turn), ensure_ascii=False)
     except RecursionError:
-        raise ValueError(TOO_DEEP) from None
+        raise ValueError(english(TOO_DEEP)) from None
     line = text.encode(errors="backslashreplace") + b"\n"
     if len(line) > MAX_RECORD_BYTES:
-        raise ValueError(RECORD_TOO_LARGE)
+        raise ValueError(english(RECORD_TOO_LARGE))
     if bad_values := decode_turn(line).bad_values:
-        raise ValueError(bad_values[0].problem)
+        raise ValueError(english(bad_values[0].problem))
     return line

@@ -113,7 +113,7 @@ async def test_of_typed_parts_only_text_is_speech(server):
 
 @pytest.mark.parametrize("status", [408, 409, 429, 500, 502, 503, 529])
 def test_backing_off_lasts_past_a_minute(status):
-    assert sum(seconds_to_wait(httpx2.Response(status), n) for n in range(MOST_WAITS)) > 60
+    assert sum(seconds_to_wait(httpx2.Response(status), n, None) for n in range(MOST_WAITS)) > 60
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_backing_off_lasts_past_a_minute(status):
     ],
 )
 def test_the_wait_is_the_one_in_the_body(status, error, seconds):
-    assert seconds_to_wait(httpx2.Response(status, json=[{"error": error}]), 0) == seconds
+    assert seconds_to_wait(httpx2.Response(status, json=[{"error": error}]), 0, None) == seconds
 
 
 @pytest.fixture
@@ -171,3 +171,33 @@ async def test_the_live_trial_screen_marks_a_relayed_model(server):
     }
     async with running(server.url) as pilot:
         await press(pilot, "n enter", "not local: relayed to https://relay.invalid")
+
+
+LONG_KEY = "made-up-" * 20
+ECHO = f"{'x' * 250} {LONG_KEY}"  # the key lies across the point at which a quotation is cut
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        (400, {"error": ECHO}),
+        (400, {"error": f"{ECHO} exceeds the context length"}),
+        (401, ECHO),
+        (429, {"error": f"{ECHO}; retry in 9000s"}),
+        (200, {"error": ECHO}),
+        (200, f"error: {ECHO}"),
+        (200, {"message": {"content": "Hi"}, "done": True, "done_reason": ECHO}),
+    ],
+    ids=["refused", "overflow", "no access", "busy", "in a stream", "llama.cpp", "stop reason"],
+)
+async def test_no_part_of_an_echoed_key_reaches_an_error(server, monkeypatch, answer):
+    monkeypatch.setenv("HAKOTUI_API_KEY", LONG_KEY)
+    server.answer = lambda body: answer
+    with pytest.raises(ServerError, match=r"x \*\*\*") as raised:
+        await reply(server)
+    assert "made-up" not in str(raised.value)
+
+
+async def test_a_placeholder_key_does_not_spoil_a_reply(server, monkeypatch):
+    monkeypatch.setenv("HAKOTUI_API_KEY", "t")  # also a letter of the reason "stop"
+    assert (await reply(server)).text == "Fine."

@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from hakotui.recording.capture.patience import curls_patience
+from hakotui.recording.capture.relay import curl_retry_seconds
 from tests.builders import assessed, finding_counts
 from tests.commands import HAKOTUI, hakotui_process
 from tests.recording.rig import eventually, only_run, step_body
@@ -224,7 +224,7 @@ def test_curl_fails_on_a_server_that_stays_down(down, options):
     ],
 )
 def test_how_long_curl_would_wait(options, seconds):
-    assert curls_patience(["curl", *options.split()]) == seconds
+    assert curl_retry_seconds(["curl", *options.split()]) == seconds
 
 
 @needs_curl

@@ -10,12 +10,16 @@ from contextlib import contextmanager
 
 import pytest
 
-from hakotui.recording.capture.peers import is_another_users
+from hakotui.recording.capture.processes import is_another_users
 from hakotui.recording.capture.relay import serving
-from hakotui.recording.capture.routing import ForwardProxy, in_front_of
-from hakotui.recording.capture.servers import Server, basic_login
+from hakotui.recording.capture.routing import (
+    ForwardProxy,
+    Server,
+    UserProxies,
+    basic_login,
+    in_front_of,
+)
 from hakotui.recording.capture.tap import Tap
-from hakotui.recording.capture.user_proxies import UserProxies
 from hakotui.recording.events import Failure, Response, encode_event
 from hakotui.recording.llm_bodies import add_answer, call_asking
 from tests.builders import assessed, finding_counts, json_lines

@@ -11,12 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from hakotui.recording.capture import senders
-from hakotui.recording.capture.heard_lines import known_part
-from hakotui.recording.capture.routing import in_front_of
-from hakotui.recording.capture.servers import Server
-from hakotui.recording.capture.streams import joined_stream
+from hakotui.models.replies import joined_stream
+from hakotui.recording.capture import processes
+from hakotui.recording.capture.routing import Server, in_front_of
 from hakotui.recording.llm_bodies import add_answer, call_asking
+from hakotui.recording.runner_log import known_part
 from tests.builders import assessed, json_lines
 from tests.commands import hakotui_process
 from tests.recording import scripts
@@ -154,7 +153,7 @@ def test_without_a_process_to_trace_a_step_claims_its_call(gm, results):
     assert all(SECRET not in str(events_in(folder)) for folder in results.iterdir())
 
 
-@pytest.mark.parametrize("find", [senders.runner_at, senders._runner_connected])
+@pytest.mark.parametrize("find", [processes.runner_at, processes._runner_connected])
 def test_a_connection_is_traced_to_its_runner(find):
     script = "import socket, sys; socket.create_connection(('127.0.0.1', sys.argv[1])).recv(1)"
     found = []

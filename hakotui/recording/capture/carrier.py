@@ -1,8 +1,8 @@
-"""The carrier, and the line between it and `hakotui record`.
+"""The carrier process, and the socket between it and `hakotui record`.
 
 The proxy and the command's pipes live in a process of their own, detached from the terminal, so
 that the experiment loses nothing when `record` returns or is killed. `record` only stands in for
-it: it sends down each signal as one byte, and gets the exit code back as one.
+it: it sends each signal as one byte, and gets the exit code back as one.
 """
 
 import os
@@ -16,11 +16,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2)
+from hakotui.base.messages import msg
+
+FORWARDED_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2)
 _LENGTH_BYTES = 8
 
 
-class Job(NamedTuple):
+class RecordJob(NamedTuple):
     """The command and the options, as the user gave them."""
 
     words: Sequence[str]
@@ -32,8 +34,8 @@ class Job(NamedTuple):
     on_event: str | None
 
 
-def run_in_carrier(module: str, job: Job) -> int:
-    """Starts `module` as the carrier, which finds `job` in its `Line`. Returns the exit code."""
+def run_in_carrier(module: str, job: RecordJob) -> int:
+    """Starts `module` as the carrier, and sends it `job`. Returns the command's exit code."""
     ours, theirs = socket.socketpair()
     with ours:
         with theirs:
@@ -49,10 +51,10 @@ def run_in_carrier(module: str, job: Job) -> int:
         with suppress(ConnectionError):
             ours.sendall(len(data).to_bytes(_LENGTH_BYTES) + data[:-1])
             # It starts nothing until it has the whole job, and from then on we pass signals.
-            signal.pthread_sigmask(signal.SIG_BLOCK, (*PASSED_ON, signal.SIGTSTP))
+            signal.pthread_sigmask(signal.SIG_BLOCK, (*FORWARDED_SIGNALS, signal.SIGTSTP))
             _send_signals_down(ours)
             ours.sendall(data[-1:])
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, (*PASSED_ON, signal.SIGTSTP))
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, (*FORWARDED_SIGNALS, signal.SIGTSTP))
             if exit_code := ours.recv(1):
                 return exit_code[0]
     if (status := carrier.wait()) < 0:
@@ -61,41 +63,42 @@ def run_in_carrier(module: str, job: Job) -> int:
 
 
 def _die_as_the_carrier_did(number: int) -> None:
-    """An exit code would pass for the command's own."""
+    """Ends `record` by the same signal, since an exit code would pass for the command's own."""
+    problem = msg("the carrier was killed, so the command has lost its proxy")
     with suppress(OSError):
-        os.write(2, b"hakotui: the carrier was killed, so the command has lost its proxy\n")
+        os.write(2, f"hakotui: {problem}\n".encode())
     if number != signal.SIGKILL:
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
     signal.raise_signal(number)
 
 
-def _send_signals_down(line: socket.socket) -> None:
+def _send_signals_down(connection: socket.socket) -> None:
     def send(number: int, _: object = None) -> None:
         with suppress(OSError):
-            line.send(bytes([number]))
+            connection.send(bytes([number]))
 
     def suspend(*_: object) -> None:
         send(signal.SIGSTOP)
         os.kill(os.getpid(), signal.SIGSTOP)
         send(signal.SIGCONT)
 
-    for number in PASSED_ON:
+    for number in FORWARDED_SIGNALS:
         signal.signal(number, send)
     signal.signal(signal.SIGTSTP, suspend)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
 
 
-class Line:
-    """The carrier's end. Raises `EOFError` if `record` went before it had sent the job."""
+class RecordConnection:
+    """The carrier's end of the socket. Raises `EOFError` if `record` died before sending a job."""
 
     def __init__(self, descriptor: int) -> None:
         self.socket = socket.socket(fileno=descriptor)
         self.socket.set_inheritable(False)
-        self.job: Job = pickle.loads(self._read(int.from_bytes(self._read(_LENGTH_BYTES))))
+        self.job: RecordJob = pickle.loads(self._read(int.from_bytes(self._read(_LENGTH_BYTES))))
 
     def signals(self) -> bytes:
-        """Waits for some. Empty once `record` has gone."""
+        """Waits for the numbers of the signals that `record` got. Empty once it has gone."""
         with suppress(OSError):
             return self.socket.recv(64)
         return b""
@@ -114,8 +117,8 @@ class Line:
         return data
 
 
-def let_go(*descriptors: int) -> None:
-    """So that whoever is at the other end of one does not wait for the carrier."""
+def redirect_to_null(*descriptors: int) -> None:
+    """Closes what they lead to, so that a pipe's other end does not wait for the carrier."""
     nothing = os.open(os.devnull, os.O_RDWR)
     for descriptor in descriptors:
         os.dup2(nothing, descriptor, inheritable=descriptor <= 2)

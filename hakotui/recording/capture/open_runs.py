@@ -1,41 +1,228 @@
-"""Which run each request belongs to. Runs follow one another, and may overlap."""
+"""The runs being recorded, and which of them each request belongs to. Runs may overlap."""
 
 import asyncio
+import os
 import time
+from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import psutil
 
-from hakotui.recording.capture.heard_lines import program_file
-from hakotui.recording.capture.open_run import Destination, OpenRun
-from hakotui.recording.capture.processes import RunnerProcess, runners_among
-from hakotui.recording.capture.senders import Ends, runner_at
+from hakotui.base.messages import Words, msg
+from hakotui.base.values import as_mapping
+from hakotui.recording.appender import (
+    Appender,
+    Warn,
+    cannot_record,
+    claim_folder,
+    make_folder,
+    run_folders,
+)
+from hakotui.recording.capture.processes import RunnerProcess, SocketEnds, runner_at, runners_among
 from hakotui.recording.capture.tap import Sink
-from hakotui.recording.capture.unclaimed_calls import UnclaimedCalls, WaitingCall, has_runners_shape
-from hakotui.recording.events import AnyEvent, End, Failure, Request, Response, is_warm_up
-from hakotui.recording.llm.prompts import runner_prompt
-from hakotui.recording.llm_bodies import call_asking
-from hakotui.recording.run_folders import run_folders
-from hakotui.recording.runner import WARM_UP_SEED, experiment_of, session_readings
+from hakotui.recording.events import (
+    FILE_NAME,
+    FORMAT,
+    AnyEvent,
+    End,
+    Failure,
+    Mode,
+    Request,
+    Response,
+    Route,
+    Start,
+    is_warm_up,
+)
+from hakotui.recording.llm_bodies import LlmCall, add_answer, call_asking
+from hakotui.recording.runner import (
+    LLM_ERROR_OUTPUT,
+    WARM_UP_SEED,
+    experiment_of,
+    runner_prompt,
+    session_readings,
+)
+from hakotui.recording.runner_log import program_file
+
+_UNNAMED = "unnamed"
+_JUST_BEFORE_SECONDS = 60
+_HELD_EVENTS = 1000
+
+_MOST_WAITING = 64
 
 _MOST_OPEN = 200  # each holds a descriptor
 _OVERLAP_SECONDS = 120
 _POLL_SECONDS = 0.5
 
 
+@dataclass
+class Destination:
+    """Where recordings go, and who hears of them."""
+
+    mode: Mode
+    output_dir: Path
+    gm_url: str | None  # without credentials
+    warn: Warn
+    on_run: Callable[[Path], None]  # called with each directory that gets a recording
+    there_before: set[Path] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        if self.mode == "wrap":
+            self.there_before = run_folders(self.output_dir)
+
+
+class OpenRun:
+    """One run being recorded. Its events are held until its directory is known."""
+
+    def __init__(self, destination: Destination) -> None:
+        self._destination = destination
+        self._appender: Appender | None = None
+        self._held: deque[AnyEvent] = deque(maxlen=_HELD_EVENTS)
+        self._has_nowhere_to_write = self._is_closed = False
+        self.experiment: str | None = None
+        self.runner: RunnerProcess | None = None
+        self.program: str | None = None  # the runner's file, as a traceback would name it
+        self.traced_routes: set[Route | None] = set()  # of requests seen to be from `runner`
+        self.is_runners_folder = False  # and not one that we made
+        self.began_at = time.time()
+        self.last_request_at: float | None = None
+        self.sessions: set[str] = set()
+        self.has_version = self.has_plan = self.is_complete = False
+
+    @property
+    def folder(self) -> Path | None:
+        return self._appender.folder if self._appender else None
+
+    @property
+    def has_files(self) -> bool:
+        """Whether the runner has written anything beside the recording."""
+        try:
+            return self.folder is not None and set(os.listdir(self.folder)) != {FILE_NAME}
+        except OSError:
+            return False
+
+    @property
+    def has_results(self) -> bool:
+        return self.folder is not None and os.path.exists(self.folder / "results.json")
+
+    def write(self, event: AnyEvent) -> None:
+        if self._appender is None:
+            self._held.append(event)
+        elif not self._is_closed:
+            self._appender.write(event)
+
+    def find_folder(self, *, make: bool = False) -> None:
+        """Start recording in the runner's directory; failing that, with `make`, in a new one."""
+        if self._appender or self._has_nowhere_to_write:
+            return
+        destination, warn = self._destination, self._destination.warn
+        places = [self.runner.output_dir] if self.runner else []
+        try:
+            for place in (*places, destination.output_dir):
+                self._appender = self._appender or claim_folder(
+                    place, self.experiment, self._is_fresh, warn
+                )
+            self.is_runners_folder = self._appender is not None
+            if make and not self._appender:
+                self._appender = Appender(
+                    make_folder(destination.output_dir, self.experiment or _UNNAMED), warn
+                )
+        except OSError as error:
+            self._has_nowhere_to_write = True
+            warn(cannot_record(destination.output_dir, error))
+        if self._appender:
+            self._start(self._appender)
+
+    def close(self, end: End) -> None:
+        self.write(end)
+        if self._appender and not self._is_closed:
+            self._appender.close()
+        self._is_closed = True
+
+    def _start(self, appender: Appender) -> None:
+        destination = self._destination
+        if self.is_runners_folder:
+            self.experiment = experiment_of(appender.folder.name)
+        settings = {"experiment_id": self.experiment} if self.experiment else {}
+        start = Start(
+            FORMAT, destination.mode, destination.gm_url, settings, appender.lock, at=self.began_at
+        )
+        for event in (start, *self._held):
+            appender.write(event)
+        self._held.clear()
+        destination.warn(msg("recording to {folder}", folder=appender.folder))
+        destination.on_run(appender.folder)
+
+    def _is_fresh(self, folder: Path) -> bool:
+        if folder in self._destination.there_before:
+            return False
+        made_at = os.stat(folder).st_mtime
+        if self.runner:  # a clock tick may separate the two
+            return made_at >= self.runner.process.create_time() - 2
+        is_recent = made_at >= self.began_at - _JUST_BEFORE_SECONDS
+        return is_recent and (self._destination.mode == "wrap" or not os.listdir(folder))
+
+
+@dataclass(eq=False)
+class _WaitingCall:
+    guess: OpenRun | None  # the run that has it already
+    has_runners_shape: bool
+    events: list[AnyEvent] = field(default_factory=list)
+    output: str | None = None  # that a step would carry
+
+    def take(self, event: AnyEvent) -> None:
+        self.events.append(event)
+        if self.guess:
+            self.guess.write(event)
+        if isinstance(event, Response | Failure):
+            add_answer(call := LlmCall(), event, None)
+            # Anybody's call may fail or say nothing, so that alone does not make it the runner's.
+            if self.has_runners_shape or call.reply.strip():
+                self.output = (LLM_ERROR_OUTPUT if call.failure else call.reply).strip()
+
+
+class _UnclaimedCalls:
+    """LLM calls whose sender is no known runner. They wait in memory for a step to claim them."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[_WaitingCall] = deque(maxlen=_MOST_WAITING)
+
+    def add(self, call: _WaitingCall) -> None:
+        self._waiting.append(call)
+
+    def claim(self, step: Request, run: OpenRun) -> None:
+        """Give the run the call whose reply its step carries."""
+        output = as_mapping(step.body).get("raw_output")
+        if not isinstance(output, str):
+            return
+        fitting = [call for call in self._waiting if call.output == output.strip()]
+        if not fitting:
+            return
+        call = min(reversed(fitting), key=lambda each: (each.guess is not run, bool(each.guess)))
+        self._waiting.remove(call)
+        if call.guess is not run:
+            for event in call.events:
+                run.write(event)
+
+
 class OpenRuns:
-    """As a listener sees them. A runner begins with `/version`, and its sessions name it."""
+    """Assigns requests to runs: by the sender's process or, failing that, by their content.
+
+    A runner begins with `/version`, and its session ids name its experiment.
+    """
 
     def __init__(self, destination: Destination) -> None:
         self.destination = destination
         self.runs: list[OpenRun] = []  # oldest first
         self._by_experiment: dict[str, OpenRun] = {}
         self._by_sender: dict[RunnerProcess, OpenRun] = {}  # the latest run of each
-        self._unclaimed = UnclaimedCalls()
+        self._unclaimed = _UnclaimedCalls()
         self._known_runners: set[RunnerProcess] = set()
         self._gone: set[OpenRun] = set()
         self._overlap_until = 0.0
-        self._said: set[str] = set()
+        self._said: set[Words] = set()
 
     @property
     def newest(self) -> OpenRun | None:
@@ -49,7 +236,7 @@ class OpenRuns:
         alive = [run for run in recorded if run.runner and run.runner.is_alive]
         return len(alive) > 1 or time.time() < self._overlap_until
 
-    def sink_for(self, request: Request, ends: Ends) -> Sink | None:
+    def sink_for(self, request: Request, ends: SocketEnds) -> Sink | None:
         sender = runner_at(ends)
         if sender is None and request.route == "llm":
             return self._sink_for_untraced_call(request)
@@ -95,7 +282,7 @@ class OpenRuns:
         self.adopt(self.runs[-1], [runner] if runner else [])
         return self.runs[-1]
 
-    def settle(self, run: OpenRun, *, make: bool = False) -> None:
+    def locate(self, run: OpenRun, *, make: bool = False) -> None:
         """Find the run's directory and its process, if they are not known yet."""
         if run.folder is None:
             run.find_folder(make=make)
@@ -112,7 +299,7 @@ class OpenRuns:
             with suppress(psutil.Error):
                 run.program = program_file(new[0].process.cmdline())
 
-    def say_once(self, message: str) -> None:
+    def say_once(self, message: Words) -> None:
         if message not in self._said:
             self._said.add(message)
             self.destination.warn(message)
@@ -135,7 +322,7 @@ class OpenRuns:
         run.has_version |= request.route == "version"
         if run.folder is None:
             is_turn = request.route == "llm" and self._is_a_turn(run, request)
-            self.settle(run, make=is_turn or bool(run.sessions))
+            self.locate(run, make=is_turn or bool(run.sessions))
         return run
 
     def _run_for_new(self, runner: RunnerProcess) -> OpenRun:
@@ -151,14 +338,16 @@ class OpenRuns:
 
     def _sink_for_untraced_call(self, request: Request) -> Sink:
         """It may be a runner's on another machine, or anybody's private chat."""
-        call = WaitingCall(None, has_runners_shape(request))
+        call = _WaitingCall(None, _has_runners_shape(request))
         newest = self.newest
         is_traced = newest and newest.traced_routes and newest.runner and newest.runner.is_alive
         if call.has_runners_shape and not is_traced:
             if self.are_overlapping:
                 self.say_once(
-                    "runs overlap and their processes cannot be seen, so the LLM calls of A and B "
-                    "pass unrecorded"
+                    msg(
+                        "runs overlap and their processes cannot be seen, so the LLM calls of A "
+                        "and B pass unrecorded"
+                    )
                 )
             else:
                 call.guess = self._run_of_nameless(request)
@@ -177,7 +366,7 @@ class OpenRuns:
         if run is None or (run.runner and not run.runner.is_alive):
             run = self.begin()
         if run.folder is None:
-            self.settle(run, make=request.route == "llm" and self._is_a_turn(run, request))
+            self.locate(run, make=request.route == "llm" and self._is_a_turn(run, request))
         return run
 
     def _is_a_turn(self, run: OpenRun, request: Request) -> bool:
@@ -187,7 +376,7 @@ class OpenRuns:
     def _run_of_session(self, session_id: str, *, is_reset: bool) -> OpenRun | None:
         experiment = self._experiment_of(session_id)
         if experiment is None:
-            self.say_once("GM sessions whose ids name no condition and seed pass unrecorded")
+            self.say_once(msg("GM sessions whose ids name no condition and seed pass unrecorded"))
             return None
         run = self._by_experiment.get(experiment)
         if run and is_reset and self._is_rerun(run, session_id, self._unnamed_for(experiment)):
@@ -196,7 +385,7 @@ class OpenRuns:
         if run is None:
             run = self._by_experiment[experiment] = self._unnamed_for(experiment) or self.begin()
             run.experiment = run.experiment or experiment
-            self.settle(run, make=True)
+            self.locate(run, make=True)
         run.sessions.add(session_id)
         if (newest := self.runs[-1]) is not run:
             if newest.folder:
@@ -244,10 +433,15 @@ class OpenRuns:
             isinstance(event, Response) and event.status >= 400
         )
         if has_failed and request.session_id and run in self.runs:
-            self.settle(run, make=True)
+            self.locate(run, make=True)
 
 
 async def keep_polling(runs: OpenRuns) -> None:
     while True:
         await asyncio.sleep(_POLL_SECONDS)
         runs.poll()
+
+
+def _has_runners_shape(request: Request) -> bool:
+    call = call_asking(request.body)
+    return call.seed is not None and runner_prompt(call.prompt) is not None

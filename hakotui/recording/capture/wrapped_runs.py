@@ -4,24 +4,30 @@ import time
 from collections import deque
 from pathlib import Path
 
+from hakotui.base.messages import Words, msg
+from hakotui.recording.appender import run_folders
 from hakotui.recording.capture.command_line import Command
-from hakotui.recording.capture.heard_lines import Tracebacks, known_part
-from hakotui.recording.capture.open_run import Destination, OpenRun
-from hakotui.recording.capture.open_runs import OpenRuns
+from hakotui.recording.capture.open_runs import Destination, OpenRun, OpenRuns
 from hakotui.recording.capture.processes import RunnerProcess, runners_among, started_by
 from hakotui.recording.events import FILE_NAME, End, Log, Request
-from hakotui.recording.run_folders import run_folders
 from hakotui.recording.runner import session_readings
-from hakotui.recording.runner_log import COMPLETE_MARK, OVERLAP_LINE, PLAN_MARK, starts_session
+from hakotui.recording.runner_log import (
+    COMPLETE_MARK,
+    OVERLAP_LINE,
+    PLAN_MARK,
+    Tracebacks,
+    known_part,
+    starts_session,
+)
 
 _SILENCE_SECONDS = 3  # a runner's first request follows its directory within a fraction of one
 
 
 class WrappedRuns(OpenRuns):
-    def __init__(self, destination: Destination, command: Command, mend: str) -> None:
-        """`mend` is what to tell the user if a run's requests do not reach us."""
+    def __init__(self, destination: Destination, command: Command, advice: Words) -> None:
+        """`advice` is what to tell the user if a run's requests do not reach us."""
         super().__init__(destination)
-        self._command, self._mend = command, mend
+        self._command, self._advice = command, advice
         self.command_pid: int | None = None
         self._logging: OpenRun | None = None  # the run whose lines are coming
         self._early_lines: deque[Log] | None = deque(maxlen=200)  # until the first run begins
@@ -56,7 +62,7 @@ class WrappedRuns(OpenRuns):
             return
         run.write(event)
         if starts_session(event.line) or COMPLETE_MARK in event.line:
-            self.settle(run)
+            self.locate(run)
             self._report_if_silent(run)
         if COMPLETE_MARK in event.line:
             run.is_complete = True
@@ -71,7 +77,7 @@ class WrappedRuns(OpenRuns):
         for run in self.runs:
             if run.last_request_at is None and run not in self._reported_silent:
                 if run.has_plan or run.runner:
-                    self.settle(run)
+                    self.locate(run)
                 if time.time() - run.began_at > _SILENCE_SECONDS:
                     self._report_if_silent(run)
 
@@ -80,7 +86,7 @@ class WrappedRuns(OpenRuns):
         self._notice_folders()
         for run in list(self.runs):  # oldest first, so the newest stays that
             if run.has_plan or self._command.is_runner:
-                self.settle(run)
+                self.locate(run)
             if not exit_code:
                 self._report_if_silent(run)
             end = End(exit_code, interrupted=interrupted, at=time.time())
@@ -121,7 +127,7 @@ class WrappedRuns(OpenRuns):
         self._early_lines = None
         return run
 
-    def settle(self, run: OpenRun, *, make: bool = False) -> None:
+    def locate(self, run: OpenRun, *, make: bool = False) -> None:
         if run.folder is None:
             if run.runner is None and (run.has_plan or make):
                 self.adopt(run, self.runners())
@@ -180,7 +186,7 @@ class WrappedRuns(OpenRuns):
             return None
         run.has_version = True
         self.adopt(run, [] if run.runner else self.runners())
-        self.settle(run)
+        self.locate(run)
         return run
 
     def _is_a_turn(self, run: OpenRun, request: Request) -> bool:
@@ -194,7 +200,7 @@ class WrappedRuns(OpenRuns):
         run = self.newest or self.begin()
         if not session_readings(session_id) and any(map(session_readings, run.sessions)):
             return None
-        self.settle(run, make=True)
+        self.locate(run, make=True)
         run.sessions.add(session_id)
         return run
 
@@ -214,6 +220,9 @@ class WrappedRuns(OpenRuns):
         if run.last_request_at is None and is_known_to_run and run not in self._reported_silent:
             self._reported_silent.add(run)
             self.destination.warn(
-                f"a run has started, but no request of it has arrived, so its turns are not being "
-                f"recorded. {self._mend}"
+                msg(
+                    "a run has started, but no request of it has arrived, so its turns are not "
+                    "being recorded. {advice}",
+                    advice=self._advice,
+                )
             )

@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from hakotui.base.messages import WordedError, english, msg
 from hakotui.recording import events
-from hakotui.recording.reader import RecordingReader
+from hakotui.recording.reader import RecordingReader, forget_bodies, lines_of, with_bodies
 from hakotui.recording.rebuild import attempt_fields, rebuild
-from hakotui.recording.rereading import forget_bodies, lines_of, with_bodies
 from hakotui.recording.wire import WireTurn
 from hakotui.runs.formats.decoder import normalise, turn_from
 from hakotui.runs.formats.json_lines import GrowingFile, Lines
@@ -54,14 +54,28 @@ class Recording(GrowingFile[WireTurn]):
                     self.note_bad_values(turn, number)
                     yield turn, wire
             except ValueError as error:
-                self.follower.reject(str(error), number)
+                problem = error.message if isinstance(error, WordedError) else str(error)
+                self.follower.reject(problem, number)
 
     def _rebuilt(self, wire: WireTurn) -> Turn:
         turn = Turn(turn_number=wire.number)
-        rebuild(turn, wire, self.classifier)
+        rebuild(turn, wire)
+        self._judge_speech(turn, wire)
         if wire.is_well_typed:
             return normalise(turn, () if wire.gm_off_session else _FORMAT_FIELDS)
         return turn_from({name: value for name, value in asdict(turn).items() if value is not None})
+
+    def _judge_speech(self, turn: Turn, wire: WireTurn) -> None:
+        """Sets the fields that the runner derives from word lists, by the configured lists."""
+        if not (wire.gm_off_session or (wire.attempts[0].reply and wire.attempts[-1].reply)):
+            return
+        words, speech = self.classifier, wire.parsed_speech
+        if turn.silent_correction and words.breaks_silence(speech):
+            turn.silent_correction = False
+        turn.addressing_violation_raw = words.misaddresses(wire.speaker, turn.raw_output)
+        turn.addressing_violation_final = words.misaddresses(
+            wire.speaker, speech or turn.raw_output
+        )
 
     def has_changed_unseen(self) -> bool:
         return self._reader.recorder_just_died()
@@ -70,7 +84,7 @@ class Recording(GrowingFile[WireTurn]):
         wire = with_bodies(reference, self.follower.source.read)
         turn = self._rebuilt(wire)
         turn.attempts = [Attempt(**attempt_fields(attempt)) for attempt in wire.attempts]
-        turn.parser_error = wire.problem or turn.parser_error
+        turn.parser_error = english(wire.problem) if wire.problem else turn.parser_error
         return turn
 
     def record(self, reference: WireTurn) -> dict[str, Any]:
@@ -104,10 +118,7 @@ class Recording(GrowingFile[WireTurn]):
             has_ended=reader.end is not None,
             ending=reader.ending,
             sees_gm=reader.mode != "writer",
-            faults=tuple(
-                Fault(str(each.state), f"{each.session_id} turn {each.number}: {each.problem}")
-                for each in reader.traffic.faults
-            ),
+            faults=tuple(map(_fault, reader.traffic.faults)),
             lost_lines=reader.lost_lines,
             turns_written=reader.end.turns if reader.end else None,
             stderr_tail=tuple(reader.runner.tail),
@@ -128,4 +139,15 @@ class Recording(GrowingFile[WireTurn]):
 
 
 def _outline(wire: WireTurn) -> Turn:
+    """Enough of an unsettled turn to list it."""
     return Turn(turn_number=wire.number, session_id=wire.session_id, speaker=wire.speaker)
+
+
+def _fault(wire: WireTurn) -> Fault:
+    description = msg(
+        "{session} turn {number}: {problem}",
+        session=wire.session_id,
+        number=wire.number,
+        problem=wire.problem,
+    )
+    return Fault(str(wire.state), description)

@@ -2,13 +2,19 @@
 
 from typing import Any, NamedTuple
 
+from hakotui.base.messages import Words
 from hakotui.recording.events import Failure, Response
-from hakotui.recording.llm.gm_off import Chain, GmOffSessions
-from hakotui.recording.llm.prompts import RunnerPrompt, runner_prompt
+from hakotui.recording.gm_off import CallChain, GmOffSessions
 from hakotui.recording.llm_bodies import add_answer, call_asking
-from hakotui.recording.runner import RETRY_SEED_STEP, WARM_UP_SEED, session_readings
+from hakotui.recording.runner import (
+    RETRY_SEED_STEP,
+    WARM_UP_SEED,
+    RunnerPrompt,
+    runner_prompt,
+    session_readings,
+)
 from hakotui.recording.runner_log import RunnerLog
-from hakotui.recording.wire import Place, WireCall, WireTurn, milliseconds
+from hakotui.recording.wire import LineSpan, WireCall, WireTurn, milliseconds
 
 _RUNNER_TIMEOUT_MS = 59_000  # its limit is 60 s, counted from before we see the request
 _MOST_UNCLAIMED = 64
@@ -17,19 +23,22 @@ _MOST_UNCLAIMED = 64
 class _OpenCall(NamedTuple):
     wire: WireCall
     prompt: RunnerPrompt | None
-    chain: Chain | None
+    chain: CallChain | None
     is_warm_up: bool
 
 
 class LlmCalls:
-    """With the GM, a call's reply is its session's next `raw_output`. Without it, see `gm_off`."""
+    """Counts a recording's LLM calls, and finds the turn of each.
+
+    With the GM, a call's reply is its session's next `raw_output`. `gm_off` follows the rest.
+    """
 
     def __init__(self, runner: RunnerLog, settled: list[WireTurn]) -> None:
         self.gm_off = GmOffSessions(runner, settled)
         self.count = 0
         self.model: str | None = None
         self.failed = 0
-        self.first_failure: str | None = None
+        self.first_failure: Words | None = None
         self.without_turn = 0
         self.matched_by_order = 0  # steps that several different calls would have fitted
         self._runner = runner
@@ -41,8 +50,8 @@ class LlmCalls:
     def awaits(self, id: int) -> bool:
         return id in self._awaited
 
-    def request(self, id: int, at: float, body: Any, place: Place) -> None:
-        self._runner_is_alive()
+    def request(self, id: int, at: float, body: Any, place: LineSpan) -> None:
+        self._finish_hung_up_calls()
         call = call_asking(body)
         prompt, chain = runner_prompt(call.prompt), None
         self.count, self.model = self.count + 1, self.model or call.model
@@ -51,7 +60,7 @@ class LlmCalls:
             chain = self.gm_off.chain_for(prompt, call.seed)
         self._awaited[id] = _OpenCall(WireCall(place, at, call), prompt, chain, is_warm_up)
 
-    def answer(self, event: Response | Failure, place: Place) -> None:
+    def answer(self, event: Response | Failure, place: LineSpan) -> None:
         open_call = self._awaited.pop(event.id)
         wire = open_call.wire
         wire.answer_place, waited = place, milliseconds(event.at - wire.sent_at)
@@ -73,7 +82,7 @@ class LlmCalls:
 
     def step(self, turn: WireTurn) -> None:
         """Give a turn's newest attempt the call that wrote it."""
-        self._runner_is_alive()
+        self._finish_hung_up_calls()
         readings = session_readings(turn.session_id)
         found = self._call_behind(turn, readings[-1].seed if readings else None)
         if found:
@@ -87,13 +96,14 @@ class LlmCalls:
 
     def end(self, *, is_clean: bool) -> None:
         if is_clean:
-            self._runner_is_alive()
+            self._finish_hung_up_calls()
         self.gm_off.end()
         if is_clean:  # or they may be the calls whose steps were cut off
             self.without_turn += sum(not each.wire.is_claimed for each in self._unclaimed)
         self._unclaimed.clear()
 
-    def _runner_is_alive(self) -> None:
+    def _finish_hung_up_calls(self) -> None:
+        """The runner has shown that it is alive, so the calls that it hung up on timed out."""
         while self._hung_up:
             self._finish(*self._hung_up.pop(0))
 

@@ -1,1 +1,0 @@
-"""The LLM calls in a recording, and the turns that they belong to."""
