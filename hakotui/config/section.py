@@ -4,14 +4,8 @@ from collections.abc import Callable
 from dataclasses import Field, dataclass, field
 from typing import Any, ClassVar, Literal, TypeVar, get_origin
 
-from hakotui.base.messages import WordedError
-
 _Value = TypeVar("_Value")
 LARGEST = 1_000_000
-
-
-class SettingError(WordedError, ValueError):
-    """For `__post_init__`: values that are wrong together, or in a way that no bound describes."""
 
 
 class Section:

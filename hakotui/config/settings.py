@@ -4,8 +4,9 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+from hakotui.base.errors import BadValueError
 from hakotui.base.messages import msg
-from hakotui.config.section import LARGEST, Bounds, Section, SettingError, fraction, setting, table
+from hakotui.config.section import LARGEST, Bounds, Section, fraction, setting, table
 from hakotui.config.words import DialogueSettings, Words
 
 MatcherName = Literal["baseline", "default", "embedding"]
@@ -47,7 +48,7 @@ class Thresholds(Section):
 
     def __post_init__(self) -> None:
         if self.retry_warn > self.retry_fail:
-            raise SettingError(msg("retry_warn must not be above retry_fail"))
+            raise BadValueError(msg("retry_warn must not be above retry_fail"))
 
     def changed(self) -> dict[str, float | str]:
         """The thresholds that differ from their defaults."""
@@ -130,7 +131,7 @@ class EmbeddingSettings(Section):
 
     def __post_init__(self) -> None:
         if self.folder and self.url:
-            raise SettingError(msg("set folder or url, not both"))
+            raise BadValueError(msg("set folder or url, not both"))
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,8 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from hakotui.base.errors import InputError
+from hakotui.base.errors import BadValueError, InputError
 from hakotui.base.messages import Words, listed, msg, plural, translated
-from hakotui.config.section import SettingError
 from hakotui.config.settings import Settings
 
 _OUT_OF_RANGE = ("greater_than_equal", "less_than_equal")
@@ -71,7 +70,7 @@ def _problem(error: Mapping[str, Any]) -> Words:
 def _wrong_value(error: Mapping[str, Any]) -> Words:
     """By pydantic's code for the error. For a rare one, its own English sentence."""
     kind, context = error["type"], error.get("ctx", {})
-    if isinstance(own := context.get("error"), SettingError):
+    if isinstance(own := context.get("error"), BadValueError):
         return own.message
     if kind == "literal_error":
         return msg("Input should be {choices}", choices=context["expected"])

@@ -4,8 +4,9 @@
 import re
 from dataclasses import dataclass
 
+from hakotui.base.errors import BadValueError
 from hakotui.base.messages import msg
-from hakotui.config.section import LARGEST, Section, SettingError, fraction, setting, table
+from hakotui.config.section import LARGEST, Section, fraction, setting, table
 
 _APOLOGIES = (
     *("すみません", "すいません", "ごめん", "ごめんなさい", "間違え", "失礼", "申し訳"),
@@ -72,7 +73,7 @@ class Words(Section):
                 problem = msg(
                     "wrong_address: {pattern} is no pattern ({cause})", pattern=pattern, cause=error
                 )
-                raise SettingError(problem) from None
+                raise BadValueError(problem) from None
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from sentencepiece import SentencePieceProcessor
 
+from hakotui.base.errors import BadValueError
 from hakotui.base.json_text import read_json
 from hakotui.base.messages import msg
 from hakotui.config.settings import DEFAULT_EMBEDDING_MODEL
 from hakotui.models.interfaces import Vectors, unit_rows
-from hakotui.models.model_files import CONFIG, WEIGHTS, ModelKind, OtherArchitecture, loading
+from hakotui.models.model_files import CONFIG, WEIGHTS, ModelKind, loading
 from hakotui.models.transformer import Weights, in_parallel, softmax
 
 _LIMITS, _PIECES = "sentence_bert_config.json", "sentencepiece.bpe.model"
@@ -41,7 +42,7 @@ class LocalEmbedder:
     def __init__(self, folder: Path, name: str) -> None:
         config = read_json(folder / CONFIG)
         if (config["model_type"], config["hidden_act"]) != ("bert", "gelu"):
-            raise OtherArchitecture(
+            raise BadValueError(
                 msg(
                     "it is {type} with {activation}",
                     type=config["model_type"],

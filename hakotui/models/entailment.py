@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer, Truncation
 
+from hakotui.base.errors import BadValueError
 from hakotui.base.json_text import read_json
 from hakotui.base.messages import msg
 from hakotui.config.settings import DEFAULT_ENTAILMENT_MODEL, EntailmentSettings
@@ -16,7 +17,6 @@ from hakotui.models.model_files import (
     CONFIG,
     WEIGHTS,
     ModelKind,
-    OtherArchitecture,
     loading,
     model_folder,
 )
@@ -64,11 +64,9 @@ class Deberta:
     def __init__(self, folder: Path, name: str) -> None:
         config = read_json(folder / CONFIG)
         if other := [key for key, value in _REQUIRED.items() if config[key] != value]:
-            raise OtherArchitecture(
-                msg("its {key} is {value}", key=other[0], value=config[other[0]])
-            )
+            raise BadValueError(msg("its {key} is {value}", key=other[0], value=config[other[0]]))
         if set(config["pos_att_type"]) != {"c2p", "p2c"} or config.get("conv_kernel_size"):
-            raise OtherArchitecture(msg("its attention is of another kind"))
+            raise BadValueError(msg("its attention is of another kind"))
         labels = {label.lower(): int(index) for index, label in config["id2label"].items()}
         self._outputs = [labels["entailment"], labels["contradiction"]]
         self._buckets, self._longest = config["position_buckets"], config["max_position_embeddings"]

@@ -18,10 +18,6 @@ from hakotui.models.interfaces import ModelUnavailable, Progress
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 
 
-class OtherArchitecture(WordedError, ValueError):
-    """The model is not of the one kind that hakotui computes."""
-
-
 @dataclass(frozen=True)
 class ModelKind:
     table: str  # its table in the config file

@@ -7,8 +7,9 @@ from urllib.parse import unquote
 
 import msgspec
 
+from hakotui.base.errors import BadValueError
 from hakotui.base.json_text import parse_json
-from hakotui.base.messages import WordedError, msg
+from hakotui.base.messages import msg
 from hakotui.base.values import as_mapping
 
 FILE_NAME = "recording.jsonl"
@@ -40,10 +41,6 @@ def route_of(method: str, path: str) -> Route | None:
 
 def is_warm_up(session_id: str) -> bool:
     return session_id.startswith("warmup_") and session_id.removeprefix("warmup_").isdecimal()
-
-
-class DamagedLineError(WordedError, ValueError):
-    """A line of a recording cannot be used."""
 
 
 class Event(msgspec.Struct, tag_field="type", kw_only=True, omit_defaults=True, gc=False):
@@ -121,7 +118,7 @@ def decode_event(line: bytes) -> AnyEvent:
     try:
         event: AnyEvent = msgspec.convert(document, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise DamagedLineError(msg("not a recording event ({cause})", cause=error)) from None
+        raise BadValueError(msg("not a recording event ({cause})", cause=error)) from None
     return event
 
 

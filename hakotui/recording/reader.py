@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from hakotui.base.errors import InputError, out_of_reach
+from hakotui.base.errors import BadValueError, InputError, cause_of, out_of_reach
 from hakotui.base.json_text import JsonError, parse_json
 from hakotui.base.limits import MAX_RECORD_BYTES, RECORD_TOO_LARGE
-from hakotui.base.messages import WordedError, msg
+from hakotui.base.messages import msg
 from hakotui.base.values import as_mapping
 from hakotui.recording import events
 from hakotui.recording.appender import is_lock_released
@@ -225,7 +225,7 @@ def _with_texts(wire: WireCall, read: ReadBytes) -> WireCall:
     call = call_asking(_document(wire.request_place, read).get("body"))
     answer = events.decode_event(read(*wire.answer_place)) if wire.answer_place else None
     if not isinstance(answer, events.Response | events.Failure):
-        raise events.DamagedLineError(msg("the LLM's answer is no longer there"))
+        raise BadValueError(msg("the LLM's answer is no longer there"))
     add_answer(call, answer, wire.call.latency_ms)
     return replace(wire, call=call)
 
@@ -247,8 +247,7 @@ def _events_in(path: Path) -> Iterator[events.AnyEvent]:
                         yield events.decode_event(line)
                 except ValueError as error:
                     if line.endswith(b"\n"):
-                        problem = error.message if isinstance(error, WordedError) else str(error)
-                        raise InputError(problem, path, number) from None
+                        raise InputError(cause_of(error), path, number) from None
     except OSError as error:
         raise out_of_reach(error, path) from None
 

@@ -5,9 +5,9 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from hakotui.base.errors import BadValueError
 from hakotui.base.messages import Words, msg
 from hakotui.base.values import as_list, as_mapping
-from hakotui.recording.events import DamagedLineError
 from hakotui.recording.llm_bodies import LlmCall
 from hakotui.recording.runner import LLM_ERROR_OUTPUT, NO_BREAK, Amount, Count, Name, Whole
 from hakotui.recording.runner_log import StartedSession
@@ -69,7 +69,7 @@ def unchecked_step(body: Any) -> StepRequest:
     """
     fields = as_mapping(body)
     if not _text(fields.get("session_id")):
-        raise DamagedLineError(msg("a step request names no session, or its body was not JSON"))
+        raise BadValueError(msg("a step request names no session, or its body was not JSON"))
     world = msgspec.Raw(msgspec.json.encode(fields.get("world_state")))
     number: Any = fields.get("turn_number")
     output = _text(fields.get("raw_output"))

@@ -34,7 +34,7 @@ async def test_gemini_is_asked_again_without_the_seed_and_the_trial_says_so(stor
     client = ChatClient(SETTINGS)
     for _ in range(2):
         trial = await asked(store, server, client=client)
-        assert "does not take seed" in " ".join(caveats(trial))
+        assert "does not take seed" in " ".join(map(str, caveats(trial)))
     assert ["seed" in each for each in server.requests] == [True, False, False]
     assert server.requests[-1]["temperature"] == 0.7
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from hakotui.base.messages import WordedError, english, msg
+from hakotui.base.errors import cause_of
+from hakotui.base.messages import english, msg
 from hakotui.recording import events
 from hakotui.recording.reader import RecordingReader, forget_bodies, lines_of, with_bodies
 from hakotui.recording.rebuild import attempt_fields, rebuild
@@ -54,8 +55,7 @@ class Recording(GrowingFile[WireTurn]):
                     self.note_bad_values(turn, number)
                     yield turn, wire
             except ValueError as error:
-                problem = error.message if isinstance(error, WordedError) else str(error)
-                self.follower.reject(problem, number)
+                self.follower.reject(cause_of(error), number)
 
     def _rebuilt(self, wire: WireTurn) -> Turn:
         turn = Turn(turn_number=wire.number)
