@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from hakotui.base.messages import Words, msg
+from hakotui.base.messages import Message, msg
 from hakotui.base.values import as_integer, as_list, as_mapping
 from hakotui.models.replies import completion_in
 from hakotui.recording.events import Failure, Response
@@ -24,7 +24,7 @@ class LlmCall(Struct, gc=False):
     model: str | None = None
     seed: int | None = None
     reply: str = ""
-    failure: Words | None = None  # why there is no reply
+    failure: Message | None = None  # why there is no reply
     done_reason: str | None = None
     prompt_tokens: int | None = None
     reply_tokens: int | None = None
@@ -66,9 +66,10 @@ def add_answer(call: LlmCall, answer: Response | Failure, latency_ms: float | No
         call.prompt_tokens, call.reply_tokens = said.prompt_tokens, said.reply_tokens
 
 
-def http_failure(status: int, servers_text: str) -> str:
-    """Data in any language: a status, and what the server said."""
-    return f"HTTP {status} {servers_text}".strip()
+def http_failure(status: int, servers_text: str) -> Message:
+    if cause := servers_text.rstrip():
+        return msg("HTTP {status} {cause}", status=status, cause=cause)
+    return msg("HTTP {status}", status=status)
 
 
 def _prompt_in(fields: dict[str, Any]) -> str:

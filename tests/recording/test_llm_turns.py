@@ -118,7 +118,7 @@ def test_each_attempt_has_its_call_and_the_turn_their_totals(tmp_path):
 def test_a_failed_call_shows_at_once_and_its_session_goes_on(tmp_path):
     failed = call("", status=500, error="out of memory")
     record(tmp_path, [START, PLAN, line("B"), *failed])
-    assert assessed(tmp_path).run.status.llm_failure == "HTTP 500 out of memory"
+    assert str(assessed(tmp_path).run.status.llm_failure) == "HTTP 500 out of memory"
     judged = assessed(record(tmp_path, call("あ", [LLM_ERROR_OUTPUT])))
     assert outputs(judged) == {"B home #0": [LLM_ERROR_OUTPUT, "あ"]}
     assert finding_counts(judged)["llm_calls_failed"] == 1
