@@ -81,7 +81,7 @@ def test_what_only_start_order_decides_is_reported(tmp_path):
     lines = [START, PLAN, line("A"), line("B"), *chain(["あ"]), *chain(["か"])]
     judged = assessed(record(tmp_path, lines))
     (finding,) = (each for each in judged.findings if each.code == "llm_attribution_uncertain")
-    assert finding.details == ("A home #0 was named by start order alone",)
+    assert list(map(str, finding.details)) == ["A home #0 was named by start order alone"]
 
 
 def test_without_the_runners_lines_a_session_is_not_given_a_name(tmp_path):

@@ -50,7 +50,7 @@ def test_a_killed_runner(gm, results):
         hakotui_process(*record(gm, results, "step(0); os.kill(os.getpid(), 9)")).returncode == 137
     )
     assert_withheld(results, "run_cut_short")
-    assert "SIGKILL" in only_run(results).explanation
+    assert "SIGKILL" in str(only_run(results).explanation)
 
 
 def test_a_killed_recorder(gm, results):

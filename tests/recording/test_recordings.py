@@ -108,13 +108,13 @@ def test_only_a_long_wait_makes_a_hang_up_a_timeout(tmp_path, waited, crashes):
 
 def test_a_newer_format_is_refused_not_misread(tmp_path):
     run = assessed(record(tmp_path, [START | {"format": 99}, *session([["ok"]])]))
-    assert (run.turns, "upgrade" in run.findings[0].details[0]) == (0, True)
+    assert (run.turns, "upgrade" in str(run.findings[0].details[0])) == (0, True)
 
 
 @pytest.mark.parametrize("line", [{"type": "ping", "at": 1}, {"type": [], "at": 1}, {"at": 1}, [1]])
 def test_a_line_that_is_no_event_is_reported_and_costs_no_turn(tmp_path, line):
     run = assessed(record(tmp_path, [START, line, *session([["ok"]])]))
-    details = [detail for finding in run.findings for detail in finding.details]
+    details = [str(detail) for finding in run.findings for detail in finding.details]
     assert (run.turns, any("not a recording event" in each for each in details)) == (1, True)
 
 

@@ -39,7 +39,7 @@ def test_output_and_exit_code_pass_through_and_that_is_no_gm_crash(gm, results):
     assert (result.returncode, result.stdout, "api_key=abc" in result.stderr) == (7, "out\n", True)
     assert (run.run.name, run.state, run.turns) == ("gm_2x2_exp_20260101_000000", "crashed", 1)
     assert run.scopes.gated["gm_crash_count"].value == 0
-    assert run.findings[0].details[0] == "the runner exited with 7"
+    assert str(run.findings[0].details[0]) == "the runner exited with 7"
 
 
 def test_it_makes_a_directory_if_the_runner_does_not(gm, results):
@@ -155,4 +155,4 @@ def test_the_captured_crash(shared, results):
     assert (run.turns, run.scopes.gated["gm_crash_count"].value) == (16, 1)
     assert (run.state, run.verdict, draw_every_turn(results)) == ("crashed", "p0_blocked", 17)
     (cut_short,) = (each for each in run.findings if each.code == "run_cut_short")
-    assert "500 Internal Server Error" in cut_short.details[-1]
+    assert "500 Internal Server Error" in str(cut_short.details[-1])
