@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from types import MappingProxyType
 
+from hakotui.analysis.flags import flags_for
 from hakotui.analysis.repeats import mark_repeats
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg
@@ -17,8 +18,11 @@ from hakotui.live.screen_priority import ScreenPriority
 from hakotui.live.tracked_run import RunView, TrackedRun
 from hakotui.live.watcher import Watcher
 from hakotui.runs.discovery import Discovery, PassedOver, absolute, discover
+from hakotui.runs.flags import Flag
 from hakotui.runs.location import RunLocation
+from hakotui.runs.outcome import Answer
 from hakotui.runs.reader import unread_runs
+from hakotui.runs.run import Run, TurnKey
 from hakotui.runs.world import World
 
 _BUSY_PUBLISH_GAP = 0.2
@@ -64,6 +68,7 @@ class Monitor:
         self.on_event: Callable[[RunEvent], None] = lambda _: None  # from that thread too
         self.preferred: RunLocation | None = None  # the run on screen loads first
         self._settings, self._scenarios = settings, scenarios
+        self._flags = flags_for(settings)
         self._watcher = Watcher(self.absolute_paths, uses_events=settings.monitor.file_events)
         self._found = Discovery()
         self._runs: dict[RunLocation, TrackedRun] = {}  # newest first, then the dialogue logs
@@ -93,9 +98,15 @@ class Monitor:
         """While keys keep coming, a run that loads or pours in is published less often."""
         self._stepping_until = time.monotonic() + _STEPPING_SECONDS
 
+    def add_answers(self, run: Run, flag: Flag, answers: Mapping[TurnKey, Answer]) -> None:
+        """Joins late answers about a published run to its next views, until it is rewritten."""
+        if tracked := self._runs.get(run.location):
+            tracked.add_answers(run, flag, answers)
+            self._watcher.hint([run.location.folder])
+
     def stop(self) -> None:
         self._stopped.set()
-        self._watcher.wake()
+        self._watcher.hint(())
         self.go_on()
         if self._thread.is_alive():
             self._thread.join(1)
@@ -167,7 +178,7 @@ class Monitor:
         newest_first = sorted(found.runs, key=lambda run: run.started or datetime.max, reverse=True)
         locations, known = [*newest_first, *found.dialogue_logs], self._runs
         new = (location for location in locations if location not in known)
-        for run in unread_runs(new, self._settings, self._scenarios):
+        for run in unread_runs(new, self._settings, self._scenarios, self._flags):
             known[run.location] = TrackedRun(run.location, self._settings, self._scenarios, run)
         self._runs = {location: known[location] for location in locations}
         self._queue = {at: update for at, update in self._queue.items() if at in self._runs}

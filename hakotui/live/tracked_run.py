@@ -1,16 +1,20 @@
 """One watched run as the screens see it, judged again whenever its reader has something new."""
 
 import time
+from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hakotui.analysis.assessment import Assessment
+from hakotui.analysis.flags import flags_for
 from hakotui.analysis.running_tallies import RunningTallies
 from hakotui.config.settings import Settings
+from hakotui.runs.flags import Flag
 from hakotui.runs.location import RunLocation
+from hakotui.runs.outcome import Answer
 from hakotui.runs.reader import RunReader
-from hakotui.runs.run import Run, state_of
+from hakotui.runs.run import Run, TurnKey, state_of
 from hakotui.runs.world import World
 
 _QUIET_LOAD_SECONDS = 0.25  # a shorter update shows no progress, which would only flicker
@@ -49,6 +53,8 @@ class TrackedRun:
         """`unread` stands for the run until it is read."""
         self._location, self._settings, self._scenarios = location, settings, scenarios
         self._tallies: RunningTallies | None = None
+        self._judged: Run | None = None  # as the reader gave it, without late answers
+        self._late: deque[tuple[Run, Flag, Mapping[TurnKey, Answer]]] = deque()
         self._has_begun = False
         self._held_until: float | None = None
         self._retry_at: float | None = None
@@ -58,7 +64,7 @@ class TrackedRun:
     @cached_property
     def reader(self) -> RunReader:
         """Made when it is needed: making 500 would delay the first screen."""
-        return RunReader(self._location, self._settings, self._scenarios)
+        return RunReader(self._location, self._settings, self._scenarios, flags_for(self._settings))
 
     @property
     def is_unfinished(self) -> bool:
@@ -72,12 +78,20 @@ class TrackedRun:
         verify_at = self.reader.changes.verify_at if self.view.assessment else None
         return min(filter(None, (self._held_until, self._retry_at, verify_at)), default=None)
 
+    def add_answers(self, about: Run, flag: Flag, answers: Mapping[TurnKey, Answer]) -> None:
+        """From any thread. They are dropped if the run was rewritten since `about`."""
+        self._late.append((about, flag, answers))
+
     def is_outdated(self) -> bool:
         if not self._has_begun or _has_come(self.pending_at):
             return True
         if self.view.error:  # a fault that lasts must not keep the thread busy
             return self.reader.changes.are_pending()
-        return self.reader.has_changed() or self._has_new_state()
+        return (
+            bool(self._late and not self._held_until)
+            or self.reader.has_changed()
+            or self._has_new_state()
+        )
 
     def update(self) -> Iterator[None]:
         """Brings `view` up to date, in steps of a few milliseconds."""
@@ -109,9 +123,13 @@ class TrackedRun:
         if self._should_hold_view(run):
             self.view = replace(self.view, progress=0.0)
             return
-        tallies = self._tallies
-        if tallies and tallies.run is run and not self._has_new_state():
+        if run is self._judged and not (self._late or self._has_new_state()):
             return
+        self._judged, tallies = run, self._tallies
+        run = run.with_answers_of(self.view.run)
+        while self._late:
+            about, flag, answers = self._late.popleft()
+            run = run.with_answers(flag, answers) if run.continues(about) else run
         if tallies is None or not run.continues(tallies.run):
             tallies = self._tallies = RunningTallies(run)
         tallies.follow(run)

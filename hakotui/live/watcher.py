@@ -9,7 +9,7 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import cycle, islice
 from pathlib import Path
@@ -27,7 +27,7 @@ _EVENT_STEP_MS = 200  # each step wakes a thread, so a shorter one costs idle CP
 
 
 class Watcher:
-    """Belongs to the reading thread, but for `wake` and `close`."""
+    """Belongs to the reading thread, but for `hint` and `close`."""
 
     def __init__(self, paths: Sequence[Path], *, uses_events: bool) -> None:
         self._paths, self._uses_events = paths, uses_events
@@ -90,7 +90,9 @@ class Watcher:
                 return
             time.sleep(step)
 
-    def wake(self) -> None:
+    def hint(self, folders: Iterable[Path]) -> None:
+        """Ends the wait, and makes the runs in these folders due."""
+        self._touched_folders.extend(folders)
         self._woken.set()
 
     def close(self) -> None:
@@ -128,8 +130,7 @@ class Watcher:
                 force_polling=False,
                 ignore_permission_denied=True,
             ):
-                self._touched_folders.extend({Path(path).parent for _, path in changes})
-                self.wake()
+                self.hint({Path(path).parent for _, path in changes})
 
 
 def _size_of(path: str) -> int:

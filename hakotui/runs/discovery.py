@@ -18,7 +18,6 @@ from hakotui.runs.formats.registry import (
     visible_names,
     why_passed_over,
 )
-from hakotui.runs.formats.registry import file_stamps as file_stamps
 from hakotui.runs.location import ARTIFACTS, RunLocation
 
 _MAX_DEPTH = 12

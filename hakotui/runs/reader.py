@@ -12,6 +12,7 @@ from hakotui.base.files import Stamp
 from hakotui.config.settings import Settings
 from hakotui.recording.runner import GM_OFF_CONDITIONS
 from hakotui.runs.changes import FileChanges
+from hakotui.runs.flags import Flags
 from hakotui.runs.formats.artifacts import Worlds
 from hakotui.runs.formats.registry import FORMATS, Format, visible_names
 from hakotui.runs.formats.source import TurnSource, UnfinishedError
@@ -30,19 +31,27 @@ _SNAPSHOT_SECONDS = 0.05  # between the snapshots of a run that is read for the 
 _TURNS_PER_STEP = 50  # when they are flagged again
 
 
-def read_run(location: RunLocation, settings: Settings, scenarios: Mapping[str, World]) -> Run:
+def read_run(
+    location: RunLocation,
+    settings: Settings,
+    scenarios: Mapping[str, World],
+    flags: Flags | None = None,
+) -> Run:
     """The run as its files are now. Damage is reported in it, not raised."""
-    return RunReader(location, settings, scenarios).read_once()
+    return RunReader(location, settings, scenarios, flags).read_once()
 
 
 def unread_runs(
-    locations: Iterable[RunLocation], settings: Settings, scenarios: Mapping[str, World]
+    locations: Iterable[RunLocation],
+    settings: Settings,
+    scenarios: Mapping[str, World],
+    flags: Flags,
 ) -> Iterator[Run]:
     """Runs with no turns, to list until they are read. A copy is quicker than a reader each."""
     blanks: dict[bool, Run] = {}
     for location in locations:
         if location.has_gates not in blanks:
-            blanks[location.has_gates] = RunReader(location, settings, scenarios).run
+            blanks[location.has_gates] = RunReader(location, settings, scenarios, flags).run
         blank = blanks[location.has_gates]
         info = replace(blank.info, experiment=location.experiment)
         yield replace(blank, location=location, info=info)
@@ -67,11 +76,15 @@ class RunReader:
     """Belongs to one thread. Each `run` that it gives is frozen, and can go to any other."""
 
     def __init__(
-        self, location: RunLocation, settings: Settings, scenarios: Mapping[str, World]
+        self,
+        location: RunLocation,
+        settings: Settings,
+        scenarios: Mapping[str, World],
+        flags: Flags | None = None,
     ) -> None:
         self.location = location
         self.changes = FileChanges(location)
-        self._classifier = Classifier(settings, has_world=location.has_gates)
+        self._classifier = Classifier(settings, has_world=location.has_gates, flags=flags)
         self._scenarios = scenarios
         self._is_loaded = False
         self._must_start_over = True

@@ -148,6 +148,6 @@ def test_each_unread_run_has_its_own_name_and_kind(tmp_path):
         RunLocation(tmp_path / "unnamed"),
         RunLocation(tmp_path / "log", has_gates=False),
     ]
-    for location, run in zip(locations, unread_runs(locations, Settings(), {}), strict=True):
-        own = RunReader(location, Settings(), {}).run
+    for location, run in zip(locations, unread_runs(locations, Settings(), {}, {}), strict=True):
+        own = RunReader(location, Settings(), {}, {}).run
         assert (run.location, run.info, len(run.rows)) == (location, own.info, 0)

@@ -4,6 +4,7 @@ import os
 import pytest
 
 from hakotui.analysis.assessment import assess
+from hakotui.analysis.flags import flags_for
 from hakotui.base.limits import MAX_DOCUMENT_BYTES
 from hakotui.config.settings import Settings
 from hakotui.runs.attempts import ending_of, steps_of
@@ -41,7 +42,7 @@ def write_log(folder):
 
 def opened(path):
     (location,) = discover([path]).dialogue_logs
-    return assess(read_run(location, Settings(), {}), Settings())
+    return assess(read_run(location, Settings(), {}, flags_for(Settings())), Settings())
 
 
 @pytest.mark.parametrize("given", [".", "result.json", "copy.json"])

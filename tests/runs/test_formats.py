@@ -1,6 +1,7 @@
 import pytest
 
 from hakotui.analysis.assessment import assess
+from hakotui.analysis.flags import flags_for
 from hakotui.config.settings import Settings
 from hakotui.runs import discovery, reader
 from hakotui.runs.formats import registry
@@ -37,7 +38,7 @@ def test_a_new_format_is_one_class_in_the_registry(tmp_path, monkeypatch, name):
         monkeypatch.setattr(module, "FORMATS", (*FORMATS, Script))
     (tmp_path / name).write_text("Mio: Tea?\nSora: Please.\n")
     (location,) = discovery.discover([tmp_path / name]).runs
-    run = read_run(location, Settings(), {})
+    run = read_run(location, Settings(), {}, flags_for(Settings()))
     assert [run.turn(row).speech for row in run.rows] == ["Tea?", "Please."]
     assert run.records(run.rows[1])[name]["speaker"] == "Sora"
     assert list(assess(run, Settings()).scopes.by_condition) == ["night"]

@@ -3,6 +3,7 @@ import dataclasses
 import pytest
 
 from hakotui.analysis.assessment import assess
+from hakotui.analysis.flags import flags_for
 from hakotui.config.settings import Settings
 from hakotui.runs.location import RunLocation
 from hakotui.runs.outcome import COLUMNS, column
@@ -12,7 +13,7 @@ from tests.builders import WORLD, append_turns, gave_up, move, turn, turns, writ
 
 
 def follow(folder):
-    reader = RunReader(RunLocation(folder), Settings(), {})
+    reader = RunReader(RunLocation(folder), Settings(), {}, flags_for(Settings()))
 
     def latest():
         list(reader.refresh())
