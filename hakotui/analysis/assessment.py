@@ -20,7 +20,7 @@ from hakotui.analysis.gates import (
     verdict_of,
     withhold,
 )
-from hakotui.analysis.metric_table import METRICS
+from hakotui.analysis.metric_table import BUILT_IN
 from hakotui.analysis.running_tallies import RunningTallies
 from hakotui.analysis.scopes import ScopeFigures, Scopes
 from hakotui.analysis.tally import Tally
@@ -210,7 +210,7 @@ def started_at(run: Run) -> datetime:
 
 
 def _not_gated(metric: str) -> Figure:
-    return Figure.unknown(METRICS[metric].unit, Cause.GM_OFF)
+    return Figure.unknown(BUILT_IN[metric].unit, Cause.GM_OFF)
 
 
 def _on_evidence(

@@ -2,12 +2,13 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from hakotui.analysis.flags.dialogue import DIALOGUE_FLAG_NAMES
 from hakotui.analysis.query import parse_query
 from hakotui.base.errors import InputError
 from hakotui.base.messages import (
@@ -58,12 +59,12 @@ class SavedSearches:
 
         return _SAVED_NAME.sub(replacement, text)
 
-    def save(self, name: str, text: str) -> None:
-        """Raises `InputError` for a wrong name or query."""
+    def save(self, name: str, text: str, flags: Collection[str] = DIALOGUE_FLAG_NAMES) -> None:
+        """Raises `InputError` for a wrong name or query. `flags` are those that `is:` takes."""
         name, query = name.strip(), self.expand(text).strip()
         if not name or '"' in name:
             raise InputError(msg("a saved search needs a name, without quotes in it"))
-        parse_query(query)
+        parse_query(query, flags=flags)
         self._append(name, query)
         self._by_folded_name[fold(name)] = name, query
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
-from hakotui.analysis.query import Query, has_text, parse_query, searched_texts
+from hakotui.analysis.query import TEXT_KINDS, Query, has_text, parse_query, searched_texts
 from hakotui.base.messages import (
     Message,
     Words,
@@ -22,14 +22,6 @@ from hakotui.runs.turn import PREVIEW_LENGTH, Turn, said
 
 _LONGEST_READ = 20_000  # characters
 _ROWS_PER_STEP = 64  # a millisecond or two
-_KIND_LABELS = {
-    "speech": msg("speech"),
-    "thought": msg("thought"),
-    "first try": msg("first try"),
-    "raw output": msg("raw output"),
-    "card": msg("card"),
-    "attempt": msg("attempt"),
-}
 
 
 class BlindSpot(StrEnum):
@@ -59,7 +51,7 @@ class Excerpt(NamedTuple):
 
     @property
     def label(self) -> Words:
-        return _KIND_LABELS.get(self.kind, self.kind)
+        return TEXT_KINDS.get(self.kind, self.kind)
 
     def around_match(self, before: int, length: int) -> "Excerpt":
         """On one line, starting at most `before` characters ahead of the first match."""
@@ -103,11 +95,12 @@ class RunSearch:
     def start(cls, run: Run, text: str) -> "RunSearch":
         """Raises `InputError` for a wrong query."""
         notes: Callable[[], Notes] = cache(Notes(run.location).load)
-        return cls(run, parse_query(text, lambda row: notes().of(row)))
+        return cls(run, parse_query(text, lambda row: notes().of(row), run.flags))
 
     def steps(self, run: Run) -> Iterator[None]:
         """Searches what is new in `run`, pausing often. It may be dropped at any pause."""
-        if not run.continues(self.run):
+        has_new_answers = run.late is not self.run.late and (run.late or self.run.late)
+        if has_new_answers or not run.continues(self.run):
             self.rows, self._searched = [], 0
         self.run = run
         while self._searched < len(run.rows) and self.query.covers(run):

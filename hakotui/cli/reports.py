@@ -11,7 +11,7 @@ from hakotui.analysis.comparison import Comparison
 from hakotui.analysis.effects import Effects
 from hakotui.analysis.history import History, Mark, Point, leading_metric
 from hakotui.analysis.history_groups import GROUPINGS, pools_of, worst_first
-from hakotui.analysis.metric_table import METRICS
+from hakotui.analysis.metric_table import metrics_for
 from hakotui.analysis.repeats import mark_repeats
 from hakotui.base.messages import (
     listed,
@@ -57,15 +57,16 @@ def compare_command(run_a: Path, run_b: Path | None, as_json: bool, scenarios: P
 
 
 def _known_metrics(_: click.Context, __: click.Parameter, names: Sequence[str]) -> list[str]:
+    known = metrics_for(load_settings()) if names else ()
     for name in names:
-        if name not in METRICS:
-            if close := get_close_matches(name, METRICS, n=1):
+        if name not in known:
+            if close := get_close_matches(name, known, n=1):
                 problem = msg(
                     "{name} is not a metric; did you mean {close}?", name=name, close=close[0]
                 )
             else:
                 problem = msg(
-                    "{name} is not a metric; use one of {names}.", name=name, names=listed(METRICS)
+                    "{name} is not a metric; use one of {names}.", name=name, names=listed(known)
                 )
             raise click.BadParameter(str(problem))
     return list(dict.fromkeys(names))
@@ -106,10 +107,12 @@ def history_command(
     """Show figures across runs, and where they moved."""
     if as_json and as_csv:
         raise click.UsageError(str(msg("--json and --csv cannot be given together.")))
-    points = _read_history(paths, scenarios).shown([Mark(name) for name in hidden])
+    whole = _read_history(paths, scenarios)
+    points = whole.shown([Mark(name) for name in hidden])
     pools = pools_of((point.entry for point in points), grouping) if grouping else []
-    in_data = metrics or list(METRICS)
+    in_data = metrics or list(whole.metrics)
     in_table = metrics or _table_metrics(points, grouped=bool(grouping))
+    columns = [whole.metrics[name] for name in in_table]
     if as_json:
         document = history_data.history_json(points, in_data)
         if grouping:
@@ -121,9 +124,9 @@ def history_command(
     elif as_csv:
         common.print_bytes(history_data.history_csv(points, in_data))
     elif grouping:
-        common.print_document(history.groups_document(grouping, pools, in_table))
+        common.print_document(history.groups_document(grouping, pools, columns))
     else:
-        common.print_document(history.history_document(points, in_table, any_change=not metrics))
+        common.print_document(history.history_document(points, columns, any_change=not metrics))
 
 
 @click.command("report")

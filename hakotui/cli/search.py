@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from hakotui.analysis.breakdown import Breakdown, Found
+from hakotui.analysis.flags import flags_for
 from hakotui.analysis.query import parse_query
 from hakotui.analysis.saved import SavedSearches
 from hakotui.analysis.search import BlindSpot, Hit, RunSearch
@@ -63,13 +64,14 @@ def search_command(
         raise click.NoSuchOption(query)
     if query and not query.isprintable():  # in an ASCII locale, UTF-8 arrives undecoded
         query = query.encode(errors="surrogateescape").decode(errors="replace")
-    saved = SavedSearches()
+    settings, saved = load_settings(), SavedSearches()
+    flags = flags_for(settings)
     for damage in saved.damage:
         common.warn(damage.message)
     if forget is not None:
         saved.remove(forget)
     if save is not None and query is not None:
-        saved.save(save, query)
+        saved.save(save, query, flags)
     if list_saved:
         table = Table([msg("name"), msg("query")], list(saved.queries.items()))
         common.print_document([table if table.rows else Prose(msg("No search is saved yet."))])
@@ -80,11 +82,9 @@ def search_command(
         raise click.UsageError(str(msg("Give a QUERY and a PATH; the query '' lists every turn.")))
 
     text = saved.expand(query)
-    words = parse_query(text).highlights
+    words = parse_query(text, flags=flags).highlights
     searches: list[RunSearch] = []
-    found = _search(
-        common.read_runs(paths, load_settings(), None, dialogue_logs=True), text, searches
-    )
+    found = _search(common.read_runs(paths, settings, None, dialogue_logs=True), text, searches)
     if as_json:
         _print_json(list(found), words, searches)
     elif as_csv:

@@ -5,6 +5,7 @@ from typing import Any
 
 from hakotui.analysis.alignment import Divergence
 from hakotui.analysis.comparison import Change, Comparison, SessionChange
+from hakotui.analysis.scopes import shown_name
 from hakotui.base.messages import (
     Message,
     Words,
@@ -87,7 +88,7 @@ def _sections(comparison: Comparison) -> Iterator[tuple[Message, Sequence[Sequen
             [name, change.before.summary, "→", change.after.summary, change.delta_text]
             for name, change in changes.items()
         ]
-        yield msg("Metrics, {scope}", scope=scope), rows
+        yield msg("Metrics, {scope}", scope=shown_name(scope)), rows
     for scope, changes in by_scope.items():
         paired = [change.paired for change in changes.values() if change.paired]
         reach = reach_of(paired)
@@ -95,8 +96,15 @@ def _sections(comparison: Comparison) -> Iterator[tuple[Message, Sequence[Sequen
             [each.title, each.text, bar_of(each, reach), each.sentence, each.blocks_text]
             for each in paired
         ]
-        yield msg("Paired, {scope}: mean difference per scenario and seed", scope=scope), rows
-    rows = [[each.label, each.verdict, each.summary] for each in comparison.sessions if each.counts]
+        yield (
+            msg("Paired, {scope}: mean difference per scenario and seed", scope=shown_name(scope)),
+            rows,
+        )
+    rows = [
+        [each.label, each.verdict_words, each.summary]
+        for each in comparison.sessions
+        if each.counts
+    ]
     yield msg("Sessions, from most worsened to most improved"), rows
     rows = [[name, a or "–", "→", b or "–"] for name, (a, b) in comparison.settings.items()]
     yield msg("Settings and hashes"), rows

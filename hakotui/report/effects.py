@@ -8,6 +8,7 @@ from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.difference import Difference
 from hakotui.analysis.effects import Contrast, Effects
 from hakotui.analysis.judge_scores import mean_scores
+from hakotui.analysis.scopes import shown_name
 from hakotui.base.messages import (
     Message,
     Words,
@@ -87,7 +88,7 @@ def unjudged_lines(contrast: Contrast) -> list[Message]:
 def score_rows(assessment: Assessment) -> list[list[Words]]:
     """A dialogue log's judge scores, a column for each condition; nothing if it has none."""
     scores, conditions = mean_scores(assessment.run.info), list(assessment.scopes.by_condition)
-    rows: list[list[Words]] = [["", *conditions]] if scores else []
+    rows: list[list[Words]] = [["", *map(shown_name, conditions)]] if scores else []
     for name, means in scores.items():
         found = map(means.get, conditions)
         rows.append([name, *(f"{m.text} (n={m.conversations})" if m else "–" for m in found)])

@@ -7,7 +7,7 @@ from hakotui.analysis.assessment import STATE_WORDS, Assessment
 from hakotui.analysis.figure import Basis, Figure
 from hakotui.analysis.gates import GATE_TITLES, QUIET_FAIL_SYMBOL, STATUS_SYMBOLS, Criterion, Gate
 from hakotui.analysis.repeats import REPEATS_EARLIER_RUN
-from hakotui.analysis.scopes import ScopeFigures
+from hakotui.analysis.scopes import ScopeFigures, shown_name
 from hakotui.base.messages import (
     Message,
     Words,
@@ -94,7 +94,7 @@ def criterion_figures(criterion: Criterion) -> list[Words]:
 
 def criterion_remark(criterion: Criterion) -> Words:
     figure = criterion.figure
-    note = figure.note if figure.basis is None else figure.basis
+    note = figure.note if figure.basis is None else figure.basis.words
     withheld = msg("met so far, but not proved") if criterion.withheld else None
     return clauses([criterion.close_text, withheld, note])
 
@@ -103,7 +103,7 @@ def scope_table(title: Words, scopes: dict[str, ScopeFigures]) -> Table:
     """The headline figures of each condition or scenario."""
     rows = [
         [
-            msg("{scope} (GM off)", scope=name) if figures.gm_off else name,
+            msg("{scope} (GM off)", scope=shown_name(name)) if figures.gm_off else shown_name(name),
             *(_without_gm_note(figures[metric]) for metric in HEADLINE_METRICS),
         ]
         for name, figures in scopes.items()

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.findings import Finding
 from hakotui.analysis.gates import Criterion, Gate
-from hakotui.analysis.metric_table import BREAKDOWNS, METRICS
+from hakotui.analysis.metric_table import BREAKDOWNS
 from hakotui.analysis.scopes import ScopeFigures
 from hakotui.base.errors import InputError
 from hakotui.base.messages import (
@@ -83,7 +83,7 @@ def gate_junit(
 
 def _figures_json(figures: ScopeFigures) -> dict[str, Any]:
     return {
-        "metrics": {name: figures[name].as_json() for name in METRICS},
+        "metrics": {name: figures[name].as_json() for name in figures.metrics},
         "breakdowns": {name: figures.breakdown(name) for name in BREAKDOWNS},
     }
 

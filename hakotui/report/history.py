@@ -6,7 +6,8 @@ from hakotui.analysis.difference import Difference
 from hakotui.analysis.figure import Figure
 from hakotui.analysis.history import FEWEST_BLOCKS, Entry, Mark, Point, Step, changes_in
 from hakotui.analysis.history_groups import GROUPINGS, Pool, worst_first
-from hakotui.analysis.metric_table import METRICS
+from hakotui.analysis.metric_kinds import Metric
+from hakotui.analysis.scopes import shown_name
 from hakotui.base.messages import (
     Message,
     Words,
@@ -26,22 +27,23 @@ from hakotui.report.styled_text import Text, joined
 
 
 def history_document(
-    points: Sequence[Point], metrics: Sequence[str], *, any_change: bool
+    points: Sequence[Point], metrics: Sequence[Metric], *, any_change: bool
 ) -> Document:
     """With `any_change`, changes of the rates that have no column are listed too."""
-    titles = [METRICS[name].title for name in metrics]
+    titles = [metric.title for metric in metrics]
     rows: list[list[Text]] = [
         [
             *(str(point.number), short_name(point.entry), f"{point.entry.started:%m-%d %H:%M}"),
             point.entry.model or "–",
-            *(_with_interval(point.entry.figure(name)) for name in metrics),
+            *(_with_interval(point.entry.figure(metric.name)) for metric in metrics),
             _notes(point),
         ]
         for point in points
     ]
     yield Table(["#", msg("Run"), msg("Started"), msg("Model"), *titles, msg("Notes")], rows)
     yield Heading(msg("Changes"))
-    changes = [each for each in changes_in(points) if any_change or each[1].metric in metrics]
+    names = {metric.name for metric in metrics}
+    changes = [each for each in changes_in(points) if any_change or each[1].metric in names]
     for step in dict.fromkeys(step for step, _ in changes):
         moves = [change_sentence(step, moved) for own, moved in changes if own is step]
         yield Prose(*moves, also_changed_sentence(step))
@@ -60,7 +62,7 @@ def history_document(
         )
 
 
-def groups_document(grouping: str, pools: Sequence[Pool], metrics: Sequence[str]) -> Document:
+def groups_document(grouping: str, pools: Sequence[Pool], metrics: Sequence[Metric]) -> Document:
     """Worst first by the first of `metrics`."""
     by = GROUPINGS[grouping].title
     if not pools:
@@ -71,10 +73,14 @@ def groups_document(grouping: str, pools: Sequence[Pool], metrics: Sequence[str]
             )
         )
         return
-    titles = [METRICS[name].title for name in metrics]
+    titles = [metric.title for metric in metrics]
     rows: list[list[Text]] = [
-        [pool.name, *(_with_interval(pool.figure(name)) for name in metrics), pool_size(pool)]
-        for pool in worst_first(pools, metrics[0])
+        [
+            shown_name(pool.name),
+            *(_with_interval(pool.figure(metric.name)) for metric in metrics),
+            pool_size(pool),
+        ]
+        for pool in worst_first(pools, metrics[0].name)
     ]
     yield Prose(
         msg(
@@ -187,9 +193,10 @@ def _marked_name(entry: Entry) -> Words:
 
 
 def _with_interval(figure: Figure) -> Text:
-    return joined([figure.text, figure.interval_text or figure.basis or ""], "  ")
+    basis = figure.basis.words if figure.basis else ""
+    return joined([figure.text, figure.interval_text or basis], "  ")
 
 
 def _notes(point: Point) -> Words:
     moved = step_summary(point) if point.step and point.step.judged else None
-    return clauses([*point.entry.caveats, moved, *(each.text for each in point.switched)])
+    return clauses([*point.entry.caveat_words, moved, *(each.text for each in point.switched)])

@@ -5,7 +5,8 @@ from hakotui.analysis.effects import Effects
 from hakotui.analysis.figure import Figure
 from hakotui.analysis.gates import STATUS_WORDS, Criterion
 from hakotui.analysis.issues import GROUPING_TITLES, ISSUE_TITLES, ISSUES, RetryGrouper
-from hakotui.analysis.metric_table import BREAKDOWNS, METRICS
+from hakotui.analysis.metric_table import BREAKDOWNS
+from hakotui.analysis.scopes import shown_name
 from hakotui.base.messages import (
     Words,
     listed,
@@ -100,11 +101,11 @@ def _findings(assessment: Assessment) -> Document:
 
 def _metrics(assessment: Assessment) -> Document:
     gated, by_condition = assessment.scopes.gated, assessment.scopes.by_condition
-    titles: list[Words] = [msg("Gated"), *by_condition]
+    titles: list[Words] = [msg("Gated"), *map(shown_name, by_condition)]
     scopes = [gated, *by_condition.values()]
     rows: list[list[Text]] = [
         [name, *(_with_interval(each[name]) for each in scopes), gated[name].note or ""]
-        for name in METRICS
+        for name in gated.metrics
     ]
     yield Heading(msg("Metrics"))
     yield Table([msg("Metric"), *titles, msg("Remark (gated)")], rows)
@@ -112,7 +113,7 @@ def _metrics(assessment: Assessment) -> Document:
     for name in BREAKDOWNS:
         counts = [each.breakdown(name) for each in scopes]
         for label in sorted({label for each in counts for label in each}):
-            rows.append([name, label, *(str(each.get(label, "")) for each in counts)])
+            rows.append([name, shown_name(label), *(str(each.get(label, "")) for each in counts)])
     if rows:
         yield Heading(msg("Breakdowns"), 3)
         yield Table([msg("Breakdown"), msg("Value"), *titles], rows)

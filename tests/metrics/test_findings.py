@@ -83,11 +83,11 @@ def test_every_finding_is_in_the_manual():
 
 def test_findings_are_listed_by_weight_and_then_in_a_fixed_order(tmp_path):
     silent = [turn(n, parsed_speech="", parsed_thought="考え中") for n in range(4)]
-    records = [*silent, gave_up(4, steps=1), turn(6)]
+    records = [*silent, gave_up(4, steps=1), turn(5), turn(5)]
     codes = [finding.code for finding in assessed(write_run(tmp_path, records)).findings]
     assert codes == [
-        "skipped_turn_numbers",
+        "totals_disagree",
         "silent_turns",
-        "too_few_sessions",
+        "repeated_turns",
         "give_up_before_budget",
     ]

@@ -3,10 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hakotui.analysis.figure import format_value
-from hakotui.analysis.tally import NUMBER_OF, Tally
+from hakotui.analysis.tally import Tally
 from hakotui.base.intervals import wilson_interval
 from hakotui.config.settings import Settings, Thresholds
 from hakotui.demo.simulation import Plan, simulate
+from hakotui.runs.outcome import COLUMNS
 from tests.builders import (
     append_turns,
     assessed,
@@ -56,7 +57,7 @@ def test_gates_count_gm_on_turns_only(tmp_path):
     )
     plain = run.scopes.by_condition["A"]
     assert (counts(run, "give_up_rate"), run.verdict) == ((2, 10), "p0_blocked")
-    assert (plain["give_up_rate"].value, plain["stall_rate"].summary) == (
+    assert (plain["give_up_rate"].value, str(plain["stall_rate"].summary)) == (
         None,
         "0.0% (0/90, GM off)",
     )
@@ -186,13 +187,10 @@ def test_merged_tallies_equal_one_tally(tmp_path_factory, seed, parts, shuffler)
     merged = Tally.merged(tallies)
     index = shuffler.randrange(len(records))
     assert (
-        merged.column("total_latency_ms").nth(index)
-        == sorted(r["latency_ms"] for r in records)[index]
+        merged.column("total_latency_ms")[index] == sorted(r["latency_ms"] for r in records)[index]
     )
     assert (merged.outcomes, merged.turns) == (whole.outcomes, len(records))
-    assert all(
-        merged.column(name).ascending() == whole.column(name).ascending() for name in NUMBER_OF
-    )
+    assert all(merged.column(name) == whole.column(name) for name in COLUMNS)
 
 
 @pytest.mark.parametrize(

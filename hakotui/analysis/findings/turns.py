@@ -159,8 +159,10 @@ def degenerate_dialogue(subject: Subject) -> Finding | None:
     if found is None:
         return None
     everything = subject.scopes.everything
-    repeats = count_turns(everything, lambda turn: turn.repeat and _repeats_or_leaks(turn))
-    leaks = count_turns(everything, lambda turn: turn.leak and _repeats_or_leaks(turn))
+    repeats = count_turns(
+        everything, lambda turn: "repeat" in turn.flags and _repeats_or_leaks(turn)
+    )
+    leaks = count_turns(everything, lambda turn: "leak" in turn.flags and _repeats_or_leaks(turn))
     detail = msg(
         "{repeats:,} repeat (is:repeat) and {leaks:,} leak (is:leak)", repeats=repeats, leaks=leaks
     )
@@ -205,7 +207,8 @@ def _is_cut(turn: Outcome) -> bool:
 
 def _repeats_or_leaks(turn: Outcome) -> bool:
     # The runner's apology for a failed LLM call repeats too, but has a finding of its own.
-    return bool(turn.repeat or turn.leak) and not (turn.says_nothing or turn.llm_fallback)
+    is_flagged = "repeat" in turn.flags or "leak" in turn.flags
+    return is_flagged and not (turn.says_nothing or turn.llm_fallback)
 
 
 def _is_spoilt(turn: Outcome) -> bool:
@@ -219,7 +222,7 @@ def _spoilt_turns(
 
     `statement` takes how many there are, and among which turns.
     """
-    most = subject.run.classifier.flagger.settings.degenerate_share
+    most = subject.run.classifier.settings.dialogue.degenerate_share
     everything, gated = subject.scopes.everything, subject.scopes.gated
 
     def are_many(figures: ScopeFigures, which: TurnTest) -> bool:
