@@ -8,7 +8,7 @@ from statistics import fmean, stdev
 from typing import Any
 
 from hakotui.base.csv_text import Table
-from hakotui.base.errors import InputError
+from hakotui.base.errors import InputError, cause_of
 from hakotui.base.files import read_text, stamp_of
 from hakotui.base.json_records import is_json, json_records
 from hakotui.base.limits import MAX_DOCUMENT_BYTES
@@ -88,7 +88,7 @@ def read_pairs(path: Path) -> list[Pair]:
         try:
             anchor, text, label = ((as_text(fields.get(key)) or "").strip() for key in _FIELDS)
         except ValueError as error:
-            raise InputError(msg("{problem}", problem=error), path, line) from None
+            raise InputError(cause_of(error), path, line) from None
         for key, value in zip(_FIELDS, (anchor, text, label), strict=True):
             if not value:
                 raise InputError(

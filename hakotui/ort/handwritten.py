@@ -5,13 +5,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from hakotui.base.errors import InputError
-from hakotui.base.messages import WordedError, Words, msg
+from hakotui.base.errors import BadValueError, InputError, cause_of
+from hakotui.base.messages import Words, msg
 from hakotui.base.values import as_integer, as_number, as_text, field_name
-
-
-class InvalidValue(WordedError, ValueError):
-    """What a validator raises; Pydantic catches only a `ValueError`."""
 
 
 def _text(value: Any) -> str | None:
@@ -20,7 +16,7 @@ def _text(value: Any) -> str | None:
 
 def as_sequence(value: Any) -> tuple[Any, ...]:
     if value not in (None, "") and not isinstance(value, list | tuple):
-        raise InvalidValue(msg('not a list; write ["…", "…"]'))
+        raise BadValueError(msg('not a list; write ["…", "…"]'))
     return tuple(value or ())
 
 
@@ -75,8 +71,7 @@ def _problem_in(error: ValidationError) -> Words:
         case "model_type" | "dict_type":
             return msg("{key} must be a table of keys and values", key=key)
         case "value_error":
-            cause = context["error"]
-            problem = cause.message if isinstance(cause, WordedError) else str(cause)
+            problem = cause_of(context["error"])
         case "greater_than":
             return msg("{key} must be greater than {bound}", key=key, bound=_plain(context["gt"]))
         case "greater_than_equal":

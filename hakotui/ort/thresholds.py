@@ -5,9 +5,10 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from hakotui.base.errors import BadValueError
 from hakotui.base.messages import msg
 from hakotui.base.values import as_number
-from hakotui.ort.handwritten import Handwritten, InvalidValue, Number
+from hakotui.ort.handwritten import Handwritten, Number
 
 _SIM_PROP, _SIM_MOTIF, _SIM_PROP_LOW = 0.90, 0.80, 0.80  # the protocol's
 
@@ -30,7 +31,7 @@ class Thresholds(Handwritten):
     @model_validator(mode="after")
     def _bounds_are_in_order(self) -> Self:
         if self.sim_prop_low > self.sim_prop:
-            raise InvalidValue(msg("sim_prop_low must not be above sim_prop"))
+            raise BadValueError(msg("sim_prop_low must not be above sim_prop"))
         return self
 
     @property

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import click
 
-from hakotui.base.errors import InputError
+from hakotui.base.errors import BadValueError, InputError
 from hakotui.base.json_records import json_lines
-from hakotui.base.messages import WordedError, Words, msg
+from hakotui.base.messages import Words, msg
 from hakotui.base.values import as_mapping, as_text, field_name
 from hakotui.cli import common
 from hakotui.cli.ort.options import STDIN, motif_option, read_stdin, require_utf8
@@ -64,7 +64,7 @@ def queries_of(text: str, anchor: str, motifs: Sequence[str]) -> list[Query]:
     for number, entry in json_lines(read_stdin().split("\n"), STDIN, mend):
         try:
             queries.append(_query(entry, given._replace(line=number)))
-        except (ValueError, WordedError) as error:
+        except ValueError as error:
             problem = msg("{problem}; {mend}", problem=error, mend=mend)
             raise InputError(problem, STDIN, number) from None
     return queries
@@ -74,7 +74,7 @@ def _query(entry: Any, defaults: Query) -> Query:
     fields = {field_name(key): value for key, value in as_mapping(entry).items()}
     text = as_text(fields.get("text"))
     if text is None:
-        raise WordedError(msg("text is missing"))
+        raise BadValueError(msg("text is missing"))
     given = fields.get("motifs")
     motifs = list(filter(None, map(as_text, given if isinstance(given, list) else [given])))
     anchor = as_text(fields.get("anchor")) or defaults.anchor

@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from hakotui.base.errors import InputError
+from hakotui.base.errors import BadValueError, InputError
 from hakotui.base.files import decode_text, open_regular, read_bytes
 from hakotui.base.json_text import JsonError, json_bytes, parse_json
 from hakotui.base.limits import MEBIBYTE, TOO_DEEP
@@ -24,7 +24,6 @@ from hakotui.config.settings import OrtSettings
 from hakotui.language.sentences import language_of
 from hakotui.ort.handwritten import (
     Handwritten,
-    InvalidValue,
     Number,
     OptionalText,
     Text,
@@ -118,15 +117,15 @@ class Plan(_Part):
     @model_validator(mode="after")
     def _has_no_repeats(self) -> Self:
         if (seed := _repeated(self.seeds)) is not None:
-            raise InvalidValue(msg("{key} has {value} twice; remove one", key="seeds", value=seed))
+            raise BadValueError(msg("{key} has {value} twice; remove one", key="seeds", value=seed))
         if arm := _repeated(self.arms):
-            raise InvalidValue(msg("{key} has {value} twice; remove one", key="arms", value=arm))
+            raise BadValueError(msg("{key} has {value} twice; remove one", key="arms", value=arm))
         if label := _repeated(model.label for model in self.models):
-            raise InvalidValue(
+            raise BadValueError(
                 msg('two models are called {label}; give each a label = "…"', label=label)
             )
         if self.trial_count > MOST_TRIALS:
-            raise InvalidValue(
+            raise BadValueError(
                 msg(
                     "it makes {count:,} trials; the limit is {limit:,}",
                     count=self.trial_count,

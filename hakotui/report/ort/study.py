@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from hakotui.analysis.figure import Figure
 from hakotui.base.messages import Words, listed, msg, msg_in, plural
@@ -93,8 +92,7 @@ def agreement_table(raters: Raters) -> list[list[Words]]:
 def _rate_text(figure: Figure) -> Words:
     if figure.interval is None:
         return figure.summary
-    interval = replace(figure, by_block=None).interval_text  # without its own mark of one block
-    text = msg("{rate} {interval}", rate=figure.summary, interval=interval)
+    text = msg("{rate} {interval}", rate=figure.summary, interval=figure.interval_range)
     return msg("{value} (one conversation)", value=text) if figure.blocks == 1 else text
 
 
@@ -112,7 +110,9 @@ def _result(results: Results) -> Iterator[Block]:
         yield Prose(styled(incomplete, "bold"))
     yield rate_table(results)
     yield Prose(_ABOUT_RATES)
-    yield Fields([(arm, ARMS[arm]) for arm in results.study.plan.arms])
+    yield Bullets(
+        [msg("{arm} is {meaning}.", arm=arm, meaning=ARMS[arm]) for arm in results.study.plan.arms]
+    )
     if differences := results.differences():
         yield Heading(msg("Paired differences"))
         yield _difference_table(differences)
