@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from hakotui.base.errors import InputError
 from hakotui.base.files import read_text
+from hakotui.base.json_text import json_bytes
 from hakotui.base.values import as_number
 from hakotui.config.loading import load_settings
 from hakotui.runs.formats.world_files import read_world
@@ -118,7 +119,7 @@ def test_what_is_ambiguous_is_refused(tmp_path):
         with pytest.raises(InputError, match="save it as UTF-8"):
             read_text(tmp_path / "text")
     (tmp_path / "examples_index.csv").write_text("condition,turn,allowed,Allowed\nD,0,True,False\n")
-    assert "allowed appears twice" in assessed(tmp_path).findings[0].details[0]
+    assert "allowed appears twice" in str(assessed(tmp_path).findings[0].details[0])
 
 
 @given(
@@ -147,4 +148,4 @@ def test_any_value_in_any_field_is_read_or_reported(tmp_path_factory, field, val
     damaged = sum(
         each["count"] for each in figures_of(run)["findings"] if each["code"] == "damaged_records"
     )
-    assert json.dumps(figures_of(run)) and draw_every_turn(folder) + damaged == 1
+    assert json_bytes(figures_of(run)) and draw_every_turn(folder) + damaged == 1

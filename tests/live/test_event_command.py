@@ -54,7 +54,7 @@ def test_a_failing_or_endless_command_is_only_reported(monkeypatch, text, warnin
     command = EventCommand(text, warnings.put)
     assert bool(command.problem) == (text == "no-such-program")
     command.send(EVENT)
-    assert warning in warnings.get(timeout=30)
+    assert warning in str(warnings.get(timeout=30))
 
 
 def test_an_open_quote_is_a_wrong_call():

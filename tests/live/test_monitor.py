@@ -10,6 +10,7 @@ from hakotui.config.settings import MonitorSettings, Settings
 from hakotui.live import monitor as monitor_module
 from hakotui.live import watcher
 from hakotui.live.monitor import Monitor
+from hakotui.runs.flags import Flag
 from hakotui.runs.location import RunLocation
 from hakotui.runs.reader import RunReader, unread_runs
 from tests.builders import TINY_RUNS, append_turns, finding_counts, gave_up, turns, write_run
@@ -151,3 +152,33 @@ def test_each_unread_run_has_its_own_name_and_kind(tmp_path):
     for location, run in zip(locations, unread_runs(locations, Settings(), {}, {}), strict=True):
         own = RunReader(location, Settings(), {}, {}).run
         assert (run.location, run.info, len(run.rows)) == (location, own.info, 0)
+
+
+def test_late_answers_outlast_an_append_but_not_a_rewrite(tmp_path):
+    def answers(snapshot):
+        runs = [view.run for view in snapshot.runs.values() if view.assessment]
+        return [run.answer(row, "rude") for run in runs for row in run.rows]
+
+    flag = Flag("rude", "Rude", "Rude turns.", lambda: lambda _: None, None, costly=True)
+    monitor, changed = Monitor([append_turns(tmp_path, turns(2))], TINY_RUNS, {}), threading.Event()
+    monitor.on_change = changed.set
+
+    def until(expected):
+        while answers(monitor.snapshot) != expected:
+            assert changed.wait(30), answers(monitor.snapshot)
+            changed.clear()
+        return next(iter(monitor.snapshot.runs.values()))
+
+    monitor.start()
+    monitor.go_on()
+    try:
+        run = until([None, None]).run
+        monitor.add_answers(run, flag, {run.rows[0].key: True, run.rows[1].key: False})
+        assert until([True, False]).assessment.scopes.gated["rude_rate"].value == 0.5
+        append_turns(tmp_path, turns(1, start=2))
+        until([True, False, None])
+        (tmp_path / "turns_log.jsonl").unlink()
+        append_turns(tmp_path, [gave_up(0)])
+        until([None])
+    finally:
+        monitor.stop()

@@ -40,7 +40,7 @@ def test_a_bad_latency_keeps_the_turn_and_its_hard_denial(tmp_path, write, place
     run = assessed(write(tmp_path, [turn(0), denied, turn(2)]))
     assert (run.turns, run.verdict, run.incomplete) == (3, "p0_blocked", False)
     assert run.scopes.gated["total_latency_ms_avg"].value == 1001
-    (detail,) = bad_values(run).details
+    (detail,) = map(str, bad_values(run).details)
     assert detail.startswith(place)
     assert "latency_ms: " in detail
     assert [row.number for row in bad_values(run).rows()] == [1]
@@ -76,8 +76,8 @@ def test_a_half_copied_run_is_shown_and_undetermined(tmp_path, name, files):
     assert [location.name for location in discover([tmp_path]).runs] == [name]
     run = assessed(tmp_path / name)
     assert (run.verdict, finding_counts(run)["missing_files"]) == ("undetermined", 1)
-    assert files[0] in run.explanation
-    assert run.mend.startswith("Copy the whole folder")
+    assert files[0] in str(run.explanation)
+    assert str(run.mend).startswith("Copy the whole folder")
 
 
 def test_other_reports_and_folders_of_runs_are_not_runs(tmp_path):

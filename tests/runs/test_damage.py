@@ -7,7 +7,9 @@ from tests.builders import assessed, finding_counts, json_lines, turn, turns, wr
 
 
 def details(run, code):
-    return next(finding.details for finding in run.findings if finding.code == code)
+    return tuple(
+        map(str, next(finding.details for finding in run.findings if finding.code == code))
+    )
 
 
 @pytest.mark.parametrize(
@@ -40,7 +42,7 @@ def test_a_damaged_record_in_the_array_costs_only_itself(tmp_path):
     log.write_text(text, "utf-8")
     second_record = [n for n, line in enumerate(text.split("\n"), 1) if line == "  {"][1]
     run = assessed(tmp_path)
-    assert (run.turns, run.verdict_text) == (29, "P0 PASS (close, incomplete)")
+    assert (run.turns, str(run.verdict_text)) == (29, "P0 PASS (close, incomplete)")
     assert details(run, "damaged_records")[0].startswith(f"turns_log.json:{second_record}: ")
 
 

@@ -82,5 +82,5 @@ def test_a_bad_value_damages_its_record_only_if_a_gate_reads_it(name):
         assert result.startswith(f"{name}: ")
     else:
         assert result[name] is None
-        named = [(bad.field, bad.problem.split(":")[0]) for bad in result["bad_values"]]
+        named = [(bad.field, str(bad.problem).split(":")[0]) for bad in result["bad_values"]]
         assert named == [(name, name)]

@@ -52,9 +52,9 @@ def test_a_log_opens_with_its_conversations_and_no_gates(tmp_path, given):
     assert [session.label for session in log.run.sessions] == [
         *("plain tea #0", "plain tea #1", "directed tea #0")
     ]
-    assert (log.state, log.verdict_text, log.findings) == ("complete", "NO GATES", [])
+    assert (log.state, str(log.verdict_text), log.findings) == ("complete", "NO GATES", [])
     assert {gate.status for gate in log.gates.values()} == {"unknown"}
-    assert (log.scope_text, log.run.started.day) == ("3 conversation(s), 4 turns", 2)
+    assert (str(log.scope_text), log.run.started.day) == ("3 conversations, 4 turns", 2)
     first = log.run.turn(log.run.rows[0])
     assert (first.speaker, first.parsed_thought, first.speech) == ("みお", "朝だ", "おはよう。")
 
@@ -64,12 +64,12 @@ def test_rejected_responses_are_the_attempts(tmp_path):
     accepted, forced = map(run.turn, run.rows[2:])
     why = "tone_check: 口調が違います。"
     traces = [
-        [(step.attempt.speech, step.block and step.block.summary) for step in steps_of(turn)]
+        [(step.attempt.speech, step.block and str(step.block.summary)) for step in steps_of(turn)]
         for turn in (accepted, forced)
     ]
     assert traces == [[("起きろ。", why), ("起きて。", None)], [("は？", why), ("はい。", why)]]
-    assert ending_of(accepted, apologises=False) == "accepted"
-    assert ending_of(forced, apologises=False).startswith("used though rejected")
+    assert str(ending_of(accepted, apologises=False)) == "accepted"
+    assert str(ending_of(forced, apologises=False)).startswith("used though rejected")
     assert [row.outcome.retried for row in run.rows] == [None, None, True, True]
 
 
@@ -83,7 +83,7 @@ def test_damage_failures_and_the_other_field_names(tmp_path):
     log = opened(write_json(tmp_path / "result.json", {"results": results}))
     assert [row.session.label for row in log.run.rows] == ["A tea #0"]
     expected = {"damaged_records": 1, "bad_values": 1, "failed_conversations": 1}
-    assert (finding_counts(log), log.verdict_text) == (expected, "NO GATES (incomplete)")
+    assert (finding_counts(log), str(log.verdict_text)) == (expected, "NO GATES (incomplete)")
 
 
 @pytest.mark.parametrize("name", ["A", "b", "D"])
@@ -92,7 +92,7 @@ def test_a_condition_named_as_one_of_the_runners_is_only_a_name(tmp_path, name):
     results = [conversation(name, "やあ。", turn_details=details, metrics={"warmth": 1})]
     log = opened(write_json(tmp_path / "result.json", {"results": results}))
     figures = log.scopes.by_condition[name]
-    assert (figures["avg_retry_steps_extra"].value, log.verdict_text) == (3, "NO GATES")
+    assert (figures["avg_retry_steps_extra"].value, str(log.verdict_text)) == (3, "NO GATES")
     assert figures["abandoned_move_count"].value is None
 
 
@@ -135,7 +135,7 @@ def test_every_entry_is_a_run_a_log_or_passed_over_with_its_reason(tmp_path):
     assert [each.name for each in found.runs] == ["run"]
     assert [each.name for each in found.dialogue_logs] == ["first/same", "own", "second/same"]
     assert [each.path for each in found.unread] == [tmp_path / "cut/result.json"]
-    assert [(path.name, why[:31]) for path, why in found.passed_over] == [
+    assert [(path.name, str(why)[:31]) for path, why in found.passed_over] == [
         ("lone.json", "a JSON file outside any run or "),
         ("notes", "a folder with no run or dialogu"),
         ("scores", "its result.json: has no results"),

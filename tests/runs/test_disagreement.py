@@ -39,4 +39,4 @@ def test_denials_that_only_the_totals_know_of_withhold_the_pass(tmp_path):
     write_results(write_run(tmp_path, turns(20)), {"D": {"turns": 20, "gm_denied_count": 3}})
     run = assessed(tmp_path)
     assert run.verdict == "undetermined"
-    assert "lacks 3 denial(s)" in run.explanation
+    assert "lacks 3 denials" in str(run.explanation)

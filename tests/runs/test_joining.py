@@ -61,8 +61,8 @@ def test_results_alone_gives_only_reported_figures(tmp_path):
     run = assessed(write_results(tmp_path, {"D": stats}))
     figures = run.scopes.gated
     assert (run.state, run.verdict) == ("complete", "undetermined")
-    assert figures["impossible_action_rate"].summary == "20.0% (2/10, reported)"
-    assert figures["total_latency_ms_p50"].summary == "900 ms (reported)"
+    assert str(figures["impossible_action_rate"].summary) == "20.0% (2/10, reported)"
+    assert str(figures["total_latency_ms_p50"].summary) == "900 ms (reported)"
 
 
 @pytest.mark.parametrize(
