@@ -21,7 +21,6 @@ Block = tuple[str | None, int | str]  # scenario, and the seed or else the sessi
 # Events, then turns, for each built-in rate. Flags are no part of it, so that a new flag or a
 # late answer cannot change which sessions repeat each other, and with that a verdict.
 Profile = tuple[int, ...]
-RepeatKey = tuple[int, Profile]
 _NO_TURNS: Profile = (0, 0) * len(BUILT_IN.rates)
 _PLACES = {name: 2 * index for index, name in enumerate(BUILT_IN.rates)}
 COUNT_OF = {n: (lambda p, i=i: (p[i], p[i + 1])) for n, i in _PLACES.items()}  # OLD
@@ -50,9 +49,9 @@ class SessionCounts(Struct, frozen=True, gc=False):
         return self.profile[place], self.profile[place + 1]
 
     @property
-    def repeat_key(self) -> RepeatKey | None:
+    def repeat_key(self) -> int | None:
         """Equal for sessions with the same text and counts. Without text nothing is a repeat."""
-        return None if self.text is None else (self.text, self.profile)
+        return None if self.text is None else hash((self.text, self.profile))
 
     def says_the_same(self, other: "SessionCounts") -> bool:
         """In every turn, as far as both logs kept the text."""
@@ -81,7 +80,7 @@ class SessionCounts(Struct, frozen=True, gc=False):
                 text += weight * (row.text_hash or row.preview_hash)
                 preview += weight * row.preview_hash
                 spoken += 1
-        profile, flags = _counts_of(_frequencies([row.outcome for row in rows]))
+        profile, flags = _counts_of([row.outcome for row in rows])
         if self.turns:
             profile, flags = _sum_profiles([self.profile, profile]), _sum_flags([self.flags, flags])
         return SessionCounts(
@@ -97,12 +96,12 @@ class SessionCounts(Struct, frozen=True, gc=False):
 
     def with_unlisted(self, outcome: Outcome, turns: int) -> "SessionCounts":
         """With further turns of which only the outcome is known."""
-        profile = _sum_profiles([self.profile, _counts_of(frozenset([(outcome, turns)]))[0]])
+        profile = _sum_profiles([self.profile, _counts_of_alike(outcome, turns)[0]])
         return replace(self, turns=self.turns + turns, profile=profile, previews=True)
 
     def with_answers_of(self, outcomes: Iterable[Outcome]) -> "SessionCounts":
         """With its flags counted anew, from the outcomes of all its turns."""
-        return replace(self, flags=_counts_of(_frequencies(outcomes))[1])
+        return replace(self, flags=_counts_of(outcomes)[1])
 
 
 def total_of(sessions: Iterable[SessionCounts], rate: str) -> Count:
@@ -127,10 +126,14 @@ class Blocks:
             if first is not counts and _place_by_name(counts) < _place_by_name(first):
                 distinct[key] = counts
         self.sessions, self.distinct_sessions = len(sessions), len(distinct)
-        self._by_block = _by_block(distinct.values())
+        sums: dict[Block, SessionCounts] = {}
+        for counts in distinct.values():
+            block = block_of(counts.session)
+            sums[block] = _together(sums[block], counts) if block in sums else counts
+        self._sums = list(sums.values())
 
     def rate(self, rate: Counted, ceiling: int = 1) -> BlockRate | None:
-        counts = [total_of(sessions, rate.name) for sessions in self._by_block]
+        counts = (block.count(rate.name) for block in self._sums)
         return BlockRate.of(counts, ceiling, cautious=rate.is_cautious)
 
 
@@ -167,8 +170,13 @@ class SessionsView:
     @cached_property
     def condition_pairs(self) -> dict[tuple[str, str], PairCounts]:
         """In alphabetical order, within each pair too."""
+        if len({session.condition for session in self.by_session}) < 2:
+            return {}
+        blocks: defaultdict[Block, list[SessionCounts]] = defaultdict(list)
+        for counts in self.by_session.values():
+            blocks[block_of(counts.session)].append(counts)
         pairs: dict[tuple[str, str], PairCounts] = {}
-        for sessions in _by_block(self.by_session.values()):
+        for sessions in blocks.values():
             for one, other in combinations(sessions, 2):
                 a, b = one.session.condition, other.session.condition
                 if a is None or b is None or a == b:
@@ -182,11 +190,12 @@ class SessionsView:
         return dict(sorted(pairs.items()))
 
 
-def _by_block(sessions: Iterable[SessionCounts]) -> list[list[SessionCounts]]:
-    blocks: defaultdict[Block, list[SessionCounts]] = defaultdict(list)
-    for counts in sessions:
-        blocks[block_of(counts.session)].append(counts)
-    return list(blocks.values())
+def _together(one: SessionCounts, other: SessionCounts) -> SessionCounts:
+    profile, flags = (
+        _sum_profiles([one.profile, other.profile]),
+        _sum_flags([one.flags, other.flags]),
+    )
+    return SessionCounts(one.session, one.turns + other.turns, profile, flags)
 
 
 def _place_by_name(counts: SessionCounts) -> tuple[str, str]:
@@ -198,14 +207,16 @@ def _weight_of_turn(number: int) -> int:
     return hash(f"turn {number}")
 
 
-def _frequencies(outcomes: Iterable[Outcome]) -> frozenset[tuple[Outcome, int]]:
-    return frozenset(Counter(outcomes).items())
+def _counts_of(outcomes: Iterable[Outcome]) -> tuple[Profile, Mapping[str, Count]]:
+    return _counts_of_frequencies(frozenset(Counter(outcomes).items()))
 
 
 @lru_cache(maxsize=4096)
-def _counts_of(outcomes: frozenset[tuple[Outcome, int]]) -> tuple[Profile, Mapping[str, Count]]:
-    """From how many turns have each outcome. Many sessions are alike, and share the result."""
-    profiles, flags = zip(*[_counts_of_alike(*each) for each in outcomes], strict=True)
+def _counts_of_frequencies(
+    alike: frozenset[tuple[Outcome, int]],
+) -> tuple[Profile, Mapping[str, Count]]:
+    """Many sessions have each outcome equally often, and then share the result."""
+    profiles, flags = zip(*[_counts_of_alike(*each) for each in alike], strict=True)
     return _sum_profiles(profiles), _sum_flags(flags)
 
 

@@ -319,7 +319,7 @@ class OfMoves(Metric):
             return Figure(self.unit, sum(moves[result] for result in self.results), note=note)
         if doubt:
             return Figure.unknown(self.unit, doubt)
-        has_deltas = bool(scope.tally.column("moves"))
+        has_deltas = "moves" in scope.tally.numbers
         return Figure.unknown(self.unit, Cause.NO_MOVE if has_deltas else Cause.NO_WORLD_DELTA)
 
     def rows(self, scope: Scope) -> list[Row]:

@@ -88,7 +88,7 @@ class RunningTallies:
 
     def tallies(self) -> dict[Cell, Tally]:
         """Copies, which later turns do not change."""
-        copies = {cell: tally.copy() for cell, tally in self._tallies.items()}
+        copies = {cell: Tally.merged([tally]) for cell, tally in self._tallies.items()}
         for condition, (outcome, count) in self.run.unlisted.items():
             # Which scenario an unlisted turn belongs to is known only if there is just one.
             scenarios = set(self.run.info.scenarios)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from msgspec.structs import astuple
 
@@ -17,7 +18,9 @@ NUMBER_OF = COLUMNS  # OLD
 class Tally:
     outcomes: Counter[Outcome] = field(default_factory=Counter)
     moves: Counter[MoveResult] = field(default_factory=Counter)
-    numbers: dict[str, list[float]] = field(default_factory=dict)  # by column, in any order
+    # By column, in the batches that were added. Merging shares them, so none is ever changed.
+    numbers: dict[str, list[Sequence[float]]] = field(default_factory=dict)
+    _ascending: dict[str, list[float]] = field(default_factory=dict, init=False, compare=False)
 
     @classmethod
     def of(cls, rows: Sequence[Row]) -> "Tally":
@@ -42,20 +45,14 @@ class Tally:
 
     def column(self, name: str) -> list[float]:
         """One per-turn number, of the turns that have it, in ascending order."""
-        ascending = sorted(self.numbers.get(name, ()))
-        if ascending:
-            self.numbers[name] = ascending  # not in place: another thread may be reading it
-        return ascending
+        if name not in self._ascending:
+            self._ascending[name] = sorted(chain.from_iterable(self.numbers.get(name, ())))
+        return self._ascending[name]
 
     def add(self, rows: Sequence[Row]) -> None:
+        self._ascending.clear()
         self.outcomes.update([row.outcome for row in rows])
         by_column = zip(*[astuple(row.numbers) for row in rows], strict=True)
         for name, values in zip(COLUMNS, by_column, strict=False):  # none without rows
-            if logged := [value for value in values if value is not None]:
-                self.numbers.setdefault(name, []).extend(logged)
-
-    def copy(self) -> "Tally":
-        """Sorts its numbers first, which is quick for those that an earlier copy sorted."""
-        for numbers in self.numbers.values():
-            numbers.sort()
-        return Tally.merged([self])
+            if logged := tuple([value for value in values if value is not None]):
+                self.numbers.setdefault(name, []).append(logged)

@@ -1,5 +1,6 @@
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.figure import Cause
+from hakotui.analysis.flags import flags_for
 from hakotui.analysis.metric_kinds import Group, OfColumn
 from hakotui.analysis.metric_table import metrics_for
 from hakotui.analysis.running_tallies import RunningTallies
@@ -50,7 +51,9 @@ def test_no_figure_of_an_old_assessment_changes_after_an_append(tmp_path):
             for name in METRICS
         ]
 
-    reader = RunReader(RunLocation(append_turns(tmp_path, turns(10))), Settings(), {})
+    reader = RunReader(
+        RunLocation(append_turns(tmp_path, turns(10))), Settings(), {}, flags_for(Settings())
+    )
     running = RunningTallies(reader.run)
     read_now, read_later = caught_up(), caught_up()
     before = all_figures(read_now.scopes)
