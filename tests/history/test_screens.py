@@ -16,7 +16,7 @@ async def test_the_real_story_is_two_keys_from_the_list(shared):
 async def test_from_a_change_to_its_comparison_and_from_a_group_to_a_run(tmp_path):
     async with watching(write_diary(tmp_path)) as pilot:
         await pilot.press("h")
-        await sees(pilot, "Denials ▼ fell at mended", "6 run(s)")
+        await sees(pilot, "Denials ▼ fell at mended", "6 runs")
         await pilot.press("n")
         await sees(pilot, "Also changed: GM version aaa → bbb; tea_time.scenario_hash h1 → h2")
         await pilot.press("enter")

@@ -11,7 +11,7 @@ from textual.binding import Binding
 from hakotui.base.messages import clauses, listed, msg
 from hakotui.analysis.alignment import Divergence
 from hakotui.analysis.assessment import Assessment
-from hakotui.analysis.comparison import GATED, PAIRED_BY, Change, Comparison, SessionChange
+from hakotui.analysis.comparison import GATED, Change, Comparison, SessionChange
 from hakotui.analysis.dialogue_diff import character_diff
 from hakotui.analysis.scopes import shown_name
 from hakotui.base.errors import InputError
@@ -99,7 +99,7 @@ def change_lines(comparison: Comparison) -> Iterator[ChangeLine]:
             else msg("Condition {name}", name=shown_name(scope))
         )
         if any(each.paired and each.paired.delta is not None for each in changes.values()):
-            title = msg("{scope} (bars: {pairing})", scope=title, pairing=PAIRED_BY)
+            title = msg("{scope} (bars: mean difference per scenario and seed)", scope=title)
         sections.append((title, list(_metric_lines(scope, changes))))
     for title, lines in [*sections, (msg("Settings and hashes"), settings)]:
         if lines:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from hakotui.base.messages import Words, clauses, listed, msg, plural
 from hakotui.analysis.difference import Difference
 from hakotui.analysis.figure import Figure, format_change
 from hakotui.analysis.history import (
@@ -17,7 +18,6 @@ from hakotui.analysis.history import (
 )
 from hakotui.analysis.history_groups import GROUPINGS, Pool, pools_of, worst_first
 from hakotui.analysis.scopes import shown_name
-from hakotui.base.messages import Words, clauses, listed, msg, plural
 from hakotui.config.settings import Thresholds
 from hakotui.report import history as words
 from hakotui.report.styled_text import Paragraph, Span, Text, dotted, joined, styled
@@ -163,8 +163,15 @@ class ChangeItem:
         if each.unit == "rate":
             size = msg("{change} points", change=size)
         what = msg("{rate} {movement}", rate=each.title, movement=self.where)
-        against = msg(", against {run}", run=words.short_name(self.step.before))
-        return [[(f"    {sign} {what}", tone), (f": {size}", ""), *styled(against, "dim")]]
+        against = msg("against {run}", run=words.short_name(self.step.before))
+        return [
+            [
+                (f"    {sign} {what}", tone),
+                (f": {size}", ""),
+                (", ", "dim"),
+                *styled(against, "dim"),
+            ]
+        ]
 
     def details(self) -> list[Paragraph]:
         also = styled(words.also_changed_sentence(self.step), "secondary")
