@@ -7,7 +7,7 @@ from tests.tui.driving import cursor_line, sees, until, watching
 async def test_twenty_turns_mention_the_remote_control(shared):
     async with watching(shared / "real_runs", size=(80, 24)) as pilot:
         await pilot.press("f", *"りもこん", "enter")
-        await sees(pilot, "20 turn(s) in 2 of", "テレビのリモコン", "50-character previews")
+        await sees(pilot, "20 turns in 2 of", "テレビのリモコン", "50-character previews")
 
 
 async def test_search_open_come_back_follow_and_save(tmp_path):
@@ -17,18 +17,18 @@ async def test_search_open_come_back_follow_and_save(tmp_path):
         await pilot.press("f", *"x:y", "enter")
         await sees(pilot, "x: is not a filter")
         await pilot.press(*["backspace"] * 3, *"やかん", "enter")
-        await sees(pilot, "2 turn(s) in 2 of 2 runs", "thought: やかんを探そう", "ヤカンがない")
+        await sees(pilot, "2 turns in 2 of 2 runs", "thought: やかんを探そう", "ヤカンがない")
         search = pilot.app.screen
 
         await pilot.press("G", "enter")
         await sees(pilot, "done › all turns", "4 of 4")
         await pilot.press("escape")
         await until(pilot, lambda: pilot.app.screen is search)
-        await sees(pilot, "2 turn(s)")
+        await sees(pilot, "2 turns")
         assert "ヤカンがない" in cursor_line(pilot.app)
 
         append_turns(live, [turn(1, parsed_speech="やかんはここ")])
-        await sees(pilot, "3 turn(s)", "やかんはここ")
+        await sees(pilot, "3 turns", "やかんはここ")
         await pilot.press("percent_sign")
         await sees(pilot, "そら 2 66.7% 3 66.7%")
 
@@ -37,7 +37,7 @@ async def test_search_open_come_back_follow_and_save(tmp_path):
         await pilot.press("escape", "f", "up")
         await sees(pilot, "Saved searches", "k やかん")
         await pilot.press("enter")
-        await sees(pilot, "3 turn(s) in 2 of 2 runs")
+        await sees(pilot, "3 turns in 2 of 2 runs")
 
 
 async def test_a_selection_of_one_run_says_who_is_in_it(tmp_path):
@@ -46,7 +46,7 @@ async def test_a_selection_of_one_run_says_who_is_in_it(tmp_path):
         await pilot.press("t", "i")
         await sees(pilot, "みお 2 · そら 1")
         await pilot.press("percent_sign")
-        await sees(pilot, "issues: 3 turn(s)", "みお 2 66.7% 2 100.0%")
+        await sees(pilot, "issues: 3 turns", "みお 2 66.7% 2 100.0%")
 
 
 @pytest.mark.parametrize(("opened", "search"), [(".", ["f"]), ("run", ["t", "slash"])])
