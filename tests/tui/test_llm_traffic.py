@@ -35,6 +35,6 @@ async def test_the_first_failed_call_shows_and_raises_an_alert(tmp_path):
     async with watching(write_recording(tmp_path, [*before, call])) as pilot:
         with (tmp_path / FILE_NAME).open("ab") as recording:
             recording.write(encode_event(Failure(at=1, id=call.id, cause="unreachable")))
-        await sees(pilot, "LLM error", "1 of 1 LLM call(s) failed")
+        await sees(pilot, "LLM error", "1 of 1 LLM call failed")
         await pilot.press("A")
         await sees(pilot, "✗ LLM failing", "the LLM could not be reached")

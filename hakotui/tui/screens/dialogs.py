@@ -11,7 +11,6 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
-from hakotui.analysis.metric_table import METRICS
 from hakotui.base.messages import Words, msg
 from hakotui.language.folding import fold
 from hakotui.language.terminal import one_line
@@ -38,17 +37,6 @@ class Choice(NamedTuple):
     key: str
     title: Words
     about: Words
-
-
-def metric_choices() -> list[Choice]:
-    return [
-        Choice(
-            name,
-            metric.title,
-            msg("{group}: {meaning}", group=metric.group, meaning=metric.meaning),
-        )
-        for name, metric in METRICS.items()
-    ]
 
 
 class Chooser(ModalScreen[list[str]]):

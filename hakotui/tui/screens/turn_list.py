@@ -42,7 +42,7 @@ from hakotui.tui.widgets.bars import KeyBar, Prompt
 from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import TextView
-from hakotui.tui.widgets.turns import FLAG, ShownTurn, TurnList, read_turn
+from hakotui.tui.widgets.turns import FLAG, ShownTurn, TurnList, read_turn, turn_version
 
 _UNKNOWN = msg("unknown")
 _MOST_ROOMS = 50
@@ -99,7 +99,7 @@ class TurnPanes(Horizontal):
             self._paint()
 
     def _turn_of(self, run: Run, row: Row) -> ShownTurn | InputError | None:
-        return self._turns.get(row, partial(read_turn, run, row))
+        return self._turns.get(row, partial(read_turn, run, row), turn_version(run, row))
 
     def _paint(self) -> None:
         wanted = self._wanted
@@ -136,9 +136,9 @@ class TurnPanes(Horizontal):
     def _paint_turn(self, wanted: TurnInView, turn: ShownTurn) -> None:
         run, row = wanted.run, wanted.row
         suggestions = self._suggestions_for(run, row, turn.turn)
-        if self._painted == (row, wanted.note, wanted.searched, suggestions):
+        if self._painted == (row, turn.evidence, wanted.note, wanted.searched, suggestions):
             return
-        self._painted = (row, wanted.note, wanted.searched, suggestions)
+        self._painted = (row, turn.evidence, wanted.note, wanted.searched, suggestions)
         is_same_turn = self._painted_row is not None and self._painted_row.key == row.key
         self._show_title(row)
         words = self._settings.words.apology
@@ -216,7 +216,7 @@ class TurnListScreen(BaseTurnScreen):
         rows = self.view.run.sessions.get(session, ())
         troubled = sum(issue_of(row.outcome) is not None for row in rows)
         tone = "fail" if any(row.outcome.give_up for row in rows) else "warn"
-        flagged = sum(bool(row.outcome.flags) for row in rows)
+        flagged = sum(bool(self.view.run.flags_of(row)) for row in rows)
         marks = [(f"{FLAG}{flagged}", "fail", flagged), (f"!{troubled}", tone, troubled)]
         count = joined(styled(text, tone) for text, tone, number in marks if number)
         return [styled(session.label, "" if session.gm_on else "dim"), count]

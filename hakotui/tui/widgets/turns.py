@@ -1,12 +1,12 @@
 """How a turn looks on screen: its text and marks, a list of turns, and the timeline."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 
-from hakotui.analysis.flag_evidence import evidence
+from hakotui.analysis.flags import Evidence, evidence
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg
 from hakotui.language.folding import find_folded
@@ -20,7 +20,6 @@ from hakotui.report.styled_text import (
     joined,
     styled,
 )
-from hakotui.runs.dialogue.flags import Evidence
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn, said
@@ -88,8 +87,12 @@ def read_turn(run: Run, row: Row) -> ShownTurn:
     """Reads the disk, and may raise `InputError`."""
     turn = run.turn(row)
     text = said(turn)
-    found = evidence(run, row, turn) if row.outcome.flags else ()
-    return ShownTurn(turn, text.thought, text.speech, found)
+    return ShownTurn(turn, text.thought, text.speech, evidence(run, row, turn))
+
+
+def turn_version(run: Run, row: Row) -> Hashable:
+    """Changes whenever `read_turn` would give something else: a flag may be answered late."""
+    return row, *(run.flags[name] for name in run.flags_of(row))
 
 
 def speech_spans(speech: str) -> list[Span]:
@@ -142,7 +145,7 @@ def turn_cells(run: Run, row: Row, preview: Text, *, has_note: bool = False) -> 
     """One for each of `_COLUMNS`."""
     symbol, word, tone = outcome_mark(row.outcome)
     session = row.session
-    flags = " ".join(f"{FLAG}{name}" for name in row.outcome.flags)
+    flags = " ".join(f"{FLAG}{name}" for name in run.flags_of(row))
     brief = f"{session.condition or ''}#{session.seed} {session.scenario}"
     return [
         styled(session.label, "dim"),
@@ -189,14 +192,14 @@ class TurnList(RowList[Row]):
     def _cells_of(self, row: Row) -> list[Text]:
         assert self._run is not None
         has_note = bool(self._has_note(row))
-        if not self._previews.is_current(row.key, row):
+        if not self._previews.is_current(row.key, turn_version(self._run, row)):
             self._drawn_waiting.add(row)
         return turn_cells(self._run, row, self._preview_of(row), has_note=has_note)
 
     def _preview_of(self, row: Row) -> Text:
         assert self._run is not None
         load = partial(read_preview, self._run, row)
-        preview = self._previews.get(row.key, load, version=row)
+        preview = self._previews.get(row.key, load, turn_version(self._run, row))
         if isinstance(preview, InputError):
             return styled(msg("({problem})", problem=preview.problem), "dim")
         return preview or styled("…", "dim")
@@ -210,10 +213,12 @@ class Timeline(StyledView, can_focus=False):
     def __init__(self) -> None:
         super().__init__()
         self._rows: Sequence[Row] = ()
+        self._flags_of: Callable[[Row], Sequence[str]] = lambda _: ()
         self._cursor = 0
         self._drawn: dict[int, list[Span]] = {}  # by width
 
-    def show(self, rows: Sequence[Row], cursor: int) -> None:
+    def show(self, run: Run, rows: Sequence[Row], cursor: int) -> None:
+        self._flags_of = run.flags_of
         self._rows, self._cursor, self._drawn = rows, cursor, {}
         self.repaint_changes()
 
@@ -234,7 +239,7 @@ class Timeline(StyledView, can_focus=False):
             if cells and rows[index].session != rows[index - 1].session:
                 cells.append((" ", ""))
             symbol, word, tone = outcome_mark(rows[index].outcome)
-            if not word and rows[index].outcome.flags:
+            if not word and self._flags_of(rows[index]):
                 symbol, tone = FLAG, "fail"
             if index == self._cursor:
                 at, tone = len(cells), f"{tone} reverse bold"

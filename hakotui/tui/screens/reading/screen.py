@@ -78,7 +78,7 @@ class ReadingScreen(BaseTurnScreen):
             self._search.cancel()
             self._matches = None
         else:
-            self._search.request(self._filter, self.view)
+            self.request_search()
         rows = self.view.run.in_reading_order()
         if self._filter.issues_only:
             rows = [row for row in rows if issue_of(row.outcome)]

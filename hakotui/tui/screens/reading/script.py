@@ -33,6 +33,7 @@ from hakotui.tui.widgets.turns import (
     read_turn,
     speaker_tone,
     thought_spans,
+    turn_version,
 )
 
 Item = TypeVar("Item")
@@ -111,7 +112,8 @@ class Script:
         return self._laid_out[key][1]
 
     def _shown(self, run: Run, row: Row) -> ShownTurn | InputError | None:
-        return self._turns.get((run.location, row.key), partial(read_turn, run, row), version=row)
+        load = partial(read_turn, run, row)
+        return self._turns.get((run.location, row.key), load, turn_version(run, row))
 
     def _body(
         self,

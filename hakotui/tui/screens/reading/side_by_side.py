@@ -157,7 +157,7 @@ class SideBySideScreen(LiveScreen):
         body = beside(*(self._column(side, row, half_of(width)) for side, row in rows), width=width)
         (gap,) = beside([[]], [], width=width)
         if self._parting and self._parting.number == pair.number:
-            title = self._parting.sentence.capitalize()
+            title = self._parting.title
             return Block(body, [rule(title, "", width, "warn bold")], gap)
         return Block(body, gap=gap)
 

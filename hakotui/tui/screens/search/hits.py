@@ -2,14 +2,22 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
 from hakotui.analysis.breakdown import Found, speakers_text
 from hakotui.analysis.query import parse_query
 from hakotui.analysis.saved import SavedSearches
-from hakotui.analysis.search import Excerpt, Hit, RunSearch, blind_spots_text, excerpts, is_preview
+from hakotui.analysis.search import (
+    BlindSpot,
+    Excerpt,
+    Hit,
+    RunSearch,
+    blind_spots_text,
+    excerpts,
+    is_preview,
+)
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg
 from hakotui.live.screen_priority import ScreenPriority
@@ -18,6 +26,7 @@ from hakotui.report.styled_text import (
     Paragraph,
     Text,
     both_ends_of,
+    fit,
     highlighted,
     joined,
     styled,
@@ -68,15 +77,18 @@ class Results:
 class _Finished:
     run: Run
     hits: list[Hit]
-    blind_spots: list[str]
+    blind_spots: list[BlindSpot]
     found: Found
 
 
 class Searcher:
     """Runs one query over the runs that it is given. `on_results` is called from its thread."""
 
-    def __init__(self, text: str, on_results: Callable[["Searcher", Results], object]) -> None:
-        self.text, self._on_results = text, on_results
+    def __init__(
+        self, text: str, flags: Collection[str], on_results: Callable[["Searcher", Results], object]
+    ) -> None:
+        """`flags` are the names that `is:` may take."""
+        self.text, self._flags, self._on_results = text, flags, on_results
         self._wanted: list[Run] | None = None
         self._woken, self._stopped = threading.Event(), False
         self._searches: dict[RunLocation, RunSearch] = {}
@@ -99,7 +111,7 @@ class Searcher:
     def _work(self) -> None:
         try:
             query = SavedSearches().expand(self.text)
-            self._results = Results(words=parse_query(query).highlights)
+            self._results = Results(words=parse_query(query, flags=self._flags).highlights)
             while self._woken.wait() and not self._stopped:
                 self._woken.clear()
                 self._go_through(self._wanted or [], query)
@@ -179,7 +191,7 @@ class HitList(RowList[Hit]):
         lines: list[Paragraph] = [joined([*(styled(p, "dim") for p in place if p), outcome], " · ")]
         for excerpt in self._excerpts_of(hit):
             shown = excerpt.around_match(before=120, length=2000)
-            lines.append(Hanging(styled(f"{excerpt.kind:<11}", "dim"), _spans(shown)))
+            lines.append(Hanging(fit(styled(excerpt.label, "dim"), 11), _spans(shown)))
         return [*lines, styled(TEXT_CUT, "warn")] if is_preview(row) else lines
 
     def _loaded(self) -> None:
@@ -190,7 +202,7 @@ class HitList(RowList[Hit]):
         words = tuple(self.words)
         found = self._excerpts.get((hit.row, words), lambda: _read_excerpts(hit, words))
         if isinstance(found, InputError):
-            return [Excerpt("", f"({found.problem})", [])]
+            return [Excerpt("", str(msg("({problem})", problem=found.problem)), [])]
         return found or [Excerpt("", "…", [])]
 
     def _cells_of(self, hit: Hit) -> list[Text]:
@@ -198,7 +210,11 @@ class HitList(RowList[Hit]):
         session, excerpt = row.session, self._excerpts_of(hit)[0]
         symbol, _, tone = turns.outcome_mark(row.outcome)
         name = phrases.short_name(run.location)
-        kind = "" if excerpt.kind in ("speech", "") else styled(f"{excerpt.kind}:", "dim")
+        kind = (
+            ""
+            if excerpt.kind in ("speech", "")
+            else styled(msg("{kind}:", kind=excerpt.label), "dim")
+        )
         # A third of the room at most goes before the match, at two cells a character.
         before = max(self.size.width - (58 if self.size.width >= _WIDE else 42), 12) // 6
         text = _spans(excerpt.around_match(before, 200)) or styled(msg("(no text logged)"), "dim")

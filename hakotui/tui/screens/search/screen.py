@@ -1,7 +1,7 @@
 """Searching every watched run, and saving searches by name."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
 from textual import on, work
@@ -15,7 +15,8 @@ from textual.widgets import Input
 
 from hakotui.analysis.assessment import started_at
 from hakotui.analysis.breakdown import Breakdown
-from hakotui.analysis.query import KINDS
+from hakotui.analysis.flags import flags_for
+from hakotui.analysis.query import kinds
 from hakotui.analysis.saved import SavedSearches
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, listed, msg, plural
@@ -37,9 +38,9 @@ _CANCEL = Binding("escape", "dismiss", "Cancel", id="back")
 class SaveDialog(ModalScreen[None]):
     BINDINGS = [_CANCEL]
 
-    def __init__(self, query: str) -> None:
+    def __init__(self, query: str, flags: Collection[str]) -> None:
         super().__init__()
-        self._text = query
+        self._text, self._flags = query, flags
         self._may_replace: str | None = None  # the name that the user was warned about
         self._hint = Note(styled(msg("Enter saves. Afterwards saved:NAME stands for it."), "dim"))
 
@@ -64,7 +65,7 @@ class SaveDialog(ModalScreen[None]):
                 taken = msg("{name} is “{query}”. Enter replaces it.", name=name, query=earlier)
                 self._hint.show([styled(taken, "warn")])
                 return
-            await asyncio.to_thread(saved.save, name, self._text)
+            await asyncio.to_thread(saved.save, name, self._text, self._flags)
         except InputError as error:
             self._hint.show([styled(error.message, "fail")])
         else:
@@ -147,7 +148,7 @@ class SearchScreen(LiveScreen):
             placeholder=str(msg("Search every run")), compact=True, select_on_focus=False
         )
         self.hits = HitList(self._show_hit)
-        self.hits.empty = _how_to()
+        self.hits.empty = _how_to(self._flags)
         self._summary = Note(id="search-summary")
         self._hit = TextView(id="hit", classes="pane")
         self._hit.display = False
@@ -162,6 +163,12 @@ class SearchScreen(LiveScreen):
         if self._searcher:
             self._searcher.stop()
 
+    @property
+    def _flags(self) -> list[str]:
+        """The names of the flags that runs are read with, and of those answered since."""
+        late = (name for view in self.snapshot.runs.values() for name in view.run.late)
+        return list(dict.fromkeys([*flags_for(self.settings), *late]))
+
     def show_snapshot(self) -> None:
         if self._searcher:
             runs = [view.run for view in self.snapshot.runs.values() if view.assessment]
@@ -173,7 +180,9 @@ class SearchScreen(LiveScreen):
         if self._searcher:
             self._searcher.stop()
         self._searcher = Searcher(
-            self._input.value.strip(), lambda *found: self.post_message(self.Found(*found))
+            self._input.value.strip(),
+            self._flags,
+            lambda *found: self.post_message(self.Found(*found)),
         )
         self.set_focus(self.hits)
         self._show(Results())
@@ -187,7 +196,7 @@ class SearchScreen(LiveScreen):
     def _show(self, results: Results) -> None:
         self.results, self.hits.words = results, results.words
         if results.error:
-            self.hits.empty = _how_to()
+            self.hits.empty = _how_to(self._flags)
             self.set_focus(self._input)
         else:
             self.hits.empty = msg("\nNo turn matches.") if self._is_done else msg("\nSearching…")
@@ -256,7 +265,7 @@ class SearchScreen(LiveScreen):
         self.app.push_screen(BreakdownScreen(title or msg("Every run"), breakdown))
 
     def action_save(self) -> None:
-        self.app.push_screen(SaveDialog(self._input.value.strip()))
+        self.app.push_screen(SaveDialog(self._input.value.strip(), self._flags))
 
     def action_saved(self) -> None:
         self.app.push_screen(SavedPicker(), self._search_for)
@@ -267,7 +276,7 @@ class SearchScreen(LiveScreen):
             self._submitted()
 
 
-def _how_to() -> Words:
+def _how_to(flags: Iterable[str]) -> Words:
     return msg(
         """
 Type, then Enter. Words match regardless of width, case and kana type.
@@ -278,5 +287,5 @@ Every term must hold; - reverses one, and quotes keep a phrase together.
   saved:NAME                                        ↑ lists them
 
 is: takes {kinds} or note.""",
-        kinds=listed(KINDS),
+        kinds=listed(kinds(flags)),
     )

@@ -1,6 +1,7 @@
 """The base class of the turn list and the reading view: a cursor, a search and keys on turns."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -101,7 +102,8 @@ class BaseTurnScreen(RunScreen):
             msg("Words, or scenario: speaker: condition: seed: reason: is:give_up")
         )
         self._searched = ""
-        self._set_search(place.search)
+        self._late_answers = view.run.late  # those that the search's matches rest on
+        self._carry_search(place.search)
 
     def show_rows(self, rows: Sequence[Row]) -> None:
         """Put these rows in `turns`."""
@@ -113,7 +115,7 @@ class BaseTurnScreen(RunScreen):
 
     def show_turn(self) -> None:
         """Bring the rest of the screen in line with the cursor."""
-        self._timeline.show(self.turns.items, self.turns.cursor)
+        self._timeline.show(self.view.run, self.turns.items, self.turns.cursor)
         self._show_title()
 
     @property
@@ -140,7 +142,7 @@ class BaseTurnScreen(RunScreen):
         is_listed = place.row and self.turns.index_of(place.row.key) is not None
         may_be_listed = is_listed or place.search != self._searched
         self._wanted = place.row if may_be_listed and not place.following else None
-        self._set_search(place.search)
+        self._carry_search(place.search)
         self.show_run()
 
     def on_mount(self) -> None:
@@ -162,7 +164,15 @@ class BaseTurnScreen(RunScreen):
             self._search.cancel()
             self.list_rows(self._filter.candidates(self.view))
         else:
-            self._search.request(self._filter, self.view)
+            self.request_search()
+
+    def request_search(self) -> None:
+        """Search the run as it is now. `show_found` gets the result."""
+        query, late = self._filter.query, self.view.run.late
+        if query and query.flags and late != self._late_answers:
+            self._filter = replace(self._filter, matched={})
+        self._late_answers = late
+        self._search.request(self._filter, self.view)
 
     def list_rows(self, rows: Sequence[Row]) -> None:
         """Show these rows, with the cursor on the newest, on the one wanted, or where it was."""
@@ -219,11 +229,18 @@ class BaseTurnScreen(RunScreen):
     def search_changed(self) -> None:
         self._show_again()
 
+    def _carry_search(self, text: str) -> None:
+        """Take over another view's search, unless it names a flag that the run has since lost."""
+        with suppress(InputError):
+            self._set_search(text)
+
     def _set_search(self, text: str) -> None:
         """Raises `InputError` for a filter that does not exist."""
         if text.strip() == self._searched:
             return
-        query = parse_query(text, self._notes.of) if text.strip() else None
+        # A screen that is covered has an old view, which may lack a flag.
+        run = self.snapshot.runs.get(self.view.location, self.view).run
+        query = parse_query(text, self._notes.of, run.flags) if text.strip() else None
         self._filter, self._searched = replace(self._filter, query=query, matched={}), text.strip()
         self._prompt.preset(text)
 
@@ -282,7 +299,7 @@ class BaseTurnScreen(RunScreen):
         self.go_to_next(lambda row: applies(row.outcome), step, issue)
 
     def action_jump_to_flag(self, step: int) -> None:
-        self.go_to_next(lambda row: row.outcome.flags, step, "flag")
+        self.go_to_next(self.view.run.flags_of, step, "flag")
 
     def action_breakdown(self) -> None:
         rows: Sequence[Row] = self.turns.items
@@ -291,7 +308,7 @@ class BaseTurnScreen(RunScreen):
         title = self._searched or self._filter.label
         selection, assessment = self._filter.selection, self.view.assessment
         pool = selection.among(assessment) if selection and assessment else None
-        found = Found(self.view.run, self._filter.query or parse_query(""), rows, pool)
+        found = Found(self.view.run, self._filter.query or parse_query("", flags=()), rows, pool)
         self.app.push_screen(BreakdownScreen(title, Breakdown.of([found])))
 
     def action_note(self) -> None:
