@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from hakotui.analysis.flags import flags_for
 from hakotui.base.errors import InputError
 from hakotui.base.json_text import json_bytes
 from hakotui.base.messages import (
@@ -97,7 +98,8 @@ def read_runs(
     locations, problems = find_runs(paths, dialogue_logs=dialogue_logs)
     for problem in problems:
         warn(problem.message)
-    return (read_run(location, settings, worlds) for location in locations)
+    flags = flags_for(settings)
+    return (read_run(location, settings, worlds, flags) for location in locations)
 
 
 def read_one_run(path: Path, settings: Settings, scenarios: Path | None) -> Run:
@@ -115,7 +117,8 @@ def read_one_run(path: Path, settings: Settings, scenarios: Path | None) -> Run:
             ),
             path,
         )
-    run = read_run(locations[0], settings, load_scenarios(scenarios, settings))
+    worlds = load_scenarios(scenarios, settings)
+    run = read_run(locations[0], settings, worlds, flags_for(settings))
     if error := unreadable_cause(run):
         raise error
     return run

@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from hakotui.analysis.assessment import Assessment, assess, started_at
+from hakotui.analysis.flags import flags_for
 from hakotui.analysis.repeats import mark_repeats
 from hakotui.base.errors import InputError
 from hakotui.base.messages import (
@@ -77,7 +78,8 @@ def gate_command(
     elif wait:
         runs = _read_when_ended(locations, settings, worlds)
     else:
-        runs = [read_run(location, settings, worlds) for location in locations]
+        flags = flags_for(settings)
+        runs = [read_run(location, settings, worlds, flags) for location in locations]
     for problem in unsearched:
         common.warn(msg("{problem} (a run that was not seen may have failed)", problem=problem))
     runs.sort(key=started_at, reverse=True)
@@ -149,7 +151,8 @@ def _read_when_ended(
     locations: Sequence[RunLocation], settings: Settings, worlds: Mapping[str, World]
 ) -> list[Run]:
     """Blocks until each run is complete, crashed or stale, and its files have come to rest."""
-    readers = [RunReader(location, settings, worlds) for location in locations]
+    flags = flags_for(settings)
+    readers = [RunReader(location, settings, worlds, flags) for location in locations]
     pending, announced = readers, set[RunReader]()
     last_change = time.monotonic()
     while True:
