@@ -20,7 +20,7 @@ def write_recording(folder, events):
 def test_the_demo_opens_on_four_conditions_with_progress_and_a_provisional_pass():
     with running_demo(7, 60) as results:
         live = assessed(next(results.glob("*demo_live*")), Settings())
-    assert (live.verdict_text, live.scopes.conditions) == ("P0 PASS (provisional)", [*"ABCD"])
+    assert (str(live.verdict_text), live.scopes.conditions) == ("P0 PASS (provisional)", [*"ABCD"])
     assert 1 < live.run.status.progress.session < live.run.status.progress.sessions
     assert "llm_attribution_uncertain" not in finding_counts(live)
 
