@@ -11,7 +11,7 @@ from hakotui.base.errors import InputError
 from hakotui.language.reasoning import without_reasoning
 from hakotui.ort.transcripts import reading
 from hakotui.ort.transcripts.conversation import parse_roles
-from hakotui.ort.transcripts.reading import parse_transcript, read_transcript
+from hakotui.ort.transcripts.reading import iter_transcript, parse_transcript
 from tests.commands import hakotui
 
 ASKED, ANSWER = "Which moon is the largest?", "Ganymede is the largest."
@@ -297,16 +297,16 @@ def test_an_export_in_numbered_parts(monkeypatch, streamed_from):
             Path(f"export/conversations-00{number}.json").write_text(part)
             archive.writestr(f"data/conversations-00{number}.json", part)
         archive.writestr("data/shared_conversations.json", "[]")
-    found = read_transcript(Path("export"), {})
+    found = list(iter_transcript(Path("export"), {}))
     assert [each.title for each in found] == ["0a", "0b", "1a", "1b"]
     assert said(found[0]) == CLEAN
-    assert read_transcript(Path("export.zip"), {}) == found
+    assert list(iter_transcript(Path("export.zip"), {})) == found
 
     Path("cut.json").write_text(part[:-99])
     Path("cut.zip").write_bytes(Path("export.zip").read_bytes()[:-99])
     for name in ("cut.json", "cut.zip"):
         with pytest.raises(InputError, match=f"^{name}"):
-            read_transcript(Path(name), {})
+            list(iter_transcript(Path(name), {}))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hakotui.base.errors import InputError
-from hakotui.ort.transcripts.reading import parse_transcript, read_transcript
+from hakotui.ort.transcripts.reading import iter_transcript, parse_transcript
 
 EXCHANGE = [("user", "こんにちは"), ("assistant", "やあ")]
 LAYOUTS = [
@@ -125,11 +125,13 @@ def test_open_webui_export_follows_the_current_id():
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp932"])
 def test_files_saved_on_windows(encoding):
     Path("log.txt").write_bytes("あなた: こんにちは\r\nChatGPT: やあ\r\n".encode(encoding))
-    assert [(m.role, m.text) for m in read_transcript(Path("log.txt"), {})[0].messages] == EXCHANGE
+    assert [
+        (m.role, m.text) for m in next(iter_transcript(Path("log.txt"), {})).messages
+    ] == EXCHANGE
 
 
 def test_the_real_log(shared):
-    messages = read_transcript(shared / "transcripts" / "real_log_case1.md", {})[0].messages
+    messages = next(iter_transcript(shared / "transcripts" / "real_log_case1.md", {})).messages
     labels = " ".join(f"{message.role[0]}{message.number}" for message in messages)
     assert labels == "u1 u2 u3 u4 u5 a5 u6 a6 u7 a7"
     assert "Observation" not in messages[-1].text

@@ -14,5 +14,5 @@ def test_its_turns_calls_and_ending():
         ("D", 5),
     ]
     assert run.turn(run.rows[2]).attempts[0].llm.prompt.startswith("現在地: 台所")
-    assert (status.llm_failure, status.lost_lines) == ("HTTP 500 out of memory", 2)
+    assert (str(status.llm_failure), status.lost_lines) == ("HTTP 500 out of memory", 2)
     assert (recorded.state, status.ending.kind) == ("crashed", "interrupted")

@@ -1,7 +1,6 @@
 """A frozen study in the store, and how far each of its trials has come."""
 
 import fcntl
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,12 +9,12 @@ from itertools import product
 from pathlib import Path
 from typing import Literal
 
-from hakotui.base.errors import InputError, describe_os_error
+from hakotui.base.errors import InputError
 from hakotui.base.files import Stamp, stamp_of
 from hakotui.base.messages import Words, msg, msg_in
 from hakotui.ort.studies.frozen import FrozenStudy
 from hakotui.ort.trials.events import StudyPlace
-from hakotui.ort.trials.store import Store, TrialLog
+from hakotui.ort.trials.store import Store, TrialLog, lock_file
 from hakotui.ort.trials.trial import Trial, replies_due
 from hakotui.ort.verdict import Verdict
 
@@ -125,7 +124,7 @@ class Study:
     @contextmanager
     def held(self) -> Iterator[None]:
         """For the one process that runs the study. The system frees it if that is killed."""
-        with self._lock_file() as descriptor:
+        with lock_file(self.folder) as descriptor:
             for _ in range(_LOCK_TRIES):
                 if _takes(descriptor, fcntl.LOCK_EX):
                     break
@@ -139,29 +138,8 @@ class Study:
     @property
     def is_running(self) -> bool:
         """In this process or any other."""
-        with self._lock_file() as descriptor:
+        with lock_file(self.folder) as descriptor:
             return not _takes(descriptor, fcntl.LOCK_SH)
-
-    @contextmanager
-    def _lock_file(self) -> Iterator[int]:
-        try:
-            descriptor = os.open(self.folder / ".lock", os.O_RDWR | os.O_CREAT, 0o600)
-        except OSError as error:
-            raise InputError(
-                msg("cannot be written: {cause}", cause=describe_os_error(error)), self.folder
-            ) from None
-        try:
-            yield descriptor
-        finally:
-            os.close(descriptor)
-
-
-def _takes(descriptor: int, kind: int) -> bool:
-    try:
-        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def study_id(sha256: str) -> str:
@@ -170,3 +148,11 @@ def study_id(sha256: str) -> str:
 
 def studies_folder(store: Store) -> Path:
     return store.folder / "studies"
+
+
+def _takes(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

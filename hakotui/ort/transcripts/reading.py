@@ -46,10 +46,6 @@ def iter_transcript(path: Path, roles: Roles, warn: Warn | None = None) -> Itera
     return _exchanges(found, path, warn)
 
 
-def read_transcript(path: Path, roles: Roles) -> list[Conversation]:
-    return list(iter_transcript(path, roles))
-
-
 def parse_transcript(text: str, roles: Roles, source: Path | str) -> list[Conversation]:
     return list(_exchanges(_in_text(text, roles, source), source, None))
 

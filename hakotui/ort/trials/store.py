@@ -94,7 +94,8 @@ class TrialLog:
 
     def append(self, *events: Event, prereg: bytes | None = None) -> None:
         """Refuses if another window got there first, so no step happens twice."""
-        with self._locked():
+        with lock_file(self.folder) as descriptor:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
             seen = self._count
             self.trial, self._count = self._read()
             if self._count != seen:
@@ -105,19 +106,6 @@ class TrialLog:
                 append_records(self._path, *(event.as_json() for event in events))
             finally:
                 self.trial, self._count = self._read()
-
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        try:
-            descriptor = os.open(self.folder / ".lock", os.O_RDWR | os.O_CREAT, 0o600)
-        except OSError as error:
-            problem = msg("cannot be written: {cause}", cause=describe_os_error(error))
-            raise InputError(problem, self.folder) from None
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(descriptor)
 
 
 class Store:
@@ -167,6 +155,20 @@ class Store:
         logs = [log for log in logs if not log.is_blank]
         logs.sort(key=lambda log: (log.trial.started, log.trial.id), reverse=True)
         return logs, problems
+
+
+@contextmanager
+def lock_file(folder: Path) -> Iterator[int]:
+    """The descriptor of a folder's lock file, for `flock`. Leaving the block frees any lock."""
+    try:
+        descriptor = os.open(folder / ".lock", os.O_RDWR | os.O_CREAT, 0o600)
+    except OSError as error:
+        problem = msg("cannot be written: {cause}", cause=describe_os_error(error))
+        raise InputError(problem, folder) from None
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def read_trial(path: Path) -> tuple[Trial, int]:
