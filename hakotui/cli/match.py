@@ -10,6 +10,7 @@ from typing import cast, get_args
 import click
 
 from hakotui.analysis.assessment import assess, started_at
+from hakotui.analysis.flags import flags_for
 from hakotui.base.errors import InputError
 from hakotui.base.messages import msg
 from hakotui.base.storage import data_folder
@@ -231,7 +232,12 @@ def _read_runs(paths: Sequence[Path], settings: Settings, scenarios: Path | None
         # Of the runs whose names tell when they started, only the last needs reading.
         dated = sorted((each for each in locations if each.started), key=lambda e: str(e.started))
         rivals = [*dated[-1:], *(each for each in locations if not each.started)]
-        runs = [max((read_run(each, settings, worlds) for each in rivals), key=started_at)]
+        runs = [
+            max(
+                (read_run(each, settings, worlds, flags_for(settings)) for each in rivals),
+                key=started_at,
+            )
+        ]
     causes = [cause for run in runs if (cause := common.unreadable_cause(run))]
     if len(causes) == len(runs):
         raise causes[0]

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+from hakotui.analysis.flags import flags_for
 from hakotui.config.settings import Settings
 from hakotui.matcher.matching import Matcher, Operation
 from hakotui.matcher.result import Objects, audit_path
@@ -50,4 +51,4 @@ def tea_run(folder, world=TEA_WORLD):
 
 
 def load(folder):
-    return read_run(RunLocation(folder), Settings(), {})
+    return read_run(RunLocation(folder), Settings(), {}, flags_for(Settings()))

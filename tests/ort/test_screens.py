@@ -148,7 +148,7 @@ async def test_freezing_says_that_it_is_busy(store, monkeypatch):
 async def test_it_opens_in_any_app_and_a_blank_trial_is_not_listed(store):
     app = BaseApp(Settings(ort=SETTINGS))
     async with app.run_test() as pilot:
-        app.push_screen(OrtHomeScreen())
+        app.push_screen(OrtHomeScreen(Settings()))
         await sees(pilot, "Manual trial")
         await press(pilot, "m", "Your message")
         await press(pilot, "escape", "0 trials")
