@@ -23,7 +23,6 @@ _TROUBLES = (
 )
 _TIE_BREAKER = "avg_retry_steps_extra"
 GATED = "gated"
-PAIRED_BY = "mean difference per scenario and seed"
 _FIELDS_NAMED = 5  # in the summary; each divergence names all of its own
 _ALWAYS_DIFFER = ("experiment_id", "generated_at")
 _BRIEF = {

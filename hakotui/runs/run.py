@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import msg
 from hakotui.config.settings import MonitorSettings
 from hakotui.runs.flags import Flag, Flags
 from hakotui.runs.formats.artifacts import fill_from_artifacts, turn_artifacts
@@ -211,7 +212,7 @@ class Run:
             turn = row.source.turn(row.reference)
             if self._is_of(turn, row):
                 return turn
-        raise InputError("has changed since this turn was read", row.source.path)
+        raise InputError(msg("has changed since this turn was read"), row.source.path)
 
     def _is_of(self, turn: Turn, row: Row) -> bool:
         return (self.names.of(turn), turn.turn_number) == row.key

@@ -4,10 +4,13 @@ import pytest
 from click.testing import CliRunner
 
 from hakotui.analysis.difference import Difference
+from hakotui.analysis.effects import Effects
+from hakotui.analysis.metric_table import COUNTED
 from hakotui.base.differences import Paired
 from hakotui.cli.reports import compare_command
-from hakotui.report.effects import effects_markdown
+from hakotui.report.effects import effects_document
 from hakotui.report.interval_bar import interval_bar
+from hakotui.report.markdown import as_markdown
 from tests.builders import assessed, turn, turns, write_run
 
 DENIALS, ADDRESSING = "impossible_action_rate", "addressing_violation_rate_raw"
@@ -48,7 +51,8 @@ def test_effects_and_pairs_each_get_a_plain_sentence(two_by_two):
     sentences = [result["pairs"][pair][ADDRESSING]["sentence"] for pair in ("D-C", "B-A", "D-B")]
     assert sentences == ["identical", "no measurable difference", "D is lower by 30.0 points"]
     assert "D is lower by 30.0 points" in compare(two_by_two)
-    assert "D against C" in "\n".join(effects_markdown(assessed(two_by_two)))
+    run = assessed(two_by_two)
+    assert "D against C" in as_markdown(effects_document(run, Effects(run.scopes)))
 
 
 def test_a_zero_without_the_gm_never_beats_a_measured_rate(two_by_two):
@@ -77,8 +81,8 @@ def test_sessions_come_worst_first_and_the_runs_are_not_called_a_and_b(tmp_path)
 
 def test_sessions_that_are_only_longer_do_not_diverge(tmp_path):
     short, long = write_run(tmp_path / "a", turns(5)), write_run(tmp_path / "b", turns(8))
-    assert "1 session(s) only run longer" in compare(short, long)
-    assert "1 session(s) only stop sooner" in compare(long, short)
+    assert "1 session only runs longer" in compare(short, long)
+    assert "1 session only stops sooner" in compare(long, short)
     assert "diverge" not in compare(short, long)
 
 
@@ -93,7 +97,7 @@ def test_sessions_that_are_only_longer_do_not_diverge(tmp_path):
     ],
 )
 def test_a_bar_touches_zero_only_if_its_interval_does(delta, interval, drawn):
-    difference = Difference(DENIALS, "D", Paired(delta, interval, 1, 1, 1))
+    difference = Difference(COUNTED[DENIALS], "D", Paired(delta, interval, 1, 1, 1))
     assert interval_bar(difference, 0.1, 11) == drawn
 
 

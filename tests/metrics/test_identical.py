@@ -5,7 +5,8 @@ import pytest
 from hakotui.analysis.comparison import Comparison
 from hakotui.analysis.effects import Effects
 from hakotui.analysis.repeats import REPEATS_EARLIER_RUN, mark_repeats
-from hakotui.report.comparison import comparison_json, comparison_text
+from hakotui.report.comparison import comparison_document, comparison_json
+from hakotui.report.plain import as_text
 from tests.builders import assessed, sessions, write_run
 
 ANSWERS = [
@@ -31,7 +32,7 @@ def test_compare_names_the_field_that_differs(tmp_path, name, old, new):
     comparison = Comparison(*two_runs(tmp_path, {name: old}, {name: new}))
     result = comparison_json(comparison)
     assert (result["identical_turns"], result["differing_fields"]) == (0, {name: 6})
-    assert f"Turns differ in {name} (6)." in comparison_text(comparison)
+    assert f"Turns differ in {name} (6)." in as_text(comparison_document(comparison))
 
 
 def test_a_field_that_one_run_never_logged_is_no_difference(tmp_path):

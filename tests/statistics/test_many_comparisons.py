@@ -11,7 +11,8 @@ from hakotui.analysis.metric_table import metrics_for
 from hakotui.base.differences import paired_difference, survivors
 from hakotui.base.intervals import t_95, two_sided_p
 from hakotui.config.settings import Settings
-from hakotui.report.comparison import comparison_json, comparison_text
+from hakotui.report.comparison import comparison_document, comparison_json
+from hakotui.report.plain import as_text
 from hakotui.tui.screens.compare import change_lines
 from tests.builders import assessed, turn, write_run
 from tests.history.diary import DENIALS, sessions, write_diary, write_entry
@@ -73,16 +74,18 @@ def test_an_interval_clear_of_zero_is_no_claim_until_it_survives(tmp_path):
     new = assessed(write_entry(tmp_path, 2, "new", arm("D", "新", (0,) * 8)))
     paired = comparison_json(Comparison(old, new))["metrics"][ADDRESSING]["paired"]
     assert (paired["interval"][1] < 0, paired["significant"]) == (True, False)
-    assert "not significant after correction" in comparison_text(Comparison(old, new))
-    assert "lower by" not in comparison_text(Comparison(old, new))
-    assert "after is lower by 10.0" in comparison_text(Comparison(old, new, primary=ADDRESSING))
+    assert "not significant after correction" in as_text(comparison_document(Comparison(old, new)))
+    assert "lower by" not in as_text(comparison_document(Comparison(old, new)))
+    assert "after is lower by 10.0" in as_text(
+        comparison_document(Comparison(old, new, primary=ADDRESSING))
+    )
     assert changes_in(History([old, new]).points) == []
 
 
 def test_conditions_are_corrected_too(tmp_path):
     scopes = assessed(write_run(tmp_path, arm("B", "古", SLIGHT) + arm("D", "新", (0,) * 8))).scopes
-    assert Effects(scopes).pairs["B", "D"].headline == "no measurable difference"
-    assert "D is lower by 10.0" in Effects(scopes, primary=ADDRESSING).pairs["B", "D"].headline
+    assert str(Effects(scopes).pairs["B", "D"].headline) == "no measurable difference"
+    assert "D is lower by 10.0" in str(Effects(scopes, primary=ADDRESSING).pairs["B", "D"].headline)
 
 
 def test_seeds_that_all_play_the_same_are_one_piece_of_evidence(tmp_path):
@@ -91,7 +94,7 @@ def test_seeds_that_all_play_the_same_are_one_piece_of_evidence(tmp_path):
         for denied in (3, 0)
     )
     paired = Comparison(old, new).metrics[DENIALS].paired
-    assert (paired.delta, paired.sentence) == (-0.75, "not judged: every seed plays the same")
+    assert (paired.delta, str(paired.sentence)) == (-0.75, "not judged: every seed plays the same")
 
 
 def test_a_simulated_run_is_not_pooled_with_real_ones(tmp_path):
@@ -107,7 +110,7 @@ def test_a_rate_shows_one_difference(tmp_path):
     old = assessed(write_run(tmp_path / "a", short + sessions(0, seeds=[5], length=30)))
     comparison = Comparison(old, assessed(write_run(tmp_path / "b", sessions(0, "新"))))
     assert comparison.metrics[DENIALS].delta == -0.25
-    for shown in (comparison_text(comparison), str(list(change_lines(comparison)))):
+    for shown in (as_text(comparison_document(comparison)), str(list(change_lines(comparison)))):
         assert ("−83.3" in shown, "−25.0" in shown) == (True, False)
 
 
