@@ -17,7 +17,7 @@ from hakotui.base.errors import InputError, describe_os_error
 from hakotui.base.files import Utf8File
 from hakotui.base.json_text import JsonError, json_bytes, parse_json
 from hakotui.base.limits import RECORD_TOO_LARGE
-from hakotui.base.messages import msg
+from hakotui.base.messages import Words, msg
 
 _private_folders: set[Path] = set()
 
@@ -140,13 +140,13 @@ def read_records(
             yield record
 
 
-def noting_cut_lines(remarks: list[str]) -> Callable[[DamagedLine], None]:
+def noting_cut_lines(remarks: list[Words]) -> Callable[[DamagedLine], None]:
     """An `on_damage` that adds a remark for a line that a crash cut, and raises for any other."""
 
     def note(damage: DamagedLine) -> None:
         if not damage.was_cut:
             raise damage
-        remarks.append(str(damage))
+        remarks.append(damage.message)
 
     return note
 

@@ -1,1 +1,1 @@
-"""Runs on disk, read into one shape. Only this package knows file layouts."""
+"""Runs on disk, read into one shape."""

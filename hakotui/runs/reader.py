@@ -12,13 +12,14 @@ from hakotui.base.files import Stamp
 from hakotui.config.settings import Settings
 from hakotui.recording.runner import GM_OFF_CONDITIONS
 from hakotui.runs.changes import FileChanges
+from hakotui.runs.classifier import Classifier
 from hakotui.runs.flags import Flags
 from hakotui.runs.formats.artifacts import Worlds
 from hakotui.runs.formats.registry import FORMATS, Format, visible_names
 from hakotui.runs.formats.source import TurnSource, UnfinishedError
 from hakotui.runs.info import Damage, RunInfo, RunStatus
 from hakotui.runs.location import ARTIFACTS, RunLocation
-from hakotui.runs.outcome import Classifier, Outcome
+from hakotui.runs.outcome import Outcome
 from hakotui.runs.prefix import Prefix
 from hakotui.runs.rows import Rows
 from hakotui.runs.run import FileSummary, Row, Run

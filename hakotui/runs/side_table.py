@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any
 
+from hakotui.runs.classifier import COUNTED_FIELDS
 from hakotui.runs.formats.source import TurnSource
-from hakotui.runs.outcome import COUNTED_FIELDS, LOGGED_AS
+from hakotui.runs.outcome import LOGGED_AS
 from hakotui.runs.sessions import SessionNames
 from hakotui.runs.turn import Turn
 

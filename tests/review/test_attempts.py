@@ -13,7 +13,7 @@ CARD = "Hint: [皿] does not exist."
 
 
 def blocks(record):
-    return [step.block and step.block.summary for step in steps_of(turn_from(record))]
+    return [step.block and str(step.block.summary) for step in steps_of(turn_from(record))]
 
 
 def test_newer_logs_keep_the_first_replys_card():
@@ -56,14 +56,14 @@ def test_targets_from_action_markers(speech, intent, target):
     ],
 )
 def test_endings(record, apologises, ending):
-    assert ending_of(turn_from(record), apologises=apologises) == ending
+    assert str(ending_of(turn_from(record), apologises=apologises)) == ending
 
 
 def test_retries_group_by_reason_target_and_scenario(tmp_path):
     records = [retried(0, guidance_cards=[CARD]), gave_up(1, guidance_cards=[CARD]), retried(2)]
     run = assessed(write_run(tmp_path, [*records, turn(3)])).run
     groups = RetryGrouper(run).groups(run.rows)
-    assert {by: {k: len(rows) for k, rows in each.items()} for by, each in groups.items()} == {
+    assert {by: {str(k): len(rows) for k, rows in each.items()} for by, each in groups.items()} == {
         "reason": {"MISSING_OBJECT": 2, "(not kept)": 1},
         "target": {"皿": 2, "(not kept)": 1},
         "scenario": {"tea_time": 3},
@@ -77,7 +77,7 @@ def test_the_world_at_a_turn(tmp_path):
     run = assessed(write_run(tmp_path, [turn(n, world_delta=d) for n, d in enumerate(deltas)])).run
     moved = world_at(run, run.rows[1])
     assert (moved.before.place_of("やかん"), moved.after.place_of("やかん")) == ("台所", "居間")
-    assert "turn 2 could not be applied" in world_at(run, run.rows[2]).doubt
+    assert "turn 2 could not be applied" in str(world_at(run, run.rows[2]).doubt)
     assert run.worlds.get("tea_time").holding("みお") == []
 
 

@@ -1,1 +1,1 @@
-"""One module for each kind of file that holds turns."""
+"""The names and keys of a run's files: one module for each kind of file."""

@@ -62,7 +62,7 @@ def coerce(name: str, logged: Any) -> Any:
     return _COERCIONS[name](logged)
 
 
-def checked(name: str, logged: Any) -> Any:
+def _checked(name: str, logged: Any) -> Any:
     """As `coerce`, but also raises for a value outside the field's range."""
     try:
         return msgspec.convert(coerce(name, logged), FIELD_TYPES[name])
@@ -140,7 +140,7 @@ def turn_from(record: Any) -> Turn:
     problems: dict[str, Message] = {}
     for name, key in keys_by_field(tuple(record)).items():
         try:
-            values[name] = None if record[key] is None else checked(name, record[key])
+            values[name] = None if record[key] is None else _checked(name, record[key])
         except ValueError as error:
             problems[name] = at_place(key, cause_of(error))
     for name, problem in problems.items():

@@ -14,11 +14,11 @@ from hakotui.base.errors import BadValueError, InputError, at_place, cause_of
 from hakotui.base.files import read_bytes
 from hakotui.base.messages import Words, msg
 from hakotui.base.values import as_list, as_mapping, as_number
+from hakotui.runs.classifier import Classifier
 from hakotui.runs.formats.decoder import turn_from
 from hakotui.runs.formats.results import read_document
 from hakotui.runs.formats.source import Batch, Facts, OtherFormatError, TurnSource, refusal
 from hakotui.runs.info import RunInfo, SessionReport, flat_settings, without_url_secrets
-from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn import Attempt, Turn, split_reply
 
 Place = tuple[int, int]  # of a conversation in results[], and of a message in it

@@ -13,10 +13,10 @@ from hakotui.base.json_text import parse_json
 from hakotui.base.limits import MAX_RECORD_BYTES, MEBIBYTE, RECORD_TOO_LARGE
 from hakotui.base.messages import Words, msg
 from hakotui.base.values import as_mapping
+from hakotui.runs.classifier import Classifier
 from hakotui.runs.formats.decoder import decode_turn
 from hakotui.runs.formats.source import Batch, Span, TurnSource, offset_and_length, span_of
 from hakotui.runs.location import JSON_LOG
-from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn import Turn
 
 _NOT_AN_ARRAY = msg("not a JSON array of turns; for one record per line, name it turns_log.jsonl")

@@ -13,6 +13,7 @@ from hakotui.base.json_text import JsonError, parse_json
 from hakotui.base.limits import RECORD_TOO_LARGE
 from hakotui.base.messages import Words
 from hakotui.base.values import as_mapping
+from hakotui.runs.classifier import Classifier
 from hakotui.runs.formats.decoder import decode_turn
 from hakotui.runs.formats.source import (
     Batch,
@@ -24,7 +25,6 @@ from hakotui.runs.formats.source import (
 )
 from hakotui.runs.info import Damage
 from hakotui.runs.location import JSONL_LOG
-from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn import Turn
 
 

@@ -13,11 +13,11 @@ from hakotui.recording import events
 from hakotui.recording.reader import RecordingReader, forget_bodies, lines_of, with_bodies
 from hakotui.recording.rebuild import attempt_fields, rebuild
 from hakotui.recording.wire import WireTurn
+from hakotui.runs.classifier import Classifier
 from hakotui.runs.formats.decoder import normalise, turn_from
 from hakotui.runs.formats.json_lines import GrowingFile, Lines
 from hakotui.runs.formats.source import Batch, Facts
 from hakotui.runs.info import Attribution, Fault, RunInfo, RunStatus, flat_settings, is_dirty
-from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn import Attempt, Turn
 
 _FORMAT_FIELDS = ("format_break_type", "repair_method")

@@ -10,6 +10,7 @@ from hakotui.base.json_text import JsonError, parse_json
 from hakotui.base.messages import Words, msg
 from hakotui.base.values import as_integer, as_list, as_mapping, as_number
 from hakotui.recording.runner import RUN_PREFIX
+from hakotui.runs.classifier import Classifier
 from hakotui.runs.formats.decoder import turn_from
 from hakotui.runs.formats.source import (
     Batch,
@@ -21,7 +22,6 @@ from hakotui.runs.formats.source import (
 )
 from hakotui.runs.info import RunInfo, Totals, flat_settings, is_dirty
 from hakotui.runs.location import RESULTS
-from hakotui.runs.outcome import Classifier
 from hakotui.runs.turn import Turn
 
 _Value = TypeVar("_Value")

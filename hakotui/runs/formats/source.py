@@ -9,9 +9,10 @@ from typing import Any, ClassVar, Generic, TypeVar
 from hakotui.base.errors import InputError
 from hakotui.base.messages import msg
 from hakotui.recording.runner import TurnRecord
+from hakotui.runs.classifier import Classifier
 from hakotui.runs.formats.decoder import turn_from
 from hakotui.runs.info import Damage, RunInfo, RunStatus
-from hakotui.runs.outcome import Classifier, Unsettled
+from hakotui.runs.outcome import Unsettled
 from hakotui.runs.turn import Turn
 
 Reference = TypeVar("Reference")  # finds a turn again; only its source looks inside it
