@@ -23,7 +23,6 @@ Block = tuple[str | None, int | str]  # scenario, and the seed or else the sessi
 Profile = tuple[int, ...]
 _NO_TURNS: Profile = (0, 0) * len(BUILT_IN.rates)
 _PLACES = {name: 2 * index for index, name in enumerate(BUILT_IN.rates)}
-COUNT_OF = {n: (lambda p, i=i: (p[i], p[i + 1])) for n, i in _PLACES.items()}  # OLD
 
 
 def block_of(session: Session) -> Block:

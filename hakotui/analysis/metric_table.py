@@ -234,9 +234,6 @@ def metrics_for(settings: Settings) -> Metrics:
     return _metrics_with(tuple(flag for flag in flags_for(settings).values() if not flag.costly))
 
 
-METRICS = metrics_for(Settings())  # OLD
-RATES, GROUPS = METRICS.rates, METRICS.groups  # OLD
-
 BREAKDOWNS: dict[str, Callable[[Outcome], str | int | None]] = {
     "denial_reasons": lambda turn: (turn.denied_reason or "no reason") if _denied(turn) else None,
     "break_types": lambda turn: turn.break_type if turn.format_break else None,

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, cast
 
-from hakotui.analysis.flags.dialogue import DIALOGUE_FLAG_NAMES
 from hakotui.analysis.issues import ISSUES, issue_of
 from hakotui.base.errors import InputError
 from hakotui.base.messages import listed, msg
@@ -144,13 +143,11 @@ def kinds(flags: Iterable[str]) -> list[str]:
     return [*_KINDS, *flags, *_FAULTS]
 
 
-KINDS = kinds(DIALOGUE_FLAG_NAMES)  # OLD
+def parse_query(text: str, has_note: _Test = lambda _: False, flags: Collection[str] = ()) -> Query:
+    """`flags` are the names that `is:` takes besides its own.
 
-
-def parse_query(
-    text: str, has_note: _Test = lambda _: False, flags: Collection[str] = DIALOGUE_FLAG_NAMES
-) -> Query:
-    """Raises `InputError` for an unknown filter: as plain words it would quietly find nothing."""
+    Raises `InputError` for an unknown filter: as plain words it would quietly find nothing.
+    """
     run_filters, filters, words, places, required, flagged = [], [], [], [], [], []
     for minus, key, quoted, bare in _TERM.findall(fold(text)):
         value, wanted = quoted or bare, not minus

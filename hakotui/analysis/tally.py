@@ -11,8 +11,6 @@ from hakotui.analysis.moves import MoveResult
 from hakotui.runs.outcome import COLUMNS, Outcome
 from hakotui.runs.run import Row
 
-NUMBER_OF = COLUMNS  # OLD
-
 
 @dataclass
 class Tally:

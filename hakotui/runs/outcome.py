@@ -6,7 +6,6 @@ from enum import Enum, auto
 from functools import lru_cache
 from importlib import import_module  # OLD
 from operator import attrgetter
-from types import SimpleNamespace  # OLD
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -87,9 +86,6 @@ class Outcome(Struct, frozen=True, kw_only=True, cache_hash=True, gc=False):
         """The names of the flags whose answer is yes."""
         return tuple([name for name, answer in self.answers if answer])
 
-    repeat = property(lambda self: self.answer("repeat"))  # OLD
-    leak = property(lambda self: self.answer("leak"))  # OLD
-
     @property
     def format_break(self) -> bool | None:
         return None if self.break_type is None else self.break_type != NO_BREAK
@@ -128,7 +124,6 @@ class Classifier:
     def __init__(self, settings: Settings, *, has_world: bool = True, flags: Any = None) -> None:
         self._has_world = has_world  # without one there are no moves to give up
         self.settings = settings
-        self.flagger = SimpleNamespace(settings=settings.dialogue)  # OLD
         if flags is None:  # OLD
             flags = import_module("hakotui.analysis.flags").flags_for(settings)  # OLD
         self.flags = flags

@@ -24,7 +24,7 @@ def script(*speeches, retried_at=(), **changes):
 
 
 def flagged(run, flag):
-    query = parse_query(f"is:{flag}")
+    query = parse_query(f"is:{flag}", flags=run.run.flags)
     return sorted(row.number for row in run.run.rows if query.matches(run.run, row))
 
 

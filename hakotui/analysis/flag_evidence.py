@@ -1,5 +1,0 @@
-"""OLD"""
-
-from hakotui.analysis.flags import evidence
-
-__all__ = ["evidence"]

@@ -1,6 +1,0 @@
-"""OLD"""
-
-from typing import Any
-
-Evidence = Any
-FLAGS = ("repeat", "leak", "meta", "cut")
