@@ -175,7 +175,7 @@ async def test_a_note_outlives_the_app_and_goes_with_the_turn(run, own_folders):
         await sees(pilot, "Note 要確認 [q]", "✎0")
         (saved,) = own_folders.glob("data/hakotui/turns/*.md")
         assert saved.read_text("utf-8") == pilot.app.clipboard
-        assert "**Note:** 要確認" in pilot.app.clipboard
+        assert "**Note**: 要確認" in pilot.app.clipboard
     assert sorted(run.iterdir()) == files
 
 

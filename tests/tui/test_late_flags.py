@@ -4,7 +4,7 @@ import pytest
 
 from hakotui.runs.flags import Flag
 from tests.builders import turn, write_run
-from tests.tui.driving import cursor_line, screen_text, sees, until, watching
+from tests.tui.driving import screen_text, sees, until, watching
 
 RUDE = Flag(
     "rude",
@@ -37,7 +37,7 @@ async def test_the_turn_list_marks_explains_and_filters_by_late_answers(run):
         answer(pilot, {0: True, 2: True})
         await sees(pilot, "⚑rude おはよう。", "⚑ rude turn 0 is rude", "⚑·⚑·", "⚑2")
         await pilot.press("d")
-        assert "窓を開けて。" in cursor_line(pilot.app)
+        await sees(pilot, "3 of 4", "turn 2 is rude")
 
         await pilot.press("/", *"is:rude", "enter")
         await sees(pilot, "2 of 2")
