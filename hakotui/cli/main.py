@@ -1,6 +1,7 @@
 """The entry point: picks the command, and turns every failure into one line."""
 
 import codecs
+import gc
 import io
 import os
 import sys
@@ -86,6 +87,7 @@ def cli() -> None:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(5_000, 200, 100)  # reading a run makes many objects and almost no cycles
     _open_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
