@@ -24,15 +24,7 @@ from hakotui.analysis.metric_table import BUILT_IN
 from hakotui.analysis.running_tallies import RunningTallies
 from hakotui.analysis.scopes import ScopeFigures, Scopes
 from hakotui.analysis.tally import Tally
-from hakotui.base.messages import (
-    Message,
-    Words,
-    clauses,
-    listed,
-    msg,
-    plural,
-    sentences,
-)
+from hakotui.base.messages import Message, Words, clauses, listed, msg, plural, sentences
 from hakotui.config.settings import Settings, Thresholds
 from hakotui.recording.runner import RETRY_BUDGET
 from hakotui.runs.outcome import Outcome

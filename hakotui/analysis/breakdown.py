@@ -6,11 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from hakotui.analysis.query import Query
-from hakotui.base.messages import (
-    Words,
-    english,
-    msg,
-)
+from hakotui.base.messages import Words, english, msg
 from hakotui.runs.run import Row, Run
 
 _NO_SPEAKER = msg("(none)")

@@ -4,11 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from hakotui.base.messages import (
-    Message,
-    msg,
-    plural,
-)
+from hakotui.base.messages import Message, msg, plural
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn, said
 

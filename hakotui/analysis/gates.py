@@ -6,13 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from hakotui.analysis.figure import Figure, Unit
-from hakotui.base.messages import (
-    Message,
-    Words,
-    msg,
-    msg_in,
-    plural,
-)
+from hakotui.base.messages import Message, Words, msg, msg_in, plural
 from hakotui.config.settings import Thresholds
 
 Status = Literal["pass", "warn", "fail", "unknown"]

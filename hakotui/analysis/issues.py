@@ -5,12 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from hakotui.base.errors import InputError
-from hakotui.base.messages import (
-    Words,
-    english,
-    msg,
-    msg_in,
-)
+from hakotui.base.messages import Words, english, msg, msg_in
 from hakotui.runs.attempts import Block, steps_of
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row, Run

@@ -7,10 +7,7 @@ from weakref import WeakKeyDictionary
 
 from hakotui.analysis.assessment import Assessment, started_at
 from hakotui.analysis.findings import Finding
-from hakotui.base.messages import (
-    msg,
-    sentences,
-)
+from hakotui.base.messages import msg, sentences
 
 REPEATS_EARLIER_RUN = "repeats_earlier_run"
 _session_keys: WeakKeyDictionary[Assessment, frozenset[Hashable]] = WeakKeyDictionary()

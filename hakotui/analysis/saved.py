@@ -11,10 +11,7 @@ from typing import Any
 from hakotui.analysis.flags.dialogue import DIALOGUE_FLAG_NAMES
 from hakotui.analysis.query import parse_query
 from hakotui.base.errors import InputError
-from hakotui.base.messages import (
-    listed,
-    msg,
-)
+from hakotui.base.messages import listed, msg
 from hakotui.base.storage import append_records, data_folder, read_records
 from hakotui.language.folding import fold
 from hakotui.runs.location import RunLocation

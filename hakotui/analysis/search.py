@@ -8,13 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from hakotui.analysis.query import TEXT_KINDS, Query, has_text, parse_query, searched_texts
-from hakotui.base.messages import (
-    Message,
-    Words,
-    clauses,
-    msg,
-    plural,
-)
+from hakotui.base.messages import Message, Words, clauses, msg, plural
 from hakotui.labelling.notes import Notes
 from hakotui.language.folding import any_folded, find_folded, fold
 from hakotui.runs.run import Row, Run
@@ -92,10 +86,16 @@ class RunSearch:
     _searched: int = 0
 
     @classmethod
-    def start(cls, run: Run, text: str) -> "RunSearch":
-        """Raises `InputError` for a wrong query."""
+    def start(cls, run: Run, text: str, flags: Iterable[str] = ()) -> "RunSearch":
+        """`is:` takes the run's flags and `flags`, which are those of the runs searched with it.
+
+        Raises `InputError` for a wrong query.
+        """
         notes: Callable[[], Notes] = cache(Notes(run.location).load)
-        return cls(run, parse_query(text, lambda row: notes().of(row), run.flags))
+        return cls(
+            run,
+            parse_query(text, lambda row: notes().of(row), [*dict.fromkeys([*run.flags, *flags])]),
+        )
 
     def steps(self, run: Run) -> Iterator[None]:
         """Searches what is new in `run`, pausing often. It may be dropped at any pause."""

@@ -12,11 +12,7 @@ import click
 from hakotui.analysis.flags import flags_for
 from hakotui.base.errors import InputError
 from hakotui.base.json_text import json_bytes
-from hakotui.base.messages import (
-    Words,
-    listed,
-    msg,
-)
+from hakotui.base.messages import Words, listed, msg
 from hakotui.config.settings import Settings
 from hakotui.language.terminal import one_line
 from hakotui.report.blocks import Document

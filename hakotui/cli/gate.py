@@ -12,10 +12,7 @@ from hakotui.analysis.assessment import Assessment, assess, started_at
 from hakotui.analysis.flags import flags_for
 from hakotui.analysis.repeats import mark_repeats
 from hakotui.base.errors import InputError
-from hakotui.base.messages import (
-    listed,
-    msg,
-)
+from hakotui.base.messages import listed, msg
 from hakotui.base.storage import write_atomically
 from hakotui.cli import common
 from hakotui.config.loading import load_settings

@@ -8,17 +8,12 @@ from pathlib import Path
 import click
 from click.shell_completion import get_completion_class
 
-from hakotui.base.messages import (
-    Words,
-    msg,
-)
+from hakotui.base.messages import Words, msg
 from hakotui.cli import common, on_event
 from hakotui.config.loading import load_settings
 from hakotui.demo.running import running_demo
 from hakotui.live.monitor import Monitor
-from hakotui.report.blocks import (
-    Table,
-)
+from hakotui.report.blocks import Table
 
 
 @click.command("monitor")

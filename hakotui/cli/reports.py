@@ -13,10 +13,7 @@ from hakotui.analysis.history import History, Mark, Point, leading_metric
 from hakotui.analysis.history_groups import GROUPINGS, pools_of, worst_first
 from hakotui.analysis.metric_table import metrics_for
 from hakotui.analysis.repeats import mark_repeats
-from hakotui.base.messages import (
-    listed,
-    msg,
-)
+from hakotui.base.messages import listed, msg
 from hakotui.cli import common
 from hakotui.config.loading import load_settings
 from hakotui.labelling.notes import Notes

@@ -12,18 +12,11 @@ from hakotui.analysis.query import parse_query
 from hakotui.analysis.saved import SavedSearches
 from hakotui.analysis.search import BlindSpot, Hit, RunSearch
 from hakotui.base.errors import InputError
-from hakotui.base.messages import (
-    listed,
-    msg,
-    plural,
-)
+from hakotui.base.messages import listed, msg, plural
 from hakotui.cli import common
 from hakotui.config.loading import load_settings
 from hakotui.report import search as report
-from hakotui.report.blocks import (
-    Prose,
-    Table,
-)
+from hakotui.report.blocks import Prose, Table
 from hakotui.runs.run import Run
 
 _RUNS_NAMED = 10

@@ -6,20 +6,8 @@ from typing import Any
 from hakotui.analysis.alignment import Divergence
 from hakotui.analysis.comparison import Change, Comparison, SessionChange
 from hakotui.analysis.scopes import shown_name
-from hakotui.base.messages import (
-    Message,
-    Words,
-    listed,
-    msg,
-    sentences,
-)
-from hakotui.report.blocks import (
-    Cell,
-    Document,
-    Heading,
-    Prose,
-    Table,
-)
+from hakotui.base.messages import Message, Words, listed, msg, sentences
+from hakotui.report.blocks import Cell, Document, Heading, Prose, Table
 from hakotui.report.interval_bar import bar_of, reach_of
 from hakotui.report.turn import ending_text
 from hakotui.runs.run import Row, Run

@@ -9,20 +9,8 @@ from hakotui.analysis.difference import Difference
 from hakotui.analysis.effects import Contrast, Effects
 from hakotui.analysis.judge_scores import mean_scores
 from hakotui.analysis.scopes import shown_name
-from hakotui.base.messages import (
-    Message,
-    Words,
-    listed,
-    msg,
-)
-from hakotui.report.blocks import (
-    Bullets,
-    Cell,
-    Document,
-    Heading,
-    Prose,
-    Table,
-)
+from hakotui.base.messages import Message, Words, listed, msg
+from hakotui.report.blocks import Bullets, Cell, Document, Heading, Prose, Table
 from hakotui.report.interval_bar import LEGEND, bar_of, reach_of
 
 _MAIN_PAIR = ("B", "D")  # what the GM adds, with injection on in both

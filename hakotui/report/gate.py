@@ -8,22 +8,9 @@ from hakotui.analysis.figure import Basis, Figure
 from hakotui.analysis.gates import GATE_TITLES, QUIET_FAIL_SYMBOL, STATUS_SYMBOLS, Criterion, Gate
 from hakotui.analysis.repeats import REPEATS_EARLIER_RUN
 from hakotui.analysis.scopes import ScopeFigures, shown_name
-from hakotui.base.messages import (
-    Message,
-    Words,
-    clauses,
-    listed,
-    msg,
-    sentences,
-)
+from hakotui.base.messages import Message, Words, clauses, listed, msg, sentences
 from hakotui.language.terminal import one_line
-from hakotui.report.blocks import (
-    Bullets,
-    Document,
-    Heading,
-    Prose,
-    Table,
-)
+from hakotui.report.blocks import Bullets, Document, Heading, Prose, Table
 
 LEGEND = clauses(
     [

@@ -11,12 +11,7 @@ from hakotui.analysis.gates import Criterion, Gate
 from hakotui.analysis.metric_table import BREAKDOWNS
 from hakotui.analysis.scopes import ScopeFigures
 from hakotui.base.errors import InputError
-from hakotui.base.messages import (
-    Words,
-    clauses,
-    english,
-    sentences,
-)
+from hakotui.base.messages import Words, clauses, english, sentences
 from hakotui.language.terminal import one_line
 from hakotui.recording.runner import experiment_of
 from hakotui.report.gate import refusal

@@ -8,21 +8,8 @@ from hakotui.analysis.history import FEWEST_BLOCKS, Entry, Mark, Point, Step, ch
 from hakotui.analysis.history_groups import GROUPINGS, Pool, worst_first
 from hakotui.analysis.metric_kinds import Metric
 from hakotui.analysis.scopes import shown_name
-from hakotui.base.messages import (
-    Message,
-    Words,
-    clauses,
-    listed,
-    msg,
-    plural,
-    sentences,
-)
-from hakotui.report.blocks import (
-    Document,
-    Heading,
-    Prose,
-    Table,
-)
+from hakotui.base.messages import Message, Words, clauses, listed, msg, plural, sentences
+from hakotui.report.blocks import Document, Heading, Prose, Table
 from hakotui.report.styled_text import Text, joined
 
 

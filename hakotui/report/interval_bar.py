@@ -3,15 +3,8 @@
 from collections.abc import Iterable
 
 from hakotui.analysis.difference import Difference
-from hakotui.base.intervals import Interval
-from hakotui.base.messages import (
-    msg,
-)
-from hakotui.report.blocks import ZERO as ZERO
-from hakotui.report.blocks import (
-    Cell,
-    IntervalBar,
-)
+from hakotui.base.messages import msg
+from hakotui.report.blocks import Cell, IntervalBar
 
 LEGEND = msg("● difference   ├─┤ 95% interval   ┊ zero; left of it is lower")
 _SMALLEST_REACH = 0.01
@@ -40,7 +33,3 @@ def interval_bar(difference: Difference, reach: float, width: int = 21) -> str:
     """The bar in `width` characters, for a screen that lays out its own rows."""
     bar = bar_of(difference, reach, width)
     return bar.drawn() if isinstance(bar, IntervalBar) else " " * width
-
-
-def bar_around_zero(delta: float, interval: Interval | None, reach: float, width: int) -> str:
-    return IntervalBar(delta, interval, reach, width).drawn()

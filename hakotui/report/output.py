@@ -9,9 +9,7 @@ from pathlib import Path
 from hakotui.base.errors import InputError
 from hakotui.base.files import open_regular
 from hakotui.base.limits import MEBIBYTE
-from hakotui.base.messages import (
-    msg,
-)
+from hakotui.base.messages import msg
 from hakotui.base.storage import append_records, read_records, write_atomically
 from hakotui.runs.discovery import enclosing_run
 

@@ -7,19 +7,9 @@ from hakotui.analysis.gates import STATUS_WORDS, Criterion
 from hakotui.analysis.issues import GROUPING_TITLES, ISSUE_TITLES, ISSUES, RetryGrouper
 from hakotui.analysis.metric_table import BREAKDOWNS
 from hakotui.analysis.scopes import shown_name
-from hakotui.base.messages import (
-    Words,
-    listed,
-    msg,
-    sentences,
-)
+from hakotui.base.messages import Words, listed, msg, sentences
 from hakotui.labelling.notes import Notes
-from hakotui.report.blocks import (
-    Document,
-    Heading,
-    Prose,
-    Table,
-)
+from hakotui.report.blocks import Document, Heading, Prose, Table
 from hakotui.report.effects import effects_document
 from hakotui.report.gate import LEGEND, criterion_figures, criterion_remark, scope_table
 from hakotui.report.styled_text import Text, joined, styled

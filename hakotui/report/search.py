@@ -6,17 +6,11 @@ from typing import Any
 from hakotui.analysis.breakdown import Breakdown, Share
 from hakotui.analysis.figure import UNKNOWN, format_value
 from hakotui.analysis.search import Hit, excerpts
-from hakotui.base.messages import (
-    Words,
-    msg,
-)
+from hakotui.base.messages import Words, msg
 from hakotui.labelling.notes import Notes
 from hakotui.language.csv_table import spreadsheet_csv, tidy_csv
 from hakotui.language.terminal import one_line
-from hakotui.report.blocks import (
-    Document,
-    Table,
-)
+from hakotui.report.blocks import Document, Table
 from hakotui.report.turn import ending_text
 from hakotui.runs.attempts import steps_of
 from hakotui.runs.run import Row, Run

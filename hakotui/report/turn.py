@@ -1,21 +1,9 @@
 """A turn, and a run's conversations, as the screen and the reports tell them."""
 
 from hakotui.analysis.figure import format_value
-from hakotui.base.messages import (
-    Words,
-    listed,
-    msg,
-    plural,
-)
+from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.labelling.notes import Notes
-from hakotui.report.blocks import (
-    Document,
-    Fields,
-    Heading,
-    Prose,
-    Table,
-    Verbatim,
-)
+from hakotui.report.blocks import Document, Fields, Heading, Prose, Table, Verbatim
 from hakotui.report.markdown import as_markdown
 from hakotui.report.styled_text import Text, joined
 from hakotui.runs.attempts import ending_of, steps_of

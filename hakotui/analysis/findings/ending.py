@@ -3,13 +3,7 @@
 from functools import partial
 
 from hakotui.analysis.findings.finding import Finding, Subject
-from hakotui.base.messages import (
-    Message,
-    clauses,
-    msg,
-    plural,
-    sentences,
-)
+from hakotui.base.messages import Message, clauses, msg, plural, sentences
 from hakotui.recording.events import FILE_NAME
 from hakotui.recording.runner import A_OR_B
 from hakotui.runs.run import Run

@@ -7,14 +7,7 @@ from hakotui.analysis.findings.finding import Finding, Subject, count_turns
 from hakotui.analysis.gates import STATUS_WORDS, judge
 from hakotui.analysis.metric_table import COUNTED
 from hakotui.analysis.scopes import NO_NAME, Scopes
-from hakotui.base.messages import (
-    Message,
-    Words,
-    listed,
-    msg,
-    plural,
-    sentences,
-)
+from hakotui.base.messages import Message, Words, listed, msg, plural, sentences
 from hakotui.recording.runner import GM_OFF_CONDITIONS
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row

@@ -6,12 +6,7 @@ from typing import Literal, NamedTuple
 
 from hakotui.analysis.findings.finding import Finding, Subject, count_turns
 from hakotui.analysis.scopes import NO_NAME, Scopes
-from hakotui.base.messages import (
-    Message,
-    listed,
-    msg,
-    plural,
-)
+from hakotui.base.messages import Message, listed, msg, plural
 from hakotui.recording.runner import GM_OFF_CONDITIONS
 from hakotui.runs.run import FileSummary
 

@@ -6,10 +6,7 @@ from functools import partial
 
 from hakotui.analysis.gates import Gate
 from hakotui.analysis.scopes import ScopeFigures, Scopes
-from hakotui.base.messages import (
-    Message,
-    Words,
-)
+from hakotui.base.messages import Message, Words
 from hakotui.config.settings import Thresholds
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row, Run

@@ -4,22 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from hakotui.analysis.findings.finding import (
-    Finding,
-    Subject,
-    TurnTest,
-    count_turns,
-    turn_check,
-)
+from hakotui.analysis.findings.finding import Finding, Subject, TurnTest, count_turns, turn_check
 from hakotui.analysis.metric_table import COUNTED
 from hakotui.analysis.scopes import ScopeFigures
-from hakotui.base.messages import (
-    Message,
-    Words,
-    msg,
-    plural,
-    sentences,
-)
+from hakotui.base.messages import Message, Words, msg, plural, sentences
 from hakotui.recording.runner import RETRY_BUDGET
 from hakotui.runs.outcome import Outcome
 
