@@ -8,13 +8,13 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 
-from hakotui.base.messages import clauses, listed, msg
 from hakotui.analysis.alignment import Divergence
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.comparison import GATED, Change, Comparison, SessionChange
 from hakotui.analysis.dialogue_diff import character_diff
 from hakotui.analysis.scopes import shown_name
 from hakotui.base.errors import InputError
+from hakotui.base.messages import clauses, listed, msg
 from hakotui.live.tracked_run import RunView
 from hakotui.report.interval_bar import reach_of
 from hakotui.report.styled_text import (
@@ -36,7 +36,7 @@ from hakotui.runs.turn import Turn
 from hakotui.tui import routes
 from hakotui.tui.screens.base import BACK, LiveScreen
 from hakotui.tui.selection import Selection, Side, finding_selection
-from hakotui.tui.widgets import differences, phrases, verdicts
+from hakotui.tui.widgets import phrases, verdicts
 from hakotui.tui.widgets.bars import KeyBar, TabBar, TitleBar
 from hakotui.tui.widgets.differences import bar_text, sentence_text
 from hakotui.tui.widgets.loader import Loader
@@ -186,7 +186,7 @@ def _side_by_side(
 
 
 class CompareScreen(LiveScreen):
-    LEGEND = (*verdicts.LEGEND, *differences.LEGEND)
+    LEGEND = (*verdicts.LEGEND, *verdicts.DIFFERENCE_LEGEND)
     AUTO_FOCUS = "#changes"
     BINDINGS = [
         BACK,

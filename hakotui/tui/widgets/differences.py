@@ -18,10 +18,6 @@ from hakotui.report.styled_text import (
     width_of,
 )
 
-LEGEND = (
-    ("├─●─┤", msg("A difference in points, and its 95% interval")),
-    ("┊ ┼", msg("Zero; the interval includes zero")),
-)
 _TONES = {"better": "pass", "worse": "fail", None: "dim"}
 _NARROWEST_BAR, _WIDEST_BAR = 11, 41
 

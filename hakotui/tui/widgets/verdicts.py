@@ -36,6 +36,11 @@ LEGEND = (
     ("C=D", msg("These conditions played the same dialogue")),
     ("ʳ", msg("Reported by results.json, not measured from turns")),
 )
+# For the bars of `differences.py`, which an overview imports only when it draws one.
+DIFFERENCE_LEGEND = (
+    ("├─●─┤", msg("A difference in points, and its 95% interval")),
+    ("┊ ┼", msg("Zero; the interval includes zero")),
+)
 _VERDICT_TONES = {"full_pass": "pass", "p0_pass": "pass", "p0_blocked": "fail"}
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from hakotui.base.messages import Words, clauses, listed, msg, plural
 from hakotui.analysis.difference import Difference
 from hakotui.analysis.figure import Figure, format_change
 from hakotui.analysis.history import (
@@ -18,6 +17,7 @@ from hakotui.analysis.history import (
 )
 from hakotui.analysis.history_groups import GROUPINGS, Pool, pools_of, worst_first
 from hakotui.analysis.scopes import shown_name
+from hakotui.base.messages import Words, clauses, listed, msg, plural
 from hakotui.config.settings import Thresholds
 from hakotui.report import history as words
 from hakotui.report.styled_text import Paragraph, Span, Text, dotted, joined, styled

@@ -3,12 +3,12 @@
 from collections.abc import Hashable, Sequence
 from functools import partial
 
-from hakotui.base.messages import Words, listed, msg
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.effects import Contrast, Effects
 from hakotui.analysis.findings import Finding
 from hakotui.analysis.issues import GROUPING_TITLES, Groups, RetryGrouper
 from hakotui.analysis.judge_scores import MeanScore, mean_scores
+from hakotui.base.messages import Words, listed, msg
 from hakotui.report.styled_text import Paragraph, Text, end_of, joined, styled, width_of, wrap_all
 from hakotui.runs.run import Row
 from hakotui.tui.screens.overview.tab import Entry, OverviewTab, heading

@@ -17,7 +17,7 @@ from hakotui.tui.screens.overview.side_panes import SidePane, Trends
 from hakotui.tui.screens.overview.tab import OverviewTab
 from hakotui.tui.screens.overview.tab_table import TAB_KEYS, tabs_for
 from hakotui.tui.selection import Place
-from hakotui.tui.widgets import differences, phrases, verdicts
+from hakotui.tui.widgets import phrases, verdicts
 from hakotui.tui.widgets.bars import KeyBar, TabBar, TitleBar
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.text_view import Note
@@ -28,7 +28,7 @@ _FIGURES_AFTER_SECONDS = 0.08  # a live run's new turn is read and painted first
 
 
 class OverviewScreen(RunScreen):
-    LEGEND = (*verdicts.LEGEND, *tab.LEGEND, *differences.LEGEND, *side_panes.LEGEND)
+    LEGEND = (*verdicts.LEGEND, *tab.LEGEND, *verdicts.DIFFERENCE_LEGEND, *side_panes.LEGEND)
     AUTO_FOCUS = "OverviewTab RowList"
     BINDINGS = [
         READ,

@@ -7,8 +7,6 @@ from pathlib import Path
 from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.live.monitor import Snapshot
 from hakotui.live.tracked_run import RunView
-from hakotui.report.blocks import Table
-from hakotui.report.plain import as_pane
 from hakotui.report.styled_text import Hanging, Paragraph, styled, wrap
 from hakotui.tui.widgets import verdicts
 
@@ -22,7 +20,10 @@ def preview(view: RunView, snapshot: Snapshot, width: int, height: int) -> list[
     lines: list[Paragraph] = [styled(problem.message, "warn") for problem in problems]
     lines += [styled(view.run.name, "bold"), *verdicts.banner(view)]
     if view.assessment and not view.run.has_gates:
-        from hakotui.report.effects import score_rows  # only dialogue logs need its statistics
+        # Only dialogue logs need these, so most starts do without them.
+        from hakotui.report.blocks import Table
+        from hakotui.report.effects import score_rows
+        from hakotui.report.plain import as_pane
 
         scores = as_pane([Table((), score_rows(view.assessment), right_from=1)], width)
         lines += scores[: height - len(lines) - 1]
