@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from hakotui.analysis.assessment import assess
+from hakotui.analysis.flags import flags_for
 from hakotui.config.settings import Settings, Thresholds
 from hakotui.report.gate_data import run_json
 from hakotui.runs.location import RunLocation
@@ -134,7 +135,11 @@ def append_turns(folder, records):
 
 def assessed(folder, settings=None, scenarios=None, condition=None):
     settings = settings or TINY_RUNS
-    return assess(read_run(RunLocation(folder), settings, scenarios or {}), settings, condition)
+    return assess(
+        read_run(RunLocation(folder), settings, scenarios or {}, flags_for(settings)),
+        settings,
+        condition,
+    )
 
 
 def counts(assessment, metric):

@@ -13,9 +13,10 @@ from msgspec.json import Encoder
 from msgspec.structs import replace
 
 from hakotui.base.errors import InputError
+from hakotui.runs.classifier import Classifier
 from hakotui.runs.flags import SessionJudges
 from hakotui.runs.formats.source import Batch, TurnSource
-from hakotui.runs.outcome import Classifier, numbers_of, with_answers
+from hakotui.runs.outcome import numbers_of, with_answers
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session, SessionNames
 from hakotui.runs.side_table import SideTable
@@ -25,7 +26,7 @@ from hakotui.runs.world import moves_in
 _by_number = attrgetter("number")
 _gm_answer = attrgetter(*GM_ANSWER_FIELDS)
 _encode = Encoder(order="sorted").encode
-_SESSIONS_REMEMBERED = 500  # far more than play at once; the text of older ones is let go
+_SESSIONS_REMEMBERED = 64  # more than play at once; the text of older ones is let go
 
 
 class Rows:
