@@ -184,6 +184,6 @@ async def test_any_two_runs_compare_side_by_side(tmp_path):
         write_run(tmp_path / f"gm_2x2_r{day}_2026010{day}_000000", [turn(0, parsed_speech=speech)])
     async with watching(tmp_path) as pilot:
         await pilot.press("space", "G", "c")
-        await sees(pilot, "r1 → r3", "0 of 1 aligned turns")
+        await sees(pilot, "r1 → r3", "0 of 1 aligned turn is")
         await pilot.press("2")
         await sees(pilot, "朝の話 │ 夜の話")
