@@ -49,13 +49,13 @@ async def test_enter_and_escape_in_one_batch():
         await sees(pilot, "3 runs")
 
 
-@pytest.mark.parametrize("route", ["overview", "turns", "reading", "matcher", "compare", "search"])
+@pytest.mark.parametrize("route", ["Overview", "Turns", "Reading", "Matcher", "Compare", "Search"])
 async def test_a_screen_can_be_closed_at_any_point_of_its_start(route):
     async with watching(DEMO_RUNS, size=(80, 24)) as pilot:
         app = pilot.app
-        views = list(app.snapshot.runs.values())[: {"compare": 2, "search": 0}.get(route, 1)]
+        views = list(app.snapshot.runs.values())[: {"Compare": 2, "Search": 0}.get(route, 1)]
         for steps in (0, 1, 2, 4, 8, 12, 16, 24, 32, 48):
-            app.on_open(getattr(routes, route)(*views))
+            app.follow_route(getattr(routes, route)(*views))
             await yield_times(steps)
             await close(pilot)
         await sees(pilot, "3 runs")
@@ -65,7 +65,7 @@ async def test_a_screen_can_be_closed_at_any_point_of_its_start(route):
 async def test_a_screen_can_be_closed_while_its_tabs_are_mounted(steps):
     async with watching(DEMO_RUNS, size=(80, 24)) as pilot:
         app = pilot.app
-        app.on_open(routes.overview(next(iter(app.snapshot.runs.values()))))
+        app.follow_route(routes.Overview(next(iter(app.snapshot.runs.values()))))
         async with asyncio.timeout(15):
             while not app.screen.query("Tabs"):
                 await asyncio.sleep(0)

@@ -126,7 +126,7 @@ class Searcher:
             if finished and finished.run is run:
                 continue
             if run.location not in self._searches:
-                self._searches[run.location] = RunSearch.start(run, query)
+                self._searches[run.location] = RunSearch.start(run, query, self._flags)
             search = self._searches[run.location]
             for _ in search.steps(run):
                 if self._stopped:
