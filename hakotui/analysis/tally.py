@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-
-from msgspec.structs import astuple
+from operator import attrgetter
 
 from hakotui.analysis.moves import MoveResult
 from hakotui.runs.outcome import COLUMNS, Outcome
@@ -50,7 +49,10 @@ class Tally:
     def add(self, rows: Sequence[Row]) -> None:
         self._ascending.clear()
         self.outcomes.update([row.outcome for row in rows])
-        by_column = zip(*[astuple(row.numbers) for row in rows], strict=True)
-        for name, values in zip(COLUMNS, by_column, strict=False):  # none without rows
-            if logged := tuple([value for value in values if value is not None]):
+        numbers = [row.numbers for row in rows]
+        for name in COLUMNS:
+            values = tuple(map(attrgetter(name), numbers))
+            unlogged = values.count(None)
+            if unlogged < len(values):
+                logged = tuple(each for each in values if each is not None) if unlogged else values
                 self.numbers.setdefault(name, []).append(logged)

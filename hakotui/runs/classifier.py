@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from importlib import import_module  # OLD
 from operator import attrgetter
 from typing import Any
 
@@ -36,11 +35,9 @@ class Classifier:
     It carries the `flags` that a run is read with.
     """
 
-    def __init__(self, settings: Settings, *, flags: Flags | None, has_world: bool = True) -> None:
+    def __init__(self, settings: Settings, *, flags: Flags, has_world: bool = True) -> None:
         self._has_world = has_world  # without one there are no moves to give up
         self.settings = settings
-        if flags is None:  # OLD
-            flags = import_module("hakotui.analysis.flags").flags_for(settings)  # OLD
         self.flags = flags
         self._endings = Endings(settings.dialogue)
         self._stall_score = settings.thresholds.stall_score

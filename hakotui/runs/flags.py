@@ -5,12 +5,13 @@ The entries themselves are in `analysis.flags`, which hands them to whatever rea
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
 
 from hakotui.base.messages import Words
-from hakotui.runs.outcome import Answer, Outcome
+from hakotui.runs.outcome import Answer, Outcome, with_answers
 from hakotui.runs.sessions import Session
 from hakotui.runs.turn import Turn, said
 
@@ -64,12 +65,21 @@ class SessionJudges:
         self._session, gm_on = session, session.gm_on
         self._judges = [(f.name, f.new_judge()) for f in flags if gm_on or not f.needs_gm]
 
-    def answers(self, turn: Turn, outcome: Outcome, known: dict[str, Answer]) -> dict[str, Answer]:
-        """Adds the next turn's answers to those that are `known`, and returns them."""
+    def answered(self, turn: Turn, outcome: Outcome) -> Outcome:
+        """The next turn's outcome, with these flags' answers added to any that it has."""
+        answers = dict(outcome.answers) if outcome.answers else {}
         thought, speech = turn.parsed_thought, turn.final_speech or turn.parsed_speech
         if not (thought and speech):
             thought, speech = said(turn)
-        subject = Subject(turn, self._session, outcome, thought, speech, known)
+        subject = Subject(turn, self._session, outcome, thought, speech, answers)
         for name, judge in self._judges:
-            known[name] = judge(subject)
-        return known
+            answers[name] = judge(subject)
+        return _with_answers(outcome, *answers, *answers.values())
+
+
+@lru_cache(maxsize=16384)
+def _with_answers(outcome: Outcome, *names_then_answers: Any) -> Outcome:
+    """Flat arguments, because every turn looks them up, and pairs are slower to hash."""
+    half = len(names_then_answers) // 2
+    pairs = zip(names_then_answers[:half], names_then_answers[half:], strict=True)
+    return with_answers(outcome, tuple(pairs))

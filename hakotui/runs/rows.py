@@ -16,7 +16,7 @@ from hakotui.base.errors import InputError
 from hakotui.runs.classifier import Classifier
 from hakotui.runs.flags import SessionJudges
 from hakotui.runs.formats.source import Batch, TurnSource
-from hakotui.runs.outcome import numbers_of, with_answers
+from hakotui.runs.outcome import numbers_of
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session, SessionNames
 from hakotui.runs.side_table import SideTable
@@ -71,12 +71,11 @@ class Rows:
             delta, speaker = turn.world_delta, turn.speaker
             moves = None if delta is None else moves_in(delta) if delta else ()
             preview_hash, text_hash = _text_hashes(turn)
-            outcome = outcome_of(turn, gm_on)
             row = Row(
                 session,
                 turn.turn_number,
                 speaker and sys.intern(speaker),
-                with_answers(outcome, tuple(judges.answers(turn, outcome, {}).items())),
+                judges.answered(turn, outcome_of(turn, gm_on)),
                 source,
                 reference,
                 numbers_of(turn, None if moves is None else len(moves)),
@@ -119,8 +118,7 @@ class Rows:
             for index, row in enumerate(siblings):
                 outcome = replace(row.outcome, answers=())
                 with suppress(InputError, ValueError):
-                    answers = judges.answers(read(row), outcome, {})
-                    outcome = with_answers(outcome, tuple(answers.items()))
+                    outcome = judges.answered(read(row), outcome)
                 if outcome != row.outcome:
                     siblings[index] = replaced[row] = replace(row, outcome=outcome)
                 yield

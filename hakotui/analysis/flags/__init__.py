@@ -40,8 +40,7 @@ def ask(run: Run, flag: Flag) -> Iterator[tuple[TurnKey, Answer]]:
     for session, rows in run.sessions.items():
         judges = SessionJudges([flag], session)
         for row in rows:
-            outcome, answer = run.outcome_of(row), None
-            known = {name: each for name, each in outcome.answers if name != flag.name}
+            answer: Answer = None
             with suppress(InputError):  # its file has changed, and will be read again
-                answer = judges.answers(run.turn(row), outcome, known).get(flag.name)
+                answer = judges.answered(run.turn(row), run.outcome_of(row)).answer(flag.name)
             yield row.key, answer
