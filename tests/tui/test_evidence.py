@@ -46,7 +46,7 @@ async def test_a_close_verdict_says_how_many_sessions_would_settle_it(tmp_path):
 async def test_an_unknown_verdict_says_what_is_missing_and_the_mend(tmp_path):
     async with watching(write_run(tmp_path, sessions(3, give_up=...)), size=SMALL) as pilot:
         judged = pilot.app.screen.view.assessment
-        await sees(pilot, "UNDETERMINED", judged.explanation, f"→ {judged.mend}")
+        await sees(pilot, "UNDETERMINED", str(judged.explanation), f"→ {judged.mend}")
 
 
 async def test_gate_3b_raises_no_notification(tmp_path):

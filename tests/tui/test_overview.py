@@ -9,7 +9,7 @@ from hakotui.tui.screens.overview.tab import target_plot
 from hakotui.tui.widgets.verdicts import findings_within
 from tests.builders import gave_up, turn, write_run
 from tests.runs.test_dialogue_logs import write_log
-from tests.tui.driving import screen_text, sees, until, watching
+from tests.tui.driving import move_to_line, screen_text, sees, until, watching
 
 
 def plain(spans):
@@ -46,14 +46,15 @@ def test_a_finding_is_shown_whole_or_only_named(height):
 async def test_gates_come_first_and_metrics_are_grouped_against_their_targets(tmp_path):
     records = [gave_up(0, steps=1), *(turn(number, seed=number) for number in range(1, 10))]
     async with watching(write_run(tmp_path, records), size=(80, 24)) as pilot:
-        await sees(pilot, "▌Gate-3A", "Findings !2", "0–100%", "m Matcher", "? Help q Quit")
+        await sees(pilot, "▌Gate-3A", "Findings !3", "0–100%", "m Matcher", "? Help q Quit")
         await pilot.press("2")
         await sees(pilot, "D metric", "Retries 10.0% Give-ups give_up_rate", "< 10%")
         (line,) = (each for each in screen_text(pilot.app).splitlines() if "Give-ups" in each)
         assert "●" in line
         assert line.count("10.0%") == 1  # no column repeats it
         await pilot.press("7", "j")
-        await sees(pilot, pilot.app.screen.view.assessment.findings[0].message)
+        await sees(pilot, str(pilot.app.screen.view.assessment.findings[0].message))
+        await move_to_line(pilot, "give_up_before_budget")
         await pilot.press("enter")
         await sees(pilot, "give_up_before_budget", "1 of 1")
         await pilot.press("v")
@@ -74,7 +75,7 @@ async def test_a_dialogue_log_opens_on_its_scores_and_reads_with_its_attempts(tm
 async def test_a_gates_note_is_wrapped_again_when_the_side_pane_widens(tmp_path):
     records = [turn(condition=name, latency_ms=1234567) for name in "ABCD"]
     async with watching(write_run(tmp_path, records)) as pilot:
-        note = pilot.app.screen.view.assessment.gates["3B"].note
+        note = str(pilot.app.screen.view.assessment.gates["3B"].note)
 
         def left_pane():
             lines = screen_text(pilot.app).splitlines()
