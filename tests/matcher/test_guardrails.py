@@ -1,5 +1,6 @@
 import copy
 import zlib
+from gettext import NullTranslations
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hakotui.base.errors import InputError
+from hakotui.base.messages import use_catalogue
 from hakotui.config.settings import Settings
 from hakotui.matcher.matching import Matcher, Operation
 from hakotui.matcher.result import Objects, audit_path
@@ -119,3 +121,18 @@ def test_without_its_audit_entry_there_is_no_result():
     audit_path().mkdir(parents=True)
     with pytest.raises(InputError, match=r"audit\.jsonl: cannot be written"):
         match("急須", ["急須"])
+
+
+def test_a_reason_is_shown_in_the_users_language_and_audited_in_english():
+    class Shouting(NullTranslations):
+        def gettext(self, message):
+            return message.upper()
+
+    operation = Operation("マグ", Objects.named(["マグカップ"]), "default", 0.7)
+    use_catalogue(Shouting())
+    try:
+        shown = str(Matcher(Settings(), "test").match(operation).candidates[0].reason)
+    finally:
+        use_catalogue(NullTranslations())
+    assert shown == "A CLIPPING OF ITS NAME"
+    assert '"reason":"a clipping of its name"' in audit_path().read_text("utf-8")
