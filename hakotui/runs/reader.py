@@ -36,7 +36,7 @@ def read_run(
     location: RunLocation,
     settings: Settings,
     scenarios: Mapping[str, World],
-    flags: Flags | None = None,
+    flags: Flags,
 ) -> Run:
     """The run as its files are now. Damage is reported in it, not raised."""
     return RunReader(location, settings, scenarios, flags).read_once()
@@ -81,7 +81,7 @@ class RunReader:
         location: RunLocation,
         settings: Settings,
         scenarios: Mapping[str, World],
-        flags: Flags | None = None,
+        flags: Flags,
     ) -> None:
         self.location = location
         self.changes = FileChanges(location)
