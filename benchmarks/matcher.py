@@ -42,7 +42,7 @@ def matcher(_: Data) -> Iterator[bool]:
         return audited_matcher.match(Operation(phrase, world, "default", 0.7))
 
     print(f"     first match, with dictionary and index: {_times(match, first)[0]:.0f} ms")
-    plain = median(_times(lambda phrase: matching.rank(phrase, world), ranked))
+    plain = median(_times(lambda phrase: matching.rank_by_ratio(phrase, world), ranked))
     for work, times in (
         ("match, 100 objects", _times(lambda phrase: by_words.rank(phrase, world), ranked)),
         ("match with mentions and audit", _times(match, audited)),
