@@ -60,7 +60,7 @@ async def test_a_missing_folder_explains_itself_and_may_come_back(tmp_path, sett
 
 
 async def test_new_runs_show_without_events_between_full_searches(tmp_path, monkeypatch):
-    monkeypatch.setattr("hakotui.live.watched_runs._SEARCH_CPU_SHARE", 1e-12)
+    monkeypatch.setattr("hakotui.live.watcher._SEARCH_CPU_SHARE", 1e-12)
     async with watching(
         tmp_path, settings=Settings(monitor=MonitorSettings(file_events=False))
     ) as pilot:

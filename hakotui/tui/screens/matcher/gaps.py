@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from functools import cached_property
 
 from textual import on, work
 from textual.app import ComposeResult
@@ -88,7 +89,6 @@ class GapsScreen(LiveScreen):
         """With `None`, every watched run, those that appear later included."""
         super().__init__()
         self._chosen, self._shows_all = chosen, chosen is None
-        self._survey = GapSurvey(screen_matcher(self.settings))
         self._surveyed_for: object = None
         self._is_surveying = False
         self.report = GapReport([], [], 0, 0, 0, 0)
@@ -142,9 +142,14 @@ class GapsScreen(LiveScreen):
                     shown_at = time.monotonic()
                 priority.give_way()
             outcome = self._survey.report(runs, Labels())
-        except Exception as error:  # a failure is shown; it must not leave msg("reading…") for ever
+        except Exception as error:  # a failure is shown; it must not leave "reading…" for ever
             outcome = error.message if isinstance(error, InputError) else repr(error)
         self.call_later(self._found, outcome)
+
+    @cached_property
+    def _survey(self) -> GapSurvey:
+        """Made in the surveying thread, since making a matcher touches the disk."""
+        return GapSurvey(screen_matcher(self.settings))
 
     def _found(self, outcome: GapReport | Words) -> None:
         self._is_surveying = False
