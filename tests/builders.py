@@ -8,7 +8,7 @@ from hakotui.analysis.assessment import assess
 from hakotui.analysis.flags import flags_for
 from hakotui.config.settings import Settings, Thresholds
 from hakotui.report.gate_data import run_json
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.reader import read_run
 
 PROJECT = Path(__file__).resolve().parent.parent

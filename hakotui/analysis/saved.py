@@ -14,7 +14,7 @@ from hakotui.base.errors import InputError
 from hakotui.base.messages import listed, msg
 from hakotui.base.storage import append_records, data_folder, read_records
 from hakotui.language.folding import fold
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 
 _DEFAULT_COLUMNS = ("give_up_rate",)
 _FORMAT = 1

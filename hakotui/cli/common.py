@@ -18,9 +18,9 @@ from hakotui.language.terminal import one_line
 from hakotui.report.blocks import Document
 from hakotui.report.plain import as_text
 from hakotui.runs.discovery import discover
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.formats.registry import RUN_FILES
 from hakotui.runs.formats.world_files import read_scenarios
-from hakotui.runs.location import RunLocation
 from hakotui.runs.reader import read_run
 from hakotui.runs.run import Run
 from hakotui.runs.world import World

@@ -20,8 +20,8 @@ from hakotui.config.settings import Settings
 from hakotui.report.gate import gate_document, problem_lines, refusal
 from hakotui.report.gate_data import gate_junit, run_json
 from hakotui.runs.discovery import enclosing_run
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.formats.registry import file_stamps
-from hakotui.runs.location import RunLocation
 from hakotui.runs.reader import RunReader, read_run
 from hakotui.runs.run import Run, state_of
 from hakotui.runs.world import World

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from hakotui.base.errors import BadValueError
 from hakotui.base.messages import msg
 from hakotui.config.section import LARGEST, Bounds, Section, fraction, setting, table
-from hakotui.config.words import DialogueSettings, Words
+from hakotui.config.words import DialogueSettings, WordLists
 
 MatcherName = Literal["baseline", "default", "embedding"]
 
@@ -167,7 +167,7 @@ class MonitorSettings(Section):
 class Settings(Section):
     format: Literal[1] = setting(1, "The version of the config file's layout")
     thresholds: Thresholds = table(Thresholds, "The gates' targets")
-    words: Words = table(Words, "Word lists; each replaces the built-in one")
+    words: WordLists = table(WordLists, "Word lists; each replaces the built-in one")
     dialogue: DialogueSettings = table(DialogueSettings, "The dialogue flags")
     monitor: MonitorSettings = table(MonitorSettings, "Watching runs")
     alerts: AlertSettings = table(AlertSettings, "Calling you back to a run")

@@ -52,7 +52,7 @@ _CLOSED_ENDINGS = (
 
 
 @dataclass(frozen=True)
-class Words(Section):
+class WordLists(Section):
     apology: tuple[str, ...] = setting(
         _APOLOGIES, "A correction with one of these is not silent", shareable=True
     )

@@ -14,7 +14,7 @@ from hakotui.demo.simulation import Plan, Record, simulate
 from hakotui.demo.stages import STAGES
 from hakotui.demo.traffic import MODEL
 from hakotui.recording.runner import RUN_PREFIX
-from hakotui.runs.location import CSV, JSON_LOG, RESULTS
+from hakotui.runs.formats.location import CSV, JSON_LOG, RESULTS
 from hakotui.runs.turn import PREVIEW_LENGTH
 
 FINISHED = {

@@ -6,7 +6,7 @@ from pathlib import Path
 from hakotui.base.errors import InputError
 from hakotui.base.files import Stamp, stamp_of
 from hakotui.base.storage import append_records, data_folder, read_records
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.run import Row
 
 _FORMAT = 1

@@ -19,7 +19,7 @@ from hakotui.live.tracked_run import RunView, TrackedRun
 from hakotui.live.watcher import Watcher
 from hakotui.runs.discovery import Discovery, PassedOver, absolute, discover
 from hakotui.runs.flags import Flag
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.outcome import Answer
 from hakotui.runs.reader import unread_runs
 from hakotui.runs.run import Run, TurnKey

@@ -8,7 +8,7 @@ from hakotui.config.settings import Settings
 from hakotui.live.event_command import EventCommand
 from hakotui.live.run_events import EventDetector
 from hakotui.live.tracked_run import RunView, TrackedRun
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 
 _POLL_SECONDS = 1.0  # seldom, since the proxy shares this interpreter
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.findings import CANNOT_PASS, Finding
 from hakotui.base.messages import Words, english, msg, plural, sentences
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 
 Kind = Literal["llm_failing", "blocked", "stalled", "crashed", "finished"]
 _FORMAT = 1

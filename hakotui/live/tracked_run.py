@@ -11,7 +11,7 @@ from hakotui.analysis.flags import flags_for
 from hakotui.analysis.running_tallies import RunningTallies
 from hakotui.config.settings import Settings
 from hakotui.runs.flags import Flag
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.outcome import Answer
 from hakotui.runs.reader import RunReader
 from hakotui.runs.run import Run, TurnKey, state_of

@@ -15,7 +15,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from hakotui.base.files import Stamp, stamp_of
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 
 _POLL_SECONDS = 0.7
 _SEARCH_CPU_SHARE = 0.001  # with hundreds of runs the full search slows down to stay within this

@@ -12,7 +12,7 @@ from hakotui.matcher.samples import SampleCollector
 from hakotui.matcher.terms import TermTable, term_of
 from hakotui.runs.borrowing import Lenders
 from hakotui.runs.cards import MISSING_OBJECT, WRONG_LOCATION
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.run import Row
 
 _TURNS_PER_STEP = 100

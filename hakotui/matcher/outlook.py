@@ -13,7 +13,7 @@ from hakotui.base.messages import Words, listed, msg, msg_in, plural, sentences
 from hakotui.config.settings import MatcherName
 from hakotui.matcher.evaluation import Evaluation, Score
 from hakotui.runs.cards import MISSING_OBJECT
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
 

@@ -10,7 +10,7 @@ from hakotui.base.messages import Words, listed, msg
 from hakotui.matcher.result import Objects
 from hakotui.runs.attempts import TargetSource, steps_of
 from hakotui.runs.cards import MISSING_OBJECT, WRONG_LOCATION, parse_card
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn
 from hakotui.runs.world import World

@@ -64,7 +64,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Step:
+class AttemptStep:
     """One attempt in its place in the turn."""
 
     number: int  # from 1
@@ -73,7 +73,7 @@ class Step:
     is_last: bool
 
 
-def steps_of(turn: Turn) -> list[Step]:
+def steps_of(turn: Turn) -> list[AttemptStep]:
     """A turn log keeps the first and last attempts at most; a recording keeps them all."""
     attempts = turn.attempts or _logged_attempts(turn)
     steps = []
@@ -85,7 +85,7 @@ def steps_of(turn: Turn) -> list[Step]:
         says_why = block and (block.code or block.source is TargetSource.LOG_FIELD)
         if is_last and turn.give_up and not says_why:
             block = None  # a GIVE_UP card alone does not say that this attempt was blocked
-        steps.append(Step(number, attempt, block, is_last))
+        steps.append(AttemptStep(number, attempt, block, is_last))
     return steps
 
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from hakotui.base.errors import InputError
 from hakotui.base.files import Stamp, open_regular
 from hakotui.base.limits import MEBIBYTE
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.formats.registry import GROWING_FILES, file_stamps
-from hakotui.runs.location import RunLocation
 
 _CLOCK_STEP_SECONDS = 2.0  # on the coarsest filesystems, writes this close get the same time
 _VERIFYING_CPU_SHARE = 0.002

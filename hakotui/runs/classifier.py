@@ -8,7 +8,7 @@ from typing import Any
 
 from hakotui.base.limits import MAX_SHOWN_CHARACTERS
 from hakotui.config.settings import Settings
-from hakotui.config.words import Words
+from hakotui.config.words import WordLists
 from hakotui.language.folding import any_caseless, any_folded, fold
 from hakotui.recording.runner import APOLOGY_WORDS, GIVE_UP_MARK
 from hakotui.runs.cards import parse_card
@@ -45,7 +45,7 @@ class Classifier:
             speaker: [re.compile(pattern) for pattern in patterns]
             for speaker, patterns in settings.words.wrong_address.items()
         }
-        self._has_own_apologies = settings.words.apology != Words().apology
+        self._has_own_apologies = settings.words.apology != WordLists().apology
         self._apology = any_folded(settings.words.apology)
         self._move_given_up = any_caseless(settings.words.move_given_up).search
 

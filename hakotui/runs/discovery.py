@@ -10,6 +10,7 @@ from typing import NamedTuple
 from hakotui.base.errors import InputError, out_of_reach
 from hakotui.base.messages import Words, msg
 from hakotui.recording.runner import RUN_PREFIX
+from hakotui.runs.formats.location import ARTIFACTS, RunLocation
 from hakotui.runs.formats.registry import (
     RUN_FILES,
     location_of_file,
@@ -18,7 +19,6 @@ from hakotui.runs.formats.registry import (
     visible_names,
     why_passed_over,
 )
-from hakotui.runs.location import ARTIFACTS, RunLocation
 
 _MAX_DEPTH = 12
 _TOO_DEEP = msg(

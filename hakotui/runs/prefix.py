@@ -7,7 +7,7 @@ from typing import TypeVar, overload
 _Item = TypeVar("_Item")
 
 
-class Prefix(Sequence[_Item]):
+class FrozenPrefix(Sequence[_Item]):
     """The items that the list holds now. Appending to it, from any thread, changes nothing here."""
 
     __slots__ = ("_items", "_length")

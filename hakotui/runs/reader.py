@@ -15,12 +15,12 @@ from hakotui.runs.changes import FileChanges
 from hakotui.runs.classifier import Classifier
 from hakotui.runs.flags import Flags
 from hakotui.runs.formats.artifacts import Worlds
+from hakotui.runs.formats.location import ARTIFACTS, RunLocation
 from hakotui.runs.formats.registry import FORMATS, Format, visible_names
 from hakotui.runs.formats.source import TurnSource, UnfinishedError
 from hakotui.runs.info import Damage, RunInfo, RunStatus
-from hakotui.runs.location import ARTIFACTS, RunLocation
 from hakotui.runs.outcome import Outcome
-from hakotui.runs.prefix import Prefix
+from hakotui.runs.prefix import FrozenPrefix
 from hakotui.runs.rows import Rows
 from hakotui.runs.run import FileSummary, Row, Run
 from hakotui.runs.sessions import SessionNames
@@ -302,14 +302,14 @@ class RunReader:
             self._worlds.of(scenarios),
             self._names,
             self._classifier,
-            rows=Prefix(rows.as_logged),
+            rows=FrozenPrefix(rows.as_logged),
             sessions=rows.by_session(),
             unlisted=turns.unlisted,
             unsettled=tuple(unsettled),
-            repeated=Prefix(rows.repeated),
-            disputed=Prefix(rows.disputed),
-            contradicted=Prefix(rows.contradicted),
-            with_bad_values=Prefix(rows.with_bad_values),
+            repeated=FrozenPrefix(rows.repeated),
+            disputed=FrozenPrefix(rows.disputed),
+            contradicted=FrozenPrefix(rows.contradicted),
+            with_bad_values=FrozenPrefix(rows.with_bad_values),
             skipped_numbers=rows.skipped_numbers(),
             log=_summary(turns.log) if turns.log else None,
             sides=tuple(_summary(side.source, side.unjoined) for side in turns.sides),

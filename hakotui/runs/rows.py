@@ -30,7 +30,7 @@ _SESSIONS_REMEMBERED = 64  # more than play at once; the text of older ones is l
 
 
 class Rows:
-    """Its lists only grow, so a `Prefix` of one is frozen."""
+    """Its lists only grow, so a `FrozenPrefix` of one is frozen."""
 
     def __init__(self, names: SessionNames, classifier: Classifier) -> None:
         self._names, self._classifier = names, classifier

@@ -18,9 +18,9 @@ from hakotui.config.settings import MonitorSettings
 from hakotui.runs.classifier import Classifier
 from hakotui.runs.flags import Flag, Flags
 from hakotui.runs.formats.artifacts import fill_from_artifacts, turn_artifacts
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.formats.source import TurnSource
 from hakotui.runs.info import Damage, RunInfo, RunStatus
-from hakotui.runs.location import RunLocation
 from hakotui.runs.outcome import Answer, Numbers, Outcome, with_answers
 from hakotui.runs.sessions import Session, SessionNames
 from hakotui.runs.side_table import SideTable

@@ -15,7 +15,7 @@ from hakotui.base.messages import english
 from hakotui.recording.appender import Appender, make_folder
 from hakotui.recording.events import FORMAT, End, Gap, Start, redact_text
 from hakotui.runs.formats.decoder import decode_turn
-from hakotui.runs.location import JSONL_LOG
+from hakotui.runs.formats.location import JSONL_LOG
 
 
 class RunWriter:

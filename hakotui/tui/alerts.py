@@ -13,7 +13,7 @@ from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.live.monitor import Snapshot
 from hakotui.live.run_events import RunEvent
 from hakotui.live.tracked_run import RunView
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.tui.base_app import BaseApp
 from hakotui.tui.screens.alert_list import ALERT_LIST_CLASS, Alert
 from hakotui.tui.screens.base import LiveScreen, RunScreen

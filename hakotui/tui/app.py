@@ -9,7 +9,7 @@ from textual.message import Message
 from hakotui.base.messages import Words, msg
 from hakotui.config.settings import Settings
 from hakotui.live.monitor import Monitor, Snapshot
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.tui import routes
 from hakotui.tui.alerts import Alerts, RedGates, WindowTitle
 from hakotui.tui.base_app import BaseApp

@@ -12,7 +12,7 @@ from textual.message import Message
 from hakotui.analysis.saved import ListChoices
 from hakotui.config.settings import Settings
 from hakotui.live.tracked_run import RunView
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.run import Row
 from hakotui.tui.selection import Place, Selection, Side
 

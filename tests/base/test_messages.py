@@ -68,7 +68,6 @@ def test_every_template_is_a_literal_whose_arguments_are_given():
     assert wrong == []
 
 
-@pytest.mark.xfail(reason="the sentences are being moved into messages")
 def test_no_plural_is_left_to_the_reader():
     texts = (
         node.value

@@ -1,5 +1,5 @@
 from hakotui.analysis.saved import ListChoices
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from tests.builders import append_turns
 from tests.history.diary import sessions, write_diary
 from tests.tui.driving import cursor_line, screen_text, sees, until, watching

@@ -15,8 +15,8 @@ from hakotui.base import files
 from hakotui.live import tracked_run as tracked_module
 from hakotui.live.tracked_run import TrackedRun
 from hakotui.runs import reader
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.formats.registry import RUN_FILES, file_stamps
-from hakotui.runs.location import RunLocation
 from tests.builders import (
     TINY_RUNS,
     WORLD,

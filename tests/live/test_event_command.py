@@ -14,7 +14,7 @@ from hakotui.live import event_command as command_module
 from hakotui.live.event_command import EventCommand
 from hakotui.live.recording_watch import RecordingWatch
 from hakotui.live.run_events import RunEvent
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from tests.live.test_agreement import FAILING, recorded
 
 EVENT = RunEvent(

@@ -7,7 +7,7 @@ import pytest
 from hakotui.config.settings import Settings
 from hakotui.live import run_events
 from hakotui.live.run_events import EventDetector
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from tests.builders import append_turns, assessed, gave_up, json_lines, turn, turns, write_run
 from tests.live.test_agreement import FAILING, PASSING, recorded
 

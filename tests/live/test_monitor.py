@@ -11,7 +11,7 @@ from hakotui.live import monitor as monitor_module
 from hakotui.live import watcher
 from hakotui.live.monitor import Monitor
 from hakotui.runs.flags import Flag
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.reader import RunReader, unread_runs
 from tests.builders import TINY_RUNS, append_turns, finding_counts, gave_up, turns, write_run
 

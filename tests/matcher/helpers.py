@@ -5,7 +5,7 @@ from hakotui.analysis.flags import flags_for
 from hakotui.config.settings import Settings
 from hakotui.matcher.matching import Matcher, Operation
 from hakotui.matcher.result import Objects, audit_path
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.reader import read_run
 from tests.builders import WORLD, retried, turn, write_run
 

@@ -18,7 +18,7 @@ from hakotui.analysis.tally import Tally
 from hakotui.base.errors import InputError
 from hakotui.report.gate_data import run_json
 from hakotui.runs.flags import Flag
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.outcome import Exempt
 from hakotui.runs.reader import read_run
 from hakotui.runs.turn import said

@@ -5,7 +5,7 @@ from hakotui.analysis.metric_kinds import Group, OfColumn
 from hakotui.analysis.metric_table import metrics_for
 from hakotui.analysis.running_tallies import RunningTallies
 from hakotui.config.settings import Settings
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.reader import RunReader
 from tests.builders import append_turns, assessed, gave_up, move, turn, turns, write_run
 

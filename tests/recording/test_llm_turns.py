@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hakotui.config.settings import Settings
-from hakotui.config.words import Words
+from hakotui.config.words import WordLists
 from hakotui.recording.runner import LLM_ERROR_OUTPUT
 from tests.builders import assessed, finding_counts
 from tests.recording.rig import step_body
@@ -134,7 +134,7 @@ def test_a_call_cut_off_by_ctrl_c_is_no_failure(tmp_path, waited, failures):
     assert (judged.run.status.failed_llm_calls, judged.turns) == (failures, failures)
 
 
-@pytest.mark.parametrize(("words", "silent"), [(Words(), True), (Words(("sorry",)), False)])
+@pytest.mark.parametrize(("words", "silent"), [(WordLists(), True), (WordLists(("sorry",)), False)])
 def test_english_apologies_count_only_if_the_config_names_them(tmp_path, words, silent):
     run = assessed(record(tmp_path, [START, *session([["retry", "sorry"]])]), Settings(words=words))
     assert run.run.rows[0].outcome.silent_correction is silent

@@ -10,7 +10,7 @@ from hakotui.config.settings import MonitorSettings
 from hakotui.demo.simulation import Plan, simulate
 from hakotui.live.tracked_run import TrackedRun
 from hakotui.runs.formats import json_lines as json_lines_module
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.run import state_of
 from tests.builders import (
     TINY_RUNS,

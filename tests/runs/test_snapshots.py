@@ -5,9 +5,9 @@ import pytest
 from hakotui.analysis.assessment import assess
 from hakotui.analysis.flags import flags_for
 from hakotui.config.settings import Settings
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.outcome import COLUMNS, column
-from hakotui.runs.prefix import Prefix
+from hakotui.runs.prefix import FrozenPrefix
 from hakotui.runs.reader import RunReader
 from tests.builders import WORLD, append_turns, gave_up, move, turn, turns, write_json
 
@@ -81,7 +81,7 @@ def test_a_run_and_its_rows_refuse_changes(tmp_path):
 @pytest.mark.parametrize("index", [0, -1, slice(-2, None), slice(1, 9), slice(None, None, -1)])
 def test_a_prefix_reads_as_the_list_was(index):
     items = [0, 1, 2]
-    prefix = Prefix(items)
+    prefix = FrozenPrefix(items)
     items.append(3)
     assert prefix[index] == [0, 1, 2][index]
     assert (list(prefix), list(reversed(prefix)), 3 in prefix) == ([0, 1, 2], [2, 1, 0], False)

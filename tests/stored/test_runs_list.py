@@ -3,7 +3,7 @@ from pathlib import Path
 
 from hakotui.analysis.saved import ListChoices
 from hakotui.base.storage import data_folder
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 
 SAMPLE = Path(__file__).parent / "v2" / "runs_list.jsonl"
 RUNS = [RunLocation(Path(f"gm_2x2_{name}_000000")) for name in ("old_20260101", "new_20260102")]

@@ -3,7 +3,7 @@ import pytest
 from tests.builders import DEMO_RUNS
 from tests.tui.driving import loaded, monitor_app, sees
 
-SCREENS = {"search": (["f", *"お茶", "enter"], "turns in"), "gaps": (["w"], "gap(s)")}
+SCREENS = {"search": (["f", *"お茶", "enter"], "turns in"), "gaps": (["w"], "gaps")}
 
 
 @pytest.mark.parametrize("name", SCREENS)

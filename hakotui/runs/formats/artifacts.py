@@ -12,8 +12,8 @@ from hakotui.base.files import Stamp, read_text, stamp_of
 from hakotui.base.json_text import JsonError, parse_json
 from hakotui.base.limits import MAX_RECORD_BYTES
 from hakotui.base.values import as_mapping
+from hakotui.runs.formats.location import ARTIFACTS
 from hakotui.runs.formats.world_files import read_world, world_from
-from hakotui.runs.location import ARTIFACTS
 from hakotui.runs.sessions import SessionNames
 from hakotui.runs.turn import Turn
 from hakotui.runs.world import World

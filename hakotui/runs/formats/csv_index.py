@@ -13,8 +13,8 @@ from hakotui.base.errors import BadValueError, InputError, cause_of
 from hakotui.base.messages import msg
 from hakotui.runs.classifier import Classifier
 from hakotui.runs.formats.decoder import PROSE_FIELDS, coerce, keys_by_field, normalise, turn_from
+from hakotui.runs.formats.location import CSV
 from hakotui.runs.formats.source import Batch, Span, TurnSource, offset_and_length, span_of
-from hakotui.runs.location import CSV
 from hakotui.runs.turn import PREVIEW_LENGTH, Turn
 
 _PREVIEWED = ("parsed_speech", "final_speech", "parsed_thought", "raw_speech")

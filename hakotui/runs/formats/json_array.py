@@ -15,8 +15,8 @@ from hakotui.base.messages import Words, msg
 from hakotui.base.values import as_mapping
 from hakotui.runs.classifier import Classifier
 from hakotui.runs.formats.decoder import decode_turn
+from hakotui.runs.formats.location import JSON_LOG
 from hakotui.runs.formats.source import Batch, Span, TurnSource, offset_and_length, span_of
-from hakotui.runs.location import JSON_LOG
 from hakotui.runs.turn import Turn
 
 _NOT_AN_ARRAY = msg("not a JSON array of turns; for one record per line, name it turns_log.jsonl")

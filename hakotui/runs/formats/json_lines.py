@@ -15,6 +15,7 @@ from hakotui.base.messages import Words
 from hakotui.base.values import as_mapping
 from hakotui.runs.classifier import Classifier
 from hakotui.runs.formats.decoder import decode_turn
+from hakotui.runs.formats.location import JSONL_LOG
 from hakotui.runs.formats.source import (
     Batch,
     Reference,
@@ -24,7 +25,6 @@ from hakotui.runs.formats.source import (
     span_of,
 )
 from hakotui.runs.info import Damage
-from hakotui.runs.location import JSONL_LOG
 from hakotui.runs.turn import Turn
 
 

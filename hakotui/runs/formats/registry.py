@@ -19,10 +19,10 @@ from hakotui.runs.formats.csv_index import CsvIndex
 from hakotui.runs.formats.dialogue_log import DialogueLog
 from hakotui.runs.formats.json_array import JsonArrayLog
 from hakotui.runs.formats.json_lines import JsonLinesLog
+from hakotui.runs.formats.location import ARTIFACTS, RunLocation
 from hakotui.runs.formats.recording import Recording
 from hakotui.runs.formats.results import ResultsFile
 from hakotui.runs.formats.source import OtherFormatError, TurnSource
-from hakotui.runs.location import ARTIFACTS, RunLocation
 
 Format = type[TurnSource[Any]]
 

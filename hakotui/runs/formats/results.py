@@ -12,6 +12,7 @@ from hakotui.base.values import as_integer, as_list, as_mapping, as_number
 from hakotui.recording.runner import RUN_PREFIX
 from hakotui.runs.classifier import Classifier
 from hakotui.runs.formats.decoder import turn_from
+from hakotui.runs.formats.location import RESULTS
 from hakotui.runs.formats.source import (
     Batch,
     Facts,
@@ -21,7 +22,6 @@ from hakotui.runs.formats.source import (
     refusal,
 )
 from hakotui.runs.info import RunInfo, Totals, flat_settings, is_dirty
-from hakotui.runs.location import RESULTS
 from hakotui.runs.turn import Turn
 
 _Value = TypeVar("_Value")

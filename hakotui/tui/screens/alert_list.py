@@ -10,7 +10,7 @@ from textual.notifications import SeverityLevel
 
 from hakotui.base.messages import Words, msg
 from hakotui.report.styled_text import Text, both_ends_of, dotted, styled
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.tui import routes
 from hakotui.tui.screens.base import BACK, LiveScreen
 from hakotui.tui.widgets.bars import KeyBar, TitleBar

@@ -7,7 +7,7 @@ from hakotui.live.run_events import llm_trouble, was_interrupted
 from hakotui.live.tracked_run import RunView
 from hakotui.recording.runner import RUN_PREFIX
 from hakotui.report.styled_text import Span, joined, styled
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 
 _STATES = {
     "waiting": (msg("◌ waiting"), "accent"),

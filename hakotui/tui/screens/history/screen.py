@@ -12,7 +12,7 @@ from hakotui.analysis.history_groups import GROUPINGS
 from hakotui.analysis.saved import ListChoices
 from hakotui.base.messages import msg
 from hakotui.report.styled_text import fit, styled
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.tui import routes
 from hakotui.tui.screens.base import BACK, LiveScreen, save_choices
 from hakotui.tui.screens.dialogs import Choice, Chooser

@@ -21,7 +21,7 @@ from hakotui.base.messages import Words, clauses, listed, msg, plural
 from hakotui.config.settings import Thresholds
 from hakotui.report import history as words
 from hakotui.report.styled_text import Paragraph, Span, Text, dotted, joined, styled
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.tui.screens.history.chart import BASELINE, TARGET, Chart, Dot
 from hakotui.tui.widgets.phrases import figure_text
 from hakotui.tui.widgets.row_list import Column

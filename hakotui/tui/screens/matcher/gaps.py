@@ -29,7 +29,7 @@ from hakotui.report.styled_text import (
     styled,
 )
 from hakotui.runs.borrowing import Lenders
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.tui import routes
 from hakotui.tui.screens.base import BACK, LiveScreen
 from hakotui.tui.screens.matcher.panes import INFERRED_MARK, fact

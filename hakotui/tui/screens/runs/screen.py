@@ -10,7 +10,7 @@ from hakotui.analysis.saved import ListChoices
 from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.live.tracked_run import RunView
 from hakotui.report.styled_text import Text, dotted, styled
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.tui import routes
 from hakotui.tui.screens.base import MATCHER, READ, LiveScreen, load_choices, save_choices
 from hakotui.tui.screens.dialogs import Chooser, TextScreen

@@ -32,7 +32,7 @@ from hakotui.report.styled_text import (
     styled,
 )
 from hakotui.report.turn import TEXT_CUT
-from hakotui.runs.location import RunLocation
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.run import Run
 from hakotui.runs.turn import said
 from hakotui.tui.widgets import phrases, turns

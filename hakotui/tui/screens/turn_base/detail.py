@@ -19,7 +19,7 @@ from hakotui.report.styled_text import (
     joined,
     styled,
 )
-from hakotui.runs.attempts import Block, Step, steps_of
+from hakotui.runs.attempts import AttemptStep, Block, steps_of
 from hakotui.runs.cards import Listing, parse_card
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn
@@ -138,7 +138,7 @@ class TurnDetail:
         if intents:
             yield _labelled(msg("Intents"), styled(" ".join(intents), "dim"))
 
-    def _step(self, step: Step, of: int) -> Iterator[Paragraph]:
+    def _step(self, step: AttemptStep, of: int) -> Iterator[Paragraph]:
         title = section_title(msg("Attempt {number} of {total}", number=step.number, total=of))
         if step.attempt is None:
             yield joined([title, styled(turn_text.NOT_KEPT, "warn")], "  ")
@@ -151,7 +151,7 @@ class TurnDetail:
         yield from self._said(attempt.thought, speech, attempt.intents)
         yield from self._reply(step)
 
-    def _reply(self, step: Step) -> Iterator[Paragraph]:
+    def _reply(self, step: AttemptStep) -> Iterator[Paragraph]:
         if step.block:
             yield _labelled(msg("Blocked"), _block_text(step.block), "fail")
             for line in self.suggestions.get(step.block.target or "", ()):
