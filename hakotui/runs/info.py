@@ -54,6 +54,11 @@ class RunInfo:
     answers_instantly: bool = False  # names no model, and is far too quick to have called one
     started: datetime | None = None  # by its own files
     reports: tuple[SessionReport, ...] = ()
+    models: dict[str | None, str | None] = field(default_factory=dict)  # by condition
+
+    def model_of(self, condition: str | None) -> str | None:
+        """The model that spoke in a condition. `model` lists all of a log's."""
+        return self.models.get(condition) if self.models else self.model
 
     @property
     def simulated(self) -> bool:

@@ -185,7 +185,8 @@ def _info(
     document: dict[str, Any], entries: list[dict[str, Any]], conversations: list[_Conversation]
 ) -> RunInfo:
     variations = map(as_mapping, as_list(document.get("variations")))
-    models = filter(None, (_text(each.get("llm_model")) for each in variations))
+    named = {_text(each.get("name")): _text(each.get("llm_model")) for each in variations}
+    models = filter(None, named.values())
     started = None
     with suppress(ValueError, OverflowError):
         started = datetime.fromisoformat(str(document.get("timestamp")))
@@ -195,6 +196,7 @@ def _info(
         model=_text(document.get("model")) or ", ".join(dict.fromkeys(models)) or None,
         settings=flat_settings(document),
         started=started,
+        models=named if any(named.values()) else {},
         reports=tuple(map(_report, entries, conversations)),
     )
 
