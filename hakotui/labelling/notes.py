@@ -1,4 +1,4 @@
-"""Notes on turns, kept outside the run in one append-only file."""
+"""What the user put on a run's turns: notes, in one append-only file outside it, and tags."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from hakotui.base.errors import InputError
 from hakotui.base.files import Stamp, stamp_of
 from hakotui.base.storage import append_records, data_folder, read_records
+from hakotui.labelling.tags import Tags, TurnKey, load_tags, save_tag
 from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.run import Row
 
@@ -21,16 +22,27 @@ class NoteChangedError(Exception):
 
 
 class Notes:
-    """One run's notes. A turn's last record wins; an empty text removes its note."""
+    """One run's notes and tags. A turn's last note wins; an empty text removes it."""
 
     def __init__(self, location: RunLocation) -> None:
         self._run = location.stored_name
         self._stamp: Stamp | None = None
-        self.damage: tuple[InputError, ...] = ()  # lines of the file that may have been notes
-        self.texts: dict[tuple[str, int], str] = {}  # replaced, never changed: threads share it
+        self._damage: tuple[InputError, ...] = ()
+        # Both are replaced, never changed: threads share them.
+        self.texts: dict[TurnKey, str] = {}
+        self.all_tags = Tags()  # of every run
+
+    @property
+    def tags(self) -> dict[TurnKey, tuple[str, ...]]:
+        return self.all_tags.by_run.get(self._run, {})
+
+    @property
+    def damage(self) -> tuple[InputError, ...]:
+        """Lines of the files that may have been notes or tags."""
+        return self._damage + self.all_tags.damage
 
     def load(self) -> "Notes":
-        """Read the file if it has changed since the last call."""
+        """Read the files that have changed since the last call."""
         stamp = stamp_of(_notes_file())
         if stamp != self._stamp:
             texts, damage = {}, list[InputError]()
@@ -38,12 +50,22 @@ class Notes:
                 match record:
                     case {"run": self._run, "session_id": str(session), "turn_number": int(number)}:
                         texts[session, number] = str(record.get("text") or "")
-            self.damage = tuple(damage)
+            self._damage = tuple(damage)
             self.texts, self._stamp = {turn: text for turn, text in texts.items() if text}, stamp
+        self.all_tags = load_tags()
         return self
 
     def of(self, row: Row) -> str | None:
         return self.texts.get((row.session.id, row.number))
+
+    def tags_of(self, row: Row) -> tuple[str, ...]:
+        return self.tags.get((row.session.id, row.number), ())
+
+    def set_tag(self, row: Row, typed: str, *, tagged: bool = True) -> None:
+        """Raises `InputError` if `typed` cannot be a tag, or cannot be saved."""
+        tag = self.load().all_tags.spelled(typed)
+        save_tag(self._run, (row.session.id, row.number), tag, tagged=tagged)
+        self.load()
 
     def set(self, row: Row, text: str, *, replacing: str | None = None) -> None:
         """Raises `NoteChangedError`, and saves nothing, if the note is no longer `replacing`."""
