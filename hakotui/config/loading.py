@@ -35,6 +35,8 @@ def load_settings() -> Settings:
         if path == _LOCAL_FILE:
             _refuse_unshareable(values, settings)
         merged = _merge(merged, values)
+        if isinstance(flags := values.get("flags"), dict):
+            merged["flags"] |= flags  # whole: another file's `among` would change what it counts
         masked = settings.ort.mask_words
         settings = validated(merged, path)
         if path == _LOCAL_FILE:  # it may hide more words, but not bring any to light

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from hakotui.base.errors import BadValueError, InputError
 from hakotui.base.messages import Words, listed, msg, plural, translated
+from hakotui.config.flags import FlagSettings, check_flag_names
 from hakotui.config.settings import Settings
 
 _OUT_OF_RANGE = ("greater_than_equal", "less_than_equal")
@@ -30,6 +31,9 @@ def validated(values: dict[str, Any], path: Path) -> Settings:
     """Takes the tables read so far. Raises `InputError` on `path` for the first wrong key."""
     try:
         settings = TypeAdapter(Settings).validate_python(values)
+        check_flag_names(values.get("flags", ()))
+    except BadValueError as error:
+        raise InputError(error.message, path) from None
     except ValidationError as error:
         raise InputError(_problem(error.errors()[0]), path) from None
     for name, value in values.get("thresholds", {}).items():
@@ -89,6 +93,8 @@ def _wrong_value(error: Mapping[str, Any]) -> Words:
 
 def _unknown_key(location: list[str]) -> Words:
     key, known = ".".join(location), list(described_keys())
+    if location[0] == "flags":
+        known = [f"flags.{location[1]}.{each.name}" for each in fields(FlagSettings)]
     close = [name for name in known if name.endswith(f".{location[-1]}")]
     if close := close or get_close_matches(key, known, n=1, cutoff=0.75):
         return msg("unknown key {key}; did you mean {close}?", key=key, close=close[0])
