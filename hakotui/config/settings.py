@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from hakotui.base.errors import BadValueError
 from hakotui.base.messages import msg
+from hakotui.config.flags import FlagSettings
 from hakotui.config.section import LARGEST, Bounds, Section, fraction, setting, table
 from hakotui.config.words import DialogueSettings, WordLists
 
@@ -169,6 +170,7 @@ class Settings(Section):
     thresholds: Thresholds = table(Thresholds, "The gates' targets")
     words: WordLists = table(WordLists, "Word lists; each replaces the built-in one")
     dialogue: DialogueSettings = table(DialogueSettings, "The dialogue flags")
+    flags: dict[str, FlagSettings] = table(dict, "Rules and questions, by name", shareable=True)
     monitor: MonitorSettings = table(MonitorSettings, "Watching runs")
     alerts: AlertSettings = table(AlertSettings, "Calling you back to a run")
     matcher: MatcherSettings = table(MatcherSettings, "Object suggestions")
