@@ -116,6 +116,12 @@ class OrtSettings(Section):
 
 
 @dataclass(frozen=True)
+class AskSettings(Section):
+    url: str | None = setting(None, "The chat server that answers questions, if not ort.url")
+    model: str | None = setting(None, "The model that answers them")
+
+
+@dataclass(frozen=True)
 class EmbeddingSettings(Section):
     model: str = setting(
         DEFAULT_EMBEDDING_MODEL, "The model's name, on Hugging Face or on the server"
@@ -175,6 +181,7 @@ class Settings(Section):
     alerts: AlertSettings = table(AlertSettings, "Calling you back to a run")
     matcher: MatcherSettings = table(MatcherSettings, "Object suggestions")
     ort: OrtSettings = table(OrtSettings, "Off-topic Return Tests")
+    ask: AskSettings = table(AskSettings, "Questions for a model")
     embedding: EmbeddingSettings = table(EmbeddingSettings, "The embedding model")
     entailment: EntailmentSettings = table(EntailmentSettings, "The meaning judge's model")
     keys: dict[str, str] = table(

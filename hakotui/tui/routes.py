@@ -83,5 +83,12 @@ class Gaps(Route):
 
 
 @dataclass
+class Ask(Route):
+    """A question for a model, about the chosen runs or all."""
+
+    chosen: Collection[RunLocation] | None = None
+
+
+@dataclass
 class Ort(Route):
     settings: Settings
