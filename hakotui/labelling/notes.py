@@ -1,10 +1,13 @@
 """What the user put on a run's turns: notes, in one append-only file outside it, and tags."""
 
+import threading
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from hakotui.base.errors import InputError
 from hakotui.base.files import Stamp, stamp_of
+from hakotui.base.messages import msg
 from hakotui.base.storage import append_records, data_folder, read_records
 from hakotui.labelling.tags import Tags, TurnKey, load_tags, save_tag
 from hakotui.runs.formats.location import RunLocation
@@ -21,12 +24,27 @@ class NoteChangedError(Exception):
         self.saved = saved  # empty if the other monitor removed the note
 
 
+class Annotation(NamedTuple):
+    """What the user put on one turn."""
+
+    note: str | None = None
+    tags: tuple[str, ...] = ()
+
+    @property
+    def tags_text(self) -> str:
+        return " ".join(f"#{tag}" for tag in self.tags)
+
+
+UNANNOTATED = Annotation()
+
+
 class Notes:
     """One run's notes and tags. A turn's last note wins; an empty text removes it."""
 
     def __init__(self, location: RunLocation) -> None:
         self._run = location.stored_name
         self._stamp: Stamp | None = None
+        self._loading = threading.Lock()  # or a slow reading could replace a newer one
         self._damage: tuple[InputError, ...] = ()
         # Both are replaced, never changed: threads share them.
         self.texts: dict[TurnKey, str] = {}
@@ -43,6 +61,12 @@ class Notes:
 
     def load(self) -> "Notes":
         """Read the files that have changed since the last call."""
+        with self._loading:
+            self._load_texts()
+            self.all_tags = load_tags()
+        return self
+
+    def _load_texts(self) -> None:
         stamp = stamp_of(_notes_file())
         if stamp != self._stamp:
             texts, damage = {}, list[InputError]()
@@ -52,14 +76,23 @@ class Notes:
                         texts[session, number] = str(record.get("text") or "")
             self._damage = tuple(damage)
             self.texts, self._stamp = {turn: text for turn, text in texts.items() if text}, stamp
-        self.all_tags = load_tags()
-        return self
 
     def of(self, row: Row) -> str | None:
         return self.texts.get((row.session.id, row.number))
 
     def tags_of(self, row: Row) -> tuple[str, ...]:
         return self.tags.get((row.session.id, row.number), ())
+
+    def annotation(self, row: Row) -> Annotation:
+        return Annotation(self.of(row), self.tags_of(row))
+
+    def toggle_digit(self, row: Row, digit: str) -> None:
+        """Goes by the tags as last read, which the user has seen, not by a newer file."""
+        if not (
+            tag := self.all_tags.by_digit.get(digit) or self.load().all_tags.by_digit.get(digit)
+        ):
+            raise InputError(msg("No tag has the digit {digit} yet; # makes one.", digit=digit))
+        self.set_tag(row, tag, tagged=tag not in self.tags_of(row))
 
     def set_tag(self, row: Row, typed: str, *, tagged: bool = True) -> None:
         """Raises `InputError` if `typed` cannot be a tag, or cannot be saved."""

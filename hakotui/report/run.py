@@ -1,4 +1,6 @@
-"""`REPORT.md`: a run's gates, findings, metrics, examples and notes."""
+"""`REPORT.md`: a run's gates, findings, metrics, flags, examples, tags and notes."""
+
+from collections.abc import Sequence
 
 from hakotui.analysis.assessment import STATE_WORDS, Assessment
 from hakotui.analysis.effects import Effects
@@ -14,6 +16,8 @@ from hakotui.report.effects import effects_document
 from hakotui.report.gate import LEGEND, criterion_figures, criterion_remark, scope_table
 from hakotui.report.styled_text import Text, joined, styled
 from hakotui.report.turn import turn_document
+from hakotui.runs.flags import rate_name
+from hakotui.runs.run import Row, Run
 
 _EXAMPLES_PER_ISSUE = 3
 _TURNS_NAMED = 20
@@ -31,9 +35,11 @@ def run_document(assessment: Assessment, notes: Notes) -> Document:
         yield from _gates(assessment)
     yield from _findings(assessment)
     yield from _metrics(assessment)
+    yield from _flags(assessment)
     yield from effects_document(assessment, Effects(assessment.scopes), msg("Conditions compared"))
     yield from _retries(assessment)
     yield from _examples(assessment, notes)
+    yield from _tags(assessment.run, notes)
     yield Heading(msg("Notes"))
     rows = [[session, str(number), text] for (session, number), text in notes.texts.items()]
     yield Table([msg("Session"), msg("Turn"), msg("Note")], rows) if rows else Prose(msg("None."))
@@ -75,18 +81,52 @@ def _findings(assessment: Assessment) -> Document:
     yield Heading(msg("Findings"))
     table: list[list[Text]] = []
     for finding in assessment.findings:
-        rows = finding.rows()
-        places = [
-            msg("{session} turn {number}", session=row.session.label, number=row.number)
-            for row in rows[:_TURNS_NAMED]
-        ]
-        if len(rows) > _TURNS_NAMED:
-            places.append(msg("and {count:,} more", count=len(rows) - _TURNS_NAMED))
-        where = joined([*finding.details, listed(places)], "\n")
+        where = joined([*finding.details, _places(finding.rows())], "\n")
         meaning = sentences([finding.message, finding.mend])
         table.append([finding.code, str(finding.count), meaning, where])
     header = [msg("Code"), msg("Count"), msg("What it means"), msg("Where")]
     yield Table(header, table) if table else Prose(msg("None."))
+
+
+def _places(rows: Sequence[Row]) -> Words:
+    places = [
+        msg("{session} turn {number}", session=row.session.label, number=row.number)
+        for row in rows[:_TURNS_NAMED]
+    ]
+    if len(rows) > _TURNS_NAMED:
+        places.append(msg("and {count:,} more", count=len(rows) - _TURNS_NAMED))
+    return listed(places)
+
+
+def _flags(assessment: Assessment) -> Document:
+    run, gated = assessment.run, assessment.scopes.gated
+    marked: dict[str, list[Row]] = {name: [] for name in run.flags}
+    for row in run.in_reading_order():
+        for name in run.flags_of(row):
+            marked[name].append(row)
+    table: list[list[Text]] = [
+        [
+            name,
+            run.flags[name].meaning,
+            _with_interval(gated[rate_name(name)]) if rate_name(name) in gated.metrics else "",
+            str(len(rows)),
+            _places(rows),
+        ]
+        for name, rows in marked.items()
+    ]
+    yield Heading(msg("Flags"))
+    header = [msg("Flag"), msg("What it means"), msg("Rate (gated)"), msg("Marked (all turns)")]
+    yield Table([*header, msg("Where")], table)
+
+
+def _tags(run: Run, notes: Notes) -> Document:
+    tagged: dict[str, list[Row]] = {}
+    for row in run.in_reading_order():
+        for tag in notes.tags_of(row):
+            tagged.setdefault(tag, []).append(row)
+    table = [[tag, str(len(rows)), _places(rows)] for tag, rows in sorted(tagged.items())]
+    yield Heading(msg("Tags"))
+    yield Table([msg("Tag"), msg("Turns"), msg("Where")], table) if table else Prose(msg("None."))
 
 
 def _metrics(assessment: Assessment) -> Document:
@@ -149,7 +189,7 @@ def _examples(assessment: Assessment, notes: Notes) -> Document:
             )
             yield Heading(title, 3)
             for row in examples:
-                yield from turn_document(run, row, notes.of(row), level=4)
+                yield from turn_document(run, row, notes.annotation(row), level=4)
             shown.update(map(id, examples))
     if not shown:
         yield Prose(msg("No turn has an issue."))

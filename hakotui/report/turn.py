@@ -1,8 +1,9 @@
 """A turn, and a run's conversations, as the screen and the reports tell them."""
 
 from hakotui.analysis.figure import format_value
+from hakotui.analysis.flags import evidence
 from hakotui.base.messages import Words, listed, msg, plural
-from hakotui.labelling.notes import Notes
+from hakotui.labelling.notes import UNANNOTATED, Annotation, Notes
 from hakotui.report.blocks import Document, Fields, Heading, Prose, Table, Verbatim
 from hakotui.report.markdown import as_markdown
 from hakotui.report.styled_text import Text, joined
@@ -45,12 +46,20 @@ def format_break_text(turn: Turn) -> Words:
     return listed([turn.format_break_type, repair, turn.parser_error])
 
 
-def turn_markdown(run: Run, row: Row, note: str | None = None) -> str:
+def flags_text(run: Run, row: Row, turn: Turn) -> Text:
+    """A line for each of the turn's flags, with its evidence. It may read the disk."""
+    lines = [joined([each.flag, each.sentence], ": ") for each in evidence(run, row, turn)]
+    return joined(lines, "\n")
+
+
+def turn_markdown(run: Run, row: Row, annotation: Annotation = UNANNOTATED) -> str:
     """For the clipboard."""
-    return as_markdown(turn_document(run, row, note))
+    return as_markdown(turn_document(run, row, annotation))
 
 
-def turn_document(run: Run, row: Row, note: str | None = None, level: int = 3) -> Document:
+def turn_document(
+    run: Run, row: Row, annotation: Annotation = UNANNOTATED, level: int = 3
+) -> Document:
     """Reads the disk, and may raise `InputError`. `level` is its heading's."""
     turn = run.turn(row)
     title = msg(
@@ -60,7 +69,7 @@ def turn_document(run: Run, row: Row, note: str | None = None, level: int = 3) -
         speaker=row.speaker or "?",
     )
     yield Heading(title, level)
-    facts: list[tuple[Words, Words | None]] = [
+    facts: list[tuple[Words, Text | None]] = [
         (msg("Run"), run.name),
         (msg("Outcome"), ending_text(run, row, turn)),
         (msg("Thought"), turn.parsed_thought),
@@ -70,7 +79,9 @@ def turn_document(run: Run, row: Row, note: str | None = None, level: int = 3) -
         (msg("Fact cards"), "\n".join(turn.fact_cards or ())),
         (msg("Format break"), format_break_text(turn) if row.outcome.format_break else None),
         (msg("Latency"), latency_text(turn)),
-        (msg("Note"), note),
+        (msg("Flags"), flags_text(run, row, turn)),
+        (msg("Tags"), annotation.tags_text),
+        (msg("Note"), annotation.note),
     ]
     yield Fields([(label, text) for label, text in facts if text])
     steps = steps_of(turn)
@@ -112,7 +123,7 @@ def conversation_document(run: Run, notes: Notes) -> Document:
         by_session.setdefault(row.session.id, []).append(row)
     header = [
         *(msg("Turn"), msg("Speaker"), msg("Thought"), msg("Speech"), msg("Outcome")),
-        *(msg("Blocked attempts"), msg("Note")),
+        *(msg("Blocked attempts"), msg("Flags"), msg("Tags"), msg("Note")),
     ]
     for rows in by_session.values():
         yield Heading(rows[0].session.label)
@@ -120,7 +131,7 @@ def conversation_document(run: Run, notes: Notes) -> Document:
 
 
 def _conversation_row(run: Run, row: Row, notes: Notes) -> list[Text]:
-    turn = run.turn(row)
+    turn, annotation = run.turn(row), notes.annotation(row)
     outcome = [ending_text(run, row, turn)]
     outcome += [format_break_text(turn)] if row.outcome.format_break else []
     blocked = [
@@ -137,5 +148,6 @@ def _conversation_row(run: Run, row: Row, notes: Notes) -> list[Text]:
         speech = msg("{speech} (cut short by the log)", speech=speech)
     return [
         *(str(row.number), row.speaker or "", turn.parsed_thought or "", speech),
-        *(joined(outcome, "\n"), joined(blocked, "\n"), notes.of(row) or ""),
+        *(joined(outcome, "\n"), joined(blocked, "\n"), flags_text(run, row, turn)),
+        *(annotation.tags_text, annotation.note or ""),
     ]

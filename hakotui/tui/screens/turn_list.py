@@ -15,6 +15,7 @@ from hakotui.analysis.issues import issue_of
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, listed, msg
 from hakotui.config.settings import Settings
+from hakotui.labelling.notes import Annotation
 from hakotui.language.terminal import one_line
 from hakotui.live.tracked_run import RunView
 from hakotui.report.styled_text import (
@@ -54,7 +55,7 @@ Suggestions = dict[str, Sequence[Paragraph]]  # by blocked target
 class TurnInView:
     run: Run
     row: Row
-    note: str | None
+    annotation: Annotation
     searched: Sequence[str]
 
 
@@ -136,13 +137,13 @@ class TurnPanes(Horizontal):
     def _paint_turn(self, wanted: TurnInView, turn: ShownTurn) -> None:
         run, row = wanted.run, wanted.row
         suggestions = self._suggestions_for(run, row, turn.turn)
-        if self._painted == (row, turn.evidence, wanted.note, wanted.searched, suggestions):
+        if self._painted == (row, turn.evidence, wanted.annotation, wanted.searched, suggestions):
             return
-        self._painted = (row, turn.evidence, wanted.note, wanted.searched, suggestions)
+        self._painted = (row, turn.evidence, wanted.annotation, wanted.searched, suggestions)
         is_same_turn = self._painted_row is not None and self._painted_row.key == row.key
         self._show_title(row)
         words = self._settings.words.apology
-        detail = TurnDetail(run, row, turn, words, wanted.searched, wanted.note, suggestions)
+        detail = TurnDetail(run, row, turn, words, wanted.searched, wanted.annotation, suggestions)
         self.text.show(detail.paragraphs(), from_top=not is_same_turn)
 
     def _paint_world(self, wanted: TurnInView) -> None:
@@ -196,7 +197,7 @@ class TurnListScreen(BaseTurnScreen):
     def __init__(self, view: RunView, selection: Selection | None, place: Place) -> None:
         super().__init__(view, selection, place)
         self._panes = TurnPanes(self.settings)
-        self.turns = TurnList(id="turns", has_note=self._notes.of)
+        self.turns = TurnList(id="turns", annotation_of=self._notes.annotation)
         self.sessions = RowList(
             (Column("", shorten=both_ends_of), Column("", 7, right=True)),
             self._session_cells,
@@ -210,7 +211,7 @@ class TurnListScreen(BaseTurnScreen):
     def compose(self) -> ComposeResult:
         yield from (self._title, self._timeline)
         yield Horizontal(self.sessions, self.turns, id="lists")
-        yield from (self._panes, self._prompt, KeyBar())
+        yield from (self._panes, self._digits, self._prompt, KeyBar())
 
     def _session_cells(self, session: Session) -> list[Text]:
         rows = self.view.run.sessions.get(session, ())
@@ -241,7 +242,9 @@ class TurnListScreen(BaseTurnScreen):
 
     def show_turn(self) -> None:
         run, row, cursor = self.run_with_worlds, self.turns.current, self.turns.cursor
-        wanted = TurnInView(run, row, self._notes.of(row), self.searched_words) if row else None
+        wanted = (
+            TurnInView(run, row, self._notes.annotation(row), self.searched_words) if row else None
+        )
         self._panes.show(wanted, neighbours=self.turns.items[max(cursor - 1, 0) : cursor + 2])
         if row and (index := self.sessions.index_of(row.session)) != self.sessions.cursor:
             self.sessions.move_to(index or 0)

@@ -9,6 +9,7 @@ from itertools import groupby
 from hakotui.analysis.flags import Evidence, evidence
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg
+from hakotui.labelling.notes import UNANNOTATED, Annotation
 from hakotui.language.folding import find_folded
 from hakotui.report.styled_text import (
     Hanging,
@@ -16,9 +17,11 @@ from hakotui.report.styled_text import (
     Span,
     Text,
     both_ends_of,
+    fit,
     highlighted,
     joined,
     styled,
+    width_of,
 )
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row, Run
@@ -45,9 +48,11 @@ LEGEND = (
     ("↻ !", msg("Retried; ended still blocked")),
     ("≠ ?", msg("Format break; the LLM call failed")),
     ("… ✎", msg("In progress; has a note")),
-    (FLAG, msg("A dialogue flag; its evidence is underlined")),
+    (FLAG, msg("A flag; its evidence is underlined")),
+    ("# +2", msg("A tag; two more flags or tags, which the turn's pane names")),
 )
 _PREVIEW_LENGTH = 300
+_MARKS_WIDTH = 24  # at 80 columns this leaves the speech about as much
 _UNSETTLED = {
     "pending": ("…", msg("waiting"), "accent"),
     "crash": ("✗", msg("crash"), "fail"),
@@ -141,19 +146,36 @@ def marked(symbol: str, word: Words, tone: str) -> list[Span]:
     return [(f"{symbol} {word}", tone)]
 
 
-def turn_cells(run: Run, row: Row, preview: Text, *, has_note: bool = False) -> list[Text]:
+def _marks(flags: Sequence[str], tags: Sequence[str]) -> list[Span]:
+    """Within `_MARKS_WIDTH`, of which the tags may take half from the flags."""
+    tagged = _names("#", tags, "accent", _MARKS_WIDTH // 2 if flags else _MARKS_WIDTH)
+    return joined([_names(FLAG, flags, "fail", _MARKS_WIDTH - width_of(tagged)), tagged])
+
+
+def _names(sign: str, names: Sequence[str], tone: str, room: int) -> list[Span]:
+    """As many as fit, then how many more there are."""
+    for shown in range(len(names), 0, -1):
+        text = styled(" ".join(sign + name for name in names[:shown]), tone)
+        more = styled(f" +{len(names) - shown}", tone) if shown < len(names) else []
+        if shown == 1 or width_of(text) + width_of(more) <= room:
+            return [*fit(text, min(width_of(text), room - width_of(more))), *more]
+    return []
+
+
+def turn_cells(
+    run: Run, row: Row, preview: Text, annotation: Annotation = UNANNOTATED
+) -> list[Text]:
     """One for each of `_COLUMNS`."""
     symbol, word, tone = outcome_mark(row.outcome)
     session = row.session
-    flags = " ".join(f"{FLAG}{name}" for name in run.flags_of(row))
     brief = f"{session.condition or ''}#{session.seed} {session.scenario}"
     return [
         styled(session.label, "dim"),
         styled(session.label if session.seed is None else brief, "dim"),
-        [("✎" if has_note else "", "accent"), (str(row.number), "")],
+        [("✎" if annotation.note else "", "accent"), (str(row.number), "")],
         styled(row.speaker or "?", speaker_tone(run, row)),
         marked(symbol, word, tone),
-        joined([styled(flags, "fail") if flags else "", preview]),
+        joined([_marks(run.flags_of(row), annotation.tags), preview]),
     ]
 
 
@@ -166,12 +188,14 @@ def read_preview(run: Run, row: Row) -> list[Span]:
 
 
 class TurnList(RowList[Row]):
-    def __init__(self, *, id: str, has_note: Callable[[Row], object] = lambda _: False) -> None:
+    def __init__(
+        self, *, id: str, annotation_of: Callable[[Row], Annotation] = lambda _: UNANNOTATED
+    ) -> None:
         super().__init__(
             _COLUMNS, self._cells_of, lambda row: row.key, empty=msg("No turns."), id=id
         )
         self._run: Run | None = None
-        self._has_note = has_note
+        self._annotation_of = annotation_of
         self._previews = Loader[list[Span]](self, self._previews_loaded)
         self._drawn_waiting: set[Row] = set()  # drawn before their own preview had come
 
@@ -191,10 +215,9 @@ class TurnList(RowList[Row]):
 
     def _cells_of(self, row: Row) -> list[Text]:
         assert self._run is not None
-        has_note = bool(self._has_note(row))
         if not self._previews.is_current(row.key, turn_version(self._run, row)):
             self._drawn_waiting.add(row)
-        return turn_cells(self._run, row, self._preview_of(row), has_note=has_note)
+        return turn_cells(self._run, row, self._preview_of(row), self._annotation_of(row))
 
     def _preview_of(self, row: Row) -> Text:
         assert self._run is not None
@@ -210,8 +233,9 @@ class Timeline(StyledView, can_focus=False):
 
     DEFAULT_CSS = "Timeline { height: 1; padding: 0 1; overflow-y: hidden; }"
 
-    def __init__(self) -> None:
+    def __init__(self, tags_of: Callable[[Row], Sequence[str]] = lambda _: ()) -> None:
         super().__init__()
+        self._tags_of = tags_of
         self._rows: Sequence[Row] = ()
         self._flags_of: Callable[[Row], Sequence[str]] = lambda _: ()
         self._cursor = 0
@@ -241,6 +265,8 @@ class Timeline(StyledView, can_focus=False):
             symbol, word, tone = outcome_mark(rows[index].outcome)
             if not word and self._flags_of(rows[index]):
                 symbol, tone = FLAG, "fail"
+            elif not word and self._tags_of(rows[index]):
+                symbol, tone = "#", "accent"
             if index == self._cursor:
                 at, tone = len(cells), f"{tone} reverse bold"
             cells.append((symbol, tone))

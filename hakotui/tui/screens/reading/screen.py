@@ -56,7 +56,7 @@ class ReadingScreen(BaseTurnScreen):
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self._timeline, Container(self.turns, id="page"))
-        yield from (self._prompt, KeyBar())
+        yield from (self._digits, self._prompt, KeyBar())
 
     @property
     def trail(self) -> Words:
@@ -111,8 +111,8 @@ class ReadingScreen(BaseTurnScreen):
 
     def _block_at(self, index: int, width: int) -> Block:
         row = self.turns.items[index]
-        note = self._notes.of(row)
-        body = self._script.lines(self.view.run, row, width - 1, self.searched_words, note)
+        annotation = self._notes.annotation(row)
+        body = self._script.lines(self.view.run, row, width - 1, self.searched_words, annotation)
         is_match = self._matches is not None and row in self._matches
         mark = ("»", "primary bold") if is_match else (" ", "")
         lines = [[mark, *body[0]], *([(" ", ""), *line] for line in body[1:])]

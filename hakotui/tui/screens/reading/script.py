@@ -11,6 +11,7 @@ from textual.widget import Widget
 
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg
+from hakotui.labelling.notes import UNANNOTATED, Annotation
 from hakotui.report.styled_text import (
     Hanging,
     Span,
@@ -34,6 +35,7 @@ from hakotui.tui.widgets.turns import (
     speaker_tone,
     thought_spans,
     turn_version,
+    with_matches,
 )
 
 Item = TypeVar("Item")
@@ -96,18 +98,23 @@ class Script:
             self._shown(run, row)
 
     def lines(
-        self, run: Run, row: Row, width: int, searched: Sequence[str] = (), note: str | None = None
+        self,
+        run: Run,
+        row: Row,
+        width: int,
+        searched: Sequence[str] = (),
+        annotation: Annotation = UNANNOTATED,
     ) -> Lines:
         shown = self._shown(run, row)
         if not isinstance(shown, ShownTurn):
             waiting = styled(shown.brief, "warn") if shown else styled("…", "dim")
             return _under_speaker(run, row, width, lambda room: wrap(waiting, room))
         is_unfolded = row.key in self._folding.unfolded
-        key = (row, width, self._folding.shows_thoughts, is_unfolded, tuple(searched), note)
+        key = (row, width, self._folding.shows_thoughts, is_unfolded, tuple(searched), annotation)
         if key not in self._laid_out or self._laid_out[key][0] is not shown:
             if len(self._laid_out) >= _KEPT:
                 del self._laid_out[next(iter(self._laid_out))]
-            body = partial(self._body, run, row, shown, searched, note)
+            body = partial(self._body, run, row, shown, searched, annotation)
             self._laid_out[key] = shown, _under_speaker(run, row, width, body)
         return self._laid_out[key][1]
 
@@ -121,7 +128,7 @@ class Script:
         row: Row,
         shown: ShownTurn,
         searched: Sequence[str],
-        note: str | None,
+        annotation: Annotation,
         width: int,
     ) -> Lines:
         is_unfolded = row.key in self._folding.unfolded and has_trace(row)
@@ -135,8 +142,11 @@ class Script:
             trace = TurnDetail(run, row, shown, self._apology_words, searched).trace()
             lines += [[("│ ", "dim"), *line] for line in wrap_all(trace, width - 2)]
         below = [*remark_lines(row, shown.turn, with_cards=not is_unfolded)]
-        if note:
-            below.append(Hanging(styled("✎ ", "accent bold"), styled(note, "accent")))
+        if annotation.note:
+            note = with_matches(styled(annotation.note, "accent"), searched)
+            below.append(Hanging(styled("✎ ", "accent bold"), note))
+        if annotation.tags:
+            below.append(styled(annotation.tags_text, "accent"))
         return lines + wrap_all(below, width)
 
     def _said(self, shown: ShownTurn, searched: Sequence[str]) -> Lines:

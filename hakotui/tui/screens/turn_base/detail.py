@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from hakotui.analysis.dialogue_diff import character_diff
 from hakotui.base.messages import Words, listed, msg, plural
+from hakotui.labelling.notes import UNANNOTATED, Annotation
 from hakotui.language.folding import find_folded
 from hakotui.recording.runner import RETRY_BUDGET
 from hakotui.report import turn as turn_text
@@ -18,6 +19,7 @@ from hakotui.report.styled_text import (
     highlighted,
     joined,
     styled,
+    width_of,
 )
 from hakotui.runs.attempts import AttemptStep, Block, steps_of
 from hakotui.runs.cards import Listing, parse_card
@@ -62,7 +64,7 @@ class TurnDetail:
     shown: ShownTurn
     apology_words: Sequence[str] = ()
     searched: Sequence[str] = ()
-    note: str | None = None
+    annotation: Annotation = UNANNOTATED
     suggestions: Mapping[str, Sequence[Paragraph]] = field(default_factory=dict)  # by target
 
     @property
@@ -71,11 +73,20 @@ class TurnDetail:
 
     def paragraphs(self) -> Iterator[Paragraph]:
         turn, steps = self.turn, steps_of(self.turn)
-        if self.note:
-            yield _labelled(msg("Note"), self.note, "accent bold")
+        if self.annotation.note:
+            note = with_matches(styled(self.annotation.note, ""), self.searched)
+            yield _labelled(msg("Note"), note, "accent bold")
+        if self.annotation.tags:
+            yield _labelled(msg("Tags"), self.annotation.tags_text, "accent bold")
         yield from self._decision(len(steps))
         for each in self.shown.evidence:
-            yield _labelled(f"{FLAG} {each.flag}", each.sentence, "fail")
+            name = styled(f"{FLAG} {each.flag} ", "fail")
+            if width_of(name) <= _LABEL_WIDTH:
+                yield _labelled(f"{FLAG} {each.flag}", each.sentence, "fail")
+            else:
+                yield _labelled(
+                    FLAG, joined([styled(each.flag, "fail"), each.sentence], ": "), "fail"
+                )
         if len(steps) == 1:
             yield from self._said(self.shown.thought, self._final_speech(), turn.intents)
         yield from self.trace()

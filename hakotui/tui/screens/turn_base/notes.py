@@ -29,11 +29,11 @@ _HINT = msg("Enter saves; an empty note is removed. Escape cancels.")
 
 
 class NotesWatch:
-    """Reads a run's notes in a thread every few seconds, and calls `on_change` if they differ."""
+    """Reads notes and tags in a thread every few seconds; calls `on_change` if they differ."""
 
     def __init__(self, owner: Widget, notes: Notes, on_change: Callable[[], None]) -> None:
         self._owner, self._notes, self._on_change = owner, notes, on_change
-        self._shown = notes.texts
+        self._shown = notes.texts, notes.all_tags
         self._is_reading = self._has_warned = False
 
     def start(self) -> None:
@@ -58,8 +58,8 @@ class NotesWatch:
         self._show_changes()
 
     def _show_changes(self) -> None:
-        if self._notes.texts != self._shown:
-            self._shown = self._notes.texts
+        if (self._notes.texts, self._notes.all_tags) != self._shown:
+            self._shown = self._notes.texts, self._notes.all_tags
             self._on_change()
 
 

@@ -59,7 +59,7 @@ def artifact_paragraphs(run: Run, row: Row) -> list[Paragraph]:
 async def export_turn(app: App[Any], run: Run, row: Row, notes: Notes, *, to_file: bool) -> None:
     """Copy the turn as Markdown, or save it as a file. A toast tells of success or failure."""
     try:
-        markdown = await asyncio.to_thread(lambda: turn_markdown(run, row, notes.of(row)))
+        markdown = await asyncio.to_thread(lambda: turn_markdown(run, row, notes.annotation(row)))
         if to_file:
             path = await asyncio.to_thread(_save, run, row, markdown)
             app.notify(str(msg("Saved {path}", path=path)), timeout=10)

@@ -15,6 +15,7 @@ from hakotui.analysis.query import parse_query
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg
 from hakotui.labelling.notes import Notes
+from hakotui.labelling.tags import DIGITS
 from hakotui.live.tracked_run import RunView
 from hakotui.report.styled_text import Text, joined, styled
 from hakotui.runs.run import Row
@@ -29,6 +30,7 @@ from hakotui.tui.screens.turn_base.records import (
     export_turn,
     record_paragraphs,
 )
+from hakotui.tui.screens.turn_base.tags import DigitBar, TagChange, TagChooser, save_in_turn
 from hakotui.tui.selection import Place, Selection
 from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets import turns as turn_widgets
@@ -71,6 +73,17 @@ _BINDINGS = [
     turn_key("r", "record", "record", "Raw record"),
     turn_key("a", "artifacts", "artifacts", "Artifacts"),
     turn_key("e", "note", "note", "Write or edit a note"),
+    turn_key("number_sign", "tag", "tag", "Tag the turn, or remove a tag"),
+    *(
+        Binding(
+            digit,
+            f"repeat_tag('{digit}')",
+            "Add or remove the tag that has this digit",
+            show=False,
+            id=f"turns.tag_{digit}",
+        )
+        for digit in DIGITS
+    ),
     turn_key("y", "export(False)", "copy", "Copy the turn as Markdown"),
     turn_key("Y", "export(True)", "save", "Save the turn as Markdown"),
 ]
@@ -97,7 +110,8 @@ class BaseTurnScreen(RunScreen):
         self._notes = Notes(view.location)
         self._notes_watch = NotesWatch(self, self._notes, self._notes_changed)
         self._search = BackgroundSearch(self, self._show_title, self.show_found)
-        self._title, self._timeline = TitleBar(), Timeline()
+        self._title, self._timeline = TitleBar(), Timeline(self._notes.tags_of)
+        self._digits = DigitBar()
         self._prompt = Prompt(
             msg("Words, or scenario: speaker: condition: seed: reason: is:give_up")
         )
@@ -116,6 +130,8 @@ class BaseTurnScreen(RunScreen):
     def show_turn(self) -> None:
         """Bring the rest of the screen in line with the cursor."""
         self._timeline.show(self.view.run, self.turns.items, self.turns.cursor)
+        row = self.turns.current
+        self._digits.show(self._notes.all_tags.by_digit, self._notes.tags_of(row) if row else ())
         self._show_title()
 
     @property
@@ -150,7 +166,7 @@ class BaseTurnScreen(RunScreen):
         self._notes_watch.start()
 
     def _notes_changed(self) -> None:
-        self._filter = replace(self._filter, matched={})  # the search may be for is:note
+        self._filter = replace(self._filter, matched={})  # the search may be for a note or a tag
         self.show_run()
 
     def start_following_if_live(self) -> None:
@@ -316,6 +332,22 @@ class BaseTurnScreen(RunScreen):
             note, on_saved = self._notes.of(row) or "", self._notes_watch.check
             draft = Draft(self._notes, row, note, note, partial(self.call_later, on_saved))
             self.app.push_screen(NoteEditor(draft))
+
+    def action_tag(self) -> None:
+        if (row := self.turns.current) is None:
+            return
+
+        def save(change: TagChange | None) -> None:
+            if change:
+                write = partial(self._notes.set_tag, row, change.tag, tagged=change.tagged)
+                save_in_turn(self, write, self._notes_watch.check)
+
+        self.app.push_screen(TagChooser(self._notes, row), save)
+
+    def action_repeat_tag(self, digit: str) -> None:
+        if row := self.turns.current:
+            write = partial(self._notes.toggle_digit, row, digit)
+            save_in_turn(self, write, self._notes_watch.check)
 
     def action_prompt(self) -> None:
         if row := self.turns.current:
