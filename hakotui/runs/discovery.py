@@ -15,6 +15,7 @@ from hakotui.runs.formats.registry import (
     RUN_FILES,
     location_of_file,
     location_of_folder,
+    lone_log,
     unreadable_files,
     visible_names,
     why_passed_over,
@@ -25,7 +26,7 @@ _TOO_DEEP = msg(
     "not searched: more than {limit} folders deep; name a folder nearer to it", limit=_MAX_DEPTH
 )
 _LONE_FILES = {
-    ".json": msg("a JSON file outside any run or dialogue log"),
+    ".json": msg("a JSON file with no conversation in it"),
     ".md": msg("a Markdown file outside any run or dialogue log"),
 }
 
@@ -44,6 +45,7 @@ class Discovery:
     problems: list[InputError] = field(default_factory=list)
     # Files that may be logs but do not read, and folders too deep to search. They decide no gate.
     unread: list[InputError] = field(default_factory=list)
+    lone_files: bool = True  # whether they were looked into
 
     def add(self, location: RunLocation) -> None:
         (self.runs if location.has_gates else self.dialogue_logs).append(location)
@@ -59,9 +61,12 @@ def absolute(path: Path) -> Path:
         ) from None
 
 
-def discover(paths: Iterable[Path]) -> Discovery:
-    """All that is at or under `paths`. What cannot be searched is listed, not raised."""
-    found, seen = Discovery(), set[tuple[int, int]]()
+def discover(paths: Iterable[Path], *, lone_files: bool = True) -> Discovery:
+    """All that is at or under `paths`. What cannot be searched is listed, not raised.
+
+    Without `lone_files`, it finds every run, but opens no file just to see whether it is a log.
+    """
+    found, seen = Discovery(lone_files=lone_files), set[tuple[int, int]]()
     for given in paths:
         path = absolute(given)
         if os.path.isdir(path):
@@ -128,6 +133,12 @@ def _walk(
                 _walk(folder / name, found, seen, depth + 1)
             else:
                 found.unread.append(InputError(_TOO_DEEP, folder / name))
+        elif is_run or not found.lone_files:
+            continue
+        elif isinstance(lone := lone_log(folder / name), RunLocation):
+            found.add(lone)
+        elif lone and not any(error.path == lone.path for error in unreadable):
+            found.unread.append(lone)
         elif location is None and not unreadable:
             found.passed_over.append(PassedOver(folder / name, _why_not_searched(name)))
     if depth and held_before == _held(found):

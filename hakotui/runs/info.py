@@ -38,6 +38,7 @@ class SessionReport:
     notes: dict[str, tuple[str, ...]]  # its judge's issues, strengths and suggestions
     failure: Words | None
     scores_void: Words | None = None  # why the scores that were logged count for nothing
+    retries: int | None = None  # of all its turns together
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,9 @@ def opened(path):
 
 @pytest.mark.parametrize("given", [".", "result.json", "copy.json"])
 def test_a_log_opens_with_its_conversations_and_no_gates(tmp_path, given):
-    (tmp_path / "copy.json").write_bytes((write_log(tmp_path) / "result.json").read_bytes())
+    write_log(tmp_path)
+    if given == "copy.json":
+        (tmp_path / "result.json").rename(tmp_path / given)
     log = opened(tmp_path / given)
     assert [session.label for session in log.run.sessions] == [
         *("plain tea #0", "plain tea #1", "directed tea #0")
@@ -136,9 +138,9 @@ def test_every_entry_is_a_run_a_log_or_passed_over_with_its_reason(tmp_path):
     assert [each.name for each in found.dialogue_logs] == ["first/same", "own", "second/same"]
     assert [each.path for each in found.unread] == [tmp_path / "cut/result.json"]
     assert [(path.name, str(why)[:31]) for path, why in found.passed_over] == [
-        ("lone.json", "a JSON file outside any run or "),
+        ("lone.json", "a JSON file with no conversatio"),
         ("notes", "a folder with no run or dialogu"),
-        ("scores", "its result.json: has no results"),
+        ("scores", "its result.json: has no convers"),
     ]
 
 

@@ -35,6 +35,12 @@ GATED_FIELDS = frozenset(
         *("silent_correction", "repair_method", "repair_steps", "world_delta"),
     }
 )
+_IN_ANY_LOG = frozenset(
+    {
+        *("turn_number", "session_id", "condition", "scenario", "seed", "speaker"),
+        *("latency_ms", "prompt_tokens", "injection_trigger"),
+    }
+)
 FIELD_TYPES = {
     name: kind
     for name, kind in get_type_hints(Turn, include_extras=True).items()
@@ -52,6 +58,12 @@ def keys_by_field(keys: tuple[str, ...]) -> dict[str, str]:
     names |= {key: key for key in keys if key in names}
     renamed = {_RENAMED[name]: key for name, key in names.items() if name in _RENAMED}
     return renamed | {name: key for name, key in names.items() if name in FIELD_TYPES}
+
+
+def tells_of_a_turn(keys: Collection[str]) -> bool:
+    """Whether records with these keys are turns, and not another program's that number them."""
+    fields = keys_by_field(tuple(keys))
+    return len(fields) == len(keys) or not fields.keys() <= _IN_ANY_LOG
 
 
 def coerce(name: str, logged: Any) -> Any:

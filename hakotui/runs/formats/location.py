@@ -10,6 +10,7 @@ from hakotui.recording.runner import experiment_of, start_time_of
 RESULTS, CSV = "results.json", "examples_index.csv"
 JSON_LOG, JSONL_LOG = "turns_log.json", "turns_log.jsonl"
 ARTIFACTS = "artifacts"
+REPORT = "REPORT.md"
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class RunLocation:
     @property
     def folder(self) -> Path:
         return self.path.parent if self.read_as else self.path
+
+    @property
+    def is_report(self) -> bool:
+        """Whether it is a Markdown report, which has text to read but no turns to count."""
+        return self.read_as == REPORT
 
     @property
     def name(self) -> str:

@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from hakotui.base.errors import InputError
-from hakotui.base.files import Stamp, Utf8File, stamp_of
+from hakotui.base.files import SAMPLE_BYTES, Stamp, Utf8File, stamp_of
 from hakotui.base.messages import Words, listed, msg
 from hakotui.recording.runner import RUN_PREFIX
 from hakotui.runs.formats.csv_index import CsvIndex
+from hakotui.runs.formats.decoder import tells_of_a_turn
 from hakotui.runs.formats.dialogue_log import DialogueLog
 from hakotui.runs.formats.json_array import JsonArrayLog
 from hakotui.runs.formats.json_lines import JsonLinesLog
@@ -41,6 +42,12 @@ GROWING_FILES = frozenset(each.file_name for each in FORMATS if each.grows)
 _FOLDER_ITSELF = "."
 _REPORTS = ("REPORT.md", "CONVERSATION_REPORT.md")
 _REPORT_TITLE = re.compile(r"#\s*GM[ -]2\s*(x|×)\s*2".encode())
+_KEY = re.compile(rb'[{,]\s*"([^"\\]{1,100})"\s*:')
+_EVENT = re.compile(rb'[{,]\s*"event(?:_type)?"\s*:\s*"([^"\\]*)"')
+_FOREIGN_LOG = msg(
+    "not a run: its records are another program's events, not turns; a turn log has one record "
+    "for each turn, with fields such as parsed_speech or allowed"
+)
 
 
 def file_stamps(location: RunLocation) -> dict[str, Stamp]:
@@ -92,9 +99,21 @@ def location_of_file(path: Path) -> RunLocation:
     head = _head_of(path)
     for kind in reversed(FORMATS):
         if kind.recognises(path, head):
+            if kind in (JsonArrayLog, JsonLinesLog) and _is_foreign_log(path):
+                raise InputError(_FOREIGN_LOG, path)
             return RunLocation(path, kind.file_name, kind.has_gates)
     problem = msg("not a run; give a run directory or one of {files}", files=listed(RUN_FILES))
     raise InputError(problem, path)
+
+
+def lone_log(path: Path) -> RunLocation | InputError | None:
+    """For a file that a search came upon: the log that it is, or why a likely one does not read."""
+    if path.suffix.lower() != ".json" or path.name == DialogueLog.file_name:
+        return None
+    error = _why_not_found(path, stamp_of(path))
+    if error is None:
+        return RunLocation(path, DialogueLog.file_name, has_gates=False)
+    return None if isinstance(error, OtherFormatError) else error
 
 
 def why_passed_over(folder: Path, names: Collection[str]) -> Words:
@@ -126,6 +145,18 @@ def _cached_refusal(kind: Format, path: Path, _stamp: Stamp | None) -> InputErro
     return kind.why_not_this_format(path)
 
 
+@lru_cache(maxsize=16384)
+def _why_not_found(path: Path, _stamp: Stamp | None) -> InputError | None:
+    return DialogueLog.why_not_found(path)
+
+
+def _is_foreign_log(path: Path) -> bool:
+    """By its first records: they are events of several kinds, or say nothing of a turn."""
+    start = _head_of(path, SAMPLE_BYTES)
+    keys = {key.decode(errors="replace") for key in _KEY.findall(start)}
+    return len(set(_EVENT.findall(start))) > 1 or not tells_of_a_turn(keys)
+
+
 @lru_cache(maxsize=4096)
 def _is_runners_report(path: Path, _stamp: Stamp | None) -> bool:
     with suppress(InputError):
@@ -133,6 +164,6 @@ def _is_runners_report(path: Path, _stamp: Stamp | None) -> bool:
     return False
 
 
-def _head_of(path: Path) -> bytes:
+def _head_of(path: Path, length: int = 4096) -> bytes:
     file = Utf8File(path)
-    return file.read(file.start, 4096).lstrip()
+    return file.read(file.start, length).lstrip()

@@ -94,14 +94,14 @@ def read_document(path: Path) -> Any:
 
 def _read_results(path: Path) -> dict[str, Any]:
     document = read_document(path)
-    if not _is_runners_results(document):
+    if not is_runners_results(document):
         raise OtherFormatError(
             msg("has neither conditions.*.stats nor results[]; not the runner's"), path
         )
     return as_mapping(document)
 
 
-def _is_runners_results(document: Any) -> bool:
+def is_runners_results(document: Any) -> bool:
     """Other experiments in the same folder write a `results.json` too."""
     top = as_mapping(document)
     conditions = top.get("conditions")
