@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from hakotui.base.messages import msg
-from hakotui.language.reasoning import has_unopened_reasoning, without_reasoning
+from hakotui.language.reasoning import spoken
 from hakotui.ort.transcripts.conversation import REASONING, TOOL_USE, ImportNotes, Message, excerpt
 
 NO_TEXT = "[no text]"
@@ -89,11 +89,16 @@ def _with_silent_replies_marked(messages: list[Message], notes: ImportNotes) -> 
 
 
 def speech_of(reply: str, notes: ImportNotes) -> str:
-    text = without_reasoning(reply)
-    notes.leave_out(REASONING, text != reply.strip())
-    if has_unopened_reasoning(reply):
+    text, reasoning, run_on, lone_closer = spoken(reply)
+    notes.leave_out(REASONING, bool(reasoning))
+    notes.leave_out(msg("text after the end of a reply's turn"), bool(run_on))
+    if lone_closer:
         notes.remark(
-            msg("{text} up to a lone </think> is taken for reasoning.", text=excerpt(reply))
+            msg(
+                "{text} up to a lone {marker} is taken for reasoning.",
+                text=excerpt(reply),
+                marker=lone_closer,
+            )
         )
     lowered = text.lower()
     if any(sign in lowered for sign in _SIGNS_OF_REASONING):
@@ -110,9 +115,9 @@ def _without_titled_reasoning(text: str, notes: ImportNotes) -> str:
 
     lines = _without_fenced_reasoning(_DETAILS.sub(unless_reasoning, text).split("\n"), notes)
     lines = _without_leading_reasoning("\n".join(lines).strip().split("\n"), notes)
-    spoken = [line for line in lines if not _DURATION_LINE.fullmatch(line.strip())]
-    notes.leave_out(msg('lines such as "Thought for 5s"'), len(lines) - len(spoken))
-    return "\n".join(spoken)
+    said = [line for line in lines if not _DURATION_LINE.fullmatch(line.strip())]
+    notes.leave_out(msg('lines such as "Thought for 5s"'), len(lines) - len(said))
+    return "\n".join(said)
 
 
 def _without_markers(text: str, notes: ImportNotes) -> str:
