@@ -27,7 +27,7 @@ _LEAK_LABELS = (
     *("Thought", "Thoughts", "Thinking", "Output"),
     *("思考", "心の声", "内心", "出力", "発言", "台詞", "セリフ"),
 )
-_LEAK_MARKS = ("<think>", "</think>", "<|", "<start_of_turn>", "<end_of_turn>", "<<<", "[INST]")
+_LEAK_MARKS = ("<|", "<<<")
 _META_WORDS = (
     *("エラー", "システム", "バグ", "不具合", "ガイダンス", "ゲームマスター"),
     *("シグナル",),
@@ -91,7 +91,9 @@ class DialogueSettings(Section):
         shareable=True,
     )
     leak_marks: tuple[str, ...] = setting(
-        _LEAK_MARKS, "Text that is a leak wherever it stands", shareable=True
+        _LEAK_MARKS,
+        "Text that is a leak wherever it stands, besides tags and template tokens",
+        shareable=True,
     )
     meta_words: tuple[str, ...] = setting(
         _META_WORDS, "Words for the error or the system", shareable=True

@@ -12,6 +12,8 @@ from hakotui.base.errors import InputError
 from hakotui.base.messages import msg
 from hakotui.config.words import DialogueSettings
 from hakotui.language.folding import any_caseless
+from hakotui.language.loops import SHORTEST_LOOP, loop_in
+from hakotui.language.reasoning import ANY_MARKER, MARKER_SIGNS
 from hakotui.runs.endings import (
     FULL_STOPS,
     TOKEN_LIMIT,
@@ -32,6 +34,11 @@ _SHORTEST_SHARED_SPAN = 3
 _SHORTEST_THOUGHT = 10  # a shorter one can be said aloud by chance
 _AROUND_THOUGHT = "()（） \n。."
 _LABEL_SIGNS = ":：[【"
+# A section of the prompt. One plain word, as in <laughs>, is an action, and HTML's styles are not.
+_PROMPT_TAG = (
+    r"</(?!(?:[biup]|em|strong|small|span|br|ruby|r[tpb])>)[^\W\d_][\w :-]{0,40}>"
+    r"|<[A-Z][A-Za-z]+(?: [A-Z][A-Za-z]+)+>|<[A-Za-z]{2,}(?:_[A-Za-z]{2,})+>"
+)
 _CUTS = {
     Cut.EMPTY: msg("says nothing"),
     Cut.IN_ACTION: msg("stops inside an action"),
@@ -49,7 +56,7 @@ def dialogue_flags(settings: DialogueSettings) -> tuple[Flag, ...]:
         Flag(
             "repeat",
             msg("Repeats"),
-            msg("Turns that nearly repeat an earlier turn of their session."),
+            msg("Turns that loop, or nearly repeat an earlier turn of their session."),
             repeats.new_judge,
             repeats.explain,
         ),
@@ -111,6 +118,8 @@ class _Repeats:
                         is_repeat = True
                         break
             earlier.append(speech)
+            if length >= SHORTEST_LOOP and not is_repeat:
+                is_repeat = loop_in(subject.speech) is not None
             return is_repeat and not is_silent(subject.turn)
 
         return judge
@@ -118,6 +127,8 @@ class _Repeats:
     def explain(self, run: Run, row: Row, turn: Turn) -> Why:
         from rapidfuzz.distance import Indel
 
+        if loop := loop_in(said(turn).speech):
+            return msg("loops: says the same thing {times} times", times=loop.times), loop.spans
         speech = said(turn).speech[:_COMPARED_LENGTH]
         best: tuple[float, Row, str] | None = None
         for earlier in _rows_before(run, row, self._settings.repeat_window):
@@ -150,14 +161,16 @@ class _Repeats:
 class _Leaks:
     def __init__(self, settings: DialogueSettings) -> None:
         self._labels, self._marks = settings.leak_labels, list(filter(None, settings.leak_marks))
-        self._signs = tuple({*_LABEL_SIGNS, *(mark[0] for mark in self._marks)})
+        self._signs = tuple({*_LABEL_SIGNS, *MARKER_SIGNS, *(mark[0] for mark in self._marks)})
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
         label = any_word(self._labels)
         # A Japanese label must start a phrase: 「私の思考：」 is prose.
-        labelled = rf"(?<![ぁ-んァ-ヶ一-龠]){label}\*{{0,2}} ?[:：]|[\[【]{label}[\]】]"
-        return re.compile("|".join([labelled, *map(re.escape, self._marks)]))
+        labelled = rf"(?<![ぁ-んァ-ヶ一-龠]){label}\*{{0,2}} ?[:：]|[\[【<]{label}[\]】>]"
+        return re.compile(
+            "|".join([labelled, ANY_MARKER, _PROMPT_TAG, *map(re.escape, self._marks)])
+        )
 
     def judge(self, subject: Subject) -> bool | None:
         turn = subject.turn
