@@ -17,6 +17,7 @@ _UNSETTLED = {
     "pending": msg("in progress"),
     "crash": msg("GM crash"),
     "schema": msg("Schema issue"),
+    "passage": msg("a passage of a report"),
     "abandoned": msg("never finished"),
 }
 

@@ -57,6 +57,7 @@ _UNSETTLED = {
     "pending": ("…", msg("waiting"), "accent"),
     "crash": ("✗", msg("crash"), "fail"),
     "schema": ("✗", msg("schema"), "fail"),
+    "passage": ("¶", msg("text"), "dim"),
     "abandoned": ("…", msg("cut off"), "warn"),
 }
 _READ_AHEAD = 3  # rows on either side of a painted one, so that scrolling shows no blanks

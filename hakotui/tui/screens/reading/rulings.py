@@ -32,6 +32,8 @@ def has_trace(row: Row) -> bool:
 
 def ruling_lines(run: Run, row: Row, turn: Turn, *, is_unfolded: bool) -> list[Paragraph]:
     """Blocks, retries and format breaks; the last line says that they unfold."""
+    if run.location.is_report:
+        return []
     outcome, steps = row.outcome, steps_of(turn)
     blocks: dict[str | None, Words] = {}  # one for each thing that was blocked
     for block in filter(None, (step.block for step in steps)):
@@ -80,6 +82,8 @@ def judge_lines(run: Run, session: Session) -> Iterator[Text]:
         yield styled(msg("It failed: {cause}", cause=report.failure), "fail")
     if scores := " · ".join(f"{name} {score:.2f}" for name, score in report.scores.items()):
         yield styled(msg("Judge: {scores}", scores=scores), "dim")
+    if report.retries:
+        yield styled(plural("{count} retry", "{count:,} retries", report.retries), "dim")
     if report.scores_void:
         void = msg("Judge: no score counts, since {reason}", reason=report.scores_void)
         yield styled(void, "warn")

@@ -126,7 +126,9 @@ class ReadingScreen(BaseTurnScreen):
         if before is None or before.session != session:
             count = len(self.view.run.sessions.get(session, ()))
             about: Words = plural("{count} turn", "{count:,} turns", count)
-            if self.view.run.has_gates and not session.gm_on:
+            if self.view.run.location.is_report:
+                about = ""
+            elif self.view.run.has_gates and not session.gm_on:
                 about = dotted([msg("GM off"), about])
             judged = rulings.judge_lines(self.view.run, session)
             below = wrap_all((Hanging("   ", line) for line in judged), width)
