@@ -3,13 +3,14 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from hakotui.analysis.flags import flags_for
+from hakotui.analysis.stored_answers import StoredAnswers
 from hakotui.base.errors import InputError
 from hakotui.base.json_text import json_bytes
 from hakotui.base.messages import Words, listed, msg
@@ -94,8 +95,16 @@ def read_runs(
     locations, problems = find_runs(paths, dialogue_logs=dialogue_logs)
     for problem in problems:
         warn(problem.message)
-    flags = flags_for(settings)
-    return (read_run(location, settings, worlds, flags) for location in locations)
+    return map(run_reader(settings, worlds), locations)
+
+
+def run_reader(settings: Settings, worlds: dict[str, World]) -> Callable[[RunLocation], Run]:
+    """Reads a run with the config's flags, and with the stored answers to its questions."""
+    flags, answers = flags_for(settings), StoredAnswers(settings)
+    answers.refresh()
+    for problem in answers.problems:
+        warn(problem.message)
+    return lambda location: answers.joined(read_run(location, settings, worlds, flags))
 
 
 def read_one_run(path: Path, settings: Settings, scenarios: Path | None) -> Run:
@@ -114,7 +123,7 @@ def read_one_run(path: Path, settings: Settings, scenarios: Path | None) -> Run:
             path,
         )
     worlds = load_scenarios(scenarios, settings)
-    run = read_run(locations[0], settings, worlds, flags_for(settings))
+    run = run_reader(settings, worlds)(locations[0])
     if error := unreadable_cause(run):
         raise error
     return run

@@ -10,6 +10,7 @@ from types import MappingProxyType
 
 from hakotui.analysis.flags import flags_for
 from hakotui.analysis.repeats import mark_repeats
+from hakotui.analysis.stored_answers import StoredAnswers
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg
 from hakotui.config.settings import Settings
@@ -36,6 +37,7 @@ _FIRST_READ_PATIENCE = 0.3  # a slow disk must not hold the screen back
 _BURST_TURNS = 8
 _RETRY_SECONDS = 1.0
 _STALL_SECONDS = 10.0
+_ANSWERS_POLL_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class Monitor:
         self.preferred: RunLocation | None = None  # the run on screen loads first
         self._settings, self._scenarios = settings, scenarios
         self._flags = flags_for(settings)
+        self._stored, self._next_look_at_answers = StoredAnswers(settings), 0.0
         self._watcher = Watcher(self.absolute_paths, uses_events=settings.monitor.file_events)
         self._found = Discovery()
         self._runs: dict[RunLocation, TrackedRun] = {}  # newest first, then the dialogue logs
@@ -136,6 +139,7 @@ class Monitor:
             rounds = self._rounds
 
     def _read_first(self) -> None:
+        self._stored.refresh()
         self._search()
         self._detector = self._detector or EventDetector(self._runs)
         # A list needs a verdict to be of use; one run alone opens on its first turns.
@@ -151,6 +155,7 @@ class Monitor:
             self._search()
         else:
             self._queue_outdated(due)
+        self._look_at_answers()
         if self._queue:  # a long load must not hide a live run's new turns
             self._queue_outdated(self._growing_logs())
         if self._work(_WORK_SLICE) or due is None or self.snapshot.failure:
@@ -161,6 +166,12 @@ class Monitor:
                 self._stopped.wait(_BATCH_POLL_SECONDS)  # turns are pouring in: take batches
             if not self._stopped.is_set():
                 self._watcher.wait(self._growing_logs(), self.preferred)
+
+    def _look_at_answers(self) -> None:
+        if time.monotonic() >= self._next_look_at_answers:
+            self._next_look_at_answers = time.monotonic() + _ANSWERS_POLL_SECONDS
+            if self._stored.refresh():
+                self._queue_outdated(self._runs)
 
     def _send_events(self) -> None:
         detector, snapshot = self._detector, self.snapshot
@@ -179,7 +190,7 @@ class Monitor:
         locations, known = [*newest_first, *found.dialogue_logs], self._runs
         new = (location for location in locations if location not in known)
         for run in unread_runs(new, self._settings, self._scenarios, self._flags):
-            known[run.location] = TrackedRun(run.location, self._settings, self._scenarios, run)
+            known[run.location] = TrackedRun(run.location, self._settings, self._scenarios, run, self._stored)
         self._runs = {location: known[location] for location in locations}
         self._queue = {at: update for at, update in self._queue.items() if at in self._runs}
         for location, tracked in self._runs.items():
@@ -225,6 +236,8 @@ class Monitor:
                     self._queue[location] = _Update(update.steps)
                 return
         del self._queue[location]
+        if self._runs[location].lacks_stored_answers:  # they came while it was being tallied
+            self._queue_outdated([location])
         if self._runs[location].is_unfinished:
             self._unfinished[location] = self._runs[location]
         else:
@@ -239,7 +252,7 @@ class Monitor:
         views = self._with_repeats_marked([run.view for run in self._runs.values()])
         snapshot = Snapshot(
             MappingProxyType(dict(zip(self._runs, views, strict=True))),
-            (*found.problems, *found.unread),
+            (*found.problems, *found.unread, *self._stored.problems),
             searched=True,
             passed_over=tuple(found.passed_over),
         )

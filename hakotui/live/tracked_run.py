@@ -9,6 +9,7 @@ from functools import cached_property
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.flags import flags_for
 from hakotui.analysis.running_tallies import RunningTallies
+from hakotui.analysis.stored_answers import StoredAnswers
 from hakotui.config.settings import Settings
 from hakotui.runs.flags import Flag
 from hakotui.runs.formats.location import RunLocation
@@ -49,12 +50,14 @@ class TrackedRun:
         settings: Settings,
         scenarios: Mapping[str, World],
         unread: Run | None = None,
+        stored: StoredAnswers | None = None,
     ) -> None:
         """`unread` stands for the run until it is read."""
         self._location, self._settings, self._scenarios = location, settings, scenarios
         self._tallies: RunningTallies | None = None
         self._judged: Run | None = None  # as the reader gave it, without late answers
         self._late: deque[tuple[Run, Flag, Mapping[TurnKey, Answer]]] = deque()
+        self._stored, self._stored_version = stored, 0
         self._has_begun = False
         self._held_until: float | None = None
         self._retry_at: float | None = None
@@ -78,6 +81,10 @@ class TrackedRun:
         verify_at = self.reader.changes.verify_at if self.view.assessment else None
         return min(filter(None, (self._held_until, self._retry_at, verify_at)), default=None)
 
+    @property
+    def lacks_stored_answers(self) -> bool:
+        return self._stored is not None and self._stored.version != self._stored_version
+
     def add_answers(self, about: Run, flag: Flag, answers: Mapping[TurnKey, Answer]) -> None:
         """From any thread. They are dropped if the run was rewritten since `about`."""
         self._late.append((about, flag, answers))
@@ -88,7 +95,7 @@ class TrackedRun:
         if self.view.error:  # a fault that lasts must not keep the thread busy
             return self.reader.changes.are_pending()
         return (
-            bool(self._late and not self._held_until)
+            (self._has_new_answers() and not self._held_until)
             or self.reader.has_changed()
             or self._has_new_state()
         )
@@ -123,19 +130,28 @@ class TrackedRun:
         if self._should_hold_view(run):
             self.view = replace(self.view, progress=0.0)
             return
-        if run is self._judged and not (self._late or self._has_new_state()):
+        if run is self._judged and not (self._has_new_answers() or self._has_new_state()):
             return
+        is_as_judged = run is self._judged and not self._late and self.view.progress is None
         self._judged, tallies = run, self._tallies
         run = run.with_answers_of(self.view.run)
         while self._late:
             about, flag, answers = self._late.popleft()
             run = run.with_answers(flag, answers) if run.continues(about) else run
+        if self._stored:
+            yield from self._stored.prepare(run)
+            self._stored_version, run = self._stored.version, self._stored.joined(run)
+        if is_as_judged and run.late == self.view.run.late and not self._has_new_state():
+            return  # the new answers are about other runs
         if tallies is None or not run.continues(tallies.run):
             tallies = self._tallies = RunningTallies(run)
         tallies.follow(run)
         while not tallies.catch_up():
             yield
         self.view = RunView(run, Assessment(tallies, self._settings))
+
+    def _has_new_answers(self) -> bool:
+        return bool(self._late) or self.lacks_stored_answers
 
     def _has_new_state(self) -> bool:
         """Whether time alone has changed it, as when a live run goes stale."""

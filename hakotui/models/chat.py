@@ -190,7 +190,7 @@ class _Stream:
             raise ServerError(
                 msg("the reply is empty; raise ort.reply_tokens or ort.context_tokens")
             )
-        raise ServerError(msg("the reply is empty; retry"))
+        raise server.EmptyReply(msg("the reply is empty; retry"))
 
 
 def _runs_in_ollama(chat: dict[str, Any]) -> bool:

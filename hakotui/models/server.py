@@ -38,6 +38,10 @@ class ServerUnusable(ServerError):
     """No request would get through now, whatever it asked."""
 
 
+class EmptyReply(ServerError):
+    """The model ended its reply without saying anything."""
+
+
 def base_url(given: str) -> str:
     """`host:port`, or a pasted endpoint, as the address that paths are added to."""
     text = given.strip()
