@@ -190,7 +190,9 @@ class Monitor:
         locations, known = [*newest_first, *found.dialogue_logs], self._runs
         new = (location for location in locations if location not in known)
         for run in unread_runs(new, self._settings, self._scenarios, self._flags):
-            known[run.location] = TrackedRun(run.location, self._settings, self._scenarios, run, self._stored)
+            known[run.location] = TrackedRun(
+                run.location, self._settings, self._scenarios, run, self._stored
+            )
         self._runs = {location: known[location] for location in locations}
         self._queue = {at: update for at, update in self._queue.items() if at in self._runs}
         for location, tracked in self._runs.items():

@@ -93,11 +93,6 @@ def _question(name: str, table: FlagSettings, folder: Path) -> Question:
     return Question(name, table)
 
 
-def question_flags(settings: Settings) -> list[Flag]:
-    """Entries that only hold the names: `StoredAnswers` joins the answers to a run."""
-    return [question.flag for question in questions_for(settings).values()]
-
-
 def question_named(settings: Settings, name: str) -> Question:
     questions = questions_for(settings)
     for known, question in questions.items():
