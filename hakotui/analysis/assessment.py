@@ -137,6 +137,8 @@ class Assessment:
     def explanation(self) -> Words:
         """Why the verdict is what it is; for an unknown one, what is missing."""
         if not self.has_gates:
+            if self.run.location.is_report:
+                return msg("A Markdown report, to read and search. No figure is taken from it.")
             return msg("A dialogue log: it was played without a GM, so no gate applies.")
         if self.verdict == "full_pass":
             return msg("Gate-3A and Gate-3B pass.")
@@ -171,6 +173,8 @@ class Assessment:
     @property
     def scope_text(self) -> Words:
         """How much of the run the gates count."""
+        if self.run.location.is_report:
+            return msg("a report, with no turns")
         turns = plural("{count} turn", "{count:,} turns", self.turns)
         if not self.has_gates:
             count = len(self.run.info.reports)

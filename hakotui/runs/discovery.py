@@ -16,6 +16,7 @@ from hakotui.runs.formats.registry import (
     location_of_file,
     location_of_folder,
     lone_log,
+    reports_in,
     unreadable_files,
     visible_names,
     why_passed_over,
@@ -27,7 +28,7 @@ _TOO_DEEP = msg(
 )
 _LONE_FILES = {
     ".json": msg("a JSON file with no conversation in it"),
-    ".md": msg("a Markdown file outside any run or dialogue log"),
+    ".md": msg("a Markdown file outside any run or dialogue log; name it to open it"),
 }
 
 
@@ -141,6 +142,12 @@ def _walk(
             found.unread.append(lone)
         elif location is None and not unreadable:
             found.passed_over.append(PassedOver(folder / name, _why_not_searched(name)))
+    if found.lone_files and held_before == _held(found):
+        reports = reports_in(folder, [name for name in is_folder if not is_folder[name]])
+        found.dialogue_logs += reports
+        listed = {report.path for report in reports}
+        others = found.passed_over[passed_before:]
+        found.passed_over[passed_before:] = [each for each in others if each.path not in listed]
     if depth and held_before == _held(found):
         why = why_passed_over(folder, is_folder)
         found.passed_over[passed_before:] = [PassedOver(folder, why)]

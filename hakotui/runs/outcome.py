@@ -13,7 +13,7 @@ from hakotui.runs.turn import Turn
 
 _STEPS_BY_METHOD = {NO_BREAK: 0, "STRIP": 1, "TRAILING_CUT": 2, "FALLBACK": 3}
 
-Unsettled = Literal["pending", "crash", "schema", "abandoned"]
+Unsettled = Literal["pending", "crash", "schema", "abandoned", "passage"]  # the last of a report
 
 
 class Exempt(Enum):

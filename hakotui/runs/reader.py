@@ -16,7 +16,7 @@ from hakotui.runs.classifier import Classifier
 from hakotui.runs.flags import Flags
 from hakotui.runs.formats.artifacts import Worlds
 from hakotui.runs.formats.location import ARTIFACTS, RunLocation
-from hakotui.runs.formats.registry import FORMATS, Format, visible_names
+from hakotui.runs.formats.registry import EVERY_FORMAT, FORMATS, Format, visible_names
 from hakotui.runs.formats.source import TurnSource, UnfinishedError
 from hakotui.runs.info import Damage, RunInfo, RunStatus
 from hakotui.runs.outcome import Outcome
@@ -186,7 +186,8 @@ class RunReader:
     def _read_all(self) -> Iterator[float]:
         """The fullest file that reads whole is the log, and those after it are joined to it."""
         self._clear()
-        usable = [kind for kind in FORMATS if kind.file_name in self.changes.stamps]
+        formats = EVERY_FORMAT if self.location.is_report else FORMATS
+        usable = [kind for kind in formats if kind.file_name in self.changes.stamps]
         if not usable:
             self._leftovers = visible_names(self.location.path)
         usable = [kind for kind in usable if not kind.describes_run or self._read_info(kind)]

@@ -9,7 +9,7 @@ from hakotui.recording.llm_bodies import LlmCall
 from hakotui.recording.runner import TurnRecord
 
 PREVIEW_LENGTH = 50  # the CSV cuts each text here
-INTERNAL_FIELDS = ("text_cut", "attempts", "bad_values")  # never read from a log
+INTERNAL_FIELDS = ("text_cut", "is_passage", "attempts", "bad_values")  # never read from a log
 # The GM's answer to a turn, and what the runner made of it. Ids and timings are no part of it.
 GM_ANSWER_FIELDS = (
     *("allowed", "denied_reason", "hard_deny", "move_validity", "stall_score", "world_delta"),
@@ -50,6 +50,7 @@ class Turn(TurnRecord, kw_only=True, gc=False):
     """A record, and what was learnt in reading it."""
 
     text_cut: bool = False  # the text is the CSV's 50-character preview
+    is_passage: bool = False  # of a report, in which `Output:` is only a word
     attempts: list[Attempt] | None = None  # from a recording
     bad_values: tuple[BadValue, ...] = ()
 
@@ -81,8 +82,8 @@ class Said(NamedTuple):
 def said(turn: Turn) -> Said:
     """As the GM parsed it; a turn that no GM saw is split at its labels here."""
     text = turn.final_speech or turn.parsed_speech
-    if text and turn.parsed_thought:
-        return Said(turn.parsed_thought, text)
+    if text and (turn.parsed_thought or turn.is_passage):
+        return Said(turn.parsed_thought or "", text)
     split = split_reply(text or turn.raw_output or "", is_preview=turn.text_cut)
     return Said(turn.parsed_thought or split.thought, split.speech)
 

@@ -20,8 +20,9 @@ from hakotui.runs.formats.decoder import tells_of_a_turn
 from hakotui.runs.formats.dialogue_log import DialogueLog
 from hakotui.runs.formats.json_array import JsonArrayLog
 from hakotui.runs.formats.json_lines import JsonLinesLog
-from hakotui.runs.formats.location import ARTIFACTS, RunLocation
+from hakotui.runs.formats.location import ARTIFACTS, REPORT, RunLocation
 from hakotui.runs.formats.recording import Recording
+from hakotui.runs.formats.report_text import ReportText
 from hakotui.runs.formats.results import ResultsFile
 from hakotui.runs.formats.source import OtherFormatError, TurnSource
 
@@ -37,11 +38,15 @@ FORMATS: tuple[Format, ...] = (
     ResultsFile,
     DialogueLog,
 )
+# A report is read only as a file of its own: beside a log, it would say everything again.
+EVERY_FORMAT = (*FORMATS, ReportText)
 RUN_FILES = tuple(each.file_name for each in FORMATS if each.has_gates)
 GROWING_FILES = frozenset(each.file_name for each in FORMATS if each.grows)
 _FOLDER_ITSELF = "."
-_REPORTS = ("REPORT.md", "CONVERSATION_REPORT.md")
+_EXPORTED_TURNS = "turns.csv"  # of `hakotui report`
+_REPORTS = (REPORT, "CONVERSATION_REPORT.md")
 _REPORT_TITLE = re.compile(r"#\s*GM[ -]2\s*(x|×)\s*2".encode())
+_REPORT_NAME = re.compile(r"(?is).*(report|レポート|報告).*\.md")
 _KEY = re.compile(rb'[{,]\s*"([^"\\]{1,100})"\s*:')
 _EVENT = re.compile(rb'[{,]\s*"event(?:_type)?"\s*:\s*"([^"\\]*)"')
 _FOREIGN_LOG = msg(
@@ -76,7 +81,7 @@ def location_of_folder(folder: Path, names: Collection[str]) -> RunLocation | No
     for kind in present:
         if _refusal_of(kind, folder / kind.file_name) is None:
             return RunLocation(folder, has_gates=kind.has_gates)
-    if any(kind.has_gates for kind in present) or "turns.csv" in names:  # of `hakotui report`
+    if any(kind.has_gates for kind in present) or _EXPORTED_TURNS in names:
         return None
     # Not started yet, or half copied; unless it is only a folder in which runs are kept.
     report = folder / _REPORTS[0]
@@ -97,6 +102,8 @@ def location_of_file(path: Path) -> RunLocation:
             if not isinstance(error, OtherFormatError):
                 raise InputError(error.problem, path, error.line)
     head = _head_of(path)
+    if ReportText.recognises(path, head):
+        return _report_at(path)
     for kind in reversed(FORMATS):
         if kind.recognises(path, head):
             if kind in (JsonArrayLog, JsonLinesLog) and _is_foreign_log(path):
@@ -116,6 +123,14 @@ def lone_log(path: Path) -> RunLocation | InputError | None:
     return None if isinstance(error, OtherFormatError) else error
 
 
+def reports_in(folder: Path, names: Collection[str]) -> list[RunLocation]:
+    """For a folder in which no run or log was found: the Markdown files that are called reports."""
+    if _EXPORTED_TURNS in names:
+        return []
+    paths = (folder / name for name in sorted(names) if _REPORT_NAME.fullmatch(name))
+    return [_report_at(path) for path in paths if (stamp := stamp_of(path)) and stamp.size]
+
+
 def why_passed_over(folder: Path, names: Collection[str]) -> Words:
     """For a folder in which nothing was found, at any depth."""
     for kind in FORMATS:
@@ -130,6 +145,10 @@ def unreadable_files(folder: Path, names: Collection[str]) -> list[InputError]:
         _refusal_of(each, folder / each.file_name) for each in FORMATS if each.file_name in names
     )
     return [error for error in errors if error and not isinstance(error, OtherFormatError)]
+
+
+def _report_at(path: Path) -> RunLocation:
+    return RunLocation(path, REPORT, has_gates=False, folders_in_name=1)
 
 
 def _stamps_in(folder: Path, names: Iterable[str]) -> dict[str, Stamp]:

@@ -94,9 +94,16 @@ class RetriesTab(OverviewTab):
     def _group(self, assessment: Assessment) -> None:
         self._groups = self._groups_of(assessment)
         is_logged = assessment.scopes.gated["preflight_retry_executed"].value is not None
-        self.entries.empty = (
-            msg("No turn was retried.") if is_logged else msg("Retries were not logged.")
-        )
+        total = sum(report.retries or 0 for report in assessment.run.info.reports)
+        if is_logged:
+            self.entries.empty = msg("No turn was retried.")
+        elif total:
+            self.entries.empty = msg(
+                "Retries: {count:,}. The log kept each conversation's total, not which turns.",
+                count=total,
+            )
+        else:
+            self.entries.empty = msg("Retries were not logged.")
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         entries = []
