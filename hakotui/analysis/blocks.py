@@ -98,6 +98,12 @@ class SessionCounts(Struct, frozen=True, gc=False):
         profile = _sum_profiles([self.profile, _counts_of_alike(outcome, turns)[0]])
         return replace(self, turns=self.turns + turns, profile=profile, previews=True)
 
+    def with_total(self, rate: str, events: int) -> "SessionCounts":
+        """With a built-in rate's events known only for all its turns together."""
+        place = _PLACES[rate]
+        profile = (*self.profile[:place], events, self.turns, *self.profile[place + 2 :])
+        return replace(self, profile=profile)
+
     def with_answers_of(self, outcomes: Iterable[Outcome]) -> "SessionCounts":
         """With its flags counted anew, from the outcomes of all its turns."""
         return replace(self, flags=_counts_of(outcomes)[1])

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
+from hakotui.analysis.blocks import SessionsView, block_of
 from hakotui.analysis.figure import Basis, Cause, Figure, block_figure
 from hakotui.base.intervals import BlockRate
 from hakotui.base.messages import msg
@@ -13,6 +14,18 @@ from hakotui.runs.sessions import Session
 
 _PER_TURN = "avg_retry_steps_extra"
 _OF_RETRIED_TURNS = "preflight_retry_executed"
+
+
+def with_retry_totals(sessions: SessionsView, run: Run) -> SessionsView:
+    """The sessions with their totals, by which conditions are paired, if no turn logged any."""
+    totals = {each.session_id: each.retries for each in run.info.reports}
+    if not totals or any(each.count(_PER_TURN)[1] for each in sessions.by_session.values()):
+        return sessions
+    counted = dict(sessions.by_session)
+    for session, counts in sessions.by_session.items():
+        if (total := totals.get(session.id)) is not None:
+            counted[session] = counts.with_total(_PER_TURN, total)
+    return SessionsView(counted)
 
 
 def with_logged_retries(
@@ -27,7 +40,7 @@ def with_logged_retries(
         total = logged.get(session.id)
         if total is None:
             return figure
-        block = (session.scenario, session.seed)
+        block = block_of(session)
         retries[block] += total
         turns[block] += len(run.sessions[session])
     if not turns:

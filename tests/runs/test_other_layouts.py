@@ -131,6 +131,17 @@ def test_total_retries_give_the_mean_but_name_no_turn(tmp_path):
     assert (retried.value, str(retried.note)) == (None, "only totals were logged; retries: 8")
 
 
+def test_conditions_are_paired_by_their_total_retries(tmp_path):
+    results = [
+        conversation(name, f"{name}の{scenario}。", "はい。", scenario=scenario, total_retries=n)
+        for scenario in ("tea", "rain", "walk")
+        for name, n in (("plain", 1), ("directed", 4))
+    ]
+    write_json(tmp_path / "result.json", {"results": results})
+    pairs = json.loads(hakotui("compare", tmp_path, "--json").stdout)["pairs"]
+    assert pairs["plain-directed"]["avg_retry_steps_extra"]["delta"] == pytest.approx(-1.5)
+
+
 @pytest.mark.parametrize("name", ["events.jsonl", "events.json"])
 @pytest.mark.parametrize(
     "records",

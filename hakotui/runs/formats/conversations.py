@@ -23,6 +23,11 @@ _COLLECTIONS = _KEYED_BY_ID | {
 }
 _LONGEST_SETUP = 60  # characters; a longer `system` is a prompt
 _LIST_START = re.compile(rb'"(?:%s)"\s*:\s*\[\s*\{' % "|".join(_LIST_KEYS).encode())
+_PLAIN_FIELDS = rb'(?:\s*+"\w++"\s*+:\s*+(?:"(?:[^"\\]++|\\.)*+"|[\w.+-]++)\s*+,)*?\s*+'
+_FIRST_SPEECH = re.compile(
+    rb'%s(?=%s"speaker")%s"(?:%s)"\s*:\s*"'
+    % (_LIST_START.pattern, _PLAIN_FIELDS, _PLAIN_FIELDS, "|".join(TEXT_KEYS).encode())
+)
 
 Step = str | int
 
@@ -53,6 +58,11 @@ class _Entry(NamedTuple):
 def may_hold_conversations(data: bytes) -> bool:
     """A quick look at JSON text, which spares parsing other programs' files."""
     return b'"speaker"' in data and _LIST_START.search(data) is not None
+
+
+def plainly_holds_conversations(data: bytes) -> bool:
+    """Whether valid JSON has a list that starts with a speech. If not, it may still have one."""
+    return _FIRST_SPEECH.search(data) is not None
 
 
 def find_conversations(document: Any) -> list[Conversation]:

@@ -8,8 +8,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from hakotui.base.errors import BadValueError, InputError, at_place, cause_of
-from hakotui.base.files import Utf8File
+from hakotui.base.files import Utf8File, read_bytes
 from hakotui.base.limits import MEBIBYTE
 from hakotui.base.messages import Words, msg
 from hakotui.base.values import as_list, as_mapping, as_number
@@ -19,6 +21,7 @@ from hakotui.runs.formats.conversations import (
     Conversation,
     find_conversations,
     may_hold_conversations,
+    plainly_holds_conversations,
     text_of,
 )
 from hakotui.runs.formats.decoder import turn_from
@@ -62,7 +65,8 @@ class DialogueLog(TurnSource[Place]):
     @classmethod
     def why_not_this_format(cls, path: Path) -> InputError | None:
         try:
-            _read(path)
+            if not _is_plainly_a_log(path):
+                _read(path)
         except InputError as error:
             return refusal(error)
         return None
@@ -116,6 +120,17 @@ class DialogueLog(TurnSource[Place]):
         if play.details[number] or logged.keys() & {"retry_count", "rejected_responses"}:
             _add_attempts(turn, logged)
         return turn
+
+
+def _is_plainly_a_log(path: Path) -> bool:
+    """Builds no object, so a search of many folders is quick. `_read` settles any other case."""
+    data = read_bytes(path)
+    try:
+        top = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return False
+    may_be_a_run = "metadata" in top or bytes(top.get("conditions", b"")).startswith(b"{")
+    return not may_be_a_run and plainly_holds_conversations(data)
 
 
 def _read(path: Path) -> tuple[dict[str, Any], list[Conversation]]:
