@@ -1,17 +1,21 @@
 """How one rate differs between arms that played the same blocks, and how to say it."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from math import inf
 from typing import Any, Literal
 
 from hakotui.analysis.blocks import Block, SessionCounts, block_of, total_of
-from hakotui.analysis.figure import UNKNOWN, Unit, format_change, format_size
-from hakotui.analysis.metric_kinds import Counted
-from hakotui.base.differences import Paired, paired_contrast, survivors
+from hakotui.analysis.figure import UNKNOWN, Cause, Unit, format_change, format_size
+from hakotui.analysis.corrected import corrector_in
+from hakotui.analysis.metric_kinds import Counted, FlagRate, Metric
+from hakotui.base.differences import Paired, Unpaired, paired_contrast, survivors
 from hakotui.base.intervals import Count, Interval
 from hakotui.base.messages import Message, Words, english, listed, msg
+from hakotui.labelling.estimate import Estimate, corrected_difference
+from hakotui.runs.run import Run
+from hakotui.runs.sessions import Session
 
 # What a change to the GM is meant to move. They get most of a comparison's 5% of error.
 MAIN_RATES = (
@@ -41,23 +45,45 @@ class Arm:
     gm_off: bool
     blocks: Mapping[Block, Sequence[SessionCounts]]  # a repeat within a block is there once
     plays: Mapping[Block, frozenset[Hashable]]  # equal for blocks that repeat each other
+    run: Run | None = None  # without it, no question's rate can be corrected
+    sessions: Sequence[Session] = ()
+    _estimates: dict[str, Estimate | None] = field(default_factory=dict, compare=False)
 
     @classmethod
-    def of(cls, name: str, sessions: Sequence[SessionCounts]) -> "Arm":
+    def of(cls, name: str, sessions: Sequence[SessionCounts], run: Run | None = None) -> "Arm":
         gm_off = bool(sessions) and not any(each.session.gm_on for each in sessions)
         played: dict[Block, dict[Hashable, SessionCounts]] = {}
         for each in sessions:
             played.setdefault(block_of(each.session), {})[each.repeat_key or each.session] = each
         blocks = {block: list(distinct.values()) for block, distinct in played.items()}
-        return cls(name, gm_off, blocks, {block: frozenset(keys) for block, keys in played.items()})
+        plays = {block: frozenset(keys) for block, keys in played.items()}
+        return cls(name, gm_off, blocks, plays, run, [each.session for each in sessions])
 
     def counts(self, rate: str) -> dict[Block, Count]:
         return {block: total_of(sessions, rate) for block, sessions in self.blocks.items()}
 
+    def estimate(self, flag: str) -> Estimate | None:
+        """A question's rate, corrected by this side's own labels; `None` if it was not asked."""
+        if flag not in self._estimates:
+            self._estimates[flag] = None
+            if (run := self.run) and (correct := corrector_in(run, flag)):
+                rows = (row for each in self.sessions for row in run.sessions.get(each, ()))
+                self._estimates[flag] = correct.estimate([(run, rows)])
+        return self._estimates[flag]
+
+    def signature(self, rates: Iterable[Counted]) -> tuple[object, ...]:
+        """Equal for arms that give every rate the same difference."""
+        parts: list[object] = [self.gm_off]
+        for rate in rates:
+            parts.append(self.counts(rate.name))
+            if isinstance(rate, FlagRate) and (estimate := self.estimate(rate.flag.name)):
+                parts.append([(each.judged, each.labels) for each in estimate.strata])
+        return tuple(parts)
+
 
 @dataclass(frozen=True)
 class Difference:
-    rate: Counted
+    rate: Metric
     subject: Side | str  # what is lower or higher; a `str` is a condition
     paired: Paired | None = None
     reason: Words | None = None  # why there is no difference, or no interval
@@ -120,9 +146,10 @@ class Difference:
         if not self.significant:
             return msg("not significant after correction")
         amount = format_size(abs(self.paired.delta), self.unit)
+        size: Words = amount
         if self.unit == "rate":
             size = msg("{size} points", size=amount)
-        else:
+        elif self.unit != "score":
             size = msg("{size} a turn", size=amount)
         higher, lower = _claims(self.subject, size)
         return higher if self.paired.delta > 0 else lower
@@ -142,7 +169,10 @@ class Difference:
     def as_json(self) -> dict[str, Any]:
         document: dict[str, Any] = {"delta": self.delta, "interval": self.interval}
         if paired := self.paired:
-            document |= {"lower": paired.lower, "higher": paired.higher, "same": paired.same}
+            if isinstance(paired, Unpaired):
+                document["corrected"] = True
+            else:
+                document |= {"lower": paired.lower, "higher": paired.higher, "same": paired.same}
             document |= {"p_value": self.p_value, "significant": self.significant}
         if self.reason:
             document["reason"] = english(self.reason)
@@ -162,12 +192,13 @@ def difference_of(
                 "{others} and {last} never measure it (GM off)", others=listed(others), last=last
             )
         return Difference(rate, subject, reason=reason, never_measured=True)
-    if rate.is_corrected:
-        return Difference(rate, subject, reason=msg("a corrected rate is not paired by block"))
+    if isinstance(rate, FlagRate) and rate.is_corrected:
+        return _of_corrected_rates(rate, arms, subject, identical)
     paired = paired_contrast(
         [(weight, arm.counts(rate.name)) for weight, arm in arms],
         ceiling=1 if rate.unit == "rate" else inf,
         play_of=lambda block: tuple([arm.plays[block] for _, arm in arms]),
+        cautious=rate.is_cautious,
     )
     if paired is None:
         return Difference(rate, subject, reason=_why_unpaired([arm for _, arm in arms]))
@@ -179,6 +210,26 @@ def difference_of(
         )
         return Difference(rate, subject, paired, reason, identical)
     return Difference(rate, subject, paired, identical=identical)
+
+
+def _of_corrected_rates(
+    rate: FlagRate, arms: Sequence[tuple[float, Arm]], subject: Side | str, identical: bool
+) -> Difference:
+    """Labels are too few to pair by block, so each side's whole rate counts."""
+    name = rate.flag.name
+    sides = [(weight, each) for weight, arm in arms if (each := arm.estimate(name))]
+    if len(sides) < len(arms):
+        return Difference(rate, subject, reason=Cause.NOT_ASKED.words)
+    if not all(each.size for _, each in sides):
+        return Difference(rate, subject, reason=msg("not logged or nothing to count"))
+    if (difference := corrected_difference(sides)) is None:
+        reason = msg("each side needs its own labels: hakotui label {name} PATH", name=name)
+        return Difference(rate, subject, reason=reason)
+    if identical:  # two samples of the same turns differ by chance alone
+        return Difference(rate, subject, replace(difference, delta=0.0), identical=True)
+    if difference.interval is None:
+        return Difference(rate, subject, difference, msg("a side has only one block"))
+    return Difference(rate, subject, difference)
 
 
 def corrected(

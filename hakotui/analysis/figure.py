@@ -1,15 +1,16 @@
 """One measured value, with what is needed to judge it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal
 
-from hakotui.base.intervals import BlockRate, wilson_interval
-from hakotui.base.messages import Message, Words, english, listed, msg
+from hakotui.base.intervals import BlockRate, Count, wilson_interval
+from hakotui.base.messages import Message, Words, english, listed, msg, plural
 
-Unit = Literal["rate", "count", "mean", "ms", "number"]
+Unit = Literal["rate", "count", "mean", "ms", "number", "score"]
 UNKNOWN = "–"
-_INSTEAD_OF_ZERO = {"0.0%": "<0.1%", "0.0 ms": "<0.1 ms", "0.000": "<0.001"}
+_INSTEAD_OF_ZERO = {"0.0%": "<0.1%", "0.0 ms": "<0.1 ms", "0.000": "<0.001", "0.00": "<0.01"}
 
 
 class Basis(StrEnum):
@@ -44,7 +45,7 @@ class Cause(StrEnum):
     NO_START_ROOM = "the room it started from is not known"
     NOT_COMPLETE = "unknown until the run is complete"
     NOT_ASKED = "not asked of this run"
-    NOT_POOLED = "a corrected rate is not pooled over runs"
+    FEW_LABELS = "too few labels"
     LOG_CUT = "the turn log stops before the end of the run"
 
     @property
@@ -63,9 +64,58 @@ class Cause(StrEnum):
             Cause.NO_START_ROOM: msg("the room it started from is not known"),
             Cause.NOT_COMPLETE: msg("unknown until the run is complete"),
             Cause.NOT_ASKED: msg("not asked of this run"),
-            Cause.NOT_POOLED: msg("a corrected rate is not pooled over runs"),
+            Cause.FEW_LABELS: msg("too few labels"),
             Cause.LOG_CUT: msg("the turn log stops before the end of the run"),
         }[self]
+
+
+JUDGED_AS = {"y": "yes", "n": "no", "?": "unknown"}
+LABELLED_AS = {"y": "yes", "n": "no", "?": "unsure"}
+
+
+@dataclass(frozen=True)
+class Correction:
+    """What a corrected rate rests on. Answers are `y`, `n` and `?`."""
+
+    judged: Mapping[str, int]  # turns, by the judge's answer
+    confusion: Mapping[tuple[str, str], int]  # labels, by the judge's answer and the people's
+    blocks: int
+    labels_to_halve: int | None = None  # none without a rate, or if no number would do
+
+    @property
+    def labels(self) -> int:
+        return sum(self.confusion.values())
+
+    @property
+    def counts(self) -> Count:
+        """The judge's yes, of the turns that it answered."""
+        yes = self.judged.get("y", 0)
+        return yes, yes + self.judged.get("n", 0)
+
+    @property
+    def text(self) -> Words:
+        yes, answered = self.counts
+        return plural(
+            "judge {yes}/{answered}, {count} label",
+            "judge {yes}/{answered}, {count} labels",
+            self.labels,
+            yes=yes,
+            answered=answered,
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        yes, answered = self.counts
+        confusion = {
+            judged: {name: self.confusion.get((row, key), 0) for key, name in LABELLED_AS.items()}
+            for row, judged in JUDGED_AS.items()
+        }
+        unknown = self.judged.get("?", 0)
+        return {
+            "judged": {"numerator": yes, "denominator": answered, "unknown": unknown},
+            "labels": self.labels,
+            "confusion": confusion,
+            "labels_to_halve": self.labels_to_halve,
+        }
 
 
 @dataclass(frozen=True)
@@ -81,6 +131,7 @@ class Figure:
     unlogged: int = 0  # turns left out because they lack a field that others have
     by_block: BlockRate | None = None  # what the interval rests on, for a rate over turns
     cause: Cause | None = None  # why it is unknown
+    correction: Correction | None = None  # if labels decide the value, which then has no numerator
 
     @classmethod
     def unknown(cls, unit: Unit, cause: Cause) -> "Figure":
@@ -93,6 +144,8 @@ class Figure:
 
     @property
     def blocks(self) -> int | None:
+        if self.correction:
+            return self.correction.blocks
         return self.by_block.blocks if self.by_block else None
 
     def sessions_to_settle(self, target: float) -> int | None:
@@ -111,7 +164,7 @@ class Figure:
     @property
     def counts(self) -> str:
         has_counts = self.value is not None and self.unit in ("rate", "mean")
-        return f"{self.numerator}/{self.denominator}" if has_counts else ""
+        return f"{self.numerator}/{self.denominator}" if has_counts and not self.correction else ""
 
     @property
     def interval_range(self) -> str:
@@ -131,7 +184,8 @@ class Figure:
     @property
     def summary(self) -> Words:
         """`6.3% (9/144)`, `0 (inferred)` or `–`."""
-        detail = listed([self.counts, self.basis and self.basis.words])
+        judged = self.correction and self.correction.text
+        detail = listed([self.counts, self.basis and self.basis.words, judged])
         return msg("{value} ({detail})", value=self.text, detail=detail) if detail else self.text
 
     def as_json(self) -> dict[str, Any]:
@@ -145,7 +199,10 @@ class Figure:
             "reason" if self.value is None else "note": self.note and english(self.note),
             "upper_bound": self.upper_bound,
         }
-        return {"value": self.value} | {k: v for k, v in optional.items() if v is not None}
+        known = {"value": self.value} | {k: v for k, v in optional.items() if v is not None}
+        if self.correction:
+            return known | {"interval": self.interval} | self.correction.as_json()
+        return known
 
 
 def format_value(value: float | None, unit: Unit) -> str:
@@ -166,6 +223,8 @@ def _rounded(value: float, unit: Unit) -> str:
         return f"{value * 100 + 1e-9:.1f}%"
     if unit == "ms":
         return f"{value:,.0f} ms" if value >= 10 else f"{value:.1f} ms"
+    if unit == "score":
+        return f"{value:.2f}"
     if unit == "number":  # a per-turn quantity, such as tokens or a similarity
         return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
     return f"{value:.3f}" if unit == "mean" else f"{value:,.0f}"

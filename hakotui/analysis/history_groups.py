@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from hakotui.analysis.blocks import Block, SessionCounts, block_of
 from hakotui.analysis.figure import Basis, Cause, Figure, block_figure
+from hakotui.analysis.corrected import corrected_figure
 from hakotui.analysis.history import Entry
-from hakotui.analysis.metric_kinds import Counted
+from hakotui.analysis.metric_kinds import Counted, FlagRate
 from hakotui.analysis.metric_table import metrics_among
 from hakotui.analysis.moves import checked_moves
 from hakotui.analysis.scopes import ScopeFigures
@@ -18,6 +19,7 @@ from hakotui.analysis.tally import Tally
 from hakotui.base.intervals import BlockRate, Count
 from hakotui.base.messages import Words, msg
 from hakotui.recording.runner import RETRY_BUDGET
+from hakotui.runs.run import Row, Run
 from hakotui.runs.sessions import Session
 
 NOT_LOGGED = "(not logged)"
@@ -66,8 +68,8 @@ class Pool:
     def _rate(self, counted: Counted) -> Figure:
         """Repeats are told by this rate alone: runs may log one session with different fields."""
         metric, unit = counted.name, counted.unit
-        if counted.is_corrected:
-            return Figure.unknown(unit, Cause.NOT_POOLED)
+        if isinstance(counted, FlagRate) and counted.is_corrected:
+            return corrected_figure(counted.flag.name, self._turns())
         by_block: dict[Block, Count] = {}
         for _, counts in _once_each(self.members, lambda counts: counts.count(metric)):
             block, (events, turns) = block_of(counts.session), counts.count(metric)
@@ -80,6 +82,12 @@ class Pool:
             causes = {entry.figure(metric).cause for entry in self.entries} - {Cause.NOT_LOGGED}
             return Figure.unknown(unit, min(filter(None, causes), default=Cause.NOT_LOGGED))
         return block_figure(unit, sum(x for x, _ in by_block.values()), rate.trials, rate)
+
+    def _turns(self) -> Iterable[tuple[Run, list[Row]]]:
+        rows: defaultdict[Run, list[Row]] = defaultdict(list)
+        for entry, counts in _once_each(self.members, lambda _: None):
+            rows[entry.run] += entry.run.sessions.get(counts.session, ())
+        return rows.items()
 
     @cached_property
     def _scope(self) -> ScopeFigures:

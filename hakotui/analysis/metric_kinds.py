@@ -16,7 +16,7 @@ from hakotui.recording.runner import RETRY_BUDGET
 from hakotui.runs.flags import Flag, rate_name
 from hakotui.runs.info import Totals
 from hakotui.runs.outcome import Exempt, Outcome, column
-from hakotui.runs.run import Row
+from hakotui.runs.run import Row, Run
 from hakotui.runs.sessions import Session
 
 
@@ -66,6 +66,8 @@ class Scope(Protocol):
     def block_rate(self, rate: "Counted", ceiling: int) -> BlockRate | None: ...
 
     def with_late_answers(self) -> "Scope": ...
+
+    def turns(self) -> tuple[Run, list[Row]] | None: ...
 
 
 @dataclass(frozen=True)

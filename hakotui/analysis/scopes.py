@@ -83,14 +83,18 @@ class ScopeFigures:
         """The same turns, each counted with the answers that came after it was tallied."""
         return self._joined or self
 
+    def turns(self) -> tuple[Run, list[Row]] | None:
+        """Its run and its rows, if it is of one run."""
+        return self.run and (self.run, [row for row in self.rows() if self.includes(row.session)])
+
     @cached_property
     def _joined(self) -> "ScopeFigures | None":
-        if not (self.run and self.run.late):
+        if self._outcome_of or not (self.run and self.run.late):
             return None
         rows = [row for row in self.rows() if self.includes(row.session)]
         unlisted = self.tally.outcomes - Counter(row.outcome for row in rows)
         tally = replace(self.tally, outcomes=unlisted + Counter(map(self.run.outcome_of, rows)))
-        return replace(self, tally=tally, run=None, _outcome_of=self.run.outcome_of)
+        return replace(self, tally=tally, _outcome_of=self.run.outcome_of)
 
 
 NO_NAME = "(none)"

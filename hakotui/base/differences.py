@@ -9,6 +9,7 @@ from typing import TypeVar
 from hakotui.base.intervals import Count, Interval, t_95, two_sided_p
 
 _Block = TypeVar("_Block", bound=Hashable)
+_UNSEEN_BLOCKS = 1.0  # that a cautious difference takes to have changed in every trial
 _ROUNDING = 12  # digits; 0.3 - 0.1 - 0.2 must count as no difference
 
 
@@ -30,23 +31,40 @@ class Paired:
         return self.interval is not None and not self.interval[0] <= 0 <= self.interval[1]
 
 
+@dataclass(frozen=True)
+class Unpaired(Paired):
+    """A difference of whole rates, in which no block is set against another."""
+
+    lower: int = 0
+    higher: int = 0
+    same: int = 0
+    fewest_blocks: int = 0  # that a side has
+
+    @property
+    def blocks(self) -> int:
+        return self.fewest_blocks
+
+
 def paired_difference(
-    before: Mapping[_Block, Count], after: Mapping[_Block, Count]
+    before: Mapping[_Block, Count], after: Mapping[_Block, Count], *, cautious: bool = False
 ) -> Paired | None:
     """`after` minus `before`, each as (events, trials) by block. `None` if they share no block."""
-    return paired_contrast([(-1, before), (1, after)])
+    return paired_contrast([(-1, before), (1, after)], cautious=cautious)
 
 
 def paired_contrast(
     arms: Sequence[tuple[float, Mapping[_Block, Count]]],
     ceiling: float = 1,
     play_of: Callable[[_Block], Hashable] = lambda block: block,
+    *,
+    cautious: bool = False,
 ) -> Paired | None:
     """A weighted sum of arms' rates, from (weight, counts by block) for each arm.
 
     Only blocks in which every arm has a trial count. `None` if there is no such block.
     The interval stops at what is possible when a trial holds at most `ceiling` events.
     Blocks with an equal `play_of` repeat each other, and enter the interval once.
+    `cautious` is for events that fill whole blocks, of which a few blocks may show none.
     """
     shared = [block for block in arms[0][1] if all(arm.get(block, (0, 0))[1] for _, arm in arms)]
     if not shared:
@@ -64,7 +82,10 @@ def paired_contrast(
         trials = sum(arm[block][1] for _, arm in arms for block, _ in distinct.values())
         mean_trials = trials / count / len(arms)
         # As if two more blocks had moved by one event: few changed blocks prove little.
-        squares = fsum((d - mean) ** 2 for _, d in distinct.values()) + 2 / mean_trials**2
+        padding = 2 / mean_trials**2
+        if cautious:
+            padding = max(padding, _UNSEEN_BLOCKS * fsum(weight**2 for weight, _ in arms) / 2)
+        squares = fsum((d - mean) ** 2 for _, d in distinct.values()) + padding
         error = sqrt(squares / (count - 1) / count)
         margin, p_value = t_95(count - 1) * error, two_sided_p(mean / error, count - 1)
         if mean * delta <= 0:  # the repeats alone decide its sign

@@ -151,4 +151,4 @@ def test_a_corrected_figure_stands_in_for_the_counts_which_are_never_paired(tmp_
     change = Comparison(run, run).metrics["address_rate"]
     assert (change.after.value, change.paired.delta) == (0.25, None)
     (pool,) = pools_of([History([run]).points[0].entry], "model")
-    assert pool.figure("address_rate").cause is Cause.NOT_POOLED
+    assert pool.figure("address_rate").value is None

@@ -169,5 +169,7 @@ class Results:
         shared = cell.verdicts.keys() & against.verdicts.keys()
         after, before = ({pair: each.verdicts[pair] for pair in shared} for each in (cell, against))
         for rate in RATES:
-            paired = paired_difference(self._counts(before, rate), self._counts(after, rate))
+            paired = paired_difference(
+                self._counts(before, rate), self._counts(after, rate), cautious=True
+            )
             yield Difference(kind, cell, against, rate, len(shared), paired)

@@ -1,0 +1,72 @@
+"""A sample as a CSV sheet for someone to fill in, and that sheet read back."""
+
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+from hakotui.base.csv_text import Table
+from hakotui.base.errors import InputError
+from hakotui.base.messages import listed, msg
+from hakotui.labelling.sample import Card
+from hakotui.labelling.store import NO, UNSURE, YES
+from hakotui.language.csv_table import spreadsheet_csv
+
+# Each answer, and the other ways in which people and spreadsheets write it.
+SPELLINGS: Mapping[str, Collection[str]] = {
+    YES: ("yes", "true", "はい", "○", "〇", "◯"),
+    NO: ("no", "false", "いいえ", "×", "ん"),  # an IME turns a typed n into ん
+    UNSURE: ("unsure", "不明", "わからない", "△"),
+}
+_ID_START = "t"  # or a spreadsheet would take an id such as 12e4 for a number
+
+
+def sheet_csv(cards: Iterable[Card], context: str = "context") -> bytes:
+    """`context` heads the column between the id and the text."""
+    rows = ([_ID_START + card.id, card.context, card.text, ""] for card in cards)
+    return spreadsheet_csv(["id", context, "text", "answer"], rows)
+
+
+def read_sheet(
+    path: Path, drawn: Collection[str], spellings: Mapping[str, Collection[str]] = SPELLINGS
+) -> dict[str, str]:
+    """The answers by id, without the rows left empty. Any fault refuses the whole sheet."""
+    table = Table(path, {"id", "answer"}.issubset, msg("id and answer"))
+    meanings = {each: answer for answer, others in spellings.items() for each in (answer, *others)}
+    answers: dict[str, str] = {}
+    for row in table.rows():
+        # Some programs leave out a row's last cell when it is empty.
+        is_short = row.has_wrong_width and len(row.cells) < len(table.columns)
+        if row.problem and (not is_short or row.ends_file_early):
+            raise InputError(row.problem, path, row.line)
+        cells = table.named(row.cells)
+        if not (written := _plain(cells.get("answer", ""))):
+            continue
+        if written not in meanings:
+            problem = msg(
+                'the answer "{answer}" is none of {answers}; correct it, or leave it empty',
+                answer=cells["answer"][:40],
+                answers=listed(spellings),
+            )
+            raise InputError(problem, path, row.line)
+        shown = _plain(cells.get("id", "")).removeprefix(_ID_START)
+        if shown not in drawn:
+            problem = msg(
+                'the id "{id}" was not drawn for this question; '
+                "is the sheet of another one, or has its wording changed?",
+                id=cells.get("id", "")[:40],
+            )
+            raise InputError(problem, path, row.line)
+        if answers.setdefault(shown, meanings[written]) != meanings[written]:
+            problem = msg("this id has another answer further up; keep one")
+            raise InputError(problem, path, row.line)
+    if not answers:
+        problem = msg(
+            "has no answer yet; write one of {answers} in the answer column",
+            answers=listed(spellings),
+        )
+        raise InputError(problem, path)
+    return answers
+
+
+def _plain(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).strip().removeprefix("'").lower()
