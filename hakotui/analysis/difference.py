@@ -7,8 +7,8 @@ from math import inf
 from typing import Any, Literal
 
 from hakotui.analysis.blocks import Block, SessionCounts, block_of, total_of
-from hakotui.analysis.figure import UNKNOWN, Cause, Unit, format_change, format_size
 from hakotui.analysis.corrected import corrector_in
+from hakotui.analysis.figure import UNKNOWN, Cause, Unit, format_change, format_size
 from hakotui.analysis.metric_kinds import Counted, FlagRate, Metric
 from hakotui.base.differences import Paired, Unpaired, paired_contrast, survivors
 from hakotui.base.intervals import Count, Interval

@@ -184,7 +184,7 @@ class Figure:
     @property
     def summary(self) -> Words:
         """`6.3% (9/144)`, `0 (inferred)` or `–`."""
-        judged = self.correction and self.correction.text
+        judged = self.correction.text if self.correction else None
         detail = listed([self.counts, self.basis and self.basis.words, judged])
         return msg("{value} ({detail})", value=self.text, detail=detail) if detail else self.text
 

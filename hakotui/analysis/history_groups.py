@@ -8,8 +8,8 @@ from math import ceil, inf
 from typing import NamedTuple
 
 from hakotui.analysis.blocks import Block, SessionCounts, block_of
-from hakotui.analysis.figure import Basis, Cause, Figure, block_figure
 from hakotui.analysis.corrected import corrected_figure
+from hakotui.analysis.figure import Basis, Cause, Figure, block_figure
 from hakotui.analysis.history import Entry
 from hakotui.analysis.metric_kinds import Counted, FlagRate
 from hakotui.analysis.metric_table import metrics_among

@@ -9,6 +9,7 @@ from operator import attrgetter
 
 from hakotui.analysis.blocks import Blocks
 from hakotui.analysis.figure import Basis, Cause, Figure
+from hakotui.analysis.logged_retries import with_logged_retries
 from hakotui.analysis.metric_kinds import Counted
 from hakotui.analysis.metric_table import BREAKDOWNS, BUILT_IN, COUNTED, Metrics, metrics_among
 from hakotui.analysis.moves import MoveResult, checked_moves
@@ -45,7 +46,10 @@ class ScopeFigures:
         if name not in self._known:
             if name not in self.metrics and name.endswith("_rate"):  # another run's flag
                 return Figure.unknown("rate", Cause.NOT_ASKED)
-            self._known[name] = self.metrics[name].figure(self)
+            figure = self.metrics[name].figure(self)
+            if self.run and not self.run.has_gates:
+                figure = with_logged_retries(name, figure, self.run, self.includes)
+            self._known[name] = figure
         return self._known[name]
 
     @cached_property
@@ -85,7 +89,8 @@ class ScopeFigures:
 
     def turns(self) -> tuple[Run, list[Row]] | None:
         """Its run and its rows, if it is of one run."""
-        return self.run and (self.run, [row for row in self.rows() if self.includes(row.session)])
+        rows = (row for row in self.rows() if self.includes(row.session))
+        return (self.run, list(rows)) if self.run else None
 
     @cached_property
     def _joined(self) -> "ScopeFigures | None":
