@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hakotui.base.errors import InputError, out_of_reach
 from hakotui.base.messages import Words, msg
 from hakotui.recording.runner import RUN_PREFIX
-from hakotui.runs.formats.location import ARTIFACTS, RunLocation
+from hakotui.runs.formats.location import ARTIFACTS, RESULTS, RunLocation
 from hakotui.runs.formats.registry import (
     RUN_FILES,
     location_of_file,
@@ -76,6 +76,8 @@ def discover(paths: Iterable[Path], *, lone_files: bool = True) -> Discovery:
             found.problems.append(
                 InputError(msg("no such folder; give a results folder or run"), given)
             )
+        elif path.name == RESULTS and isinstance(log := lone_log(path), RunLocation):
+            found.add(log)
         elif path.name in RUN_FILES:
             _walk(path.parent, found, seen, 0, RunLocation(path.parent))
         else:

@@ -104,6 +104,12 @@ def test_other_programs_json_is_no_dialogue(tmp_path, document):
     assert (found.dialogue_logs, found.unread, len(found.passed_over)) == ([], [], 1)
 
 
+@pytest.mark.parametrize("given", [".", "results.json"])
+def test_a_log_may_have_the_name_of_the_runners_results(tmp_path, given):
+    write_json(tmp_path / "results.json", {"results": [TALK]})
+    assert opened(tmp_path / given).turns == 2
+
+
 def test_a_cut_lone_log_is_named_and_decides_no_gate(tmp_path):
     write_run(tmp_path / "run", sessions(15))
     (tmp_path / "cut.json").write_text(json.dumps(TALK)[:-5])

@@ -39,7 +39,7 @@ FORMATS: tuple[Format, ...] = (
     DialogueLog,
 )
 # A report is read only as a file of its own: beside a log, it would say everything again.
-EVERY_FORMAT = (*FORMATS, ReportText)
+EVERY_FORMAT: tuple[Format, ...] = (*FORMATS, ReportText)
 RUN_FILES = tuple(each.file_name for each in FORMATS if each.has_gates)
 GROWING_FILES = frozenset(each.file_name for each in FORMATS if each.grows)
 _FOLDER_ITSELF = "."
