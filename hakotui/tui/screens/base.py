@@ -25,6 +25,14 @@ Legend = tuple[tuple[Words, Words], ...]  # symbols and their meanings, for the 
 
 BACK = Binding("escape,backspace", "back", "Back", key_display="esc", id="back")
 READ = Binding("v", "read", "Read", tooltip="Read the dialogue as a script", id="run.read")
+RATE = Binding(
+    "percent_sign",
+    "rate",
+    "Rate",
+    show=False,
+    tooltip="The listed turns as a rate, by speaker or any other field",
+    id="turns.breakdown",
+)
 MATCHER = Binding(
     "m", "matcher", "Matcher", tooltip="Matcher: what missed names meant", id="run.matcher"
 )
