@@ -8,9 +8,11 @@ import hashlib
 import random
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from math import ceil
 from typing import NamedTuple
 
 USUAL_SIZE = 40  # for each cell
+_SECONDS_TO_DECIDE, _CHARACTERS_A_SECOND = 4, 15  # a guess, for Japanese
 
 
 class Item(NamedTuple):
@@ -30,6 +32,12 @@ class Card(NamedTuple):
     id: str
     context: str
     text: str
+
+
+def minutes_for(cards: Iterable[Card]) -> int:
+    """About how long labelling them takes. The context is only skimmed."""
+    lengths = (len(card.text) + len(card.context) / 3 for card in cards)
+    return ceil(sum(_SECONDS_TO_DECIDE + each / _CHARACTERS_A_SECOND for each in lengths) / 60)
 
 
 Strata = dict[tuple[Hashable, str], list[Item]]

@@ -1,8 +1,14 @@
 """What labels say of a judge: the corrected rate, its counts and its confusion table."""
 
-from hakotui.analysis.figure import Correction, Figure
-from hakotui.base.messages import Words, msg
-from hakotui.report.blocks import Block, Fields, Heading, Table
+from collections.abc import Iterator
+from typing import Any
+
+from hakotui.analysis.figure import UNKNOWN, Correction, Figure
+from hakotui.analysis.label_task import LabelTask
+from hakotui.base.differences import cohens_kappa
+from hakotui.base.messages import Words, listed, msg
+from hakotui.labelling.store import Labels
+from hakotui.report.blocks import Block, Fields, Heading, Prose, Table
 
 _JUDGED = {"y": msg("yes"), "n": msg("no"), "?": msg("unknown")}
 _LABELLED = {"y": msg("labelled yes"), "n": msg("labelled no"), "?": msg("unsure")}
@@ -37,3 +43,69 @@ def confusion_table(correction: Correction) -> Table:
         if correction.judged.get(judged)
     ]
     return Table([msg("judge"), msg("turns"), *_LABELLED.values()], rows, right_from=1)
+
+
+def labels_document(task: LabelTask, labels: Labels) -> Iterator[Block]:
+    """All the turns together, each run and condition, and how far the raters agree."""
+    yield from correction_blocks(task.name, task.figure(labels))
+    if len(cells := task.cells(labels)) > 1:
+        header = [msg("run"), msg("condition"), msg("corrected"), msg("95% CI"), msg("judge")]
+        rows: list[list[Words]] = [
+            [
+                run,
+                condition or "",
+                figure.text,
+                figure.interval_text or msg("too few labels"),
+                "{}/{}".format(*figure.correction.counts),
+                str(figure.correction.labels),
+            ]
+            for run, condition, figure in cells
+            if figure.correction
+        ]
+        yield Table([*header, msg("labels")], rows, right_from=2)
+    yield Table(
+        [msg("rater"), msg("with"), msg("the same"), "κ"],
+        [
+            [
+                each["rater"],
+                each["with"],
+                f"{each['same']}/{each['both']}",
+                UNKNOWN if each["kappa"] is None else f"{each['kappa']:.2f}",
+            ]
+            for each in _agreements(task, labels)
+        ],
+        right_from=2,
+    )
+    if labels.models:
+        yield Prose(msg("Model-labelled, and correcting nothing: {raters}", raters=listed(labels.models)))
+    if not task.question:
+        yield Prose(msg("It is no question, so elsewhere its rate stays the plain count."))
+
+
+def labels_json(task: LabelTask, labels: Labels) -> dict[str, Any]:
+    cells = [
+        {"run": run, "condition": condition, **figure.as_json()}
+        for run, condition, figure in task.cells(labels)
+    ]
+    return {
+        "format": 1,
+        "flag": task.name,
+        **task.figure(labels).as_json(),
+        "cells": cells,
+        "raters": list(labels.people),
+        "models": list(labels.models),
+        "agreement": _agreements(task, labels),
+    }
+
+
+def _agreements(task: LabelTask, labels: Labels) -> list[dict[str, Any]]:
+    return [
+        {
+            "rater": one,
+            "with": other,
+            "same": sum(first == second for first, second in pairs),
+            "both": len(pairs),
+            "kappa": cohens_kappa(pairs),
+        }
+        for (one, other), pairs in labels.pairs(task.items).items()
+    ]
