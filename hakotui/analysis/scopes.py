@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from hakotui.analysis.blocks import Blocks
 from hakotui.analysis.figure import Basis, Cause, Figure
-from hakotui.analysis.logged_retries import with_logged_retries
+from hakotui.analysis.logged_retries import with_logged_retries, with_retry_totals
 from hakotui.analysis.metric_kinds import Counted
 from hakotui.analysis.metric_table import BREAKDOWNS, BUILT_IN, COUNTED, Metrics, metrics_among
 from hakotui.analysis.moves import MoveResult, checked_moves
@@ -127,7 +127,7 @@ class Scopes:
         self.metrics = metrics_among([self.run])
         self.row_count = running.counted
         self._tallies = running.tallies()
-        self.sessions = running.sessions()
+        self.sessions = with_retry_totals(running.sessions(), self.run)
         self.unsettled = self.run.unsettled
         played = {cell.condition for cell in self._tallies}
         # A warm-up step has no condition, and is no turn of the experiment.

@@ -32,7 +32,7 @@ from hakotui.runs.discovery import enclosing_run
     "--size",
     type=click.IntRange(1),
     metavar="N",
-    help="Turns in the whole sample, labelled ones included. Default: 40 for each run and condition.",
+    help="Turns in the whole sample. Default: 40 for each run and condition.",
 )
 @click.option("--show", is_flag=True, help="Print what the labels so far say, and label nothing.")
 @common.json_option
@@ -82,14 +82,11 @@ def label_command(
     if filled:
         answers = read_sheet(filled, set(task.store.read().drawn.values()))
         task.store.save(rater, answers, model=by_model)
-        common.warn(
-            plural("stored {count} label", "stored {count:,} labels", len(answers))
-        )
+        common.warn(plural("stored {count} label", "stored {count:,} labels", len(answers)))
     elif on_screen:
         from hakotui.tui.label_app import LabelApp
 
-        if code := LabelApp(settings, task, size, rater).run_in_terminal():
-            return code
+        return LabelApp(settings, task, size, rater).run_in_terminal()
     if as_json:
         common.print_json(labels_json(task, task.store.read()))
     else:
@@ -114,7 +111,8 @@ def _write_sheet(task: LabelTask, path: Path, size: int | None, rater: str) -> N
     if len(sample) < min(FEWEST_LABELS * cells, len(task.items)):
         common.warn(
             msg(
-                "a run's condition has no rate with under {fewest} labels; --size {size} gives each {usual}",
+                "a run's condition has no rate with under {fewest} labels; "
+                "--size {size} gives each {usual}",
                 fewest=FEWEST_LABELS,
                 size=USUAL_SIZE * cells,
                 usual=USUAL_SIZE,

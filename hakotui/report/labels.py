@@ -77,7 +77,9 @@ def labels_document(task: LabelTask, labels: Labels) -> Iterator[Block]:
         right_from=2,
     )
     if labels.models:
-        yield Prose(msg("Model-labelled, and correcting nothing: {raters}", raters=listed(labels.models)))
+        yield Prose(
+            msg("Model-labelled, and correcting nothing: {raters}", raters=listed(labels.models))
+        )
     if not task.question:
         yield Prose(msg("It is no question, so elsewhere its rate stays the plain count."))
 

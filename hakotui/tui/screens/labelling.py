@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from textual import on
 from textual.app import ComposeResult
@@ -127,7 +128,7 @@ class LabellingScreen(Screen[None]):
         self._rubric.show([styled(msg("✓ The sample is labelled."), "pass")])
         self._card.set_title(msg("Result"))
         results = await asyncio.to_thread(lambda: list(labelling.results(labelling.store.read())))
-        self._card.show(as_pane(results), from_top=True)
+        self._card.show(partial(as_pane, results), from_top=True)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "undo":
