@@ -28,6 +28,7 @@ _COMMANDS = {
     "compare": "reports",
     "history": "reports",
     "search": "search",
+    "label": "label",
     "report": "reports",
     "record": "record",
     "match": "match",

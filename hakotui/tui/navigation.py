@@ -47,6 +47,10 @@ def screen_for(route: routes.Route) -> Screen[Any]:
             from hakotui.tui.screens.matcher.gaps import GapsScreen
 
             return GapsScreen(chosen)
+        case routes.Label(runs, flag):
+            from hakotui.tui.screens.label_flag import LabelFlagScreen
+
+            return LabelFlagScreen(runs, flag)
         case _:
             from hakotui.tui.ort_navigation import ort_screen_for
 

@@ -4,7 +4,7 @@ A screen opens another by posting a route: `self.app.post_message(routes.Overvie
 `navigation.py` makes the screen, so this file imports none.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from textual.message import Message
@@ -13,7 +13,7 @@ from hakotui.analysis.saved import ListChoices
 from hakotui.config.settings import Settings
 from hakotui.live.tracked_run import RunView
 from hakotui.runs.formats.location import RunLocation
-from hakotui.runs.run import Row
+from hakotui.runs.run import Row, Run
 from hakotui.tui.selection import Place, Selection, Side
 
 
@@ -87,6 +87,14 @@ class Ask(Route):
     """A question for a model, about the chosen runs or all."""
 
     chosen: Collection[RunLocation] | None = None
+
+
+@dataclass
+class Label(Route):
+    """Blind labelling of `flag`, or of one that the user chooses."""
+
+    runs: Sequence[Run]
+    flag: str | None = None
 
 
 @dataclass
