@@ -15,6 +15,7 @@ import psutil
 
 from hakotui.base.errors import InputError, describe_os_error
 from hakotui.base.messages import Words, msg
+from hakotui.models.server_use import note_use
 from hakotui.recording.appender import Warn
 from hakotui.recording.capture.command_line import option_of
 from hakotui.recording.capture.processes import is_another_users
@@ -128,6 +129,7 @@ class _Client:
             hop = self._router(request)
         except ValueError:
             raise RefusedError("400 Bad Request") from None
+        note_use(hop.server.host, hop.server.port)  # so that `hakotui ask` keeps off it
         if hop.head and self._raw_query:
             query = b"?" + self._raw_query
             return replace(hop, head=hop.head.replace(_escaped(query), query, 1))

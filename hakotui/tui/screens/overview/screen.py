@@ -34,6 +34,7 @@ class OverviewScreen(RunScreen):
         READ,
         Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
         Binding("c", "compare", "Compare", tooltip="Compare with the run before", id="run.compare"),
+        Binding("I", "ask", "Ask", show=False, tooltip="Have a model answer a question", id="ask"),
         Binding("l,right", "step_tab(1)", "Next tab", show=False, id="overview.next_tab"),
         Binding("h,left", "step_tab(-1)", "Previous tab", show=False, id="overview.previous_tab"),
         *TAB_KEYS,
@@ -130,6 +131,9 @@ class OverviewScreen(RunScreen):
     def action_read(self) -> None:
         start = self.latest.current if self.focused is self.latest else None
         self.app.post_message(routes.Reading(self.view, Place(start)))
+
+    def action_ask(self) -> None:
+        self.app.post_message(routes.Ask([self.view.location]))
 
     def action_compare(self) -> None:
         self.open_comparison(self.view)
