@@ -67,7 +67,9 @@ def find_runs(
     """
     runs, problems = [], []
     for path in paths:
-        found = discover([path])
+        found = discover([path], lone_files=dialogue_logs)
+        if not (found.runs or found.lone_files):  # to say what is there instead
+            found = discover([path])
         wanted = [*found.runs, *found.dialogue_logs] if dialogue_logs else found.runs
         if not wanted:
             causes = [*found.problems, *found.unread] or [_no_runs(path, bool(found.dialogue_logs))]
@@ -100,11 +102,16 @@ def read_runs(
 
 def run_reader(settings: Settings, worlds: dict[str, World]) -> Callable[[RunLocation], Run]:
     """Reads a run with the config's flags, and with the stored answers to its questions."""
-    flags, answers = flags_for(settings), StoredAnswers(settings)
+    flags, answers = flags_for(settings), stored_answers(settings)
+    return lambda location: answers.joined(read_run(location, settings, worlds, flags))
+
+
+def stored_answers(settings: Settings) -> StoredAnswers:
+    answers = StoredAnswers(settings)
     answers.refresh()
     for problem in answers.problems:
         warn(problem.message)
-    return lambda location: answers.joined(read_run(location, settings, worlds, flags))
+    return answers
 
 
 def read_one_run(path: Path, settings: Settings, scenarios: Path | None) -> Run:

@@ -140,7 +140,11 @@ class Monitor:
 
     def _read_first(self) -> None:
         self._stored.refresh()
-        self._search()
+        self._search(lone_files=False)  # opening them can wait until the runs are on screen
+        if self._found.runs:
+            self._watcher.search_soon()
+        else:
+            self._search()
         self._detector = self._detector or EventDetector(self._runs)
         # A list needs a verdict to be of use; one run alone opens on its first turns.
         self._work(_FIRST_VERDICT_SECONDS if len(self._queue) > 1 else 0)
@@ -183,9 +187,9 @@ class Monitor:
 
     # Finding runs, and updating those that changed
 
-    def _search(self) -> None:
+    def _search(self, *, lone_files: bool = True) -> None:
         self._watcher.begin_search()
-        found = self._found = discover(self.absolute_paths)
+        found = self._found = discover(self.absolute_paths, lone_files=lone_files)
         newest_first = sorted(found.runs, key=lambda run: run.started or datetime.max, reverse=True)
         locations, known = [*newest_first, *found.dialogue_logs], self._runs
         new = (location for location in locations if location not in known)

@@ -51,6 +51,9 @@ class Watcher:
         self._next_search = now + max(_POLL_SECONDS, cost / _SEARCH_CPU_SHARE)
         self._folders = frozenset(folders)
 
+    def search_soon(self) -> None:
+        self._next_search = 0.0
+
     def due(
         self, known: Collection[RunLocation], unfinished: Collection[RunLocation]
     ) -> list[RunLocation] | None:
@@ -59,7 +62,8 @@ class Watcher:
         now, grown, self._grown = time.monotonic(), self._grown, []
         touched = {self._touched_folders.popleft() for _ in range(len(self._touched_folders))}
         hinted = [run for run in known if run.folder in touched] if touched else []
-        if now >= self._next_search or touched - {run.folder for run in hinted}:
+        # A lone log's folder is where new runs appear too.
+        if now >= self._next_search or touched - {run.folder for run in hinted if not run.read_as}:
             return None
         if now < self._next_poll:
             return [*grown, *hinted]

@@ -123,7 +123,9 @@ def test_runs_that_come_change_and_go(tmp_path, monkeypatch, events):
 def test_a_disk_that_never_answers_is_reported(tmp_path, monkeypatch):
     monkeypatch.setattr(monitor_module, "_STALL_SECONDS", 0.05)
     answers, discover = threading.Event(), monitor_module.discover
-    monkeypatch.setattr(monitor_module, "discover", lambda at: answers.wait(30) and discover(at))
+    monkeypatch.setattr(
+        monitor_module, "discover", lambda at, **how: answers.wait(30) and discover(at, **how)
+    )
     with monitoring(write_run(tmp_path, turns(2))) as until:
         assert "does not answer" in str(until(lambda snapshot: snapshot.failure).failure)
         answers.set()
