@@ -161,7 +161,9 @@ def _ask(
 
 def _conclude(work: Workload, model: str) -> int:
     name, verdicts = work.question.name, work.question.file.load().by_model.get(model, {})
-    counts = msg("{name}, by {model}: {counts}", name=name, model=model, counts=work.counts(verdicts))
+    counts = msg(
+        "{name}, by {model}: {counts}", name=name, model=model, counts=work.counts(verdicts)
+    )
     common.print_document([Prose(counts)])
     if any(shown.id not in verdicts for _, _, shown in work.turns):
         common.warn(msg("run this again to go on; nothing that was answered is asked again"))

@@ -77,6 +77,7 @@ def gate_command(
     else:
         flags = flags_for(settings)
         runs = [read_run(location, settings, worlds, flags) for location in locations]
+    runs = list(map(common.stored_answers(settings).joined, runs))
     for problem in unsearched:
         common.warn(msg("{problem} (a run that was not seen may have failed)", problem=problem))
     runs.sort(key=started_at, reverse=True)

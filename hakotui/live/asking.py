@@ -186,7 +186,8 @@ async def _give_way(
     experiments: Experiments | None, url: str, progress: Progress, show: Callable[[Progress], None]
 ) -> None:
     while True:
-        progress.waits_for = experiments and await asyncio.to_thread(experiments.at_work, url)
+        reason = await asyncio.to_thread(experiments.at_work, url) if experiments else None
+        progress.waits_for = reason
         show(progress)
         if not progress.waits_for:
             return
@@ -196,4 +197,6 @@ async def _give_way(
 def require_listed(server: Server, model: str) -> None:
     if server.models and not server.lists(model) and not server.relay_of(model):
         models = listed(server.models[:8])
-        raise InputError(msg("has {models}, but not {model}", models=models, model=model), server.url)
+        raise InputError(
+            msg("has {models}, but not {model}", models=models, model=model), server.url
+        )

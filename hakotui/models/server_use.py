@@ -14,6 +14,7 @@ from hakotui.base.storage import data_folder, make_folder, sha256_of
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0", "::")
 _TOUCH_SECONDS = 10
+_MOST_SERVERS = 64  # each costs the recorder a descriptor
 _held: dict[tuple[str, int], int] = {}  # descriptors, kept until the process ends
 _next_touch: dict[tuple[str, int], float] = {}
 
@@ -21,7 +22,8 @@ _next_touch: dict[tuple[str, int], float] = {}
 def note_use(host: str, port: int) -> None:
     """Cheap enough for every request, and never fails one."""
     server, now = (host, port), time.monotonic()
-    if now < _next_touch.get(server, 0):
+    is_one_too_many = server not in _next_touch and len(_next_touch) >= _MOST_SERVERS
+    if is_one_too_many or now < _next_touch.get(server, 0):
         return
     _next_touch[server] = now + _TOUCH_SECONDS
     with suppress(OSError):

@@ -1,4 +1,4 @@
-"""A trial by keys, and a study, against a real Ollama, started here: `make ort-ollama`.
+"""A trial by keys, a study and a question, against a real Ollama, started here: `make ort-ollama`.
 
 The model is tiny, so this tests the plumbing and says nothing about returning to a topic.
 """
@@ -15,6 +15,7 @@ import httpx2
 import pytest
 from huggingface_hub import snapshot_download
 
+from hakotui.config.loading import config_files
 from hakotui.config.settings import OrtSettings, Settings
 from hakotui.models.chat import ChatClient
 from hakotui.models.chat_discovery import find_server
@@ -23,6 +24,8 @@ from hakotui.ort.transcripts.conversation import Message
 from hakotui.report.ort.trial import trial_report
 from hakotui.report.plain import as_text
 from hakotui.tui.ort_app import OrtApp
+from tests.builders import turns, write_run
+from tests.commands import hakotui
 from tests.ort.keys import paste, press, start_live
 from tests.ort.samples import ort, ort_json
 from tests.ort.study_samples import write_plan
@@ -98,6 +101,20 @@ def test_a_study(url, embedder):
     report = ort_json("study", "report", plan)
     assert [cell["rates"]["r0"]["denominator"] for cell in report["cells"]] == [2] * 6
     assert {trial["history"] for trial in ort_json("list")["trials"]} == {"whole"}
+
+
+def test_a_question(url, tmp_path):
+    config_files()[0].parent.mkdir(parents=True)
+    config_files()[0].write_text(
+        "[ort]\nreply_tokens = 32\ncontext_tokens = 1024\n"
+        "[flags.tea]\nquestion = 'Does the speaker suggest tea?'\ncontext = 1\n"
+    )
+    run = write_run(tmp_path, turns(3))
+    first, again = (hakotui("ask", "tea", run, "--url", url) for _ in range(2))
+    print(f"\n{first.stderr}{first.stdout}")
+    assert (first.returncode, again.returncode) == (0, 0)
+    assert "3 requests" in first.stderr and "0 requests" in again.stderr
+    assert "0 not asked" in first.stdout and again.stdout == first.stdout
 
 
 async def test_an_overflow_is_refused_and_not_cut(url):

@@ -254,7 +254,9 @@ def _answer_text(verdict: Verdict | None) -> Text:
 def _with_quote(text: str, verdict: Verdict | None) -> Text:
     quote = verdict.quote if verdict else ""
     start = text.rfind(quote) if quote else -1
-    return highlighted([(text, "")], [(start, start + len(quote))] if start >= 0 else [], "match")
+    return highlighted(
+        [(text, "")], [(start, start + len(quote))] if start >= 0 else [], "warn bold reverse"
+    )
 
 
 def _cells(entry: _Entry) -> list[Text]:
