@@ -29,6 +29,7 @@ _COMMANDS = {
     "history": "reports",
     "search": "search",
     "label": "label",
+    "ask": "ask",
     "report": "reports",
     "record": "record",
     "match": "match",

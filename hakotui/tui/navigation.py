@@ -51,6 +51,10 @@ def screen_for(route: routes.Route) -> Screen[Any]:
             from hakotui.tui.screens.label_flag import LabelFlagScreen
 
             return LabelFlagScreen(runs, flag)
+        case routes.Ask(chosen):
+            from hakotui.tui.screens.asking import AskScreen
+
+            return AskScreen(chosen)
         case _:
             from hakotui.tui.ort_navigation import ort_screen_for
 
