@@ -1,6 +1,7 @@
 """What the user chose to keep across restarts: searches, the list's columns and the baseline."""
 
 import re
+import unicodedata
 from collections import deque
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
@@ -10,6 +11,7 @@ from typing import Any
 
 from hakotui.analysis.flags.dialogue import DIALOGUE_FLAG_NAMES
 from hakotui.analysis.query import parse_query
+from hakotui.analysis.query.syntax import Term, spelled, tokens
 from hakotui.base.errors import InputError
 from hakotui.base.messages import listed, msg
 from hakotui.base.storage import append_records, data_folder, read_records
@@ -18,8 +20,8 @@ from hakotui.runs.formats.location import RunLocation
 
 _DEFAULT_COLUMNS = ("give_up_rate",)
 _FORMAT = 1
-# A quoted phrase is matched too, so that `saved:` inside one is left as text.
-_SAVED_NAME = re.compile(r'(?<!\S)saved:(?:"([^"]*)"?|(\S+))|"[^"]*"', re.IGNORECASE)
+_SYNTAX = 2  # a record without one is from when a query had only words and filters
+_FIRST_SYNTAX_TERM = re.compile(r'(-?)(?:([a-z_]+):)?(?:"([^"]*)"?|(\S+))', re.IGNORECASE)
 
 
 class SavedSearches:
@@ -34,7 +36,8 @@ class SavedSearches:
         for record in read_records(_searches_file(), _FORMAT, self.damage.append):
             match record:
                 case {"name": str(name), "query": str(query)}:
-                    self._by_folded_name[fold(name)] = name, query
+                    text = query if "syntax" in record else _in_todays_syntax(query)
+                    self._by_folded_name[fold(name)] = name, text
                 case {"name": str(name), "query": None}:
                     self._by_folded_name.pop(fold(name), None)
 
@@ -49,12 +52,16 @@ class SavedSearches:
 
     def expand(self, text: str) -> str:
         """`text` with each `saved:NAME` replaced. Raises `InputError` for an unknown name."""
-
-        def replacement(found: re.Match[str]) -> str:
-            name = found[1] or found[2]
-            return found[0] if name is None else self._required(name)
-
-        return _SAVED_NAME.sub(replacement, text)
+        found = list(tokens(text))
+        has_operators = any(token.kind != "term" for token in found)
+        for token in reversed(found):
+            if token.kind == "term" and token.term.key == "saved":
+                query = self._required(token.term.value)
+                has_or = any(each.kind == "OR" for each in tokens(query))
+                if has_operators or (has_or and len(found) > 1):
+                    query = f"({query or 'turn>=0'})"  # the empty query matches every turn
+                text = text[: token.start] + query + text[token.end :]
+        return text
 
     def save(self, name: str, text: str, flags: Collection[str] = DIALOGUE_FLAG_NAMES) -> None:
         """Raises `InputError` for a wrong name or query. `flags` are those that `is:` takes."""
@@ -83,9 +90,8 @@ class SavedSearches:
 
     def _append(self, name: str, query: str | None) -> None:
         at = datetime.now(UTC).isoformat(timespec="seconds")
-        append_records(
-            _searches_file(), {"format": _FORMAT, "at": at, "name": name, "query": query}
-        )
+        record = {"format": _FORMAT, "syntax": _SYNTAX, "at": at, "name": name, "query": query}
+        append_records(_searches_file(), record)
 
 
 class ListChoices:
@@ -147,6 +153,16 @@ class ListChoices:
             case {"run": str(name), "pinned": bool(pinned)}:
                 others = tuple(each for each in self._pinned if each != name)
                 self._pinned = (*others, name) if pinned else others
+
+
+def _in_todays_syntax(query: str) -> str:
+    """With quotes around what was text then and would be an operator now."""
+    terms = _FIRST_SYNTAX_TERM.findall(unicodedata.normalize("NFKC", query))
+    return " ".join(
+        minus + spelled(Term(key.lower(), quoted or bare))
+        for minus, key, quoted, bare in terms
+        if quoted or bare
+    )
 
 
 def _searches_file() -> Path:

@@ -1,16 +1,15 @@
 """One query over many runs, and the part of each turn that it found."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cache
 from typing import NamedTuple
 
-from hakotui.analysis.query import TEXT_KINDS, Query, has_text, parse_query, searched_texts
+from hakotui.analysis.query import Query, parse_query
+from hakotui.analysis.query.texts import TEXT_KINDS, has_text, searched_texts
 from hakotui.base.messages import Message, Words, clauses, msg, plural
-from hakotui.labelling.notes import Notes
-from hakotui.language.folding import any_folded, find_folded, fold
+from hakotui.language.folding import find_folded
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import PREVIEW_LENGTH, Turn, said
 
@@ -59,15 +58,19 @@ class Excerpt(NamedTuple):
         return Excerpt(self.kind, text, matches)
 
 
-def excerpts(turn: Turn, words: Sequence[str]) -> list[Excerpt]:
-    """The texts that hold one of the folded `words`; if none does, the turn's first text."""
-    pattern, found = any_folded(tuple(words)), list[Excerpt]()
-    texts = _texts_of(turn)
-    for kind, text in texts:
+def excerpts(turn: Turn, query: Query | Sequence[str], note: str | None = None) -> list[Excerpt]:
+    """The texts in which the query finds something; if there is none, the turn's first text."""
+    found, texts = list[Excerpt](), _texts_of(turn)
+    for kind, text in [*texts, ("note", note)] if note else texts:
         # The raw output and the attempts mostly say the speech and thought again.
         is_repeat = any(each.text in text or text in each.text for each in found)
-        if not is_repeat and pattern.search(fold(text)):
-            found.append(Excerpt(kind, text, find_folded(text[:_LONGEST_READ], words)))
+        read = text[:_LONGEST_READ]
+        if isinstance(query, Query):
+            spans = [] if is_repeat else query.spans(read, kind)
+        else:
+            spans = [] if is_repeat else find_folded(read, query)
+        if spans:
+            found.append(Excerpt(kind, text, spans))
     return found or [Excerpt(*next(iter(texts), ("", "")), [])]
 
 
@@ -91,11 +94,7 @@ class RunSearch:
 
         Raises `InputError` for a wrong query.
         """
-        notes: Callable[[], Notes] = cache(Notes(run.location).load)
-        return cls(
-            run,
-            parse_query(text, lambda row: notes().of(row), [*dict.fromkeys([*run.flags, *flags])]),
-        )
+        return cls(run, parse_query(text, flags=[*dict.fromkeys([*run.flags, *flags])]))
 
     def steps(self, run: Run) -> Iterator[None]:
         """Searches what is new in `run`, pausing often. It may be dropped at any pause."""
@@ -103,7 +102,8 @@ class RunSearch:
         if has_new_answers or not run.continues(self.run):
             self.rows, self._searched = [], 0
         self.run = run
-        while self._searched < len(run.rows) and self.query.covers(run):
+        is_covered = self.query.covers(run)
+        while is_covered and self._searched < len(run.rows):
             batch = run.rows[self._searched : self._searched + _ROWS_PER_STEP]
             self.rows += self.query.matching(run, batch)
             self._searched += len(batch)
@@ -121,7 +121,7 @@ class RunSearch:
         if not self.query.covers(run):
             return []
         spots = [BlindSpot.UNLISTED] if run.unlisted or (run.info.totals and not run.rows) else []
-        if self.query.words and run.rows:
+        if self.query.reads_text and run.rows:
             if not has_text(run):
                 spots.append(BlindSpot.NO_TEXT)
             elif any(map(is_preview, run.rows)):

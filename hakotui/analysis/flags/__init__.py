@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from hakotui.analysis.flags.dialogue import dialogue_flags
+from hakotui.analysis.flags.rules import rule_flags
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words
 from hakotui.config.settings import Settings
@@ -20,16 +21,28 @@ class Evidence(NamedTuple):
     flag: str
     sentence: Words
     spans: Spans  # of `said(turn).speech`, to highlight
+    quotes: tuple[str, ...] = ()  # what it found in the Thought and cards
 
 
 def flags_for(settings: Settings) -> Flags:
-    """The entries that runs are read with. A flag may rest on the answers of those before it."""
-    return {flag.name: flag for flag in dialogue_flags(settings.dialogue)}
+    """The entries that runs are read with. A flag may rest on the answers of those before it.
+
+    Questions are not among them: they join a run later. Raises `InputError` for a wrong rule.
+    """
+    built_in = dialogue_flags(settings.dialogue)
+    rules = rule_flags(tuple(settings.flags.items()), built_in)
+    return {flag.name: flag for flag in (*built_in, *rules)}
+
+
+def flag_names(settings: Settings) -> list[str]:
+    """The flags that `is:` takes, questions included."""
+    return list(dict.fromkeys([*flags_for(settings), *settings.flags]))
 
 
 def evidence(run: Run, row: Row, turn: Turn) -> list[Evidence]:
     """One entry for each flag of `row`, whose whole turn is `turn`. It may read the disk."""
-    return [Evidence(name, *run.flags[name].explain(run, row, turn)) for name in run.flags_of(row)]
+    flags = (run.flags[name] for name in run.flags_of(row))
+    return [Evidence(flag.name, *flag.explain(run, row, turn), flag.quotes(turn)) for flag in flags]
 
 
 def ask(run: Run, flag: Flag) -> Iterator[tuple[TurnKey, Answer]]:
