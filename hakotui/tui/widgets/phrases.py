@@ -7,7 +7,7 @@ from hakotui.live.run_events import llm_trouble, was_interrupted
 from hakotui.live.tracked_run import RunView
 from hakotui.recording.runner import RUN_PREFIX
 from hakotui.report.styled_text import Span, joined, styled
-from hakotui.runs.formats.location import RunLocation
+from hakotui.runs.formats.location import REPORT, RunLocation
 
 _STATES = {
     "waiting": (msg("◌ waiting"), "accent"),
@@ -20,6 +20,8 @@ _STATES = {
 
 
 def short_name(location: RunLocation) -> str:
+    if location.read_as and not location.has_gates:  # the end of the name tells such files apart
+        return location.name.removesuffix(f"/{REPORT}").removesuffix(location.path.suffix)
     return location.experiment or location.name.removeprefix(RUN_PREFIX)
 
 
