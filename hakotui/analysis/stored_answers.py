@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from hakotui.analysis.figure import Figure
+from hakotui.analysis.corrected import corrector
 from hakotui.analysis.flags import flags_for
 from hakotui.analysis.flags.questions import Question, questions_for
 from hakotui.analysis.metric_kinds import CorrectedFlag
 from hakotui.base.errors import InputError
-from hakotui.base.messages import msg
+from hakotui.base.files import stamp_of
 from hakotui.config.settings import Settings
 from hakotui.labelling.answers import Answers
+from hakotui.labelling.store import labels_path
 from hakotui.runs.outcome import Answer, Exempt
 from hakotui.runs.run import LateAnswers, Run, TurnKey
 
@@ -42,7 +43,7 @@ class StoredAnswers:
         before = self.version
         for question in self._questions:
             known, answers = self._loaded.get(question), question.file.load()
-            basis = answers.model
+            basis = answers.model, stamp_of(labels_path(question.key))
             if known is None or known.answers is not answers or known.basis != basis:
                 entry = known.entry if known and known.basis == basis else _entry(question)
                 self._loaded[question] = _Loaded(answers, basis, entry)
@@ -79,9 +80,6 @@ def _by_turn(question: Question, answers: Answers, run: Run) -> dict[TurnKey, An
 
 
 def _entry(question: Question) -> CorrectedFlag:
-    def unlabelled(judged: Figure, _: object) -> Figure:
-        return Figure("rate", note=msg("no rate until a sample is labelled"))
-
     flag = question.flag
     parts = (flag.name, flag.title, flag.meaning, flag.new_judge, flag.explain)
-    return CorrectedFlag(*parts, costly=True, correct=unlabelled)
+    return CorrectedFlag(*parts, costly=True, correct=corrector(question))
