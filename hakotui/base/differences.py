@@ -81,10 +81,7 @@ def paired_contrast(
         mean = round(fsum(d for _, d in distinct.values()) / count, _ROUNDING)
         trials = sum(arm[block][1] for _, arm in arms for block, _ in distinct.values())
         mean_trials = trials / count / len(arms)
-        # As if two more blocks had moved by one event: few changed blocks prove little.
-        padding = 2 / mean_trials**2
-        if cautious:
-            padding = max(padding, _UNSEEN_BLOCKS * fsum(weight**2 for weight, _ in arms) / 2)
+        padding = padding_of(mean_trials, [weight for weight, _ in arms], cautious=cautious)
         squares = fsum((d - mean) ** 2 for _, d in distinct.values()) + padding
         error = sqrt(squares / (count - 1) / count)
         margin, p_value = t_95(count - 1) * error, two_sided_p(mean / error, count - 1)
@@ -95,6 +92,14 @@ def paired_contrast(
         interval = max(min(mean - margin, delta), lowest), min(max(mean + margin, delta), highest)
     lower, higher = sum(each < 0 for each in differences), sum(each > 0 for each in differences)
     return Paired(delta, interval, lower, higher, blocks - lower - higher, p_value)
+
+
+def padding_of(mean_trials: float, weights: Sequence[float], *, cautious: bool) -> float:
+    """What is added to a paired sum of squares, since few changed blocks prove little."""
+    padding = 2 / mean_trials**2  # as if two more blocks had moved by one event
+    if cautious:
+        return max(padding, _UNSEEN_BLOCKS * fsum(weight**2 for weight in weights) / 2)
+    return padding
 
 
 _MAIN_LEVEL, _OTHER_LEVEL, _PRIMARY_LEVEL = 0.04, 0.01, 0.05

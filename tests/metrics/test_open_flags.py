@@ -73,7 +73,7 @@ def test_an_entry_is_a_filter_a_mark_and_a_rate(judged):
     found = query.matching(run, run.rows)
     assert [row.number for row in found] == [0] * 8
     assert len(query.among(run, run.rows)) == 16
-    assert evidence(run, found[0], run.turn(found[0])) == [("address", "says it", [(4, 6)])]
+    assert evidence(run, found[0], run.turn(found[0])) == [("address", "says it", [(4, 6)], ())]
     figure = gated["address_rate"]
     assert (figure.counts, figure.blocks, figure.note) == ("8/16", 8, None)
     assert gated.rows_behind("address_rate") == found
