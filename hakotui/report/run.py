@@ -14,6 +14,7 @@ from hakotui.labelling.notes import Notes
 from hakotui.report.blocks import Document, Heading, Prose, Table
 from hakotui.report.effects import effects_document
 from hakotui.report.gate import LEGEND, criterion_figures, criterion_remark, scope_table
+from hakotui.report.labels import correction_blocks
 from hakotui.report.styled_text import Text, joined, styled
 from hakotui.report.turn import turn_document
 from hakotui.runs.flags import rate_name
@@ -117,6 +118,8 @@ def _flags(assessment: Assessment) -> Document:
     yield Heading(msg("Flags"))
     header = [msg("Flag"), msg("What it means"), msg("Rate (gated)"), msg("Marked (all turns)")]
     yield Table([*header, msg("Where")], table)
+    for name in gated.metrics.flag_rates:
+        yield from correction_blocks(name, gated[name])
 
 
 def _tags(run: Run, notes: Notes) -> Document:

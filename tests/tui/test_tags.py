@@ -100,3 +100,16 @@ def test_tags_are_in_the_markdown_and_the_reports(assessment, notes, rows):
     assert "#敬語" in turn_markdown(run, rows[0], notes.annotation(rows[0]))
     assert as_markdown(conversation_document(run, notes)).count("#敬語") == 2
     assert "| 敬語 | 2 |" in as_markdown(run_document(assessment, notes))
+
+
+async def test_the_search_finds_tags_and_notes_and_follows_a_change(tmp_path, notes, rows):
+    notes.set_tag(rows[1], "rude")
+    notes.set_tag(rows[2], "rude")
+    notes.set(rows[0], "sounds like her sister")
+    async with watching(tmp_path) as pilot:
+        await pilot.press("t", "/", *"tag:rude", "enter")
+        await sees(pilot, "search", "of 2", "1 #rude")
+        await pilot.press("1")
+        await sees(pilot, "1 of 1")
+        await pilot.press("escape", "/", *"sister", "enter")
+        await sees(pilot, "1 of 1", "Note sounds like her sister")

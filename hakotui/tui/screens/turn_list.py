@@ -12,6 +12,7 @@ from textual.timer import Timer
 
 from hakotui.analysis.breakdown import speakers_text
 from hakotui.analysis.issues import issue_of
+from hakotui.analysis.query import Query
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, listed, msg
 from hakotui.config.settings import Settings
@@ -56,7 +57,7 @@ class TurnInView:
     run: Run
     row: Row
     annotation: Annotation
-    searched: Sequence[str]
+    searched: Query | None
 
 
 class TurnPanes(Horizontal):
@@ -243,7 +244,7 @@ class TurnListScreen(BaseTurnScreen):
     def show_turn(self) -> None:
         run, row, cursor = self.run_with_worlds, self.turns.current, self.turns.cursor
         wanted = (
-            TurnInView(run, row, self._notes.annotation(row), self.searched_words) if row else None
+            TurnInView(run, row, self._notes.annotation(row), self._filter.query) if row else None
         )
         self._panes.show(wanted, neighbours=self.turns.items[max(cursor - 1, 0) : cursor + 2])
         if row and (index := self.sessions.index_of(row.session)) != self.sessions.cursor:
@@ -257,6 +258,10 @@ class TurnListScreen(BaseTurnScreen):
 
     @on(RowList.Selected, "#turns")
     def _turn_selected(self) -> None:
+        if not self.show_quotation(then=self._open_turn):
+            self._open_turn()
+
+    def _open_turn(self) -> None:
         """In a narrowed list, show the turn among its neighbours; else go to its text."""
         if self._filter.is_narrowing:
             self.app.post_message(routes.Turns(self.view, start=self.turns.current))

@@ -7,10 +7,11 @@ from functools import partial
 from itertools import groupby
 
 from hakotui.analysis.flags import Evidence, evidence
+from hakotui.analysis.query import Query
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg
 from hakotui.labelling.notes import UNANNOTATED, Annotation
-from hakotui.language.folding import find_folded
+from hakotui.language.folding import find_folded, fold
 from hakotui.report.styled_text import (
     Hanging,
     Paragraph,
@@ -20,6 +21,7 @@ from hakotui.report.styled_text import (
     fit,
     highlighted,
     joined,
+    spans_of,
     styled,
     width_of,
 )
@@ -72,12 +74,30 @@ class ShownTurn:
     speech: str
     evidence: Sequence[Evidence] = ()
 
-    def speech_spans(self, searched: Sequence[str] = ()) -> list[Span]:
+    def speech_spans(self, searched: Query | None = None) -> list[Span]:
         """Empty if no speech was logged."""
         spans = speech_spans(self.speech)
         if ranges := [span for each in self.evidence for span in each.spans]:
             spans = highlighted(spans, ranges, _EVIDENCE_TONE)
-        return with_matches(spans, searched)
+        return with_matches(spans, searched, "speech")
+
+    def thought_spans(
+        self, searched: Query | None = None, thought: str | None = None
+    ) -> list[Span]:
+        """Of the final Thought, unless another is given."""
+        text = styled(self.thought if thought is None else thought, "dim italic")
+        return self.marked(text, searched, "thought")
+
+    def marked(self, text: Text, searched: Query | None, kind: str) -> list[Span]:
+        """Text beside the speech, with the evidence and the search's matches in it."""
+        spans = list(spans_of(text))
+        if ranges := self.evidence_in("".join(part for part, _ in spans)):
+            spans = highlighted(spans, ranges, _EVIDENCE_TONE)
+        return with_matches(spans, searched, kind)
+
+    def evidence_in(self, text: str) -> list[tuple[int, int]]:
+        quotes = [fold(quote) for each in self.evidence for quote in each.quotes if quote]
+        return find_folded(text, quotes) if quotes else []
 
     def flag_lines(self) -> list[Paragraph]:
         return [
@@ -107,14 +127,15 @@ def speech_spans(speech: str) -> list[Span]:
     return [(part, ACTION_TONE if index % 2 else "") for index, part in enumerate(parts) if part]
 
 
-def thought_spans(thought: str, searched: Sequence[str] = ()) -> list[Span]:
-    return with_matches(styled(thought, "dim italic"), searched)
-
-
-def with_matches(spans: list[Span], searched: Sequence[str]) -> list[Span]:
-    if not searched:
+def with_matches(spans: list[Span], searched: Query | None, kind: str) -> list[Span]:
+    """`kind` is that of the text, so that `speech:` marks nothing in a Thought."""
+    if searched is None:
         return spans
-    return highlighted(spans, find_folded("".join(text for text, _ in spans), searched), "reverse")
+    try:
+        ranges = searched.spans("".join(text for text, _ in spans), kind)
+    except InputError:  # a pattern that is too slow, of which the search itself tells
+        return spans
+    return highlighted(spans, ranges, "reverse") if ranges else spans
 
 
 def speaker_tone(run: Run, row: Row) -> str:
@@ -184,7 +205,7 @@ def read_preview(run: Run, row: Row) -> list[Span]:
     """The start of the turn's speech. Reads the disk, and may raise `InputError`."""
     shown = read_turn(run, row)
     start = replace(shown, speech=shown.speech[:_PREVIEW_LENGTH]).speech_spans()
-    thought = thought_spans(shown.thought[:_PREVIEW_LENGTH]) if shown.thought else None
+    thought = shown.thought_spans(None, shown.thought[:_PREVIEW_LENGTH]) if shown.thought else None
     return start or thought or styled(msg("(no text logged)"), "dim")
 
 

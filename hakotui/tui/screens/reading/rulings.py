@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hakotui.analysis.query import Query
 from hakotui.base.messages import Words, msg, plural
 from hakotui.report import turn as turn_text
 from hakotui.report.styled_text import (
@@ -19,6 +20,7 @@ from hakotui.runs.sessions import Session
 from hakotui.runs.turn import Turn
 from hakotui.tui.screens.turn_base.detail import LLM_FALLBACK, warnings_of
 from hakotui.tui.widgets.turns import (
+    ShownTurn,
     outcome_mark,
 )
 
@@ -59,16 +61,25 @@ def ruling_lines(run: Run, row: Row, turn: Turn, *, is_unfolded: bool) -> list[P
     return paragraphs
 
 
-def remark_lines(row: Row, turn: Turn, *, with_cards: bool) -> Iterator[Paragraph]:
+def remark_lines(
+    row: Row, shown: ShownTurn, searched: Query | None, *, with_cards: bool
+) -> Iterator[Paragraph]:
     """Changes to the world, facts that the GM gave, and what it noticed."""
+    turn = shown.turn
     if row.outcome.llm_fallback:
         yield _line("?", LLM_FALLBACK, "warn")
     for change in turn.world_delta or ():
         yield _line("→", _change_text(change), "primary")
-    for text in (turn.fact_cards or ()) if with_cards else ():
+    for text in turn.cards if with_cards else ():
         # The line above has the block; and some GMs put a GIVE_UP card on every turn.
-        if parse_card(text).kind not in ("block", "give_up"):
-            yield _line("◇", text, "primary")
+        is_fact = text in (turn.fact_cards or ()) and parse_card(text).kind not in (
+            "block",
+            "give_up",
+        )
+        if is_fact or shown.evidence_in(text):
+            yield Hanging(
+                styled("◇ ", "primary"), shown.marked(styled(text, "dim"), searched, "card")
+            )
     for warning in warnings_of(row, turn):
         yield _line("!", warning, "warn")
 

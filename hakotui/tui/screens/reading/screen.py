@@ -112,7 +112,7 @@ class ReadingScreen(BaseTurnScreen):
     def _block_at(self, index: int, width: int) -> Block:
         row = self.turns.items[index]
         annotation = self._notes.annotation(row)
-        body = self._script.lines(self.view.run, row, width - 1, self.searched_words, annotation)
+        body = self._script.lines(self.view.run, row, width - 1, self._filter.query, annotation)
         is_match = self._matches is not None and row in self._matches
         mark = ("»", "primary bold") if is_match else (" ", "")
         lines = [[mark, *body[0]], *([(" ", ""), *line] for line in body[1:])]
@@ -155,7 +155,7 @@ class ReadingScreen(BaseTurnScreen):
         if row and rulings.has_trace(row):
             self._folding.unfolded ^= {row.key}
             self.turns.show_cursor()
-        elif row:
+        elif row and not self.show_quotation():
             self.notify(
                 msg("This turn has no retry to unfold. n goes to the next issue."), timeout=2
             )

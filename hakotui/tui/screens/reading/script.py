@@ -9,6 +9,7 @@ from typing import TypeVar
 from textual.binding import Binding
 from textual.widget import Widget
 
+from hakotui.analysis.query import Query
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg
 from hakotui.labelling.notes import UNANNOTATED, Annotation
@@ -33,7 +34,6 @@ from hakotui.tui.widgets.turns import (
     ShownTurn,
     read_turn,
     speaker_tone,
-    thought_spans,
     turn_version,
     with_matches,
 )
@@ -102,7 +102,7 @@ class Script:
         run: Run,
         row: Row,
         width: int,
-        searched: Sequence[str] = (),
+        searched: Query | None = None,
         annotation: Annotation = UNANNOTATED,
     ) -> Lines:
         shown = self._shown(run, row)
@@ -110,7 +110,7 @@ class Script:
             waiting = styled(shown.brief, "warn") if shown else styled("…", "dim")
             return _under_speaker(run, row, width, lambda room: wrap(waiting, room))
         is_unfolded = row.key in self._folding.unfolded
-        key = (row, width, self._folding.shows_thoughts, is_unfolded, tuple(searched), annotation)
+        key = (row, width, self._folding.shows_thoughts, is_unfolded, searched, annotation)
         if key not in self._laid_out or self._laid_out[key][0] is not shown:
             if len(self._laid_out) >= _KEPT:
                 del self._laid_out[next(iter(self._laid_out))]
@@ -127,7 +127,7 @@ class Script:
         run: Run,
         row: Row,
         shown: ShownTurn,
-        searched: Sequence[str],
+        searched: Query | None,
         annotation: Annotation,
         width: int,
     ) -> Lines:
@@ -141,20 +141,21 @@ class Script:
         if is_unfolded:
             trace = TurnDetail(run, row, shown, self._apology_words, searched).trace()
             lines += [[("│ ", "dim"), *line] for line in wrap_all(trace, width - 2)]
-        below = [*remark_lines(row, shown.turn, with_cards=not is_unfolded)]
+        below = [*remark_lines(row, shown, searched, with_cards=not is_unfolded)]
         if annotation.note:
-            note = with_matches(styled(annotation.note, "accent"), searched)
+            note = with_matches(styled(annotation.note, "accent"), searched, "note")
             below.append(Hanging(styled("✎ ", "accent bold"), note))
         if annotation.tags:
             below.append(styled(annotation.tags_text, "accent"))
         return lines + wrap_all(below, width)
 
-    def _said(self, shown: ShownTurn, searched: Sequence[str]) -> Lines:
+    def _said(self, shown: ShownTurn, searched: Query | None) -> Lines:
         lines: Lines = []
         # A preview of an unparsed turn may end before the speech begins.
         thought = shown.thought.strip("()（） \n")
-        if thought and (self._folding.shows_thoughts or not shown.speech):
-            lines.append([("(", "dim"), *thought_spans(thought, searched), (")", "dim")])
+        is_needed = not shown.speech or shown.evidence_in(thought)
+        if thought and (self._folding.shows_thoughts or is_needed):
+            lines.append([("(", "dim"), *shown.thought_spans(searched, thought), (")", "dim")])
         lines += _actions_apart(shown.speech_spans(searched))
         if lines and shown.turn.text_cut:
             lines[-1].append((f" {_PREVIEW_MARK}", "dim"))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from hakotui.analysis.dialogue_diff import character_diff
+from hakotui.analysis.query import Query
 from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.labelling.notes import UNANNOTATED, Annotation
 from hakotui.language.folding import find_folded
@@ -18,6 +19,7 @@ from hakotui.report.styled_text import (
     fit,
     highlighted,
     joined,
+    spans_of,
     styled,
     width_of,
 )
@@ -30,7 +32,6 @@ from hakotui.tui.widgets.turns import (
     ShownTurn,
     outcome_mark,
     speech_spans,
-    thought_spans,
     with_matches,
 )
 
@@ -63,7 +64,7 @@ class TurnDetail:
     row: Row
     shown: ShownTurn
     apology_words: Sequence[str] = ()
-    searched: Sequence[str] = ()
+    searched: Query | None = None
     annotation: Annotation = UNANNOTATED
     suggestions: Mapping[str, Sequence[Paragraph]] = field(default_factory=dict)  # by target
 
@@ -74,7 +75,7 @@ class TurnDetail:
     def paragraphs(self) -> Iterator[Paragraph]:
         turn, steps = self.turn, steps_of(self.turn)
         if self.annotation.note:
-            note = with_matches(styled(self.annotation.note, ""), self.searched)
+            note = with_matches(styled(self.annotation.note, ""), self.searched, "note")
             yield _labelled(msg("Note"), note, "accent bold")
         if self.annotation.tags:
             yield _labelled(msg("Tags"), self.annotation.tags_text, "accent bold")
@@ -141,7 +142,7 @@ class TurnDetail:
         self, thought: str | None, speech: list[Span], intents: Sequence[str] | None
     ) -> Iterator[Paragraph]:
         if thought:
-            yield _labelled(msg("Thought"), thought_spans(thought, self.searched))
+            yield _labelled(msg("Thought"), self.shown.thought_spans(self.searched, thought))
         if speech and self.row.outcome.retried:
             apologies = find_folded("".join(text for text, _ in speech), self.apology_words)
             speech = highlighted(speech, apologies, "warn bold reverse")
@@ -156,7 +157,7 @@ class TurnDetail:
             return
         yield title
         attempt = step.attempt
-        speech = with_matches(speech_spans(attempt.speech or ""), self.searched)
+        speech = with_matches(speech_spans(attempt.speech or ""), self.searched, "attempt")
         if step.is_last and self.shown.speech:
             speech = self._final_speech()
         yield from self._said(attempt.thought, speech, attempt.intents)
@@ -173,7 +174,7 @@ class TurnDetail:
         if step.attempt is None:
             return
         for text in step.attempt.guidance_cards:
-            yield _labelled(msg("Guidance"), _card_text(text))
+            yield _labelled(msg("Guidance"), self._guidance(text))
         is_guided = step.block and not step.block.rejection and not step.is_last
         if is_guided and not step.attempt.guidance_cards:
             yield _labelled(
@@ -182,7 +183,17 @@ class TurnDetail:
         for text in step.attempt.fact_cards:
             is_stray = parse_card(text).kind == "give_up" and not self.turn.give_up
             remark = styled(msg("(but this turn did not give up)"), "warn") if is_stray else ""
-            yield _labelled(msg("Card"), joined([text, remark], "  ", "warn"))
+            yield _labelled(
+                msg("Card"),
+                joined([self.shown.marked(text, self.searched, "card"), remark], "  ", "warn"),
+            )
+
+    def _guidance(self, card: str) -> Text:
+        """In brief, unless that would leave out some of a flag's evidence."""
+        brief = spans_of(_card_text(card))
+        found = self.shown.evidence_in("".join(part for part, _ in brief))
+        hides_evidence = len(found) < len(self.shown.evidence_in(card))
+        return self.shown.marked(card if hides_evidence else brief, self.searched, "card")
 
     def _format_break(self) -> Iterator[Paragraph]:
         turn = self.turn

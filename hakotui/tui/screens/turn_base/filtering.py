@@ -9,6 +9,7 @@ from textual.worker import get_current_worker
 
 from hakotui.analysis.issues import issues_first
 from hakotui.analysis.query import Query
+from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg
 from hakotui.live.tracked_run import RunView
 from hakotui.report.styled_text import dotted
@@ -59,12 +60,17 @@ class TurnFilter:
 
 
 class BackgroundSearch:
-    """Runs a filter's search in a thread. Both callbacks are made on the screen's thread."""
+    """Runs a filter's search in a thread. The callbacks are made on the screen's thread."""
 
     def __init__(
-        self, owner: Widget, on_progress: Callable[[], None], on_found: Callable[[list[Row]], None]
+        self,
+        owner: Widget,
+        on_progress: Callable[[], None],
+        on_found: Callable[[list[Row]], None],
+        on_failure: Callable[[InputError], None],
     ) -> None:
         self._owner, self._on_progress, self._on_found = owner, on_progress, on_found
+        self._on_failure = on_failure
         self._wanted: tuple[TurnFilter, RunView] | None = None
         self._is_running = False
         self.progress: float | None = None
@@ -92,11 +98,21 @@ class BackgroundSearch:
             call(self._on_progress)
             return self._is_wanted(turn_filter) and not get_current_worker().is_cancelled
 
-        call(self._finish, turn_filter, view, turn_filter.search(view, go_on))
+        found: list[Row] | InputError | None
+        try:
+            found = turn_filter.search(view, go_on)
+        except InputError as error:  # a pattern that takes too long, or notes of a newer format
+            found = error
+        call(self._finish, turn_filter, view, found)
 
-    def _finish(self, turn_filter: TurnFilter, view: RunView, rows: list[Row] | None) -> None:
+    def _finish(
+        self, turn_filter: TurnFilter, view: RunView, found: list[Row] | InputError | None
+    ) -> None:
         self._is_running, self.progress = False, None
-        if rows is not None and self._is_wanted(turn_filter):
-            self._on_found(rows)
+        if found is not None and self._is_wanted(turn_filter):
+            if isinstance(found, InputError):
+                self._on_failure(found)
+            else:
+                self._on_found(found)
         if self._wanted and self._wanted != (turn_filter, view):
             self.request(*self._wanted)

@@ -19,11 +19,13 @@ from hakotui.labelling.tags import DIGITS
 from hakotui.live.tracked_run import RunView
 from hakotui.report.styled_text import Text, joined, styled
 from hakotui.runs.run import Row
+from hakotui.tui import routes
 from hakotui.tui.screens.base import Legend, RunScreen
 from hakotui.tui.screens.breakdown import BREAKDOWN, BreakdownScreen
 from hakotui.tui.screens.turn_base.filtering import BackgroundSearch, TurnFilter
 from hakotui.tui.screens.turn_base.notes import Draft, NoteEditor, NotesWatch
 from hakotui.tui.screens.turn_base.prompt import PromptScreen
+from hakotui.tui.screens.turn_base.quotation import QuotationScreen
 from hakotui.tui.screens.turn_base.records import (
     LoadedTextScreen,
     artifact_paragraphs,
@@ -43,7 +45,7 @@ NO_MORE = {
     "issue": (msg("No later issue."), msg("No earlier issue.")),
     "GiveUp": (msg("No later GiveUp."), msg("No earlier GiveUp.")),
     "FormatBreak": (msg("No later FormatBreak."), msg("No earlier FormatBreak.")),
-    "flag": (msg("No later dialogue flag."), msg("No earlier dialogue flag.")),
+    "flag": (msg("No later flag."), msg("No earlier flag.")),
     "match": (msg("No later match."), msg("No earlier match.")),
 }
 
@@ -62,8 +64,8 @@ _BINDINGS = [
     turn_key("U", "jump('GiveUp', -1)", "previous_give_up", "Previous GIVE_UP"),
     turn_key("b", "jump('FormatBreak', 1)", "next_break", "Next format break"),
     turn_key("B", "jump('FormatBreak', -1)", "previous_break", "Previous format break"),
-    turn_key("d", "jump_to_flag(1)", "next_flag", "Next dialogue flag"),
-    turn_key("D", "jump_to_flag(-1)", "previous_flag", "Previous dialogue flag"),
+    turn_key("d", "jump_to_flag(1)", "next_flag", "Next flag"),
+    turn_key("D", "jump_to_flag(-1)", "previous_flag", "Previous flag"),
     turn_key("l,right", "step_session(1)", "next_session", "Next session"),
     turn_key("h,left", "step_session(-1)", "previous_session", "Previous session"),
     turn_key("i", "issues", "issues", "Show issues only", "Issues"),
@@ -84,6 +86,8 @@ _BINDINGS = [
         )
         for digit in DIGITS
     ),
+    Binding("I", "ask", "Ask", show=False, tooltip="Have a model answer a question", id="ask"),
+    Binding("H", "label", "Label a blind sample of a flag", show=False, id="flag.label"),
     turn_key("y", "export(False)", "copy", "Copy the turn as Markdown"),
     turn_key("Y", "export(True)", "save", "Save the turn as Markdown"),
 ]
@@ -109,11 +113,13 @@ class BaseTurnScreen(RunScreen):
         self._followed: Row | None = None
         self._notes = Notes(view.location)
         self._notes_watch = NotesWatch(self, self._notes, self._notes_changed)
-        self._search = BackgroundSearch(self, self._show_title, self.show_found)
+        self._search = BackgroundSearch(
+            self, self._show_title, self.show_found, self._search_failed
+        )
         self._title, self._timeline = TitleBar(), Timeline(self._notes.tags_of)
         self._digits = DigitBar()
         self._prompt = Prompt(
-            msg("Words, or scenario: speaker: condition: seed: reason: is:give_up")
+            msg("Words, /regex/, OR, speaker: scenario: speech: tag: note: is:give_up")
         )
         self._searched = ""
         self._late_answers = view.run.late  # those that the search's matches rest on
@@ -145,10 +151,6 @@ class BaseTurnScreen(RunScreen):
         return msg("{number:,} of {total:,}", number=min(self.turns.cursor + 1, total), total=total)
 
     @property
-    def searched_words(self) -> list[str]:
-        return self._filter.query.highlights if self._filter.query else []
-
-    @property
     def place(self) -> Place:
         return Place(self.turns.current, self.following, self._searched)
 
@@ -166,7 +168,8 @@ class BaseTurnScreen(RunScreen):
         self._notes_watch.start()
 
     def _notes_changed(self) -> None:
-        self._filter = replace(self._filter, matched={})  # the search may be for a note or a tag
+        if self._filter.query and self._filter.query.reads_notes:
+            self._filter = replace(self._filter, matched={})
         self.show_run()
 
     def start_following_if_live(self) -> None:
@@ -185,7 +188,7 @@ class BaseTurnScreen(RunScreen):
     def request_search(self) -> None:
         """Search the run as it is now. `show_found` gets the result."""
         query, late = self._filter.query, self.view.run.late
-        if query and query.flags and late != self._late_answers:
+        if query and query.flags_named and late != self._late_answers:
             self._filter = replace(self._filter, matched={})
         self._late_answers = late
         self._search.request(self._filter, self.view)
@@ -238,12 +241,30 @@ class BaseTurnScreen(RunScreen):
         else:
             self.go(found)
 
+    def show_quotation(self, then: Callable[[], object] | None = None) -> bool:
+        """False if no question has a yes for the turn."""
+        run, row, tables = self.view.run, self.turns.current, self.settings.flags
+        flags = run.flags_of(row) if row else ()
+        questions = [name for name in flags if name in tables and tables[name].question]
+        if row and questions:
+            self.app.push_screen(QuotationScreen(run, row, questions, then))
+        return bool(questions)
+
     def _show_again(self) -> None:
         self._wanted = None if self.following else self.turns.current
         self.show_run()
 
     def search_changed(self) -> None:
         self._show_again()
+
+    def _search_failed(self, error: InputError) -> None:
+        """The list must not pass for its result, so the search goes back to being edited."""
+        typed = self._searched
+        self._set_search("")
+        self.search_changed()
+        self.notify(error.message, severity="warning")
+        self._prompt.preset(typed)
+        self._prompt.open()
 
     def _carry_search(self, text: str) -> None:
         """Take over another view's search, unless it names a flag that the run has since lost."""
@@ -256,7 +277,7 @@ class BaseTurnScreen(RunScreen):
             return
         # A screen that is covered has an old view, which may lack a flag.
         run = self.snapshot.runs.get(self.view.location, self.view).run
-        query = parse_query(text, self._notes.of, run.flags) if text.strip() else None
+        query = parse_query(text, flags=run.flags) if text.strip() else None
         self._filter, self._searched = replace(self._filter, query=query, matched={}), text.strip()
         self._prompt.preset(text)
 
@@ -326,6 +347,12 @@ class BaseTurnScreen(RunScreen):
         pool = selection.among(assessment) if selection and assessment else None
         found = Found(self.view.run, self._filter.query or parse_query("", flags=()), rows, pool)
         self.app.push_screen(BreakdownScreen(title, Breakdown.of([found])))
+
+    def action_ask(self) -> None:
+        self.app.post_message(routes.Ask([self.view.location]))
+
+    def action_label(self) -> None:
+        self.app.post_message(routes.Label([self.view.run]))
 
     def action_note(self) -> None:
         if row := self.turns.current:
