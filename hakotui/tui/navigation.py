@@ -31,6 +31,10 @@ def screen_for(route: routes.Route) -> Screen[Any]:
             from hakotui.tui.screens.compare import CompareScreen
 
             return CompareScreen(before, after)
+        case routes.Lineup(views):
+            from hakotui.tui.screens.lineup import LineupScreen
+
+            return LineupScreen(views)
         case routes.History():
             from hakotui.tui.screens.history.screen import HistoryScreen
 

@@ -59,6 +59,13 @@ class Compare(Route):
 
 
 @dataclass
+class Lineup(Route):
+    """One table of these runs, each of which must have an assessment."""
+
+    views: tuple[RunView, ...]
+
+
+@dataclass
 class History(Route):
     """With the cursor on the run at `start`, or on the newest."""
 
