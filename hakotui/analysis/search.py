@@ -10,6 +10,7 @@ from hakotui.analysis.query import Query, parse_query
 from hakotui.analysis.query.texts import TEXT_KINDS, has_text, searched_texts
 from hakotui.base.messages import Message, Words, clauses, msg, plural
 from hakotui.language.folding import find_folded
+from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import PREVIEW_LENGTH, Turn, said
 
@@ -23,6 +24,7 @@ class BlindSpot(StrEnum):
     PREVIEWS = f"kept only {PREVIEW_LENGTH}-character previews"
     NO_TEXT = "kept no text"
     UNLISTED = "logged only some turns"
+    UNKNOWN_FLAG = "had turns for which a flag is unknown"
 
     def said_of(self, runs: Words) -> Message:
         """`runs` names or counts them."""
@@ -35,6 +37,8 @@ class BlindSpot(StrEnum):
                 return msg("{runs} kept no text", runs=runs)
             case BlindSpot.UNLISTED:
                 return msg("{runs} logged only some turns", runs=runs)
+            case BlindSpot.UNKNOWN_FLAG:
+                return msg("{runs} had turns for which a flag is unknown", runs=runs)
 
 
 class Excerpt(NamedTuple):
@@ -126,7 +130,16 @@ class RunSearch:
                 spots.append(BlindSpot.NO_TEXT)
             elif any(map(is_preview, run.rows)):
                 spots.append(BlindSpot.PREVIEWS)
+        if names := self.query.flags_named:
+            judged = {run.outcome_of(row) for row in run.rows}
+            if any(_is_unknown(run, turn, name) for turn in judged for name in names):
+                spots.append(BlindSpot.UNKNOWN_FLAG)
         return spots
+
+
+def _is_unknown(run: Run, turn: Outcome, flag: str) -> bool:
+    is_exempt = not turn.gm_on and flag in run.flags and run.flags[flag].needs_gm
+    return turn.answer(flag) is None and not is_exempt
 
 
 def is_preview(row: Row) -> bool:

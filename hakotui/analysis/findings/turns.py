@@ -7,6 +7,7 @@ from functools import partial
 from hakotui.analysis.findings.finding import Finding, Subject, TurnTest, count_turns, turn_check
 from hakotui.analysis.metric_table import COUNTED
 from hakotui.analysis.scopes import ScopeFigures
+from hakotui.base.errors import at_place
 from hakotui.base.messages import Message, Words, msg, plural, sentences
 from hakotui.recording.runner import RETRY_BUDGET
 from hakotui.runs.outcome import Outcome
@@ -26,6 +27,21 @@ def llm_fallback_turns(subject: Subject) -> Finding:
         unjudged=gated,
         unjudged_as=plural("{count} LLM error", "{count:,} LLM errors", gated),
         mend=msg("See why the LLM server failed or timed out, and run the experiment again."),
+    )
+
+
+def rule_timed_out(subject: Subject) -> Finding:
+    everything = subject.scopes.everything
+    failures = {name: why for name, flag in subject.run.flags.items() if (why := flag.failure())}
+
+    def is_unjudged(turn: Outcome) -> bool:
+        return any(turn.answer(name) is None for name in failures)
+
+    return Finding(
+        count_turns(everything, is_unjudged) if failures else 0,
+        msg("A rule's regular expression ran out of time, so its flag is unknown for these turns."),
+        partial(everything.rows_where, is_unjudged),
+        tuple(at_place(f"flags.{name}", why) for name, why in failures.items()),
     )
 
 
