@@ -33,7 +33,7 @@ class Workload:
 
     question: Question
     turns: list[tuple[Run, TurnKey, Shown]]
-    textless: int  # further turns, which say nothing or whose text was not logged whole
+    textless: int  # further turns, which say nothing or were not logged whole
     answers: Answers
 
     @classmethod
@@ -72,8 +72,8 @@ class Workload:
         if not self.textless:
             return None
         return plural(
-            "{count} turn is left out: it says nothing, or its text was not logged whole",
-            "{count:,} turns are left out: they say nothing, or their text was not logged whole",
+            "{count} turn is left out: it says nothing, or was not logged whole",
+            "{count:,} turns are left out: they say nothing, or were not logged whole",
             self.textless,
         )
 

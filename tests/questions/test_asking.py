@@ -152,6 +152,12 @@ def test_an_unusable_reply_is_unknown_and_is_not_asked_again(server, run, reply)
     assert "0 requests" in ask(server, run).stderr
 
 
+def test_a_turn_without_whole_text_is_left_out(server, tmp_path):
+    configure()
+    done = ask(server, write_run(tmp_path, [turn(0), turn(1), turn(2, parsed_speech="")]))
+    assert (done.returncode, len(server.requests)) == (0, 1) and "1 turn is left out" in done.stderr
+
+
 def test_a_failed_request_is_no_answer(server, run):
     server.answer = lambda request: "drop" if WORD in material(request)["text"] else judge(request)
     done = ask(server, run)
@@ -276,6 +282,8 @@ async def test_the_screen_asks_and_shows_a_quotation(server, run):
         await sees(pilot, "Every turn is answered.", "tiny: 3 yes, 3 no")
         await pilot.press("enter")
         await sees(pilot, f"Quotation: “{WORD}”")
+        await pilot.press("escape", "H")
+        await until(pilot, lambda: type(pilot.app.screen).__name__ == "LabelFlagScreen")
 
 
 async def test_the_screen_asks_before_slowing_a_live_run(server, run):

@@ -1,6 +1,6 @@
 """The config's questions: which turns each is about, and what a model has answered."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -52,17 +52,29 @@ class Question:
         return {key: each for turns in sessions for key, each in turns.items() if each}
 
     def by_session(self, run: Run) -> Iterator[Mapping[TurnKey, Shown | None]]:
-        """The turns in `among`; `None` for one with no whole text. Only new turns cost a read."""
+        """The turns that may be in `among`. Only a session that has changed is read again.
+
+        One with no whole text gives `None`, as does one whose log leaves `among` open.
+        """
         among = self.selection(run.classifier.flags)
         for session, rows in run.sessions.items():
             state = (run.reading, len(rows), len(run.sides), run.has_final_file, run.info.model)
             known = self._sessions.get((run.location, session))
             if known is None or known.state != state:
-                wanted = set(among.matching(run, rows))
-                every = shown_turns(run, rows, self.context, self.thought) if wanted else ()
-                known = _SessionTurns(state, {row.key: s for row, s in every if row in wanted})
+                known = _SessionTurns(state, self._read(run, rows, among))
                 self._sessions[run.location, session] = known
             yield known.turns
+
+    def _read(self, run: Run, rows: Sequence[Row], among: Query) -> dict[TurnKey, Shown | None]:
+        inside = among.answers(run, rows, scoped=False)
+        if not any(inside):
+            return {row.key: None for row, is_in in zip(rows, inside, strict=True) if is_in is None}
+        every = zip(shown_turns(run, rows, self.context, self.thought), inside, strict=True)
+        return {
+            row.key: shown if is_in else None
+            for (row, shown), is_in in every
+            if is_in or is_in is None
+        }
 
     def selection(self, flags: Flags) -> Query:
         """`among`. Raises `InputError` if it is not understood."""

@@ -62,6 +62,7 @@ class AskScreen(LiveScreen):
     BINDINGS = [
         BACK,
         Binding("I", "ask", "Ask", tooltip="Have a model answer a question", id="ask"),
+        Binding("H", "label", "Label", tooltip="Label a blind sample", id="turns.label"),
         Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
         Binding("l,right", "step(1)", "Next question", id="ask.next_question"),
         Binding("h,left", "step(-1)", "Previous question", show=False, id="ask.previous_question"),
@@ -92,7 +93,7 @@ class AskScreen(LiveScreen):
         self._questions = list(questions_for(self.settings).values())
         self._list.empty = "" if self._questions else _NO_QUESTION
         self._status.display = self._about.display = bool(self._questions)
-        self._say(styled(msg("Ask shows the number of requests before it sends any."), "dim"))
+        self._say(styled(msg("The Ask key shows the number of requests before any is sent."), "dim"))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "step" or len(self._questions) > 1
@@ -178,7 +179,7 @@ class AskScreen(LiveScreen):
 
         def show(progress: Progress) -> None:
             bar = progress_bar(progress.done / progress.planned)
-            hint = msg("Asking {model}. Ask again, or leave this screen, to stop.", model=model)
+            hint = msg("Asking {model}. The Ask key stops it, as does going back.", model=model)
             notes = [styled(hint, "dim"), *([styled(leaving, "warn")] if leaving else [])]
             self._say(joined([bar, progress.text], tone=""), *notes)
 
@@ -200,6 +201,10 @@ class AskScreen(LiveScreen):
         lines += ["", *earlier, _with_quote(shown.text, verdict)]
         title = msg("{session}, turn {number}", session=entry.key[0].label, number=entry.key[1])
         self.app.push_screen(TextScreen(title, lines, wide=False))
+
+    def action_label(self) -> None:
+        if self._questions:
+            self.app.post_message(routes.Label(self._runs(), self._questions[self._index].name))
 
     def action_turns(self) -> None:
         entry = self._list.current
