@@ -60,7 +60,7 @@ def test_a_failure_of_the_thread_is_published_and_outlived(tmp_path, monkeypatch
     with monitoring(tmp_path) as until:
         until(lambda snapshot: verdicts(snapshot) == ["p0_pass"])
         with monkeypatch.context() as patch:
-            patch.setattr(monitor_module, "discover", lambda _: 1 / 0)
+            patch.setattr(monitor_module, "discover", lambda _, **how: 1 / 0)
             assert "ZeroDivisionError" in str(until(lambda snapshot: snapshot.failure).failure)
             write_run(tmp_path / "one", [gave_up(0)])
         assert not until(lambda snapshot: verdicts(snapshot) == ["p0_blocked"]).failure

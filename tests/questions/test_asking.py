@@ -265,6 +265,12 @@ def test_wrong_calls_name_their_cause(server, run):
         assert refused.returncode == 2 and cause in refused.stderr
 
 
+def test_tags_cannot_choose_a_questions_turns(server, run):
+    Path("hakotui.toml").write_text("[flags.slip]\nquestion = 'Is it?'\namong = 'tag:x'")
+    refused = ask(server, run)
+    assert refused.returncode == 2 and "flags.slip.among: notes and tags" in refused.stderr
+
+
 def use_server(server):
     config_files()[0].parent.mkdir(parents=True, exist_ok=True)
     config_files()[0].write_text(f"[ask]\nurl = '{server.url}'\nmodel = 'tiny'\n")

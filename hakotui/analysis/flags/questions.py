@@ -80,10 +80,13 @@ class Question:
         """`among`. Raises `InputError` if it is not understood."""
         names = [name for name, flag in flags.items() if not flag.costly]
         try:
-            return parse_query(self.among or "", flags=names)
+            among = parse_query(self.among or "", flags=names)
+            if among.reads_notes:
+                raise InputError(msg("notes and tags change, so they cannot choose its turns"))
         except InputError as error:
             problem = msg("config: flags.{name}.among: {problem}", name=self.name, problem=error)
             raise InputError(problem) from None
+        return among
 
     def _explain(self, run: Run, row: Row, turn: Turn) -> Why:
         answers, shown = self.file.load(), self.shown(run).get(row.key)

@@ -62,7 +62,7 @@ class AskScreen(LiveScreen):
     BINDINGS = [
         BACK,
         Binding("I", "ask", "Ask", tooltip="Have a model answer a question", id="ask"),
-        Binding("H", "label", "Label", tooltip="Label a blind sample", id="turns.label"),
+        Binding("H", "label", "Label", tooltip="Label a blind sample", id="flag.label"),
         Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
         Binding("l,right", "step(1)", "Next question", id="ask.next_question"),
         Binding("h,left", "step(-1)", "Previous question", show=False, id="ask.previous_question"),
@@ -93,7 +93,9 @@ class AskScreen(LiveScreen):
         self._questions = list(questions_for(self.settings).values())
         self._list.empty = "" if self._questions else _NO_QUESTION
         self._status.display = self._about.display = bool(self._questions)
-        self._say(styled(msg("The Ask key shows the number of requests before any is sent."), "dim"))
+        self._say(
+            styled(msg("The Ask key shows the number of requests before any is sent."), "dim")
+        )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "step" or len(self._questions) > 1
