@@ -28,6 +28,7 @@ _COMMANDS = {
     "compare": "reports",
     "history": "reports",
     "search": "search",
+    "rate": "rate",
     "label": "label",
     "ask": "ask",
     "report": "reports",

@@ -47,6 +47,10 @@ def screen_for(route: routes.Route) -> Screen[Any]:
             from hakotui.tui.screens.search.screen import SearchScreen
 
             return SearchScreen()
+        case routes.Rates():
+            from hakotui.tui.screens.rates import RatesScreen
+
+            return RatesScreen(route)
         case routes.Gaps(chosen):
             from hakotui.tui.screens.matcher.gaps import GapsScreen
 

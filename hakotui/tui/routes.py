@@ -83,6 +83,16 @@ class Search(Route):
 
 
 @dataclass
+class Rates(Route):
+    """How often `query` holds in every run; or in `view`, where a list's filters count too."""
+
+    query: str
+    view: RunView | None = None
+    selection: Selection | None = None
+    issues_only: bool = False
+
+
+@dataclass
 class Gaps(Route):
     """The world gaps of the chosen runs, or of all."""
 
