@@ -70,9 +70,9 @@ def test_nesting_has_one_limit_in_a_field_that_is_not_read():
 
 
 def test_a_log_cannot_set_an_internal_field():
-    record = turn(attempts=[{"speech": "x"}], text_cut=True, bad_values=["x"])
+    record = turn(attempts=[{"speech": "x"}], text_cut=True, is_passage=True, bad_values=["x"])
     for read in (read_fast, read_field_by_field):
-        assert [reading(read, record)[name] for name in INTERNAL_FIELDS] == [False, None, ()]
+        assert [reading(read, record)[name] for name in INTERNAL_FIELDS] == [False, False, None, ()]
 
 
 @pytest.mark.parametrize("name", FIELD_TYPES)

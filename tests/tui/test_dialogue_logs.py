@@ -13,7 +13,9 @@ async def test_logs_are_listed_and_hidden_and_every_other_entry_is_explained(tmp
         await sees(pilot, "1 run · 2 not shown (W)")
         await until(pilot, lambda: "talks" not in screen_text(pilot.app))
         await pilot.press("W")
-        await sees(pilot, "a JSON file outside any run", "[red]lone.json", "L shows them", "talks")
+        await sees(
+            pilot, "a JSON file with no conversation", "[red]lone.json", "L shows them", "talks"
+        )
 
 
 async def test_a_narrow_list_keeps_the_counts_and_what_tells_names_apart(tmp_path):

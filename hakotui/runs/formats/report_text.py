@@ -19,6 +19,7 @@ from hakotui.runs.turn import Turn
 
 _HEADING = re.compile(r" {0,3}#{1,6}\s+(.+)")
 _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+_BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _RULE = re.compile(r"[\s|:*_-]*")  # also a blank line, and the one under a table's header
 _LONGEST_TITLE = 100
 
@@ -70,6 +71,7 @@ def _passages(text: str, section: str) -> Iterator[_Passage]:
         if fence and not (mark and line.strip() == mark[1] and mark[1].startswith(fence)):
             block.append(line)
             continue
+        line = _BOLD.sub(r"\1", line)  # its asterisks would be read as a character's action
         heading, is_row = _HEADING.match(line), line.lstrip().startswith("|")
         is_blank = _RULE.fullmatch(line)
         if not (mark or heading or is_row or is_blank):
