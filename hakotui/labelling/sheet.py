@@ -4,8 +4,9 @@ import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
-from hakotui.base.csv_text import Table
+from hakotui.base.csv_text import Table, TableRow
 from hakotui.base.errors import InputError
+from hakotui.base.files import NOT_TEXT
 from hakotui.base.messages import listed, msg
 from hakotui.labelling.sample import Card
 from hakotui.labelling.store import NO, UNSURE, YES
@@ -34,11 +35,9 @@ def read_sheet(
     meanings = {each: answer for answer, others in spellings.items() for each in (answer, *others)}
     answers: dict[str, str] = {}
     for row in table.rows():
-        # Some programs leave out a row's last cell when it is empty.
-        is_short = row.has_wrong_width and len(row.cells) < len(table.columns)
-        if row.problem and (not is_short or row.ends_file_early):
-            raise InputError(row.problem, path, row.line)
         cells = table.named(row.cells)
+        if row.problem and not _is_harmless(row, len(table.columns), cells.get("answer", "")):
+            raise InputError(row.problem, path, row.line)
         if not (written := _plain(cells.get("answer", ""))):
             continue
         if written not in meanings:
@@ -66,6 +65,13 @@ def read_sheet(
         )
         raise InputError(problem, path)
     return answers
+
+
+def _is_harmless(row: TableRow, width: int, answer: str) -> bool:
+    if row.problem is NOT_TEXT:  # the texts are not read back, so a spreadsheet may garble them
+        return len(row.cells) == width and "\ufffd" not in answer
+    # Some programs leave out a row's last cell when it is empty.
+    return row.has_wrong_width and len(row.cells) < width and not row.ends_file_early
 
 
 def _plain(cell: str) -> str:

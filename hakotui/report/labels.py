@@ -45,6 +45,21 @@ def confusion_table(correction: Correction) -> Table:
     return Table([msg("judge"), msg("turns"), *_LABELLED.values()], rows, right_from=1)
 
 
+def confusion_line(correction: Correction) -> Words:
+    """`labelled yes: 4/20 of the judge's yes, 0/20 of its no`, where a table has no room."""
+    parts = []
+    for judged in _JUDGED:
+        yes, no = (correction.confusion.get((judged, label), 0) for label in "yn")
+        counts = f"{yes}/{yes + no}"
+        words = {
+            "y": msg("{counts} of the judge's yes", counts=counts),
+            "n": msg("{counts} of its no", counts=counts),
+            "?": msg("{counts} of its unknown", counts=counts),
+        }
+        parts += [words[judged]] if yes + no else []
+    return msg("labelled yes: {shares}", shares=listed(parts)) if parts else ""
+
+
 def labels_document(task: LabelTask, labels: Labels) -> Iterator[Block]:
     """All the turns together, each run and condition, and how far the raters agree."""
     yield from correction_blocks(task.name, task.figure(labels))

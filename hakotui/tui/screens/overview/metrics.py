@@ -10,6 +10,7 @@ from hakotui.analysis.metric_kinds import Metric
 from hakotui.analysis.metric_table import BREAKDOWNS
 from hakotui.analysis.scopes import ScopeFigures, shown_name
 from hakotui.base.messages import Words, msg
+from hakotui.report.labels import confusion_line
 from hakotui.report.styled_text import Paragraph, Text, fit, joined, styled, width_of
 from hakotui.tui.screens.overview.tab import (
     BREAKDOWN_TITLES,
@@ -106,7 +107,7 @@ class _Table:
 
     def is_known(self, metric: Metric) -> bool:
         figure = self.main[metric.name]
-        return figure.value is not None and not figure.gm_off
+        return bool(figure.correction) or (figure.value is not None and not figure.gm_off)
 
     def metric_entry(self, metric: Metric) -> Entry:
         return Entry(
@@ -180,7 +181,8 @@ def _plot_title(plot_width: int) -> str:
 def _described(figure: Figure) -> list[Words]:
     has_interval = figure.interval and not figure.gm_off
     interval = msg("95% CI {interval}", interval=figure.interval_text) if has_interval else ""
-    return [figure.summary, interval, figure.note or ""]
+    confusion = confusion_line(figure.correction) if figure.correction else ""
+    return [figure.summary, interval, confusion, figure.note or ""]
 
 
 def _breakdown_entry(name: str, label: str, counts: list[dict[str, int]]) -> Entry:
