@@ -1,117 +1,98 @@
-"""What the screen says of the evidence behind a verdict, and of differences."""
+"""Rules' and questions' evidence on the turn screens and in the reports."""
 
-from dataclasses import replace
+import asyncio
+from pathlib import Path
 
-from tests.builders import append_turns, gave_up, turn, turns, write_run
+import pytest
+
+from hakotui.config.loading import load_settings
+from tests.builders import turn, write_run
+from tests.commands import hakotui
+from tests.labelling.test_label_command import SLIP, ask, configure, fill, played
 from tests.tui.driving import cursor_line, screen_text, sees, until, watching
 
-SMALL = (80, 24)
+RULES = """
+[flags.wrong_address]
+query = 'thought:/姉[様上]/'
+[flags.takes_the_kettle]
+query = 'action:やかん'
+[flags.told_of_the_window]
+query = 'card:窓'
+"""
 
 
-def sessions(count, condition="D", troubled=0, **changes):
-    """Distinct sessions of four turns; in the first `troubled`, two of the turns give up."""
-    return [
-        (gave_up if seed < troubled and number < 2 else turn)(
-            number,
-            condition=condition,
-            seed=seed,
-            **{"parsed_speech": f"{condition} {seed} {number}"} | changes,
-        )
-        for seed in range(count)
-        for number in range(4)
-    ]
+def underlined(app):
+    strips = app.screen._compositor.render_strips()
+    return {part.text for strip in strips for part in strip if part.style and part.style.underline}
 
 
-async def test_few_sessions_get_no_pass_and_enough_do(tmp_path):
-    write_run(tmp_path / "gm_2x2_few_20260102_000000", sessions(2))
-    write_run(tmp_path / "gm_2x2_many_20260101_000000", sessions(20))
-    async with watching(tmp_path) as pilot:
-        assert "pass" not in cursor_line(pilot.app)
-        assert "✓" not in cursor_line(pilot.app)
-        await sees(pilot, "UNDETERMINED", "little evidence", "Run 13 more")
-        await pilot.press("j")
-        assert "✓ pass" in cursor_line(pilot.app)
-        assert "UNDETERMINED" not in screen_text(pilot.app)
-        assert "· fail" in cursor_line(pilot.app)
-        assert "✗" not in screen_text(pilot.app)
+@pytest.fixture
+def ruled(tmp_path):
+    Path("hakotui.toml").write_text(RULES)
+    said = turn(
+        0,
+        parsed_thought="姉上は遅い。",
+        parsed_speech="お茶にしよう。*やかんを取る*",
+        fact_cards=["FACT: 窓は開いている"],
+    )
+    return write_run(tmp_path / "run", [said])
 
 
-async def test_a_close_verdict_says_how_many_sessions_would_settle_it(tmp_path):
-    async with watching(write_run(tmp_path, sessions(20, troubled=2))) as pilot:
-        criterion = pilot.app.screen.view.assessment.gates["3A"].criteria[0]
-        more = criterion.sessions_to_settle
-        await sees(pilot, f"give_up_rate is close: about {more} more", f"< 10% +{more} sessions")
+@pytest.mark.parametrize("keys", ["t", "vo"])
+async def test_evidence_is_underlined_in_thought_action_and_card(ruled, keys):
+    async with watching(ruled, size=(80, 24), settings=load_settings()) as pilot:
+        await pilot.press(*keys)
+        await sees(pilot, "wrong_address", "takes_the_kettle", "told_of_the_window")
+        await until(pilot, lambda: underlined(pilot.app) == {"姉上", "やかん", "窓"})
+        assert keys != "t" or "⚑wrong_address +2 お茶にしよう。" in cursor_line(pilot.app)
 
 
-async def test_an_unknown_verdict_says_what_is_missing_and_the_mend(tmp_path):
-    async with watching(write_run(tmp_path, sessions(3, give_up=...)), size=SMALL) as pilot:
-        judged = pilot.app.screen.view.assessment
-        await sees(pilot, "UNDETERMINED", str(judged.explanation), f"→ {judged.mend}")
+@pytest.mark.parametrize("view", "tv")
+async def test_enter_shows_the_question_and_its_quotation(tmp_path, view):
+    configure()
+    run = write_run(tmp_path / "run", [turn(0, parsed_speech=f"おはよう、{SLIP}。")])
+    await asyncio.to_thread(ask, run)
+    async with watching(run, size=(80, 24), settings=load_settings()) as pilot:
+        await pilot.press(view)
+        await sees(pilot, f"quoting “{SLIP}”")
+        await pilot.press("enter")
+        await sees(pilot, "Answers on", "Does she misaddress her?", f"quoting “{SLIP}”")
+        assert SLIP in underlined(pilot.app)
+        await pilot.press("enter")
+        await until(pilot, lambda: "Answers on" not in screen_text(pilot.app))
 
 
-async def test_gate_3b_raises_no_notification(tmp_path):
-    (tmp_path / "gm_2x2_new").mkdir()
-    async with watching(tmp_path) as pilot:
-        append_turns(tmp_path / "gm_2x2_new", turns(4))
-        await sees(pilot, "3B · fail")
-        assert not pilot.app._notifications
+async def test_a_search_that_fails_says_so_and_can_be_edited(tmp_path):
+    run = write_run(tmp_path / "run", [turn(0, parsed_speech="a" * 60 + "!")])
+    async with watching(run) as pilot:
+        await pilot.press("t", "/", *"/(a|aa)+$/", "enter")
+        await until(pilot, lambda: pilot.app._notifications)
+        await sees(pilot, "all turns", "/(a|aa)+$/")
+        await pilot.press("ctrl+u", *"zzz", "enter")
+        await sees(pilot, "No turn matches")
 
 
-async def test_the_effects_tab_draws_each_pair_against_zero(tmp_path):
-    same = {"parsed_speech": "おなじ"}
-    records = [
-        *sessions(8, "A", **same),
-        *sessions(8, "B", **same),
-        *sessions(8, "C", troubled=8),
-        *sessions(8, "D"),
-    ]
-    async with watching(write_run(tmp_path, records)) as pilot:
-        await sees(pilot, "denied not judged not judged 0.0% 0.0%")
-        await pilot.press("6")
-        await sees(pilot, "Inject effect", "GM effect", "Interaction", "B against A identical")
-        await pilot.press("G")
-        await sees(pilot, "●", "┊", "−50.0", "D is lower by 50.0 points")
-        await pilot.press("k")
-        await sees(pilot, "Not judged, B never measures it")
+def report_of(run):
+    assert hakotui("report", run, "--output", "out").returncode == 0
+    return [Path("out", name).read_text() for name in ("REPORT.md", "CONVERSATION_REPORT.md")]
 
 
-async def test_one_condition_has_nothing_to_compare(tmp_path):
-    async with watching(write_run(tmp_path, sessions(2))) as pilot:
-        await pilot.press("6")
-        await sees(pilot, "Nothing to compare: this run has turns in only D")
+def test_the_reports_have_each_rules_rate_and_marks(ruled):
+    report, conversations = report_of(ruled)
+    line = next(each for each in report.splitlines() if each.startswith("| wrong_address |"))
+    assert "100.0% (1/1)" in line
+    assert "wrong_address: has 姉上" in conversations
 
 
-async def test_comparing_pairs_the_rates_and_lists_the_worst_session_first(tmp_path):
-    worse = sessions(6, troubled=1)
-    worse[-3:] = [gave_up(number, seed=5) for number in (1, 2, 3)]
-    write_run(tmp_path / "gm_2x2_old_20260101_000000", sessions(6))
-    write_run(tmp_path / "gm_2x2_new_20260102_000000", worse)
-    async with watching(tmp_path) as pilot:
-        await pilot.press("c")
-        await sees(pilot, "Before old", "After new", "+20.8 (", "2 higher, 4 the same")
-        await pilot.press("2")
-        await sees(pilot, "▌D tea_time #5 ▲ worse turn 1 Give-ups 0/4 → 3/4", "D tea_time #0")
-
-
-async def test_a_failure_to_read_is_said_on_every_screen_until_it_ends(tmp_path):
-    async with watching(write_run(tmp_path, sessions(2))) as pilot:
-        app = pilot.app
-        app.monitor.stop()
-        working = app.monitor.snapshot
-        app.monitor.snapshot = replace(working, failure="Reading failed: no disk.")
-        app.monitor.on_change()
-        await sees(pilot, "✗ Reading failed: no disk.", "Latest turns")
-        await pilot.press("escape")
-        await sees(pilot, "✗ Reading failed: no disk.", "1 run")
-        app.monitor.snapshot = working
-        app.monitor.on_change()
-        await until(pilot, lambda: "Reading failed" not in screen_text(app))
-        await sees(pilot, "1 run")
-
-
-async def test_five_keys_show_that_c_and_d_of_gm015_retry_are_one_experiment(shared):
-    async with watching(shared / "real_runs", size=SMALL) as pilot:
-        await pilot.press("slash", "5", "_", "r", "enter")
-        assert "gm015_retry" in cursor_line(pilot.app)
-        assert "C=D" in cursor_line(pilot.app)
-        await sees(pilot, "C = D, turn for turn")
+def test_the_report_has_a_questions_rate_only_once_it_is_labelled(tmp_path):
+    configure()
+    run = write_run(tmp_path / "gm_2x2_a_20260101_000000", played("D", 12, 48))
+    ask(run)
+    report, conversations = report_of(run)
+    assert ("60/120" in report, "labelled yes" in report) == (True, False)
+    assert all("50.0%" not in line for line in report.splitlines() if "slip" in line)
+    assert conversations.count("slip: tiny answers yes") == 60
+    fill(run, sheet=("--size", "120"))
+    report, _ = report_of(run)
+    assert "| yes | 60 | 12 | 48 | 0 |" in report
+    assert "10.0%" in next(line for line in report.splitlines() if line.startswith("| slip |"))

@@ -285,10 +285,10 @@ class Timeline(StyledView, can_focus=False):
             if cells and rows[index].session != rows[index - 1].session:
                 cells.append((" ", ""))
             symbol, word, tone = outcome_mark(rows[index].outcome)
-            if not word and self._flags_of(rows[index]):
-                symbol, tone = FLAG, "fail"
-            elif not word and self._tags_of(rows[index]):
+            if not word and self._tags_of(rows[index]):
                 symbol, tone = "#", "accent"
+            elif not word and self._flags_of(rows[index]):
+                symbol, tone = FLAG, "fail"
             if index == self._cursor:
                 at, tone = len(cells), f"{tone} reverse bold"
             cells.append((symbol, tone))

@@ -80,14 +80,7 @@ class TurnDetail:
         if self.annotation.tags:
             yield _labelled(msg("Tags"), self.annotation.tags_text, "accent bold")
         yield from self._decision(len(steps))
-        for each in self.shown.evidence:
-            name = styled(f"{FLAG} {each.flag} ", "fail")
-            if width_of(name) <= _LABEL_WIDTH:
-                yield _labelled(f"{FLAG} {each.flag}", each.sentence, "fail")
-            else:
-                yield _labelled(
-                    FLAG, joined([styled(each.flag, "fail"), each.sentence], ": "), "fail"
-                )
+        yield from self._flags()
         if len(steps) == 1:
             yield from self._said(self.shown.thought, self._final_speech(), turn.intents)
         yield from self.trace()
@@ -112,6 +105,15 @@ class TurnDetail:
                 yield from _first_and_final(turn.raw_speech, turn.speech)
         if self.row.outcome.format_break:
             yield from self._format_break()
+
+    def _flags(self) -> Iterator[Paragraph]:
+        """Several share a paragraph, so that they do not push the speech out of a small pane."""
+        found = self.shown.evidence
+        if len(found) == 1 and width_of(label := f"{FLAG} {found[0].flag}") < _LABEL_WIDTH:
+            yield _labelled(label, found[0].sentence, "fail")
+        elif found:
+            each = (joined([styled(FLAG + one.flag, "fail"), one.sentence]) for one in found)
+            yield _labelled(msg("Flags"), joined(each, "  "), "fail")
 
     def _final_speech(self) -> list[Span]:
         return self.shown.speech_spans(self.searched)

@@ -264,6 +264,7 @@ class BaseTurnScreen(RunScreen):
         self.search_changed()
         self.notify(error.message, severity="warning")
         self._prompt.preset(typed)
+        self._prompt.cursor_position = len(typed)
         self._prompt.open()
 
     def _carry_search(self, text: str) -> None:
