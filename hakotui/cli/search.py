@@ -6,26 +6,27 @@ from pathlib import Path
 
 import click
 
-from hakotui.analysis.breakdown import Breakdown, Found
-from hakotui.analysis.flags import flags_for
-from hakotui.analysis.query import parse_query
+from hakotui.analysis.flags import flag_names
+from hakotui.analysis.query import Query, parse_query
 from hakotui.analysis.saved import SavedSearches
 from hakotui.analysis.search import BlindSpot, Hit, RunSearch
 from hakotui.base.errors import InputError
 from hakotui.base.messages import listed, msg, plural
 from hakotui.cli import common
 from hakotui.config.loading import load_settings
+from hakotui.config.settings import Settings
+from hakotui.labelling.notes import Notes
 from hakotui.report import search as report
 from hakotui.report.blocks import Prose, Table
+from hakotui.report.rates import breakdown_document, breakdown_json
 from hakotui.runs.run import Run
 
 _RUNS_NAMED = 10
-
-
 # A query may start with `-`, so an unknown option is taken for one, and there is no -h.
-@click.command(
-    "search", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
-)
+TAKES_A_QUERY = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+
+
+@click.command("search", context_settings=TAKES_A_QUERY)
 @click.argument("query", required=False)
 @click.argument("paths", nargs=-1, type=common.PATH, metavar="PATH...")
 @common.json_option
@@ -53,12 +54,9 @@ def search_command(
     """
     if sum((as_json, as_csv, breakdown)) > 1:
         raise click.UsageError(str(msg("Give only one of --json, --csv and --breakdown.")))
-    if query and query.startswith("--"):
-        raise click.NoSuchOption(query)
-    if query and not query.isprintable():  # in an ASCII locale, UTF-8 arrives undecoded
-        query = query.encode(errors="surrogateescape").decode(errors="replace")
+    query = query and typed_query(query)
     settings, saved = load_settings(), SavedSearches()
-    flags = flags_for(settings)
+    flags = flag_names(settings)
     for damage in saved.damage:
         common.warn(damage.message)
     if forget is not None:
@@ -75,27 +73,38 @@ def search_command(
         raise click.UsageError(str(msg("Give a QUERY and a PATH; the query '' lists every turn.")))
 
     text = saved.expand(query)
-    words = parse_query(text, flags=flags).highlights
+    parsed = parse_query(text, flags=flags)
     searches: list[RunSearch] = []
-    found = _search(common.read_runs(paths, settings, None, dialogue_logs=True), text, searches)
+    found = _search(searchable_runs(paths, settings), text, flags, searches)
     if as_json:
-        _print_json(list(found), words, searches)
+        _print_json(list(found), parsed, searches)
     elif as_csv:
-        common.print_bytes(report.hits_csv(found))
+        common.print_bytes(report.hits_csv(list(found), flags))
     elif breakdown:
         if list(found):
-            common.print_document(report.breakdown_document(_breakdown(searches)))
+            common.print_document(breakdown_document(searches))
     else:
         for hits in found:
-            print("\n".join(report.hit_line(hit, words) for hit in hits), flush=True)
+            notes = Notes(hits[0].run.location).load()
+            lines = (report.hit_line(hit, parsed, notes.of(hit.row)) for hit in hits)
+            print("\n".join(lines), flush=True)
     _warn_of_blind_spots(searches)
     return 0 if any(each.hits() for each in searches) else 1
 
 
-def _search(runs: Iterable[Run], text: str, searches: list[RunSearch]) -> Iterator[list[Hit]]:
-    """Each run's hits as soon as it is read. Adds the run's search to `searches`."""
+def typed_query(argument: str) -> str:
+    """The query in a command's argument."""
+    if argument.startswith("--"):
+        raise click.NoSuchOption(argument)
+    # In an ASCII locale, UTF-8 arrives undecoded.
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def searchable_runs(paths: Sequence[Path], settings: Settings) -> Iterator[Run]:
+    """The runs and dialogue logs that can be read. Warns of the others, and of any damage."""
     unreadable: list[InputError] = []
-    for run in runs:
+    has_read = False
+    for run in common.read_runs(paths, settings, None, dialogue_logs=True):
         if cause := common.unreadable_cause(run):
             unreadable.append(cause)
             continue
@@ -116,15 +125,24 @@ def _search(runs: Iterable[Run], text: str, searches: list[RunSearch]) -> Iterat
                     file=name,
                 )
             )
-        searches.append(search := RunSearch.start(run, text))
+        has_read = True
+        yield run
+    if unreadable and not has_read:
+        raise unreadable[0]
+    for cause in unreadable:
+        common.warn(msg("not searched: {cause}", cause=cause))
+
+
+def _search(
+    runs: Iterable[Run], text: str, flags: Iterable[str], searches: list[RunSearch]
+) -> Iterator[list[Hit]]:
+    """Each run's hits as soon as it is read. Adds the run's search to `searches`."""
+    for run in runs:
+        searches.append(search := RunSearch.start(run, text, flags))
         for _ in search.steps(run):
             pass
         if hits := search.hits():
             yield hits
-    if unreadable and not searches:
-        raise unreadable[0]
-    for cause in unreadable:
-        common.warn(msg("not searched: {cause}", cause=cause))
 
 
 def _warn_of_blind_spots(searches: Sequence[RunSearch]) -> None:
@@ -139,19 +157,17 @@ def _warn_of_blind_spots(searches: Sequence[RunSearch]) -> None:
         common.warn(msg("matches may be missed: {reason}", reason=spot.said_of(named)))
 
 
-def _breakdown(searches: Sequence[RunSearch]) -> Breakdown:
-    return Breakdown.of(
-        Found(each.run, each.query, [hit.row for hit in each.hits()]) for each in searches
-    )
-
-
-def _print_json(found: list[list[Hit]], words: Sequence[str], searches: list[RunSearch]) -> None:
+def _print_json(found: list[list[Hit]], query: Query, searches: list[RunSearch]) -> None:
+    turns = []
+    for hits in found:
+        notes = Notes(hits[0].run.location).load()
+        turns += [report.hit_json(hit, query, notes) for hit in hits]
     spots = ((each.run.name, each.blind_spots()) for each in searches)
     common.print_json(
         {
             "format": 1,
-            "turns": [report.hit_json(hit, words) for hits in found for hit in hits],
-            "breakdown": _breakdown(searches).as_json(),
+            "turns": turns,
+            "breakdown": breakdown_json(searches),
             "incomplete_runs": [{"run": name, "reasons": why} for name, why in spots if why],
         }
     )

@@ -3,14 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from hakotui.analysis.breakdown import Breakdown, Share
-from hakotui.analysis.figure import UNKNOWN, format_value
+from hakotui.analysis.query import Query
 from hakotui.analysis.search import Hit, excerpts
-from hakotui.base.messages import Words, msg
 from hakotui.labelling.notes import Notes
 from hakotui.language.csv_table import spreadsheet_csv, tidy_csv
 from hakotui.language.terminal import one_line
-from hakotui.report.blocks import Document, Table
 from hakotui.report.turn import ending_text
 from hakotui.runs.attempts import steps_of
 from hakotui.runs.run import Row, Run
@@ -24,7 +21,7 @@ _FIELDS = (
 )
 _TURN_COLUMNS = (
     *("condition", "scenario", "seed", "session_id", "turn_number", "speaker", "outcome"),
-    *("final_speech", "action_intents", "blocked", *_FIELDS, "note"),
+    *("final_speech", "action_intents", "blocked", *_FIELDS, "note", "tags"),
 )
 _HIT_COLUMNS = (
     "run",
@@ -35,22 +32,23 @@ _BEFORE_MATCH, _LINE_LENGTH = 25, 80  # characters
 
 
 def turns_csv(run: Run, notes: Notes) -> bytes:
-    rows = (_turn_values(run, row, notes) for rows in run.sessions.values() for row in rows)
-    return spreadsheet_csv(_TURN_COLUMNS, rows)
+    flags = list(run.flags)
+    rows = (_turn_values(run, row, notes, flags) for rows in run.sessions.values() for row in rows)
+    return spreadsheet_csv([*_TURN_COLUMNS, *map(_flag_column, flags)], rows)
 
 
-def hit_line(hit: Hit, words: Sequence[str]) -> str:
+def hit_line(hit: Hit, query: Query, note: str | None) -> str:
     """Tab-separated: run, session, turn number, speaker, and the match in its context."""
     run, row = hit
-    excerpt = excerpts(run.turn(row), words)[0].around_match(_BEFORE_MATCH, _LINE_LENGTH)
+    excerpt = excerpts(run.turn(row), query, note)[0].around_match(_BEFORE_MATCH, _LINE_LENGTH)
     text = excerpt.text if excerpt.kind in ("speech", "") else f"({excerpt.label}) {excerpt.text}"
     cells = (run.name, row.session.id, str(row.number), row.speaker or "", text)
     return "\t".join(map(one_line, cells))
 
 
-def hit_json(hit: Hit, words: Sequence[str]) -> dict[str, Any]:
+def hit_json(hit: Hit, query: Query, notes: Notes) -> dict[str, Any]:
     run, row = hit
-    turn = run.turn(row)
+    turn, note = run.turn(row), notes.of(row)
     return {
         "run": run.name,
         "session_id": row.session.id,
@@ -58,51 +56,43 @@ def hit_json(hit: Hit, words: Sequence[str]) -> dict[str, Any]:
         "speaker": row.speaker,
         "text": turn.speech,
         "text_cut": turn.text_cut,
-        "model": run.info.model,
+        "model": run.info.model_of(row.session.condition),
         "condition": row.session.condition,
         "scenario": row.session.scenario,
         "seed": row.session.seed,
-        "found_in": [each.kind for each in excerpts(turn, words) if each.matches],
+        "flags": run.flags_of(row),
+        "tags": notes.tags_of(row),
+        "found_in": [each.kind for each in excerpts(turn, query, note) if each.matches],
     }
 
 
-def hits_csv(hits_by_run: Iterable[Sequence[Hit]]) -> bytes:
+def hits_csv(hits_by_run: Sequence[Sequence[Hit]], flags: Iterable[str]) -> bytes:
+    """There is a column for each of `flags`, and for any other flag of these runs."""
+    names = list(dict.fromkeys([*flags, *(n for hits in hits_by_run for n in hits[0].run.flags)]))
+
     def rows() -> Iterator[list[Any]]:
         for hits in hits_by_run:
             notes = Notes(hits[0].run.location).load()
             for run, row in hits:
-                yield [run.name, run.info.model, *_turn_values(run, row, notes)]
+                model = run.info.model_of(row.session.condition)
+                yield [run.name, model, *_turn_values(run, row, notes, names)]
 
-    return tidy_csv(_HIT_COLUMNS, rows())
-
-
-def breakdown_document(breakdown: Breakdown) -> Document:
-    """`hakotui search --breakdown`."""
-    for title, shares in (
-        (msg("speaker"), breakdown.by_speaker()),
-        (msg("turn"), breakdown.by_turn()),
-    ):
-        header = [title, msg("found"), msg("share"), msg("played"), msg("rate")]
-        yield Table(header, [share_cells(each, breakdown.total) for each in shares], right_from=1)
+    return tidy_csv([*_HIT_COLUMNS, *map(_flag_column, names)], rows())
 
 
-def share_cells(share: Share, total: int) -> list[Words]:
-    """The label, the count, its share of the selection, the turns played, and its rate in them."""
-    return [
-        share.label,
-        f"{share.selected:,}",
-        format_value(share.selected / total, "rate"),
-        f"{share.played:,}" if share.played else UNKNOWN,
-        format_value(share.selected / share.played if share.played else None, "rate"),
-    ]
+def _flag_column(name: str) -> str:
+    """No flag's name holds a colon, so no two columns can be named alike."""
+    return f"is:{name}" if name in (*_TURN_COLUMNS, *_HIT_COLUMNS) else name
 
 
-def _turn_values(run: Run, row: Row, notes: Notes) -> list[Any]:
+def _turn_values(run: Run, row: Row, notes: Notes, flags: Sequence[str]) -> list[Any]:
+    answers = map(run.outcome_of(row).answer, flags)
     turn, session = run.turn(row), row.session
     blocked = [step.block.summary for step in steps_of(turn) if step.block]
     return [
         *(session.condition, session.scenario, session.seed, session.id, row.number, row.speaker),
         *(ending_text(run, row, turn), turn.speech, turn.intents, blocked),
         *(getattr(turn, name) for name in _FIELDS),
-        notes.of(row),
+        *(notes.of(row), list(notes.tags_of(row))),
+        *(answer if isinstance(answer, bool) else None for answer in answers),
     ]

@@ -1,9 +1,13 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import pytest
 
+from hakotui.cli.common import read_one_run
+from hakotui.config.settings import Settings
+from hakotui.labelling.notes import Notes
 from tests.builders import gave_up, turn, turns, write_csv, write_json, write_run
 from tests.commands import hakotui
 
@@ -128,3 +132,20 @@ def test_a_hit_without_the_gm_is_split_into_thought_and_speech(tmp_path, word, s
     reply = "Thought: まだ眠いな\nOutput: 急須はどこ？"
     write_run(tmp_path, [turn(condition="A", parsed_speech=reply, parsed_thought=None)])
     assert hakotui("search", word, tmp_path).stdout.split("\t")[-1].startswith(shown)
+
+
+def test_the_csvs_have_a_column_for_each_flag_and_the_tags(tmp_path):
+    write_run(tmp_path / "run", [turn(0, parsed_speech="姉様"), *turns(2, start=1)])
+    rules = (
+        "[flags.sister]\nquery = '姉様'\namong = 'speaker:みお'\n[flags.outcome]\nquery = '姉様'"
+    )
+    Path("hakotui.toml").write_text(rules, encoding="utf-8")
+    run = read_one_run(tmp_path / "run", Settings(), None)
+    Notes(run.location).load().set_tag(run.rows[0], "stiff")
+    hakotui("report", tmp_path / "run", "--output", tmp_path / "out")
+    written = (tmp_path / "out" / "turns.csv").read_text(encoding="utf-8-sig")
+    for text in (written, hakotui("search", "", "run", "--csv").stdout):
+        rows = list(csv.DictReader(io.StringIO(text)))
+        assert [row["sister"] for row in rows] == ["True", "", "False"]
+        first = [rows[0][name] for name in ("tags", "leak", "is:outcome")]
+        assert first == ["stiff", "False", "True"]

@@ -30,7 +30,7 @@ async def test_search_open_come_back_follow_and_save(tmp_path):
         append_turns(live, [turn(1, parsed_speech="やかんはここ")])
         await sees(pilot, "3 turns", "やかんはここ")
         await pilot.press("percent_sign")
-        await sees(pilot, "そら 2 66.7% 3 66.7%")
+        await sees(pilot, "そら 66.7% 2/3")
 
         await pilot.press("escape", "s", "k", "enter")
         await until(pilot, lambda: pilot.app.screen is search)
@@ -46,21 +46,21 @@ async def test_a_selection_of_one_run_says_who_is_in_it(tmp_path):
         await pilot.press("t", "i")
         await sees(pilot, "みお 2 · そら 1")
         await pilot.press("percent_sign")
-        await sees(pilot, "issues: 3 turns", "みお 2 66.7% 2 100.0%")
+        await sees(pilot, "rate › issues", "みお 100.0% 2/2", "all 75.0% 3/4")
 
 
 @pytest.mark.parametrize(("opened", "search"), [(".", ["f"]), ("run", ["t", "slash"])])
-async def test_the_breakdown_counts_among_the_turns_asked_about(tmp_path, opened, search):
+async def test_the_rate_counts_among_the_turns_asked_about(tmp_path, opened, search):
     write_run(tmp_path / "run", [gave_up(0), *turns(3, start=1), *turns(4, scenario="walk")])
     async with watching(tmp_path / opened) as pilot:
         await sees(pilot, "run")
         await pilot.press(*search, *"is:give_up scenario:tea", "enter")
         await sees(pilot, "みお 1")
         await pilot.press("percent_sign")
-        await sees(pilot, "みお 1 100.0% 2 50.0%")
+        await sees(pilot, "みお 50.0% 1/2")
 
 
-async def test_the_breakdown_of_one_session_counts_among_its_own_turns(tmp_path):
+async def test_the_rate_of_one_session_counts_among_its_own_turns(tmp_path):
     write_run(tmp_path, [*turns(4), *turns(4, seed=1)])
     async with watching(tmp_path) as pilot:
         await pilot.press("3")
@@ -68,4 +68,4 @@ async def test_the_breakdown_of_one_session_counts_among_its_own_turns(tmp_path)
         await pilot.press("G", "enter")
         await sees(pilot, "みお 2 · そら 2")
         await pilot.press("percent_sign")
-        await sees(pilot, "みお 2 50.0% 2 100.0%")
+        await sees(pilot, "みお 100.0% 2/2")

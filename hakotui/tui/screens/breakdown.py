@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from textual.binding import Binding
 
 from hakotui.analysis.breakdown import Breakdown, Share
+from hakotui.analysis.figure import UNKNOWN, format_value
 from hakotui.base.messages import Words, msg, plural
-from hakotui.report.search import share_cells
 from hakotui.report.styled_text import Paragraph, Text, fit, styled, table, width_of
 from hakotui.tui.screens.dialogs import TextScreen
 
@@ -62,3 +62,14 @@ def _section(title: Words, shares: Sequence[Share], total: int) -> list[list[Tex
             ]
         )
     return rows
+
+
+def share_cells(share: Share, total: int) -> list[Words]:
+    """The label, the count, its share of the selection, the turns played, and its rate in them."""
+    return [
+        share.label,
+        f"{share.selected:,}",
+        format_value(share.selected / total, "rate"),
+        f"{share.played:,}" if share.played else UNKNOWN,
+        format_value(share.selected / share.played if share.played else None, "rate"),
+    ]

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from hakotui.analysis.breakdown import Found, speakers_text
-from hakotui.analysis.query import parse_query
+from hakotui.analysis.query import Query, parse_query
+from hakotui.analysis.rate_groups import speakers_text
 from hakotui.analysis.saved import SavedSearches
 from hakotui.analysis.search import (
     BlindSpot,
@@ -20,6 +20,7 @@ from hakotui.analysis.search import (
 )
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg
+from hakotui.labelling.notes import Notes
 from hakotui.live.screen_priority import ScreenPriority
 from hakotui.report.styled_text import (
     Hanging,
@@ -35,9 +36,12 @@ from hakotui.report.turn import TEXT_CUT
 from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.run import Run
 from hakotui.runs.turn import said
+from hakotui.tui import routes
+from hakotui.tui.screens.base import LiveScreen
 from hakotui.tui.widgets import phrases, turns
 from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.row_list import Column, RowList
+from hakotui.tui.widgets.text_view import TextView
 
 _REPORT_SECONDS = 0.4  # each report repaints the screen
 _SCREENFUL = 50  # hits
@@ -56,6 +60,7 @@ _COLUMNS = (
 )
 _MATCH_TONE = "warn bold reverse"
 _READ_AHEAD = 3
+_EVERY_TURN = parse_query("")
 
 
 @dataclass(frozen=True)
@@ -63,8 +68,7 @@ class Results:
     """What a search has found so far."""
 
     hits: Sequence[Hit] = ()
-    by_run: Sequence[Found] = ()  # of every run that has been searched to its end
-    words: Sequence[str] = ()  # to highlight
+    query: Query | None = None  # whose matches are highlighted
     runs_searched: int = 0
     runs_with_hits: int = 0
     is_done: bool = False  # with the runs that it was last given
@@ -78,7 +82,6 @@ class _Finished:
     run: Run
     hits: list[Hit]
     blind_spots: list[BlindSpot]
-    found: Found
 
 
 class Searcher:
@@ -111,7 +114,7 @@ class Searcher:
     def _work(self) -> None:
         try:
             query = SavedSearches().expand(self.text)
-            self._results = Results(words=parse_query(query, flags=self._flags).highlights)
+            self._results = Results(query=parse_query(query, flags=self._flags))
             while self._woken.wait() and not self._stopped:
                 self._woken.clear()
                 self._go_through(self._wanted or [], query)
@@ -140,9 +143,7 @@ class Searcher:
                 if self._results.hits or now - self._started > _HEAD_START_SECONDS:
                     priority.give_way()
             found += len(search.rows)
-            hits = search.hits()
-            selected = Found(run, search.query, [hit.row for hit in hits])
-            self._finished[run.location] = _Finished(run, hits, search.blind_spots(), selected)
+            self._finished[run.location] = _Finished(run, search.hits(), search.blind_spots())
         self._report(runs)
 
     def _report(self, runs: list[Run], so_far: RunSearch | None = None) -> None:
@@ -154,7 +155,6 @@ class Searcher:
         self._results = replace(
             self._results,
             hits=hits,
-            by_run=[each.found for each in finished],
             runs_searched=len(finished),
             runs_with_hits=sum(map(bool, by_run.values())),
             is_done=so_far is None,
@@ -168,7 +168,7 @@ class Searcher:
 class HitList(RowList[Hit]):
     def __init__(self, on_loaded: Callable[[], object]) -> None:
         super().__init__(_COLUMNS, self._cells_of, lambda hit: (hit.run.location, hit.row.key))
-        self.words: Sequence[str] = ()
+        self.searched: Query | None = None
         self._on_loaded = on_loaded
         self._excerpts = Loader[list[Excerpt]](self, self._loaded)
 
@@ -185,7 +185,7 @@ class HitList(RowList[Hit]):
             row.session.label,
             msg("turn {number}", number=row.number),
             row.speaker or "",
-            run.info.model or "",
+            run.info.model_of(row.session.condition) or "",
         ]
         outcome = turns.marked(symbol, word, tone) if word else ""
         lines: list[Paragraph] = [joined([*(styled(p, "dim") for p in place if p), outcome], " · ")]
@@ -199,8 +199,8 @@ class HitList(RowList[Hit]):
         self._on_loaded()
 
     def _excerpts_of(self, hit: Hit) -> list[Excerpt]:
-        words = tuple(self.words)
-        found = self._excerpts.get((hit.row, words), lambda: _read_excerpts(hit, words))
+        query = self.searched or _EVERY_TURN
+        found = self._excerpts.get((hit.row, query), lambda: _read_excerpts(hit, query))
         if isinstance(found, InputError):
             return [Excerpt("", str(msg("({problem})", problem=found.problem)), [])]
         return found or [Excerpt("", "…", [])]
@@ -229,10 +229,35 @@ class HitList(RowList[Hit]):
         ]
 
 
-def _read_excerpts(hit: Hit, words: Sequence[str]) -> list[Excerpt]:
+class HitPane(TextView):
+    """The hit under a list's cursor, in full."""
+
+    DEFAULT_CSS = "HitPane { height: 7; } .-tall HitPane { height: 10; }"
+
+    def __init__(self) -> None:
+        super().__init__(id="hit", classes="pane")
+        self.display = False
+
+    def follow(self, hits: HitList) -> None:
+        hit = hits.current
+        self.display = hit is not None
+        if hit:
+            self.set_title(f"{hits.cursor + 1:,}  {hit.run.name}")
+            self.show(hits.details(hit), from_top=True)
+
+
+def open_hit(screen: LiveScreen, hit: Hit) -> None:
+    if view := screen.snapshot.runs.get(hit.run.location):
+        screen.app.post_message(routes.Turns(view, start=hit.row))
+    else:
+        screen.notify(msg("That run has been deleted."))
+
+
+def _read_excerpts(hit: Hit, query: Query) -> list[Excerpt]:
     """Those that match, and then what was finally said, if that is not among them."""
     turn = hit.run.turn(hit.row)
-    found, speech = excerpts(turn, words), said(turn).speech
+    note = Notes(hit.run.location).load().of(hit.row) if query.reads_notes else None
+    found, speech = excerpts(turn, query, note), said(turn).speech
     if speech and all(each.kind != "speech" for each in found):
         found.append(Excerpt("speech", speech, []))
     return found

@@ -14,8 +14,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from hakotui.analysis.assessment import started_at
-from hakotui.analysis.breakdown import Breakdown
-from hakotui.analysis.flags import flags_for
+from hakotui.analysis.flags import flag_names
 from hakotui.analysis.query import kinds
 from hakotui.analysis.saved import SavedSearches
 from hakotui.base.errors import InputError
@@ -24,13 +23,13 @@ from hakotui.language.quick_search import spelling_tables
 from hakotui.language.terminal import one_line
 from hakotui.report.styled_text import Text, joined, styled
 from hakotui.tui import routes
-from hakotui.tui.screens.base import BACK, LiveScreen
-from hakotui.tui.screens.breakdown import BREAKDOWN, BreakdownScreen
-from hakotui.tui.screens.search.hits import HitList, Results, Searcher
+from hakotui.tui.screens.base import BACK, RATE, LiveScreen
+from hakotui.tui.screens.search.hits import HitList, HitPane, Results, Searcher, open_hit
+from hakotui.tui.screens.search.rule import RuleDialog
 from hakotui.tui.widgets import turns
 from hakotui.tui.widgets.bars import KeyBar, TextInput, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
-from hakotui.tui.widgets.text_view import Note, TextView
+from hakotui.tui.widgets.text_view import Note
 
 _CANCEL = Binding("escape", "dismiss", "Cancel", id="back")
 
@@ -121,16 +120,17 @@ class SearchScreen(LiveScreen):
     BINDINGS = [
         BACK,
         Binding("slash,f", "edit", "Search", tooltip="Change the search", id="search"),
-        replace(BREAKDOWN, show=True),
+        replace(RATE, show=True),
+        Binding("R", "rule", "Rule", tooltip="Turn the search into a rule", id="search.rule"),
         Binding("s", "save", "Save", tooltip="Save the search by name", id="search.save"),
         Binding("S,up", "saved", "Saved", tooltip="Choose a saved search", id="search.saved"),
+        Binding("I", "ask", "Ask", tooltip="Have a model answer a question", id="ask"),
+        Binding("H", "label", "Label", tooltip="Label a blind sample of a flag", id="flag.label"),
     ]
     DEFAULT_CSS = """
     SearchScreen {
         & > TextInput { margin: 0 1; }
         #search-summary { padding: 0 1; }
-        #hit { height: 7; }
-        &.-tall #hit { height: 10; }
     }
     """
 
@@ -150,8 +150,7 @@ class SearchScreen(LiveScreen):
         self.hits = HitList(self._show_hit)
         self.hits.empty = _how_to(self._flags)
         self._summary = Note(id="search-summary")
-        self._hit = TextView(id="hit", classes="pane")
-        self._hit.display = False
+        self._hit = HitPane()
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self._input, self.hits, self._summary, self._hit, KeyBar())
@@ -167,7 +166,7 @@ class SearchScreen(LiveScreen):
     def _flags(self) -> list[str]:
         """The names of the flags that runs are read with, and of those answered since."""
         late = (name for view in self.snapshot.runs.values() for name in view.run.late)
-        return list(dict.fromkeys([*flags_for(self.settings), *late]))
+        return list(dict.fromkeys([*flag_names(self.settings), *late]))
 
     def show_snapshot(self) -> None:
         if self._searcher:
@@ -194,7 +193,7 @@ class SearchScreen(LiveScreen):
             self._show(message.results)
 
     def _show(self, results: Results) -> None:
-        self.results, self.hits.words = results, results.words
+        self.results, self.hits.searched = results, results.query
         if results.error:
             self.hits.empty = _how_to(self._flags)
             self.set_focus(self._input)
@@ -237,18 +236,11 @@ class SearchScreen(LiveScreen):
 
     @on(RowList.Highlighted)
     def _show_hit(self) -> None:
-        hit = self.hits.current
-        self._hit.display = hit is not None
-        if hit:
-            self._hit.set_title(f"{self.hits.cursor + 1:,}  {hit.run.name}")
-            self._hit.show(self.hits.details(hit), from_top=True)
+        self._hit.follow(self.hits)
 
     @on(RowList.Selected)
     def _open(self, message: RowList.Selected) -> None:
-        if view := self.snapshot.runs.get(message.item.run.location):
-            self.app.post_message(routes.Turns(view, start=message.item.row))
-        else:
-            self.notify(msg("That run has been deleted."))
+        open_hit(self, message.item)
 
     def action_back(self) -> None:
         if self.focused is not self.hits and self.hits.items:
@@ -259,10 +251,20 @@ class SearchScreen(LiveScreen):
     def action_edit(self) -> None:
         self.set_focus(self._input)
 
-    def action_breakdown(self) -> None:
-        breakdown = Breakdown.of(self.results.by_run)
-        title = self._searcher.text if self._searcher else ""
-        self.app.push_screen(BreakdownScreen(title or msg("Every run"), breakdown))
+    def action_rate(self) -> None:
+        self.app.post_message(routes.Rates(self._searcher.text if self._searcher else ""))
+
+    def action_rule(self) -> None:
+        self.app.push_screen(RuleDialog(self._input.value.strip(), self.settings))
+
+    def action_ask(self) -> None:
+        self.app.post_message(routes.Ask())
+
+    def action_label(self) -> None:
+        query, views = self.results.query, self.snapshot.runs.values()
+        runs = [view.run for view in views if view.assessment]
+        runs = [run for run in runs if query is None or query.covers(run)]
+        self.app.post_message(routes.Label(runs))
 
     def action_save(self) -> None:
         self.app.push_screen(SaveDialog(self._input.value.strip(), self._flags))
@@ -282,10 +284,14 @@ def _how_to(flags: Iterable[str]) -> Words:
 Type, then Enter. Words match regardless of width, case and kana type.
 Every term must hold; - reverses one, and quotes keep a phrase together.
 
+  A OR B   (A OR B) C   /姉様|姉上/   retry_steps>1
+  speech: thought: action: card: note:              look only there
   run: model: scenario: speaker: session: reason:   part of the name
-  condition: seed: turn:                            exactly
+  condition: seed: turn: tag: intent:               exactly
   saved:NAME                                        ↑ lists them
 
-is: takes {kinds} or note.""",
+is: takes {kinds}, note or tag.
+
+After a search, % shows it as a rate, and R makes it a rule.""",
         kinds=listed(kinds(flags)),
     )
