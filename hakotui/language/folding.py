@@ -2,11 +2,15 @@
 
 import re
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import accumulate
 
 _TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 _KATAKANA = re.compile("[ァ-ヶ][ァ-ヶ]*")  # `+` would hide the first letter from the quick search
+_MARK = re.compile("[\u3099\u309a\uff9e\uff9f\u0300-\u036f]")
+_CLUSTER = re.compile(f".{_MARK.pattern}*", re.DOTALL)
 
 
 def fold(text: str) -> str:
@@ -20,14 +24,20 @@ def _in_hiragana(katakana: re.Match[str]) -> str:
 
 def find_folded(text: str, phrases: Iterable[str]) -> list[tuple[int, int]]:
     """Spans of `text` that equal one of the phrases once both are folded."""
-    folded, spans = "", []
     # A voicing mark folds together with the kana before it.
-    for cluster in re.finditer(".[\u3099\u309a\uff9e\uff9f\u0300-\u036f]*", text, re.DOTALL):
-        piece = fold(cluster.group())
-        folded += piece
-        spans += [cluster.span()] * len(piece)
-    pattern = any_folded(tuple(phrases))
-    return [(spans[hit.start()][0], spans[hit.end() - 1][1]) for hit in pattern.finditer(folded)]
+    clusters = _CLUSTER.findall(text) if _MARK.search(text) else text
+    pieces = list(map(_fold_cluster, clusters))
+    starts, folded_ends = [0, *accumulate(map(len, clusters))], list(accumulate(map(len, pieces)))
+    return [
+        (
+            starts[bisect_right(folded_ends, hit.start())],
+            starts[bisect_left(folded_ends, hit.end()) + 1],
+        )
+        for hit in any_folded(tuple(phrases)).finditer("".join(pieces))
+    ]
+
+
+_fold_cluster = lru_cache(maxsize=8192)(fold)
 
 
 @lru_cache(maxsize=64)

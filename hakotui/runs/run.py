@@ -1,5 +1,6 @@
 """One run at one moment: a slim row per turn, with the full text read on demand."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -18,7 +19,7 @@ from hakotui.config.settings import MonitorSettings
 from hakotui.runs.classifier import Classifier
 from hakotui.runs.flags import Flag, Flags
 from hakotui.runs.formats.artifacts import fill_from_artifacts, turn_artifacts
-from hakotui.runs.formats.location import RunLocation
+from hakotui.runs.formats.location import ARTIFACTS, RunLocation
 from hakotui.runs.formats.source import TurnSource
 from hakotui.runs.info import Damage, RunInfo, RunStatus
 from hakotui.runs.outcome import Answer, Numbers, Outcome, with_answers
@@ -171,9 +172,15 @@ class Run:
         for source, reference in self._side_references(row):
             with suppress(InputError, ValueError):
                 _fill(turn, source.turn(reference))
-        if turn.text_cut or (row.outcome.format_break and not turn.repaired_output):
+        is_partial = turn.text_cut or (row.outcome.format_break and not turn.repaired_output)
+        if is_partial and self._has_artifacts:
             fill_from_artifacts(turn, self.artifacts(row))
         return turn
+
+    @cached_property
+    def _has_artifacts(self) -> bool:
+        """Most runs have none, and looking for each turn's files costs more than reading it."""
+        return os.path.isdir(self.location.folder / ARTIFACTS)
 
     def logged_turns(self, rows: Sequence[Row]) -> list[Turn | None]:
         """Many turns at once, as their own file alone has them; `None` where it has changed."""

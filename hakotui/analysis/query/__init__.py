@@ -34,7 +34,7 @@ __all__ = ["Query", "kinds", "parse_query"]
 _READ_AT_ONCE = 256  # turns
 
 
-def parse_query(text: str, _has_note: object = None, flags: Collection[str] = ()) -> "Query":
+def parse_query(text: str, flags: Collection[str] = ()) -> "Query":
     """`flags` are the names that `is:` takes besides its own. Raises `InputError`."""
     return Query(text, flags)
 
@@ -80,7 +80,6 @@ class Query:
             term.key and each.reads_notes for term, each in self._meanings.items()
         )
         self.flags_named = tuple(dict.fromkeys(each.flag for each in meanings if each.flag))
-        self.flags = self.flags_named
         self.has_scope = bool(self._scope)
         is_one_term = len(self._rest) == 1 and isinstance(self._rest[0].node, Term)
         self.sole_flag = self.flags_named[0] if is_one_term and self.flags_named else None
@@ -228,10 +227,11 @@ class Query:
         for start in range(0, len(cases), _READ_AT_ONCE):
             batch = cases[start : start + _READ_AT_ONCE]
             rows = [cast(Row, case.row) for case in batch]
-            for case, row, turn in zip(batch, rows, run.logged_turns(rows), strict=True):
-                is_whole = turn and row.text_hash and not joins
-                lacks_cards = turn and None in (turn.guidance_cards, turn.fact_cards)
-                if not is_whole or (run.sides and lacks_cards):
+            whole = [row for row in rows if row.text_hash and not joins]
+            logged = dict(zip(whole, run.logged_turns(whole), strict=True))
+            for case, row in zip(batch, rows, strict=True):
+                turn = logged.get(row)
+                if not turn or (run.sides and None in (turn.guidance_cards, turn.fact_cards)):
                     with suppress(InputError):
                         turn = run.turn(row)
                 case.turn = turn or NOT_READ
