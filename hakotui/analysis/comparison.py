@@ -1,6 +1,6 @@
 """What changed between two runs, as a whole and session by session."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from hakotui.analysis.alignment import Alignment, Divergence, align, position_of
@@ -10,6 +10,7 @@ from hakotui.analysis.difference import Arm, Difference, Side, corrected, differ
 from hakotui.analysis.figure import Figure, format_change
 from hakotui.analysis.metric_table import BUILT_IN, Metrics, metrics_among
 from hakotui.analysis.scopes import NO_NAME, ScopeFigures, Scopes, shown_name
+from hakotui.analysis.variants import Variant
 from hakotui.base.intervals import Count
 from hakotui.base.messages import Message, Words, clauses, listed, msg, plural
 from hakotui.runs.sessions import Session
@@ -24,7 +25,7 @@ _TROUBLES = (
 _TIE_BREAKER = "avg_retry_steps_extra"
 GATED = "gated"
 _FIELDS_NAMED = 5  # in the summary; each divergence names all of its own
-_ALWAYS_DIFFER = ("experiment_id", "generated_at")
+_ALWAYS_DIFFER = ("experiment_id", "generated_at", "timestamp")
 _BRIEF = {
     "give_up_rate": msg("give-ups"),
     "impossible_action_rate": msg("denials"),
@@ -144,8 +145,15 @@ class Comparison:
         self.turns = align(before.run, after.run)
         old, new = before.scopes.by_condition, after.scopes.by_condition
         shared = sorted(old.keys() & new.keys(), key=lambda name: (new[name].gm_off, name))
-        arms = [gated_arms(before, after), *(_condition_arms(before, after, n) for n in shared)]
+        sides = [gated_variants(before, after)]
+        sides += (_condition_variants(before, after, name) for name in shared)
+        arms = [(first.arm, second.arm) for first, second in sides]
         gated, *of_conditions = _paired_rates(self.table, arms, primary)
+        # Each scope's two sides and their differences. The gated ones may be one condition's.
+        self.paired = {
+            (first.name, second.name): (first, second, differences)
+            for (first, second), differences in zip(sides, [gated, *of_conditions], strict=True)
+        }.values()
         self.metrics = _changes(self.table, before.scopes.gated, after.scopes.gated, gated)
         self.by_condition = {
             name: _changes(self.table, old[name], new[name], paired)
@@ -276,28 +284,25 @@ class Comparison:
         }
 
 
-def gated_arms(before: Assessment, after: Assessment) -> tuple[Arm, Arm]:
+def gated_variants(before: Assessment, after: Assessment) -> tuple[Variant, Variant]:
     """The gated conditions that both runs played, so that like is paired with like; else all."""
     old, new = before.scopes.gated_conditions, after.scopes.gated_conditions
     shared = [name for name in old if name in new]
-    return _arm(before, shared or old), _arm(after, shared or new)
+    return Variant(before.scopes, shared or old), Variant(after.scopes, shared or new)
 
 
-def _condition_arms(before: Assessment, after: Assessment, name: str) -> tuple[Arm, Arm]:
+def _condition_variants(
+    before: Assessment, after: Assessment, name: str
+) -> tuple[Variant, Variant]:
     conditions = [None if name == NO_NAME else name]
-    return _arm(before, conditions), _arm(after, conditions)
-
-
-def _arm(assessment: Assessment, conditions: Collection[str | None]) -> Arm:
-    name = "+".join(filter(None, conditions))
-    return Arm.of(name, assessment.scopes.sessions.of_conditions(conditions))
+    return Variant(before.scopes, conditions), Variant(after.scopes, conditions)
 
 
 def _paired_rates(
     table: Metrics, scopes: Sequence[tuple[Arm, Arm]], primary: str | None
 ) -> list[dict[str, Difference]]:
     """Corrected together. Scopes that count alike, as D and the gated turns may, are one test."""
-    counts = [[(arm.gm_off, *map(arm.counts, table.rates)) for arm in arms] for arms in scopes]
+    counts = [[arm.signature(table.rates.values()) for arm in arms] for arms in scopes]
     firsts = [counts.index(each) for each in counts]
     tested = {
         index: {

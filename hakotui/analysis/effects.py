@@ -6,8 +6,10 @@ from functools import cached_property
 from itertools import combinations
 
 from hakotui.analysis.blocks import PairCounts
-from hakotui.analysis.difference import Arm, Difference, Side, corrected, difference_of
+from hakotui.analysis.difference import Difference, Side, corrected, difference_of
+from hakotui.analysis.judge_scores import Measures
 from hakotui.analysis.scopes import Scopes
+from hakotui.analysis.variants import Variant, differences_between
 from hakotui.base.messages import Words, clauses, listed, msg, plural
 
 Pair = tuple[str, str]
@@ -47,7 +49,7 @@ _EFFECTS = {
 
 @dataclass(frozen=True)
 class Contrast:
-    """An effect, or a pair of conditions, over every rate."""
+    """An effect, or a pair of conditions, over every score and rate."""
 
     title: Words
     differences: Mapping[str, Difference]
@@ -80,14 +82,14 @@ class Effects:
     """Takes a pass over the sessions for each contrast, so on large runs it belongs in a worker."""
 
     def __init__(self, scopes: Scopes, primary: str | None = None) -> None:
-        self._primary = primary
+        self.primary = primary
+        self._measures = Measures([scopes.run])
         self._rates = scopes.metrics.rates
         self._sessions = scopes.sessions
         played = {session.condition for session in self._sessions.by_session}
         self.conditions = sorted(name for name in played if name)
-        self._arms = {
-            name: Arm.of(name, self._sessions.of_conditions([name])) for name in self.conditions
-        }
+        self._variants = {name: Variant(scopes, [name]) for name in self.conditions}
+        self._arms = {name: variant.arm for name, variant in self._variants.items()}
 
     @property
     def missing_conditions(self) -> list[str]:
@@ -113,7 +115,7 @@ class Effects:
             name: self._effect(effect) for name, effect in _EFFECTS.items()
         }
         plain.update((pair, self._pair(*pair)) for pair in combinations(self.conditions, 2))
-        judged = corrected([each.differences for each in plain.values()], self._primary)
+        judged = corrected([each.differences for each in plain.values()], self.primary)
         return {
             key: replace(contrast, differences=differences)
             for (key, contrast), differences in zip(plain.items(), judged, strict=True)
@@ -121,11 +123,9 @@ class Effects:
 
     def _pair(self, first: str, second: str) -> Contrast:
         """`second` minus `first`; both must be in `conditions`."""
-        arms = [(-1.0, self._arms[first]), (1.0, self._arms[second])]
+        before, after = self._variants[first], self._variants[second]
         identical = self._are_identical((first, second))
-        differences = {
-            name: difference_of(rate, arms, second, identical) for name, rate in self._rates.items()
-        }
+        differences = differences_between(before, after, self._measures, second, identical)
         remark = self._repeats_text((first, second))
         title = msg("{second} against {first}", first=first, second=second)
         return Contrast(title, differences, identical, remark)

@@ -1,6 +1,6 @@
-"""Runs in order of time, each set against the latest earlier run that is like it."""
+"""Runs and dialogue logs in order of time, each set against the latest earlier one like it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,12 +10,15 @@ from typing import NamedTuple
 
 from hakotui.analysis.assessment import Assessment, started_at
 from hakotui.analysis.blocks import Block, SessionCounts, block_of
-from hakotui.analysis.comparison import gated_arms, settings_of
-from hakotui.analysis.difference import Difference, Side, corrected, difference_of
+from hakotui.analysis.comparison import gated_variants, settings_of
+from hakotui.analysis.difference import Difference, Side, corrected
 from hakotui.analysis.figure import Figure
 from hakotui.analysis.gates import judge
-from hakotui.analysis.metric_table import BUILT_IN, metrics_among
+from hakotui.analysis.judge_scores import Measures
+from hakotui.analysis.metric_table import BUILT_IN
+from hakotui.analysis.rate_groups import gm_version_of
 from hakotui.analysis.repeats import REPEATS_EARLIER_RUN
+from hakotui.analysis.variants import Variant, differences_between, variants_of
 from hakotui.base.messages import Message, Words, msg
 from hakotui.config.settings import Thresholds
 
@@ -39,23 +42,24 @@ class Mark(StrEnum):
 
 
 class Entry:
-    """One run, as history sees it."""
+    """A run's gated turns, or one condition of a dialogue log, as history sees them."""
 
-    def __init__(self, assessment: Assessment) -> None:
-        self.assessment = assessment
+    def __init__(self, assessment: Assessment, variant: Variant) -> None:
+        self.assessment, self.variant = assessment, variant
         self.run = assessment.run
         self.name = self.run.name
         self.started: datetime = started_at(self.run)
-        self.model = self.run.info.model
+        self.model = variant.model
+        self.condition = None if self.run.has_gates else next(iter(variant.conditions), None)
+        self.key = self.run.location, self.condition
 
     def figure(self, metric: str) -> Figure:
-        """Over the gated turns, as in the runs list."""
-        return self.assessment.scopes.gated[metric]
+        """Of a metric or a score."""
+        return self.variant.figure(metric)
 
-    @cached_property
+    @property
     def sessions(self) -> list[SessionCounts]:
-        scopes = self.assessment.scopes
-        return scopes.sessions.of_conditions(scopes.gated_conditions)
+        return self.variant.sessions
 
     @cached_property
     def blocks(self) -> frozenset[Block]:
@@ -74,13 +78,7 @@ class Entry:
 
     @property
     def gm_version(self) -> str | None:
-        """What the GM said of itself. The runner's own commit is not the GM's."""
-        settings = self.run.info.settings
-        commit = settings.get("gm.git_sha", "")[:8]
-        if commit and self.run.info.gm_dirty:
-            commit += "-dirty"
-        parts = (commit or settings.get("gm.version"), settings.get("gm.prompt_version"))
-        return " ".join(dict.fromkeys(filter(None, parts))) or None
+        return gm_version_of(self.run)
 
     @property
     def has_uncommitted_code(self) -> bool:
@@ -91,7 +89,8 @@ class Entry:
     @cached_property
     def design(self) -> tuple[object, ...]:
         """Only runs that are equal in this are compared."""
-        return self.model, self.run.info.simulated, self.scenarios, self.turns_per_session
+        kind = self.run.has_gates, self.run.info.simulated
+        return kind, self.model, self.scenarios, self.turns_per_session
 
     @cached_property
     def marks(self) -> tuple[Mark, ...]:
@@ -113,6 +112,15 @@ class Entry:
     def caveat_words(self) -> list[Words]:
         partial = {"provisional": msg("provisional"), "incomplete": msg("incomplete")}
         return [partial.get(code) or Mark(code).words for code in self.caveats]
+
+
+def entries_of(assessment: Assessment) -> list[Entry]:
+    """A log's conditions are other prompts or models, so their figures are never pooled."""
+    scopes = assessment.scopes
+    variants = [] if assessment.has_gates else variants_of(scopes)
+    return [
+        Entry(assessment, each) for each in variants or [Variant(scopes, scopes.gated_conditions)]
+    ]
 
 
 # Each is told by another entry: `model`, `GM version` or `git_short`.
@@ -160,6 +168,8 @@ def _short(value: str | None) -> Words:
 def setup_of(entry: Entry) -> dict[tuple[Kind, str], str]:
     """Everything that the run logged of its setup, by kind and name."""
     settings = settings_of(entry.assessment)
+    if entry.condition:
+        settings["conditions"] = entry.condition
     if "git_short" in settings:
         settings.pop("git_sha", None)
     named = {(Kind.MODEL, "model"): entry.model, (Kind.GM_VERSION, "GM version"): entry.gm_version}
@@ -185,13 +195,14 @@ class Step:
 
     def __init__(self, before: Entry, after: Entry) -> None:
         self.before, self.after = before, after
-        old, new = gated_arms(before.assessment, after.assessment)
-        rates = metrics_among([before.run, after.run]).rates.values()
-        differences = (difference_of(rate, [(-1, old), (1, new)], Side.LATER_RUN) for rate in rates)
-        # The rates that both runs measured, on enough blocks.
+        old, new = before.variant, after.variant
+        if after.run.has_gates:
+            old, new = gated_variants(before.assessment, after.assessment)
+        measures = Measures([before.run, after.run])
+        # The scores and rates that both runs measured, on enough blocks.
         judged = {
-            each.metric: each
-            for each in differences
+            name: each
+            for name, each in differences_between(old, new, measures, Side.LATER_RUN).items()
             if each.paired and each.paired.blocks >= FEWEST_BLOCKS
         }
         (self.judged,) = corrected([judged])
@@ -216,22 +227,27 @@ class History:
 
     def __init__(self, assessments: Iterable[Assessment], earlier: "History | None" = None) -> None:
         """Takes assessments with their repeats marked. What `earlier` worked out is reused."""
-        known = {point.entry.assessment: point for point in earlier.points} if earlier else {}
-        entries = (known[each].entry if each in known else Entry(each) for each in assessments)
+        steps = {point.entry: point.step for point in earlier.points} if earlier else {}
+        known: defaultdict[Assessment, list[Entry]] = defaultdict(list)
+        for entry in steps:
+            known[entry.assessment].append(entry)
         self.points: list[Point] = []
         alike: defaultdict[object, list[Entry]] = defaultdict(list)
-        # Apart for simulated runs: a smoke test between two real runs is no change of model.
-        latest_setup: dict[bool, dict[tuple[Kind, str], str]] = {True: {}, False: {}}
-        for entry in sorted(entries, key=lambda each: (each.started, each.name)):
-            before = _latest_comparable(entry, alike[entry.design])
-            step = known[entry.assessment].step if entry.assessment in known else None
-            if step is None or step.before is not before:
-                step = Step(before, entry) if before else None
-            switched = _switched(entry, latest_setup[entry.run.info.simulated])
-            self.points.append(Point(entry, len(self.points) + 1, step, switched))
-            if Mark.TINY not in entry.marks:
-                alike[entry.design].append(entry)
-        self.metrics = metrics_among(point.entry.run for point in self.points)
+        # Apart for each kind: a smoke test between two real runs is no change of model.
+        latest_setup: defaultdict[object, dict[tuple[Kind, str], str]] = defaultdict(dict)
+        for assessment in sorted(assessments, key=lambda a: (started_at(a.run), a.run.name)):
+            entries, run = known.get(assessment) or entries_of(assessment), assessment.run
+            for entry in entries:
+                before = _latest_comparable(entry, entries, alike[entry.design])
+                step = steps.get(entry)
+                if step is None or step.before is not before:
+                    step = Step(before, entry) if before else None
+                switched = _switched(entry, latest_setup[run.has_gates, run.info.simulated])
+                self.points.append(Point(entry, len(self.points) + 1, step, switched))
+            for entry in entries:
+                if Mark.TINY not in entry.marks:
+                    alike[entry.design].append(entry)
+        self.metrics = Measures(point.entry.run for point in self.points)
 
     def shown(self, hidden: Collection[Mark] = ()) -> list[Point]:
         """Hiding a run changes no other run's step."""
@@ -248,14 +264,32 @@ def leading_metric(points: Sequence[Point]) -> str:
     """The one to look at first: that of the latest change, else the first that a run measured."""
     if changes := changes_in(points):
         return next(iter(changes[-1][0].moved))
-    rates = metrics_among(each.entry.run for each in points).rates
+    if usual := usual_for_logs([each for each in points if not each.entry.run.has_gates]):
+        return usual[0]
+    rates = Measures(each.entry.run for each in points).rates
     measured = (name for name in rates for each in points if each.entry.figure(name).denominator)
     return next(measured, next(iter(rates)))
 
 
-def _latest_comparable(entry: Entry, earlier: list[Entry]) -> Entry | None:
+def usual_for_logs(points: Sequence[Point]) -> list[str]:
+    """The user's own flags, the two scores that most points have; without any, two other flags."""
+    measures = Measures(each.entry.run for each in points)
+    entries = [each.entry for each in points]
+    scored = Counter(n for n in measures.scores for each in entries if each.figure(n).denominator)
+    flagged = Counter(n for n in measures.flag_rates for each in entries if each.figure(n).value)
+    chosen = [*measures.own_rates, *(name for name, _ in scored.most_common(2))]
+    return chosen or [name for name, _ in flagged.most_common(2)] or [*measures.flag_rates][:2]
+
+
+def _latest_comparable(entry: Entry, beside: list[Entry], earlier: list[Entry]) -> Entry | None:
+    """A log's condition goes with one of its name, or else where neither log leaves a choice."""
+    is_alone = sum(each.design == entry.design for each in beside) == 1
+    in_run = Counter(each.assessment for each in earlier)
     comparable = (
-        each for each in reversed(earlier) if len(each.blocks & entry.blocks) >= FEWEST_BLOCKS
+        each
+        for each in reversed(earlier)
+        if len(each.blocks & entry.blocks) >= FEWEST_BLOCKS
+        and (each.condition == entry.condition or (is_alone and in_run[each.assessment] == 1))
     )
     return next(comparable, None)
 

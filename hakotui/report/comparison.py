@@ -13,6 +13,7 @@ from hakotui.report.turn import ending_text
 from hakotui.runs.run import Row, Run
 
 _BEFORE, _AFTER = msg("Before"), msg("After")
+_SETTINGS = msg("Settings and hashes")
 
 
 def comparison_document(comparison: Comparison) -> Document:
@@ -33,6 +34,15 @@ def comparison_document(comparison: Comparison) -> Document:
             yield _untitled_table(rows)
     for divergence in comparison.turns.divergences:
         yield from _divergence(comparison, divergence)
+
+
+def setup_document(comparison: Comparison) -> Document:
+    """What two dialogue logs' table does not say: how their turns align, and their settings."""
+    if comparison.turns.aligned:
+        yield Prose(comparison.headline)
+    if rows := _setting_rows(comparison):
+        yield Heading(_SETTINGS)
+        yield _untitled_table(rows)
 
 
 def comparison_json(comparison: Comparison) -> dict[str, Any]:
@@ -94,8 +104,11 @@ def _sections(comparison: Comparison) -> Iterator[tuple[Message, Sequence[Sequen
         if each.counts
     ]
     yield msg("Sessions, from most worsened to most improved"), rows
-    rows = [[name, a or "–", "→", b or "–"] for name, (a, b) in comparison.settings.items()]
-    yield msg("Settings and hashes"), rows
+    yield _SETTINGS, _setting_rows(comparison)
+
+
+def _setting_rows(comparison: Comparison) -> list[list[Cell]]:
+    return [[name, a or "–", "→", b or "–"] for name, (a, b) in comparison.settings.items()]
 
 
 def _divergence(comparison: Comparison, divergence: Divergence) -> Document:

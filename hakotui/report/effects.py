@@ -8,19 +8,30 @@ from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.difference import Difference
 from hakotui.analysis.effects import Contrast, Effects
 from hakotui.analysis.judge_scores import mean_scores
+from hakotui.analysis.lineup import Lineup
 from hakotui.analysis.scopes import shown_name
 from hakotui.base.messages import Message, Words, listed, msg
 from hakotui.report.blocks import Bullets, Cell, Document, Heading, Prose, Table
 from hakotui.report.interval_bar import LEGEND, bar_of, reach_of
+from hakotui.report.lineup import answers_document, lineup_document, table_document
 
 _MAIN_PAIR = ("B", "D")  # what the GM adds, with injection on in both
 
 
-def effects_document(assessment: Assessment, effects: Effects, title: Words = "") -> Document:
+def effects_document(
+    assessment: Assessment, effects: Effects, title: Words = "", width: int | None = None
+) -> Document:
     """The title is the run's name and verdict, unless one is given."""
     run_title = msg("{run}  {about}", run=assessment.run.name, about=assessment.verdict_text)
     yield Heading(title or run_title)
     yield Prose(*_preface(assessment, effects))
+    if not assessment.has_gates:
+        lineup = Lineup([assessment], effects.primary)
+        yield from (lineup_document if effects.pairs else table_document)(lineup, width)
+        return
+    if effects.primary and effects.pairs:
+        lineup = Lineup([assessment], effects.primary)
+        yield from answers_document(lineup, lineup.pairings)
     for contrast in _shown(effects):
         yield Heading(
             msg("{contrast}: {headline}", contrast=contrast.title, headline=contrast.headline), 3
@@ -31,9 +42,6 @@ def effects_document(assessment: Assessment, effects: Effects, title: Words = ""
         ]
         yield Table([""] * 4, rows)
         yield Bullets(_footnotes(contrast))
-    if scores := score_rows(assessment):
-        yield Heading(msg("Scores as the log reports them: means over its conversations"), 3)
-        yield Table(scores[0], scores[1:])
     if effects.pairs:
         yield Prose(
             msg("Rates differ in percentage points, paired by scenario and seed."),
@@ -128,7 +136,9 @@ def _preface(assessment: Assessment, effects: Effects) -> Iterator[Message]:
         return
     if assessment.provisional or assessment.incomplete:
         yield msg("The run is not whole, so these figures cover only the turns that were read.")
-    if (missing := effects.missing_conditions) and assessment.has_gates:
+    if not assessment.has_gates:
+        return
+    if missing := effects.missing_conditions:
         yield msg(
             "No 2×2 effects: they need A, B, C and D; no turns in {conditions}.",
             conditions=listed(missing),

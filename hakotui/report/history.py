@@ -14,22 +14,20 @@ from hakotui.report.styled_text import Text, joined
 
 
 def history_document(
-    points: Sequence[Point], metrics: Sequence[Metric], *, any_change: bool
+    points: Sequence[Point],
+    of_runs: Sequence[Metric],
+    of_logs: Sequence[Metric],
+    *,
+    any_change: bool,
 ) -> Document:
-    """With `any_change`, changes of the rates that have no column are listed too."""
-    titles = [metric.title for metric in metrics]
-    rows: list[list[Text]] = [
-        [
-            *(str(point.number), short_name(point.entry), f"{point.entry.started:%m-%d %H:%M}"),
-            point.entry.model or "–",
-            *(_with_interval(point.entry.figure(metric.name)) for metric in metrics),
-            _notes(point),
-        ]
-        for point in points
-    ]
-    yield Table(["#", msg("Run"), msg("Started"), msg("Model"), *titles, msg("Notes")], rows)
+    """A table of the runs and one of the logs, each with its own metrics.
+
+    With `any_change`, changes of the rates that have no column are listed too.
+    """
+    yield _table([each for each in points if each.entry.run.has_gates], of_runs)
+    yield _table([each for each in points if not each.entry.run.has_gates], of_logs)
     yield Heading(msg("Changes"))
-    names = {metric.name for metric in metrics}
+    names = {metric.name for metric in (*of_runs, *of_logs)}
     changes = [each for each in changes_in(points) if any_change or each[1].metric in names]
     for step in dict.fromkeys(step for step, _ in changes):
         moves = [change_sentence(step, moved) for own, moved in changes if own is step]
@@ -47,6 +45,20 @@ def history_document(
                 blocks=FEWEST_BLOCKS,
             )
         )
+
+
+def _table(points: Sequence[Point], metrics: Sequence[Metric]) -> Table:
+    titles = [metric.title for metric in metrics]
+    rows: list[list[Text]] = [
+        [
+            *(str(point.number), short_name(point.entry), f"{point.entry.started:%m-%d %H:%M}"),
+            point.entry.model or "–",
+            *(_with_interval(point.entry.figure(metric.name)) for metric in metrics),
+            _notes(point),
+        ]
+        for point in points
+    ]
+    return Table(["#", msg("Run"), msg("Started"), msg("Model"), *titles, msg("Notes")], rows)
 
 
 def groups_document(grouping: str, pools: Sequence[Pool], metrics: Sequence[Metric]) -> Document:
@@ -80,7 +92,10 @@ def groups_document(grouping: str, pools: Sequence[Pool], metrics: Sequence[Metr
 
 
 def short_name(entry: Entry) -> str:
-    return entry.run.location.experiment or entry.name
+    """A log's condition is named where the log has several."""
+    name = entry.run.location.experiment or entry.name
+    has_several = entry.condition and len(entry.assessment.scopes.conditions) > 1
+    return f"{name} · {entry.condition}" if has_several else name
 
 
 def has_risen(difference: Difference) -> bool:
@@ -94,8 +109,11 @@ def where_it_moved(step: Step, difference: Difference) -> Message:
 
 
 def change_sentence(step: Step, difference: Difference) -> Words:
+    size: Words
     if difference.unit == "rate":
         size = msg("{difference} points", difference=difference.text)
+    elif difference.unit == "score":
+        size = difference.text
     else:
         size = msg("{difference} a turn", difference=difference.text)
     facts = {
@@ -124,7 +142,7 @@ def also_changed_sentence(step: Step) -> Words:
         parts.append(msg("Logged by only one of the two: {settings}.", settings=one_sided))
     if step.before.has_uncommitted_code or step.after.has_uncommitted_code:
         parts.append(msg("Uncommitted code may differ."))
-    if step.before.gm_version is None and step.after.gm_version is None:
+    if step.after.run.has_gates and not (step.before.gm_version or step.after.gm_version):
         parts.append(msg("Neither logged the GM's version."))
     return sentences(parts)
 
@@ -162,7 +180,7 @@ def why_not_compared(point: Point) -> Message:
 
 
 def pool_size(pool: Pool) -> Message:
-    runs = plural("{count} run", "{count:,} runs", len(pool.entries))
+    runs = plural("{count} run", "{count:,} runs", len({each.run for each in pool.entries}))
     if simulated := sum(Mark.SIMULATED in entry.marks for entry in pool.entries):
         runs = msg("{runs} ({simulated:,} simulated)", runs=runs, simulated=simulated)
     return plural(

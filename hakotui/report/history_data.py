@@ -1,11 +1,14 @@
 """`hakotui history` for programs: JSON and tidy CSV."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from hakotui.analysis.figure import Figure
-from hakotui.analysis.history import Point, SetupChange, changes_in
+from hakotui.analysis.history import Entry, Point, SetupChange, Step, changes_in
 from hakotui.analysis.history_groups import Pool, worst_first
+from hakotui.analysis.judge_scores import score_called, score_json
+from hakotui.analysis.variants import Variant
 from hakotui.language.csv_table import tidy_csv
 
 _FIGURE_COLUMNS = ("metric", "value", "numerator", "denominator", "low", "high", "blocks", "basis")
@@ -14,6 +17,7 @@ _RUN_COLUMNS = (
     *("turns_per_session", "simulated", "tiny", "repeated", "incomplete"),
     *_FIGURE_COLUMNS,
     *("compared_with", "delta", "delta_low", "delta_high", "changed"),
+    *("condition", "compared_with_condition"),
 )
 _GROUP_COLUMNS = ("runs", "sessions", "distinct_sessions", *_FIGURE_COLUMNS)
 
@@ -24,24 +28,28 @@ def history_json(points: Sequence[Point], metrics: Sequence[str]) -> dict[str, A
             "metric": difference.metric,
             "from": step.before.name,
             "to": step.after.name,
+            **_conditions_json(step),
             **difference.as_json(),
-            "direction": difference.direction,
+            # A log does not say which end of a score is the good one.
+            "direction": None if difference.unit == "score" else difference.direction,
             "also_changed": _setup_json(step.also_changed),
         }
         for step, difference in changes_in(points)
         if difference.metric in metrics
     ]
-    return {"format": 1, "runs": [_run_json(each, metrics) for each in points], "changes": changes}
+    by_run = groupby(points, lambda point: point.entry.assessment)
+    runs = [_run_json(list(own), metrics) for _, own in by_run]
+    return {"format": 1, "runs": runs, "changes": changes}
 
 
 def groups_json(pools: Sequence[Pool], metrics: Sequence[str]) -> list[dict[str, Any]]:
     return [
         {
             "name": pool.name,
-            "runs": [entry.name for entry in pool.entries],
+            "runs": list(dict.fromkeys(entry.name for entry in pool.entries)),
             "sessions": len(pool.members),
             "distinct_sessions": len(pool.distinct),
-            "metrics": {name: pool.figure(name).as_json() for name in metrics},
+            **_figures_json(pool.figure, metrics),
         }
         for pool in pools
     ]
@@ -56,7 +64,12 @@ def groups_csv(grouping: str, pools: Sequence[Pool], metrics: Sequence[str]) -> 
     """A row for each metric and group, the worst group first."""
     rows = (
         [
-            *(pool.name, len(pool.entries), len(pool.members), len(pool.distinct)),
+            *(
+                pool.name,
+                len({entry.run for entry in pool.entries}),
+                len(pool.members),
+                len(pool.distinct),
+            ),
             *_figure_cells(name, pool.figure(name)),
         ]
         for name in metrics
@@ -65,7 +78,21 @@ def groups_csv(grouping: str, pools: Sequence[Pool], metrics: Sequence[str]) -> 
     return tidy_csv((grouping, *_GROUP_COLUMNS), rows)
 
 
-def _run_json(point: Point, metrics: Sequence[str]) -> dict[str, Any]:
+def _run_json(points: Sequence[Point], metrics: Sequence[str]) -> dict[str, Any]:
+    """A log has a point for each condition, and over all of them only what can be pooled."""
+    entry = points[0].entry
+    if entry.run.has_gates:
+        return _point_json(points[0], metrics)
+    by_condition = {each.entry.variant.name: _point_json(each, metrics) for each in points}
+    if len(entry.assessment.scopes.conditions) > 1:
+        scopes = entry.assessment.scopes
+        whole = Entry(entry.assessment, Variant(scopes, scopes.gated_conditions))
+        pooled = _point_json(Point(whole, 0, None, ()), metrics) | {"model": entry.run.info.model}
+        return pooled | {"by_condition": by_condition}
+    return _point_json(points[0], metrics) | {"by_condition": by_condition}
+
+
+def _point_json(point: Point, metrics: Sequence[str]) -> dict[str, Any]:
     entry = point.entry
     return {
         "name": entry.name,
@@ -80,8 +107,25 @@ def _run_json(point: Point, metrics: Sequence[str]) -> dict[str, Any]:
         "marks": entry.caveats,
         "compared_with": point.step.before.name if point.step else None,
         "switched": _setup_json(point.switched),
-        "metrics": {name: entry.figure(name).as_json() for name in metrics},
+        **_figures_json(entry.figure, metrics),
     }
+
+
+def _figures_json(figure_of: Callable[[str], Figure], names: Sequence[str]) -> dict[str, Any]:
+    metrics, scores = {}, {}
+    for name in names:
+        figure, score = figure_of(name), score_called(name)
+        if score is None:
+            metrics[name] = figure.as_json()
+        elif figure.value is not None:
+            scores[score.logged_as] = score_json(figure)
+    return {"metrics": metrics, "scores": scores}
+
+
+def _conditions_json(step: Step) -> dict[str, Any]:
+    if step.after.run.has_gates:
+        return {}
+    return {"from_condition": step.before.condition, "to_condition": step.after.condition}
 
 
 def _setup_json(changes: Sequence[SetupChange]) -> list[dict[str, Any]]:
@@ -101,9 +145,11 @@ def _run_rows(point: Point, metrics: Sequence[str]) -> Iterator[list[Any]]:
     ]
     for name in metrics:
         paired: list[Any] = [None] * 5
+        conditions = [entry.condition, None]
         if step and (difference := step.judged.get(name)) and difference.interval:
             paired = [step.before.name, difference.delta, *difference.interval, name in step.moved]
-        yield [*about, *_figure_cells(name, entry.figure(name)), *paired]
+            conditions[1] = step.before.condition
+        yield [*about, *_figure_cells(name, entry.figure(name)), *paired, *conditions]
 
 
 def _figure_cells(name: str, figure: Figure) -> list[Any]:

@@ -18,8 +18,8 @@ ARCHAIC = Flag(
 
 
 def two_runs(results):
-    write_entry(results, 1, "old", sessions(0, "古"))
-    write_entry(results, 2, "new", sessions(0, "新"))
+    write_entry(results, 1, "old", sessions(0, "古", range(8)))
+    write_entry(results, 2, "new", sessions(0, "新", range(8)))
     return results
 
 
@@ -51,7 +51,7 @@ async def test_it_is_in_a_comparison_and_in_the_history(tmp_path, monkeypatch):
     async with watching(two_runs(tmp_path)) as pilot:
         add_flag(pilot.app, monkeypatch)
         await pilot.press("c")
-        await sees(pilot, "archaic_rate 100.0% 24/24 0.0% 0/24")
+        await sees(pilot, "archaic_rate 100.0% 32/32 0.0% 0/32")
         await pilot.press("escape", "h")
         await sees(pilot, "Archaisms ▼ fell at new")
         await pilot.press("]", "m", *"archa")

@@ -124,23 +124,28 @@ class LiveScreen(Screen[None]):
     def run_before(self, view: RunView) -> RunView | None:
         """The watched run that started last before `view`; for a dialogue log, the log."""
         runs = [v for v in self.snapshot.runs.values() if v.run.has_gates == view.run.has_gates]
+        runs = [each for each in runs if not each.location.is_report]
         runs.sort(key=lambda each: started_at(each.run))
         locations = [each.location for each in runs]
         index = locations.index(view.location) if view.location in locations else 0
         return runs[index - 1] if index else None
 
-    def open_comparison(self, view: RunView, other: RunView | None = None) -> None:
-        """Compare `view` with `other`, or else with the run before it."""
-        other = other or self.run_before(view)
-        if other is None:
+    def open_comparison(self, view: RunView, *others: RunView) -> None:
+        """Compare `view` with `others`, or else with the run before it, oldest first."""
+        views = [*filter(None, others or [self.run_before(view)]), view]
+        views.sort(key=lambda each: started_at(each.run))
+        if any(each.location.is_report for each in views):
+            self.notify(msg("A report has no turns to compare."))
+        elif len(views) == 1:
             self.notify(
                 msg("No earlier run is being watched. In the list, space marks one to compare.")
             )
-        elif not (view.assessment and other.assessment):
-            self.notify(msg("Both runs must have been read first."))
+        elif not all(each.assessment for each in views):
+            self.notify(msg("The runs must have been read first."))
+        elif len(views) == 2 and all(each.run.has_gates for each in views):
+            self.app.post_message(routes.Compare(*views))
         else:
-            before, after = sorted((other, view), key=lambda each: started_at(each.run))
-            self.app.post_message(routes.Compare(before, after))
+            self.app.post_message(routes.Lineup(tuple(views)))
 
 
 class RunScreen(LiveScreen):

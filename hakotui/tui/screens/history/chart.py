@@ -14,7 +14,7 @@ from hakotui.analysis.figure import Figure, Unit
 from hakotui.tui.widgets.text_view import style_of_tones
 
 _ROUND_TICKS = (1, 2, 2.5, 4, 5, 10, 20, 25, 40, 50)
-_SMALLEST, _WHEN_ALL_ZERO = 1e-6, {"rate": 0.05}
+_SMALLEST, _WHEN_ALL_ZERO = 1e-6, {"rate": 0.05, "score": 1.0}
 _TALL_ROWS = 12  # rows, from which ticks are set farther apart
 _INTERVAL, TARGET, BASELINE, _CURSOR, _OFF_SCALE = "│", "╌", "·", "┊", "↑"
 _MOST_STRETCH = 2.5  # how far the scale gives way to the value of a dot that is not solid

@@ -74,6 +74,7 @@ _BINDINGS: list[BindingType] = [
         show=False,
         id="history.compare",
     ),
+    Binding("L", "logs", "Dialogue logs, or runs", show=False, id="runs.dialogue_logs"),
     Binding("p", "pin", "Pin or unpin the baseline", show=False, id="runs.pin"),
     BACK,
 ]
@@ -119,7 +120,7 @@ class HistoryScreen(LiveScreen):
 
     def __init__(self, choices: ListChoices, start: RunLocation | None = None) -> None:
         super().__init__()
-        self._choices, self._request = choices, Request()
+        self._choices, self._request = choices, Request(of_logs=bool(start and not start.has_gates))
         self._series: Series | None = None
         self._wanted_key: object = start  # the row to go to when the next series is ready
         self._loader: Loader[Series] = Loader(self, self.catch_up, keep=1)
@@ -135,8 +136,12 @@ class HistoryScreen(LiveScreen):
         yield from (self.rows, self._details, KeyBar())
 
     def show_snapshot(self) -> None:
-        views = self.snapshot.runs.values()
-        judged = [view.assessment for view in views if view.assessment and view.run.has_gates]
+        views = [
+            view
+            for location, view in self.snapshot.runs.items()
+            if location.has_gates != self._request.of_logs and not location.is_report
+        ]
+        judged = [view.assessment for view in views if view.assessment]
         request = replace(self._request, baseline=self._choices.baseline(self.snapshot.runs))
         earlier, thresholds = (
             self._series.history if self._series else None,
@@ -166,8 +171,11 @@ class HistoryScreen(LiveScreen):
         )
         keys, current = [item.key for item in series.items], self.rows.current
         wanted = self._wanted_key or (current.key if current else None)
+        if isinstance(wanted, RunLocation):  # the first of a log's conditions
+            own = (each.entry.key for each in series.points if each.entry.key[0] == wanted)
+            wanted = next(own, None)
         if isinstance(current, ChangeItem) and wanted not in keys:
-            wanted = current.step.after.run.location
+            wanted = current.step.after.key
         was_on_newest = isinstance(current, RunItem) and current is self.rows.items[-1]
         if wanted not in keys or (was_on_newest and not self._wanted_key):
             self.rows.show(series.items, cursor=0 if series.shows_groups else -1)
@@ -241,12 +249,12 @@ class HistoryScreen(LiveScreen):
                 self._ask(metric=names[0])
 
         if series := self._series:
-            choices = metric_choices(series.history.metrics)
+            choices = metric_choices(series.metrics)
             self.app.push_screen(Chooser(msg("Metric"), choices, [series.metric.name]), keep)
 
     def action_step_metric(self, step: int) -> None:
         if series := self._series:
-            names = list(series.history.metrics)
+            names = list(series.metrics)
             current = self._request.metric if self._request.metric in names else series.metric.name
             self._ask(metric=names[(names.index(current) + step) % len(names)])
 
@@ -262,6 +270,9 @@ class HistoryScreen(LiveScreen):
         self.app.push_screen(
             Chooser(msg("Hide"), _HIDEABLE, self._request.hidden, several=True), keep
         )
+
+    def action_logs(self) -> None:
+        self._ask(of_logs=not self._request.of_logs, metric=None, group=None)
 
     def action_pin(self) -> None:
         if isinstance(item := self.rows.current, RunItem):

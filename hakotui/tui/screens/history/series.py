@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from hakotui.analysis.difference import Difference
 from hakotui.analysis.figure import Figure, format_change
 from hakotui.analysis.history import (
+    Entry,
     History,
     Kind,
     Mark,
@@ -16,11 +18,12 @@ from hakotui.analysis.history import (
     target_of,
 )
 from hakotui.analysis.history_groups import GROUPINGS, Pool, pools_of, worst_first
+from hakotui.analysis.metric_kinds import Metric
 from hakotui.analysis.scopes import shown_name
 from hakotui.base.messages import Words, clauses, listed, msg, plural
 from hakotui.config.settings import Thresholds
 from hakotui.report import history as words
-from hakotui.report.styled_text import Paragraph, Span, Text, dotted, joined, styled
+from hakotui.report.styled_text import Paragraph, Span, Text, both_ends_of, dotted, joined, styled
 from hakotui.runs.formats.location import RunLocation
 from hakotui.tui.screens.history.chart import BASELINE, TARGET, Chart, Dot
 from hakotui.tui.widgets.phrases import figure_text
@@ -32,12 +35,18 @@ _TONES = {"better": "pass bold", "worse": "fail bold"}
 
 
 def _arrow(difference: Difference) -> Span:
-    return "▲" if words.has_risen(difference) else "▼", _TONES[difference.direction or ""]
+    tone = "accent bold" if difference.unit == "score" else _TONES[difference.direction or ""]
+    return "▲" if words.has_risen(difference) else "▼", tone
 
 
 def _figure_cells(figure: Figure) -> list[Text]:
     value = figure_text(figure, counts=False, narrow=True)
-    return [value, styled(f" {figure.interval_range}", "dim"), styled(figure.counts, "dim")]
+    return [value, styled(f" {figure.interval_range}", "dim"), styled(_counts(figure), "dim")]
+
+
+def _counts(figure: Figure) -> str:
+    is_scored = figure.unit == "score" and figure.value is not None
+    return f"n={figure.denominator}" if is_scored else figure.counts
 
 
 def _figure_sentence(figure: Figure) -> Words:
@@ -55,14 +64,14 @@ class RunItem:
     position: int  # of its dot
     point: Point
     metric: str
-    is_rate: bool  # only rates are tested for change
+    is_rate: bool  # only rates and scores are tested for change
     figure: Figure
     is_whole_run: bool  # false for one scenario of several, to which the run's step does not apply
     is_baseline: bool
 
     @property
     def key(self) -> object:
-        return self.point.entry.run.location
+        return self.point.entry.key
 
     @property
     def difference(self) -> Difference | None:
@@ -105,6 +114,7 @@ class RunItem:
     def details(self) -> list[Paragraph]:
         entry = self.point.entry
         setup = [
+            entry.condition,
             entry.model,
             entry.gm_version and msg("GM {version}", version=entry.gm_version),
             plural("{count} block", "{count} blocks", len(entry.blocks)),
@@ -151,7 +161,7 @@ class ChangeItem:
 
     @property
     def key(self) -> object:
-        return self.step.after.run.location, self.difference.metric
+        return self.step.after.key, self.difference.metric
 
     @property
     def where(self) -> Words:
@@ -211,6 +221,15 @@ class PoolItem:
         ]
 
 
+def _in_scenario(entry: Entry, scenario: str, metric: str) -> Figure | None:
+    """`None` if that is all that the entry played."""
+    if entry.run.has_gates:
+        parts = entry.assessment.scopes.by_scenario
+        return parts[scenario][metric] if len(parts) > 1 and scenario in parts else None
+    pools = {pool.name: pool for pool in pools_of([entry], "scenario")}
+    return pools[scenario].figure(metric) if len(pools) > 1 and scenario in pools else None
+
+
 Item = RunItem | ChangeItem | PoolItem
 
 
@@ -223,6 +242,7 @@ class Request:
     group: str | None = None  # with a grouping: this group's runs, in place of the groups
     hidden: frozenset[Mark] = frozenset()
     baseline: RunLocation | None = None
+    of_logs: bool = False  # the dialogue logs, in place of the runs
 
 
 class Series:
@@ -235,7 +255,9 @@ class Series:
             history.metrics.get(request.metric or "")
             or history.metrics[leading_metric(self.points)]
         )
-        self.target: Target | None = target_of(self.metric.name, thresholds)
+        self.target: Target | None = (
+            None if request.of_logs else target_of(self.metric.name, thresholds)
+        )
         self.shows_groups = bool(request.grouping) and request.group is None
         self._run_items = self._runs()
         plotted: Sequence[RunItem | PoolItem] = (
@@ -246,21 +268,35 @@ class Series:
             if isinstance(item, RunItem) and item.change:
                 self.items.append(item.change)
             self.items.append(item)
-        pinned = (each for each in history.points if each.entry.run.location == request.baseline)
-        baseline = next((each.entry.figure(self.metric.name).value for each in pinned), None)
+        pinned = [each.entry for each in history.points if each.entry.key[0] == request.baseline]
+        baseline = pinned[0].figure(self.metric.name).value if len(pinned) == 1 else None
         limit = self.target.limit if self.target else None
         dots = [item.dot for item in plotted]
         if not any(dot.is_solid and dot.figure.value is not None for dot in dots):
             dots = [replace(dot, is_solid=True) for dot in dots]  # there is nothing to crowd out
         self.chart = Chart(dots, self.metric.unit, limit, baseline)
 
+    @cached_property
+    def metrics(self) -> dict[str, Metric]:
+        """Those to choose from. Most are the GM's, which no dialogue log has."""
+        history = self.history
+        return {
+            name: metric
+            for name, metric in history.metrics.items()
+            if not self.request.of_logs
+            or name in (self.metric.name, *history.metrics.flag_rates)
+            or any(point.entry.figure(name).value is not None for point in history.points)
+        }
+
     @property
     def columns(self) -> list[Column]:
         name = msg("Group") if self.shows_groups else msg("Run")
+        of_logs = self.request.of_logs
+        shorten = both_ends_of if of_logs else None  # logs differ at the end of their names
         return [
             Column("#", 3, right=True),
-            Column(name, 22, until=120),
-            Column(name, 32, needs=120),
+            Column(name, 34 if of_logs else 22, until=120, shorten=shorten),
+            Column(name, 52 if of_logs else 32, needs=120, shorten=shorten),
             Column("" if self.shows_groups else msg("Started"), 11, needs=120),
             Column(msg("Value"), 9 if self.metric.unit == "ms" else 7, right=True),
             Column(" 95%", 12),
@@ -272,6 +308,8 @@ class Series:
     def trail(self) -> list[Words]:
         """For the title bar."""
         trail: list[Words] = [msg("History")]
+        if self.request.of_logs:
+            trail.append(msg("dialogue logs"))
         if self.request.grouping:
             trail.append(msg("by {grouping}", grouping=GROUPINGS[self.request.grouping].title))
         return [*trail, shown_name(self.request.group)] if self.request.group else trail
@@ -293,6 +331,8 @@ class Series:
         parts = [msg("reading {more:,} more", more=unread)] if unread else []
         shown, total = len(self.points), len(self.history.points)
         runs = plural("{count} run", "{count:,} runs", total)
+        if self.request.of_logs:
+            runs = plural("{count} condition", "{count:,} conditions", total)
         parts.append(runs if shown == total else msg("{shown:,} of {runs}", shown=shown, runs=runs))
         if self.request.hidden:
             marks = listed(mark.words for mark in Mark if mark in self.request.hidden)
@@ -320,7 +360,7 @@ class Series:
             return styled(msg("no run shown has a value for it"), "dim")
         if self.shows_groups:
             return styled(msg("worst first"), "dim")
-        if self.metric.unit not in ("rate", "mean"):
+        if self.metric.unit not in ("rate", "mean", "score"):
             return styled(msg("not a rate, so not tested for change"), "dim")
         changes = [item for item in reversed(self.items) if isinstance(item, ChangeItem)]
         places = ([_arrow(each.difference), (f" {each.where}", "")] for each in changes)
@@ -348,17 +388,15 @@ class Series:
 
     def _run(self, position: int, point: Point) -> RunItem:
         entry, name = point.entry, self.metric.name
-        by_scenario = (
-            entry.assessment.scopes.by_scenario if self.request.grouping == "scenario" else {}
-        )
-        part = by_scenario.get(self.request.group or "") if len(by_scenario) > 1 else None
-        figure = entry.figure(name) if part is None else part[name]
+        is_part = self.request.grouping == "scenario" and self.request.group is not None
+        part = _in_scenario(entry, self.request.group or "", name) if is_part else None
+        figure = part or entry.figure(name)
         is_baseline = entry.run.location == self.request.baseline
         return RunItem(
             position,
             point,
             name,
-            name in self.history.metrics.rates,
+            name in self.history.metrics.tested,
             figure,
             part is None,
             is_baseline,

@@ -19,7 +19,7 @@ def preview(view: RunView, snapshot: Snapshot, width: int, height: int) -> list[
     problems = snapshot.problems[:_PROBLEMS_SHOWN]
     lines: list[Paragraph] = [styled(problem.message, "warn") for problem in problems]
     lines += [styled(view.run.name, "bold"), *verdicts.banner(view)]
-    if view.assessment and not view.run.has_gates:
+    if view.assessment and not (view.run.has_gates or view.location.is_report):
         # Only dialogue logs need these, so most starts do without them.
         from hakotui.report.blocks import Table
         from hakotui.report.effects import score_rows

@@ -1,6 +1,6 @@
 """The table of runs: its columns, the user's own included, and how it is sorted and filtered."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -77,7 +77,7 @@ class MetricColumns:
         return cells
 
 
-def metric_choices(metrics: Metrics) -> list[Choice]:
+def metric_choices(metrics: Mapping[str, Metric]) -> list[Choice]:
     """For choosing the list's columns, or the metric of a history."""
     return [
         Choice(
@@ -146,14 +146,15 @@ def cells(view: RunView, metrics: MetricColumns, *, is_marked: bool) -> list[Tex
     started, model = view.run.started, view.run.info.model or styled("–", "dim")
     is_baseline = view.assessment is not None and view.assessment is metrics.baseline
     signs = [styled(sign, "accent") for sign, on in (("◆", is_marked), ("⚑", is_baseline)) if on]
+    kind = msg("report") if view.location.is_report else msg("dialogue")
     known: list[Text] = [
         joined([*signs, phrases.short_name(view.location)]),
         styled(f"{started:%m-%d %H:%M}" if started else "", "dim"),
-        phrases.state_text(view) if view.run.has_gates else styled(msg("dialogue"), "dim"),
+        phrases.state_text(view) if view.run.has_gates else styled(kind, "dim"),
         model,
         model,
     ]
-    if view.assessment is None:
+    if view.assessment is None or view.location.is_report:
         return known + [""] * (len(columns(metrics)) - len(known))
     return known + _judged_cells(view.assessment, metrics)
 

@@ -42,7 +42,7 @@ class RunsScreen(LiveScreen):
             "c",
             "compare",
             "Compare",
-            tooltip="Compare with the marked run, else the baseline, else the one before",
+            tooltip="Compare the marked runs; else with the baseline, or the one before",
             id="run.compare",
         ),
         Binding("h", "history", "History", tooltip="Any metric over the runs", id="runs.history"),
@@ -53,12 +53,13 @@ class RunsScreen(LiveScreen):
         Binding("o", "ort", "ORT", tooltip="Off-topic Return Test", id="runs.ort"),
         Binding("f", "find", "Find", tooltip="Search the turns of every run", id="runs.search"),
         Binding("w", "gaps", "World gaps of the listed runs", show=False, id="runs.gaps"),
+        Binding("I", "ask", "Ask", show=False, tooltip="Have a model answer a question", id="ask"),
         _LOGS,
         _WHY,
         Binding("slash", "filter", "Filter", tooltip="Filter the runs", id="search"),
         Binding("s", "sort", "Sort", tooltip="Sort by the next key", id="runs.sort"),
         Binding("S", "reverse", "Reverse the order", show=False, id="runs.reverse"),
-        Binding("escape", "clear_filter", "Clear the filter", show=False, id="back"),
+        Binding("escape", "clear_filter", "Clear the filter, or the marks", show=False, id="back"),
     ]
     DEFAULT_CSS = """
     RunsScreen {
@@ -74,7 +75,7 @@ class RunsScreen(LiveScreen):
         self._sort, self._reversed = run_table.NEWEST, False
         self._choices = ListChoices()
         self._metrics = MetricColumns.of(self._choices.columns, metrics_for(self.settings), None)
-        self._marked: RunLocation | None = None
+        self._marked: set[RunLocation] = set()
         self._shows_logs = True
         self._title = TitleBar(status_share=0.7)
         self.runs = RowList(
@@ -141,6 +142,8 @@ class RunsScreen(LiveScreen):
         parts.append(msg("{shown} of {runs}", shown=shown, runs=count) if is_filtered else count)
         if left_out := captions.count_not_shown(self.snapshot, shows_logs=self._shows_logs):
             parts.append(msg("{count} not shown ({key})", count=left_out, key=self._key_of(_WHY)))
+        if marked := len(self._marked & self.snapshot.runs.keys()):
+            parts.append(msg("{count} marked", count=marked))
         if baseline := self._baseline():
             parts.append(f"⚑ {short_name(baseline.location)}")
         if unseen := run_table.metrics_left_out(self._metrics, self.app.size.width):
@@ -168,7 +171,7 @@ class RunsScreen(LiveScreen):
             self.app.post_message(routes.Overview(view))
 
     def _cells(self, view: RunView) -> list[Text]:
-        return run_table.cells(view, self._metrics, is_marked=view.location == self._marked)
+        return run_table.cells(view, self._metrics, is_marked=view.location in self._marked)
 
     def action_read(self) -> None:
         if view := self.runs.current:
@@ -184,14 +187,17 @@ class RunsScreen(LiveScreen):
 
     def action_mark(self) -> None:
         if view := self.runs.current:
-            self._marked = None if self._marked == view.location else view.location
+            self._marked ^= {view.location}
             self._show_list()
 
     def action_compare(self) -> None:
-        if view := self.runs.current:
-            marked = self.snapshot.runs.get(self._marked) if self._marked else None
-            others = (each for each in (marked, self._baseline()) if each and each is not view)
-            self.open_comparison(view, next(others, None))
+        """Two or more marked runs are compared by themselves, wherever the cursor is."""
+        marked = [view for location, view in self.snapshot.runs.items() if location in self._marked]
+        if len(marked) > 1:
+            self.open_comparison(*marked)
+        elif view := self.runs.current:
+            others = [each for each in (*marked, self._baseline()) if each and each is not view]
+            self.open_comparison(view, *others[:1])
 
     def action_history(self) -> None:
         view = self.runs.current
@@ -233,6 +239,11 @@ class RunsScreen(LiveScreen):
     def action_find(self) -> None:
         self.app.post_message(routes.Search())
 
+    def action_ask(self) -> None:
+        """Of the marked runs, or else of all."""
+        marked = [location for location in self.snapshot.runs if location in self._marked]
+        self.app.post_message(routes.Ask(marked or None))
+
     def action_gaps(self) -> None:
         is_all = len(self.runs.items) == len(self.snapshot.runs)
         self.app.post_message(
@@ -249,6 +260,10 @@ class RunsScreen(LiveScreen):
         self._prompt.open()
 
     def action_clear_filter(self) -> None:
+        """With no filter to clear, the marks go."""
+        if self._marked and not (self._prompt.value or self._prompt.has_focus):
+            self._marked.clear()
+            self._show_list()
         self._prompt.action_cancel()
 
     @on(Input.Changed)
