@@ -173,14 +173,14 @@ class Run:
             with suppress(InputError, ValueError):
                 _fill(turn, source.turn(reference))
         is_partial = turn.text_cut or (row.outcome.format_break and not turn.repaired_output)
-        if is_partial and self._has_artifacts:
+        # Most runs have no artifacts, and looking for a turn's files costs more than reading it.
+        if is_partial and os.path.isdir(self._artifacts_folder):
             fill_from_artifacts(turn, self.artifacts(row))
         return turn
 
     @cached_property
-    def _has_artifacts(self) -> bool:
-        """Most runs have none, and looking for each turn's files costs more than reading it."""
-        return os.path.isdir(self.location.folder / ARTIFACTS)
+    def _artifacts_folder(self) -> str:
+        return str(self.location.folder / ARTIFACTS)
 
     def logged_turns(self, rows: Sequence[Row]) -> list[Turn | None]:
         """Many turns at once, as their own file alone has them; `None` where it has changed."""
