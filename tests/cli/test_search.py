@@ -144,7 +144,7 @@ def test_the_csvs_have_a_column_for_each_flag_and_the_tags(tmp_path):
     Notes(run.location).load().set_tag(run.rows[0], "stiff")
     hakotui("report", tmp_path / "run", "--output", tmp_path / "out")
     written = (tmp_path / "out" / "turns.csv").read_text(encoding="utf-8-sig")
-    for text in (written, hakotui("search", "", "run", "--csv").stdout):
+    for text in (written, hakotui("search", "", tmp_path / "run", "--csv").stdout):
         rows = list(csv.DictReader(io.StringIO(text)))
         assert [row["sister"] for row in rows] == ["True", "", "False"]
         first = [rows[0][name] for name in ("tags", "leak", "is:outcome")]

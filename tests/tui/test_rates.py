@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from hakotui.config.loading import load_settings
 from tests.builders import append_turns, gave_up, turn, turns, write_run
 from tests.tui.driving import move_to_line, sees, watching
@@ -12,7 +14,7 @@ def sessions(sisters, run=""):
     ]
 
 
-async def test_from_a_search_to_a_rule_plotted_in_history(tmp_path, monkeypatch):
+async def test_from_a_search_to_a_rule_plotted_in_history(tmp_path):
     results = tmp_path / "results"
     write_run(results / "gm_2x2_old_20260101_000000", sessions(6, "前"))
     write_run(results / "gm_2x2_new_20260102_000000", sessions(3, "後"))
@@ -20,13 +22,12 @@ async def test_from_a_search_to_a_rule_plotted_in_history(tmp_path, monkeypatch)
         await pilot.press("f", *"speech:/姉様|姉上/ speaker:みお", "enter")
         await sees(pilot, "9 turns in 2 of 2 runs")
         await pilot.press("R", *"give_up", "enter")
-        await sees(pilot, "A rule for")
+        await sees(pilot, "that name is built in")
         await pilot.press(*["backspace"] * 7, *"wrong_address", "enter")
         await sees(pilot, "hakotui.toml", "[flags.wrong_address]", "among = 'speaker:みお'")
         await pilot.press("y")
-        (tmp_path / "hakotui.toml").write_text(pilot.app.clipboard, encoding="utf-8")
+        Path("hakotui.toml").write_text(pilot.app.clipboard, encoding="utf-8")
 
-    monkeypatch.chdir(tmp_path)
     async with watching(results, settings=load_settings()) as pilot:
         await pilot.press("h", "m", *"wrong_address", "enter")
         await sees(pilot, "wrong_address", "25.0%", "3/12")

@@ -24,8 +24,8 @@ from hakotui.language.terminal import one_line
 from hakotui.report.styled_text import Text, joined, styled
 from hakotui.tui import routes
 from hakotui.tui.screens.base import BACK, RATE, LiveScreen
+from hakotui.tui.screens.rule import RULE, offer_rule
 from hakotui.tui.screens.search.hits import HitList, HitPane, Results, Searcher, open_hit
-from hakotui.tui.screens.search.rule import RuleDialog
 from hakotui.tui.widgets import turns
 from hakotui.tui.widgets.bars import KeyBar, TextInput, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
@@ -121,7 +121,7 @@ class SearchScreen(LiveScreen):
         BACK,
         Binding("slash,f", "edit", "Search", tooltip="Change the search", id="search"),
         replace(RATE, show=True),
-        Binding("R", "rule", "Rule", tooltip="Turn the search into a rule", id="search.rule"),
+        replace(RULE, show=True),
         Binding("s", "save", "Save", tooltip="Save the search by name", id="search.save"),
         Binding("S,up", "saved", "Saved", tooltip="Choose a saved search", id="search.saved"),
         Binding("I", "ask", "Ask", tooltip="Have a model answer a question", id="ask"),
@@ -255,7 +255,7 @@ class SearchScreen(LiveScreen):
         self.app.post_message(routes.Rates(self._searcher.text if self._searcher else ""))
 
     def action_rule(self) -> None:
-        self.app.push_screen(RuleDialog(self._input.value.strip(), self.settings))
+        offer_rule(self, self._input.value.strip())
 
     def action_ask(self) -> None:
         self.app.post_message(routes.Ask())

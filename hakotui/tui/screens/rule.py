@@ -18,8 +18,20 @@ from hakotui.config.settings import Settings
 from hakotui.language.terminal import one_line
 from hakotui.report.styled_text import Paragraph, styled
 from hakotui.runs.flags import rate_name
+from hakotui.tui.screens.base import LiveScreen
 from hakotui.tui.widgets.bars import TextInput
 from hakotui.tui.widgets.text_view import Note
+
+RULE = Binding(
+    "R", "rule", "Rule", show=False, tooltip="Turn the search into a rule", id="search.rule"
+)
+
+
+def offer_rule(screen: LiveScreen, query: str) -> None:
+    if query:
+        screen.app.push_screen(RuleDialog(query, screen.settings))
+    else:
+        screen.notify(msg("Search for something first; the search becomes the rule."))
 
 
 class RuleDialog(ModalScreen[None]):
