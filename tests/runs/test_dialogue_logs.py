@@ -108,7 +108,7 @@ def test_compare_sets_the_conditions_and_their_scores_side_by_side(tmp_path):
         }
     }
     assert list(document["pairs"]) == ["plain-directed"]
-    assert "0.60 (n=2)" in hakotui("compare", tmp_path).stdout
+    assert "0.60 (0." in hakotui("compare", tmp_path).stdout
 
 
 def test_gate_passes_over_logs(tmp_path):
