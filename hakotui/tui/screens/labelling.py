@@ -50,7 +50,7 @@ class LabellingScreen(Screen[None]):
     DEFAULT_CSS = """
     LabellingScreen {
         #rubric { padding: 0 1; max-height: 5; }
-        #context { height: auto; max-height: 45%; }
+        #context { height: 45%; max-height: 14; }
         #card { height: 1fr; }
     }
     """
