@@ -10,9 +10,9 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.timer import Timer
 
-from hakotui.analysis.breakdown import speakers_text
 from hakotui.analysis.issues import issue_of
 from hakotui.analysis.query import Query
+from hakotui.analysis.rate_groups import speakers_text
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, listed, msg
 from hakotui.config.settings import Settings

@@ -9,7 +9,6 @@ from textual import on
 from textual.binding import Binding
 from textual.widgets import Input
 
-from hakotui.analysis.breakdown import Breakdown, Found
 from hakotui.analysis.issues import ISSUES, issue_of
 from hakotui.analysis.query import parse_query
 from hakotui.base.errors import InputError
@@ -20,8 +19,8 @@ from hakotui.live.tracked_run import RunView
 from hakotui.report.styled_text import Text, joined, styled
 from hakotui.runs.run import Row
 from hakotui.tui import routes
-from hakotui.tui.screens.base import Legend, RunScreen
-from hakotui.tui.screens.breakdown import BREAKDOWN, BreakdownScreen
+from hakotui.tui.screens.base import RATE, Legend, RunScreen
+from hakotui.tui.screens.rule import RULE, offer_rule
 from hakotui.tui.screens.turn_base.filtering import BackgroundSearch, TurnFilter
 from hakotui.tui.screens.turn_base.notes import Draft, NoteEditor, NotesWatch
 from hakotui.tui.screens.turn_base.prompt import PromptScreen
@@ -98,7 +97,7 @@ class BaseTurnScreen(RunScreen):
     id), and fills in the methods that raise."""
 
     LEGEND: Legend = turn_widgets.LEGEND
-    BINDINGS = [*_BINDINGS, BREAKDOWN]
+    BINDINGS = [*_BINDINGS, RATE, RULE]
     SPARE_KEYS = ("turns.breakdown", "open", "turns.issues", "run.matcher", "turns.next_issue")
     AUTO_FOCUS = "#turns"
 
@@ -339,15 +338,14 @@ class BaseTurnScreen(RunScreen):
     def action_jump_to_flag(self, step: int) -> None:
         self.go_to_next(self.view.run.flags_of, step, "flag")
 
-    def action_breakdown(self) -> None:
-        rows: Sequence[Row] = self.turns.items
-        if self._filter.query:  # a view may list every turn and only mark the matches
-            rows = [row for row in rows if self._filter.matched.get(row)]
-        title = self._searched or self._filter.label
-        selection, assessment = self._filter.selection, self.view.assessment
-        pool = selection.among(assessment) if selection and assessment else None
-        found = Found(self.view.run, self._filter.query or parse_query("", flags=()), rows, pool)
-        self.app.push_screen(BreakdownScreen(title, Breakdown.of([found])))
+    def action_rule(self) -> None:
+        offer_rule(self, self._searched)
+
+    def action_rate(self) -> None:
+        shown = self._filter
+        self.app.post_message(
+            routes.Rates(self._searched, self.view, shown.selection, shown.issues_only)
+        )
 
     def action_ask(self) -> None:
         self.app.post_message(routes.Ask([self.view.location]))
