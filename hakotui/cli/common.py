@@ -153,7 +153,8 @@ def _may_hide_a_run(unread: InputError) -> bool:
 def _no_runs(path: Path, has_dialogue_logs: bool) -> InputError:
     if has_dialogue_logs:
         problem = msg(
-            "no runs here; its dialogue logs had no GM, and are for the monitor, search and compare"
+            "no runs here; its dialogue logs had no GM, "
+            "and are for the monitor, search, rate, compare and history"
         )
     else:
         problem = msg(
