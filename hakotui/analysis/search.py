@@ -1,7 +1,7 @@
 """One query over many runs, and the part of each turn that it found."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -9,7 +9,6 @@ from typing import NamedTuple
 from hakotui.analysis.query import Query, parse_query
 from hakotui.analysis.query.texts import TEXT_KINDS, has_text, searched_texts
 from hakotui.base.messages import Message, Words, clauses, msg, plural
-from hakotui.language.folding import find_folded
 from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import PREVIEW_LENGTH, Turn, said
@@ -62,18 +61,13 @@ class Excerpt(NamedTuple):
         return Excerpt(self.kind, text, matches)
 
 
-def excerpts(turn: Turn, query: Query | Sequence[str], note: str | None = None) -> list[Excerpt]:
+def excerpts(turn: Turn, query: Query, note: str | None = None) -> list[Excerpt]:
     """The texts in which the query finds something; if there is none, the turn's first text."""
     found, texts = list[Excerpt](), _texts_of(turn)
     for kind, text in [*texts, ("note", note)] if note else texts:
         # The raw output and the attempts mostly say the speech and thought again.
         is_repeat = any(each.text in text or text in each.text for each in found)
-        read = text[:_LONGEST_READ]
-        if isinstance(query, Query):
-            spans = [] if is_repeat else query.spans(read, kind)
-        else:
-            spans = [] if is_repeat else find_folded(read, query)
-        if spans:
+        if not is_repeat and (spans := query.spans(text[:_LONGEST_READ], kind)):
             found.append(Excerpt(kind, text, spans))
     return found or [Excerpt(*next(iter(texts), ("", "")), [])]
 

@@ -140,7 +140,7 @@ class _Rule:
         self._timeouts: list[Words] = []
 
     def as_flag(self, name: str) -> Flag:
-        query, among = self._query.text.strip(), self._among.text.strip()
+        query, among = _on_one_line(self._query.text), _on_one_line(self._among.text)
         meaning = msg("Turns that match {query}.", query=query)
         if among:
             meaning = msg("Turns that match {query}, among {among}.", query=query, among=among)
@@ -179,15 +179,14 @@ class _Rule:
     def explain(self, run: Run, row: Row, turn: Turn) -> Why:
         speech = said(turn).speech
         spans = self._query.spans(speech, "speech")
-        found = [*dict.fromkeys(speech[start:end] for start, end in spans)]
-        if not found:
-            for name in self._query.flags_named:
-                if run.answer(row, name):
-                    spans += run.flags[name].explain(run, row, turn)[1]
-        if found := found or [*self.quotes(turn)]:
-            shown = (_shortened(text) for text in found[:_QUOTED_MATCHES])
-            return msg("has {matches}", matches=" · ".join(shown)), sorted(spans)
-        return msg("matches {query}", query=self._query.text.strip()), sorted(spans)
+        if found := [*dict.fromkeys(speech[start:end] for start, end in spans), *self.quotes(turn)]:
+            shown = map(_shortened, list(dict.fromkeys(found))[:_QUOTED_MATCHES])
+            return msg("has {matches}", matches=" · ".join(shown)), spans
+        named = [name for name in self._query.flags_named if run.answer(row, name)]
+        for name in named:
+            spans += run.flags[name].explain(run, row, turn)[1]
+        query = " ".join(f"is:{name}" for name in named) or _on_one_line(self._query.text)
+        return msg("matches {query}", query=query), sorted(spans)
 
     def quotes(self, turn: Turn) -> tuple[str, ...]:
         texts = [("thought", said(turn).thought), *(("card", card) for card in cards_of(turn))]
@@ -195,6 +194,10 @@ class _Rule:
         return tuple(dict.fromkeys(found))
 
 
+def _on_one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
 def _shortened(text: str) -> str:
-    line = " ".join(text.split())
+    line = _on_one_line(text)
     return line if len(line) <= _LONGEST_QUOTE else line[: _LONGEST_QUOTE - 1] + "…"

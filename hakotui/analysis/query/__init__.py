@@ -96,12 +96,6 @@ class Query:
             frozenset(term.key for term in terms),
         )
 
-    @property
-    def highlights(self) -> list[str]:
-        """The words that it looks for; `spans` also knows its patterns."""
-        shown = (term for term, wanted in self.terms if wanted and self._meanings[term].needle)
-        return [term.value for term in shown if term.pattern_flags is None]
-
     def split_scope(self) -> tuple[str, str]:
         """As two queries: the rest, and the scope."""
         rest, scope = (
