@@ -1,5 +1,6 @@
 import pytest
 
+from hakotui.analysis.query import parse_query
 from hakotui.report.styled_text import wrap
 from hakotui.report.turn import turn_markdown
 from hakotui.runs.discovery import discover
@@ -80,7 +81,9 @@ def draw_every_turn(*paths):
         run = assessed(location.path).run
         for row in run.in_reading_order():
             views = [
-                *TurnDetail(run, row, read_turn(run, row), ["ごめん"], ["あ"]).paragraphs(),
+                *TurnDetail(
+                    run, row, read_turn(run, row), ["ごめん"], parse_query("あ")
+                ).paragraphs(),
                 *world_paragraphs(run, row),
                 *record_paragraphs(run, row)[:5],
                 *artifact_paragraphs(run, row)[:5],
