@@ -233,8 +233,8 @@ class History:
             known[entry.assessment].append(entry)
         self.points: list[Point] = []
         alike: defaultdict[object, list[Entry]] = defaultdict(list)
-        # Apart for each kind: a smoke test between two real runs is no change of model.
-        latest_setup: defaultdict[object, dict[tuple[Kind, str], str]] = defaultdict(dict)
+        # Apart for simulated runs: a smoke test between two real runs is no change of model.
+        latest_setup: defaultdict[bool, dict[tuple[Kind, str], str]] = defaultdict(dict)
         for assessment in sorted(assessments, key=lambda a: (started_at(a.run), a.run.name)):
             entries, run = known.get(assessment) or entries_of(assessment), assessment.run
             for entry in entries:
@@ -242,7 +242,9 @@ class History:
                 step = steps.get(entry)
                 if step is None or step.before is not before:
                     step = Step(before, entry) if before else None
-                switched = _switched(entry, latest_setup[run.has_gates, run.info.simulated])
+                # Logs of several models take turns, so there a new model is no news.
+                latest = latest_setup[run.info.simulated]
+                switched = _switched(entry, latest) if run.has_gates else ()
                 self.points.append(Point(entry, len(self.points) + 1, step, switched))
             for entry in entries:
                 if Mark.TINY not in entry.marks:

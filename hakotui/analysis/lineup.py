@@ -1,7 +1,7 @@
 """Any number of runs and dialogue logs side by side, each set against the one before it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, product
@@ -93,11 +93,10 @@ class Lineup:
             for earlier, later in pairwise(filter(None, self._by_run))
             for pair in _counterparts(earlier, later)
         ]
-        judged = corrected([each.contrast.differences for each in plain], self.primary)
-        return [
-            replace(each, contrast=replace(each.contrast, differences=differences))
-            for each, differences in zip(plain, judged, strict=True)
-        ]
+        # Pairings that come out alike, as C's and D's may, are one test.
+        tests = {_results(each): each.contrast.differences for each in plain}
+        judged = dict(zip(tests, corrected(list(tests.values()), self.primary), strict=True))
+        return [_marked_as(each, judged[_results(each)]) for each in plain]
 
     def pairings_in(self, comparison: Comparison) -> list[Pairing]:
         """Those of two runs' full comparison, which corrects its differences by itself."""
@@ -150,6 +149,20 @@ def told_apart(locations: Sequence[RunLocation]) -> list[RunLocation]:
             for each in apart
         ]
     return apart
+
+
+def _results(pairing: Pairing) -> Hashable:
+    differences = pairing.contrast.differences.values()
+    runs = pairing.before.assessment, pairing.after.assessment
+    return runs, tuple((each.paired, each.p_value) for each in differences)
+
+
+def _marked_as(pairing: Pairing, judged: Mapping[str, Difference]) -> Pairing:
+    differences = {
+        name: replace(each, significant=judged[name].significant)
+        for name, each in pairing.contrast.differences.items()
+    }
+    return replace(pairing, contrast=replace(pairing.contrast, differences=differences))
 
 
 def _counterparts(earlier: list[Member], later: list[Member]) -> list[tuple[Member, Member]]:

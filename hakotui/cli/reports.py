@@ -82,7 +82,7 @@ def compare_command(
     "metrics",
     multiple=True,
     metavar="NAME",
-    help="Only this metric, flag or judge's score; may be repeated. Groups are ranked by the first.",
+    help="Only this metric or score; may be repeated. Groups are ranked by the first.",
 )
 @click.option(
     "--hide",

@@ -81,10 +81,17 @@ def answer(lineup: Lineup, pairing: Pairing) -> Words:
         own = difference_answer(pairing, contrast.differences[lineup.primary])
         return sentences([own, others and msg("Also, {changes}.", changes=others)])
     tested = [each for each in lineup.differences_shown(pairing) if each.p_value is not None]
+    tested = tested or [each for each in contrast.judged if each.p_value is not None]
     if not tested or any(each.significant for each in tested):
         return msg("{clause}.", clause=contrast.headline)
     nearest = min(tested, key=lambda each: each.p_value or 0)
-    if nearest.delta:
+    if nearest.paired and nearest.paired.excludes_zero:
+        seen = msg(
+            "{measure}, {difference}, may be chance among this many comparisons.",
+            measure=nearest.title,
+            difference=_with_unit(nearest),
+        )
+    elif nearest.delta:
         seen = msg(
             "No difference can be told. The nearest is {measure}, {difference}.",
             measure=nearest.title,
@@ -114,11 +121,13 @@ def difference_answer(pairing: Pairing, difference: Difference) -> Words:
     else:
         count = difference.paired.blocks
         size = msg(
-            "Over {count:,} pairs of conversations: {difference}.", count=count, difference=amount
+            "Mean of {count:,} paired conversations: {difference}.", count=count, difference=amount
         )
     if difference.significant:
         return sentences([figures, size, found])
     untold = msg("No difference can be told.")
+    if difference.paired.excludes_zero:
+        untold = msg("That may be chance among this many comparisons.")
     return sentences([figures, size, untold, _what_it_takes(pairing, difference)])
 
 
@@ -243,6 +252,13 @@ def _footnotes(lineup: Lineup) -> Iterator[Message]:
     for assessment in lineup.assessments:
         if assessment not in present:
             yield msg("{run} has no turns.", run=assessment.run.name)
+    paired = {each.tag for pairing in lineup.pairings for each in (pairing.before, pairing.after)}
+    if paired and (alone := listed(m.label for m in lineup.members if m.tag not in paired)):
+        yield msg(
+            "No counterpart in the next or previous run: {conditions}. A run compared by itself "
+            "has its conditions set against each other.",
+            conditions=alone,
+        )
     for member in lineup.members:
         variant = member.variant
         ids = {each.session.id for each in variant.sessions}

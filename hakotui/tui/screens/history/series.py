@@ -107,6 +107,8 @@ class RunItem:
         if self.figure.value is None:
             notes.insert(0, styled(self.figure.note or "", "dim"))
         notes += [styled(each.text, "secondary") for each in self.point.switched]
+        if entry.model and not entry.run.has_gates:
+            notes.append(styled(entry.model, "secondary"))
         started = styled(f"{entry.started:%m-%d %H:%M}", "dim")
         number = styled(str(self.point.number), "dim")
         return [number, name, name, started, *_figure_cells(self.figure), joined(notes, " · ")]
