@@ -26,6 +26,7 @@ from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import Note, TextView
 
+_MOST_ABOVE = 3  # answers; more would push the table out of view
 _COLUMNS = (
     Column("", 24, until=110),
     Column("", 30, needs=110),
@@ -140,10 +141,13 @@ class LineupScreen(LiveScreen):
         headings = [line for line in lines if line.difference is None]
         answers: list[Text] = []
         for line in headings:
-            answers += ["", line.cells[0], line.answer, *words.other_changes(line.pairing)]
-        self._table.show(
-            lambda width: [*as_pane(words.table_document(lineup, width), width), *answers]
-        )
+            answers += [line.cells[0], line.answer, *words.other_changes(line.pairing), ""]
+
+        def laid_out(width: int) -> list[Text]:
+            table = as_pane(words.table_document(lineup, width), width)
+            return [*answers, *table] if len(headings) <= _MOST_ABOVE else [*table, "", *answers]
+
+        self._table.show(laid_out)
         self._differences.show(lines)
         self._show_answer()
 

@@ -297,7 +297,7 @@ class Series:
         shorten = both_ends_of if of_logs else None  # logs differ at the end of their names
         return [
             Column("#", 3, right=True),
-            Column(name, 34 if of_logs else 22, until=120, shorten=shorten),
+            Column(name, 45 if of_logs else 22, until=120, shorten=shorten),
             Column(name, 52 if of_logs else 32, needs=120, shorten=shorten),
             Column("" if self.shows_groups else msg("Started"), 11, needs=120),
             Column(msg("Value"), 9 if self.metric.unit == "ms" else 7, right=True),
