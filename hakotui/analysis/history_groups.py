@@ -11,8 +11,8 @@ from hakotui.analysis.blocks import Block, SessionCounts, block_of
 from hakotui.analysis.corrected import corrected_figure
 from hakotui.analysis.figure import Basis, Cause, Figure, block_figure
 from hakotui.analysis.history import Entry
+from hakotui.analysis.judge_scores import Measures, Score, score_called, score_figure
 from hakotui.analysis.metric_kinds import Counted, FlagRate
-from hakotui.analysis.metric_table import metrics_among
 from hakotui.analysis.moves import checked_moves
 from hakotui.analysis.scopes import ScopeFigures
 from hakotui.analysis.tally import Tally
@@ -52,7 +52,7 @@ class Pool:
     def __init__(self, name: str, members: Sequence[Member]) -> None:
         self.name, self.members = name, members
         self.entries = list(dict.fromkeys(member.entry for member in members))
-        self.metrics = metrics_among(entry.run for entry in self.entries)
+        self.metrics = Measures(entry.run for entry in self.entries)
         self._figures: dict[str, Figure] = {}
 
     @cached_property
@@ -61,9 +61,18 @@ class Pool:
 
     def figure(self, metric: str) -> Figure:
         if metric not in self._figures:
-            rate = self.metrics.rates.get(metric)
-            self._figures[metric] = self._rate(rate) if rate else self._scope[metric]
+            rate, score = self.metrics.rates.get(metric), score_called(metric)
+            if score:
+                self._figures[metric] = self._score(score)
+            else:
+                self._figures[metric] = self._rate(rate) if rate else self._scope[metric]
         return self._figures[metric]
+
+    def _score(self, score: Score) -> Figure:
+        """Of a repeated conversation, the first score that it got."""
+        given = (score.given(entry.run, [counts.session]) for entry, counts in self.members)
+        firsts = {each.text: each for own in reversed(list(given)) for each in own}
+        return score_figure(list(firsts.values()))
 
     def _rate(self, counted: Counted) -> Figure:
         """Repeats are told by this rate alone: runs may log one session with different fields."""
