@@ -1,12 +1,14 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import pytest
 
 from hakotui.base.intervals import BlockRate
 from tests.builders import gave_up, turn, turns, write_csv, write_json, write_run
 from tests.commands import hakotui
+from tests.labelling.test_label_command import ask, configure, fill, played
 
 
 def rate(*arguments):
@@ -123,3 +125,34 @@ def test_it_counts_as_the_gate_does_on_real_runs(real_run, name, query, metric):
     (gated,) = json.loads(hakotui("gate", real_run(name), "--json").stdout)["runs"]
     (cell,) = rate(query, real_run(name), "--among", "condition:C OR condition:D")["cells"]
     assert cell["value"] == gated["metrics"][metric]["value"]
+
+
+def test_a_rule_has_the_same_rate_and_interval_as_in_the_gate(run):
+    Path("hakotui.toml").write_text("[flags.slip]\nquery = '姉様'\namong = 'turn<3'", "utf-8")
+    gated = json.loads(hakotui("gate", run, "--json").stdout)["runs"][0]["metrics"]["slip_rate"]
+    (cell,) = rate("is:slip", run)["cells"]
+    assert gated["denominator"] == 9
+    assert {key: cell[key] for key in gated} == gated
+
+
+def test_a_models_answers_are_never_passed_off_as_a_rate(tmp_path):
+    configure()
+    run = write_run(tmp_path / "run", played("D", 12, 48))
+    assert rate("-is:slip", run)["cells"][0]["value"] is None
+    ask(run)
+    (before,) = rate("is:slip", run)["cells"]
+    assert (before["value"], before["judged"]["numerator"], before["labels"]) == (None, 60, 0)
+    fill(run)
+    (among,) = rate("is:slip", run, "--among", "condition:D", "--by", "run")["cells"]
+    assert among["interval"][0] < 0.1 < among["interval"][1] < 0.5
+    for query, *more in (
+        ["-is:slip"],
+        ["is:slip OR お茶"],
+        ["is:slip speaker:みお"],
+        ["お茶", "--among", "is:slip"],
+    ):
+        (cell,) = rate(query, run, *more)["cells"]
+        assert (cell["value"], cell["numerator"], cell["interval"]) == (None, None, None)
+        assert "model's answers" in cell["reason"]
+        assert cell["judged"]["numerator"] > 0
+        assert "%" not in hakotui("rate", query, run, *more).stdout.replace("95%", "")

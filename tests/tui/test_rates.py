@@ -1,8 +1,10 @@
+import asyncio
 from pathlib import Path
 
 from hakotui.config.loading import load_settings
 from tests.builders import append_turns, gave_up, turn, turns, write_run
-from tests.tui.driving import move_to_line, sees, watching
+from tests.labelling.test_label_command import ask, configure, fill, played
+from tests.tui.driving import move_to_line, screen_text, sees, watching
 
 
 def sessions(sisters, run=""):
@@ -62,3 +64,16 @@ async def test_it_follows_a_live_run_and_opens_a_cell_in_the_turn_list(tmp_path)
         await move_to_line(pilot, "みお")
         await pilot.press("enter")
         await sees(pilot, "is:give_up · みお", "1 of 2")
+
+
+async def test_a_question_has_no_rate_on_screen_until_it_is_labelled(tmp_path):
+    configure()
+    await asyncio.to_thread(ask, write_run(tmp_path / "results" / "run", played("D", 12, 48)))
+    async with watching(tmp_path / "results", settings=load_settings()) as pilot:
+        await pilot.press("f", *"is:slip", "enter")
+        await sees(pilot, "60 turns")
+        await pilot.press("percent_sign")
+        await sees(pilot, "all – 60/120", "no rate until a sample is labelled")
+        await asyncio.to_thread(fill, tmp_path / "results" / "run")
+        await sees(pilot, "corrected by labels")
+        assert "50.0%" not in screen_text(pilot.app)

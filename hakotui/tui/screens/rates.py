@@ -28,6 +28,7 @@ from hakotui.tui import routes
 from hakotui.tui.screens.base import BACK, LiveScreen
 from hakotui.tui.screens.dialogs import Choice, Chooser
 from hakotui.tui.screens.search.hits import HitList, HitPane, open_hit
+from hakotui.tui.screens.search.screen import LABEL
 from hakotui.tui.selection import Selection
 from hakotui.tui.widgets import phrases, turns
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
@@ -92,6 +93,7 @@ class RatesScreen(LiveScreen):
         Binding("b", "group", "Group by", tooltip="Choose what to group by", id="rates.group"),
         Binding("l,right", "step(1)", "Next field", tooltip="By the next field", id="rates.next"),
         Binding("h,left", "step(-1)", "By the previous field", show=False, id="rates.previous"),
+        LABEL,
     ]
     DEFAULT_CSS = "RatesScreen > Note { padding: 0 1; max-height: 40%; }"
 
@@ -217,7 +219,7 @@ class RatesScreen(LiveScreen):
             if self._route.selection:
                 lines.append(styled(msg("Among the turns that the list was chosen from."), "dim"))
             if query.has_scope:
-                among = msg("Among the turns that speaker:, scenario: and the like select.")
+                among = msg("Among the turns of {scope}.", scope=query.split_scope()[1])
                 lines.append(styled(among, "dim"))
             self._notes.show(lines)
 
@@ -238,6 +240,12 @@ class RatesScreen(LiveScreen):
             self.app.post_message(routes.Turns(view, selection))
         else:
             self.app.push_screen(CellScreen(title, cell.hits, self._shown[1]))
+
+    def action_label(self) -> None:
+        if self._shown:
+            query = self._shown[1]
+            runs = [view.run for view in self._views() if query.covers(view.run)]
+            self.app.post_message(routes.Label(runs, query.sole_flag))
 
     def action_group(self) -> None:
         choices = [Choice(name, field.title, "") for name, field in FIELDS.items()]

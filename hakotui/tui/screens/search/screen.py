@@ -31,6 +31,7 @@ from hakotui.tui.widgets.bars import KeyBar, TextInput, TitleBar
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import Note
 
+LABEL = Binding("H", "label", "Label", tooltip="Label a blind sample of a flag", id="flag.label")
 _CANCEL = Binding("escape", "dismiss", "Cancel", id="back")
 
 
@@ -125,7 +126,7 @@ class SearchScreen(LiveScreen):
         Binding("s", "save", "Save", tooltip="Save the search by name", id="search.save"),
         Binding("S,up", "saved", "Saved", tooltip="Choose a saved search", id="search.saved"),
         Binding("I", "ask", "Ask", tooltip="Have a model answer a question", id="ask"),
-        Binding("H", "label", "Label", tooltip="Label a blind sample of a flag", id="flag.label"),
+        LABEL,
     ]
     DEFAULT_CSS = """
     SearchScreen {
