@@ -23,6 +23,7 @@ from hakotui.runs.sessions import Session
 
 _PREFIX = "score:"  # a log may call a score `leak_rate`, as hakotui does a metric
 _USUAL_SCALES = (1, 5, 10, 100)
+_LARGEST = 1e100  # no judge means such a score, and sums of their squares would overflow
 SCORE_PADDING = 2  # blocks
 _ROUNDING = 12  # digits; 0.3 - 0.1 - 0.2 must count as no difference
 
@@ -41,7 +42,8 @@ def mean_scores(info: RunInfo) -> dict[str, dict[str, MeanScore]]:
     given: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for report in info.reports:
         for name, score in report.scores.items():
-            given[name][report.condition or NO_NAME].append(score)
+            if abs(score) < _LARGEST:
+                given[name][report.condition or NO_NAME].append(score)
     return {
         name: {condition: MeanScore(fmean(each), len(each)) for condition, each in scores.items()}
         for name, scores in given.items()
@@ -74,7 +76,7 @@ class Score(Metric):
         return [
             Scored(session, value, tuple(row.text_hash for row in run.sessions[session]))
             for session in sessions
-            if (value := by_id.get(session.id)) is not None
+            if (value := by_id.get(session.id)) is not None and abs(value) < _LARGEST
         ]
 
     def given_in(self, scope: Scope) -> list[Scored]:

@@ -14,7 +14,6 @@ from hakotui.analysis.effects import Contrast, Effects
 from hakotui.analysis.judge_scores import Measures
 from hakotui.analysis.metric_kinds import Metric
 from hakotui.analysis.sample_size import ToTell
-from hakotui.analysis.scopes import shown_name
 from hakotui.analysis.variants import (
     Variant,
     are_identical,
@@ -39,7 +38,8 @@ class Member:
 
     @property
     def label(self) -> Words:
-        return msg("{tag} {name}", tag=self.tag, name=shown_name(self.variant.name))
+        name = self.variant.name if any(self.variant.conditions) else self.run_name
+        return msg("{tag} {name}", tag=self.tag, name=name)
 
 
 @dataclass(frozen=True, eq=False)

@@ -153,3 +153,10 @@ def test_one_logs_conditions_differ_in_their_scores(tmp_path):
     document = compared(tmp_path)
     assert document["pairs"]["v2-v1"]["score:warmth"]["significant"]
     assert document["differences"][0]["answer"] == "warmth: v2 is higher by 0.60."
+
+
+def test_a_score_too_large_to_add_up_is_left_out(tmp_path):
+    log = write_log(tmp_path, 1, played("v1", [1e308, 1e308, 7, 9]))
+    (row,) = compared(log)["table"]
+    assert (row["scores"]["warmth"]["mean"], row["scores"]["warmth"]["conversations"]) == (8, 2)
+    assert "n=2" in hakotui("compare", log).stdout
