@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from hakotui.analysis.lineup import told_apart
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, listed, msg
 from hakotui.language.folding import fold
@@ -55,6 +56,14 @@ FIELDS = {
     "turn": Field(msg("turn"), lambda _, row: row.number, lambda _: False),
     "gm_version": Field(msg("GM version"), lambda run, _: gm_version_of(run)),
 }
+
+
+def fields_for(runs: Sequence[Run], by: Iterable[str]) -> list[Field]:
+    """Two runs of one name, from different folders, must not share a cell."""
+    locations = [run.location for run in runs]
+    names = {each: apart.name for each, apart in zip(locations, told_apart(locations), strict=True)}
+    fields = FIELDS | {"run": FIELDS["run"]._replace(value_of=lambda run, _: names[run.location])}
+    return [fields[name] for name in by]
 
 
 def fields_named(texts: Iterable[str]) -> list[str]:

@@ -11,7 +11,7 @@ from hakotui.analysis.corrected import corrected_figure
 from hakotui.analysis.figure import Cause, Figure, block_figure
 from hakotui.analysis.metric_kinds import CorrectedFlag
 from hakotui.analysis.query import Query
-from hakotui.analysis.rate_groups import FIELDS, Value, in_order
+from hakotui.analysis.rate_groups import Value, fields_for, in_order
 from hakotui.analysis.search import Hit, is_preview
 from hakotui.analysis.unlisted import with_unlisted_turns
 from hakotui.base.intervals import BlockRate, Count
@@ -238,14 +238,14 @@ class Group:
 
 
 def group_turns(
-    runs: Iterable[Answered], by: Sequence[str]
+    runs: Sequence[Answered], by: Sequence[str]
 ) -> tuple[dict[tuple[Value, ...], Group], list[str], int]:
     """The groups in order, then `Rates.partial_runs` and `Rates.unplaced`.
 
     A log that leaves quiet turns out lists the troubled ones. Those alone would overstate any
     rate, so they are unknown unless the quiet ones can be answered and given their cell too.
     """
-    fields = [FIELDS[name] for name in by]
+    fields = fields_for([each.run for each in runs], by)
     groups: defaultdict[tuple[Value, ...], Group] = defaultdict(Group)
     partial, unplaced = [], 0
     for each in runs:

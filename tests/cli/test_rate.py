@@ -156,3 +156,10 @@ def test_a_models_answers_are_never_passed_off_as_a_rate(tmp_path):
         assert "model's answers" in cell["reason"]
         assert cell["judged"]["numerator"] > 0
         assert "%" not in hakotui("rate", query, run, *more).stdout.replace("95%", "")
+
+
+def test_runs_of_one_name_get_a_cell_each(tmp_path):
+    one = write_run(tmp_path / "a" / "run", session(0, 1))
+    other = write_run(tmp_path / "b" / "run", session(0, 3))
+    found = counts("姉様", one, other, "--by", "run")
+    assert found == {("a/run",): (1, 4, 0), ("b/run",): (3, 4, 0)}
