@@ -82,4 +82,4 @@ def _by_turn(question: Question, answers: Answers, run: Run) -> dict[TurnKey, An
 def _entry(question: Question) -> CorrectedFlag:
     flag = question.flag
     parts = (flag.name, flag.title, flag.meaning, flag.new_judge, flag.explain)
-    return CorrectedFlag(*parts, costly=True, correct=corrector(question))
+    return CorrectedFlag(*parts, costly=True, quotes=flag.quotes, correct=corrector(question))

@@ -47,7 +47,8 @@ class Flag:
     _: KW_ONLY
     needs_gm: bool = False
     costly: bool = False  # never judged while a run is read, and no rate until it is asked for
-    quotes: Callable[[Turn], tuple[str, ...]] = lambda _: ()  # evidence outside the speech
+    # The evidence outside the speech, given the same as `explain`.
+    quotes: Callable[[Any, Any, Turn], tuple[str, ...]] = lambda *_: ()
     failure: Callable[[], Words | None] = lambda: None  # why turns that were logged are unknown
 
 

@@ -47,10 +47,11 @@ async def test_evidence_is_underlined_in_thought_action_and_card(ruled, keys):
         assert keys != "t" or "⚑wrong_address +2 お茶にしよう。" in cursor_line(pilot.app)
 
 
-@pytest.mark.parametrize("view", "tv")
-async def test_enter_shows_the_question_and_its_quotation(tmp_path, view):
-    configure()
-    run = write_run(tmp_path / "run", [turn(0, parsed_speech=f"おはよう、{SLIP}。")])
+@pytest.mark.parametrize(("view", "field"), [("t", "parsed_speech"), ("v", "parsed_thought")])
+async def test_enter_shows_the_question_and_its_quotation(tmp_path, view, field):
+    question = "question = 'Does she misaddress her?'"
+    Path("hakotui.toml").write_text(f"[flags.slip]\n{question}\nthought = true\n")
+    run = write_run(tmp_path / "run", [turn(0, **{field: f"おはよう、{SLIP}。"})])
     await asyncio.to_thread(ask, run)
     async with watching(run, size=(80, 24), settings=load_settings()) as pilot:
         await pilot.press(view)

@@ -42,7 +42,10 @@ def flag_names(settings: Settings) -> list[str]:
 def evidence(run: Run, row: Row, turn: Turn) -> list[Evidence]:
     """One entry for each flag of `row`, whose whole turn is `turn`. It may read the disk."""
     flags = (run.flags[name] for name in run.flags_of(row))
-    return [Evidence(flag.name, *flag.explain(run, row, turn), flag.quotes(turn)) for flag in flags]
+    return [
+        Evidence(flag.name, *flag.explain(run, row, turn), flag.quotes(run, row, turn))
+        for flag in flags
+    ]
 
 
 def ask(run: Run, flag: Flag) -> Iterator[tuple[TurnKey, Answer]]:

@@ -34,7 +34,15 @@ class Question:
         self.among, self.context, self.thought = table.among, table.context, table.thought
         self.key = sha256_of(self.text.encode())[:24]  # context and Thought are in a turn's id
         self.file = AnswerFile(self.key, self.text)
-        self.flag = Flag(name, name, self.text, lambda: lambda _: None, self._explain, costly=True)
+        self.flag = Flag(
+            name,
+            name,
+            self.text,
+            lambda: lambda _: None,
+            self._explain,
+            costly=True,
+            quotes=self._quotes,
+        )
         self._sessions: dict[tuple[RunLocation, Session], _SessionTurns] = {}
 
     @property
@@ -88,12 +96,19 @@ class Question:
             raise InputError(problem) from None
         return among
 
+    def _quote(self, run: Run, row: Row) -> str:
+        shown = self.shown(run).get(row.key)
+        verdict = self.verdicts().get(shown.id) if shown else None
+        return verdict.quote if verdict else ""
+
+    def _quotes(self, run: Run, row: Row, turn: Turn) -> tuple[str, ...]:
+        quote = self._quote(run, row)
+        return () if quote in said(turn).speech else (quote,)
+
     def _explain(self, run: Run, row: Row, turn: Turn) -> Why:
-        answers, shown = self.file.load(), self.shown(run).get(row.key)
-        verdict = answers.counted.get(shown.id) if shown else None
-        quote = verdict.quote if verdict else ""
+        quote = self._quote(run, row)
         start = said(turn).speech.find(quote) if quote else -1
-        why = msg("{model} answers yes, quoting “{quote}”", model=answers.model, quote=quote)
+        why = msg("{model} answers yes, quoting “{quote}”", model=self.model, quote=quote)
         return why, [(start, start + len(quote))] if start >= 0 else []
 
 

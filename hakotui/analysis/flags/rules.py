@@ -150,7 +150,7 @@ class _Rule:
             meaning,
             lambda: self.judge,
             self.explain,
-            quotes=self.quotes,
+            quotes=lambda _run, _row, turn: self.quotes(turn),
             failure=lambda: next(iter(self._timeouts), None),
         )
 
