@@ -12,14 +12,16 @@ from hakotui.analysis.variants import Variant
 from hakotui.language.csv_table import tidy_csv
 
 _FIGURE_COLUMNS = ("metric", "value", "numerator", "denominator", "low", "high", "blocks", "basis")
+_JUDGE_COLUMNS = ("judged_numerator", "judged_denominator", "labels")  # of a question
 _RUN_COLUMNS = (
     *("run", "started", "state", "verdict", "model", "gm_version", "scenarios"),
     *("turns_per_session", "simulated", "tiny", "repeated", "incomplete"),
     *_FIGURE_COLUMNS,
     *("compared_with", "delta", "delta_low", "delta_high", "changed"),
     *("condition", "compared_with_condition"),
+    *_JUDGE_COLUMNS,
 )
-_GROUP_COLUMNS = ("runs", "sessions", "distinct_sessions", *_FIGURE_COLUMNS)
+_GROUP_COLUMNS = ("runs", "sessions", "distinct_sessions", *_FIGURE_COLUMNS, *_JUDGE_COLUMNS)
 
 
 def history_json(points: Sequence[Point], metrics: Sequence[str]) -> dict[str, Any]:
@@ -71,6 +73,7 @@ def groups_csv(grouping: str, pools: Sequence[Pool], metrics: Sequence[str]) -> 
                 len(pool.distinct),
             ),
             *_figure_cells(name, pool.figure(name)),
+            *_judge_cells(pool.figure(name)),
         ]
         for name in metrics
         for pool in worst_first(pools, name)
@@ -149,10 +152,16 @@ def _run_rows(point: Point, metrics: Sequence[str]) -> Iterator[list[Any]]:
         if step and (difference := step.judged.get(name)) and difference.interval:
             paired = [step.before.name, difference.delta, *difference.interval, name in step.moved]
             conditions[1] = step.before.condition
-        yield [*about, *_figure_cells(name, entry.figure(name)), *paired, *conditions]
+        figure = entry.figure(name)
+        yield [*about, *_figure_cells(name, figure), *paired, *conditions, *_judge_cells(figure)]
 
 
 def _figure_cells(name: str, figure: Figure) -> list[Any]:
     counts = (figure.numerator, figure.denominator)
     interval = figure.interval or (None, None)
     return [name, figure.value, *counts, *interval, figure.blocks, figure.basis]
+
+
+def _judge_cells(figure: Figure) -> list[int | None]:
+    correction = figure.correction
+    return [*correction.counts, correction.labels] if correction else [None] * len(_JUDGE_COLUMNS)

@@ -4,6 +4,7 @@ import pytest
 
 from tests.builders import sessions, write_json, write_run
 from tests.commands import hakotui
+from tests.labelling import test_label_command as questions
 
 RULE = "[flags.stiff]\nquery = 'speech:/姉様/'\n"
 
@@ -160,3 +161,20 @@ def test_a_score_too_large_to_add_up_is_left_out(tmp_path):
     (row,) = compared(log)["table"]
     assert (row["scores"]["warmth"]["mean"], row["scores"]["warmth"]["conversations"]) == (8, 2)
     assert "n=2" in hakotui("compare", log).stdout
+
+
+def test_a_question_is_in_the_table_corrected_or_says_what_it_lacks(tmp_path):
+    questions.configure()
+    results = tmp_path / "results"
+    runs = [
+        questions.run_in(results, day, questions.played("D", *kinds))
+        for day, kinds in enumerate([(12, 0), (12, 84), (96, 0)], 1)
+    ]
+    questions.ask(results)
+    assert [row["metrics"]["slip_rate"]["value"] for row in compared(*runs)["table"]] == [None] * 3
+    assert "hakotui label slip" in hakotui("compare", *runs).stdout
+    questions.fill(results)
+    differences = compared(*runs, "--primary", "slip")["differences"]
+    assert [each["metrics"]["slip_rate"]["significant"] for each in differences] == [False, True]
+    assert "corrected by its own labels" in differences[0]["answer"]
+    assert "to_tell" not in differences[0]["metrics"]["slip_rate"]
