@@ -183,7 +183,8 @@ def _breakdown(searches: Sequence[RunSearch]) -> tuple[list[_Share], list[_Share
 
     def shares(name: str) -> list[_Share]:
         groups = group_turns(runs, [name])[0].items()
-        return [_Share(key[0], len(g.hits()), g.turns if is_whole else None) for key, g in groups]
+        every = (_Share(key[0], len(g.hits()), g.turns if is_whole else None) for key, g in groups)
+        return [share for share in every if share.found or share.played]
 
     return sorted(shares("speaker"), key=lambda share: -share.found), shares("turn")
 

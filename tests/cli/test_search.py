@@ -149,3 +149,10 @@ def test_the_csvs_have_a_column_for_each_flag_and_the_tags(tmp_path):
         assert [row["sister"] for row in rows] == ["True", "", "False"]
         first = [rows[0][name] for name in ("tags", "leak", "is:outcome")]
         assert first == ["stiff", "False", "True"]
+
+
+def test_the_breakdown_has_no_turns_played_where_a_log_leaves_some_out(tmp_path):
+    write_csv(tmp_path, [turn(0, parsed_speech="やかん"), turn(1)])
+    write_json(tmp_path / "results.json", {"conditions": {"D": {"stats": {"turns": 10}}}})
+    breakdown = json.loads(hakotui("search", "やかん", tmp_path, "--json").stdout)["breakdown"]
+    assert breakdown["speaker"] == [{"speaker": "みお", "count": 1, "played": None}]
