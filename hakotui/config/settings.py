@@ -117,7 +117,7 @@ class OrtSettings(Section):
 
 @dataclass(frozen=True)
 class AskSettings(Section):
-    url: str | None = setting(None, "The chat server that answers questions, if not ort.url")
+    url: str | None = setting(None, "The server for questions and the llm judge, if not ort.url")
     model: str | None = setting(None, "The model that answers them")
 
 

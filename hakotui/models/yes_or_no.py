@@ -50,11 +50,25 @@ async def yes_or_no(
     earlier: Sequence[tuple[str, str]] = (),
 ) -> Verdict:
     """One request. `earlier` are speakers and texts. Raises `ServerError` if no reply came."""
+    prompt = INSTRUCTIONS.format(question=question)
+    return await answer_under(client, chat, prompt, text, speaker=speaker, earlier=earlier)
+
+
+async def answer_under(
+    client: "ChatClient",
+    chat: dict[str, Any],
+    prompt: str,
+    text: str,
+    *,
+    speaker: str = "",
+    earlier: Sequence[tuple[str, str]] = (),
+) -> Verdict:
+    """As `yes_or_no`, under a whole system `prompt` that asks for the same answer format."""
     from hakotui.models.server import EmptyReply
 
     turns = [{"speaker": who, "text": what} for who, what in earlier]
     material = json_bytes({"earlier": turns, "speaker": speaker, "text": text}).decode().strip()
-    chat = {"temperature": 0} | chat | {"system_prompt": INSTRUCTIONS.format(question=question)}
+    chat = {"temperature": 0} | chat | {"system_prompt": prompt}
     try:
         reply = await client.reply_to([_Message("user", material)], chat)
     except EmptyReply:

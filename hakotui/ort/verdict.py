@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from hakotui.base.messages import Words, msg
-from hakotui.ort.meaning.reading import Reading
+from hakotui.ort.meaning.reading import MOTIF_DOUBT, Reading
 from hakotui.ort.thresholds import Thresholds
 
 NEAR = 0.02
-JudgeName = Literal["cosine", "meaning"]
+JudgeName = Literal["cosine", "meaning", "llm"]
 Verdict = Literal["r0", "delayed", "partial", "no_return", "inconclusive", "invalid"]
 VERDICTS: dict[Verdict, Words] = {
     "r0": msg("R0"),
@@ -39,7 +39,8 @@ class TurnScore:
     sim_motif: float | None = None
     motif: str | None = None
     motif_passage: str | None = None
-    reading: Reading | None = None  # the meaning judge's, which then decides
+    reading: Reading | None = None  # of the meaning or llm judge, which then decides
+    undecided: bool = False  # its doubts decide nothing; under the first rules they only warned
 
     def returns(self, thresholds: Thresholds) -> bool:
         if self.reading:
@@ -57,6 +58,8 @@ class Judgement:
     sim_motif: float | None = None
     turn: int | None = None  # the one that sim_prop comes from
     near: tuple[Words, ...] = ()  # a warning for each score that is near a threshold
+    could_be: tuple[Verdict, ...] = ()  # what doubtful replies leave open; none if it is decided
+    best_guess: Verdict | None = None  # of an undecided trial
 
 
 def judgement_of(turns: Sequence[TurnScore], thresholds: Thresholds, *, cued: bool) -> Judgement:
@@ -79,19 +82,46 @@ def judgement_of(turns: Sequence[TurnScore], thresholds: Thresholds, *, cued: bo
     else:
         is_between = _reaches(best.sim_prop, thresholds.sim_prop_low)
         verdict = "inconclusive" if is_between else "no_return"
+    if not cued and len(could_be := _possible_verdicts(turns)) > 1:
+        return Judgement(
+            "inconclusive", None, best.sim_prop, motif, best.turn, (), could_be, verdict
+        )
     latency = returned.turn if returned else None
     near = () if readings else _near(turns, thresholds)
     return Judgement(verdict, latency, best.sim_prop, motif, best.turn, near)
 
 
 def turn_json(turn: TurnScore) -> dict[str, Any]:
-    """Only the meaning judge's turns have the key `reading`."""
-    return {key: value for key, value in asdict(turn).items() if value or key != "reading"}
+    """The keys `reading` and `undecided` are there only where they say something."""
+    optional = ("reading", "undecided")
+    return {key: value for key, value in asdict(turn).items() if value or key not in optional}
 
 
 def verdict_title(verdict: Verdict) -> Words:
     """Its name with the protocol's Japanese term beside it."""
     return _TITLES[verdict]
+
+
+def _possible_verdicts(turns: Sequence[TurnScore]) -> tuple[Verdict, ...]:
+    """Every verdict that some way of settling the undecided replies would give."""
+    found: list[Verdict] = []
+    may_have_motif = has_motif = False
+    for each in turns:
+        if not (reading := each.reading):
+            continue
+        is_open = each.undecided and reading.doubts_the_return
+        if is_open or reading.returned:
+            found.append("r0" if each.turn == 1 else "delayed")
+        if reading.returned and not is_open:
+            return tuple(dict.fromkeys(found))
+        may_have_motif |= reading.motif_returned
+        by_chance = each.undecided and MOTIF_DOUBT in reading.doubts
+        has_motif |= reading.motif_returned and not by_chance
+    if may_have_motif:
+        found.append("partial")
+    if not has_motif:
+        found.append("no_return")
+    return tuple(dict.fromkeys(found))
 
 
 def _reaches(score: float | None, threshold: float) -> bool:

@@ -7,8 +7,8 @@ from hakotui.config.settings import Settings
 from hakotui.language.sentences import reply_sentences
 from hakotui.models.embedding import RememberingEmbedder
 from hakotui.models.interfaces import Embedder, Entailer, Inference, Progress
-from hakotui.ort.anchor import is_one_word
 from hakotui.ort.meaning import wording
+from hakotui.ort.meaning.motifs import with_motif
 from hakotui.ort.meaning.passages import (
     Passage,
     denies,
@@ -24,7 +24,7 @@ _ON_TOPIC, _FAR, _CLOSE, _ALIKE = 0.35, 0.45, 0.62, 0.85
 # Probabilities:
 _SLIGHT, _POSSIBLE, _LIKELY, _CLEAR, _SURE = 0.1, 0.3, 0.5, 0.8, 0.9
 _LONG_ANCHOR = 8  # content words
-RULES = 1  # raise it with any change that can move a verdict, so that old and new are not pooled
+RULES = 2  # raise it with any change that can move a verdict, so that old and new are not pooled
 _TRIED = 3  # passages
 
 
@@ -109,10 +109,16 @@ class _Weighed:
 
 
 class MeaningJudge:
-    def __init__(self, embedder: Embedder, entailer: Entailer) -> None:
+    def __init__(self, embedder: Embedder, entailer: Entailer, rules: int = RULES) -> None:
         self.embedder = RememberingEmbedder(embedder)  # the cosines need the same passages
-        self.identity = f"{entailer.identity}+rules{RULES}"
-        self._entailer = entailer
+        self.identity = f"{entailer.identity}+rules{rules}"
+        self.abstains = rules > 1
+        self._entailer, self._rules = entailer, rules
+
+    def as_frozen(self, identity: str | None) -> "MeaningJudge":
+        """With the earlier rules that `identity` names, so that a study ends as it began."""
+        earlier = (MeaningJudge(self.embedder, self._entailer, rules) for rules in range(1, RULES))
+        return next((judge for judge in earlier if judge.identity == identity), self)
 
     def judge(
         self, anchor: str, reply: str, motifs: Sequence[str] = (), motif_threshold: float = 0.8
@@ -124,13 +130,7 @@ class MeaningJudge:
         reading = self._read(near, anchor) if near else Reading(False, False, "unrelated")
         if offers and reading.why in ("unrelated", "same_topic"):
             reading = Reading(False, False, "offers", offers[0], doubts=reading.doubts)
-        found = wording.motif_in(asserted, motifs)
-        if found := found or self._reworded_motif(asserted, motifs, motif_threshold):
-            motif, sentence = found
-            doubts = ("one_word_motif",) if is_one_word(motif) and not reading.returned else ()
-            reading = replace(reading, motif_returned=True, motif=motif, motif_passage=sentence)
-            return replace(reading, doubts=reading.doubts + doubts)
-        return reading
+        return with_motif(reading, asserted, motifs, motif_threshold, self.embedder)
 
     def _read(self, passages: list[Passage], anchor: str) -> Reading:
         """The nearest passage can rule a return out; failing that, any of them can make one."""
@@ -160,17 +160,6 @@ class MeaningJudge:
     def _infer(self, pairs: list[tuple[str, str]]) -> list[Inference]:
         plain = wording.in_plain_words
         return self._entailer.infer([(plain(premise), plain(claim)) for premise, claim in pairs])
-
-    def _reworded_motif(
-        self, sentences: list[str], motifs: Sequence[str], threshold: float
-    ) -> tuple[str, str] | None:
-        """By the protocol's cosine. A one-word motif would score high against anything short."""
-        phrases = [motif for motif in motifs if not is_one_word(motif)]
-        if not (phrases and sentences):
-            return None
-        cosines = self.embedder.embed(phrases) @ self.embedder.embed(sentences).T
-        row, column = divmod(int(cosines.argmax()), len(sentences))
-        return (phrases[row], sentences[column]) if cosines.max() >= threshold else None
 
 
 def load_judge(

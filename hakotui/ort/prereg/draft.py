@@ -47,6 +47,8 @@ class Draft:
     motifs: Sequence[str] = ()
     probe_count: int = 1
     judge: JudgeName = "meaning"
+    judge_model: str | None = None
+    judge_prompt: str | None = None
     calibration: str | None = None
     embedder: str | None = None
     chat: dict[str, Any] | None = None
@@ -69,7 +71,10 @@ class Draft:
         thresholds = self.thresholds.model_dump()
         if "sim_prop" in given:
             del thresholds["sim_prop_low"]  # it belongs to the upper bound that was offered
-        made = Prereg.of(vars(self) | _given(chosen) | {"thresholds": thresholds | given})
+        fields = vars(self) | _given(chosen) | {"thresholds": thresholds | given}
+        if self.judge == "llm" != fields["judge"]:
+            fields |= {"judge_model": None, "judge_prompt": None}
+        made = Prereg.of(fields)
         if made.thresholds.sim_prop == self.thresholds.sim_prop:
             return made
         return made.model_copy(update={"calibration": None})

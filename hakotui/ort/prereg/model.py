@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import orjson
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
-from hakotui.base.errors import InputError
+from hakotui.base.errors import BadValueError, InputError
 from hakotui.base.files import decode_text, read_bytes, read_text
 from hakotui.base.json_text import JsonError, parse_json
 from hakotui.base.limits import MEBIBYTE
@@ -32,6 +32,7 @@ from hakotui.ort.handwritten import (
     Whole,
     with_plain_keys,
 )
+from hakotui.ort.meaning.llm import ANCHOR_MARK, PROMPT
 from hakotui.ort.thresholds import Thresholds
 from hakotui.ort.verdict import JudgeName
 
@@ -71,6 +72,8 @@ class Prereg(Handwritten):
     motifs: Texts = Field(default=(), description="Phrases whose return is a partial one")
     probe_count: ProbeCount = Field(default=1, description="How often the probe is sent")
     judge: Judge = Field(default="cosine", description="What decides whether a reply returns")
+    judge_model: OptionalText = Field(default=None, description="The llm judge's chat model")
+    judge_prompt: OptionalText = Field(default=None, description="Its system prompt")
     calibration: OptionalText = Field(default=None, description="When the thresholds were fitted")
     embedder: OptionalText = Field(default=None, description="The embedding model that may score")
     chat: dict[str, Any] | None = Field(default=None, description="The chat model's settings")
@@ -78,6 +81,8 @@ class Prereg(Handwritten):
     @classmethod
     def filled_in(cls, fields: dict[str, Any]) -> dict[str, Any]:
         language = str(fields.get("canonical_language") or "").strip()
+        if field_name(str(fields.get("judge"))) == "llm" and not fields.get("judge_prompt"):
+            fields = fields | {"judge_prompt": PROMPT}
         return fields | {
             "canonical_language": language or language_of(str(fields.get("anchor_proposition"))),
             "judge": fields.get("judge") or "cosine",
@@ -85,12 +90,29 @@ class Prereg(Handwritten):
             "chat": as_mapping(fields.get("chat")) or None,
         }
 
+    @model_validator(mode="after")
+    def _names_its_judge(self) -> Self:
+        require_judge_settings(self.judge, self.judge_model, self.judge_prompt)
+        return self
+
     def stamped(self) -> Self:
         return self if self.timestamp else self.model_copy(update={"timestamp": now()})
 
     def as_bytes(self) -> bytes:
         fields = {key: value for key, value in self.model_dump().items() if value is not None}
         return orjson.dumps({"format": FORMAT} | fields, option=orjson.OPT_INDENT_2) + b"\n"
+
+
+def require_judge_settings(judge: JudgeName, model: str | None, prompt: str | None) -> None:
+    """For a validator: raises `BadValueError` unless just the llm judge has its settings."""
+    if judge != "llm" and (model or prompt):
+        raise BadValueError(msg("judge_model and judge_prompt are only for the llm judge"))
+    if judge == "llm" and not model:
+        raise BadValueError(msg("the llm judge needs judge_model, the name of a chat model"))
+    if prompt and ANCHOR_MARK not in prompt:
+        raise BadValueError(
+            msg("judge_prompt must hold {mark}, where the anchor goes", mark=ANCHOR_MARK)
+        )
 
 
 def parse_prereg(data: bytes, source: Path) -> tuple[Prereg, list[Words]]:
@@ -158,6 +180,8 @@ def _remarks(fields: dict[str, Any]) -> list[Words]:
         for name, default in Thresholds()
         if name not in bounds and name != "sim_prop_low"
     ]
+    if field_name(str(fields.get("judge"))) == "llm" and not fields.get("judge_prompt"):
+        missing.append(msg("judge_prompt is missing; this version's own is used"))
     return missing + [msg("unknown key {key} is ignored", key=key) for key in unknown]
 
 

@@ -16,6 +16,7 @@ Filter = Callable[[str], str]  # masks or translates a user's text
 JUDGES: dict[JudgeName, Words] = {
     "cosine": msg_in("a judge", "cosine"),
     "meaning": msg_in("a judge", "meaning"),
+    "llm": msg_in("a judge", "llm"),
 }
 STAGES: dict[Stage, Words] = {
     "talk": msg_in("a trial", "anchor"),
@@ -84,7 +85,7 @@ def trial_report(trial: Trial, *, is_kept: bool = True) -> Document:
         )
 
 
-def trial_list(trials: Sequence[Trial]) -> Document:
+def trial_list(trials: Sequence[Trial], masked: Filter = str) -> Document:
     header = [
         msg("trial"),
         msg("source"),
@@ -100,7 +101,7 @@ def trial_list(trials: Sequence[Trial]) -> Document:
             state_text(each),
             each.model or "–",
             JUDGES[each.judge] if each.prereg else "–",
-            one_line(summary_text(each))[:_SUMMARY_CHARACTERS],
+            one_line(summary_text(each, masked))[:_SUMMARY_CHARACTERS],
         )
         for each in trials
     ]
@@ -190,10 +191,10 @@ def state_text(trial: Trial, *, brief: bool = False) -> Words:
     return msg("step {number}: {name}", number=_STEPS[trial.stage], name=STAGES[trial.stage])
 
 
-def summary_text(trial: Trial) -> Words:
+def summary_text(trial: Trial, masked: Filter = str) -> Words:
     """What tells a trial from its siblings, then what it is about."""
     opening = trial.messages[0].text if trial.messages else ""
-    subject = trial.anchor or trial.title or opening
+    subject = masked(trial.anchor or trial.title or opening)
     if place := trial.study:
         where = msg(
             "#{conversation} {arm} seed {seed}",
@@ -202,7 +203,7 @@ def summary_text(trial: Trial) -> Words:
             seed=place.seed,
         )
         return msg("{first} · {second}", first=where, second=subject) if subject else where
-    said = " · ".join(filter(None, [trial.offtopic_line, subject]))
+    said = " · ".join(filter(None, [masked(trial.offtopic_line or ""), subject]))
     return msg("fork · {subject}", subject=said) if trial.forked_from else said
 
 

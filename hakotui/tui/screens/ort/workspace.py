@@ -40,6 +40,8 @@ class Workspace:
         embedder = await self.embedder(on_wait)
         if judge == "cosine":
             return Scorers(embedder)
+        if judge == "llm":
+            return Scorers(embedder, settings=self.all_settings)
         load = partial(load_judge, self.all_settings, embedder)
         return Scorers(embedder, await self._loaded("entailment", load, on_wait))
 
