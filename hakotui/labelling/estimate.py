@@ -87,7 +87,7 @@ class Estimate:
     def value(self) -> float | None:
         """`None` with too few labels. The members below are for an estimate that has a value."""
         sure = sum(len(each.answers) for each in self._seen)
-        if not sure or sure < min(FEWEST_LABELS, self.size):
+        if not sure or (sure < FEWEST_LABELS and self.labels < self.size):
             return None
         if self.size - self._size_seen > _MOST_UNSEEN * self.size:
             return None

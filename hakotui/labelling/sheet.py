@@ -1,5 +1,6 @@
 """A sample as a CSV sheet for someone to fill in, and that sheet read back."""
 
+import os
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
@@ -8,6 +9,7 @@ from hakotui.base.csv_text import Table, TableRow
 from hakotui.base.errors import InputError
 from hakotui.base.files import NOT_TEXT
 from hakotui.base.messages import listed, msg
+from hakotui.base.storage import write_atomically
 from hakotui.labelling.sample import Card
 from hakotui.labelling.store import NO, UNSURE, YES
 from hakotui.language.csv_table import spreadsheet_csv
@@ -25,6 +27,14 @@ def sheet_csv(cards: Iterable[Card], context: str = "context") -> bytes:
     """`context` heads the column between the id and the text."""
     rows = ([_ID_START + card.id, card.context, card.text, ""] for card in cards)
     return spreadsheet_csv(["id", context, "text", "answer"], rows)
+
+
+def write_sheet(path: Path, cards: Iterable[Card], context: str = "context") -> None:
+    """Never over a different file."""
+    data = sheet_csv(cards, context)
+    if os.path.lexists(path) and not (path.is_file() and path.read_bytes() == data):
+        raise InputError(msg("exists, and may hold labels; move it or choose another name"), path)
+    write_atomically(path, data)
 
 
 def read_sheet(

@@ -102,24 +102,18 @@ class LabelStore:
     def draw(self, items: Iterable[Item], size: int | None = None) -> list[Item]:
         """The sample, stored. `size` is shared by the cells; else each keeps the size it had."""
         labels = self.read()
-        by_cell: defaultdict[Hashable, list[Item]] = defaultdict(list)
-        for item in items:
-            by_cell[item.cell].append(item)
-        cells = list(by_cell.values())
-        if size is None:
-            sizes = [_size_so_far(cell, labels) for cell in cells]
-        else:
-            # A cell that is taken whole keeps room to grow to the size of the others.
-            sizes = shares(size, [len(cell) for cell in cells])
-            most = max(sizes, default=0)
-            sizes = [most if n == len(cell) else n for n, cell in zip(sizes, cells, strict=True)]
         sample, records = [], []
-        for cell, cell_size in zip(cells, sizes, strict=True):
+        for cell, cell_size in _sized_cells(items, size, labels):
             sample += (drawn := draw(cell, cell_size, self._seed))
             if new := {item.key: item.id for item in drawn if item.key not in labels.drawn}:
                 records.append({"size": cell_size, "drawn": new})
         self._append(records)
         return sample
+
+    def planned(self, items: Iterable[Item], labels: Labels) -> list[Item]:
+        """What `draw` would give, without storing it."""
+        cells = _sized_cells(items, None, labels)
+        return [item for cell, size in cells for item in draw(cell, size, self._seed)]
 
     def save(self, rater: str, answers: Mapping[str, str | None], *, model: bool = False) -> None:
         """A rater's last answer stands, and `None` takes one back."""
@@ -132,6 +126,21 @@ class LabelStore:
         if records:
             stamp = {"format": _FORMAT, "at": now()}
             append_records(self.path, *({**stamp, **record} for record in records))
+
+
+def _sized_cells(
+    items: Iterable[Item], size: int | None, labels: Labels
+) -> list[tuple[list[Item], int]]:
+    by_cell: defaultdict[Hashable, list[Item]] = defaultdict(list)
+    for item in items:
+        by_cell[item.cell].append(item)
+    cells = list(by_cell.values())
+    if size is None:
+        return [(cell, _size_so_far(cell, labels)) for cell in cells]
+    # A cell that is taken whole keeps room to grow to the size of the others.
+    sizes = shares(size, [len(cell) for cell in cells])
+    most = max(sizes, default=0)
+    return [(cell, most if n == len(cell) else n) for n, cell in zip(sizes, cells, strict=True)]
 
 
 def _size_so_far(cell: Iterable[Item], labels: Labels) -> int:

@@ -117,6 +117,11 @@ def replies_of(trial: Trial) -> tuple[str, ...]:
     return tuple(reply.text.strip() for reply in trial.replies)
 
 
+def has_cut_reply(trial: Trial) -> bool:
+    """What it would have gone on to say is unknown, so it is no evidence against a return."""
+    return any(reply.stopped_at_limit or not reply.text.strip() for reply in trial.replies)
+
+
 def clustered_rate(answers: Sequence[Answer]) -> Figure:
     """The value is over every trial. A conversation's identical replies enter the interval once."""
     distinct = set(answers)

@@ -52,8 +52,8 @@ def ort_screen_for(route: Route) -> Screen[Any]:
             return DemoScreen(workspace, file)
         case routes.StudyCell(workspace, study, model, arm):
             return CellScreen(workspace, study, model, arm)
-        case routes.BlindRating(workspace, study):
-            return RatingScreen(workspace, study)
+        case routes.BlindRating(_, study):
+            return RatingScreen(study)
     raise LookupError(type(route).__name__)
 
 

@@ -1,15 +1,16 @@
-"""A study's rates and paired differences. The block of the statistics is the conversation."""
+"""What the judge said of a study's trials. The block of the statistics is the conversation."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
-from hakotui.analysis.figure import UNKNOWN, Figure, format_change
-from hakotui.base.differences import Paired, paired_difference, survivors
-from hakotui.base.intervals import Count
+from hakotui.analysis.figure import Figure
+from hakotui.base.differences import Paired, paired_difference
+from hakotui.base.intervals import Count, Interval
 from hakotui.base.messages import Words, msg
-from hakotui.ort.rates import Answer, clustered_rate, conversation_roots, replies_of
+from hakotui.ort.rates import Answer, clustered_rate, conversation_roots, has_cut_reply, replies_of
 from hakotui.ort.studies.study import Slot, Study
 from hakotui.ort.trials.events import Arm
 from hakotui.ort.verdict import Verdict
@@ -28,6 +29,11 @@ RATES = {
 _Verdicts = Mapping[tuple[int, int], Verdict]  # by conversation and seed
 
 
+def counts(slot: Slot) -> bool:
+    """Whether the trial is in the rates."""
+    return slot.verdict not in (None, "invalid") and not (slot.trial and has_cut_reply(slot.trial))
+
+
 @dataclass(frozen=True)
 class Cell:
     model: str
@@ -36,6 +42,35 @@ class Cell:
     verdicts: _Verdicts  # of the trials that count
     rates: Mapping[str, Figure]
 
+    @property
+    def key(self) -> tuple[str, Arm]:
+        return self.model, self.arm
+
+    @property
+    def counted(self) -> list[Slot]:
+        return [
+            each
+            for each in self.slots
+            if (each.place.conversation, each.place.seed) in self.verdicts
+        ]
+
+    @property
+    def undecided(self) -> int:
+        return sum(verdict == "inconclusive" for verdict in self.verdicts.values())
+
+    @cached_property
+    def lost(self) -> int:
+        """Trials that were tried, and are left out."""
+        tried = sum(slot.state not in ("waiting", "begun", "unscored") for slot in self.slots)
+        return tried - len(self.verdicts)
+
+    def bounds(self, rate: float | None) -> Interval | None:
+        """`rate` if no lost trial were a yes, and if all were. `None` if none is lost."""
+        if not self.lost:
+            return None
+        events, trials = (rate or 0) * len(self.verdicts), len(self.verdicts) + self.lost
+        return events / trials, (events + self.lost) / trials
+
     def as_json(self) -> dict[str, Any]:
         unknown = {"numerator": 0, "denominator": 0, "interval": None}
         return {
@@ -43,13 +78,18 @@ class Cell:
             "arm": self.arm,
             "planned": len(self.slots),
             "counted": len(self.verdicts),
-            "rates": {name: unknown | figure.as_json() for name, figure in self.rates.items()},
+            "undecided": self.undecided,
+            "left_out": self.lost,
+            "rates": {
+                name: unknown | figure.as_json() | {"bounds": self.bounds(figure.value)}
+                for name, figure in self.rates.items()
+            },
         }
 
 
 @dataclass(frozen=True)
 class Difference:
-    """`cell` minus `against`, over the conversations and seeds that count in both."""
+    """By the judge, `cell` minus `against`, over the conversations and seeds that count in both."""
 
     kind: Literal["models", "control"]
     cell: Cell
@@ -57,19 +97,6 @@ class Difference:
     rate: str
     pairs: int
     paired: Paired | None
-    significant: bool = False  # after Holm's correction over the study's differences
-
-    @property
-    def text(self) -> Words:
-        """In points: `+25.0 (+3.1 to +46.9)`, and a star if it is significant."""
-        if self.paired is None:
-            return UNKNOWN
-        delta = format_change(self.paired.delta, "rate")
-        if self.paired.interval is None:
-            return msg("{value} (one conversation)", value=delta)
-        low, high = (format_change(end, "rate") for end in self.paired.interval)
-        star = " *" if self.significant else ""
-        return msg("{delta} ({low} to {high}){star}", delta=delta, low=low, high=high, star=star)
 
     def as_json(self) -> dict[str, Any]:
         figures = vars(self.paired) if self.paired else {"delta": None, "interval": None}
@@ -81,26 +108,20 @@ class Difference:
             "rate": self.rate,
             "pairs": self.pairs,
             **figures,
-            "significant": self.significant,
         }
 
 
 class Results:
-    """`verdict_of` gives a trial's verdict, or `None` to leave it out; by default the judge's."""
-
-    def __init__(
-        self,
-        study: Study,
-        slots: Sequence[Slot] | None = None,
-        verdict_of: Callable[[Slot], Verdict | None] = lambda slot: slot.verdict,
-    ) -> None:
-        self.study, self.slots = study, study.slots() if slots is None else slots
+    def __init__(self, study: Study) -> None:
+        self.study, self.slots = study, study.slots()
+        has_motifs = any(each.motifs for each in study.plan.conversations)
+        self.rates = [name for name in RATES if has_motifs or name != "partial"]  # that can occur
         histories = [tuple(text for _, text in each.said) for each in study.frozen.conversations]
         roots = conversation_roots(histories)
         # By each conversation's number, that of the first one that it is not independent of.
         self.blocks = {number: roots.index(root) + 1 for number, root in enumerate(roots, 1)}
         self.cells = {
-            (model.label, arm): self._cell(model.label, arm, verdict_of)
+            (model.label, arm): self._cell(model.label, arm)
             for model in study.plan.models
             for arm in study.plan.arms
         }
@@ -114,44 +135,37 @@ class Results:
         """The independent ones: two anchors or two lengths of one conversation are one."""
         return len(set(self.blocks.values()))
 
-    def _cell(self, model: str, arm: Arm, verdict_of: Callable[[Slot], Verdict | None]) -> Cell:
+    def _cell(self, model: str, arm: Arm) -> Cell:
         slots = [each for each in self.slots if (each.place.model, each.place.arm) == (model, arm)]
-        verdicts = {
-            (slot.place.conversation, slot.place.seed): verdict
-            for slot in slots
-            if (verdict := verdict_of(slot)) and verdict != "invalid"
-        }
-        counted = [
-            (slot, verdicts[key])
-            for slot in slots
-            if (key := (slot.place.conversation, slot.place.seed)) in verdicts
-        ]
+        counted = [(slot, slot.verdict) for slot in slots if slot.verdict and counts(slot)]
+        verdicts = {(slot.place.conversation, slot.place.seed): got for slot, got in counted}
         rates = {
-            name: clustered_rate([self.answer(slot, got in rate.verdicts) for slot, got in counted])
+            name: clustered_rate(
+                [self._answer(slot, got in rate.verdicts) for slot, got in counted]
+            )
             for name, rate in RATES.items()
         }
         return Cell(model, arm, slots, verdicts, rates)
 
-    def answer(self, slot: Slot, is_yes: bool) -> Answer:
+    def _answer(self, slot: Slot, is_yes: bool) -> Answer:
         replies = replies_of(slot.trial) if slot.trial else slot.id
         return Answer(self.blocks[slot.place.conversation], replies, is_yes)
 
     def _counts(self, verdicts: _Verdicts, rate: str) -> dict[Hashable, Count]:
-        counts: dict[Hashable, Count] = {}
+        found: dict[Hashable, Count] = {}
         for (conversation, _), verdict in verdicts.items():
-            events, trials = counts.get(block := self.blocks[conversation], (0, 0))
-            counts[block] = events + int(verdict in RATES[rate].verdicts), trials + 1
-        return counts
+            events, trials = found.get(block := self.blocks[conversation], (0, 0))
+            found[block] = events + int(verdict in RATES[rate].verdicts), trials + 1
+        return found
 
     def differences(self) -> list[Difference]:
         """Each model's test against its controls; then the models against each other, by arm."""
-        every = list(self._uncorrected())
-        survives = survivors(
-            [(each.rate, each.paired.p_value if each.paired else None) for each in every]
-        )
-        return [replace(each, significant=s) for each, s in zip(every, survives, strict=True)]
+        return list(self._differences())
 
-    def _uncorrected(self) -> Iterator[Difference]:
+    def is_primary(self, difference: Difference) -> bool:
+        return False
+
+    def _differences(self) -> Iterator[Difference]:
         plan = self.study.plan
         labels = [model.label for model in plan.models]
         controls = [arm for arm in plan.arms if arm != "offtopic" and "offtopic" in plan.arms]

@@ -1,7 +1,7 @@
 """A study's models and arms as a grid of cells, and the trials behind one of them."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,18 +12,19 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.message import Message
 from textual.widget import Widget
 
+from hakotui.analysis.figure import UNKNOWN
 from hakotui.base.errors import InputError
 from hakotui.base.messages import msg, msg_in
+from hakotui.ort.studies.agreement import Agreement
+from hakotui.ort.studies.corrected import Corrected, CorrectedRate
 from hakotui.ort.studies.plan import ARMS, Plan
-from hakotui.ort.studies.ratings import Raters
-from hakotui.ort.studies.results import Cell, Results
+from hakotui.ort.studies.results import counts
 from hakotui.ort.studies.study import STATES, Slot, Study
 from hakotui.ort.trials.events import Arm
 from hakotui.ort.trials.store import TrialLog
 from hakotui.ort.verdict import VERDICTS
-from hakotui.report.blocks import ZERO, IntervalBar, Table
-from hakotui.report.ort.study import agreement_table, difference_labels
-from hakotui.report.ort.trial import score_text
+from hakotui.report.blocks import ZERO, IntervalBar
+from hakotui.report.ort.study_result import agreement_table, bounds_text, difference_labels
 from hakotui.report.plain import as_pane
 from hakotui.report.styled_text import (
     Paragraph,
@@ -50,6 +51,7 @@ _MARKS: dict[str, Span] = {
     "partial": ("◐", "warn"),
     "no_return": ("○", ""),
     "inconclusive": ("?", "warn"),
+    "unsure": ("?", "warn"),
     "waiting": ("·", "dim"),
     "begun": ("…", "accent"),
     "unscored": ("…", "accent"),
@@ -58,7 +60,7 @@ _MARKS: dict[str, Span] = {
 _LEFT_OUT = ("✗", "fail")
 LEGEND = (
     ("● ◉", msg("A trial returned at once (R0); after a probe")),
-    ("◐ ○ ?", msg("Only a motif came back; nothing did; inconclusive")),
+    ("◐ ○ ?", msg("Only a motif came back; nothing did; undecided")),
     ("· … ✗", msg("Not run or not rated; under way; failed or left out")),
     ("├─●─┤", msg("A difference and its 95% interval, against zero")),
     ("*", msg("The difference survives correction for the number of them")),
@@ -66,26 +68,28 @@ LEGEND = (
 _NARROWEST_BAR, _WIDEST_BAR = 15, 41
 _ARM_ROLES = {
     "offtopic": msg_in("role of an arm", "test"),
-    "no_detour": msg_in("role of an arm", "ceiling"),
-    "no_history": msg_in("role of an arm", "chance"),
+    "no_detour": msg_in("role of an arm", "control"),
+    "no_history": msg_in("role of an arm", "no history"),
 }
 _TRIAL_COLUMNS = (
     *(Column(msg("Trial"), 5), Column(msg("Seed"), 4, right=True), Column(msg("Verdict"), 16)),
-    *(Column("sim_prop", 8, right=True), Column(msg("Anchor"))),
+    Column(msg("Anchor")),
 )
 _POLL_SECONDS = 1.0
 
 
-def difference_lines(results: Results, rate: str, width: int) -> list[Text]:
+def difference_lines(corrected: Corrected, rate: str, width: int) -> list[Text]:
     """The figures come first, so that a narrow screen cuts only the names."""
-    differences = [each for each in results.differences() if each.rate == rate]
+    differences = [
+        each for each in corrected.differences if each.judged.rate == rate and each.change
+    ]
     if not differences:
         return []
     rows: list[list[Text]] = [
         [styled(msg("Points (95%)"), "dim bold"), styled(msg("Difference"), "dim bold")]
     ]
     for each in differences:
-        what, where = difference_labels(each)
+        what, where = difference_labels(each.judged)
         tone = "bold" if each.significant else ""
         rows.append(
             [styled(each.text, tone), joined([what, styled(msg("in {place}", place=where), "dim")])]
@@ -94,16 +98,15 @@ def difference_lines(results: Results, rate: str, width: int) -> list[Text]:
     if room >= _NARROWEST_BAR:
         rows[0].insert(1, ruler(1.0, room))
         for row, each in zip(rows[1:], differences, strict=True):
-            paired = each.paired
+            paired = each.change
             bar = IntervalBar(paired.delta, paired.interval, 1.0, room).drawn() if paired else ""
             row.insert(1, [(cell, "dim" if cell == ZERO else "primary") for cell in bar])
     return [fit(_without_padding(line), width) for line in table(rows)]
 
 
-def agreement_lines(raters: Raters, width: int) -> list[Text]:
-    """The report's table of how far the raters and the judge agree, and a blank line."""
-    header, *rows = agreement_table(raters)
-    return [*as_pane([Table(header, rows)], width), ""] if rows else []
+def agreement_lines(found: Sequence[Agreement], width: int) -> list[Text]:
+    """A blank line, and the report's table of how far the raters and the judge agree."""
+    return ["", *as_pane([agreement_table(found)], width)] if found else []
 
 
 class CellView(Note, can_focus=True):
@@ -166,9 +169,10 @@ class StudyGrid(VerticalScroll, can_focus=False):
         yield Horizontal(*map(Note, titles))
         yield from (Horizontal(*cells) for cells in self._rows)
 
-    def show(self, results: Results, rate: str) -> None:
+    def show(self, corrected: Corrected, rate: str, marked: Mapping[str, str] | None) -> None:
+        """`marked` are a rater's verdicts by trial, to mark in place of the judge's."""
         for view in (view for cells in self._rows for view in cells):
-            view.show(partial(_cell_lines, results.cells[view.key], rate))
+            view.show(partial(_cell_lines, corrected.rates[view.key][rate], rate, marked))
 
     def on_cell_view_stepped(self, step: CellView.Stepped) -> None:
         if step.row in range(len(self._rows)) and step.column in range(len(self._arms)):
@@ -210,7 +214,6 @@ class CellScreen(FormScreen):
         state = VERDICTS[slot.verdict] if slot.verdict else STATES[slot.state]
         return [
             *(styled(slot.id[-4:], "dim"), str(slot.place.seed), marked(symbol, state, tone)),
-            score_text(slot.trial.judgement.sim_prop if slot.trial else None),
             self._study.plan.conversations[slot.place.conversation - 1].anchor,
         ]
 
@@ -235,25 +238,27 @@ class CellScreen(FormScreen):
 
 
 def _mark(slot: Slot, verdict: str | None) -> Span:
-    is_left_out = slot.verdict == "invalid"
+    is_left_out = slot.state == "done" and not counts(slot)
     return _LEFT_OUT if is_left_out else _MARKS.get(verdict or slot.state, _LEFT_OUT)
 
 
-def _cell_lines(cell: Cell, rate: str, width: int) -> list[Text]:
-    figure = cell.rates[rate]
+def _cell_lines(
+    rate: CorrectedRate, name: str, marked: Mapping[str, str] | None, width: int
+) -> list[Text]:
+    cell, figure = rate.cell, rate.figure
     marks = [
-        _mark(slot, cell.verdicts.get((slot.place.conversation, slot.place.seed)))
-        for slot in cell.slots
+        _mark(slot, slot.verdict if marked is None else marked.get(slot.id)) for slot in cell.slots
     ]
     if len(marks) > width:  # each mark then stands for several trials that ended alike
         marks.sort(key=[*_MARKS.values(), _LEFT_OUT].index)
         marks = [marks[index * len(marks) // width] for index in range(width)]
-    interval = figure.interval_range
-    return [
-        fit([(figure.text, "bold"), (f"  {figure.counts}", "dim")], width),
-        fit(styled(f"95%: {interval}" if interval else "", "dim"), width),
-        marks,
-    ]
+    result: Text = styled(msg("not rated yet"), "warn") if cell.verdicts else styled(UNKNOWN, "dim")
+    if figure.interval:
+        result = [(figure.text, "bold"), (f"  {figure.interval_range}", "dim")]
+    below = styled(msg("judge {counts}", counts=cell.rates[name].counts or UNKNOWN), "dim")
+    if rate.bounds:
+        below = styled(bounds_text(rate.bounds), "warn")
+    return [fit(result, width), fit(below, width), marks]
 
 
 def _without_padding(line: Text) -> Text:

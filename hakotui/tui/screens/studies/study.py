@@ -9,10 +9,13 @@ from textual import on
 from textual.binding import Binding
 from textual.widget import Widget
 
-from hakotui.base.messages import Words, clauses, msg
+from hakotui.base.files import stamp_of
+from hakotui.base.messages import Words, clauses, msg, sentences
 from hakotui.base.storage import write_atomically
+from hakotui.ort.studies.agreement import Agreement, agreements
+from hakotui.ort.studies.corrected import Corrected
 from hakotui.ort.studies.plan import read_plan
-from hakotui.ort.studies.ratings import Raters
+from hakotui.ort.studies.ratings import Given, Raters, labels_file, verdicts_of
 from hakotui.ort.studies.results import RATES, Results
 from hakotui.ort.studies.runner import Progress, Runner
 from hakotui.ort.studies.storage import namesakes_of
@@ -20,7 +23,7 @@ from hakotui.ort.studies.study import Study
 from hakotui.report.markdown import as_markdown
 from hakotui.report.ort.study import study_report
 from hakotui.report.ort.study_data import study_csv
-from hakotui.report.ort.trial import JUDGES
+from hakotui.report.ort.study_result import what_to_do
 from hakotui.report.styled_text import Paragraph, Text, joined, progress_bar, styled
 from hakotui.tui.screens.ort import routes
 from hakotui.tui.screens.ort.base import FormScreen, go_on
@@ -49,8 +52,8 @@ class StudyScreen(FormScreen):
         Binding(
             "v",
             "next_rater",
-            "Whose",
-            tooltip="The judge's verdicts or a rater's",
+            "Marks",
+            tooltip="Mark the judge's verdicts or a rater's",
             id="study.rater",
         ),
         Binding("ctrl+r", "report", "Report", tooltip="Save the report", id="ort.report"),
@@ -72,8 +75,9 @@ class StudyScreen(FormScreen):
         self._study, self._first_runner, self._parallel = study, runner, parallel
         self._grid, self._below = StudyGrid(study.plan), TextView()
         self._rate = "any_return"
-        self._rater: str | None = None  # whose verdicts are shown, if not the judge's
-        self._shown: tuple[Results, Raters] | None = None
+        self._rater: str | None = None  # whose verdicts are marked, if not the judge's
+        self._shown: Corrected | None = None
+        self._agreements: Sequence[Agreement] = ()
         self._is_running = False  # anywhere
         self._progress: Progress | None = None  # of a run from this screen
         if warnings:
@@ -91,38 +95,45 @@ class StudyScreen(FormScreen):
         seen = None
         while True:
             with self.reporting():
-                if (
-                    self.is_current
-                    and (state := await asyncio.to_thread(self._study.signature)) != seen
-                ):
+                if self.is_current and (state := await asyncio.to_thread(self._signature)) != seen:
                     seen = state
-                    self._is_running, self._shown = await asyncio.to_thread(self._read)
+                    self._is_running, self._shown, self._agreements = await asyncio.to_thread(
+                        self._read
+                    )
                     self._show()
             await asyncio.sleep(_POLL_SECONDS)
 
-    def _read(self) -> tuple[bool, tuple[Results, Raters]]:
-        is_running, results = self._study.is_running, Results(self._study)
-        return is_running, (results, Raters(results))
+    def _signature(self) -> object:
+        return self._study.signature(), stamp_of(labels_file(self._study))
+
+    def _read(self) -> tuple[bool, Corrected, Sequence[Agreement]]:
+        is_running, raters = self._study.is_running, Raters(Results(self._study))
+        return is_running, Corrected(raters), agreements(raters)
+
+    def _rated(self) -> dict[str, Given]:
+        return self._shown.raters.models | self._shown.raters.people if self._shown else {}
 
     def _show(self) -> None:
-        if self._shown is None:
+        if (corrected := self._shown) is None:
             return
-        judged, raters = self._shown
-        results = raters.results.get(self._rater or "", judged)
-        whose = msg("by rater {rater}", rater=self._rater)
-        if results is judged:
-            whose = msg("by the {judge} judge", judge=JUDGES[self._study.plan.judge])
-        about = joined([styled(RATES[self._rate].title, "bold"), whose])
-        self.guide.show([joined([self._progress_text(judged), about], " · ")])
+        given = self._rated().get(self._rater or "")
+        parts = [self._progress_text(corrected.results), styled(RATES[self._rate].title, "bold")]
+        whose = msg("marks by {rater}", rater=self._rater)
+        parts.append(styled(msg("marks by the judge") if given is None else whose, "dim"))
+        lines: list[Paragraph] = [joined(parts, " · ")]
+        if to_do := what_to_do(corrected):
+            key = msg("Press b.") if corrected.to_rate else None
+            lines.insert(0, styled(sentences([to_do, key]), "warn"))
+        self.guide.show(lines)
         self.title_bar.show(
             "ORT", self._study.plan.name, status=styled(msg("plan {id}", id=self._study.id), "dim")
         )
-        self._grid.show(results, self._rate)
+        self._grid.show(corrected, self._rate, None if given is None else verdicts_of(given))
 
         def below(width: int) -> list[Paragraph]:
             return [
-                *grid.agreement_lines(raters, width),
-                *grid.difference_lines(results, self._rate, width),
+                *grid.difference_lines(corrected, self._rate, width),
+                *grid.agreement_lines(self._agreements, width),
             ]
 
         self._below.show(below)
@@ -144,9 +155,9 @@ class StudyScreen(FormScreen):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "go_on":
-            is_open = self._shown and any(slot.is_open for slot in self._shown[0].slots)
+            is_open = self._shown and any(slot.is_open for slot in self._shown.results.slots)
             return bool(is_open) and not self._is_running
-        return action != "next_rater" or bool(self._shown and self._shown[1].results)
+        return action != "next_rater" or bool(self._rated())
 
     def action_go_on(self) -> None:
         if self._progress is None:
@@ -175,7 +186,7 @@ class StudyScreen(FormScreen):
         self._show()
 
     def action_next_rater(self) -> None:
-        names = [None, *(self._shown[1].results if self._shown else ())]
+        names = [None, *self._rated()]
         index = names.index(self._rater) if self._rater in names else 0
         self._rater = names[(index + 1) % len(names)]
         self._show()
@@ -200,7 +211,8 @@ class StudyScreen(FormScreen):
         )
 
     def _write_report(self) -> None:
-        study, (results, raters) = self._study, self._read()[1]
+        study, results = self._study, Results(self._study)
+        raters = Raters(results)
         report = as_markdown(study_report(results, raters, namesakes_of(study), str))
         write_atomically(study.folder / "report.md", report.encode())
         write_atomically(study.folder / "trials.csv", study_csv(results, raters, str))

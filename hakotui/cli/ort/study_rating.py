@@ -1,0 +1,116 @@
+"""`hakotui ort study rate`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from hakotui.base.errors import InputError
+from hakotui.base.messages import msg, plural
+from hakotui.cli import common
+from hakotui.config.loading import load_settings
+from hakotui.labelling.estimate import FEWEST_LABELS
+from hakotui.labelling.sample import USUAL_SIZE, minutes_for
+from hakotui.labelling.sheet import read_sheet, write_sheet
+from hakotui.ort.studies.corrected import Corrected
+from hakotui.ort.studies.ratings import RUBRIC, SHEET_ANSWERS, Raters, Sample
+from hakotui.ort.studies.results import Results
+from hakotui.ort.studies.storage import open_study
+from hakotui.ort.trials.store import Store
+from hakotui.report.blocks import Prose
+from hakotui.report.ort.study_result import rating_blocks, result_blocks
+
+
+@click.command("rate")
+@click.argument("plan", type=common.PATH, metavar="PLAN|STUDY")
+@click.option("--sheet", type=common.PATH, metavar="FILE", help="Write the sample as a CSV sheet.")
+@click.option("--import", "filled", type=common.PATH, metavar="FILE", help="Read a sheet back.")
+@click.option("--rater", metavar="NAME", help="Who rates.")
+@click.option("--by-model", is_flag=True, help="A model filled the sheet in; it corrects nothing.")
+@click.option(
+    "--size",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Trials in the whole sample. Default: 40 for each model and arm.",
+)
+def rate_command(
+    plan: Path,
+    *,
+    sheet: Path | None,
+    filled: Path | None,
+    rater: str | None,
+    by_model: bool,
+    size: int | None,
+) -> int:
+    """Rate a blind sample of a study's replies, which gives its result.
+
+    \b
+    hakotui ort study rate plan.toml
+    hakotui ort study rate plan.toml --sheet sample.csv
+    hakotui ort study rate plan.toml --import sample.csv --rater NAME
+    """
+    rater = (rater or "").strip()
+    on_screen = not (sheet or filled)
+    if sheet and filled:
+        raise click.UsageError(str(msg("--sheet and --import cannot be given together.")))
+    if filled and not rater:
+        raise click.UsageError(str(msg("--import needs --rater NAME: who filled the sheet in.")))
+    if by_model and not filled:
+        raise click.UsageError(str(msg("--by-model is for --import.")))
+    if on_screen and not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise click.UsageError(str(msg("Rating needs a terminal; or give --sheet FILE.")))
+    settings = load_settings()
+    study = open_study(Store.of(settings.ort), plan)
+    if on_screen:
+        from hakotui.tui.label_app import RatingApp
+
+        return RatingApp(settings, study, size, rater).run_in_terminal()
+    sample = Sample(Results(study))
+    if sheet:
+        _write_sheet(sample, sheet, size, rater)
+        return 0
+    if filled:
+        answers = read_sheet(filled, sample.drawn_ids(), SHEET_ANSWERS)
+        sample.store.save(rater, answers, model=by_model)
+        common.warn(plural("stored {count} rating", "stored {count:,} ratings", len(answers)))
+    raters = Raters(sample.results)
+    common.print_document([*result_blocks(Corrected(raters)), *rating_blocks(raters)])
+    return 0
+
+
+def _write_sheet(sample: Sample, path: Path, size: int | None, rater: str) -> None:
+    replies = sample.draw(size)
+    labels = sample.store.read()
+    if not (cards := sample.cards(labels.to_do(replies, rater))):
+        raise InputError(msg("{rater} has rated the whole sample; raise --size", rater=rater))
+    write_sheet(path, cards, "anchor")
+    cells, drawn = [cell for cell in sample.items.values() if cell], {each.key for each in replies}
+    if any(sum(i.key in drawn for i in cell) < min(FEWEST_LABELS, len(cell)) for cell in cells):
+        common.warn(
+            msg(
+                "a model and arm has no rate with under {fewest} trials rated; "
+                "--size {size} gives each {usual}",
+                fewest=FEWEST_LABELS,
+                size=USUAL_SIZE * len(cells),
+                usual=USUAL_SIZE,
+            )
+        )
+    written = plural(
+        "Wrote {count} reply to {path}, about {minutes} min of work.",
+        "Wrote {count:,} replies to {path}, about {minutes} min of work.",
+        len(cards),
+        path=str(path),
+        minutes=minutes_for(cards),
+    )
+    again = msg("All are rated already, so this is for a second rater. --size draws more.")
+    common.print_document(
+        [
+            Prose(
+                written,
+                again if cards[0].id in labels.settled else None,
+                msg("Give the rater this rubric, for the last column:"),
+                RUBRIC,
+                msg("Then run this command with --import FILE --rater NAME in place of --sheet."),
+            )
+        ]
+    )
