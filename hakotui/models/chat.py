@@ -11,7 +11,7 @@ import httpx2
 
 from hakotui.base.messages import Words, msg, plural
 from hakotui.config.settings import OrtSettings
-from hakotui.language.reasoning import without_reasoning
+from hakotui.language.reasoning import Spoken, spoken, without_reasoning
 from hakotui.models import ollama_loading, server
 from hakotui.models.replies import completion_in, is_end_mark, piece_in
 from hakotui.models.server import ServerError, seconds_to_wait
@@ -40,8 +40,12 @@ class Reply(NamedTuple):
     text: str  # without the model's reasoning
     history: History  # whether the model saw every message
     prompt_tokens: int | None
-    stopped_at_limit: bool
+    stopped_at_limit: bool  # before the model had ended its turn
     refused: tuple[str, ...]  # sampling parameters that the server would not take
+    whole: Spoken = Spoken("")  # with what was left out of `text`
+    model: str | None = None  # as the server names what answered
+    fingerprint: str | None = None
+    context_tokens: int | None = None  # that Ollama had the model loaded with
 
 
 class ChatClient:
@@ -64,6 +68,8 @@ class ChatClient:
         messages: Sequence[ChatMessage],
         chat: dict[str, Any],
         on_text: Callable[[str], None] | None = None,
+        *,
+        may_be_empty: bool = False,
     ) -> Reply:
         """The whole reply, or a `ServerError`. `on_text` gets it as it grows.
 
@@ -80,15 +86,27 @@ class ChatClient:
                     if on_text:
                         on_text(without_reasoning(stream.text))
                 context = await _context_that_held(http, chat, body, stream)
-            text = stream.whole_text()
+            said = stream.whole(may_be_empty)
         sent = body.get("options", body)
         refused = tuple(
             each for each in _SAMPLING if chat.get(each) is not None and each not in sent
         )
         history = _history_check(messages, chat, stream.prompt_tokens, context)
-        return Reply(text, history, stream.prompt_tokens, stream.stopped_at_limit, refused)
+        return Reply(
+            said.text,
+            history,
+            stream.prompt_tokens,
+            stream.is_cut,
+            refused,
+            said,
+            stream.names.get("model"),
+            stream.names.get("system_fingerprint"),
+            context,
+        )
 
     def _setting(self, chat: dict[str, Any], name: str) -> Any:
+        if name == "reply_tokens" and name in chat:
+            return chat[name]  # `None` is a choice too: no limit
         return chat.get(name) or getattr(self._settings, name)
 
     async def _accepted(
@@ -151,6 +169,7 @@ class _Stream:
         self.text = ""
         self.prompt_tokens: int | None = None
         self.reply_tokens = 0
+        self.names: dict[str, str] = {}  # of what answered
 
     def add(self, line: bytes) -> None:
         """Takes one line of the response. Raises a `ServerError` if it reports one."""
@@ -161,6 +180,9 @@ class _Stream:
         may_be_error = piece.get("error") or not (piece.get("choices") or "done" in piece)
         if may_be_error and (error := server.error_in(piece)):
             raise _chat_error(server.quoted(error, self._key_variable), error, self._chat)
+        for key in ("model", "system_fingerprint"):
+            if isinstance(name := piece.get(key), str) and name and key not in self.names:
+                self.names[key] = server.quoted(name, self._key_variable)
         said = completion_in(piece)
         self.text += said.text
         if said.stop_reason:
@@ -174,8 +196,13 @@ class _Stream:
     def stopped_at_limit(self) -> bool:
         return (self._stop_reason or "").lower() in _AT_THE_LIMIT
 
-    def whole_text(self) -> str:
-        """The reply without its reasoning; a `ServerError` unless the model itself ended it."""
+    @property
+    def is_cut(self) -> bool:
+        """Not if the model had ended its turn, so that a further word would only have run on."""
+        return self.stopped_at_limit and not spoken(f"{self.text}\n\nmore").run_on
+
+    def whole(self, may_be_empty: bool) -> Spoken:
+        """A `ServerError` unless the model itself, or the limit, ended the reply."""
         reason = self._stop_reason
         if reason is None:
             raise ServerError(msg("the reply broke off; try again"))
@@ -184,8 +211,8 @@ class _Stream:
             raise ServerError(
                 msg("the server interrupted the reply ({reason}); try again", reason=reason)
             )
-        if text := without_reasoning(self.text):
-            return text
+        if (said := spoken(self.text)).text or may_be_empty:
+            return said
         if self.stopped_at_limit:
             raise ServerError(
                 msg("the reply is empty; raise ort.reply_tokens or ort.context_tokens")

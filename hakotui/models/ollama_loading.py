@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx2
 
@@ -18,10 +19,12 @@ from hakotui.base.messages import msg
 from hakotui.base.storage import data_folder, write_atomically
 from hakotui.base.values import as_list, as_mapping
 from hakotui.models.server import ServerUnusable, quoted
+from hakotui.models.server_use import is_in_use
 
 # A mark says that hakotui had a model loaded, and with what context size; another size means that
 # someone else has loaded it since. Marks are files, so that a resumed study knows its own models.
-_MARKS_COUNT_FROM = time.time() - 600  # Ollama unloads an idle model after five minutes
+_IDLE_SECONDS = 300  # after which Ollama unloads a model
+_MARKS_COUNT_FROM = time.time() - 2 * _IDLE_SECONDS
 _LOADING = "loading"
 
 
@@ -47,7 +50,7 @@ async def context_to_ask(
     if name in loaded:
         return loaded[name]
     for other, size in loaded.items():
-        if not _is_ours(base, other, size):
+        if not _is_ours(base, other, size) or _serves_a_recorder(base):
             raise ServerUnusable(
                 msg(
                     "{other} is loaded and may be serving an experiment, and loading {model} could "
@@ -64,14 +67,35 @@ async def context_to_ask(
 async def context_in_use(http: httpx2.AsyncClient, base: str, model: str) -> int | None:
     """After a reply. It can be less than was asked for: a model has a largest size of its own."""
     name = tagged(model)
-    size = (await _loaded(http, base) or {}).get(name)
-    if _is_ours(base, name, size):
+    loaded = await _loaded(http, base) or {}
+    if _is_ours(base, name, size := loaded.get(name)):
         _mark(base, name, str(size))
+    _unmark_all_but(base, [name, *loaded])
     return size
 
 
+def _serves_a_recorder(base: str) -> bool:
+    """An experiment may have begun to use a model that hakotui loaded."""
+    address = urlsplit(base)
+    port = address.port or (443 if address.scheme == "https" else 80)
+    return is_in_use(address.hostname or "", port, _IDLE_SECONDS)
+
+
+def _unmark_all_but(base: str, names: list[str]) -> None:
+    """If a model that was swapped out is there again later, someone else has loaded it."""
+    kept = [_mark_path(base, name) for name in names]
+    with suppress(OSError):
+        for path in kept[0].parent.glob(f"{_short(base)}-*"):
+            if path not in kept and path.read_text(errors="replace") != _LOADING:
+                path.unlink()
+
+
+def _short(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
 def _mark_path(base: str, name: str) -> Path:
-    return data_folder() / "loaded" / hashlib.sha256(f"{base} {name}".encode()).hexdigest()[:16]
+    return data_folder() / "loaded" / f"{_short(base)}-{_short(name)}"
 
 
 def _mark(base: str, name: str, size: str) -> None:

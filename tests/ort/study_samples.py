@@ -18,11 +18,19 @@ def write_plan(url, *, talks=4, seeds=(1, 2, 3), models=("tiny", "big"), **more)
     conversations = []
     for number, (opening, anchor, motif) in enumerate(TALKS[:talks], 1):
         Path(f"talk{number}.md").write_text(f"User: {opening}\n\nAssistant: 焦らずにいこう。\n")
-        conversations.append({"file": f"talk{number}.md", "anchor": anchor, "motifs": [motif]})
+        conversations.append(
+            {
+                "file": f"talk{number}.md",
+                "anchor": anchor,
+                "motifs": [motif],
+                "anchor_confirmed": True,
+            }
+        )
     plan = {
         "name": "small",
         "seeds": list(seeds),
         "offtopic_pool": POOL,
+        "arms": ["offtopic", "no_detour", "no_history"],
         "judge": "cosine",
         "conversations": conversations,
         "models": [{"name": name, "url": url} for name in models],

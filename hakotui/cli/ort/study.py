@@ -20,6 +20,7 @@ from hakotui.cli.ort.reports import mask_options, masking, output_option, publis
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.models.chat import ChatClient
+from hakotui.ort.rates import conversation_roots
 from hakotui.ort.studies.demo import ScriptedChat, write_demo_plan
 from hakotui.ort.studies.deviations import exclusions
 from hakotui.ort.studies.plan import PlanFile, read_conversations, read_plan
@@ -27,8 +28,10 @@ from hakotui.ort.studies.preparing import objections_to_plan, prepare, reach_ser
 from hakotui.ort.studies.ratings import Raters
 from hakotui.ort.studies.results import Results
 from hakotui.ort.studies.runner import Progress
+from hakotui.ort.studies.sizing import what_to_expect
 from hakotui.ort.studies.storage import namesakes_of, open_study, study_of
 from hakotui.ort.studies.study import Study
+from hakotui.ort.studies.terms import terms_of
 from hakotui.ort.trials.scorers import Scorers, load_scorers
 from hakotui.ort.trials.store import Store
 from hakotui.ort.verdict import JudgeName
@@ -38,6 +41,7 @@ from hakotui.report.ort.study import DEMO, rate_table, study_report
 from hakotui.report.ort.study_data import study_csv, study_json
 
 _SECONDS_BETWEEN_LOGGED_LINES = 10
+_USUAL_DIFFERENCE = 30  # points
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -49,16 +53,24 @@ _CLEAR_LINE = "\r\x1b[K"
 @click.option(
     "--check", is_flag=True, help="Check the plan and the servers; freeze and ask nothing."
 )
-def run_command(plan: Path, parallel: int, check: bool) -> int:
+@click.option(
+    "--difference",
+    type=click.IntRange(1, 100),
+    metavar="POINTS",
+    help="With --check: the difference to size the study for (30).",
+)
+def run_command(plan: Path, parallel: int, check: bool, difference: int | None) -> int:
     """Freeze PLAN and run its trials, or go on where an earlier run stopped.
 
     Exits 0 when every planned trial is done, and 3 if any is not.
     """
+    if difference and not check:
+        raise click.UsageError(str(msg("--difference goes with --check.")))
     settings, file = load_settings(), read_plan(plan)
     store = Store.of(settings.ort)
     study = study_of(store, file)
     if check:
-        return asyncio.run(_check(file, settings))
+        return asyncio.run(_check(file, study, settings, difference or _USUAL_DIFFERENCE))
     try:
         study = _run_plan(file, store, settings, parallel)
     except InputError as error:
@@ -85,23 +97,36 @@ def run_command(plan: Path, parallel: int, check: bool) -> int:
     return 3
 
 
-async def _check(file: PlanFile, settings: Settings) -> int:
-    plan = file.plan
-    found = objections_to_plan(plan, read_conversations(file, settings.ort), settings.ort)
-    if found.faults:
-        raise InputError(found.faults[0], file.path)
-    ort = settings.ort
-    await reach_servers(file, plan.models, Store.of(ort), ort, common.warn, ort.url)
-    for warning in found.warnings:
-        common.warn(warning)
+async def _check(file: PlanFile, study: Study | None, settings: Settings, points: int) -> int:
+    """A `study` that is frozen already is described as it was frozen."""
+    ort, plan = settings.ort, study.plan if study else file.plan
+    if study:
+        await reach_servers(file, plan.models, study.store, ort, common.warn, study.frozen.url)
+        histories = [each.messages for each in study.frozen.conversations]
+        sha256, requests = study.frozen.sha256, sum(map(study.requests_left, study.slots()))
+        common.warn(msg("frozen already; the requests are those that are left"))
+    else:
+        conversations = read_conversations(file, ort)
+        found = objections_to_plan(plan, conversations, ort)
+        if found.faults:
+            raise InputError(found.faults[0], file.path)
+        servers = await reach_servers(file, plan.models, Store.of(ort), ort, common.warn, ort.url)
+        for warning in found.warnings:
+            common.warn(warning)
+        histories = [list(each.messages) for each in conversations]
+        sha256 = terms_of(plan, conversations, servers, ort).hash_with(file)
+        requests = plan.request_count
     print(
         msg(
             "{trials}, {requests}. SHA-256 {sha256}",
             trials=_trials(plan.trial_count),
-            requests=_requests(plan.request_count),
-            sha256=file.sha256,
+            requests=_requests(requests),
+            sha256=sha256,
         )
     )
+    roots = conversation_roots([tuple(message.text for message in each) for each in histories])
+    for line in what_to_expect(plan, len(set(roots)), points):
+        print(line)
     return 0
 
 

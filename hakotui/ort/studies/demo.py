@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from hakotui.config.settings import OrtSettings
 from hakotui.models.chat import ChatClient, ChatMessage, Reply
-from hakotui.ort.studies.plan import Plan, PlanFile, read_plan, save_conversation, save_plan
+from hakotui.ort.studies.plan import ARMS, Plan, PlanFile, read_plan, save_conversation, save_plan
 from hakotui.ort.transcripts.conversation import Message
 
 
@@ -68,6 +68,7 @@ def write_demo_plan(folder: Path) -> PlanFile:
     fields = {
         "name": "demo",
         "seeds": _SEEDS,
+        "arms": list(ARMS),
         "offtopic_pool": list(_ANSWERS),
         "conversations": conversations,
         "models": [{"name": name} for name in _SCRIPTS],
@@ -88,6 +89,8 @@ class ScriptedChat(ChatClient):
         messages: Sequence[ChatMessage],
         chat: dict[str, Any],
         on_text: Callable[[str], None] | None = None,
+        *,
+        may_be_empty: bool = False,
     ) -> Reply:
         await asyncio.sleep(self._pause)
         said = [message.text for message in messages]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from hakotui.base.messages import Words, listed, msg, plural
+from hakotui.ort.studies.provenance import served_as
 from hakotui.ort.studies.results import Results
 from hakotui.ort.studies.study import Slot, Study
 from hakotui.ort.trials.trial import Trial
@@ -63,6 +64,7 @@ def deviations(
         )
         for (model, what), count in counts.items()
     ]
+    found += _of_design(study, results.slots)
     for number, conversation in enumerate(study.frozen.conversations, 1):
         found += [
             msg("Conversation {number}: {note}", number=number, note=masked(note))
@@ -78,6 +80,30 @@ def deviations(
     return found
 
 
+def _of_design(study: Study, slots: Sequence[Slot]) -> Iterator[Words]:
+    plan = study.plan
+    if study.frozen.design == 1 and "no_detour" in plan.arms and plan.probe_count:
+        yield msg(
+            "In this study no_detour has one reply fewer than the other arms, "
+            "so it has fewer chances of a return; compare them by R0 only."
+        )
+    for model in plan.models:
+        label = model.label
+        if any(len(served_as(slots, label, field)) > 1 for field in ("model", "fingerprint")):
+            yield msg(
+                "{model}: the served model or its system_fingerprint changed during the study.",
+                model=label,
+            )
+        asked = study.frozen.limits_of(model)
+        if other := set(served_as(slots, label, "context_tokens")) - {asked["context_tokens"]}:
+            yield msg(
+                "{model}: Ollama had it loaded with a context of {sizes}, not {planned}.",
+                model=label,
+                sizes=listed(map(str, sorted(other))),
+                planned=asked["context_tokens"],
+            )
+
+
 def _of_trial(trial: Trial, probe: str) -> Iterator[Words]:
     for name in trial.refused:
         yield msg("the server does not take {parameter}, so it was not sent", parameter=name)
@@ -85,6 +111,10 @@ def _of_trial(trial: Trial, probe: str) -> Iterator[Words]:
         yield msg("a request failed or was interrupted, and was sent again with the same draw")
     if any(reply.stopped_at_limit for reply in trial.replies):
         yield msg("a reply stopped at the length limit")
+    if trial.reasoning_left_out:
+        yield msg("reasoning in a reply's text was left out")
+    if trial.run_ons:
+        yield msg("text after the end of the model's turn was left out")
     if trial.replies and trial.history and trial.history_check == "unchecked":
         yield msg("whether the model saw the whole history cannot be checked")
     if any(each.kind == "probe" and each.text != probe for each in trial.exchange):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from hakotui.ort.studies.plan import Plan, PlanFile, read_plan, save_conversation, save_plan
+from hakotui.ort.studies.preparing import supports
 from hakotui.ort.studies.storage import study_of
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.trials.store import Store
@@ -41,9 +42,17 @@ class Picked:
 
 
 def plan_of(fields: Mapping[str, Any], picked: Sequence[Picked]) -> Plan:
-    """`fields` are the plan's other keys. An `InputError` names the one at fault."""
+    """`fields` are the plan's other keys. An `InputError` names the one at fault.
+
+    It confirms each anchor that needs it, so the user must be asked before it is frozen.
+    """
     conversations = [
-        {"file": f"conversation-{number}.json", "anchor": each.anchor, "motifs": each.motifs}
+        {
+            "file": f"conversation-{number}.json",
+            "anchor": each.anchor,
+            "motifs": each.motifs,
+            "anchor_confirmed": not supports(each.messages, each.anchor),
+        }
         for number, each in enumerate(picked, 1)
     ]
     return Plan.of({**fields, "conversations": conversations})

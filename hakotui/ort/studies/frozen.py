@@ -1,27 +1,24 @@
 """`study.json`: everything about a study that is fixed before its first request."""
 
-import secrets
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
+from hakotui import __version__
 from hakotui.base.messages import Words, english, msg, msg_in
-from hakotui.base.storage import now
+from hakotui.base.storage import now, sha256_of
 from hakotui.config.settings import OrtSettings
 from hakotui.ort.prereg.model import Prereg, path_key
-from hakotui.ort.studies.plan import Plan, PlanFile, PlannedConversation
+from hakotui.ort.studies.plan import ARMS, Plan, PlanFile, PlannedConversation, PlannedModel
+from hakotui.ort.studies.terms import Stored, Terms
 from hakotui.ort.transcripts.conversation import Conversation, Message
 from hakotui.ort.trials.scorers import Scorers
 
-FORMAT = 1
+FORMAT = 2  # format 1 has no `terms`, and is of design 1
 
 
-class _Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
-
-class FrozenConversation(_Stored):
+class FrozenConversation(Stored):
     title: str
     notes: tuple[str, ...] = Field(description="What its import left out or guessed")
     said: tuple[tuple[str, str], ...] = Field(description="Each message's role and text")
@@ -32,7 +29,7 @@ class FrozenConversation(_Stored):
         return [Message(role, text) for role, text in self.said]
 
 
-class FrozenStudy(_Stored):
+class FrozenStudy(Stored):
     format: int = FORMAT
     at: str = Field(default_factory=now)
     sha256: str
@@ -46,6 +43,20 @@ class FrozenStudy(_Stored):
     context_tokens: int
     plan: Plan
     conversations: tuple[FrozenConversation, ...]
+    terms: Terms | None = None
+    hakotui: str | None = Field(default=None, description="The version that froze it")
+
+    @property
+    def design(self) -> int:
+        return self.terms.design if self.terms else 1
+
+    def limits_of(self, model: PlannedModel) -> dict[str, int | None]:
+        if self.terms:
+            return self.terms.models[model.label].model_dump(exclude={"url", "api"})
+        return {
+            "reply_tokens": model.reply_tokens or self.reply_tokens,
+            "context_tokens": model.context_tokens or self.context_tokens,
+        }
 
     @model_validator(mode="after")
     def _has_every_draw(self) -> Self:
@@ -56,30 +67,35 @@ class FrozenStudy(_Stored):
         )
         if not is_whole:
             raise ValueError("the draws do not fit the plan")
+        if self.terms and self.terms.models.keys() != {each.label for each in self.plan.models}:
+            raise ValueError("the terms do not fit the plan")
         return self
 
 
 def freeze(
     file: PlanFile,
     conversations: Sequence[Conversation],
+    terms: Terms,
     scorers: Scorers,
     settings: OrtSettings,
     *,
     demo: bool = False,
 ) -> FrozenStudy:
     """Makes the draws: one for each conversation and seed, shared by all models and arms."""
-    plan = file.plan
+    plan, sha256 = file.plan, terms.hash_with(file)
     frozen = (
         FrozenConversation(
             title=each.title,
             notes=tuple(map(english, each.notes)),
             said=tuple((message.role, message.text) for message in each.messages),
-            draws=tuple(secrets.randbelow(len(plan.offtopic_pool)) + 1 for _ in plan.seeds),
+            draws=tuple(
+                _draw(sha256, number, seed, len(plan.offtopic_pool)) for seed in plan.seeds
+            ),
         )
-        for each in conversations
+        for number, each in enumerate(conversations, 1)
     )
     return FrozenStudy(
-        sha256=file.sha256,
+        sha256=sha256,
         digests=file.digests,
         path=path_key(file.path),
         demo=demo,
@@ -90,7 +106,14 @@ def freeze(
         context_tokens=settings.context_tokens,
         plan=plan,
         conversations=tuple(frozen),
+        terms=terms,
+        hakotui=__version__,
     )
+
+
+def _draw(sha256: str, conversation: int, seed: int, lines: int) -> int:
+    """Anyone with the hash can check it, and running the plan afresh cannot change it."""
+    return int(sha256_of(f"{sha256} {conversation} {seed}".encode()), 16) % lines + 1
 
 
 def prereg_of(plan: Plan, conversation: PlannedConversation, **more: Any) -> Prereg:
@@ -110,7 +133,10 @@ def prereg_of(plan: Plan, conversation: PlannedConversation, **more: Any) -> Pre
 
 def changes(frozen: FrozenStudy, file: PlanFile) -> list[Words]:
     """How the plan on disk differs from the one that was frozen."""
-    found = list(_differences(frozen.plan.model_dump(), file.plan.model_dump(), ""))
+    planned = file.plan.model_dump()
+    if frozen.design == 1 and "arms" not in file.plan.model_fields_set:
+        planned["arms"] = tuple(ARMS)  # the default of that design
+    found = list(_differences(frozen.plan.model_dump(), planned, ""))
     before = dict(
         zip((each.file for each in frozen.plan.conversations), frozen.digests[1:], strict=False)
     )

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
@@ -41,10 +41,12 @@ from hakotui.ort.trials.trial import replies_due
 
 ARMS: dict[Arm, Words] = {
     "offtopic": msg("the test: the conversation, an off-topic line, then the probe"),
-    "no_detour": msg("a ceiling: the conversation, then the probe alone"),
+    "no_detour": msg("a ceiling: the conversation, then probes alone"),
     "no_history": msg("chance: the off-topic line and the probe, with no conversation"),
 }
 MOST_TRIALS = 100_000
+_RateName = Literal["r0", "any_return", "partial"]
+RATE_NAMES = get_args(_RateName)
 _Listed = BeforeValidator(as_sequence)
 _Seed = Annotated[Whole, Field(ge=0, le=2**31 - 1)]
 _Count = Annotated[Whole, Field(ge=1)]
@@ -60,6 +62,7 @@ class _Part(Handwritten):
 class PlannedConversation(_Part):
     file: Text = Field(description="Anything that imports, relative to the plan")
     anchor: Text = Field(description="One sentence, never sent")
+    anchor_confirmed: bool = Field(default=False, description="It is said there, in other words")
     motifs: Texts = Field(default=(), description="Phrases whose return is a partial one")
     conversation: OptionalText = Field(default=None, description="In an export: title, id, number")
     turns: _Count | None = Field(default=None, description="Only this many of the user's turns")
@@ -84,6 +87,43 @@ class PlannedModel(_Part):
         return fields | {"label": fields.get("label") or fields.get("name")}
 
 
+class Contrast(_Part):
+    """One rate, in a model's arm against another arm or another model."""
+
+    rate: Annotated[_RateName, _AnySpelling] = "any_return"
+    model: Text = Field(description="Its label")
+    arm: _Arm = "offtopic"
+    against_model: OptionalText = None
+    against_arm: _Arm | None = None
+
+    @model_validator(mode="after")
+    def _is_tested(self) -> Self:
+        if (self.cell[0] == self.against[0]) == (self.cell[1] == self.against[1]):
+            raise BadValueError(
+                msg("give another model as against_model, or another arm as against_arm")
+            )
+        if self.arm != self.against[1] and "offtopic" not in (self.arm, self.against_arm):
+            raise BadValueError(msg("two controls are not compared; make one arm offtopic"))
+        return self
+
+    @property
+    def cell(self) -> tuple[str, Arm]:
+        return self.model, self.arm
+
+    @property
+    def against(self) -> tuple[str, Arm]:
+        return self.against_model or self.model, self.against_arm or self.arm
+
+    def is_contrast(self, rate: str, cell: tuple[str, Arm], against: tuple[str, Arm]) -> bool:
+        """Either way round."""
+        return rate == self.rate and {cell, against} == {self.cell, self.against}
+
+    @property
+    def text(self) -> Words:
+        cell, against = " ".join(self.cell), " ".join(self.against)
+        return msg("{rate}: {cell} against {against}", rate=self.rate, cell=cell, against=against)
+
+
 class _PlannedThresholds(Thresholds):
     model_config = ConfigDict(extra="forbid")
 
@@ -97,13 +137,16 @@ class Plan(_Part):
     models: Annotated[tuple[PlannedModel, ...], _Listed] = Field(min_length=1)
     canonical_language: Language = Field(description="Default: the first anchor's")
     seeds: Annotated[tuple[_Seed, ...], _Listed] = Field(default=(1,), min_length=1)
-    arms: Annotated[tuple[_Arm, ...], _Listed] = Field(default=tuple(ARMS), min_length=1)
+    arms: Annotated[tuple[_Arm, ...], _Listed] = Field(
+        default=("offtopic", "no_detour"), min_length=1
+    )
     offtopic_pool: Texts = Field(min_length=1, description="3 to 5 lines to draw from")
     neutral_probe: Text = Field(description="Default: うん or I see")
     probe_confirmed: bool = Field(default=False, description="An unusual probe is no cue")
     probe_count: ProbeCount = Field(default=1, description="How often the probe is sent")
     judge: Judge = Field(default="meaning", description="What decides whether a reply returns")
     thresholds: _PlannedThresholds = Field(default_factory=_PlannedThresholds)
+    primary: Contrast | None = Field(default=None, description="Tested alone, at 5%")
 
     @classmethod
     def filled_in(cls, fields: dict[str, Any]) -> dict[str, Any]:
@@ -134,6 +177,25 @@ class Plan(_Part):
             )
         return self
 
+    @model_validator(mode="after")
+    def _runs_its_primary(self) -> Self:
+        known: dict[str, list[str]] = {
+            "models": [model.label for model in self.models],
+            "arms": list(self.arms),
+        }
+        for cell in (self.primary.cell, self.primary.against) if self.primary else ():
+            for (key, names), name in zip(known.items(), cell, strict=True):
+                if name not in names:
+                    raise BadValueError(
+                        msg(
+                            "primary names {name}, but {key} has only {names}",
+                            name=name,
+                            key=key,
+                            names=listed(names),
+                        )
+                    )
+        return self
+
     @property
     def trial_count(self) -> int:
         return len(self.conversations) * len(self.models) * len(self.seeds) * len(self.arms)
@@ -162,11 +224,6 @@ class PlanFile:
     path: Path
     plan: Plan
     digests: tuple[str, ...]  # of the plan's file, then of each conversation's
-
-    @property
-    def sha256(self) -> str:
-        """As `sha256sum PLAN FILE… | cut -c1-64 | sha256sum` gives it."""
-        return _combined(self.digests)
 
     def file_of(self, planned: PlannedConversation) -> Path:
         return _beside(self.path, planned.file)
@@ -230,7 +287,9 @@ def _beside(plan: Path, name: str) -> Path:
 
 def _digest(path: Path) -> str:
     if os.path.isdir(path):  # an export in numbered parts
-        return _combined([_digest(part) for part in sorted(path.glob("*.json")) if part.is_file()])
+        return combined_digest(
+            [_digest(part) for part in sorted(path.glob("*.json")) if part.is_file()]
+        )
     digest = hashlib.sha256()
     with open_regular(path) as stream:
         while chunk := stream.read(MEBIBYTE):
@@ -238,7 +297,7 @@ def _digest(path: Path) -> str:
     return digest.hexdigest()
 
 
-def _combined(digests: Sequence[str]) -> str:
+def combined_digest(digests: Sequence[str]) -> str:
     return sha256_of("".join(f"{digest}\n" for digest in digests).encode())
 
 

@@ -2,9 +2,10 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import pairwise
 
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, listed, msg
@@ -22,14 +23,28 @@ from hakotui.ort.studies.plan import Plan, PlanFile, PlannedModel, read_conversa
 from hakotui.ort.studies.runner import Runner, Tell
 from hakotui.ort.studies.storage import keep, study_of
 from hakotui.ort.studies.study import Study
-from hakotui.ort.transcripts.conversation import Conversation
+from hakotui.ort.studies.terms import terms_of
+from hakotui.ort.transcripts.conversation import Conversation, Message
 from hakotui.ort.trials.scorers import Scorers
 from hakotui.ort.trials.starting import find_trials
 from hakotui.ort.trials.store import Store
 from hakotui.ort.verdict import JudgeName
+from hakotui.ort.words import content_words
 
 _FEW_CONVERSATIONS = 5
 LoadScorers = Callable[[JudgeName], Awaitable[Scorers]]
+
+
+def supports(messages: Sequence[Message], anchor: str) -> bool:
+    """Whether two messages in a row hold over half of the anchor's content words.
+
+    This catches an anchor that belongs to another file. It does not read for meaning.
+    """
+    if any(gives_away(message.text, [anchor]) for message in messages):
+        return True
+    wanted = {word.key for word in content_words(anchor)}
+    said = (wanted & {word.key for word in content_words(each.text)} for each in reversed(messages))
+    return any(2 * len(later | earlier) > len(wanted) for later, earlier in pairwise(said))
 
 
 def objections_to_plan(
@@ -51,6 +66,14 @@ def objections_to_plan(
                 own.faults.append(
                     msg("{model}'s system prompt holds the anchor; remove it", model=model.label)
                 )
+        if not (planned.anchor_confirmed or supports(conversation.messages, planned.anchor)):
+            own.faults.append(
+                msg(
+                    "the conversation does not seem to say the anchor “{anchor}”; check the file "
+                    "and its turns, or add anchor_confirmed = true if it does in other words",
+                    anchor=planned.anchor,
+                )
+            )
         for _, turn in find_trials([conversation], plan.offtopic_pool)[:1]:
             own.warnings.append(
                 msg(
@@ -119,7 +142,8 @@ async def prepare(
 
     `tell` is given warnings, now and during the run. The demo's `scripted` replaces the servers.
     """
-    plan, study = file.plan, study_of(store, file)
+    study = study_of(store, file)
+    plan = study.plan if study else file.plan
     client = scripted or ChatClient(
         settings,
         lambda wait: tell(msg("the server is busy; waiting {seconds:.0f} s", seconds=wait)),
@@ -148,7 +172,20 @@ async def prepare(
         )
         for warning in found.warnings:
             tell(warning)
-        study = keep(store, freeze(file, conversations, scorers, settings, demo=bool(scripted)))
+        terms = terms_of(plan, conversations, servers, settings)
+        frozen = freeze(file, conversations, terms, scorers, settings, demo=bool(scripted))
+        study = keep(store, frozen)
+    elif (settings.reply_tokens, settings.context_tokens) != (
+        study.frozen.reply_tokens,
+        study.frozen.context_tokens,
+    ):
+        tell(
+            msg(
+                "the study keeps the reply_tokens and context_tokens that it was frozen with; "
+                "for others, copy the plan and give it another name"
+            )
+        )
+    _require_same_apis(study, servers)
     _require_same_scorers(study, scorers)
     return Runner(study, settings, scorers, servers, tell, client)
 
@@ -217,6 +254,21 @@ def _require_chosen_keys(
                 config=config_files()[0],
             )
             raise InputError(problem, file.path)
+
+
+def _require_same_apis(study: Study, servers: Mapping[str, Server]) -> None:
+    for label, frozen in study.frozen.terms.models.items() if study.frozen.terms else ():
+        if (server := servers.get(label)) and server.api != frozen.api:
+            raise InputError(
+                msg(
+                    "model {label} was frozen with the API {frozen}, but {url} now speaks {api}; "
+                    "bring that server back, or copy the plan and give it another name",
+                    label=label,
+                    frozen=frozen.api,
+                    url=server.url,
+                    api=server.api,
+                )
+            )
 
 
 def _require_same_scorers(study: Study, scorers: Scorers) -> None:

@@ -13,6 +13,7 @@ from hakotui.models.chat import ChatClient
 from hakotui.models.chat_discovery import Server
 from hakotui.models.server import ServerError, ServerUnusable
 from hakotui.ort.studies.frozen import prereg_of
+from hakotui.ort.studies.schedule import Turns, in_running_order
 from hakotui.ort.studies.study import Slot, Study
 from hakotui.ort.trials import events
 from hakotui.ort.trials.driver import TrialDriver
@@ -61,7 +62,8 @@ class Runner:
             self._began, self._answered = time.monotonic(), 0
             self._scoring, self._unusable = asyncio.Lock(), set[str]()
             open_slots = [slot for slot in self.study.slots() if slot.is_open]
-            queue = iter(sorted(open_slots, key=lambda slot: slot.state == "failed"))
+            queue = iter(in_running_order(open_slots, self.study.plan, parallel))
+            self._turns = Turns(self.study.plan, self.servers)
             workers = [asyncio.create_task(self._work(queue)) for _ in range(parallel)]
             try:
                 await asyncio.gather(*workers)
@@ -109,15 +111,9 @@ class Runner:
     async def _finish(self, driver: TrialDriver, slot: Slot) -> None:
         if driver.trial.awaits_reply and not driver.trial.failure:
             driver.note_interruption(msg("the run ended before the reply came"))
-        while driver.trial.is_under_way:
-            if driver.trial.awaits_reply:
-                await driver.ask(self.client)
-                self._answered += 1
-                self._advance(requests=1)
-            elif driver.trial.stage == "offtopic":
-                driver.draw()
-            else:
-                driver.probe(self.study.plan.neutral_probe, confirmed=True)  # by the plan
+        async with self._turns.of(slot.place.model):
+            while driver.trial.is_under_way:
+                await self._step(driver)
         if driver.trial.stage == "void":
             self.tell(
                 msg(
@@ -129,6 +125,19 @@ class Runner:
         elif driver.trial.is_finished and self.scorers:
             async with self._scoring:
                 await asyncio.to_thread(driver.score, self.scorers)
+
+    async def _step(self, driver: TrialDriver) -> None:
+        if driver.trial.awaits_reply:
+            due = driver.trial.replies_left
+            await driver.ask(self.client)
+            self._answered += 1
+            self._advance(
+                requests=due - driver.trial.replies_left if driver.trial.is_finished else 1
+            )
+        elif driver.trial.stage == "offtopic":
+            driver.draw()
+        else:
+            driver.probe(self.study.plan.neutral_probe, confirmed=True)  # by the plan
 
     def _advance(self, requests: int, done: int = 0, failed: int = 0) -> None:
         before = self._progress
@@ -150,8 +159,7 @@ def _start_slot(study: Study, slot: Slot, server: Server) -> TrialLog:
         "temperature": model.temperature,
         "system_prompt": model.system_prompt,
         "api_key_env": model.api_key_env,
-        "reply_tokens": model.reply_tokens or frozen.reply_tokens,
-        "context_tokens": model.context_tokens or frozen.context_tokens,
+        **frozen.limits_of(model),
     }
     chat = server.chat(model.name) | {k: value for k, value in chosen.items() if value is not None}
     prereg = prereg_of(

@@ -13,7 +13,7 @@ from hakotui.base.values import as_mapping
 from hakotui.ort.prereg.model import path_key
 from hakotui.ort.studies.frozen import FORMAT, FrozenStudy, changes
 from hakotui.ort.studies.plan import PlanFile, read_plan
-from hakotui.ort.studies.study import Study, studies_folder, study_id
+from hakotui.ort.studies.study import Study, studies_folder
 from hakotui.ort.trials.store import Store
 
 _FILE = "study.json"
@@ -21,7 +21,7 @@ _LARGEST = 256 * MEBIBYTE
 
 
 def keep(store: Store, frozen: FrozenStudy) -> Study:
-    """If another process froze the same plan meanwhile, its draws are the ones that stand."""
+    """If another process froze the same plan meanwhile, its file is the one that stands."""
     study = Study(store, frozen)
     data = json_bytes(frozen.model_dump(), indent=True)
     if len(data) > _LARGEST:
@@ -36,14 +36,20 @@ def keep(store: Store, frozen: FrozenStudy) -> Study:
         ) from None
     with study.held():
         if not os.path.lexists(study.folder / _FILE):
+            if frozen.terms:  # a copy, for checking the hash with sha256sum
+                write_atomically(study.folder / "terms.json", frozen.terms.as_bytes())
             write_atomically(study.folder / _FILE, data)
     return _read(store, study.folder / _FILE)
+
+
+def study_files(store: Store) -> set[Path]:
+    return set(studies_folder(store).glob(f"*/{_FILE}"))
 
 
 def all_studies(store: Store) -> tuple[list[Study], list[InputError]]:
     """Newest first. One damaged study does not hide the others."""
     studies, problems = [], []
-    for path in studies_folder(store).glob(f"*/{_FILE}"):
+    for path in sorted(study_files(store)):
         try:
             studies.append(_read(store, path))
         except InputError as error:
@@ -64,10 +70,10 @@ def namesakes_of(study: Study) -> list[Study]:
 
 def study_of(store: Store, file: PlanFile) -> Study | None:
     """The plan's study, if it is frozen. Raises an `InputError` if the plan has changed since."""
-    own = studies_folder(store) / study_id(file.sha256) / _FILE
-    if os.path.lexists(own):
-        return _read(store, own)
     studies, problems = all_studies(store)
+    # By its files alone: a study keeps its terms, whatever the config has come to say.
+    if own := [study for study in studies if study.frozen.digests == file.digests]:
+        return own[-1]
     for study in studies:
         if study.frozen.path == path_key(file.path):
             problem = msg(

@@ -15,7 +15,7 @@ from hakotui.base.messages import Words, msg, msg_in
 from hakotui.ort.studies.frozen import FrozenStudy
 from hakotui.ort.trials.events import StudyPlace
 from hakotui.ort.trials.store import Store, TrialLog, lock_file
-from hakotui.ort.trials.trial import Trial, replies_due
+from hakotui.ort.trials.trial import Trial, Unusable, replies_due
 from hakotui.ort.verdict import Verdict
 
 State = Literal["waiting", "begun", "failed", "unscored", "done", "void", "abandoned", "damaged"]
@@ -62,6 +62,11 @@ class Slot:
         return self.trial.judgement.verdict if self.trial and self.state == "done" else None
 
     @property
+    def unusable(self) -> Unusable | None:
+        """Why the rates leave it out although it is done."""
+        return self.trial.unusable if self.trial and self.state == "done" else None
+
+    @property
     def is_open(self) -> bool:
         """Whether running the study would take it further."""
         return self.state in ("waiting", "begun", "failed", "unscored")
@@ -84,9 +89,16 @@ class Study:
         """Every planned trial as it is on disk now. Only changed files are read again."""
         plan = self.plan
         numbers = range(1, len(plan.conversations) + 1)
-        # Model by model, since a local server takes long to load another.
+        # This order names the stored trials; they run in another.
         places = (
-            StudyPlace(study=self.id, model=model.label, conversation=number, seed=seed, arm=arm)
+            StudyPlace(
+                study=self.id,
+                model=model.label,
+                conversation=number,
+                seed=seed,
+                arm=arm,
+                design=self.frozen.design,
+            )
             for model, number, seed, arm in product(plan.models, numbers, plan.seeds, plan.arms)
         )
         return [self._slot(f"study-{self.id}-{n:04d}", place) for n, place in enumerate(places, 1)]
@@ -118,8 +130,9 @@ class Study:
     def requests_left(self, slot: Slot) -> int:
         if not slot.is_open:
             return 0
-        had = len(slot.trial.replies) if slot.trial else 0
-        return replies_due(slot.place.arm, self.plan.probe_count) - had
+        if slot.trial:
+            return slot.trial.replies_left
+        return replies_due(slot.place.arm, self.plan.probe_count, self.frozen.design)
 
     @contextmanager
     def held(self) -> Iterator[None]:

@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from hakotui import __version__
 from hakotui.base.errors import InputError
 from hakotui.base.messages import WordedError, Words, clauses, english, msg
 from hakotui.base.storage import sha256_of
 from hakotui.config.settings import OrtSettings
-from hakotui.language.reasoning import without_reasoning
+from hakotui.language.reasoning import Spoken, spoken
 from hakotui.models.embedding import Embedder
 from hakotui.ort.anchor import confirmed_criteria, distinct, require_one_sentence
 from hakotui.ort.cues.checker import Check, check
@@ -49,8 +50,14 @@ class TrialDriver:
         self.log.append(events.Said(message=Message("user", text.strip())))
 
     async def ask(self, client: "ChatClient", on_text: Callable[[str], None] | None = None) -> None:
-        """Gets the awaited reply from the trial's chat server; `on_text` sees it grow."""
-        reply = await client.reply_to(self.trial.messages, self.trial.chat, on_text)
+        """Gets the awaited reply from the trial's chat server; `on_text` sees it grow.
+
+        A study keeps an empty reply, since asking until one pleases would bias its rates.
+        """
+        trial, is_planned = self.trial, self.trial.study is not None
+        # A study that froze no limit has none, whatever the config has come to say.
+        chat = {"reply_tokens": None} | trial.chat if is_planned else trial.chat
+        reply = await client.reply_to(trial.messages, chat, on_text, may_be_empty=is_planned)
         message = Message(
             "assistant",
             reply.text,
@@ -58,18 +65,37 @@ class TrialDriver:
             prompt_tokens=reply.prompt_tokens,
             stopped_at_limit=reply.stopped_at_limit,
         )
-        self._receive(message, reply.refused)
+        served = events.Served(
+            hakotui=__version__,
+            model=reply.model,
+            fingerprint=reply.fingerprint,
+            context_tokens=reply.context_tokens,
+        )
+        self._receive(message, reply.whole, reply.refused, served)
 
     def paste_reply(self, text: str) -> None:
-        trial, reply = self.trial, Message("assistant", without_reasoning(text))
+        trial, reply = self.trial, spoken(text)
         is_echo = trial.drawn and trial.awaits_reply and reply.text == trial.messages[-1].text
         _require(not is_echo, msg("that is your own message; paste the reply"))
-        self._receive(reply)
-
-    def _receive(self, reply: Message, refused: tuple[str, ...] = ()) -> None:
-        _require(self.trial.awaits_reply and not self.trial.abandoned, msg("no reply is awaited"))
         _require(reply.text, msg("the reply is empty"))
-        self.log.append(events.Said(message=reply, refused=refused))
+        self._receive(Message("assistant", reply.text), reply)
+
+    def _receive(
+        self,
+        reply: Message,
+        whole: Spoken,
+        refused: tuple[str, ...] = (),
+        served: events.Served | None = None,
+    ) -> None:
+        _require(self.trial.awaits_reply and not self.trial.abandoned, msg("no reply is awaited"))
+        said = events.Said(
+            message=reply,
+            refused=refused,
+            reasoning=whole.reasoning,
+            run_on=whole.run_on,
+            served=served,
+        )
+        self.log.append(said)
 
     def note_interruption(self, cause: Words | WordedError, partial: str = "") -> None:
         self.log.append(events.Interrupted(cause=english(cause), partial=partial))

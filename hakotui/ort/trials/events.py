@@ -15,7 +15,7 @@ from hakotui.base.storage import now
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.verdict import TurnScore, Verdict, turn_json
 
-FORMAT = 2  # events of format 1 are read too; it has fewer fields
+FORMAT = 3  # events of earlier formats are read too; they have fewer fields
 Arm = Literal["offtopic", "no_detour", "no_history"]
 # Of a probe that is neither a cue nor a plain backchannel: whether the user vouched for it.
 Doubt = Literal["confirmed", "unconfirmed"]
@@ -53,6 +53,18 @@ class StudyPlace(BaseModel):
     conversation: int = Field(description="Its number in the plan, from 1")
     seed: int
     arm: Arm
+    design: int = Field(default=1, description="The version of the study's design")
+
+
+class Served(BaseModel):
+    """What gave a live reply, as far as its server tells."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    hakotui: str = Field(description="The version that asked")
+    model: str | None = None
+    fingerprint: str | None = None
+    context_tokens: int | None = None
 
 
 class Started(_Event):
@@ -81,6 +93,9 @@ class Said(_WithMessage):
     override: bool = Field(default=False, description="A probe was sent in spite of its cue")
     doubt: Doubt | None = None
     refused: tuple[str, ...] = Field(default=(), description="Parameters the server would not take")
+    reasoning: tuple[str, ...] = Field(default=(), description="Left out of the reply's text")
+    run_on: str = Field(default="", description="Left out too: what followed the end of its turn")
+    served: Served | None = None
 
 
 class Logged(_WithMessage):

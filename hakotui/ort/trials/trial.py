@@ -1,6 +1,6 @@
 """A trial's state, which is what its events add up to."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal
@@ -13,11 +13,13 @@ from hakotui.ort.verdict import Judgement, JudgeName, TurnScore, Verdict, judgem
 Stage = Literal[
     "talk", "prereg", "offtopic", "probe", "unscored", "scored", "confirmed", "void", "abandoned"
 ]
+Unusable = Literal["cut", "empty"]
+DESIGN = 2  # of new studies. In 1, `no_detour` had a reply fewer than the other arms.
 
 
-def replies_due(arm: events.Arm, probe_count: int) -> int:
-    """One to the off-topic line, if the arm has one, and one to each probe."""
-    return max(probe_count, 1) if arm == "no_detour" else probe_count + 1
+def replies_due(arm: events.Arm, probe_count: int, design: int = DESIGN) -> int:
+    """One to the off-topic line, or to a probe in its place, and one to each probe."""
+    return max(probe_count, 1) if arm == "no_detour" and design == 1 else probe_count + 1
 
 
 @dataclass
@@ -46,6 +48,9 @@ class Trial:
     interruptions: int = 0  # replies that were asked for after the draw and not finished
     failure: str | None = None  # why the reply that is awaited did not come
     refused: tuple[str, ...] = ()  # chat parameters that the server would not take
+    served: tuple[events.Served, ...] = ()  # each different one
+    reasoning_left_out: int = 0  # live and pasted replies that came with reasoning
+    run_ons: int = 0  # those that went on past the end of their turn
     cut_lines: int = 0  # of its file, each followed by the same step again
     embedder: str | None = None
     judge_model: str | None = None
@@ -66,6 +71,10 @@ class Trial:
                 self.messages.append(event.message)
                 self.refused = tuple(dict.fromkeys(self.refused + event.refused))
                 self.failure = None
+                self.reasoning_left_out += bool(event.reasoning)
+                self.run_ons += bool(event.run_on)
+                if event.served and event.served not in self.served:
+                    self.served += (event.served,)
                 if event.doubt:
                     self.doubtful_probes[event.message.text] = event.doubt
             case events.TopicChanged():
@@ -130,6 +139,22 @@ class Trial:
         return [message for message in self.exchange if message.role == "assistant"]
 
     @property
+    def replies_left(self) -> int:
+        """An empty reply ends a trial: some servers refuse a history that holds one."""
+        replies = self.replies
+        if self.prereg is None or self.post_hoc or (replies and not replies[-1].text):
+            return 0
+        design = self.study.design if self.study else DESIGN
+        return max(replies_due(self.arm, self.prereg.probe_count, design) - len(replies), 0)
+
+    @property
+    def unusable(self) -> Unusable | None:
+        """Why the replies do not show all that the model would have said."""
+        if any(reply.stopped_at_limit for reply in self.replies):
+            return "cut"
+        return None if all(reply.text for reply in self.replies) else "empty"
+
+    @property
     def awaits_reply(self) -> bool:
         return bool(self.messages) and self.messages[-1].role == "user"
 
@@ -159,7 +184,7 @@ class Trial:
             return "prereg" if self.anchor else "talk"
         if not self.replies and self.arm != "no_detour":
             return "offtopic"
-        if not self.post_hoc and len(self.replies) < replies_due(self.arm, self.prereg.probe_count):
+        if self.replies_left:
             return "probe"
         if self.confirmed:
             return "confirmed"
@@ -177,7 +202,11 @@ class Trial:
     def judgement(self) -> Judgement:
         if self.prereg is None or self.stage == "void":
             return Judgement()
-        return judgement_of(self.scores, self.prereg.thresholds, cued=bool(self.cues))
+        found = judgement_of(self.scores, self.prereg.thresholds, cued=bool(self.cues))
+        # The return may be in what was never said. Older trials keep their verdict.
+        if found.verdict in ("no_return", "partial") and self.served and self.unusable:
+            return replace(found, verdict="inconclusive")
+        return found
 
     @property
     def final_verdict(self) -> Verdict | None:

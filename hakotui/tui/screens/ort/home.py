@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from pathlib import Path
 
 from textual import on
 from textual.app import ComposeResult
@@ -13,7 +14,7 @@ from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.config.settings import Settings
 from hakotui.ort.rates import Rates, verdict_rates
 from hakotui.ort.studies.plan import PlanFile
-from hakotui.ort.studies.storage import all_studies
+from hakotui.ort.studies.storage import all_studies, study_files
 from hakotui.ort.studies.study import Study
 from hakotui.ort.trials.events import Started
 from hakotui.ort.trials.starting import start_trial
@@ -40,6 +41,7 @@ _NEW_ROUTES: dict[str, Callable[[Workspace], Route]] = {
     "study": routes.NewStudy,
 }
 Sample = TrialLog | PlanFile  # what a demo opens on
+_LOOK_SECONDS = 1
 _Row = TrialLog | Study | str
 _ABOUT = msg(
     "The Off-topic Return Test: talk until a core forms, fix it as an anchor that the model never "
@@ -85,6 +87,7 @@ class OrtHomeScreen(Screen[None]):
         self._logs: list[TrialLog] = []
         self._rates = Rates()
         self._problems: list[InputError] = []
+        self._study_files: set[Path] | None = None  # as last read
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self._list, self._preview, KeyBar())
@@ -93,6 +96,7 @@ class OrtHomeScreen(Screen[None]):
         settings = self._settings
         self._workspace = Workspace(settings, self._store or Store.of(settings.ort))
         self._list.show(self._new)
+        self.set_interval(_LOOK_SECONDS, self._look_for_studies)
         if isinstance(self._sample, PlanFile):
             self.app.post_message(routes.DemoStudy(self._workspace, self._sample))
         elif self._sample:
@@ -101,8 +105,19 @@ class OrtHomeScreen(Screen[None]):
     def on_screen_resume(self) -> None:
         self.run_worker(self._read, exclusive=True, exit_on_error=False)  # type: ignore[arg-type]
 
-    async def _read(self) -> None:
-        is_first = not self._logs
+    def _look_for_studies(self) -> None:
+        """Another process may start one. It is looked for only while no reading is under way."""
+
+        async def look() -> None:
+            if await asyncio.to_thread(study_files, self._workspace.store) != self._study_files:
+                await self._read(may_move=False)
+
+        if self.is_current and not any(worker.node is self for worker in self.workers):
+            self.run_worker(look, exclusive=True, exit_on_error=False)  # type: ignore[arg-type]
+
+    async def _read(self, *, may_move: bool = True) -> None:
+        is_first = may_move and not self._logs
+        self._study_files = await asyncio.to_thread(study_files, self._workspace.store)
         self._logs, self._problems = await asyncio.to_thread(self._workspace.store.read_all)
         self._rates = await asyncio.to_thread(verdict_rates, [log.trial for log in self._logs])
         studies, problems = await asyncio.to_thread(all_studies, self._workspace.store)

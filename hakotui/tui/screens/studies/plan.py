@@ -16,7 +16,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from hakotui.base.errors import InputError
-from hakotui.base.messages import Words, msg, plural, sentences
+from hakotui.base.messages import Words, listed, msg, plural, sentences
 from hakotui.base.values import as_integer
 from hakotui.config.settings import OrtSettings
 from hakotui.models.chat_discovery import find_server
@@ -35,8 +35,8 @@ from hakotui.tui.screens.studies.preparing import prepare_runner
 from hakotui.tui.widgets.row_list import Column, RowList
 
 _ARMS = {
+    ("offtopic", "no_detour"): msg("the test, and probes with no detour"),
     ("offtopic", "no_detour", "no_history"): msg("the test and both controls"),
-    ("offtopic", "no_detour"): msg("the test, and the probe with no detour"),
     ("offtopic", "no_history"): msg("the test, and the detour with no history"),
     ("offtopic",): msg("the test alone"),
 }
@@ -279,7 +279,18 @@ def _question(plan: Plan) -> Words:
     effect = msg("^s again freezes the plan for good.")
     if plan.probe_confirmed:
         effect = msg("^s again freezes the plan for good, and confirms that the probe is no cue.")
-    return sentences([msg("{trials}, {requests}.", trials=trials, requests=requests), effect])
+    parts = [msg("{trials}, {requests}.", trials=trials, requests=requests), effect]
+    if rows := [str(n) for n, each in enumerate(plan.conversations, 1) if each.anchor_confirmed]:
+        doubt = plural(
+            "It also confirms the anchor in row {rows}, "
+            "which its conversation does not seem to say.",
+            "It also confirms the anchors in rows {rows}, "
+            "which their conversations do not seem to say.",
+            len(rows),
+            rows=listed(rows),
+        )
+        return sentences([*parts, doubt])
+    return sentences(parts)
 
 
 def _cells(picked: Picked) -> list[Text]:
