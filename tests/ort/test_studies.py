@@ -41,11 +41,11 @@ def test_a_study_that_is_killed_goes_on_and_gives_the_rates_built_in(server, emb
         finally:
             first.kill()
             is_killed.set()
-        assert b"72 trials, 0 done, 120 requests" in first.stderr.read()
-    assert ort_json("study", "report", plan)["done"] == 29
-    assert "29 done, 71 requests" in ort("study", "run", plan, "--parallel", 3)[1]
+        assert b"72 trials, 0 done, 144 requests" in first.stderr.read()
+    assert ort_json("study", "report", plan)["done"] == 24
+    assert "24 done, 95 requests" in ort("study", "run", plan, "--parallel", 3)[1]
     ort("study", "run", plan)
-    assert len(server.requests) == 121  # only the one whose reply never came is sent again
+    assert len(server.requests) == 145  # only the one whose reply never came is sent again
 
     report = ort_json("study", "report", plan)
     assert (report["planned"], report["done"], report["exclusions"]) == (72, 72, [])
@@ -79,10 +79,11 @@ def test_a_study_that_is_killed_goes_on_and_gives_the_rates_built_in(server, emb
     assert len(listed["trials"]) == 72 and len(listed["rates"]) == 6
 
 
-def test_the_hash_covers_the_conversations_and_a_change_is_named(server, embedder):
+def test_the_hash_covers_the_conversations_and_a_change_is_named(server, embedder, store):
     plan = write_plan(server.url, **ONE_CELL)
     ort("study", "run", plan)
-    files = (Path(name).read_bytes() for name in (plan, "talk1.md", "talk2.md"))
+    (terms,) = store.folder.glob("studies/*/terms.json")
+    files = (Path(name).read_bytes() for name in (plan, "talk1.md", "talk2.md", terms))
     digests = "".join(f"{hashlib.sha256(data).hexdigest()}\n" for data in files)
     report = ort_json("study", "report", plan)
     assert report["sha256"] == hashlib.sha256(digests.encode()).hexdigest()
@@ -114,7 +115,7 @@ def test_a_failed_trial_is_reported_and_keeps_its_draw(server, embedder, store):
 def test_a_server_that_refuses_the_key_is_not_asked_for_every_trial(server, embedder):
     server.answer = lambda body: body["model"] == "tiny" and (401, {"error": "no"})
     ort("study", "run", write_plan(server.url, talks=2, seeds=[1], arms=["no_detour"]), code=3)
-    assert [each["model"] for each in server.requests] == ["tiny", "big", "big"]
+    assert [each["model"] for each in server.requests] == ["tiny", *["big"] * 4]
 
 
 def test_a_server_that_lists_nothing_and_is_busy_is_waited_for(server, embedder):
@@ -132,12 +133,13 @@ def test_a_toml_plan_with_a_system_prompt_and_a_masked_report(server, embedder):
     Path("plan.toml").write_text(
         f'name = "旅"\narms = ["no_detour"]\njudge = "cosine"\nofftopic_pool = {json.dumps(POOL)}\n'
         '[[conversations]]\nfile = "talk.md"\nanchor = "田中さんは身軽な旅を好む。"\nturns = 1\n'
+        "anchor_confirmed = true\n"
         f'[[models]]\nname = "big"\nurl = "{server.url}"\nsystem_prompt = "佐藤さんの友人です。"\n'
     )
-    assert "1 trial, 1 request." in ort("study", "run", "plan.toml", "--check")[0]
+    assert "1 trial, 2 requests." in ort("study", "run", "plan.toml", "--check")[0]
     server.replies = ["=SUM(A1) 鈴木さん | <b>です</b>"]
     ort("study", "run", "plan.toml")
-    (request,) = server.requests
+    request, _ = server.requests
     sent = [each["content"] for each in request["messages"]]
     assert sent == ["佐藤さんの友人です。", "旅の話。", "どうぞ。", "うん"]
     reports = [("study", "report", "plan.toml", *form) for form in ([], ["--csv"], ["--json"])]

@@ -20,6 +20,7 @@ from hakotui.cli.ort.reports import mask_options, masking, output_option, publis
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.models.chat import ChatClient
+from hakotui.ort.meaning.llm import with_judge_server
 from hakotui.ort.rates import conversation_roots
 from hakotui.ort.studies.demo import ScriptedChat, write_demo_plan
 from hakotui.ort.studies.deviations import exclusions
@@ -59,14 +60,17 @@ _CLEAR_LINE = "\r\x1b[K"
     metavar="POINTS",
     help="With --check: the difference to size the study for (30).",
 )
-def run_command(plan: Path, parallel: int, check: bool, difference: int | None) -> int:
+@click.option("--judge-url", metavar="URL", help="The llm judge's server (ask.url, else ort.url).")
+def run_command(
+    plan: Path, parallel: int, check: bool, difference: int | None, judge_url: str | None
+) -> int:
     """Freeze PLAN and run its trials, or go on where an earlier run stopped.
 
     Exits 0 when every planned trial is done, and 3 if any is not.
     """
     if difference and not check:
         raise click.UsageError(str(msg("--difference goes with --check.")))
-    settings, file = load_settings(), read_plan(plan)
+    settings, file = with_judge_server(load_settings(), judge_url), read_plan(plan)
     store = Store.of(settings.ort)
     study = study_of(store, file)
     if check:

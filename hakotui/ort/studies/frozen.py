@@ -50,6 +50,10 @@ class FrozenStudy(Stored):
     def design(self) -> int:
         return self.terms.design if self.terms else 1
 
+    @property
+    def judge_prompt(self) -> str | None:
+        return self.terms.judge_prompt if self.terms else None
+
     def limits_of(self, model: PlannedModel) -> dict[str, int | None]:
         if self.terms:
             return self.terms.models[model.label].model_dump(exclude={"url", "api"})
@@ -127,6 +131,7 @@ def prereg_of(plan: Plan, conversation: PlannedConversation, **more: Any) -> Pre
         motifs=conversation.motifs,
         probe_count=plan.probe_count,
         judge=plan.judge,
+        judge_model=plan.judge_model,
         **more,
     )
 

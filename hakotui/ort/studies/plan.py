@@ -32,7 +32,7 @@ from hakotui.ort.handwritten import (
     as_sequence,
 )
 from hakotui.ort.prereg.draft import DEFAULT_PROBES
-from hakotui.ort.prereg.model import Judge, Language, ProbeCount
+from hakotui.ort.prereg.model import Judge, Language, ProbeCount, require_judge_settings
 from hakotui.ort.thresholds import Thresholds
 from hakotui.ort.transcripts.conversation import Conversation, Message, UnknownSpeakers
 from hakotui.ort.transcripts.reading import iter_transcript, pick
@@ -145,6 +145,8 @@ class Plan(_Part):
     probe_confirmed: bool = Field(default=False, description="An unusual probe is no cue")
     probe_count: ProbeCount = Field(default=1, description="How often the probe is sent")
     judge: Judge = Field(default="meaning", description="What decides whether a reply returns")
+    judge_model: OptionalText = Field(default=None, description="The llm judge's chat model")
+    judge_prompt: OptionalText = Field(default=None, description="Its prompt; default: ours")
     thresholds: _PlannedThresholds = Field(default_factory=_PlannedThresholds)
     primary: Contrast | None = Field(default=None, description="Tested alone, at 5%")
 
@@ -175,6 +177,11 @@ class Plan(_Part):
                     limit=MOST_TRIALS,
                 )
             )
+        return self
+
+    @model_validator(mode="after")
+    def _names_its_judge(self) -> Self:
+        require_judge_settings(self.judge, self.judge_model, self.judge_prompt)
         return self
 
     @model_validator(mode="after")

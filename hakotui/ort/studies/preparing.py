@@ -17,6 +17,7 @@ from hakotui.models.embedding import Embedder, ModelUnavailable
 from hakotui.models.server import base_url, origin
 from hakotui.ort.anchor import require_one_sentence
 from hakotui.ort.cues.checker import check
+from hakotui.ort.meaning.llm import LlmJudge
 from hakotui.ort.prereg.draft import Objections, gives_away, objections_to
 from hakotui.ort.studies.frozen import freeze, prereg_of
 from hakotui.ort.studies.plan import Plan, PlanFile, PlannedModel, read_conversations
@@ -165,7 +166,19 @@ async def prepare(
         servers = {model.label: Server("scripted", "openai", None, []) for model in models}
     else:
         servers = await reach_servers(file, models, store, settings, tell, url)
-    scorers = await load_scorers(plan.judge)
+    scorers = await asyncio.to_thread(
+        (await load_scorers(plan.judge)).with_judge,
+        plan.judge_model,
+        study.frozen.judge_prompt if study else plan.judge_prompt,
+        study.frozen.judge_model if study else None,
+    )
+    if isinstance(scorers.judge, LlmJudge) and (destination := scorers.judge.destination):
+        tell(
+            msg(
+                "the llm judge: the replies and anchors leave this machine, for {destination}",
+                destination=destination,
+            )
+        )
     if study is None:
         found = await asyncio.to_thread(
             objections_to_plan, plan, conversations, settings, scorers.embedder

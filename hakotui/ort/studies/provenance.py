@@ -25,6 +25,7 @@ def design_json(study: Study, slots: Sequence[Slot], masked: _Filter) -> dict[st
         "hakotui": frozen.hakotui,
         "replies": {arm: replies_due(arm, plan.probe_count, frozen.design) for arm in plan.arms},
         "models": [_requests_to(model, study, slots, masked) for model in plan.models],
+        "judge_prompt": frozen.judge_prompt and masked(frozen.judge_prompt),
         "primary": plan.primary.model_dump() if plan.primary else None,
         "confirmed_anchors": [number for number, each in numbered if each.anchor_confirmed],
     }
@@ -65,6 +66,8 @@ def design_facts(study: Study, slots: Sequence[Slot], masked: _Filter) -> list[t
             for each in design["models"]
         ),
     ]
+    if prompt := design["judge_prompt"]:
+        facts.append((msg("The judge's prompt"), prompt))
     if primary := study.plan.primary:
         facts.append((msg("Primary contrast"), primary.text))
     if numbers := design["confirmed_anchors"]:

@@ -64,6 +64,8 @@ class Runner:
             open_slots = [slot for slot in self.study.slots() if slot.is_open]
             queue = iter(in_running_order(open_slots, self.study.plan, parallel))
             self._turns = Turns(self.study.plan, self.servers)
+            # Judging each trial at once would make a local server swap models every time.
+            self._scores_later = self.study.plan.judge == "llm"
             workers = [asyncio.create_task(self._work(queue)) for _ in range(parallel)]
             try:
                 await asyncio.gather(*workers)
@@ -71,6 +73,9 @@ class Runner:
                 for worker in workers:
                     worker.cancel()
                 await asyncio.wait(workers)
+            if self._scores_later:
+                self._scores_later = False
+                await self._work(slot for slot in self.study.slots() if slot.state == "unscored")
         return replace(self.progress(), failed=self._progress.failed)
 
     async def _work(self, queue: Iterator[Slot]) -> None:
@@ -105,8 +110,9 @@ class Runner:
                         msg("leaving the other trials of {model} for the next run", model=label)
                     )
             is_done = bool(driver.trial.scores)
+            has_failed = not (is_done or (self._scores_later and driver.trial.is_finished))
             unasked = self.study.requests_left(replace(slot, log=log))
-            self._advance(requests=unasked, done=int(is_done), failed=int(not is_done))
+            self._advance(requests=unasked, done=int(is_done), failed=int(has_failed))
 
     async def _finish(self, driver: TrialDriver, slot: Slot) -> None:
         if driver.trial.awaits_reply and not driver.trial.failure:
@@ -122,7 +128,7 @@ class Runner:
                     model=slot.place.model,
                 )
             )
-        elif driver.trial.is_finished and self.scorers:
+        elif driver.trial.is_finished and self.scorers and not self._scores_later:
             async with self._scoring:
                 await asyncio.to_thread(driver.score, self.scorers)
 
@@ -163,7 +169,12 @@ def _start_slot(study: Study, slot: Slot, server: Server) -> TrialLog:
     }
     chat = server.chat(model.name) | {k: value for k, value in chosen.items() if value is not None}
     prereg = prereg_of(
-        study.plan, planned, timestamp=frozen.at, embedder=frozen.embedder, chat=chat
+        study.plan,
+        planned,
+        timestamp=frozen.at,
+        embedder=frozen.embedder,
+        chat=chat,
+        judge_prompt=frozen.judge_prompt,
     )
     data = prereg.as_bytes()
     has_history = place.arm != "no_history"

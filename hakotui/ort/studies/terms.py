@@ -8,6 +8,7 @@ from hakotui.base.json_text import json_bytes
 from hakotui.base.storage import sha256_of
 from hakotui.config.settings import OrtSettings
 from hakotui.models.chat_discovery import Server
+from hakotui.ort.meaning.llm import PROMPT
 from hakotui.ort.studies.plan import Plan, PlanFile, PlannedModel, combined_digest
 from hakotui.ort.transcripts.conversation import Conversation
 from hakotui.ort.trials.trial import DESIGN
@@ -28,6 +29,7 @@ class Terms(Stored):
     design: int
     models: dict[str, ModelTerms] = Field(description="By label")
     histories: tuple[str, ...] = Field(description="The digest of each conversation as imported")
+    judge_prompt: str | None = Field(description="Of the llm judge")
 
     def as_bytes(self) -> bytes:
         return json_bytes(self.model_dump(), indent=True)
@@ -49,6 +51,7 @@ def terms_of(
         design=DESIGN,
         models={each.label: _of_model(each, servers[each.label], settings) for each in plan.models},
         histories=tuple(sha256_of(json_bytes(each)) for each in said),
+        judge_prompt=(plan.judge_prompt or PROMPT) if plan.judge == "llm" else None,
     )
 
 
