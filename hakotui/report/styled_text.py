@@ -129,7 +129,7 @@ def wrap(paragraph: Paragraph, width: int) -> list[list[Span]]:
         indent = min(width_of(paragraph.label), width // 2)
         first, *rest = wrap(paragraph.body, width - indent)
         return [fit(paragraph.label, indent) + first, *([(" " * indent, ""), *r] for r in rest)]
-    spans = [(visible(_shortened(part)), tone) for part, tone in spans_of(paragraph)]
+    spans = [(visible(part), tone) for part, tone in _shortened(spans_of(paragraph))]
     lines, index, start_of_span = [], 0, 0
     for start, end in _line_ranges("".join(part for part, _ in spans), max(width, 2)):
         while index < len(spans) - 1 and start_of_span + len(spans[index][0]) <= start:
@@ -178,12 +178,17 @@ def progress_bar(fraction: float, width: int = 20) -> list[Span]:
     return [("━" * done, "accent"), ("─" * (width - done), "dim")]
 
 
-def _shortened(text: str) -> str:
-    extra = len(text) - MAX_SHOWN_CHARACTERS
+def _shortened(spans: Sequence[Span]) -> Sequence[Span]:
+    """The limit is on the paragraph, however many spans its highlights split it into."""
+    extra = sum(len(part) for part, _ in spans) - MAX_SHOWN_CHARACTERS
     if extra <= 0:
-        return text
+        return spans
+    kept, room = [], MAX_SHOWN_CHARACTERS
+    for part, tone in spans:
+        kept.append((part[: max(room, 0)], tone))
+        room -= len(part)
     rest = plural("({count} more character)", "({count:,} more characters)", extra)
-    return f"{text[:MAX_SHOWN_CHARACTERS]}… {rest}"
+    return [*kept, (f"… {rest}", "")]
 
 
 def _line_ranges(text: str, width: int) -> Iterator[tuple[int, int]]:

@@ -93,7 +93,7 @@ def test_japanese_typed_and_pasted_into_each_input():
     inputs = [
         ("/", "Filter by name"),
         ("\x10", "Search for commands"),
-        ("t/", "Words, or"),
+        ("t/", "Words, /regex/"),
         ("e", "Note on"),
         ("m/", "A phrase to match"),
     ]
