@@ -1,6 +1,7 @@
 """The commands that people wait for: `gate` on a large log, and questions of a results folder."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -57,8 +58,17 @@ def many_runs(data: Data) -> Iterator[bool]:
     yield report(work, str(many), f"the smaller ({few})", ratio, holds=ratio <= 11)
 
 
-def real_results(_: Data) -> Iterator[bool]:
+def real_results(data: Data) -> Iterator[bool]:
     runs = sorted(REAL_RESULTS.glob("gm_2x2_*"))
-    gating, searching = costs_of([*HAKOTUI, "gate", *runs], [*HAKOTUI, "search", "コーヒー", *runs])
-    ratio, work = searching.seconds / gating.seconds, f"search for a word in {len(runs)} runs"
-    yield report(work, str(searching), f"gate ({gating})", ratio, holds=ratio <= 1.5)
+    config = data.root / "with_rules" / "hakotui" / "config.toml"
+    config.parent.mkdir(parents=True)
+    shutil.copyfile(PROJECT / "examples" / "two_sisters.toml", config)
+    with_rules = ["env", f"XDG_CONFIG_HOME={config.parent.parent}"]
+    gating, searching, rating = costs_of(
+        [*HAKOTUI, "gate", *runs],
+        [*HAKOTUI, "search", "リモコン", *runs],
+        [*with_rules, *HAKOTUI, "rate", "is:off_voice", *runs, "--by", "run"],
+    )
+    for work, cost in (("search for a word", searching), ("rate with five rules", rating)):
+        ratio, baseline = cost.seconds / gating.seconds, f"gate without rules ({gating})"
+        yield report(f"{work}, {len(runs)} runs", str(cost), baseline, ratio, holds=ratio <= 1.5)
