@@ -1,5 +1,5 @@
 """The `[flags.NAME]` tables of the config file: rules, and questions for a model."""
-# ruff: noqa: RUF009 - `setting` is `dataclasses.field`
+
 
 import re
 import unicodedata
@@ -15,6 +15,7 @@ _NAME = re.compile(r"[^\W\d_][\w-]{0,39}")
 BUILT_IN_NAMES = (
     *("issue", "give_up", "retry", "silent", "blocked", "denied", "format_break", "stall"),
     *("violation", "move", "crash", "schema", "note", "tag", "repeat", "leak", "meta", "cut"),
+    *("let_through", "false_block", "not_applied"),
     *("retry_success", "retry_success_strict", "silent_correction", "impossible_action"),
     *("missing_object", "repair_success", "heavy_repair"),
     *("run", "model", "condition", "scenario", "seed", "session_id", "turn_number", "speaker"),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from hakotui.analysis.flags import audit
 from hakotui.analysis.flags.dialogue import dialogue_flags
 from hakotui.analysis.flags.rules import rule_flags
 from hakotui.base.errors import InputError
@@ -29,7 +30,7 @@ def flags_for(settings: Settings) -> Flags:
 
     Questions are not among them: they join a run later. Raises `InputError` for a wrong rule.
     """
-    built_in = dialogue_flags(settings.dialogue)
+    built_in = (*dialogue_flags(settings.dialogue), *audit.ENTRIES)
     rules = rule_flags(tuple(settings.flags.items()), built_in)
     return {flag.name: flag for flag in (*built_in, *rules)}
 

@@ -39,7 +39,7 @@ def rule_flags(
     named: dict[str, tuple[str, ...]] = {}
     for name, table in tables:
         query, among = (
-            _parsed(f"flags.{name}.{key}", text, names, questions, flags, is_rule=bool(table.query))
+            _parsed(f"flags.{name}.{key}", text, names, questions, is_rule=bool(table.query))
             for key, text in (("query", table.query), ("among", table.among))
         )
         named[name] = (*query.flags_named, *among.flags_named)
@@ -47,7 +47,8 @@ def rule_flags(
             rules[name] = _Rule(query, among, flags)
     for name in _each_after_those_it_names(named):
         if rule := rules.get(name):
-            flags[name] = rule.as_flag(name)
+            waits = any(flags[other].costly for other in named[name] if other in flags)
+            flags[name] = replace(rule.as_flag(name), costly=waits)
     return tuple(flag for name, flag in flags.items() if name in rules)
 
 
@@ -81,7 +82,6 @@ def _parsed(
     text: str | None,
     names: list[str],
     questions: set[str],
-    built_in: Flags,
     *,
     is_rule: bool,
 ) -> Query:
@@ -89,8 +89,7 @@ def _parsed(
         query = parse_query(text or "", flags=names)
     except InputError as error:
         raise InputError(at_place(place, error.message)) from None
-    late = {*questions, *(name for name, flag in built_in.items() if flag.costly)}
-    for problem in _beyond_a_rule(query, late) if is_rule else ():
+    for problem in _beyond_a_rule(query, questions) if is_rule else ():
         raise InputError(at_place(place, problem))
     return query
 
