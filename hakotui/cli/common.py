@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from hakotui.analysis.flags import flags_for
+from hakotui.analysis.flags.audit import rules_on_the_audit
 from hakotui.analysis.stored_answers import StoredAnswers
 from hakotui.base.errors import InputError
 from hakotui.base.json_text import json_bytes
@@ -30,6 +31,11 @@ PATH = click.Path(path_type=Path, readable=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else.")
 scenarios_option = click.option(
     "--scenarios", type=PATH, metavar="DIR", help="Scenario files, for runs that kept no world."
+)
+audit_option = click.option(
+    "--audit",
+    is_flag=True,
+    help="Also check the GM against the world: let_through, false_block and not_applied.",
 )
 
 
@@ -92,18 +98,31 @@ def read_runs(
     scenarios: Path | None,
     *,
     dialogue_logs: bool = False,
+    audit: bool = False,
 ) -> Iterator[Run]:
     worlds = load_scenarios(scenarios, settings)
     locations, problems = find_runs(paths, dialogue_logs=dialogue_logs)
     for problem in problems:
         warn(problem.message)
-    return map(run_reader(settings, worlds), locations)
+    return map(run_reader(settings, worlds, audit=audit), locations)
 
 
-def run_reader(settings: Settings, worlds: dict[str, World]) -> Callable[[RunLocation], Run]:
-    """Reads a run with the config's flags, and with the stored answers to its questions."""
-    flags, answers = flags_for(settings), stored_answers(settings)
-    return lambda location: answers.joined(read_run(location, settings, worlds, flags))
+def run_reader(
+    settings: Settings, worlds: dict[str, World], *, audit: bool = False
+) -> Callable[[RunLocation], Run]:
+    """Reads a run with the config's flags, and with the answers that come later."""
+    flags, answered = flags_for(settings), late_answers(settings, audit=audit)
+    return lambda location: answered(read_run(location, settings, worlds, flags))
+
+
+def late_answers(settings: Settings, *, audit: bool = False) -> Callable[[Run], Run]:
+    """Joins the stored answers to a run, and its audit if `audit` or a rule asks for that."""
+    answers = stored_answers(settings)
+    if not (audit or rules_on_the_audit(flags_for(settings).values())):
+        return answers.joined
+    from hakotui.matcher.run_audit import audited
+
+    return lambda run: answers.joined(audited(run))
 
 
 def stored_answers(settings: Settings) -> StoredAnswers:
@@ -114,7 +133,9 @@ def stored_answers(settings: Settings) -> StoredAnswers:
     return answers
 
 
-def read_one_run(path: Path, settings: Settings, scenarios: Path | None) -> Run:
+def read_one_run(
+    path: Path, settings: Settings, scenarios: Path | None, *, audit: bool = False
+) -> Run:
     """The one run under `path`; if it has none, the one dialogue log."""
     locations, problems = find_runs([path], dialogue_logs=True)
     for problem in problems:
@@ -130,7 +151,7 @@ def read_one_run(path: Path, settings: Settings, scenarios: Path | None) -> Run:
             path,
         )
     worlds = load_scenarios(scenarios, settings)
-    run = run_reader(settings, worlds)(locations[0])
+    run = run_reader(settings, worlds, audit=audit)(locations[0])
     if error := unreadable_cause(run):
         raise error
     return run

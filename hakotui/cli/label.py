@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from hakotui.analysis.flags.audit import asks_for_audit
 from hakotui.analysis.label_task import LabelTask
 from hakotui.base.errors import InputError
 from hakotui.base.messages import msg, plural
@@ -36,6 +37,7 @@ from hakotui.runs.discovery import enclosing_run
 )
 @click.option("--show", is_flag=True, help="Print what the labels so far say, and label nothing.")
 @common.json_option
+@common.scenarios_option
 def label_command(
     flag: str,
     paths: Sequence[Path],
@@ -47,6 +49,7 @@ def label_command(
     size: int | None,
     show: bool,
     as_json: bool,
+    scenarios: Path | None,
 ) -> int:
     """Label a blind sample of a flag's turns, which corrects a question's rate.
 
@@ -66,7 +69,8 @@ def label_command(
     if on_screen and not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise click.UsageError(str(msg("Labelling needs a terminal; or give --sheet or --show.")))
     settings = load_settings()
-    runs = list(common.read_runs(paths, settings, None, dialogue_logs=True))
+    audit = asks_for_audit(flag)
+    runs = list(common.read_runs(paths, settings, scenarios, dialogue_logs=True, audit=audit))
     task = LabelTask(flag, runs, settings)
     if task.left_out:
         common.warn(

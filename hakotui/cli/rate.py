@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from hakotui.analysis.flags import flag_names
+from hakotui.analysis.flags.audit import asks_for_audit
 from hakotui.analysis.query import parse_query
 from hakotui.analysis.rate_groups import fields_named
 from hakotui.analysis.rates import Rating
@@ -56,7 +57,8 @@ def rate_command(
         parse_query(saved.expand(text), flags=names),
         parse_query(saved.expand(typed_query(among)), flags=names) if among else None,
     )
-    runs = list(searchable_runs(paths, settings))
+    named = (*rating.query.flags_named, *(rating.among.flags_named if rating.among else ()))
+    runs = list(searchable_runs(paths, settings, audit=asks_for_audit(*named)))
     reports = [run for run in runs if run.location.is_report]
     problem = msg("a report's passages are not turns, so they have no rate")
     if reports and len(reports) == len(runs):

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from hakotui.analysis.flags import flag_names
+from hakotui.analysis.flags import flag_names, flags_for
+from hakotui.analysis.flags.audit import AUDIT_FLAGS, asks_for_audit, rules_on_the_audit
 from hakotui.analysis.query import Query, parse_query
 from hakotui.analysis.saved import SavedSearches
 from hakotui.analysis.search import BlindSpot, Hit, RunSearch
@@ -75,11 +76,14 @@ def search_command(
     text = saved.expand(query)
     parsed = parse_query(text, flags=flags)
     searches: list[RunSearch] = []
-    found = _search(searchable_runs(paths, settings), text, flags, searches)
+    audit = asks_for_audit(*parsed.flags_named)
+    found = _search(searchable_runs(paths, settings, audit=audit), text, flags, searches)
     if as_json:
         _print_json(list(found), parsed, searches)
     elif as_csv:
-        common.print_bytes(report.hits_csv(list(found), flags))
+        is_audited = audit or rules_on_the_audit(flags_for(settings).values())
+        columns = [name for name in flags if is_audited or name not in AUDIT_FLAGS]
+        common.print_bytes(report.hits_csv(list(found), columns))
     elif breakdown:
         if list(found):
             common.print_document(breakdown_document(searches))
@@ -100,11 +104,13 @@ def typed_query(argument: str) -> str:
     return argument.encode(errors="surrogateescape").decode(errors="replace")
 
 
-def searchable_runs(paths: Sequence[Path], settings: Settings) -> Iterator[Run]:
+def searchable_runs(
+    paths: Sequence[Path], settings: Settings, *, audit: bool = False
+) -> Iterator[Run]:
     """The runs and dialogue logs that can be read. Warns of the others, and of any damage."""
     unreadable: list[InputError] = []
     has_read = False
-    for run in common.read_runs(paths, settings, None, dialogue_logs=True):
+    for run in common.read_runs(paths, settings, None, dialogue_logs=True, audit=audit):
         if cause := common.unreadable_cause(run):
             unreadable.append(cause)
             continue

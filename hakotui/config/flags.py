@@ -1,6 +1,5 @@
 """The `[flags.NAME]` tables of the config file: rules, and questions for a model."""
 
-
 import re
 import unicodedata
 from collections.abc import Iterable

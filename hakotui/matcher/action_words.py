@@ -132,21 +132,7 @@ NO_THINGS = NO_OBJECTS | _words(
     squeeze thumbs-up stretch walk circle line shape cough whistle sneeze tension urge work task
     day morning night"""
 )
-ABSTRACT_ENDINGS = (
-    "さ",
-    "感",
-    "性",
-    "心",
-    "力",
-    "声",
-    "音",
-    "顔",
-    "笑い",
-    "方",
-    "度",
-    "気味",
-    "的",
-)
+ABSTRACT_ENDINGS = (*"さ感性心力声音顔方度的", "笑い", "気味")
 ENGLISH_ABSTRACT_ENDINGS = ("ness", "tion", "sion", "ity", "ence", "ance", "ship", "ly", "self")
 
 # Their objects are seen, sought, thought of, spoken of or passed, and are never touched.

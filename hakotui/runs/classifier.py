@@ -26,6 +26,7 @@ _LOGGED = (
 )
 COUNTED_FIELDS = (*_LOGGED, "stall_score")
 _logged_values = attrgetter(*_LOGGED)
+_CHANGING_INTENTS = frozenset(("GET", "PUT", "MOVE"))
 _NO_CARDS: tuple[bool, frozenset[str]] = (False, frozenset())
 
 
@@ -84,6 +85,7 @@ class Classifier:
             bool(turn.silent_correction) and self._contradicts_silence(turn),
             is_silent(turn),
             self._endings.stops_at_token_limit(turn),
+            turn.world_delta == [] and not _CHANGING_INTENTS.isdisjoint(turn.intents or ()),
         )
 
     def _contradicts_silence(self, turn: Turn) -> bool:
@@ -115,6 +117,7 @@ def _shared_outcome(
     silent_contradicted: bool,
     says_nothing: bool,
     at_token_limit: bool,
+    changes_nothing: bool,
 ) -> Outcome:
     turn = Turn(turn_number=0, **dict(zip(_LOGGED, logged, strict=True)))
     reason = _code(turn.denied_reason)
@@ -139,6 +142,7 @@ def _shared_outcome(
     if retried is None and turn.retry_steps is not None:
         retried = turn.retry_steps > 0
     give_up_card, card_codes = cards
+    went_through = bool(turn.allowed) and not (turn.give_up or turn.suggest_retry)
     return Outcome(
         **without_gm,
         hard_denied=hard_denied,
@@ -157,6 +161,7 @@ def _shared_outcome(
         logged_repair_steps=turn.repair_steps,
         move_blocked=_move_blocked(turn),
         move_given_up=move_given_up,
+        change_not_applied=changes_nothing and went_through,
         give_up_card=give_up_card,
         silent_contradicted=silent_contradicted,
     )

@@ -57,6 +57,7 @@ class Outcome(Struct, frozen=True, kw_only=True, cache_hash=True, gc=False):
 
     move_blocked: bool | None = None
     move_given_up: bool | None = None
+    change_not_applied: bool = False  # an allowed GET, PUT or MOVE, with an empty world_delta
     give_up_card: bool = False
     llm_fallback: bool = False
     silent_contradicted: bool = False

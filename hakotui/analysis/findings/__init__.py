@@ -43,6 +43,7 @@ CHECKS: dict[str, Check] = {
     "totals_disagree": files.totals_disagree,
     "llm_fallback_turns": turns.llm_fallback_turns,
     "partly_logged": turns.partly_logged,
+    "changes_not_applied": turns.changes_not_applied,
     "give_up_card_without_retry": turns.give_up_card_without_retry,
     "give_up_before_budget": turns.give_up_before_budget,
     "allowed_while_blocked": turns.allowed_while_blocked,

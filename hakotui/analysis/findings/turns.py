@@ -79,6 +79,22 @@ def _steps_contradict(turn: Outcome) -> bool:
     return logged is not None and implied is not None and min(logged, 3) != implied  # 3 is 3+
 
 
+_allowed_changes = turn_check(
+    lambda turn: turn.change_not_applied,
+    msg(
+        "The GM allowed a GET, PUT or MOVE in these turns, yet world_delta is empty in every turn "
+        "of the run. Each turn was judged against the starting world."
+    ),
+)
+
+
+def changes_not_applied(subject: Subject) -> Finding | None:
+    finding = _allowed_changes(subject)
+    if finding and finding.count and not any(row.changes_world for row in subject.run.rows):
+        return finding
+    return None
+
+
 give_up_card_without_retry = turn_check(
     lambda turn: turn.give_up_card and not turn.retried and not turn.give_up,
     msg(

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from hakotui.base.messages import Words, msg
-from hakotui.runs.flags import Flag
+from hakotui.config.flags import spelling_of
+from hakotui.runs.flags import Flag, rate_name
 
 LET_THROUGH, FALSE_BLOCK, NOT_APPLIED = "let_through", "false_block", "not_applied"
 
@@ -38,6 +39,12 @@ ENTRIES = (
     ),
 )
 AUDIT_FLAGS = tuple(flag.name for flag in ENTRIES)
+
+
+def asks_for_audit(*names: str | None) -> bool:
+    """Whether any is one of its flags or their rates, however the user typed it."""
+    own = {spelling_of(each) for flag in AUDIT_FLAGS for each in (flag, rate_name(flag))}
+    return any(spelling_of(name.removeprefix("is:")) in own for name in names if name)
 
 
 def rules_on_the_audit(flags: Iterable[Flag]) -> list[Flag]:
