@@ -15,6 +15,7 @@ from hakotui.report.blocks import Table
 from hakotui.report.markdown import as_markdown, escape
 from hakotui.report.ort.log_terms import Wording
 from hakotui.report.ort.trial import Filter, score_text, second_opinion_command
+from hakotui.report.ort.trial_data import masked_identity
 
 _EXCERPT = 200
 
@@ -29,6 +30,8 @@ def ort_report(
     masked: Filter = str,
     translations: Mapping[str, str] | None = None,
     damaged: int = 0,
+    *,
+    in_one_language: bool = False,
 ) -> str:
     words = Wording(_language_of_trial(trials[0]), masked)
     blocks = [f"# {words('title')}", *_rates(verdict_rates(trials, damaged), words)]
@@ -37,15 +40,25 @@ def ort_report(
         other = "en" if own == "ja" else "ja"
         known = {each.text: each.translation for each in trial.exchange if each.translation}
         known |= translations or {}
-        translated = Wording(other, _translating(known, masked))
         blocks += [
             f"## {Wording(own, masked)('trial')} {escape(trial.id)}",
             _entry(trial, Wording(own, masked), {}),
-            f"<details>\n<summary>{'English' if other == 'en' else '日本語'}</summary>",
-            _entry(trial, translated, known),
-            "</details>",
         ]
+        if not (in_one_language or known.keys().isdisjoint(_texts(trial))):
+            blocks += [
+                f"<details>\n<summary>{'English' if other == 'en' else '日本語'}</summary>",
+                _entry(trial, Wording(other, _translating(known, masked)), known),
+                "</details>",
+            ]
     return "\n\n".join(blocks) + "\n"
+
+
+def _texts(trial: Trial) -> list[str | None]:
+    """Those that an entry shows, and that a translation can replace."""
+    said = [message.text for message in trial.exchange]
+    passages = [score.passage for score in trial.scores]
+    passages += [score.reading.passage for score in trial.scores if score.reading]
+    return [trial.anchor, *trial.motifs, *said, *passages, trial.notes, trial.system_prompt]
 
 
 def _translating(known: Mapping[str, str], masked: Filter) -> Filter:
@@ -126,9 +139,9 @@ def _provenance(trial: Trial, words: Wording) -> list[str]:
     chat = [f"{key} {trial.chat[key]}" for key in sent if trial.chat.get(key) is not None]
     model, command = trial.chat.get("model"), second_opinion_command(trial)
     known = {
-        "judge": trial.prereg and _judge(trial.judge, trial.judge_model),
+        "judge": trial.prereg and _judge(trial.judge, trial.judge_model, words),
         "second_opinion": command and f"`{command}`",
-        "thresholds": trial.prereg and trial.prereg.thresholds.text,
+        "thresholds": trial.prereg and trial.judge == "cosine" and trial.prereg.thresholds.text,
         "chat_model": model and escape(", ".join([str(model), *chat])),
         "system_prompt": trial.system_prompt and words.quote(trial.system_prompt),
         "embedder": trial.embedder and _embedder(trial.embedder, words),
@@ -137,13 +150,12 @@ def _provenance(trial: Trial, words: Wording) -> list[str]:
     return [words.field(term, value) for term, value in known.items() if value]
 
 
-def _judge(name: str, identity: str | None) -> str:
-    return escape(f"{name}, {identity}" if identity else name)
+def _judge(name: str, identity: str | None, words: Wording) -> str:
+    return escape(f"{name}, {masked_identity(identity, words.shown)}" if identity else name)
 
 
 def _embedder(identity: str, words: Wording) -> str:
-    name, _, place = identity.partition("@")
-    return escape(f"{name}@{words.shown(place) if '://' in place else place}")
+    return escape(masked_identity(identity, words.shown))
 
 
 def _rates(rates: Rates, words: Wording) -> list[str]:
@@ -153,9 +165,10 @@ def _rates(rates: Rates, words: Wording) -> list[str]:
         about = [
             words.field("chat_model", escape(setting.model or "–")) + post_hoc,
             words.field("embedder", _embedder(setting.embedder, words)),
-            words.field("thresholds", setting.thresholds.text),
-            words.field("judge", _judge(setting.judge, setting.judge_model)),
+            words.field("judge", _judge(setting.judge, setting.judge_model, words)),
         ]
+        if setting.judge == "cosine":
+            about.append(words.field("thresholds", setting.thresholds.text))
         if setting.system_prompt:
             about.append(words.field("system_prompt", words.quote(setting.system_prompt, _EXCERPT)))
         if setting.study:

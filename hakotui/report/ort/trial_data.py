@@ -1,11 +1,48 @@
 """A trial for programs: one JSON object, or one row of a CSV."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from hakotui.base.messages import english, sentences
+from hakotui.ort.rates import verdict_rates
 from hakotui.ort.trials.trial import Trial
 from hakotui.ort.verdict import turn_json
 from hakotui.report.ort.trial import Filter, caveats
+
+# Keys whose strings are codes, ids, times or the names of models. Any other may hold users' text.
+_PUBLIC_KEYS = frozenset(
+    {"id", "status", "verdict", "confirmed_verdict", "near_threshold", "history", "judge"}
+    | {"started", "source", "forked_from", "study", "model", "arm", "criteria", "why", "doubts"}
+    | {"canonical_language", "prereg_sha256", "verdicts"}
+)
+_IDENTITY_KEYS = ("embedder", "judge_model")
+
+
+def trials_json(trials: Sequence[Trial], damaged: int, masked: Filter = str) -> dict[str, Any]:
+    """The trials, and their verdict rates."""
+    rates = verdict_rates(trials, damaged).as_json()
+    listed = [trial_json(trial) for trial in trials]
+    if masked is not str:
+        rates = _masked_value(rates, masked)
+        listed = [
+            _masked_value(fields, masked)
+            | {"caveats": [english(caveat) for caveat in caveats(trial, masked)]}
+            | {"doubtful_probes": {masked(k): v for k, v in trial.doubtful_probes.items()}}
+            for trial, fields in zip(trials, listed, strict=True)
+        ]
+    return {"format": 1, "trials": listed} | rates
+
+
+def _masked_value(value: Any, masked: Filter, key: str = "") -> Any:
+    if key in _PUBLIC_KEYS:
+        return value
+    if isinstance(value, dict):
+        return {name: _masked_value(item, masked, name) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_masked_value(item, masked, key) for item in value]
+    if not isinstance(value, str):
+        return value
+    return masked_identity(value, masked) if key in _IDENTITY_KEYS else masked(value)
 
 
 def trial_json(trial: Trial) -> dict[str, Any]:
@@ -104,7 +141,7 @@ def trial_row(trial: Trial, masked: Filter = str) -> dict[str, Any]:
         "no_cue": not trial.cues,
         "caveats": english(sentences(caveats(trial, masked))) or None,
         "embedder": trial.embedder and masked_identity(trial.embedder, masked),
-        "judge_model": trial.judge_model,
+        "judge_model": trial.judge_model and masked_identity(trial.judge_model, masked),
         "prereg_sha256": trial.sha256,
     } | {name: masked(text) if text else None for name, text in texts.items()}
     return {name: row[name] for name in TRIAL_COLUMNS}
