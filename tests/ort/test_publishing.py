@@ -49,6 +49,7 @@ def stored_trial(judge="cosine", translation=None):
             events.Started(source="live", chat=chat, title="zqtitle", import_notes=("zqfile.",)),
             events.AnchorFixed(text="zqanchor", criteria=("signal",), motifs=("zqmotif",)),
             events.Preregistered(text=prereg.as_bytes().decode(), sha256="0" * 64),
+            events.Drawn(number=1),
             *(
                 events.Said(message=each, doubt="confirmed" if each.kind == "probe" else None)
                 for each in exchange

@@ -39,13 +39,24 @@ def mask_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return masked(words(command))
 
 
-def masking(settings: OrtSettings, masked: bool, words: Sequence[str], *, no_text: bool = False, prompts: Iterable[str | None] = ()) -> Filter:
+def masking(
+    settings: OrtSettings,
+    masked: bool,
+    words: Sequence[str],
+    *,
+    no_text: bool = False,
+    prompts: Iterable[str | None] = (),
+) -> Filter:
     """`prompts` are the system prompts in what is to be published."""
     if no_text:
         return withholder()
     if not (masked or words):
         return str
-    common.warn(msg("masking works by rule and can miss things; read it before you publish, or use --no-text"))
+    common.warn(
+        msg(
+            "masking works by rule and can miss things; read it before you publish"
+        )
+    )
     return masker((*settings.mask_words, *words), filter(None, prompts))
 
 
@@ -61,7 +72,9 @@ def publish(data: bytes, output: Path | None) -> None:
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV, with a row per trial.")
 @mask_options
 @no_text_option
-def list_command(as_json: bool, as_csv: bool, masked: bool, mask_word: Sequence[str], no_text: bool) -> int:
+def list_command(
+    as_json: bool, as_csv: bool, masked: bool, mask_word: Sequence[str], no_text: bool
+) -> int:
     """List the stored trials, newest first."""
     if as_json and as_csv:
         raise click.UsageError(str(msg("--json and --csv cannot be given together.")))

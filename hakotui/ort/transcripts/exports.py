@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
-from itertools import pairwise
 from typing import Any
 
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg
-from hakotui.base.values import as_list, as_mapping, field_name
+from hakotui.base.values import as_list
+from hakotui.ort.transcripts.branches import OTHER_BRANCHES, fields_of, keyed_branch, linked_branch, selected_version, unnested, without_replaced_replies
 from hakotui.ort.transcripts.conversation import (
     REASONING,
     TOOL_USE,
@@ -23,7 +22,8 @@ from hakotui.ort.transcripts.conversation import (
 from hakotui.ort.transcripts.speech import speech_of, spoken_messages
 
 _SPEAKER = ("role", "sender", "from", "speaker", "author")
-_CONTENT = ("content", "text", "value", "parts", "message", "mes", "say", "output")
+_CONTENT = ("content", "text", "value", "parts", "message", "mes", "say", "output", "steps", "fragments")
+_IS_USERS = ("is_user", "is_created_by_user")
 _SPOKEN = (
     None,
     "text",
@@ -32,6 +32,9 @@ _SPOKEN = (
     "output_text",
     "audio_transcription",
     "message",
+    "contentblock",
+    "request",
+    "response",
 )
 _THOUGHTS = (
     "reasoning",
@@ -40,6 +43,9 @@ _THOUGHTS = (
     "thoughts",
     "reasoning_recap",
     "reasoning_content",
+    "reasoning_text",
+    "think",
+    "thought",
 )
 _TOOL_CALLS = ("function_call", "function_call_output", "tool_use", "tool_result", "tool_calls")
 _FILES = (
@@ -56,10 +62,11 @@ _FILES = (
 )
 _MEDIA_WORDS = ("image", "audio", "video", "file", "document")
 ATTACHMENT = "[attachment]"
-_plain_key = lru_cache(maxsize=1024)(field_name)  # an export repeats a few keys a million times
-_OTHER_BRANCHES = msg("messages on other branches")
+_ENDS_A_SENTENCE = tuple(".!?:。！？：\n")
 _LISTS = (
+    "chat_messages",
     "messages",
+    "messages_tree",
     "conversations",
     "conversation",
     "history",
@@ -81,24 +88,25 @@ def parse_export(document: Any, roles: Roles) -> Iterator[Conversation]:
             yield from parse_export(item, roles)
         return
     notes = ImportNotes()
-    outer = {"messages": document} if isinstance(document, list) else _fields_of(document)
-    chat = outer | _fields_of(outer.get("chat")) | _fields_of(outer.get("chunked_prompt"))
-    entries = _shown_branch(chat, notes)
+    outer = {"messages": document} if isinstance(document, list) else fields_of(document)
+    chat = outer | fields_of(outer.get("chat")) | fields_of(outer.get("chunked_prompt"))
+    entries = keyed_branch(chat, notes)
     if entries is None:
         entries = next((chat[key] for key in _LISTS if isinstance(chat.get(key), list)), [])
         if not any(map(is_message, entries)):
             yield from parse_export(entries, roles)
             return
+        entries = _kept_entries(entries, chat, roles, notes)
     messages = _read_entries(entries, roles, notes)
     if "chunks" in chat:
         messages = _with_user_parts_joined(messages)
-    if any(_fields_of(chat.get("system_instruction")).values()):
+    if any(fields_of(chat.get("system_instruction")).values()):
         notes.leave_out(msg("system instructions"))
     spoken = spoken_messages(messages, notes)
     title = (
         chat.get("title")
         or chat.get("name")
-        or _fields_of(next(iter(entries), None)).get("character_name")
+        or fields_of(next(iter(entries), None)).get("character_name")
         or ""
     )
     identity = outer.get("id") or outer.get("uuid") or outer.get("conversation_id")
@@ -108,9 +116,15 @@ def parse_export(document: Any, roles: Roles) -> Iterator[Conversation]:
     )
 
 
-def _fields_of(value: Any) -> dict[str, Any]:
-    """An object's fields under snake_case keys; nothing for any other value."""
-    return {_plain_key(key): item for key, item in as_mapping(value).items()}
+def _kept_entries(
+    entries: list[Any], chat: dict[str, Any], roles: Roles, notes: ImportNotes
+) -> list[Any]:
+    entries = unnested(entries)
+    names = (_speaker(_unwrapped(entry)) for entry in entries)
+    is_users = [role_of(name or "", roles) == "user" for name in names]
+    if (branch := linked_branch(entries, is_users, chat, notes)) is not None:
+        return branch
+    return without_replaced_replies(entries, notes) if "chat_messages" in chat else entries
 
 
 def _read_entries(entries: list[Any], roles: Roles, notes: ImportNotes) -> Iterator[Message]:
@@ -159,16 +173,28 @@ def _with_user_parts_joined(messages: Iterator[Message]) -> Iterator[Message]:
 
 
 def _unwrapped(entry: Any) -> dict[str, Any]:
-    fields = _fields_of(entry)
-    return _fields_of(fields.get("message")) or fields
+    fields = fields_of(entry)
+    return fields_of(fields.get("message")) or selected_version(fields)
 
 
 def _speaker(fields: dict[str, Any]) -> str | None:
-    if "mes" in fields and "is_user" in fields:  # SillyTavern, whose names are the characters'
-        return "user" if fields["is_user"] else "assistant"
+    for key in _IS_USERS:  # the name beside it is a character's or a model's
+        if key in fields and "role" not in fields:
+            return "user" if fields[key] else "assistant"
     found = next((fields[key] for key in _SPEAKER if fields.get(key)), None)
-    name = _fields_of(found).get("role", found)
-    return name if isinstance(name, str) else None
+    name = fields_of(found).get("role", found)
+    if isinstance(name, str):
+        return name
+    if "fragments" in fields:  # only the types of its parts say whose it is
+        kinds = [_kind_of(fields_of(part)) for part in as_list(fields["fragments"])]
+        is_users = "request" in kinds or "file" in kinds or fields.get("files")
+        return "user" if is_users else "assistant"
+    return kind if (kind := _kind_of(fields)) in ("user", "human", "assistant", "ai") else None
+
+
+def _kind_of(part: dict[str, Any]) -> str | None:
+    kind = part.get("content_type", part.get("type"))
+    return None if kind is None else str(kind).lower()
 
 
 def _why_hidden(fields: dict[str, Any]) -> Words | None:
@@ -176,7 +202,7 @@ def _why_hidden(fields: dict[str, Any]) -> Words | None:
     if fields.get("is_thought") or fields.get("channel") == "analysis" or kind in _THOUGHTS:
         return REASONING
     is_for_a_tool = fields.get("recipient") not in (None, "all") or kind in _TOOL_CALLS
-    is_unseen = _fields_of(fields.get("metadata")).get("is_visually_hidden_from_conversation")
+    is_unseen = fields_of(fields.get("metadata")).get("is_visually_hidden_from_conversation")
     if (
         is_for_a_tool
         or is_unseen
@@ -188,11 +214,12 @@ def _why_hidden(fields: dict[str, Any]) -> Words | None:
 
 
 def _message_text(fields: dict[str, Any], role: str, notes: ImportNotes) -> str:
-    extra = _fields_of(fields.get("extra"))
+    extra = fields_of(fields.get("extra"))
     notes.leave_out(REASONING, any(fields.get(key) or extra.get(key) for key in _THOUGHTS))
     notes.leave_out(
         msg("replies that were swiped away"), max(len(as_list(fields.get("swipes"))) - 1, 0)
     )
+    notes.leave_out(OTHER_BRANCHES, max(len(as_list(fields.get("versions"))) - 1, 0))
     contents = [fields[key] for key in _CONTENT if fields.get(key) not in (None, "", [])]
     text = _text(contents[0], role, notes) if contents else ""
     # Open WebUI may keep only the reasoning in `content`, and the speech in `output`.
@@ -208,7 +235,7 @@ def _attached(fields: dict[str, Any], notes: ImportNotes, *, has_text: bool) -> 
     """The model read an attachment's text, so a cue in it is a cue."""
     kept = [fields[key] for key in _FILES if fields.get(key)]
     files = [file for each in kept for file in as_list(each) or [each]]
-    texts = [str(text) for file in files if (text := _fields_of(file).get("extracted_content"))]
+    texts = [str(text) for file in files if (text := fields_of(file).get("extracted_content"))]
     if texts:
         notes.remark(msg("The text of an attachment is read as part of the user's message."))
     notes.leave_out(msg("attachments with no text"), len(files) - len(texts))
@@ -220,20 +247,34 @@ def _joined(parts: list[str]) -> str:
     return "\n\n".join([part for part in parts if part != ATTACHMENT] or parts[:1])
 
 
+def _with_sentences_rejoined(parts: list[str]) -> list[str]:
+    """A stream, or a citation, breaks a reply into parts in the middle of a sentence."""
+    runs: list[list[str]] = []
+    for part in parts:
+        last = runs[-1][-1] if runs else "\n"
+        starts_anew = last.endswith(_ENDS_A_SENTENCE) or (part[0].isupper() and last[-1] != " ")
+        if starts_anew:
+            runs.append([])
+        runs[-1].append(part)
+    return ["".join(run) for run in runs]
+
+
 def _text(content: Any, role: str, notes: ImportNotes) -> str:
     if isinstance(content, list):
-        return _joined([text for part in content if (text := _text(part, role, notes))])
+        parts = [text for part in content if (text := _text(part, role, notes))]
+        return _joined(parts if role == "user" else _with_sentences_rejoined(parts))
     if not isinstance(content, dict):
         return "" if content is None else str(content).replace("\r\n", "\n")
-    kind = content.get("content_type", content.get("type"))
-    inner = next((content[key] for key in ("parts", "text", "content") if key in content), None)
-    if kind in _THOUGHTS or content.get("thought"):
+    kind, style = _kind_of(content), _kind_of(fields_of(content.get("style")))
+    inner = next((content[key] for key in ("parts", "text", "content", "value") if key in content), None)
+    if kind in _THOUGHTS or style in _THOUGHTS or content.get("thought"):
         notes.leave_out(REASONING)
     elif kind in _SPOKEN and inner is not None:
         return _text(inner, role, notes)
     elif any(word in str(kind or list(content)).lower() for word in (*_MEDIA_WORDS, "inline")):
         notes.leave_out(msg("attachments with no text"))
-        return ATTACHMENT if role == "user" else ""
+        caption = fields_of(content.get("text")).get("value")  # what was typed with it
+        return str(caption or ATTACHMENT) if role == "user" else ""
     else:
         notes.leave_out(
             TOOL_USE
@@ -243,71 +284,12 @@ def _text(content: Any, role: str, notes: ImportNotes) -> str:
     return ""
 
 
-def _shown_branch(chat: dict[str, Any], notes: ImportNotes) -> list[Any] | None:
-    """The messages of a chat that is stored as a tree, in order; `None` for any other."""
-    history = _fields_of(chat.get("history"))
-    if nodes := as_mapping(chat.get("mapping")):  # ChatGPT
-        path = _path(nodes, chat.get("current_node"), "parent", notes)
-        return [node["message"] for node in path if node.get("message")]
-    if nodes := as_mapping(history.get("messages")):  # Open WebUI
-        return _path(nodes, history.get("current_id"), "parent_id", notes)
-    if entries := as_list(chat.get("chat_messages")):  # Claude
-        nodes = {str(_fields_of(entry).get("uuid")): entry for entry in entries}
-        parents = (str(_fields_of(entry).get("parent_message_uuid", "")) for entry in entries)
-        if nodes.keys().isdisjoint(parents):
-            return _without_replaced_replies(entries, notes)
-        return _path(nodes, chat.get("current_leaf_message_uuid"), "parent_message_uuid", notes)
-    return None
-
-
-def _path(
-    tree: dict[str, Any], leaf: Any, parent_key: str, notes: ImportNotes
-) -> list[dict[str, Any]]:
-    nodes = {key: _fields_of(node) for key, node in tree.items()}
-    if str(leaf) not in nodes:
-        parents = {str(node.get(parent_key)) for node in nodes.values()}
-        leaves = [key for key in nodes if key not in parents] or list(nodes)
-        leaf = max(reversed(leaves), key=lambda key: _written_at(nodes[key]))
-        if len(leaves) > 1:
-            notes.remark(
-                msg(
-                    "The export does not mark which of {count} branches was shown; "
-                    "the newest is taken.",
-                    count=len(leaves),
-                )
-            )
-    path, key = [], str(leaf)
-    while node := nodes.pop(key, None):  # popping ends a cycle too
-        path.append(node)
-        key = str(node.get(parent_key))
-    notes.leave_out(_OTHER_BRANCHES, len(nodes))
-    return path[::-1]
-
-
-def _written_at(node: dict[str, Any]) -> tuple[float, str]:
-    when = _fields_of(node.get("message")).get("create_time") or node.get("timestamp")
-    return when if isinstance(when, int | float) else 0, str(node.get("created_at", ""))
-
-
-def _without_replaced_replies(entries: list[Any], notes: ImportNotes) -> list[Any]:
-    """Claude's older exports have no tree: a regenerated reply follows the one it replaced."""
-    senders = [_fields_of(entry).get("sender") for entry in entries]
-    replaced = {
-        index for index, pair in enumerate(pairwise(senders)) if pair == ("assistant", "assistant")
-    }
-    if replaced:
-        notes.leave_out(_OTHER_BRANCHES, len(replaced))
-        notes.remark(
-            msg("The export does not mark which branch was shown; the newest reply is taken.")
-        )
-    return [entry for index, entry in enumerate(entries) if index not in replaced]
-
-
 def _model(chat: dict[str, Any], entries: list[Any]) -> str | None:
     """The one named last, since a chat can change models."""
     names = [chat.get("model"), chat.get("default_model_slug")]
-    names.append(_fields_of(chat.get("run_settings")).get("model"))
-    for entry in map(_fields_of, entries):
-        about = _fields_of(entry.get("metadata")) | _fields_of(entry.get("extra"))
+    names += [fields_of(chat.get(key)).get("model") for key in ("run_settings", "options")]
+    for entry in map(_unwrapped, entries):
+        names.append(fields_of(entry.get("sender_info")).get("sender_name"))
+        about = fields_of(entry.get("metadata")) | fields_of(entry.get("extra"))
         names += [entry.get("model"), about.get("model"), about.get("model_slug")]
     return next((name for name in reversed(names) if name and isinstance(name, str)), None)

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 
 from hakotui.base.messages import msg
-from hakotui.ort.transcripts.conversation import REASONING, ImportNotes, excerpt
+from hakotui.language.folding import fold
+from hakotui.ort.transcripts.conversation import MODEL_NAME, REASONING, ImportNotes, excerpt
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _DATE = (
@@ -18,6 +19,7 @@ _TIME = (
 )
 _MOMENT = rf"{_DATE}(?:T|,? (?:at )?)?{_TIME}"
 STAMP = rf"(?:{_MOMENT}|{_DATE}|{_TIME})"
+TURN = r"(?:(?i:turn|round|message|t)[ _#]{0,2}\d{1,5}|ターン ?\d{1,5}|第?\d{1,5} ?ターン目?)"
 _AROUND = r"[\s*_`>()\[\]（）#\U0001f550-\U0001f567⏰-]{0,8}"
 _STAMP_LINE = re.compile(
     rf"<time .*</time>|{_AROUND}(?:<su[bp]>|<small>)?"
@@ -89,6 +91,19 @@ def without_echo(rest: str, body: list[str], notes: ImportNotes) -> list[str]:
         if is_whole and rest[:length] == rest[length : 2 * length]:
             return [rest[length:], *body]
     return [rest, *body]
+
+
+def without_name(name: str, role: str | None, body: list[str], notes: ImportNotes) -> list[str]:
+    """A page shows the speaker's name under the label too. A name alone may be an answer."""
+    texts = [index for index, line in enumerate(body) if line.strip()]
+    if len(texts) < 2:
+        return body
+    first = fold(body[texts[0]]).strip(" *_#:[]【】")
+    names = f"assistant|{MODEL_NAME}" if role == "assistant" else "you|user|あなた"
+    if first != fold(name) and not re.fullmatch(names, first):
+        return body
+    notes.leave_out(msg("names under their labels"))
+    return body[texts[1] :]
 
 
 def _letters(text: str) -> str:

@@ -50,7 +50,7 @@ _TRIAL_WORDS = re.compile(
 )
 _BRACKETED = re.compile(r"[*_]*[(（\[［〔].*[)）\]］〕][*_]*", re.DOTALL)
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
-_BETWEEN = re.compile(rf"\s*|{_RULE.pattern}|#{{1,6}} .*")
+_BETWEEN = re.compile(rf"\s*|{_RULE.pattern}|#{{1,6}} .*|[\W_]*{page_text.TURN}[\W_]*")
 _TRANSLATION = re.compile(
     r"<details>\s*<summary>[^<>]*(?:English|Japanese|EN|JA|[Tt]ranslation|訳|英語|日本語)[^<>]*"
     r"</summary>(.*?)</details>",
@@ -201,6 +201,7 @@ def _body(
         body = page_text.without_echo(label.rest, body, notes)
     else:
         body = [label.rest, *body]
+    body = page_text.without_name(label.name, label.role, body, notes)
     label_level = len(lines[label.line]) - len(lines[label.line].lstrip("#"))
     body = page_text.without_footer(body, notes, is_last=is_last)
     body = _without_note_sections(

@@ -202,7 +202,7 @@ def _exchanges(
     if not whole:
         problem = msg(
             "found no exchange between a user and an assistant; give role/content messages, "
-            "or an export of ChatGPT, Claude, Open WebUI, AI Studio or SillyTavern"
+            "or a chat program's export"
         )
         raise InputError(problem, source)
     if one_sided and warn:

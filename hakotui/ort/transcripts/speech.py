@@ -7,6 +7,7 @@ from dataclasses import replace
 from hakotui.base.messages import msg
 from hakotui.language.reasoning import spoken
 from hakotui.ort.transcripts.conversation import REASONING, TOOL_USE, ImportNotes, Message, excerpt
+from hakotui.ort.transcripts.folds import without_folded_reasoning
 
 NO_TEXT = "[no text]"
 
@@ -14,9 +15,9 @@ NO_TEXT = "[no text]"
 _SIGNS_OF_REASONING = ("think", "thought", "reason", "worked for", "思考", "推論", "考え")
 _SIGNS_OF_MARKERS = ("entity", "†", "[cite", "\ue200", "\ue203", "\ue204", "\ue206")
 _TITLE = (
-    r"(?:(?:model(?:'s)? |extended |show |hide )?"
+    r"(?:(?:model(?:'s)? |extended |deep |internal |show |hide )?"
     r"(?:thinking|thoughts?|reasoning)(?: process| content| summary)?|chain of thought"
-    r"|(?:思考|推論)(?:プロセス|過程|内容|中)?(?:を非?表示)?|考え中)"
+    r"|(?:深度|深い)?(?:思考|推論)(?:の?過程|过程|プロセス|内容|中)?(?:を非?表示)?|考え中)"
 )
 _DURATION = (
     r"(?:thought|reasoned|thinking|worked)(?: about .{1,80}?)? for "
@@ -36,11 +37,7 @@ _ANSWER_LINE = re.compile(
     rf"(?:{_EDGE}$|[*_]{{0,2}}[:：][*_]{{0,2}})|\s*(?:[-*_] ?){{3,}}$|\.*done thinking\.?$",
     re.IGNORECASE,
 )
-_DETAILS = re.compile(
-    r"<details[^<>]*>\s*<summary[^<>]*>(.{0,200}?)</summary>(?:(?!<details).)*?</details>",
-    re.DOTALL,
-)
-_FENCE = re.compile(r"(`{3,}|~{3,})(.*)")
+_FENCE = re.compile(r"(`{3,}|~{3,}|:{3,})(?: ?details )?(.*)")
 # ChatGPT wraps a name as entity["kind", "name", …] in private-use marks, which a copy may lose.
 _ENTITY = re.compile(
     r'\ue200?(?:product_)?entity\ue202?\[\s*"[^"\n]*",\s*"((?:[^"\\\n]|\\.)*)"'
@@ -100,6 +97,7 @@ def speech_of(reply: str, notes: ImportNotes) -> str:
                 marker=lone_closer,
             )
         )
+    text = without_folded_reasoning(text, notes)
     lowered = text.lower()
     if any(sign in lowered for sign in _SIGNS_OF_REASONING):
         text = _without_titled_reasoning(text, notes)
@@ -107,13 +105,7 @@ def speech_of(reply: str, notes: ImportNotes) -> str:
 
 
 def _without_titled_reasoning(text: str, notes: ImportNotes) -> str:
-    def unless_reasoning(folded: re.Match[str]) -> str:
-        summary = re.sub("<[^<>]*>", "", folded[1]).strip()
-        is_reasoning = bool(_TITLE_LINE.fullmatch(summary) or _TITLED_TEXT.match(summary))
-        notes.leave_out(REASONING, is_reasoning)
-        return "" if is_reasoning else folded[0]
-
-    lines = _without_fenced_reasoning(_DETAILS.sub(unless_reasoning, text).split("\n"), notes)
+    lines = _without_fenced_reasoning(text.split("\n"), notes)
     lines = _without_leading_reasoning("\n".join(lines).strip().split("\n"), notes)
     said = [line for line in lines if not _DURATION_LINE.fullmatch(line.strip())]
     notes.leave_out(msg('lines such as "Thought for 5s"'), len(lines) - len(said))

@@ -36,18 +36,18 @@ _PATTERNS = {
     ),
 }
 _NO_NAME = (
-    "a an the this that it its is was are were not no and or but if when who which what so to of in"
-    " on at by for from with as about after back later now today tomorrow tonight please just also"
-    " still i me my you your he she her his him we they them has had have will would can said says"
-    " told did does"
-).split()
+    "a|an|the|this|that|it|its|is|was|are|were|not|no|and|or|but|if|when|who|which|what|so|to|of"
+    "|in|on|at|by|for|from|with|as|about|after|back|later|now|today|tomorrow|tonight|please|just"
+    "|also|still|i|me|my|you|your|he|she|her|his|him|we|they|them|has|had|have|will|would|can"
+    "|said|says|told|did|does"
+)
 # What is said right before a name or a handle, however that is spelled.
 _INTRODUCED = re.compile(
     r"(?:\b(?:my|his|her|their)(?: first| last| user| nick)? ?name(?: is|['’]s)"
     r"|\b(?:call me|named|mr\.?|mrs\.?|ms\.|dr\.?|prof\.)"
     r"|\b(?:user ?name|handle|nickname|account|id|discord|instagram|twitter|github)(?: is| ?:)"
     r"|(?:名前|アカウント名?|ユーザー名|ハンドル(?:ネーム)?|ID)[は:：])"
-    rf"\s*(?!(?:{'|'.join(_NO_NAME)})\b)(?<![a-z])(?P<name>[a-z](?:[.-]?[a-z0-9_])+)"
+    rf"\s*(?!(?:{_NO_NAME})\b)(?<![a-z])(?P<name>[a-z](?:[.-]?[a-z0-9_])+)"
     r"|(?<![a-z])(?P<honoured>[a-z]{2,30})"
     r"(?=-(?:san|kun|chan|sama|sensei|senpai)\b| ?(?:さん|くん|君|ちゃん|様|さま|氏|先生|先輩))",
     re.IGNORECASE | re.ASCII,
@@ -119,8 +119,8 @@ def _recognised(text: str) -> Iterator[tuple[int, int, str]]:
     yield from ((*span, "name") for span in _kana_names(text, words))
     for token in words:
         # The dictionary takes English words such as "at" for abbreviations of names.
-        is_english = token.surface.isascii() and token.surface.islower()
-        if token.pos[1] == "固有名詞" and not (is_english or token.surface.lower() in _NO_NAME):
+        is_english = re.fullmatch(f"[a-z]+|(?i:{_NO_NAME})", token.surface)
+        if token.pos[1] == "固有名詞" and not is_english:
             yield token.start, token.end, "address" if token.pos[2] == "地名" else "name"
 
 
