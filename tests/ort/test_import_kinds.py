@@ -24,7 +24,7 @@ TEXTS = [text for _, text in CLEAN]
 @pytest.mark.parametrize(
     "fold",
     [
-        f'<div style="a: b">\n  <details style="c">\n <summary>深度思考</summary>{THOUGHT}\n</details>\n</div>',
+        f'<div id="a">\n<details open>\n<summary>深度思考</summary>{THOUGHT}\n</details>\n</div>',
         f"<DETAILS><SUMMARY>Model reasoning (3 steps)</SUMMARY>{THOUGHT}</DETAILS>",
         f"<details><summary>Thinking</summary><details><summary>a</summary>b</details>{THOUGHT}</details>",
         f'<div class="thinking-block"><div>Hm.</div>{THOUGHT}</div>',
@@ -70,7 +70,12 @@ def linked(own, parent, root=None):
 
 @pytest.mark.parametrize(
     "keys",
-    [("id", "parent"), ("messageId", "parentMessageId", "0000"), ("uuid", "parentUuid"), ("message_id", "parent_id", 0)],
+    [
+        ("id", "parent"),
+        ("messageId", "parentMessageId", "0000"),
+        ("uuid", "parentUuid"),
+        ("message_id", "parent_id", 0),
+    ],
 )
 def test_any_list_with_parent_links_is_read_along_one_branch(keys):
     assert_clean(linked(*keys), "other branches (4)")
@@ -103,7 +108,9 @@ def test_messages_nested_as_children():
 
 def test_parts_whose_text_is_a_value():
     def parts(role, text):
-        kinds = [("reasoning", THOUGHT), ("text", text)] if role == "assistant" else [("image", text)]
+        kinds = (
+            [("reasoning", THOUGHT), ("text", text)] if role == "assistant" else [("image", text)]
+        )
         return [{"type": kind, "text": {"value": value}} for kind, value in kinds]
 
     assert_clean([{"role": r, "content": parts(r, text)} for r, text in CLEAN], "reasoning (2)")
@@ -173,6 +180,11 @@ def test_an_example_dialogue_is_part_of_its_reply(layout, place, example):
     conversation = imported(log(layout.format("You"), layout.format("ChatGPT"), exchange=exchange))
     assert said(conversation) == exchange
     assert "looks like a label" in str(conversation.notes[-1])
+
+
+def test_a_reply_that_ends_in_a_colon_does_not_swallow_the_next_turn():
+    exchange = [CLEAN[0], ("assistant", "Like this:"), *CLEAN[2:]]
+    assert said(imported(log("\nYou: {}", "AI: {}", exchange=exchange))) == exchange
 
 
 def test_a_log_whose_layout_changes_keeps_its_turns():

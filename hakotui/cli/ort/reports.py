@@ -52,11 +52,7 @@ def masking(
         return withholder()
     if not (masked or words):
         return str
-    common.warn(
-        msg(
-            "masking works by rule and can miss things; read it before you publish"
-        )
-    )
+    common.warn(msg("masking works by rule and can miss things; read it before you publish"))
     return masker((*settings.mask_words, *words), filter(None, prompts))
 
 

@@ -117,7 +117,9 @@ def _parent_of(node: Fields) -> str | None:
 def _shown_id(chat: Fields) -> str | None:
     """A chat names its last message itself, or in an object that describes it."""
     holders = (chat, *(fields_of(chat.get(key)) for key in ("history", "conv", "chat_session")))
-    return next(filter(None, (_id_under(_SHOWN, holder, ("cur", "active")) for holder in holders)), None)
+    return next(
+        filter(None, (_id_under(_SHOWN, holder, ("cur", "active")) for holder in holders)), None
+    )
 
 
 def _id_under(keys: re.Pattern[str], fields: Fields, start: str | tuple[str, ...]) -> str | None:
@@ -140,7 +142,8 @@ def _path(
                     count=len(leaves),
                 )
             )
-    path, key = [], leaf
+    path: list[Fields] = []
+    key: str | None = leaf
     while key is not None and (node := nodes.pop(key, None)):  # popping ends a cycle too
         path.append(node)
         key = parents.get(key)

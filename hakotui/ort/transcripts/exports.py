@@ -7,7 +7,15 @@ from typing import Any
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg
 from hakotui.base.values import as_list
-from hakotui.ort.transcripts.branches import OTHER_BRANCHES, fields_of, keyed_branch, linked_branch, selected_version, unnested, without_replaced_replies
+from hakotui.ort.transcripts.branches import (
+    OTHER_BRANCHES,
+    fields_of,
+    keyed_branch,
+    linked_branch,
+    selected_version,
+    unnested,
+    without_replaced_replies,
+)
 from hakotui.ort.transcripts.conversation import (
     REASONING,
     TOOL_USE,
@@ -22,7 +30,18 @@ from hakotui.ort.transcripts.conversation import (
 from hakotui.ort.transcripts.speech import speech_of, spoken_messages
 
 _SPEAKER = ("role", "sender", "from", "speaker", "author")
-_CONTENT = ("content", "text", "value", "parts", "message", "mes", "say", "output", "steps", "fragments")
+_CONTENT = (
+    "content",
+    "text",
+    "value",
+    "parts",
+    "message",
+    "mes",
+    "say",
+    "output",
+    "steps",
+    "fragments",
+)
 _IS_USERS = ("is_user", "is_created_by_user")
 _SPOKEN = (
     None,
@@ -266,7 +285,9 @@ def _text(content: Any, role: str, notes: ImportNotes) -> str:
     if not isinstance(content, dict):
         return "" if content is None else str(content).replace("\r\n", "\n")
     kind, style = _kind_of(content), _kind_of(fields_of(content.get("style")))
-    inner = next((content[key] for key in ("parts", "text", "content", "value") if key in content), None)
+    inner = next(
+        (content[key] for key in ("parts", "text", "content", "value") if key in content), None
+    )
     if kind in _THOUGHTS or style in _THOUGHTS or content.get("thought"):
         notes.leave_out(REASONING)
     elif kind in _SPOKEN and inner is not None:

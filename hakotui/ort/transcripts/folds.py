@@ -16,7 +16,8 @@ _CLASS = re.compile(r"(?:class|type|id|data-[\w-]+)=[\"']?[\w -]{0,80}(?:think|t
 _TITLE = re.compile(
     r"\b(?:thinking|reasoning|(?:thought|reasoned) (?:process|for|about)|chain.of.thought"
     r"|scratchpad|(?:inner|internal|model(?:'s)?|show|hide) (?:thoughts?|monologue))\b"
-    r"|^\W*(?:deep ?)?(?:think|thoughts?|cot)\W*(?:$|[:：(（])|思考|推論|推理过程|考え(?:中|ました)",
+    r"|^\W*(?:deep ?)?(?:think|thoughts?|cot)\W*(?:$|[:：(（])|"
+    r"思考|推論|推理过程|考え(?:中|ました)",
     re.IGNORECASE,
 )
 _CODE_BLOCK = re.compile(r"^[ \t]*```.*?^[ \t]*```|`[^`\n]+`", re.DOTALL | re.MULTILINE)

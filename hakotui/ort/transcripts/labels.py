@@ -27,7 +27,8 @@ _LEADING_STAMP = re.compile(rf"^[\[(]?{STAMP}[\])]?\s+(?:[-–—|]\s+)?|^\[[\d\
 _TRAILING_STAMP = re.compile(rf"^([^:：]{{1,60}}?)\s+(?:[-–—|·•@]\s*|at )?{STAMP}(?=\**[:：]?\**$)")
 _COUNTER = re.compile(
     rf"(?P<marks>(?:#{{1,6}} )?(?:\*\*)?)"
-    rf"(?:[\[(（【]{TURN}[^\])）】]{{0,40}}[\])）】]|{TURN}(?!\d)|(?P<bare>#?\d{{1,5}}[.)]|#\d{{1,5}}))"
+    rf"(?:[\[(（【]{TURN}[^\])）】]{{0,40}}[\])）】]|{TURN}(?!\d)"
+    r"|(?P<bare>#?\d{1,5}[.)]|#\d{1,5}))"
     r"\s*(?:[-–—|:：]\s*)?"
 )
 _THINK_BLOCK = re.compile(r"<(think|thinking|reasoning)>\n(?:(?!<\1>).)*?</\1>", re.DOTALL)
@@ -149,7 +150,9 @@ def _with_surroundings(labels: list[Label], lines: list[str]) -> Iterator[Label]
     bare = {label.line for label in labels if label.role and not label.rest}
     for label in labels:
         above = next((n for n in range(label.line - 1, -1, -1) if lines[n].strip()), None)
-        leads_up = above is not None and above not in bare and _INTRODUCES.search(lines[above][-80:])
+        leads_up = (
+            above is not None and above not in bare and _INTRODUCES.search(lines[above][-80:])
+        )
         yield replace(label, is_spaced=above != label.line - 1, is_introduced=bool(leads_up))
 
 
@@ -159,7 +162,9 @@ def _label(index: int, line: str, roles: Roles) -> Label | None:
     label = _plain_label(index, line, roles)
     if not counter or (label and label.role):
         return label
-    counted = _plain_label(index, counter["marks"] + _LEADING_STAMP.sub("", line[counter.end() :]), roles)
+    counted = _plain_label(
+        index, counter["marks"] + _LEADING_STAMP.sub("", line[counter.end() :]), roles
+    )
     if counted and counter["bare"]:  # a reply's numbered list must not pass for the log's labels
         return replace(counted, style=f"numbered {counted.style}")
     return counted
@@ -207,7 +212,9 @@ def _without_reasoning_titles(labels: list[Label]) -> list[Label]:
     return [label for label in labels if label.line not in titles]
 
 
-def _without_quotations(labels: list[Label], strangers: set[int], notes: ImportNotes) -> list[Label]:
+def _without_quotations(
+    labels: list[Label], strangers: set[int], notes: ImportNotes
+) -> list[Label]:
     """A label that breaks the turn-taking, and is not written like the others, is being quoted.
 
     So are those of an example dialogue. `strangers` are the lines at which unknown names speak.
@@ -215,12 +222,12 @@ def _without_quotations(labels: list[Label], strangers: set[int], notes: ImportN
     shapes = Counter((label.role, label.name, bool(label.rest)) for label in labels)
     usual = {shape[0]: shape for shape, _ in reversed(shapes.most_common())}
     kept: list[Label] = []
-    habits: set[tuple[str, object]] = set()
+    habits: set[tuple[str, object]] = {("spacing", True)}  # an example is seldom set off more
     is_quoted = False
     for label, following in zip(labels, [*labels[1:], None], strict=False):
         has_no_reply = label.role == "user" and (following is None or following.role == "user")
         odd = {trait for trait, _ in _traits(label) - habits}
-        if not kept or kept[-1].role != "assistant" or len(kept) < 2:
+        if len(kept) < 2 or kept[-1].role != "assistant":
             is_quoted = False
         elif is_quoted and odd and ("name" in odd or not label.is_spaced):
             pass  # the example goes on
@@ -240,7 +247,7 @@ def _without_quotations(labels: list[Label], strangers: set[int], notes: ImportN
                 )
             )
         else:
-            # The first label has nothing above it to be spaced from.
+            # The first label follows no message, so its spacing says nothing.
             habits |= {each for each in _traits(label) if kept or each[0] != "spacing"}
             kept.append(label)
     return kept
