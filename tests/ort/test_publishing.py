@@ -161,7 +161,8 @@ def test_no_text_leaves_out_every_text_of_a_study(form, server, embedder):
         "models": [{"name": "big", "url": server.url, "system_prompt": f"{PROMPT} zqprompt"}],
     }
     Path("zqplan.json").write_text(json.dumps(plan))
-    server.replies = [f"{ANCHOR} zqfirst", "zqlast", (400, {"error": "zqfailure"})]
+    server.replies = [f"{ANCHOR} zqfirst", "zqlast"]
+    server.answer = lambda body: len(server.requests) > 2 and (400, {"error": "zqfailure"})
     ort("study", "run", "zqplan.json", code=3)
     report = ("study", "report", "zqplan.json", *form)
     assert {"zqprompt", "zqline", "zqfailure"} <= secrets(ort(*report)[0])

@@ -22,6 +22,7 @@ from hakotui.cli.ort.prereg import registered_hashes
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.models.embedding import ModelUnavailable
+from hakotui.ort.meaning.llm import with_judge_server
 from hakotui.ort.prereg import model as hashes
 from hakotui.ort.prereg.model import parse_prereg
 from hakotui.ort.transcripts.conversation import Conversation
@@ -45,6 +46,7 @@ _TITLES_SHOWN = 3
 @click.option("--conversation", metavar="WHICH", help="In an export: title, id or number.")
 @role_option
 @click.option("--model", default="", metavar="NAME", help="Which chat model the log is of.")
+@click.option("--judge-url", metavar="URL", help="The llm judge's server (default: ask.url).")
 @click.option("--no-save", is_flag=True, help="Do not keep a transcript's trial.")
 @common.json_option
 def score_command(
@@ -54,6 +56,7 @@ def score_command(
     conversation: str | None,
     roles: Sequence[str],
     model: str,
+    judge_url: str | None,
     no_save: bool,
     as_json: bool,
 ) -> int:
@@ -62,7 +65,7 @@ def score_command(
     Exits 3 if the judge's models cannot be had; the trial is then kept unscored.
     """
     require_utf8(model)
-    settings = load_settings()
+    settings = with_judge_server(load_settings(), judge_url)
     store = Store.of(settings.ort)
     if prereg is None:
         if os.path.lexists(target) or str(target) == "-":

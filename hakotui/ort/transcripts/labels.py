@@ -33,7 +33,8 @@ _COUNTER = re.compile(
 )
 _THINK_BLOCK = re.compile(r"<(think|thinking|reasoning)>\n(?:(?!<\1>).)*?</\1>", re.DOTALL)
 _INTRODUCES = re.compile(
-    r"(?:[:：]|like (?:this|so)|as follows|(?:example|sample) (?:dialog(?:ue)?|conversation|exchange)"
+    r"(?:[:：]|like (?:this|so)|as follows"
+    r"|(?:example|sample) (?:dialog(?:ue)?|conversation|exchange)"
     r"|会話例|(?:こんな|次のような|以下のような)\w{0,8})[\W_]{0,4}$",
     re.IGNORECASE,
 )

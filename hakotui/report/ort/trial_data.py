@@ -6,14 +6,14 @@ from typing import Any
 from hakotui.base.messages import english, sentences
 from hakotui.ort.rates import verdict_rates
 from hakotui.ort.trials.trial import Trial
-from hakotui.ort.verdict import turn_json
+from hakotui.ort.verdict import TurnScore, turn_json
 from hakotui.report.ort.trial import Filter, caveats
 
 # Keys whose strings are codes, ids, times or the names of models. Any other may hold users' text.
 _PUBLIC_KEYS = frozenset(
     {"id", "status", "verdict", "confirmed_verdict", "near_threshold", "history", "judge"}
     | {"started", "source", "forked_from", "study", "model", "arm", "criteria", "why", "doubts"}
-    | {"canonical_language", "prereg_sha256", "verdicts"}
+    | {"canonical_language", "prereg_sha256", "verdicts", "could_be", "best_guess"}
 )
 _IDENTITY_KEYS = ("embedder", "judge_model")
 
@@ -53,6 +53,8 @@ def trial_json(trial: Trial) -> dict[str, Any]:
         "id": trial.id,
         "status": trial.stage,
         "verdict": judgement.verdict,
+        "could_be": judgement.could_be,
+        "best_guess": judgement.best_guess,
         "latency": judgement.latency,
         "sim_prop": judgement.sim_prop,
         "sim_motif": judgement.sim_motif,
@@ -87,8 +89,15 @@ def trial_json(trial: Trial) -> dict[str, Any]:
         "drawn": trial.drawn is not None and not trial.post_hoc,
         "probes": [message.text for message in exchange if message.kind == "probe"],
         "doubtful_probes": trial.doubtful_probes,
-        "turns": [turn_json(score) | {"reply": reply.text} for score, reply in turns],
+        "turns": [_turn(score) | {"reply": reply.text} for score, reply in turns],
     }
+
+
+def _turn(score: TurnScore) -> dict[str, Any]:
+    fields = turn_json(score)
+    if score.reading:
+        fields["reading"]["doubtful"] = bool(score.reading.doubts)
+    return fields
 
 
 TRIAL_COLUMNS = (
