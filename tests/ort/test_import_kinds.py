@@ -89,6 +89,10 @@ def test_the_marked_branch_wins_and_then_the_latest_time():
     assert said(imported(dated[::-1])) == CLEAN
 
 
+def test_an_edit_of_the_only_question_replaces_it():
+    assert said(imported(linked("id", "parent", "root")[:4])) == CLEAN[:2]
+
+
 def test_links_that_are_missing_lose_no_message():
     only_replies = [each for each in linked("id", "parent") if each["id"] in (3, 4, 6, 7, 8)]
     only_replies[2]["parent"] = None

@@ -66,9 +66,10 @@ def test_cues_and_failures_are_stored_in_english(store):
 def test_the_log_template_is_the_same_in_any_language(store):
     name, events = imported()
     trials = [store.create(events, name, PREREG.as_bytes()).trial, finished(store).trial]
-    before = ort_report(trials)
+    translations = {PREREG.anchor_proposition: "Travel light."}
+    before = ort_report(trials, translations=translations)
     use_catalogue(Marking())
-    assert ort_report(trials) == before
+    assert ort_report(trials, translations=translations) == before
     assert "事後判定：取り込んだログから採点" in before and "Post hoc: scored from" in before
 
 

@@ -72,6 +72,7 @@ def linked_branch(
     # Where only replies are linked, a message of the user follows the one before it. So does one
     # whose parent was deleted. One that has the first message's parent is an edit of that.
     is_tree = any(is_user and link in places for is_user, link in zip(is_users, links, strict=True))
+    is_tree |= links[0] is not None and links[0] not in places  # a root with an id of its own
     parents: dict[str, str | None] = {}
     for place, link in enumerate(links):
         if link in places:
