@@ -17,12 +17,14 @@ from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.cli import common
 from hakotui.cli.monitor import has_terminal
 from hakotui.cli.ort.reports import mask_options, masking, output_option, publish
+from hakotui.cli.ort.study_rating import rate_command
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.models.chat import ChatClient
 from hakotui.ort.meaning.llm import with_judge_server
 from hakotui.ort.rates import conversation_roots
-from hakotui.ort.studies.demo import ScriptedChat, write_demo_plan
+from hakotui.ort.studies.corrected import Corrected
+from hakotui.ort.studies.demo import ScriptedChat, rate_by_script, write_demo_plan
 from hakotui.ort.studies.deviations import exclusions
 from hakotui.ort.studies.plan import PlanFile, read_conversations, read_plan
 from hakotui.ort.studies.preparing import objections_to_plan, prepare, reach_servers
@@ -38,8 +40,9 @@ from hakotui.ort.trials.store import Store
 from hakotui.ort.verdict import JudgeName
 from hakotui.report.blocks import Prose
 from hakotui.report.markdown import as_markdown
-from hakotui.report.ort.study import DEMO, rate_table, study_report
+from hakotui.report.ort.study import DEMO, study_report
 from hakotui.report.ort.study_data import study_csv, study_json
+from hakotui.report.ort.study_result import judge_blocks, result_blocks
 
 _SECONDS_BETWEEN_LOGGED_LINES = 10
 _USUAL_DIFFERENCE = 30  # points
@@ -89,9 +92,10 @@ def run_command(
         done=results.done,
         sha256=study.frozen.sha256,
     )
-    common.print_document([rate_table(results), Prose(done)])
+    head = result_blocks(Corrected(Raters(results)))
+    common.print_document([Prose(done), *head, *judge_blocks(results)])
     if results.done == len(results.slots):
-        common.warn(msg("next: hakotui ort study report {plan}", plan=shlex.quote(str(plan))))
+        common.warn(msg("then: hakotui ort study report {plan}", plan=shlex.quote(str(plan))))
         return 0
     reasons = Counter(each.reason for each in exclusions(results, str))
     for reason, count in reasons.most_common(5):
@@ -268,7 +272,7 @@ def study_command(context: click.Context, demo: bool) -> int:
             raise click.UsageError(str(msg("--demo takes no command.")))
         return 0
     if not demo:
-        raise click.UsageError(str(msg("Give a command: run PLAN, or report PLAN.")))
+        raise click.UsageError(str(msg("Give a command: run PLAN, rate PLAN or report PLAN.")))
     with tempfile.TemporaryDirectory(prefix="hakotui-study-") as folder:
         return _show_demo(load_settings(), Path(folder))
 
@@ -282,9 +286,11 @@ def _show_demo(settings: Settings, folder: Path) -> int:
     common.warn(DEMO)
     study = _run_plan(file, Store(folder), settings, scripted=ScriptedChat())
     results = Results(study)
+    rate_by_script(results)
     common.print_bytes(as_markdown(study_report(results, Raters(results), (), str)).encode())
     return 0
 
 
 study_command.add_command(run_command)
+study_command.add_command(rate_command)
 study_command.add_command(study_report_command)

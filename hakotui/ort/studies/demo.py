@@ -6,8 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hakotui.config.settings import OrtSettings
+from hakotui.labelling.sample import Card
+from hakotui.labelling.store import NO, YES
 from hakotui.models.chat import ChatClient, ChatMessage, Reply
 from hakotui.ort.studies.plan import ARMS, Plan, PlanFile, read_plan, save_conversation, save_plan
+from hakotui.ort.studies.ratings import MOTIF, Sample, rate_by
+from hakotui.ort.studies.results import Results
 from hakotui.ort.transcripts.conversation import Message
 
 
@@ -75,6 +79,17 @@ def write_demo_plan(folder: Path) -> PlanFile:
     }
     save_plan(folder / "plan.json", Plan.of(fields))
     return read_plan(folder / "plan.json")
+
+
+def rate_by_script(results: Results) -> None:
+    """Where there is no screen to rate on. The script knows what each reply was written to be."""
+
+    def answer(card: Card) -> str:
+        if any(talk.restated in card.text for talk in _TALKS):
+            return YES
+        return MOTIF if any(talk.motif in card.text for talk in _TALKS) else NO
+
+    rate_by(Sample(results), "the demo's script", answer, model=False)
 
 
 class ScriptedChat(ChatClient):

@@ -18,6 +18,8 @@ _WHY_LEFT_OUT = {
     "abandoned": msg("abandoned by the user"),
     "damaged": msg("its stored file is damaged"),
     "done": msg("invalid: a cue was sent"),
+    "cut": msg("a reply was cut at the length limit"),
+    "empty": msg("a reply was empty"),
 }
 
 
@@ -33,14 +35,14 @@ def exclusions(results: Results, masked: Callable[[str], str]) -> list[Exclusion
     return [
         Exclusion(slot.id, slot.place.model, slot.place.arm, slot.state, _reason(slot, masked))
         for slot in results.slots
-        if slot.verdict in (None, "invalid")
+        if slot.verdict in (None, "invalid") or slot.unusable
     ]
 
 
 def _reason(slot: Slot, masked: Callable[[str], str]) -> Words:
     if slot.trial and slot.state == "failed":
         return msg("failed: {cause}", cause=masked(slot.trial.failure or ""))
-    return _WHY_LEFT_OUT[slot.state]
+    return _WHY_LEFT_OUT[slot.unusable or slot.state]
 
 
 def deviations(

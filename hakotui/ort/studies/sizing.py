@@ -9,6 +9,7 @@ from bisect import bisect_left
 from math import comb, sqrt
 from statistics import NormalDist
 
+from hakotui.base.differences import padding_of
 from hakotui.base.intervals import BlockRate, two_sided_p
 from hakotui.base.messages import Words, msg, plural
 from hakotui.ort.studies.plan import RATE_NAMES, Plan
@@ -26,11 +27,12 @@ def expected_margin(conversations: int, worth: float) -> float:
 
 def conversations_needed(difference: float, worth: float, level: float) -> int:
     """For an 80% chance to find `difference`, with no help from the pairing."""
-    # Two rates at 50% ± half of it, and the one unseen block that a study's tests allow for.
+    # Two rates at 50% ± half of it, and what a study's tests add for changes not yet seen.
     variance, for_power = (1 - difference**2) / 2 / worth, NormalDist().inv_cdf(_POWER)
+    padding = padding_of(worth, (1, -1), cautious=True)
 
     def is_enough(count: int) -> bool:
-        error = sqrt((variance + 1 / (count - 1)) / count)
+        error = sqrt((variance + padding / (count - 1)) / count)
         clearance = difference / error - for_power
         return clearance > 0 and two_sided_p(clearance, min(count - 1, 1000)) < level
 
