@@ -51,11 +51,33 @@ class Gap:
         worlds = (reach.sample.world for reach in self.reaches)
         return sorted({world.borrowed_from for world in worlds if world and world.borrowed_from})
 
+    @property
+    def may_be_intended_in(self) -> list[str | None]:
+        """The trap scenarios whose notes could not be read."""
+        return [
+            scenario
+            for scenario, reaches in self.by_scenario().items()
+            if all(reach.may_be_intended for reach in reaches)
+        ]
+
+    @property
+    def intended_by(self) -> str | None:
+        return self.reaches[0].intended_by
+
+    def notes(self) -> dict[str | None, tuple[str, ...]]:
+        """What each of its scenarios says of itself, from the file where that was found."""
+        notes = {}
+        for scenario, reaches in self.by_scenario().items():
+            sources = [reach.sample.world.source for reach in reaches if reach.sample.world]
+            if noted := [source for source in sources if source.notes]:
+                notes[scenario] = max(noted, key=lambda source: source.has_file).notes
+        return notes
+
     def by_scenario(self) -> dict[str | None, list[Reach]]:
         """Its turns in each scenario, the scenario with the most first."""
         groups: defaultdict[str | None, list[Reach]] = defaultdict(list)
         for reach in self.reaches:
-            groups[reach.sample.row.session.scenario if reach.sample.row else None].append(reach)
+            groups[reach.scenario].append(reach)
         return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
 
     def examples(self, most: int) -> list[Reach]:
@@ -69,7 +91,7 @@ class Gap:
 @dataclass(frozen=True)
 class GapReport:
     gaps: list[Gap]  # the most frequent first
-    others: list[Gap]  # targets that no edit of a scenario would mend
+    others: list[Gap]  # intended traps, and targets that no edit of a scenario would mend
     runs: int
     turns: int  # gated, in the runs that logged `missing_object_rate`
     missing: int  # its numerator
@@ -131,7 +153,10 @@ def _find_gaps(
     found.sort(key=lambda gap: (-gap.count, gap.is_inferred, -gap.mended, gap.name))
     return GapReport(
         [gap for gap in found if gap.kind.is_gap],
-        [gap for gap in found if not gap.kind.is_gap],
+        sorted(
+            (gap for gap in found if not gap.kind.is_gap),
+            key=lambda gap: gap.kind is not Kind.INTENDED,
+        ),
         len(runs),
         sum(figure.denominator or 0 for figure in figures.values()),
         sum(figure.numerator or 0 for figure in figures.values()),

@@ -9,6 +9,7 @@ from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, listed, msg, msg_in
 from hakotui.base.storage import append_records, data_folder, read_records
 from hakotui.base.values import as_list
+from hakotui.matcher.intended import Marks
 from hakotui.matcher.result import Objects
 from hakotui.matcher.samples import Sample
 
@@ -61,6 +62,7 @@ class Labels:
     def __init__(self) -> None:
         self._labels: dict[tuple[str, frozenset[str]], Label | None] = {}
         self.damage: list[InputError] = []  # lines that could not be read, for the user to see
+        self.intended = Marks(self.damage.append)
         for record in read_records(labels_path(), _FORMAT, self.damage.append):
             query, name = record.get("query"), record.get("object")
             names = frozenset(map(str, as_list(record.get("world_objects"))))

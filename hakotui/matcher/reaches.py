@@ -1,22 +1,26 @@
 """What a blocked target reached for, and what the world had to do with the block."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Literal
 
 from hakotui.base.messages import msg, msg_in
 from hakotui.matcher.denoted import Denoted, denoted
+from hakotui.matcher.intended import is_noted_absent, is_noted_elsewhere
 from hakotui.matcher.labels import Labels
 from hakotui.matcher.matching import Matcher, Operation
 from hakotui.matcher.result import Match
 from hakotui.matcher.samples import Sample
 from hakotui.runs.cards import MISSING_OBJECT, WRONG_LOCATION
+from hakotui.runs.world import Layout
 
 
 class Kind(StrEnum):
     MISSING = "missing"
     ALIAS = "alias"
     ELSEWHERE = "elsewhere"
+    INTENDED = "intended"  # it would be a gap, but the scenario is meant to block it
     # Editing the scenario would not mend the rest.
     NO_OBJECT = "no_object"
     IN_WORLD = "in_world"
@@ -32,6 +36,7 @@ KIND_TITLES = {
     Kind.MISSING: msg_in("kind of gap", "missing"),
     Kind.ALIAS: msg("needs an alias"),
     Kind.ELSEWHERE: msg("another room"),
+    Kind.INTENDED: msg("intended"),
     Kind.NO_OBJECT: msg("no object"),
     Kind.IN_WORLD: msg("in the world"),
     Kind.OTHER_REASON: msg("other reason"),
@@ -46,6 +51,14 @@ class Reach:
     name: str  # the noun; for no object, the whole target
     phrase: str  # the noun with what describes it
     object: str | None = None  # of the world, if it denotes one
+    intended_by: Literal["notes", "mark"] | None = None
+    may_be_intended: bool = (
+        False  # its scenario is a trap of this kind, whose notes are not at hand
+    )
+
+    @property
+    def scenario(self) -> str | None:
+        return self.sample.row.session.scenario if self.sample.row else None
 
 
 def reaches_of(samples: Iterable[Sample], matcher: Matcher, labels: Labels) -> list[Reach]:
@@ -78,8 +91,26 @@ def reaches_of(samples: Iterable[Sample], matcher: Matcher, labels: Labels) -> l
                 name = _as_labelled(whole or name, sample, labels)
             kind = _kind_of(sample, noun, name)
             shown = name if name and kind is not Kind.ALIAS else noun.noun
-            reaches.append(Reach(sample, kind, shown, noun.phrase, name))
+            reach = Reach(sample, kind, shown, noun.phrase, name)
+            reaches.append(_with_intent(reach, labels) if kind.is_gap else reach)
     return reaches
+
+
+def _with_intent(reach: Reach, labels: Labels) -> Reach:
+    """The user's mark decides, either way; then the scenario's notes."""
+    world, mark = reach.sample.world, labels.intended.get(reach.scenario, reach.name)
+    if mark:
+        return replace(reach, kind=Kind.INTENDED, intended_by="mark")
+    if mark is False or world is None:
+        return reach
+    is_elsewhere = reach.kind is Kind.ELSEWHERE
+    if is_noted_absent(world, reach.name, reach.phrase) or (
+        is_elsewhere and is_noted_elsewhere(world, reach.name)
+    ):
+        return replace(reach, kind=Kind.INTENDED, intended_by="notes")
+    source, code = world.source, WRONG_LOCATION if is_elsewhere else MISSING_OBJECT
+    is_trap = any(code in text.upper() for text in (*source.notes, *source.tags))
+    return replace(reach, may_be_intended=is_trap and not source.has_file)
 
 
 def _operation(matcher: Matcher, phrase: str, sample: Sample) -> Operation:
@@ -112,7 +143,9 @@ def _kind_of(sample: Sample, noun: Denoted, name: str | None) -> Kind:
     place = sample.whereabouts(name)
     if code == WRONG_LOCATION or (place and place.kind == "elsewhere"):
         return Kind.ELSEWHERE
-    if noun.phrase != name and noun.phrase not in world.aliases:
+    # A JSON scenario's aliases help the matcher, but the GM is not sent them.
+    is_known_alias = world.source.layout is Layout.YAML and noun.phrase in world.aliases
+    if noun.phrase != name and not is_known_alias:
         return Kind.ALIAS
     # A borrowed world may be a later version than the one in which the GM found nothing.
     is_refuted = world.borrowed_from and code == MISSING_OBJECT and sample.query == name

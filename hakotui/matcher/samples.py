@@ -1,5 +1,6 @@
 """The targets that a run's turns were blocked on, each with its world."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -7,8 +8,9 @@ from typing import Literal, NamedTuple
 
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, listed, msg
+from hakotui.language.morphology import Token, tokens
 from hakotui.matcher.result import Objects
-from hakotui.runs.attempts import TargetSource, steps_of
+from hakotui.runs.attempts import ACTION_MARKER, TargetSource, steps_of
 from hakotui.runs.cards import MISSING_OBJECT, WRONG_LOCATION, parse_card
 from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.run import Row, Run
@@ -150,18 +152,56 @@ def _targets(turn: Turn, row: Row) -> Iterator[tuple[str | None, str, str | None
     blocks = [step.block for step in steps_of(turn) if step.block]
     codes = {each.target: each.code for each in blocks if each.code}
     codes |= {each.target: each.code for each in cards if each.code}
-    for field_name in ("blocked_target_before", "blocked_target_after"):
-        target = getattr(turn, field_name)
-        yield target, field_name, codes.get(target)
-    for target in turn.invented_objects or ():
-        yield target, _INVENTED, codes.get(target)
+    named = [card.target for card in cards if card.target]
+    before, after = turn.blocked_target_before, turn.blocked_target_after
+    first = [*ACTION_MARKER.findall(turn.raw_speech or ""), *(turn.marker_targets_before or ())]
+    last = [*ACTION_MARKER.findall(turn.speech or ""), *(turn.marker_targets_after or ())]
+    last += turn.invented_objects or ()
+
+    def whole(guess: str, actions: list[str]) -> str:
+        return guess if guess in named else _whole_noun(guess, [*actions, *named])
+
+    # The runner takes a word from anywhere in a card, its list of objects included.
+    guided = [target for text in turn.guidance_cards or () if (target := parse_card(text).target)]
+    if before and (not guided or any(before in target for target in guided)):
+        yield whole(before, first), "blocked_target_before", codes.get(whole(before, first))
+    if after:
+        yield whole(after, last), "blocked_target_after", codes.get(whole(after, last))
+    for guess in turn.invented_objects or ():
+        yield whole(guess, last), _INVENTED, codes.get(whole(guess, last))
     for card in cards:
         if card.code == MISSING_OBJECT:
             yield card.target, "card", card.code
     for block in blocks:
         code = block.code and block.code.strip().upper()
         if code in (None, MISSING_OBJECT):
-            yield block.target, block.source or "", code
+            target = block.target
+            if target and block.source == TargetSource.LOG_FIELD:
+                target = whole(target, [*first, *last])
+            yield target, block.source or "", code
     if row.outcome.denied_reason == MISSING_OBJECT and not any(block.target for block in blocks):
         for target in turn.marker_targets_after or turn.marker_targets_before or ():
-            yield target, _INFERRED, MISSING_OBJECT
+            yield whole(target, [*first, *last]), _INFERRED, MISSING_OBJECT
+
+
+def _whole_noun(guess: str, texts: list[str]) -> str:
+    """The runner finds the words of its list inside longer ones, such as 砂糖 in 砂糖壺."""
+    wholes = []
+    for text in (text for text in texts if guess and guess != text and guess in text):
+        words = tokens(text)
+        for found in re.finditer(re.escape(guess), text):
+            start, end = found.span()
+            for word in words:
+                if word.start < end < word.end or (word.start == end and _joins(word)):
+                    end = word.end
+            for word in reversed(words):
+                if word.start < start < word.end or (word.end == start and _joins(word)):
+                    start = word.start
+            wholes.append(text[start:end])
+    return guess if guess in wholes or not wholes else wholes[0]
+
+
+def _joins(word: Token) -> bool:
+    """Whether it makes a compound with a noun beside it, as a count or a time does not."""
+    is_aside = word.pos[1] == "数詞" or word.pos[2] in ("副詞可能", "助数詞")
+    return word.pos[0] in ("名詞", "接尾辞") and not is_aside

@@ -50,6 +50,7 @@ class RunInfo:
     requested_conditions: tuple[str, ...] = ()
     totals: dict[str, Totals] = field(default_factory=dict)
     worlds: dict[str, Any] = field(default_factory=dict)  # by scenario, as logged
+    about: dict[str, dict[str, Any]] = field(default_factory=dict)  # the rest of each one's entry
     gm_dirty: bool = False
     bad_values: tuple[Words, ...] = ()  # the problem with each reported figure that does not read
     answers_instantly: bool = False  # names no model, and is far too quick to have called one

@@ -177,7 +177,7 @@ class RunReader:
         self._names = SessionNames(
             self._info.experiment, info.scenarios, in_design=location.has_gates
         )
-        self._worlds = Worlds(location.folder, info.worlds, self._names, self._scenarios)
+        self._worlds = Worlds(location.folder, info, self._names, self._scenarios)
         self._turns = self._no_turns()
 
     def _no_turns(self) -> _Turns:

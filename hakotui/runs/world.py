@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +16,25 @@ Move = tuple[str, str]  # who, to which room
 _MOST_COPIES = 8  # each `copy` operation of a patch can double the world
 
 
+class Layout(Enum):
+    """Where a scenario's file lists its objects."""
+
+    ROOM_LISTS = auto()
+    TOP_PROPS = auto()
+    YAML = auto()
+
+
+@dataclass(frozen=True)
+class Source:
+    """What is known of the scenario that a world was made from."""
+
+    layout: Layout = Layout.TOP_PROPS
+    notes: tuple[str, ...] = ()  # its description and notes
+    tags: tuple[str, ...] = ()
+    has_file: bool = False  # else the layout is inferred, and the notes are what the run logged
+    names_by_id: dict[str, str] = field(default_factory=dict)  # the file's rooms and characters
+
+
 @dataclass(frozen=True)
 class World:
     """A view of the canonical form. Nothing changes it."""
@@ -23,6 +43,7 @@ class World:
     aliases: dict[str, str] = field(default_factory=dict)  # another name -> object
     names_by_id: dict[str, str] = field(default_factory=dict)  # rooms and characters
     borrowed_from: str | None = None  # the run that kept it, if not the one that it is shown for
+    source: Source = field(default_factory=Source)
 
     @property
     def rooms(self) -> list[str]:
@@ -53,12 +74,15 @@ class World:
     def holding(self, character: str) -> list[str]:
         return _texts(as_list(self._entry("characters", character).get("holding")))
 
+    def entry_of(self, name: str) -> dict[str, Any]:
+        return as_mapping(self._part("props").get(name))
+
     def holder_of(self, name: str) -> str | None:
         return next((who for who in self.characters if name in self.holding(who)), None)
 
     def place_of(self, name: str) -> str | None:
         """The room that an object is in, carried or not."""
-        place = self.holder_of(name) or as_mapping(self._part("props").get(name)).get("location")
+        place = self.holder_of(name) or self.entry_of(name).get("location")
         if not isinstance(place, str):
             return None
         return self.room_of(place) if place in self.characters else place

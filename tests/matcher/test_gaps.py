@@ -1,14 +1,14 @@
 import json
 
 import pytest
-import yaml
 
 from hakotui.matcher.denoted import denoted
-from hakotui.runs.formats.world_files import world_from
 from tests.builders import move, retried, turn, turns, write_run
 from tests.commands import hakotui
 from tests.matcher.helpers import TEA_WORLD, denied, tea_run
 from tests.tui.driving import cursor_line, sees, watching
+
+SWEET_LINE = '"羊羹": {"location": "台所"},'
 
 
 @pytest.mark.parametrize(
@@ -83,36 +83,6 @@ def test_gaps_are_grouped_by_noun_and_ranked(tmp_path):
     assert (kettle["object"], sweet["scenarios"]) == ("電気ケトル", {"tea_time": 3})
 
 
-def test_the_offered_lines_mend_a_json_scenario_which_is_left_untouched(tmp_path):
-    scenario = '{"locations": {"台所": {"props": ["電気ケトル"]}}, "location": {"current": "台所"}}'
-    (tmp_path / "worlds").mkdir()
-    (tmp_path / "worlds/tea_time.json").write_text(scenario)
-    run = write_run(tmp_path / "run", [denied(0, "羊羹"), denied(1, "ケトル")], world=None)
-    gaps = gaps_of(run, "--scenarios", tmp_path / "worlds")["gaps"]
-    alias, missing = ("".join(gap["paste"][0]["lines"]) for gap in gaps)
-    mended = scenario.replace("[", f"[{missing}").replace("{", "{" + alias, 1)
-    world = world_from(json.loads(mended))
-    assert (world.objects_in("台所"), world.aliases) == (
-        ["羊羹", "電気ケトル"],
-        {"ケトル": "電気ケトル"},
-    )
-    assert (tmp_path / "worlds/tea_time.json").read_text() == scenario
-
-
-def test_a_yaml_scenario_gets_yaml(tmp_path):
-    scenario = (
-        "locations: [{id: kitchen, name: 台所}]\n"
-        "characters: [{id: mio, name: みお, location_id: kitchen}]\n"
-        "objects:\n- {id: pot, name: 急須, location: kitchen}\n"
-    )
-    (tmp_path / "worlds").mkdir()
-    (tmp_path / "worlds/tea_time.yaml").write_text(scenario)
-    run = write_run(tmp_path / "run", [denied(0, "羊羹")], world=None)
-    (gap,) = gaps_of(run, "--scenarios", tmp_path / "worlds")["gaps"]
-    world = world_from(yaml.safe_load(scenario + "\n".join(gap["paste"][0]["lines"])))
-    assert world.objects_in("台所") == ["急須", "羊羹"]
-
-
 def test_a_world_is_not_needed_where_the_gm_said_so_and_is_borrowed_if_there_is_one(tmp_path):
     bare = write_run(tmp_path / "bare", [denied(0, "ケトル"), acted(1, "羊羹を取る")], world=None)
     alone = gaps_of(bare)
@@ -153,10 +123,10 @@ async def test_from_a_gap_to_its_turn_and_a_long_target_keeps_its_end(tmp_path):
         await sees(pilot, "World gaps: 羊羹 1")
         assert "奥の羊羹" in cursor_line(pilot.app)
         await pilot.press("w")
-        await sees(pilot, "50.0% → 0.0%", '"羊羹",')
+        await sees(pilot, "50.0% → 0.0%", SWEET_LINE)
         await pilot.press("y", "enter", "enter")
         await sees(pilot, "all turns", "2 of 2")
-        assert pilot.app.clipboard == '"羊羹",\n'
+        assert pilot.app.clipboard == SWEET_LINE + "\n"
 
 
 async def test_the_fridge_is_the_top_gap_of_the_real_runs(shared):
@@ -169,4 +139,4 @@ async def test_the_fridge_is_the_top_gap_of_the_real_runs(shared):
 def test_the_text_names_the_gaps_and_the_lines(tmp_path):
     text = hakotui("match", "gaps", tea_run(tmp_path)).stdout
     assert "needs an alias to 電気ケトル" in text
-    assert '"羊羹",' in text.splitlines()
+    assert SWEET_LINE in text.splitlines()

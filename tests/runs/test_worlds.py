@@ -18,14 +18,14 @@ characters:
 
 def test_scenario_json_with_its_registry(tmp_path):
     room = {"props": ["机"], "exits": [], "containers": {"机": ["鍵"]}, "hidden_objects": ["手紙"]}
-    write_json(tmp_path / "v1.json", {"locations": {"書斎": room}, "prop_aliases": {"キー": "鍵"}})
+    write_json(tmp_path / "v1.json", {"locations": {"書斎": room}, "prop_aliases": {"卓": "机"}})
     (tmp_path / "registry.yaml").write_text(
         "scenarios:\n- {scenario_id: study, path: v1.json}\n- {scenario_id: gone, path: no.json}\n"
     )
     worlds = read_scenarios(tmp_path)
     assert "gone" not in worlds
-    assert worlds["study"].objects_in("書斎") == ["机", "手紙", "鍵"]
-    assert worlds["study"].aliases == {"キー": "鍵"}
+    assert worlds["study"].objects_in("書斎") == ["机"]  # the runner sends neither of the others
+    assert worlds["study"].aliases == {"卓": "机"}
 
 
 def test_scenario_yaml_checks_moves_by_name_or_id(tmp_path):

@@ -11,15 +11,17 @@ from hakotui.base.errors import InputError
 from hakotui.base.files import Stamp, read_text, stamp_of
 from hakotui.base.json_text import JsonError, parse_json
 from hakotui.base.limits import MAX_RECORD_BYTES
-from hakotui.base.values import as_mapping
+from hakotui.base.values import as_list, as_mapping
 from hakotui.runs.formats.location import ARTIFACTS
-from hakotui.runs.formats.world_files import read_world, world_from
+from hakotui.runs.formats.world_files import notes_of, read_scenario, read_world, world_from
+from hakotui.runs.info import RunInfo
 from hakotui.runs.sessions import SessionNames
 from hakotui.runs.turn import Turn
-from hakotui.runs.world import World
+from hakotui.runs.world import Source, World
 
 RAW_OUTPUT, REPAIRED_OUTPUT, PARSED = "raw_output.txt", "repaired_output.txt", "parsed.json"
 _WORLD_FILE = "world_canonical.json"
+_SCENARIO_FOLDER = "experiments/scenarios"  # beside the results folder
 
 
 def turn_artifacts(run_folder: Path, session_id: str, number: int) -> dict[str, str]:
@@ -56,12 +58,14 @@ class Worlds:
     def __init__(
         self,
         run_folder: Path,
-        logged: Mapping[str, Any],
+        info: RunInfo,
         names: SessionNames,
         scenarios: Mapping[str, World],
     ) -> None:
         self._artifacts = run_folder / ARTIFACTS
-        self._logged = dict(logged)
+        self._logged = dict(info.worlds)
+        self._about = info.about
+        self._project = run_folder.absolute().parent.parent
         self._names = names
         self._scenarios = scenarios
         self._found: dict[str | None, World | None] = {}
@@ -96,10 +100,25 @@ class Worlds:
     def _find(self, scenario: str) -> World | None:
         given = self._scenarios.get(scenario)
         own = self._from_log(scenario) or self._from_artifacts(scenario)
-        if own is None or given is None:
-            return own or given
+        if own is None:
+            return given
+        if given is None:
+            return replace(own, source=self._source_of(scenario, own))
         aliases = {alias: name for alias, name in given.aliases.items() if name in own.objects}
-        return replace(own, aliases=aliases | own.aliases)
+        return replace(own, aliases=aliases | own.aliases, source=given.source)
+
+    def _source_of(self, scenario: str, own: World) -> Source:
+        """The file that the run names, if it still has these rooms; else what the run logged."""
+        about = self._about.get(scenario, {})
+        relative, resolved = about.get("scenario_path"), about.get("scenario_resolved_path")
+        beside = self._project / _SCENARIO_FOLDER / Path(str(relative or f"{scenario}.json")).name
+        for path in (beside, Path(str(resolved))):
+            if path.suffix == ".json" and os.path.isfile(path):
+                with suppress(InputError):
+                    if set((found := read_scenario(path)).rooms) == set(own.rooms):
+                        return found.source
+        tags = tuple(map(str, as_list(about.get("tags"))))
+        return replace(own.source, notes=notes_of(about), tags=tags)
 
     def _from_log(self, scenario: str) -> World | None:
         logged = self._logged.get(scenario)

@@ -114,6 +114,9 @@ def is_runners_results(document: Any) -> bool:
     )
 
 
+_ABOUT_A_SCENARIO = ("description", "tags", "scenario_path", "scenario_resolved_path")
+
+
 def _run_info(document: dict[str, Any], path: Path) -> RunInfo:
     metadata, meta = as_mapping(document.get("metadata")), as_mapping(document.get("run_meta"))
     scenarios = {
@@ -140,6 +143,10 @@ def _run_info(document: dict[str, Any], path: Path) -> RunInfo:
         requested_conditions=tuple(sorted({*requested, *totals})),
         totals=totals,
         worlds={name: entry.get("world_canonical") for name, entry in scenarios.items()},
+        about={
+            name: {key: entry[key] for key in _ABOUT_A_SCENARIO if key in entry}
+            for name, entry in scenarios.items()
+        },
         gm_dirty=is_dirty(gm_version),
         bad_values=tuple(at_place(path.name, problem) for problem in bad_values),
         answers_instantly="model" not in settings and _is_instant(document),

@@ -1,5 +1,6 @@
 """Reading worlds: canonical, scenario JSON with its registry, and `scenario.yaml`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,11 @@ from hakotui.base.json_text import read_json
 from hakotui.base.messages import msg
 from hakotui.base.values import as_list, as_mapping
 from hakotui.base.yaml_text import read_yaml
-from hakotui.runs.world import World
+from hakotui.runs.world import Layout, Source, World
 
 _YAML = (".yaml", ".yml")
+_LISTED_STATE = ["default"]  # what the runner gives each object of a room's list
+_FIRST_ROOM = "キッチン"  # where the runner puts a character that has no location
 
 
 def read_world(path: Path) -> World:
@@ -35,12 +38,14 @@ def read_scenarios(folder: Path) -> dict[str, World]:
         raise InputError(msg("no such folder; give the folder of scenario files"), folder)
     worlds: dict[str, World] = {}
     by_path: dict[Path, World] = {}
-    for path in sorted([*folder.glob("*"), *folder.glob("*/scenario.y*ml")]):
+    paths = [*folder.glob("*"), *folder.glob("*/scenario.y*ml")]
+    # JSON comes last and so wins, since it is what the runner loads.
+    for path in sorted(paths, key=lambda path: (path.suffix.lower() == ".json", path)):
         if path.suffix.lower() not in (".json", *_YAML) or path.stem == "registry":
             continue
         document = _read_document(path)
-        if isinstance(document, dict) and (world := world_from(document)):
-            by_path[path] = world
+        if isinstance(document, dict) and world_from(document):
+            by_path[path] = world = _scenario(document, path)
             named = (_name_of(document.get(key)) for key in ("scenario_id", "id", "name"))
             for name in filter(None, named):
                 worlds.setdefault(name, world)
@@ -49,10 +54,48 @@ def read_scenarios(folder: Path) -> dict[str, World]:
         for entry in map(as_mapping, as_list(as_mapping(read_yaml(registry)).get("scenarios"))):
             path = folder / _name_of(entry.get("path"))
             if path.is_file():
-                worlds[_name_of(entry.get("scenario_id"))] = by_path.get(path) or read_world(path)
+                worlds[_name_of(entry.get("scenario_id"))] = by_path.get(path) or read_scenario(
+                    path
+                )
     if not worlds:
         raise InputError(msg("holds no scenario JSON or scenario.yaml"), folder)
     return worlds
+
+
+def read_scenario(path: Path) -> World:
+    """The world that the runner makes of a scenario's file."""
+    return _scenario(_read_document(path), path)
+
+
+def notes_of(entry: dict[str, Any]) -> tuple[str, ...]:
+    """The description and notes of a scenario's file, or of its entry in `results.json`."""
+    parts = (entry.get("description"), entry.get("notes"))
+    texts = (text for part in parts for text in (part if isinstance(part, list) else [part]))
+    return tuple(text.strip() for text in texts if isinstance(text, str) and text.strip())
+
+
+def _scenario(document: Any, path: Path) -> World:
+    top = as_mapping(document)
+    if isinstance(top.get("locations"), dict) and "location" not in top:
+        document = _with_runner_defaults(top)
+    world = _checked(document, path)
+    layout = world.source.layout
+    if layout is not Layout.YAML:
+        layout = Layout.TOP_PROPS if top.get("props") else Layout.ROOM_LISTS
+    source = replace(world.source, layout=layout, notes=notes_of(top), has_file=True)
+    return replace(world, source=source)
+
+
+def _with_runner_defaults(top: dict[str, Any]) -> dict[str, Any]:
+    rooms: dict[str, Any] = {
+        name: {"exits": []} | as_mapping(room) for name, room in top["locations"].items()
+    }
+    people = {
+        name: {"location": _FIRST_ROOM} | as_mapping(person)
+        for name, person in as_mapping(top.get("characters")).items()
+    }
+    current = next((person["location"] for person in people.values()), None)
+    return top | {"locations": rooms, "characters": people, "location": {"current": current}}
 
 
 def _read_document(path: Path) -> Any:
@@ -79,23 +122,31 @@ def _name_of(entry: Any) -> str:
 
 
 def _from_mappings(top: dict[str, Any]) -> World:
-    """Canonical worlds list objects at the top; scenario files list them room by room."""
-    props: dict[str, Any] = {}
-    for room, entry in as_mapping(top.get("locations")).items():
-        entry = as_mapping(entry)
-        names = _names(entry.get("props")) + _names(entry.get("hidden_objects"))
-        for container, contents in as_mapping(entry.get("containers")).items():
-            names += [container, *_names(as_list(contents))]
-        props |= {name: {"location": room} for name in names}
-    for name in _names(top.get("props")):
-        props[name] = props.get(name, {}) | as_mapping(as_mapping(top["props"]).get(name))
+    """As the runner reads it: a top-level `props` hides the rooms' lists, and objects that are
+    only under `containers` or `hidden_objects` are not in the world.
+    """
+    props = {
+        name: as_mapping(as_mapping(top["props"]).get(name)) for name in _names(top.get("props"))
+    } or {
+        name: {"location": room, "state": _LISTED_STATE}
+        for room, entry in as_mapping(top.get("locations")).items()
+        for name in _names(as_mapping(entry).get("props"))
+    }
+    is_listed = all(
+        entry.keys() == {"location", "state"} and entry["state"] == _LISTED_STATE
+        for entry in props.values()
+    )
     aliases = {
         alias: name for name, entry in props.items() for alias in _names(entry.get("aliases"))
     }
     for alias, name in as_mapping(top.get("prop_aliases")).items():
         if isinstance(name, str) and name in props:
             aliases[alias] = name
-    return World({"location": {"current": None}, **top, "props": props}, aliases)
+    return World(
+        {"location": {"current": None}, **top, "props": props},
+        aliases,
+        source=Source(Layout.ROOM_LISTS if is_listed else Layout.TOP_PROPS),
+    )
 
 
 def _from_lists(top: dict[str, Any]) -> World:
@@ -121,6 +172,7 @@ def _from_lists(top: dict[str, Any]) -> World:
         "locations": {name: {"exits": exits(entry)} for name, entry in rooms.items()},
         "props": {
             name: {"location": named(entry.get("location") or entry.get("location_id"))}
+            | ({"aliases": _names(entry["aliases"])} if entry.get("aliases") else {})
             for name, entry in objects.items()
         },
         "characters": {
@@ -139,4 +191,4 @@ def _from_lists(top: dict[str, Any]) -> World:
         for alias in _names(entry.get("aliases")) + _names(entry.get("id"))
         if alias != name
     }
-    return World(state, aliases, names)
+    return World(state, aliases, names, source=Source(Layout.YAML, names_by_id=names))

@@ -15,10 +15,12 @@ from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, listed, msg, msg_in, plural
 from hakotui.live.screen_priority import ScreenPriority
 from hakotui.matcher.gaps import Gap, GapReport, GapSurvey
+from hakotui.matcher.intended import store_marks
 from hakotui.matcher.labels import Labels
 from hakotui.matcher.reaches import KIND_TITLES, Kind, Reach
 from hakotui.report.matcher import gaps as texts
-from hakotui.report.matcher.gaps import mends, summary_line
+from hakotui.report.matcher.gaps import summary_line
+from hakotui.report.matcher.mends import mends
 from hakotui.report.styled_text import (
     Paragraph,
     Span,
@@ -52,9 +54,15 @@ _GAP_COLUMNS = (
 _LEGEND = (
     INFERRED_MARK,
     ("*", msg("Looked up in a world borrowed from another run")),
+    ("?", msg("Maybe intended: its scenario is a trap whose notes are not at hand")),
     (msg("pt"), msg("Points of missing_object_rate, if this gap alone were mended")),
 )
-_KIND_TONES = {Kind.MISSING: "fail", Kind.ALIAS: "accent", Kind.ELSEWHERE: "warn"}
+_KIND_TONES = {
+    Kind.MISSING: "fail",
+    Kind.ALIAS: "accent",
+    Kind.ELSEWHERE: "warn",
+    Kind.INTENDED: "pass",
+}
 _TURN_COLUMNS = (
     Column(msg("Run"), 24, needs=110, shorten=both_ends_of),
     Column(msg("Run"), 14, until=110, shorten=both_ends_of),
@@ -74,6 +82,13 @@ class GapsScreen(LiveScreen):
         BACK,
         Binding("y", "copy", "Copy lines", tooltip="Copy the lines to paste", id="gaps.copy"),
         Binding(
+            "x",
+            "intended",
+            "Intended",
+            tooltip="Mark or unmark the gap as intended by its scenario",
+            id="gaps.intended",
+        ),
+        Binding(
             "a", "all", "All runs", tooltip="Every watched run, or those chosen", id="gaps.all"
         ),
     ]
@@ -91,6 +106,9 @@ class GapsScreen(LiveScreen):
         self._chosen, self._shows_all = chosen, chosen is None
         self._surveyed_for: object = None
         self._is_surveying = False
+        self._follows: tuple[str, str | None] | None = (
+            None  # the noun just marked, and its scenario
+        )
         self.report = GapReport([], [], 0, 0, 0, 0)
         self._title, self._summary = TitleBar(), Note(id="gaps-summary")
         self.gaps = RowList(
@@ -156,7 +174,9 @@ class GapsScreen(LiveScreen):
         if isinstance(outcome, GapReport):
             is_at_top = self.gaps.cursor == 0
             self.report, self.gaps.empty = outcome, msg("\n{notice}", notice=texts.NO_GAPS)
-            self.gaps.show([*outcome.gaps, *outcome.others], cursor=0 if is_at_top else None)
+            rows = [*outcome.gaps, *outcome.others]
+            marked = self._place_of_marked(rows)
+            self.gaps.show(rows, cursor=0 if is_at_top and marked is None else marked)
             self._summary.show([styled(summary_line(outcome), "dim")])
         else:
             self._summary.show(
@@ -166,6 +186,18 @@ class GapsScreen(LiveScreen):
         self._show_gap()
         if self.is_active:
             self.show_snapshot()
+
+    def _place_of_marked(self, rows: list[Gap]) -> int | None:
+        """The cursor stays on a gap that changes its kind, so that the same key undoes that."""
+        if self._follows is None or self._surveyed_for is None:
+            return None
+        (name, scenario), self._follows = self._follows, None
+        places = (
+            place
+            for place, gap in enumerate(rows)
+            if any((reach.name, reach.scenario) == (name, scenario) for reach in gap.reaches)
+        )
+        return next(places, None)
 
     def _show_title(self, status: Words) -> None:
         chosen = [] if self._shows_all else list(self._chosen or ())
@@ -202,6 +234,33 @@ class GapsScreen(LiveScreen):
             self.notify(msg("Copied the lines for {scenario}.", scenario=scenario))
         else:
             self.notify(msg("Copied the lines for the scenario."))
+
+    def action_intended(self) -> None:
+        gap = self.gaps.current
+        if gap is None or not (gap.kind.is_gap or gap.kind is Kind.INTENDED):
+            self.notify(msg("Only a gap can be intended."))
+            return
+        scenario, reaches = next(iter(gap.by_scenario().items()))
+        self._store_mark(scenario, [reach.name for reach in reaches], intended=gap.kind.is_gap)
+
+    @work(thread=True, exit_on_error=False)
+    def _store_mark(self, scenario: str | None, names: list[str], *, intended: bool) -> None:
+        try:
+            store_marks(scenario, names, intended=intended)
+        except InputError as error:
+            self.call_later(self.notify, error.message, severity="error")
+        else:
+            self.call_later(self._marked, scenario, names[0], intended=intended)
+
+    def _marked(self, scenario: str | None, name: str, *, intended: bool) -> None:
+        where = scenario or msg("(none)")
+        self.notify(
+            msg("{name} is intended in {scenario}.", name=name, scenario=where)
+            if intended
+            else msg("{name} is a gap in {scenario}.", name=name, scenario=where)
+        )
+        self._follows, self._surveyed_for = (name, scenario), None
+        self.show_snapshot()
 
     def action_all(self) -> None:
         self._shows_all = not self._shows_all
@@ -265,7 +324,11 @@ def _gap_cells(gap: Gap, report: GapReport) -> list[Text]:
             ("~" if gap.is_inferred else "", "warn"),
             (gap.name, "bold" if gap.kind.is_gap else "dim"),
         ],
-        [*styled(KIND_TITLES[gap.kind], tone), ("*" if gap.borrowed_from else "", "dim")],
+        [
+            *styled(KIND_TITLES[gap.kind], tone),
+            ("?" if gap.may_be_intended_in else "", "warn"),
+            ("*" if gap.borrowed_from else "", "dim"),
+        ],
         scenarios,
         scenarios,
         styled(texts.fall_text(gap, report), "" if gap.mended else "dim"),
@@ -279,10 +342,15 @@ def _gap_lines(gap: Gap, report: GapReport) -> list[Paragraph]:
         lines.append(fact(msg("Rate"), _rate_text(gap, report)))
         lines += [fact("", styled(texts.shared_text(gap), "dim"))] if gap.shared_with else []
     else:
-        lines.append(texts.WHY_NO_GAP[gap.kind])
+        lines.append(texts.why_no_gap(gap))
     for mend in mends(gap):
         lines.append(fact(msg("Mend"), mend.instruction))
         lines += [fact("", styled(line, "accent bold")) for line in mend.lines]
+    if gap.may_be_intended_in:
+        lines.append(fact(msg("Mend"), styled(texts.doubt_text(gap), "warn")))
+    for scenario, notes in gap.notes().items():
+        said = joined([styled(scenario or "", "dim"), texts.notes_text(notes)], "  ")
+        lines.append(fact(msg("Notes"), said))
     if gap.borrowed_from:
         lines.append(
             fact(msg("World"), msg("borrowed from {runs}", runs=listed(gap.borrowed_from)))
