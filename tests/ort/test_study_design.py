@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 
 from hakotui import __version__
-from hakotui.base.differences import paired_difference
 from hakotui.config.loading import config_files
+from hakotui.labelling.estimate import Estimate, corrected_difference
+from hakotui.labelling.sample import Item
+from hakotui.labelling.store import YES, Labels
 from hakotui.models.server_use import note_use
 from hakotui.ort.meaning.llm import PROMPT
 from hakotui.ort.studies import terms
@@ -223,21 +225,24 @@ def test_the_llm_judge_reads_once_every_reply_is_in(server, embedder, store):
 
 def test_check_sizes_the_study(server):
     out, _ = ort("study", "run", write_plan(server.url), "--check", "--difference", 40)
-    # Wilson at 50% with t(3) = 3.18: ±33.8 on 12 trials and ±42.3 on 4.
-    assert "±34–42 points" in out
+    # Wilson at 50% with t(3) = 3.18: ±37.4 on 12 trials worth 8, and ±42.3 on 4.
+    assert "±37–42 points" in out
     assert f"–{conversations_needed(0.4, 1, 0.05)} conversations as the plan's primary" in out
 
 
-@pytest.mark.parametrize(("points", "seeds"), [(20, 1), (30, 3), (60, 1)])
+@pytest.mark.parametrize(("points", "seeds"), [(20, 1), (30, 3), (60, 1), (40, 10)])
 def test_the_size_that_check_names_has_the_power_that_it_says(points, seeds):
     dice, count = random.Random(1), conversations_needed(points / 100, seeds, 0.05)
 
-    def arm(rate):
-        return {n: (sum(dice.random() < rate for _ in range(seeds)), seeds) for n in range(count)}
+    def rated(rate):
+        said = {str(n): YES if dice.random() < rate else "no" for n in range(count * seeds)}
+        items = [Item(key, key, answer, block=int(key) // seeds) for key, answer in said.items()]
+        return Estimate(items, Labels("", {key: key for key in said}, people={"姉": said}))
 
     low, high = 0.5 - points / 200, 0.5 + points / 200
-    found = (paired_difference(arm(low), arm(high), cautious=True) for _ in range(600))
-    assert 0.76 < sum(each.p_value < 0.05 for each in found) / 600 < 0.92
+    found = (corrected_difference([(1, rated(high)), (-1, rated(low))]) for _ in range(300))
+    power = sum(each.p_value < 0.05 for each in found) / 300
+    assert 0.74 < power < 0.92
 
 
 async def test_the_list_shows_a_study_that_another_process_starts(store):

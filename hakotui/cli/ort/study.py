@@ -16,7 +16,7 @@ from hakotui.base.json_text import json_bytes
 from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.cli import common
 from hakotui.cli.monitor import has_terminal
-from hakotui.cli.ort.reports import mask_options, masking, output_option, publish
+from hakotui.cli.ort.reports import mask_options, masking, no_text_option, output_option, publish
 from hakotui.cli.ort.study_rating import rate_command
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
@@ -224,6 +224,7 @@ class _Meter:
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV, with a row per planned trial.")
 @output_option
 @mask_options
+@no_text_option
 def study_report_command(
     plan: Path,
     as_json: bool,
@@ -231,14 +232,17 @@ def study_report_command(
     output: Path | None,
     masked: bool,
     mask_word: Sequence[str],
+    no_text: bool,
 ) -> int:
     """Write a study's rates, differences, deviations and trials as Markdown."""
     if as_json and as_csv:
         raise click.UsageError(str(msg("--json and --csv cannot be given together.")))
     settings = load_settings().ort
     study = open_study(Store.of(settings), plan)
-    results, hide = Results(study), masking(settings, masked, mask_word)
-    raters = Raters(results, anonymous=masked or bool(mask_word))
+    prompts = [model.system_prompt for model in study.plan.models]
+    results = Results(study)
+    hide = masking(settings, masked, mask_word, no_text=no_text, prompts=prompts)
+    raters = Raters(results, anonymous=masked or no_text or bool(mask_word))
     if as_csv:
         data = study_csv(results, raters, hide)
     elif as_json:

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
@@ -46,7 +46,6 @@ ARMS: dict[Arm, Words] = {
 }
 MOST_TRIALS = 100_000
 _RateName = Literal["r0", "any_return", "partial"]
-RATE_NAMES = get_args(_RateName)
 _Listed = BeforeValidator(as_sequence)
 _Seed = Annotated[Whole, Field(ge=0, le=2**31 - 1)]
 _Count = Annotated[Whole, Field(ge=1)]

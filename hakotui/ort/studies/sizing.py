@@ -9,30 +9,33 @@ from bisect import bisect_left
 from math import comb, sqrt
 from statistics import NormalDist
 
-from hakotui.base.differences import padding_of
 from hakotui.base.intervals import BlockRate, two_sided_p
 from hakotui.base.messages import Words, msg, plural
-from hakotui.ort.studies.plan import RATE_NAMES, Plan
+from hakotui.ort.studies.plan import Plan
 
 _POWER = 0.8
 _PRIMARY_LEVEL, _SHARED_LEVEL = 0.05, 0.01
 _MOST_CONVERSATIONS = 1_000_000  # more than a difference of one point needs
 
 
+def _design_effect(conversations: int, worth: float) -> float:
+    """A study's intervals allow for one more conversation, all of the rarer answer."""
+    return 1 + (worth - 1) / conversations
+
+
 def expected_margin(conversations: int, worth: float) -> float:
     """Half a rate's 95% interval, if each conversation is `worth` so many independent trials."""
-    low, high = BlockRate(conversations, round(conversations * worth), 0.5, 1.0).interval
+    effect = _design_effect(conversations, worth)
+    low, high = BlockRate(conversations, round(conversations * worth), 0.5, effect).interval
     return (high - low) / 2
 
 
 def conversations_needed(difference: float, worth: float, level: float) -> int:
     """For an 80% chance to find `difference`, with no help from the pairing."""
-    # Two rates at 50% ± half of it, and what a study's tests add for changes not yet seen.
-    variance, for_power = (1 - difference**2) / 2 / worth, NormalDist().inv_cdf(_POWER)
-    padding = padding_of(worth, (1, -1), cautious=True)
+    for_power = NormalDist().inv_cdf(_POWER) * sqrt(1 - difference**2)  # rates at 50% ± half of it
 
     def is_enough(count: int) -> bool:
-        error = sqrt((variance + padding / (count - 1)) / count)
+        error = sqrt(2 * 0.25 * _design_effect(count, worth) / (count * worth))
         clearance = difference / error - for_power
         return clearance > 0 and two_sided_p(clearance, min(count - 1, 1000)) < level
 
@@ -75,7 +78,8 @@ def what_to_expect(plan: Plan, conversations: int, points: int) -> list[Words]:
 def _contrast_count(plan: Plan) -> int:
     controls = len(plan.arms) - 1 if "offtopic" in plan.arms else 0
     models = len(plan.models)
-    return len(RATE_NAMES) * (models * controls + len(plan.arms) * comb(models, 2))
+    has_motifs = any(each.motifs for each in plan.conversations)  # or no return is partial
+    return (3 if has_motifs else 2) * (models * controls + len(plan.arms) * comb(models, 2))
 
 
 def _span(low: int, high: int) -> str:
