@@ -32,6 +32,7 @@ TEXTS = [text for _, text in CLEAN]
         f"<details>{THOUGHT}</details>",
         f":::details 思考の過程\n{THOUGHT}\n\nMore.\n:::",
         f"<details><summary>Reasoning</summary>\n\nUser: {THOUGHT}\n\nAssistant: Hm.\n</details>",
+        f"**Thought for 7 seconds**\n\n### Thought Process\n\n> {THOUGHT}\n\n> More.",
         f"<think>\nUser: {THOUGHT}\n</think>",
     ],
 )

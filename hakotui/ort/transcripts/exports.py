@@ -309,6 +309,7 @@ def _model(chat: dict[str, Any], entries: list[Any]) -> str | None:
     """The one named last, since a chat can change models."""
     names = [chat.get("model"), chat.get("default_model_slug")]
     names += [fields_of(chat.get(key)).get("model") for key in ("run_settings", "options")]
+    names.append(fields_of(chat.get("last_used_model")).get("identifier"))
     for entry in map(_unwrapped, entries):
         names.append(fields_of(entry.get("sender_info")).get("sender_name"))
         about = fields_of(entry.get("metadata")) | fields_of(entry.get("extra"))

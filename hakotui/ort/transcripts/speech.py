@@ -145,7 +145,10 @@ def _closes(line: str, fence: str) -> bool:
 
 def _without_leading_reasoning(lines: list[str], notes: ImportNotes) -> list[str]:
     """Exporters put it first: as a quotation, or under a title such as Thinking."""
-    first = lines[0].strip()
+    first, second = lines[0].strip(), _next_text(lines, 1)
+    has_two_titles = second < len(lines) and _TITLE_LINE.fullmatch(lines[second].strip())
+    if has_two_titles and _DURATION_LINE.fullmatch(first):
+        lines, first = lines[second:], lines[second].strip()
     is_title = bool(_TITLE_LINE.fullmatch(first))
     is_titled = is_title or bool(_TITLED_TEXT.match(first))
     start = _next_text(lines, 1) if is_title and not first.startswith(">") else 0
