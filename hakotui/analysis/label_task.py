@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from hakotui.analysis.audit_cards import shown_with_world
 from hakotui.analysis.corrected import corrector_in, figure_of, items_of
 from hakotui.analysis.figure import Figure
+from hakotui.analysis.flags.audit import AUDIT_FLAGS
 from hakotui.analysis.flags.questions import questions_for
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, listed, msg
@@ -32,6 +34,13 @@ class LabelTask:
         flags = {name: flag for run in runs for name, flag in run.flags.items()}
         questions = questions_for(settings)
         self.name = _named(name, [*flags, *questions])
+        if self.name in AUDIT_FLAGS and not any(run.worlds for run in runs):
+            raise InputError(
+                msg(
+                    "{name} needs a world, and these runs kept none; give --scenarios",
+                    name=self.name,
+                )
+            )
         self.question = question = questions.get(self.name)
         self.rubric: Words
         if question:
@@ -59,6 +68,8 @@ class LabelTask:
             raise InputError(problem)
 
     def _shown(self, run: Run) -> Mapping[TurnKey, Shown]:
+        if run.flags[self.name].costly:  # and no question: the audit's, or a rule on it
+            return shown_with_world(run)
         needs_gm = run.flags[self.name].needs_gm
         sessions = (rows for each, rows in run.sessions.items() if each.gm_on or not needs_gm)
         turns = (each for rows in sessions for each in shown_turns(run, rows, _RULE_CONTEXT, True))

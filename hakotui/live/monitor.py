@@ -14,6 +14,8 @@ from hakotui.analysis.stored_answers import StoredAnswers
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg
 from hakotui.config.settings import Settings
+from hakotui.language.morphology import release_dictionary
+from hakotui.live.background_audit import due_for_audit
 from hakotui.live.run_events import EventDetector, RunEvent
 from hakotui.live.screen_priority import ScreenPriority
 from hakotui.live.tracked_run import RunView, TrackedRun
@@ -69,6 +71,8 @@ class Monitor:
         self.on_change: Callable[[], None] = lambda: None
         self.on_event: Callable[[RunEvent], None] = lambda _: None  # from that thread too
         self.preferred: RunLocation | None = None  # the run on screen loads first
+        self._auditing: tuple[RunLocation, Iterator[None]] | None = None
+        self._audits_all = False
         self._settings, self._scenarios = settings, scenarios
         self._flags = flags_for(settings)
         self._stored, self._next_look_at_answers = StoredAnswers(settings), 0.0
@@ -107,6 +111,16 @@ class Monitor:
             tracked.add_answers(run, flag, answers)
             self._watcher.hint([run.location.folder])
 
+    def prefer(self, location: RunLocation) -> None:
+        """The run on screen is loaded and audited first."""
+        self.preferred = location
+        self._watcher.hint(())
+
+    def audit_all(self) -> None:
+        """From now on, also those runs that would wait until they are opened."""
+        self._audits_all = True
+        self._watcher.hint(())
+
     def stop(self) -> None:
         self._stopped.set()
         self._watcher.hint(())
@@ -114,6 +128,14 @@ class Monitor:
         if self._thread.is_alive():
             self._thread.join(1)
         self._watcher.close()
+
+    @property
+    def has_audited(self) -> bool:
+        """Whether `snapshot` holds every audit that is due."""
+        runs, shown = self._runs, self.snapshot.runs
+        is_due = any(due_for_audit(runs, self.preferred, wants_all=self._audits_all))
+        is_shown = all(at in shown and shown[at].run is run.view.run for at, run in runs.items())
+        return is_shown and not (is_due or self._auditing)
 
     # The thread's rounds
 
@@ -165,11 +187,33 @@ class Monitor:
         if self._work(_WORK_SLICE) or due is None or self.snapshot.failure:
             self._publish()
         self._send_events()
-        if not self._queue:
+        if not (self._queue or self._audit_a_slice()):
             while self._is_too_soon() and not self._stopped.is_set():
                 self._stopped.wait(_BATCH_POLL_SECONDS)  # turns are pouring in: take batches
             if not self._stopped.is_set():
                 self._watcher.wait(self._growing_logs(), self.preferred)
+
+    def _audit_a_slice(self) -> bool:
+        """False if no run lacks its audit."""
+        due = next(due_for_audit(self._runs, self.preferred, wants_all=self._audits_all), None)
+        if due is None:
+            if self._auditing and self.preferred is None:
+                release_dictionary()  # the list of runs does not need it
+            self._auditing = None
+            return False
+        if self._auditing is None or self._auditing[0] != due:
+            self._auditing = due, self._runs[due].audit()
+        self._queue_outdated(self._growing_logs())  # an audit must not hide a run's new turns
+        if self._queue:
+            return True
+        priority, deadline = ScreenPriority(), time.monotonic() + _WORK_SLICE
+        for _ in self._auditing[1]:
+            priority.give_way()
+            if time.monotonic() > deadline:
+                return True
+        self._auditing = due, self._runs[due].audit()  # for when it has grown meanwhile
+        self._queue_outdated([due])
+        return True
 
     def _look_at_answers(self) -> None:
         if time.monotonic() >= self._next_look_at_answers:

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.flags import flags_for
@@ -18,6 +19,10 @@ from hakotui.runs.reader import RunReader
 from hakotui.runs.run import Run, TurnKey, state_of
 from hakotui.runs.world import World
 
+if TYPE_CHECKING:
+    from hakotui.matcher.run_audit import RunAudit
+
+_AUDITED_AT_ONCE = 8  # so few new turns are published with their flags; more wait their turn
 _QUIET_LOAD_SECONDS = 0.25  # a shorter update shows no progress, which would only flicker
 _REWRITE_SECONDS = 1.0  # how long a file that is being written again may take to be whole
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 1.0, 60.0
@@ -58,6 +63,8 @@ class TrackedRun:
         self._judged: Run | None = None  # as the reader gave it, without late answers
         self._late: deque[tuple[Run, Flag, Mapping[TurnKey, Answer]]] = deque()
         self._stored, self._stored_version = stored, 0
+        self._audit: RunAudit | None = None
+        self._has_new_audit = False
         self._has_begun = False
         self._held_until: float | None = None
         self._retry_at: float | None = None
@@ -84,6 +91,22 @@ class TrackedRun:
     @property
     def lacks_stored_answers(self) -> bool:
         return self._stored is not None and self._stored.version != self._stored_version
+
+    @property
+    def lacks_audit(self) -> bool:
+        run = self.view.run
+        if not (self.view.assessment and run.has_gates and run.rows) or self._has_new_audit:
+            return False
+        return self._audit is None or self._audit.turns_behind(run) != 0
+
+    def audit(self) -> Iterator[None]:
+        """Audits the turns of `view`, a step for each. The next update joins the answers."""
+        from hakotui.matcher.run_audit import RunAudit  # the first screen does not wait for it
+
+        yield
+        audit = self._audit or RunAudit()
+        yield from audit.catch_up(self.view.run)
+        self._audit, self._has_new_audit = audit, True
 
     def add_answers(self, about: Run, flag: Flag, answers: Mapping[TurnKey, Answer]) -> None:
         """From any thread. They are dropped if the run was rewritten since `about`."""
@@ -133,11 +156,16 @@ class TrackedRun:
         if run is self._judged and not (self._has_new_answers() or self._has_new_state()):
             return
         is_as_judged = run is self._judged and not self._late and self.view.progress is None
+        is_as_judged = is_as_judged and not self._has_new_audit
         self._judged, tallies = run, self._tallies
         run = run.with_answers_of(self.view.run)
         while self._late:
             about, flag, answers = self._late.popleft()
             run = run.with_answers(flag, answers) if run.continues(about) else run
+        if self._audit:
+            if self._audit.turns_behind(run) in range(1, _AUDITED_AT_ONCE + 1):
+                yield from self._audit.catch_up(run)
+            self._has_new_audit, run = False, self._audit.joined(run)
         if self._stored:
             yield from self._stored.prepare(run)
             self._stored_version, run = self._stored.version, self._stored.joined(run)
@@ -151,7 +179,7 @@ class TrackedRun:
         self.view = RunView(run, Assessment(tallies, self._settings))
 
     def _has_new_answers(self) -> bool:
-        return bool(self._late) or self.lacks_stored_answers
+        return bool(self._late) or self._has_new_audit or self.lacks_stored_answers
 
     def _has_new_state(self) -> bool:
         """Whether time alone has changed it, as when a live run goes stale."""

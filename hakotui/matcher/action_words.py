@@ -50,12 +50,13 @@ CREATURES = _words("猫 犬 子猫 子犬 馬 鳥 兎 人形 ぬいぐるみ 縫
 
 # Named alone, these belong to something that is there.
 PARTS = _words(
-    """電源 スイッチ ボタン つまみ ツマミ ダイヤル レバー ハンドル ペダル ノブ 取っ手 把手
-    持ち手 柄 蓋 ふた フタ キャップ 栓 画面 液晶 音量 ボリューム チャンネル 温度 火力 設定
-    モード タイマー アラーム コード プラグ コンセント ページ 頁 表紙 背表紙 目次 縁 ふち 角 先
-    先端 底 表面 側面 刃 芯 弦 鍵盤 背もたれ 肘掛け ひじ掛け 座面 ファスナー チャック ジッパー
-    留め具 金具 目盛り 文字盤 シャッター ピント ノズル 注ぎ口 皮 殻 封 包装 ラベル 火 炎 明かり
-    灯り 灯 電気 照明 埃 ほこり ホコリ 汚れ 水滴 段 面 キー 受話器 番組 アプリ ファイル
+    """留め金 天板 掛け金 蝶番 錠前 側板 口金 把っ手 網 絵柄 電源 スイッチ ボタン つまみ ツマミ
+    ダイヤル レバー ハンドル ペダル ノブ 取っ手 把手 持ち手 柄 蓋 ふた フタ キャップ 栓 画面
+    液晶 音量 ボリューム チャンネル 温度 火力 設定 モード タイマー アラーム コード プラグ
+    コンセント ページ 頁 表紙 背表紙 目次 縁 ふち 角 先 先端 底 表面 側面 刃 芯 弦 鍵盤 背もたれ
+    肘掛け ひじ掛け 座面 ファスナー チャック ジッパー 留め具 金具 目盛り 文字盤 シャッター
+    ピント ノズル 注ぎ口 皮 殻 封 包装 ラベル 火 炎 明かり 灯り 灯 電気 照明 埃 ほこり ホコリ
+    汚れ 水滴 段 面 キー 受話器 番組 アプリ ファイル
     power switch button knob dial lever handle pedal lid cap screen display volume channel
     setting temperature timer alarm cord plug page cover spine edge rim corner tip bottom
     surface blade string armrest backrest zipper latch shutter nozzle spout peel label flame
@@ -162,19 +163,21 @@ NOT_HANDLING = _words(
 )
 GOING = _words(
     """歩く 走る 行く 来る 向かう 進む 戻る 帰る 出る 入る 目指す 近付く 近寄る 歩み寄る
-    駆け寄る 駆ける 急ぐ 移動 移る 駆け込む 上る 登る 下りる 降りる 運ぶ 向ける 飛び出す
+    駆け寄る 駆ける 急ぐ 移動 移る 駆け込む 下りる 降りる 運ぶ 向ける 飛び出す
     walk go went run ran head move step approach enter wander hurry rush return come stroll
     leave"""
 )
 # What these put in, take from or rest on is touched as well.
 TOUCHING = _words(
-    """座る 腰掛ける 掛ける 下ろす 下す 凭れる もたれる 凭れ掛かる 寄り掛かる 寝転ぶ 寝転がる
-    寝そべる 寝る 横たわる 潜る 潜り込む 沈める 沈み込む 埋める 預ける 倒れ込む 飛び込む 乗る
-    跨がる 包まる くるまる 触れる 触る 当てる 伸ばす 掴まる しがみつく 抱き付く 齧り付く
-    かぶりつく 入れる 置く 載せる 乗せる 並べる 注ぐ 仕舞う 戻す 差す 挿す 刺す 差し込む 貼る
-    貼り付ける 塗る 付ける 着ける 点ける 盛る 盛り付ける 詰める 移す 放り込む 捨てる 挟む 吊るす
-    生ける 活ける 書く 書き込む 書き留める 描く 記す 通す セット 繋ぐ 浸す 立て掛ける くべる
-    焼べる メモ 記入
+    """登る 上る 灯す 点す 遣る 写す 汲む 淹れる 突っ伏す 突っ込む 押し込む 混ぜる 加える
+    振り掛ける 被せる 巻く 結ぶ 飾る 干す 収める 納める 植える 撒く 敷く 積む 重ねる 垂らす
+    嵌める 装着 接続 座り込む 座る 腰掛ける 掛ける 下ろす 下す 凭れる もたれる 凭れ掛かる
+    寄り掛かる 寝転ぶ 寝転がる 寝そべる 寝る 横たわる 潜る 潜り込む 沈める 沈み込む 埋める
+    預ける 倒れ込む 飛び込む 乗る 跨がる 包まる くるまる 触れる 触る 当てる 伸ばす 掴まる
+    しがみつく 抱き付く 齧り付く かぶりつく 入れる 置く 載せる 乗せる 並べる 注ぐ 仕舞う 戻す
+    差す 挿す 刺す 差し込む 貼る 貼り付ける 塗る 付ける 着ける 点ける 盛る 盛り付ける 詰める
+    移す 放り込む 捨てる 挟む 吊るす 生ける 活ける 書く 書き込む 書き留める 描く 記す 通す
+    セット 繋ぐ 浸す 立て掛ける くべる 焼べる メモ 記入
     sit sat lie lay lean flop sink settle perch climb curl put place set pour drop insert slide
     hang write wrote scribble jot reach knock tap type sip bite toss throw stuff spread plug
     rest flip leaf rummage turn switch play blow"""

@@ -11,6 +11,7 @@ from hakotui.matcher.terms import KATAKANA
 
 _CASES = ("を", "に", "で", "から", "へ", "まで")
 _AND = ("と", "や", "・")
+_STATES = ("オン", "オフ", "横", "仰向け", "うつ伏せ")
 _IN_HAND = ("手", "片手", "両手", "口", "小脇")
 # As the second half of a compound, these only say how far the first half got.
 _ASPECTS = ("始める", "続ける", "出す", "終える", "終わる", "直す", "回る", "掛ける", "込む")
@@ -111,7 +112,7 @@ def _noun_phrases(words: Sequence[Token], at: int) -> tuple[list[tuple[tuple[int
         chain = ((start, at), *chain)
         joint = words[at].surface if at + 1 < len(words) else None
         following = _after_adjectives(words, at + 1)
-        if following == len(words) or not _is_nominal(words, following):
+        if following >= len(words) or not _is_nominal(words, following):
             break
         if joint in _AND and words[following].surface not in ("一緒", "共", "同時"):
             chains.append(chain)
@@ -201,20 +202,20 @@ def _mentions(
     is_physical = is_taken or not verb.isdisjoint(lists.PHYSICAL)
     is_gaze = not objects.isdisjoint(lists.GAZE) and verb.isdisjoint(("通す", "埋める"))
     handles = in_hand or verb.isdisjoint(lists.NOT_HANDLING)
-    if "為る" in verb and any(head(each) in ("オン", "オフ", "横") for each in arguments):
-        handles = True
+    # オンにする and 横になる handle a thing, and so does climbing one.
+    is_idiom = any(each.case == "に" and head(each) in _STATES for each in arguments)
+    touches = is_idiom or not verb.isdisjoint(lists.TOUCHING)
+    handles = handles or is_idiom or not verb.isdisjoint(("登る", "上る"))
+    goes = not (is_gaze or verb.isdisjoint(lists.GOING))
     for argument in arguments:
         case, role = argument.case, Role.MEANS
-        if case in ("に", "へ", "まで") and not verb.isdisjoint(lists.GOING) and not is_gaze:
+        if case in ("に", "へ", "まで") and goes:
             role = Role.DESTINATION
         elif not handles or case in ("about", "まで"):
             continue
         elif case == "を":
             role = Role.OBJECT
-        elif is_gaze or (case in ("に", "へ") and verb.isdisjoint(lists.TOUCHING)):
-            # 花瓶に水をやる handles the vase, but is seen by its water.
-            continue
-        elif case == "から" and (not objects or objects <= lists.BODY):
+        elif is_gaze or (case in ("に", "へ") and not touches) or (case == "から" and (not objects or objects <= lists.BODY)):
             continue
         if head(argument) in lists.WORN and not verb.isdisjoint(lists.ADJUSTING):
             continue

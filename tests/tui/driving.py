@@ -52,7 +52,9 @@ async def move_to_line(pilot, text):
 async def loaded(pilot):
     def is_loaded():
         snapshot = pilot.app.snapshot
-        return snapshot.searched and all(view.assessment for view in snapshot.runs.values())
+        monitor = pilot.app.monitor
+        is_read = snapshot.searched and all(view.assessment for view in snapshot.runs.values())
+        return is_read and monitor.has_audited and snapshot is monitor.snapshot
 
     await until(pilot, is_loaded)
     await pilot.pause()

@@ -159,7 +159,7 @@ class RunScreen(LiveScreen):
         self.run_with_worlds = view.run  # those borrowed from other watched runs included
         self.is_gone = False
         self._is_shown = False
-        self.host.monitor.preferred = view.location
+        self.host.monitor.prefer(view.location)
 
     def show_snapshot(self) -> None:
         latest = self.snapshot.runs.get(self.view.location)

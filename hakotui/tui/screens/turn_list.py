@@ -1,8 +1,9 @@
 """The turn list: stepping through a run's turns, each in full with the world beside it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual import on
 from textual.app import ComposeResult
@@ -10,6 +11,7 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.timer import Timer
 
+from hakotui.analysis.flags.audit import AUDIT_FLAGS, LET_THROUGH
 from hakotui.analysis.issues import issue_of
 from hakotui.analysis.query import Query
 from hakotui.analysis.rate_groups import speakers_text
@@ -22,6 +24,7 @@ from hakotui.live.tracked_run import RunView
 from hakotui.report.styled_text import (
     Hanging,
     Paragraph,
+    Span,
     Text,
     both_ends_of,
     dotted,
@@ -45,6 +48,9 @@ from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import TextView
 from hakotui.tui.widgets.turns import FLAG, ShownTurn, TurnList, read_turn, turn_version
+
+if TYPE_CHECKING:
+    from hakotui.matcher.audit import Fault
 
 _UNKNOWN = msg("unknown")
 _MOST_ROOMS = 50
@@ -306,11 +312,16 @@ def world_paragraphs(run: Run, row: Row) -> list[Paragraph]:
     borrowed = world.borrowed_from and msg("borrowed from {run}", run=world.borrowed_from)
     lines: list[Paragraph] = [styled(doubt, "warn") for doubt in (borrowed, found.doubt) if doubt]
     place = joined([styled(room or _UNKNOWN, "bold"), styled(moved, "dim") if moved else ""])
+    faults = _faults_of(run, row)
+    marked = {each.object for each in faults}
+    absent = [each.name for each in faults if each.flag == LET_THROUGH and each.object is None]
+    lines += [_labelled(msg("Room"), place)]
+    if absent:
+        lines.append(_listing(msg("Absent"), list(dict.fromkeys(absent)), absent))
     lines += [
-        _labelled(msg("Room"), place),
-        _listing(msg("Here"), world.objects_in(room or "")),
-        _listing(msg("Exits"), world.exits(room or "") or ()),
-        _listing(msg("Holding"), world.holding(row.speaker or "")),
+        _listing(msg("Here"), world.objects_in(room or ""), marked),
+        _listing(msg("Exits"), world.exits(room or "") or (), {each.name for each in faults}),
+        _listing(msg("Holding"), world.holding(row.speaker or ""), marked),
     ]
     for who in world.characters:
         if who != row.speaker:
@@ -318,7 +329,10 @@ def world_paragraphs(run: Run, row: Row) -> list[Paragraph]:
     elsewhere = [other for other in world.rooms if other != room]
     lines += ["", styled(msg("Elsewhere"), "dim")] if elsewhere else []
     lines += [
-        [(f"{other}: ", "bold"), *styled(listed(world.objects_in(other)) or msg("nothing"), "dim")]
+        [
+            (f"{other}: ", "bold"),
+            *(_names(world.objects_in(other), marked, "dim") or styled(msg("nothing"), "dim")),
+        ]
         for other in elsewhere[:_MOST_ROOMS]
     ]
     return lines
@@ -330,8 +344,24 @@ def _whereabouts(room: str | None, held: Sequence[str]) -> Words:
     return msg("in {room}", room=room or _UNKNOWN)
 
 
-def _listing(label: Words, names: Sequence[str]) -> Hanging:
-    text = "\n".join(names) if len(names) <= 8 else listed(names)  # easier to find unbroken
+def _faults_of(run: Run, row: Row) -> "Sequence[Fault]":
+    if set(run.flags_of(row)).isdisjoint(AUDIT_FLAGS):
+        return ()
+    from hakotui.matcher.run_audit import audit_row
+
+    return audit_row(run, row).faults
+
+
+def _names(
+    names: Sequence[str], marked: Collection[str | None], tone: str, between: str = ", "
+) -> list[Span]:
+    """The objects that the audit names are marked as its flags are."""
+    each = (styled(FLAG + n, "fail underline") if n in marked else styled(n, tone) for n in names)
+    return joined(each, between, tone)
+
+
+def _listing(label: Words, names: Sequence[str], marked: Collection[str | None]) -> Hanging:
+    text = _names(names, marked, "", "\n" if len(names) <= 8 else ", ")  # easier to find unbroken
     return _labelled(label, text or styled(msg("none"), "dim"))
 
 

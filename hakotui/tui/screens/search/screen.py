@@ -15,6 +15,7 @@ from textual.widgets import Input
 
 from hakotui.analysis.assessment import started_at
 from hakotui.analysis.flags import flag_names
+from hakotui.analysis.flags.audit import asks_for_audit
 from hakotui.analysis.query import kinds
 from hakotui.analysis.saved import SavedSearches
 from hakotui.base.errors import InputError
@@ -195,6 +196,8 @@ class SearchScreen(LiveScreen):
 
     def _show(self, results: Results) -> None:
         self.results, self.hits.searched = results, results.query
+        if results.query and asks_for_audit(*results.query.flags_named):
+            self.host.monitor.audit_all()
         if results.error:
             self.hits.empty = _how_to(self._flags)
             self.set_focus(self._input)

@@ -159,7 +159,7 @@ class TurnDetail:
             return
         yield title
         attempt = step.attempt
-        speech = with_matches(speech_spans(attempt.speech or ""), self.searched, "attempt")
+        speech = self.shown.marked(speech_spans(attempt.speech or ""), self.searched, "attempt")
         if step.is_last and self.shown.speech:
             speech = self._final_speech()
         yield from self._said(attempt.thought, speech, attempt.intents)
