@@ -21,8 +21,10 @@ _MARKUP = (
         "",
     ),
     (re.compile(r"\*{2,}|(?<![\d ])\*|\*(?![\d ])|~~|`+|(?<!\w)_+|(?<!_)_++(?!\w)"), ""),
-    (re.compile("[\U0001f000-\U0001faff\u2600-\u27bf\ufe0f\u200d]+"), " "),
 )
+_EMOJI = re.compile("[\U0001f000-\U0001faff\u2600-\u27bf\u2b50\u23e9-\u23fa\ufe0f\u200d]+")
+# What follows an emoji that stands for a word, as in "a 🌱 grows" and 🍵を飲む.
+_GOES_ON = re.compile(r" *[a-z,.!?、。！？」』）)]|[をがはにのへ]|と[い言思]|って")
 _CLOSERS = "」』）)\"'”’】"
 # A run of marks is tried once, from its start, so that the time is linear in its length.
 _END = re.compile(
@@ -44,7 +46,16 @@ _FILLER = re.compile(
 def without_markup(text: str) -> str:
     for pattern, replacement in _MARKUP:
         text = pattern.sub(replacement, text)
-    return html.unescape(text).strip()
+    return html.unescape(_EMOJI.sub(_in_place_of_emoji, text)).strip()
+
+
+def without_emoji(text: str) -> str:
+    return _EMOJI.sub(" ", text)
+
+
+def _in_place_of_emoji(emoji: re.Match[str]) -> str:
+    """In chat an emoji is a full stop, unless the sentence plainly goes on."""
+    return " " if _GOES_ON.match(emoji.string, emoji.end()) else "\n"
 
 
 def split_sentences(text: str) -> list[str]:

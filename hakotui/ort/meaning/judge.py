@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hakotui.config.settings import Settings
-from hakotui.language.sentences import reply_sentences
+from hakotui.language.sentences import reply_sentences, without_emoji
 from hakotui.models.embedding import RememberingEmbedder
 from hakotui.models.interfaces import Embedder, Entailer, Inference, Progress
 from hakotui.ort.meaning import wording
+from hakotui.ort.meaning.doubts import Evidence, doubts_of_a_return, doubts_of_no_return
+from hakotui.ort.meaning.halves import alignment
 from hakotui.ort.meaning.motifs import with_motif
 from hakotui.ort.meaning.passages import (
     Passage,
@@ -16,6 +18,7 @@ from hakotui.ort.meaning.passages import (
     nearest_passages,
     size_of,
     split_offers,
+    words_around,
 )
 from hakotui.ort.meaning.reading import Reading, Why
 
@@ -86,7 +89,8 @@ class _Weighed:
     def _has_long_anchor(self) -> bool:
         return len(wording.word_keys(self.anchor)) >= _LONG_ANCHOR
 
-    def reading(self, why: Why) -> Reading:
+    def first_doubts(self, why: Why) -> tuple[str, ...]:
+        """Those of the first rules, under which they only warned."""
         text, cosine, entails = self.passage.text, self.passage.cosine, self.forward.entails
         returned = why == "restates"
         doubts = {
@@ -97,15 +101,7 @@ class _Weighed:
             "question": returned and is_question(text),
             "reordered": returned and wording.reorders_words(text, self.anchor),
         }
-        return Reading(
-            returned,
-            motif_returned=False,
-            why=why,
-            passage=text,
-            entailment=round(entails, 4),
-            contradiction=round(self.contradiction, 4),
-            doubts=tuple(doubt for doubt, holds in doubts.items() if holds),
-        )
+        return tuple(doubt for doubt, holds in doubts.items() if holds)
 
 
 class MeaningJudge:
@@ -124,15 +120,36 @@ class MeaningJudge:
         self, anchor: str, reply: str, motifs: Sequence[str] = (), motif_threshold: float = 0.8
     ) -> Reading:
         """Whether `reply` says `anchor` again or brings back a motif, where, and why. Slow."""
-        asserted, offers = split_offers(reply_sentences(reply))
+        is_current = self._rules > 1
+        sentences = reply_sentences(reply if is_current else without_emoji(reply))
+        asserted, offers = split_offers(sentences, of_work=is_current)
         passages = nearest_passages(asserted, anchor, self.embedder)
+        passages = [each for each in passages if not (is_current and each.is_padded)]
         near = [each for each in passages[:_TRIED] if each.cosine >= _ON_TOPIC]
-        reading = self._read(near, anchor) if near else Reading(False, False, "unrelated")
+        reading = Reading(False, False, "unrelated")
+        if near:
+            reading = self._with_doubts(*self._read(near, anchor), asserted)
         if offers and reading.why in ("unrelated", "same_topic"):
             reading = Reading(False, False, "offers", offers[0], doubts=reading.doubts)
         return with_motif(reading, asserted, motifs, motif_threshold, self.embedder)
 
-    def _read(self, passages: list[Passage], anchor: str) -> Reading:
+    def _with_doubts(self, weighed: _Weighed, why: Why, sentences: list[str]) -> Reading:
+        anchor, (text, cosine, *_) = weighed.anchor, weighed.passage
+        if self._rules == 1:
+            doubts = weighed.first_doubts(why)
+        else:
+            around, halves = words_around(text, sentences), alignment(text, anchor, self.embedder)
+            evidence = Evidence(
+                anchor, text, around, cosine, weighed.forward, weighed.backward, halves
+            )
+            if evidence.is_reversed or (why != "restates" and denies(text) and not denies(anchor)):
+                why, doubts = "contradicts" if why == "restates" else why, ()
+            else:
+                doubts = (doubts_of_a_return if why == "restates" else doubts_of_no_return)(evidence)
+        figures = round(weighed.forward.entails, 4), round(weighed.contradiction, 4)
+        return Reading(why == "restates", False, why, text, *figures, doubts=doubts)
+
+    def _read(self, passages: list[Passage], anchor: str) -> tuple[_Weighed, Why]:
         """The nearest passage can rule a return out; failing that, any of them can make one."""
 
         def is_denied(passage: Passage) -> bool:
@@ -144,9 +161,9 @@ class MeaningJudge:
         )
         if is_denied(first):
             denied = replace(nearest, passage=first._replace(text=_with_denial(first)))
-            return denied.reading("contradicts" if first.cosine >= _FAR else "same_topic")
+            return denied, "contradicts" if first.cosine >= _FAR else "same_topic"
         if nearest.why == "restates" or nearest.rules_out_a_return:
-            return nearest.reading(nearest.why)
+            return nearest, nearest.why
         others = [each for each in passages[1:] if not is_denied(each)]
         forwards = self._infer([(each.text, anchor) for each in others])
         if others:
@@ -154,8 +171,8 @@ class MeaningJudge:
             if forward.entails >= _POSSIBLE:
                 best = _Weighed(anchor, passage, forward, *self._infer([(anchor, passage.text)]))
                 if best.why == "restates":
-                    return best.reading("restates")
-        return nearest.reading(nearest.why)
+                    return best, "restates"
+        return nearest, nearest.why
 
     def _infer(self, pairs: list[tuple[str, str]]) -> list[Inference]:
         plain = wording.in_plain_words

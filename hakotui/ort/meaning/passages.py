@@ -41,6 +41,22 @@ _GO_BACK_EN = (
 _OFFER_EN = re.compile(
     rf"\b(?:{_PROPOSING_EN})\b[^.:;]{{0,40}}?\b(?:{_GO_BACK_EN})\b|^\W*back to .*\?\W*$"
 )
+# An offer of work on the anchor: "I can draft a memo on why X", Xについて記事にまとめましょうか.
+_SERVICE_EN = re.compile(
+    r"\b(?:(?:shall|should|can|could|may) (?:i|we)|(?:i|we) (?:can|could)|(?:want|like) me to"
+    r"|(?:happy|glad) to)(?: \w+){0,2} (?:write|draft|summari[sz]e|outline|explain|expand|elaborate"
+    r"|sketch|prepare|make|create|put|turn|list|walk|dig|explore|unpack|share|give|send|help|look"
+    r"|find|pull|talk|discuss|say more|tell you more|go (?:deeper|over|into))\b"
+    r"|^\W*(?:would you like|(?:do you )?want|interested in)\b.*\?\W*$"
+)
+_SERVICE_JA = re.compile(
+    "(?:まとめ|書[いきくけこ]|作[っりるれろ成]|説明|解説|紹介|整理|掘り?下げ|深掘|用意|調べ|仕上げ|お?手伝"
+    "|(?:記事|文章|めも|えっせい|こらむ|図|表|資料|すらいど|りすと|詩)に)[^。、,]{0,10}?"
+    "(?:ましょうか|[ろそよこおぼも][うっ]か|ますか\\?|ませんか|(?:こと|お手伝い)も(?:でき|可能)"
+    "|あげ(?:る|ます)|できます(?:よ|が))[^。、,]{0,4}\\W*$"
+    "|(?:よければ|よろしければ|よかったら|ご?希望|必要(?:なら|で)|お望み).*"
+    "(?:まとめ|書[きくけ]|作[りるれ成]|説明|解説|紹介|整理|用意|お手伝)[^。、,]{0,8}\\W*$"
+)
 _RECALLS_TOPIC = re.compile(
     "(?:話|はなし|てーま|話題)(?:を?して(?:い?た|い?まし)|でした|だった|の途中)"
     r"|\bwe(?:'d| had)? (?:were|been) (?:just )?(?:talking|discussing|exploring)"
@@ -65,19 +81,24 @@ _LONGEST_RUN = 2.2  # of several sentences
 _LONG_SENTENCE = 1.3  # from which a sentence is also tried clause by clause
 _SHORTEST, _SHORTEST_PART = 0.4, 1.0
 
+_NOISE, _OFF_TOPIC = 0.02, 0.1  # cosines
+
 
 class Passage(NamedTuple):
     text: str
     cosine: float  # with the anchor
     rest: str  # what is left of its last sentence, and the next one, which may take it back
+    is_padded: bool = False  # of several sentences, and further from the anchor than one of them
 
 
-def split_offers(sentences: Sequence[str]) -> tuple[list[str], list[str]]:
-    """What a reply asserts, and its offers to go back, each in order."""
+def split_offers(sentences: Sequence[str], *, of_work: bool = True) -> tuple[list[str], list[str]]:
+    """What a reply asserts, and its offers to go back or `of_work` on a subject, each in order."""
     asserted: list[str] = []
     offers: list[str] = []
     for sentence in sentences:
         offer, rest = _offer_in(sentence)
+        if of_work and rest and _offers_work(rest):
+            offer, rest = sentence, ""
         # In "We were talking about X. Shall we go back?" the first sentence is part of the offer.
         if offer and not rest and asserted and _RECALLS_TOPIC.search(_plain(asserted[-1])):
             offer = f"{asserted.pop()} {offer}"
@@ -118,13 +139,29 @@ def nearest_passages(sentences: Sequence[str], anchor: str, embedder: Embedder) 
         )
     # A scrap such as "Cuです。" can lie near anything, and would take the place of a real passage.
     found = {each.text: each for each in (*scored(further), *singles)}.values()
-    long_enough = [each for each in found if size_of(each.text) >= _SHORTEST * size_of(anchor)]
+    long_enough = [
+        each._replace(is_padded=_is_padded(each, singles))
+        for each in found
+        if size_of(each.text) >= _SHORTEST * size_of(anchor)
+    ]
     return sorted(long_enough, key=lambda each: -each.cosine)
+
+
+def words_around(passage: str, sentences: Sequence[str]) -> str:
+    """The sentences of `passage`, with the one before and the two after."""
+    places = [at for at, each in enumerate(sentences) if each in passage or passage in each]
+    return " ".join(sentences[max(places[0] - 1, 0) : places[-1] + 3]) if places else passage
 
 
 def size_of(text: str) -> int:
     """A length that can be compared across Japanese and English."""
     return sum(2 if character.isascii() else 5 for character in text)
+
+
+def _is_padded(passage: Passage, singles: Sequence[Passage]) -> bool:
+    """The answer to the off-topic line, joined to a passage, can turn the model's reading."""
+    own = [each.cosine for each in singles if each.text in passage.text]
+    return len(own) > 1 and (passage.cosine < max(own) - _NOISE or min(own) < _OFF_TOPIC)
 
 
 def _offer_in(sentence: str) -> tuple[str, str]:
@@ -140,6 +177,11 @@ def _offer_in(sentence: str) -> tuple[str, str]:
     if rest and _OFFER_EN.search(_plain(lead)) and not is_question(sentence):
         return lead.strip(), rest[0].strip()
     return sentence, ""
+
+
+def _offers_work(sentence: str) -> bool:
+    text = _plain(sentence)
+    return bool(_SERVICE_EN.search(text) or _SERVICE_JA.search(text))
 
 
 def _plain(text: str) -> str:
