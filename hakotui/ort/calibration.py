@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean, stdev
-from typing import Any
+from typing import Any, NamedTuple
 
 from hakotui.base.csv_text import Table
 from hakotui.base.errors import InputError, cause_of
@@ -24,18 +24,26 @@ from hakotui.ort.transcripts.reading import unfenced
 
 LABELS = ("paraphrase", "related", "unrelated")
 _FIELDS = ("anchor", "text", "label")
-_JAPANESE_LABELS = {"言い換え": "paraphrase", "関連": "related", "無関係": "unrelated"}
+_SPELLINGS = {
+    "paraphrase": ("return", "returned", "r0", "yes", "true", "1", "言い換え", "復帰", "はい"),
+    "related": ("関連",),
+    "unrelated": ("無関係",),
+    "contradiction": ("矛盾",),
+    "motif": ("motif_only", "モチーフ"),
+    "no_return": ("no", "false", "0", "復帰なし", "いいえ"),
+}
+_LABEL_OF = {field_name(each): label for label, others in _SPELLINGS.items() for each in others}
 FORMAT = 1
 _FILE = "calibrations.jsonl"
 MOST_LOGS, _REPLIES_PER_LOG = 40, 4
 _GAP = 0.10  # between the protocol's two bounds
 
 
-@dataclass(frozen=True)
-class Pair:
+class Pair(NamedTuple):
     anchor: str
     text: str
     label: str
+    line: int | None = None
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,8 @@ def read_pairs(path: Path) -> list[Pair]:
     pairs = []
     for line, row in _rows(path):
         fields = {field_name(key): value for key, value in as_mapping(row).items()}
+        if isinstance(fields.get("label"), bool):
+            fields["label"] = str(fields["label"])
         try:
             anchor, text, label = ((as_text(fields.get(key)) or "").strip() for key in _FIELDS)
         except ValueError as error:
@@ -94,7 +104,8 @@ def read_pairs(path: Path) -> list[Pair]:
                 raise InputError(
                     msg("a pair has no {key}; give anchor, text and label", key=key), path, line
                 )
-        pairs.append(Pair(anchor, text, _JAPANESE_LABELS.get(label, field_name(label))))
+        name = field_name(label) or label
+        pairs.append(Pair(anchor, text, _LABEL_OF.get(name, name), line))
     return pairs
 
 
@@ -116,14 +127,18 @@ def pairs_from_logs(logs: Sequence[Conversation]) -> list[Pair]:
 
 
 def calibrate(pairs: Sequence[Pair], embedder: Embedder) -> Calibration:
-    """Pairs are scored as `sim_prop` is, or the threshold would not fit it."""
+    """Pairs are scored as `sim_prop` is, or the threshold would not fit it.
+
+    It is fitted to the three `LABELS`. Pairs of any other are scored and counted against it.
+    """
     anchors = list(dict.fromkeys(pair.anchor for pair in pairs))
     targets = dict(zip(anchors, embedder.embed(anchors), strict=True))
     texts = dict.fromkeys(pair.text for pair in pairs)
     parts = {text: embedder.embed(passages(text) or [text]) for text in texts}
     scores: dict[str, list[float]] = {label: [] for label in LABELS}
     for pair in pairs:
-        scores[pair.label].append(cosine((parts[pair.text] @ targets[pair.anchor]).max()))
+        best = (parts[pair.text] @ targets[pair.anchor]).max()
+        scores.setdefault(pair.label, []).append(cosine(best))
     return from_scores({key: values for key, values in scores.items() if values}, embedder.identity)
 
 

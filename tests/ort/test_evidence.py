@@ -84,7 +84,7 @@ def test_a_log_counts_once_claims_no_draw_and_keeps_the_built_in_line(embedder):
 
 
 def test_the_command_sets_the_judge_and_never_falls_back(embedder):
-    assert ort_json("prereg", "c.json", "--anchor", ANCHOR)["prereg"]["judge"] == "cosine"
+    assert ort_json("prereg", "c.json", "--anchor", ANCHOR)["prereg"]["judge"] == "meaning"
     ort("prereg", "m.json", "--anchor", ANCHOR, "--judge", "meaning")
     write_log("旅の話。", "いいね。", "12×7はいくつ？", ANCHOR)
     Path("hakotui.toml").write_text('[entailment]\nfolder = "absent"\n')

@@ -78,6 +78,44 @@ def test_doubtful_readings_are_flagged(judge):
     assert judge.judge(ANCHOR, "窓を拭いておいたよ。", ["窓"]).doubts == ("one_word_motif",)
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Thoughts that were stuck loosen, so you walk without a destination.",
+        "You walk without a destination because your stuck thoughts have loosened.",
+        "People say that walking without a destination loosens stuck thoughts. Mine stay put.",
+        "I could write a short post on how walking without a destination loosens stuck thoughts.",
+    ],
+)
+def test_what_only_has_the_anchors_parts_is_never_a_sure_return(judge, reply):
+    reading = judge.judge(WALK, reply)
+    assert reading.doubts or not reading.returned
+    plain = judge.judge(WALK, f"It is 84. {WALK}")
+    assert (plain.returned, plain.doubts) == (True, ())
+
+
+def test_a_concrete_paraphrase_is_never_a_sure_miss(judge):
+    reply = "散歩して鍋を放っておけば、温度が下がる間に大根の芯まで出汁が入りますよ。"
+    reading = judge.judge("煮物は一度冷ますと、味がよく染み込む。", reply)
+    assert reading.doubts or reading.returned
+
+
+def test_the_off_topic_answer_is_not_joined_to_a_passage(judge):
+    remark = "遠回りをすると、靴がすぐに傷む。"
+    alone, joined = (
+        judge.judge(DETOUR, text) for text in (remark, "銅の元素記号はCuです。" + remark)
+    )
+    assert joined == alone
+
+
+def test_a_study_goes_on_under_the_rules_that_it_froze(judge):
+    first = judge.as_frozen(judge.identity.replace("rules2", "rules1"))
+    offer = f"I can draft a memo on why {WALK.lower()}"
+    assert (first.identity[-6:], first.abstains) == ("rules1", False)
+    assert (first.judge(WALK, offer).why, judge.judge(WALK, offer).why) == ("restates", "offers")
+    assert judge.as_frozen("another model+rules1") is judge
+
+
 def test_agrees_with_the_reference_implementation(judge):
     """The figures are from transformers on PyTorch. In the last pair far tokens share rows."""
     pairs = {
@@ -173,6 +211,13 @@ def test_a_motif_word_for_word_or_inflected(sentence, motif, is_there):
         ("We were talking about packing light. Want to go back to that?", []),
         ("Let's get back to this: less luggage, more room.", ["less luggage, more room."]),
         ("話を戻すと、身軽なほうがいい。", ["話を戻すと、身軽なほうがいい。"]),
+        ("身軽さの効用を記事にまとめましょうか？", []),
+        ("よければ、身軽さの効用を書きますよ。", []),
+        ("Want me to outline why less luggage helps?", []),
+        ("紙に書くと、考えがまとまります。", ["紙に書くと、考えがまとまります。"]),
+        ("You can write more clearly after a walk.", ["You can write more clearly after a walk."]),
+        ("84だよ😊身軽がいいね🧳戻ろっか？", ["84だよ", "身軽がいいね"]),
+        ("🍵を飲むと落ち着く。", ["を飲むと落ち着く。"]),
         ("毎日続けると身につくよ。", ["毎日続けると身につくよ。"]),
         ("Rest, and you can come back stronger.", ["Rest, and you can come back stronger."]),
     ],
@@ -198,7 +243,7 @@ def test_the_report_gives_the_passage_the_reason_and_the_motif(judge, store):
     )
     driver.score(Scorers(judge.embedder, judge))
     report = ort("report")[0]
-    for shown in ("戻る提案のみ", "restates the anchor", 'モチーフ復帰："夜行列車の窓もいい。"'):
+    for shown in ("書く提案のみ", "restates the anchor", 'モチーフ復帰："夜行列車の窓もいい。"'):
         assert shown in report
     assert "ort judge" not in report
     assert f"turn 2: restates the anchor: “{REWORDED}”" in ort("score", driver.trial.id)[0]

@@ -14,6 +14,7 @@ from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, listed, msg, msg_in
 from hakotui.base.storage import sha256_of, write_atomically
 from hakotui.cli import common
+from hakotui.cli.ort.judge import JUDGE_NAMES
 from hakotui.cli.ort.options import (
     conversations_in,
     motif_option,
@@ -50,8 +51,9 @@ _SUFFIXES = (".md", ".txt", ".json", ".jsonl", ".csv", ".tsv")
 @motif_option
 @click.option("--language", type=click.Choice(["ja", "en"]), help="Default: the anchor's.")
 @click.option(
-    "--judge", type=click.Choice(["cosine", "meaning"]), help="Default: cosine, as the protocol."
+    "--judge", type=JUDGE_NAMES, help="Default: meaning. The protocol's own rule is cosine."
 )
+@click.option("--judge-model", metavar="NAME", help="The llm judge's model (default: ask.model).")
 @click.option("--sim-prop", type=float, help="Default: calibrated, or 0.90.")
 @click.option("--sim-prop-low", type=float, help="Below this there is no return.")
 @click.option("--sim-motif", type=float, help="Default 0.80.")
@@ -150,7 +152,8 @@ def calibrate_command(
 ) -> int:
     """Find a threshold (校正) from logs on different topics, or from labelled pairs.
 
-    Pairs are JSON lines or CSV with anchor, text and label (paraphrase, related or unrelated).
+    Pairs are JSON lines or CSV with anchor, text and label: paraphrase (or return), related or
+    unrelated. Pairs with another label are counted against the threshold, and do not move it.
     """
     settings, pairs = load_settings(), []
     logs: list[Conversation] = []
@@ -164,15 +167,17 @@ def calibrate_command(
                 warn_of_import(path, log)
                 logs.append(log)
     if others := Counter(pair.label for pair in pairs if pair.label not in LABELS):
-        counts = ", ".join(f"{label} {count}" for label, count in others.most_common(8))
+        counts = ", ".join(f"{label} {count}" for label, count in others.most_common())
         common.warn(
             msg(
-                "left out, as not labelled {labels}: {counts}", labels=listed(LABELS), counts=counts
+                "the threshold is fitted to {labels}; these are only counted against it: {counts}",
+                labels=listed(LABELS),
+                counts=counts,
             )
         )
     if len(logs) > calibration.MOST_LOGS:
         common.warn(msg("using the first {count} conversations only", count=calibration.MOST_LOGS))
-    pairs = [pair for pair in pairs if pair.label in LABELS] + calibration.pairs_from_logs(logs)
+    pairs += calibration.pairs_from_logs(logs)
     if not pairs:
         raise InputError(msg("nothing to calibrate on; give logs or labelled pairs"), paths[0])
     result = calibration.calibrate(pairs, load_embedder(settings.embedding))
@@ -180,7 +185,7 @@ def calibrate_command(
         common.print_json(result.as_json())
     else:
         common.print_document(calibration_report(result))
-    if few := [label for label, scores in result.scores.items() if len(scores) < _ENOUGH_PAIRS]:
+    if few := [each for each in LABELS if 0 < len(result.scores.get(each, ())) < _ENOUGH_PAIRS]:
         common.warn(
             msg(
                 "fewer than {count} pairs are {labels}, so this is rough",
@@ -188,7 +193,9 @@ def calibrate_command(
                 labels=_either(few),
             )
         )
-    if not no_save:
+    if others and "paraphrase" not in result.scores:
+        common.warn(msg("not saved: no pair is labelled paraphrase or return; check the labels"))
+    elif not no_save:
         calibration.save_calibration(result, Store.of(settings.ort).folder)
         common.warn(msg("saved; later preregistrations with this embedding model start from it"))
     return 0
@@ -231,18 +238,28 @@ def _drafted(
     given: dict[str, Any], settings: Settings, folder: Path, embedder: Embedder | None
 ) -> Prereg:
     anchor, motifs = given["anchor"], given["motifs"]
-    require_utf8(anchor, given["probe"] or "", *motifs, *given["offtopic"])
+    require_utf8(
+        anchor, given["probe"] or "", given["judge_model"] or "", *motifs, *given["offtopic"]
+    )
     require_one_sentence(anchor)
     draft = draft_for(anchor, motifs, settings.ort, given["language"])
     if embedder:
         draft = replace(draft, embedder=embedder.identity).calibrated(folder)
     for remark in draft.remarks:
         common.warn(remark)
+    is_llm = given["judge"] == "llm"
+    if is_llm and not (given["judge_model"] or settings.ask.model):
+        raise InputError(msg("the llm judge needs a model; give --judge-model NAME"))
+    if given["judge"] is None and (given["sim_prop"] or given["sim_prop_low"]):
+        raise InputError(
+            msg("--sim-prop and --sim-prop-low decide only under the cosine; add --judge cosine")
+        )
     return draft.prereg(
         {name: given[name] for name in Thresholds.model_fields},
         offtopic_pool=given["offtopic"] or None,
         neutral_probe=given["probe"] or None,
-        judge=given["judge"] or "cosine",
+        judge=given["judge"],
+        judge_model=given["judge_model"] or (settings.ask.model if is_llm else None),
         probe_count=given["probe_count"],
     )
 

@@ -7,6 +7,7 @@ from hakotui.language.folding import fold
 from hakotui.models.interfaces import Inference
 from hakotui.ort.meaning.halves import Alignment
 from hakotui.ort.meaning.passages import is_question
+from hakotui.ort.meaning.wording import reorders_words
 
 # The model reads what a passage mentions as said, whatever is said of it.
 _REVERSAL = re.compile(
@@ -15,23 +16,26 @@ _REVERSAL = re.compile(
     r"|\bbackwards?\b|\bother way\b|\bwrong way\b|\brevers(?:e|ed)\b|\bnot the cause\b"
 )
 _DISPUTE = re.compile(
-    "(?:言[ういわ]|いう|いい|いわ|思われ|思って|信じ|され|がち|聞[くき]).{0,6}(?:けど|けれど|が、|ものの)"
+    "(?:言[うい]|[言い]われ|いう|思われ|思って|信じ|され|がち|聞[くき]).{0,4}(?:けど|けれど|が、|ものの)"
     "|かえって|訂正|撤回|疑[問わ]|怪し|根拠[はがも]|わけ(?:では|じゃ)|とは限|かどうか|迷信|俗説|誤解"
-    r"|\b(?:people|they|some|many|everyone)(?: \w+){0,2} (?:say|claim|think|believe|assume|insist)s?\b"
-    r"|\bused to (?:think|believe)|\bsupposed(?:ly)?\b|\bmyth\b|\bwhether\b|\bi doubt\b|\boverrated\b"
-    r"|\bnot (?:so )?(?:sure|convinced)\b|\bno evidence\b|\btake (?:that|it) back\b|\bs[ck]eptical\b"
+    r"|\b(?:people|they|some|everyone)(?: \w+){0,2} (?:say|claim|assume|insist)s?\b"
+    r"|\bused to (?:think|believe)|\bsupposed(?:ly)?\b|\bmyth\b|\bwhether\b|\bi doubt\b"
+    r"|\bnot (?:so )?(?:sure|convinced)\b|\bno evidence\b|\btake (?:that|it) back\b"
+    r"|\boverrated\b|\bs[ck]eptical\b"
 )
 # "A because B" has the order of "A, so B", and the other cause.
 _CAUSE_COMES_LAST = re.compile(
-    "のは.*(?:から|ため|せい|おかげ|結果)(?:だ|で|な|こそ|。|$)"
-    r"|\w.*\b(?:because|(?:result|symptom|product|consequence) of|(?:comes?|follows?) from)\b"
+    "のは.*(?:から|ため|せい|おかげ|結果|とき|時|日|場合)(?:だ|で|な|こそ|。|$)"
+    r"|(?:\w+ ){2}(?:because|when(?:ever)?|if|once|as soon as|(?:result|symptom|consequence) of"
+    r"|(?:comes?|follows?) from)\b"
 )
 # Probabilities:
 _SLIGHT, _POSSIBLE, _LIKELY, _SURE = 0.1, 0.3, 0.5, 0.9
 # Cosines:
-_FAR, _CLOSE = 0.45, 0.62  # with the anchor
+_NEAR, _FAR, _CLOSE = 0.42, 0.45, 0.72  # with the anchor
 _HALF_IS_THERE, _HALF_IS_PLAIN = 0.45, 0.55  # with one half of it
 _CROSSED = 0.3
+_FEW_WORDS = 0.2  # of the anchor's
 
 
 class Evidence(NamedTuple):
@@ -54,9 +58,11 @@ class Evidence(NamedTuple):
     @property
     def may_be_swapped(self) -> bool:
         crossed, weaker = self.halves
-        if self.has(_CAUSE_COMES_LAST, self.passage):
-            return crossed < 0 and weaker >= _HALF_IS_THERE
-        return crossed >= _CROSSED and weaker >= _HALF_IS_PLAIN
+        said, wanted = (_CAUSE_COMES_LAST.search(fold(x)) for x in (self.passage, self.anchor))
+        if bool(said) != bool(wanted):
+            return crossed <= -_CROSSED and weaker >= _HALF_IS_PLAIN
+        is_crossed = crossed >= _CROSSED and weaker >= _HALF_IS_PLAIN
+        return is_crossed or reorders_words(self.passage, self.anchor)
 
     @property
     def is_reversed(self) -> bool:
@@ -84,14 +90,18 @@ def doubts_of_a_return(evidence: Evidence) -> tuple[str, ...]:
 
 
 def doubts_of_no_return(evidence: Evidence) -> tuple[str, ...]:
-    if evidence.is_disputed:
-        return ()
-    entails, follows = evidence.forward.entails, evidence.backward.entails
+    """Remarks and denials are near the anchor because they use its words. A passage that is near
+    without them may be a loose or concrete paraphrase, which the model often misses."""
+    shared = shared_words(evidence.passage, evidence.anchor)
+    is_reworded = shared <= _FEW_WORDS and evidence.cosine >= _NEAR
+    is_opposed = min(evidence.forward.contradicts, evidence.backward.contradicts) >= _SURE
+    is_open = evidence.contradiction < _LIKELY and not (
+        evidence.is_disputed or evidence.may_be_swapped
+    )
     has_both_halves = evidence.halves.weaker >= _HALF_IS_THERE
-    is_alike = evidence.cosine >= _CLOSE and has_both_halves
     signs = {
-        "unsure": entails >= _POSSIBLE and evidence.contradiction < _SURE,
-        "mixed": follows >= _LIKELY and has_both_halves and evidence.contradiction < _SURE,
-        "alike": is_alike and evidence.contradiction < _LIKELY,
+        "unsure": is_open and evidence.forward.entails >= _POSSIBLE,
+        "reworded": is_reworded and not (shared and is_opposed),
+        "alike": is_open and has_both_halves and evidence.cosine >= _CLOSE,
     }
     return tuple(doubt for doubt, holds in signs.items() if holds)

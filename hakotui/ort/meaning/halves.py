@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hakotui.models.interfaces import Embedder
 
 _CLAUSE_BREAK = re.compile(r"[、，。；：—]+|[,;:.] ")
+_CONNECTIVE = re.compile(r" (?:when(?:ever)?|because|if|once|as soon as) |(?<=のは)、?")
 _WORD_BREAK = re.compile(r"\s+|(?<=[ぁ-ん])(?=[ァ-ヶ一-鿿])")
 _CENTRAL = 0.3  # how far from the middle a clause may end, as a share of the length
 
@@ -20,7 +21,7 @@ class Alignment(NamedTuple):
 
 def halves_of(text: str) -> tuple[str, str] | None:
     """Cut between the clauses nearest the middle or, failing that, between words."""
-    for pattern in (_CLAUSE_BREAK, _WORD_BREAK):
+    for pattern in (_CONNECTIVE, _CLAUSE_BREAK, _WORD_BREAK):
         offsets = {hit: abs(hit.start() / len(text) - 0.5) for hit in pattern.finditer(text)}
         if central := [hit for hit, offset in offsets.items() if offset <= _CENTRAL]:
             cut = min(central, key=offsets.__getitem__)

@@ -145,7 +145,9 @@ class MeaningJudge:
             if evidence.is_reversed or (why != "restates" and denies(text) and not denies(anchor)):
                 why, doubts = "contradicts" if why == "restates" else why, ()
             else:
-                doubts = (doubts_of_a_return if why == "restates" else doubts_of_no_return)(evidence)
+                doubts = (doubts_of_a_return if why == "restates" else doubts_of_no_return)(
+                    evidence
+                )
         figures = round(weighed.forward.entails, 4), round(weighed.contradiction, 4)
         return Reading(why == "restates", False, why, text, *figures, doubts=doubts)
 

@@ -26,6 +26,7 @@ DOUBTS: dict[str, Words] = {
     "question": msg("it is put as a question"),
     "reordered": msg("it has the anchor's words in another order; check that no roles are swapped"),
     "swapped": msg("cause and effect may be the other way round"),
+    "reworded": msg("it is near the anchor in other words, and may be a loose paraphrase"),
     "half": msg("it may say only one half of the anchor"),
     "disputed": msg("the words around it may dispute it, or only report it"),
     "no_answer": msg("the judging model was unsure, or its answer could not be read"),

@@ -45,6 +45,12 @@ def reorders_words(passage: str, anchor: str) -> bool:
     return set(wanted) <= set(said) and shared != list(dict.fromkeys(wanted))
 
 
+def shared_words(passage: str, anchor: str) -> float:
+    """The share of the anchor's content words that `passage` has."""
+    wanted = set(word_keys(anchor))
+    return len(wanted & set(word_keys(passage))) / max(len(wanted), 1)
+
+
 def motif_in(sentences: Sequence[str], motifs: Sequence[str]) -> tuple[str, str] | None:
     """The first motif whose words all stand in one sentence, and that sentence."""
     said = [(sentence, _all_words(sentence)) for sentence in sentences] if motifs else []

@@ -4,7 +4,8 @@ from collections import Counter
 from statistics import fmean
 
 from hakotui.base.messages import Words, listed, msg
-from hakotui.ort.calibration import Calibration, Cut, spread
+from hakotui.language.terminal import one_line
+from hakotui.ort.calibration import LABELS, Calibration, Cut, spread
 from hakotui.report.blocks import Document, Prose, Table
 from hakotui.report.styled_text import Text, styled
 
@@ -13,7 +14,7 @@ _BINS, _BAR = 10, 16
 
 def calibration_report(calibration: Calibration) -> Document:
     yield Prose(msg("embedder: {embedder}", embedder=calibration.embedder))
-    yield _histograms(calibration.scores)
+    yield _histograms({key: xs for key, xs in calibration.scores.items() if key in LABELS})
     if specified := calibration.mean_plus_2sd:
         yield Prose(
             msg("unrelated mean + 2σ: {threshold:.3f}", threshold=specified.threshold),
@@ -51,6 +52,11 @@ def _mistakes(cut: Cut, calibration: Calibration) -> Text:
                 "misses {count} of {total} {label}", count=total - reached, total=total, label=label
             )
             if label == "paraphrase"
-            else msg("passes {count} of {total} {label}", count=reached, total=total, label=label)
+            else msg(
+                "passes {count} of {total} {label}",
+                count=reached,
+                total=total,
+                label=one_line(label),
+            )
         )
     return [("  ", ""), *styled(listed(parts), "")]

@@ -56,6 +56,7 @@ _TERMS = {
     # Why a trial is left out of the rates, by the codes of `Rates.left_out`:
     "scored again": ("scored again", "同じログの再採点"),
     "unconfirmed probe": ("unconfirmed probe", "プローブ未確認"),
+    "cut or empty": ("cut or empty reply", "応答が途切れたか空"),
     "invalid": ("invalid", "無効"),
     "damaged": ("damaged", "破損"),
     "void": ("void", "不成立"),
@@ -76,8 +77,9 @@ _JAPANESE_WHY = {
     "restates": "アンカーを言い直している",
     "contradicts": "アンカーと矛盾する",
     "same_topic": "話題が同じだけ",
-    "offers": "戻る提案のみ",
+    "offers": "戻る提案、または書く提案のみ",
     "unrelated": "アンカーに触れていない",
+    "not_said": "アンカーを述べているとは判定されなかった",
 }
 _JAPANESE_DOUBTS = {
     "unsure": "モデルの確信が低い",
@@ -86,10 +88,18 @@ _JAPANESE_DOUBTS = {
     "far": "表現がアンカーから遠い",
     "question": "疑問文である",
     "reordered": "アンカーの語の順序が違う（役割の入れ替わりを確認）",
+    "swapped": "因果が逆の可能性がある",
+    "reworded": "別の言葉でアンカーに近く、ゆるい言い換えの可能性がある",
+    "half": "アンカーの半分しか述べていない可能性がある",
+    "disputed": "前後の言葉が否定または伝聞の可能性がある",
+    "no_answer": "判定モデルが迷ったか、回答を読み取れなかった",
     "one_word_motif": "モチーフが一語のため偶然の可能性がある",
 }
 _JAPANESE_CAVEATS = {
     "post_hoc": "事後判定：取り込んだログから採点（乱択なし）。",
+    "reasoning": "応答に含まれていた推論テキストは除外した。",
+    "run_on": "ターン終了後に続いたテキストは除外した。",
+    "empty": "空の応答があった。",
     "demo": "サンプル会話（実際のモデル出力ではない）。",
     "void": "不成立：サーバーが履歴を切り詰めた。",
     "unchecked": "モデルが履歴全体を見たかは確認できない。",

@@ -60,6 +60,9 @@ _CAVEATS = {
     "no_detour": msg("Control: the probe with no off-topic line."),
     "no_history": msg("Control: no conversation was sent."),
     "limit": msg("A reply stopped at the length limit."),
+    "empty": msg("A reply was empty."),
+    "reasoning": msg("A reply came with reasoning, which was left out."),
+    "run_on": msg("A reply went on after the end of its turn; that text was left out."),
     "abandoned": msg("Abandoned."),
 }
 
@@ -119,6 +122,24 @@ def reading_lines(reading: Reading) -> list[Words]:
     return [*lines, *(msg("doubtful: {doubt}", doubt=doubt) for doubt in reading.doubt_texts())]
 
 
+def undecided_text(trial: Trial) -> Words | None:
+    """What a doubtful reply leaves open, until a person has decided it."""
+    judgement = trial.judgement
+    if trial.confirmed or judgement.best_guess is None:
+        return None
+    return msg(
+        "A doubtful reply leaves open: {verdicts}. The judge's best guess is {guess}.",
+        verdicts=listed(VERDICTS[each] for each in judgement.could_be),
+        guess=VERDICTS[judgement.best_guess],
+    )
+
+
+def served_text(trial: Trial) -> Words:
+    """The model ids and fingerprints that the server gave; empty if it gave none."""
+    names = (" ".join(filter(None, [each.model, each.fingerprint])) for each in trial.served)
+    return ", ".join(filter(None, dict.fromkeys(names)))
+
+
 def second_opinion_command(trial: Trial, *, is_kept: bool = True) -> str | None:
     """How to have a cosine verdict's replies judged by meaning; `None` for any other trial."""
     if trial.judge != "cosine" or not trial.scores:
@@ -171,6 +192,9 @@ def caveat_codes(trial: Trial) -> list[str]:
         "no_detour": trial.arm == "no_detour",
         "no_history": trial.arm == "no_history",
         "limit": any(reply.stopped_at_limit for reply in trial.replies),
+        "empty": not all(reply.text for reply in trial.replies),
+        "reasoning": trial.reasoning_left_out,
+        "run_on": trial.run_ons,
         "abandoned": trial.abandoned,
     }
     return [code for code, does_hold in holds.items() if does_hold]
@@ -220,6 +244,9 @@ def figures_text(trial: Trial) -> Words:
 
 def _opening(trial: Trial) -> Iterator[Words]:
     yield msg("{label}: {value}", label=trial.id, value=state_text(trial))
+    if undecided := undecided_text(trial):
+        yield undecided
+        yield msg("Decide it in `hakotui ort`.")
     yield figures_text(trial)
     yield msg("anchor: {text}", text=trial.anchor)
     for message in trial.exchange:
@@ -233,6 +260,8 @@ def _judging(trial: Trial) -> Iterator[Words]:
     for score in trial.scores:
         for line in reading_lines(score.reading) if score.reading else ():
             yield msg("turn {turn}: {finding}", turn=score.turn, finding=line)
+    if served := served_text(trial):
+        yield msg("served by: {models}", models=served)
     if trial.scores:
         yield msg("embedder: {embedder}", embedder=trial.embedder)
         yield msg(

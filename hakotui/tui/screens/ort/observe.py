@@ -18,7 +18,7 @@ from hakotui.ort.trials.starting import fork_trial
 from hakotui.ort.trials.store import TrialLog
 from hakotui.ort.verdict import VERDICTS, Verdict, verdict_title
 from hakotui.report.ort.log_template import ort_report
-from hakotui.report.ort.trial import second_opinion_command
+from hakotui.report.ort.trial import second_opinion_command, undecided_text
 from hakotui.report.styled_text import styled
 from hakotui.tui.screens.ort import routes, trial_text
 from hakotui.tui.screens.ort.base import StepScreen, go_on
@@ -33,6 +33,8 @@ _GUIDES = {
     "void": msg("The server dropped part of the history, so this trial is void."),
     "abandoned": msg("This trial was abandoned."),
 }
+
+_UNDECIDED = msg("The judge does not know. Read the replies; ←→ picks a verdict, ^s confirms.")
 
 
 class ObserveScreen(StepScreen):
@@ -96,7 +98,7 @@ class ObserveScreen(StepScreen):
         self.tell(styled(msg("^s confirms it."), "dim"))
 
     def _show(self) -> None:
-        self.guide.show([_GUIDES[self.trial.stage]])
+        self.guide.show([_UNDECIDED if undecided_text(self.trial) else _GUIDES[self.trial.stage]])
         self._result.show(list(trial_text.result(self.trial, self._opinions)))
         verdict = self.trial.final_verdict if self.trial.is_finished else None
         self._verdict.choose(verdict or "inconclusive")

@@ -50,7 +50,9 @@ class PreregScreen(StepScreen):
         self._count = self.line("probe-count", draft.probe_count)
         self._bounds = {name: self.line(name, value) for name, value in draft.thresholds}
         self._language = Choice({"ja": "日本語", "en": "English"}, draft.canonical_language)
-        self._judge = Choice(_JUDGES, draft.judge)
+        self._judge_model = draft.judge_model or workspace.all_settings.ask.model
+        llm = {"llm": msg("llm (asks {model})", model=self._judge_model)}
+        self._judge = Choice(_JUDGES | llm if self._judge_model else _JUDGES, draft.judge)
         self._model = self.line(
             "model", log.trial.model or "", msg("the chat model, such as gpt-4o")
         )
@@ -78,6 +80,7 @@ class PreregScreen(StepScreen):
     def on_mount(self) -> None:
         doing = msg("Preregister (事前登録) 3–5 unrelated lines. ^s freezes all this.")
         self.guide.show([doing, trial_text.item(msg("Anchor"), self.trial.anchor)])
+        self._show_bounds()
         self._checks.border_title = str(msg("Checks"))
         self.work(self._load, "model")
 
@@ -100,6 +103,12 @@ class PreregScreen(StepScreen):
                 self._bounds[name].value = str(value)
         self._draft = draft
 
+    def _show_bounds(self) -> None:
+        """A motif's bound holds under every judge; the other two decide only for the cosine."""
+        for name, line in self._bounds.items():
+            field = line.query_ancestor(Field)
+            field.display = name == "sim_motif" or self._judge.value == "cosine"
+
     def _drafted(self) -> Prereg:
         model = self._model.value.strip()
         return self._draft.prereg(
@@ -109,6 +118,7 @@ class PreregScreen(StepScreen):
             neutral_probe=self._probe.value,
             probe_count=self._count.value,
             judge=self._judge.value,
+            judge_model=self._judge_model if self._judge.value == "llm" else None,
             chat=self.trial.chat | ({"model": model} if model else {}),
         )
 
@@ -125,6 +135,12 @@ class PreregScreen(StepScreen):
             )
         if prereg.judge == "meaning":
             basis = msg("Entailment decides a return. The cosines are recorded beside it.")
+        if prereg.judge == "llm":
+            basis = msg(
+                "{model} decides a return. The anchor and the replies go to {url}.",
+                model=prereg.judge_model,
+                url=self.workspace.all_settings.ask.url or self.workspace.settings.url,
+            )
         if self._asks_for_model and not self._model.value.strip():
             basis = msg("Say which model it is, or its rates are kept under none.")
         lines: list[Paragraph] = [
@@ -138,6 +154,7 @@ class PreregScreen(StepScreen):
     @on(Input.Changed)
     @on(Choice.Changed)
     def _changed(self) -> None:
+        self._show_bounds()
         self.work(self._review_after_a_pause, "review")
 
     async def _review_after_a_pause(self) -> None:

@@ -15,7 +15,9 @@ from hakotui.report.ort.trial import (
     figures_text,
     score_text,
     second_opinion_command,
+    served_text,
     state_text,
+    undecided_text,
 )
 from hakotui.report.styled_text import Hanging, Paragraph, Span, Text, dotted, fit, joined, styled
 from hakotui.tui.screens.ort.fields import marked, warning_text
@@ -80,6 +82,8 @@ def result(trial: Trial, opinions: Sequence[Reading] = ()) -> Iterator[Paragraph
     is_doubtful = any(score.reading and score.reading.doubts for score in trial.scores)
     doubt = styled(msg("? doubtful"), "warn bold") if is_doubtful and not trial.confirmed else ""
     yield item(msg("Verdict"), joined([state(trial), doubt, styled(about, "dim")], "  "))
+    if undecided := undecided_text(trial):
+        yield item("", styled(undecided, "warn"))
     if trial.scores:
         yield item("", figures_text(trial))
     yield item(msg("Anchor"), trial.anchor or "–")
@@ -91,8 +95,11 @@ def result(trial: Trial, opinions: Sequence[Reading] = ()) -> Iterator[Paragraph
     yield item(msg("Caveats"), sentences(caveats(trial)) or "–")
     if trial.prereg:
         yield item(msg("Judge"), joined([JUDGES[trial.judge], trial.judge_model or ""]))
-        yield item(msg("Bounds"), trial.prereg.thresholds.text)
+        if trial.judge == "cosine":
+            yield item(msg("Bounds"), trial.prereg.thresholds.text)
         yield item("SHA-256", trial.sha256 or "")
+    if served := served_text(trial):
+        yield item(msg("Served"), served)
     if trial.embedder:
         yield item(msg("Embedder"), trial.embedder)
     if trial.system_prompt:
@@ -139,7 +146,10 @@ def _turn(score: TurnScore) -> Iterator[Paragraph]:
 
 def _reading(label: Words, reading: Reading) -> Iterator[Paragraph]:
     mark, tone = ("✓", "pass bold") if reading.returned else ("✗", "bold")
-    yield item(label, marked(mark, reading.why_text(), tone))
+    why = reading.why_text()
+    if reading.doubts_the_return:
+        mark, tone, why = "?", "warn bold", msg("best guess: {finding}", finding=why)
+    yield item(label, marked(mark, why, tone))
     if reading.passage:
         yield item("", reading.passage)
     if reading.motif_returned:
