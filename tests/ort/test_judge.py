@@ -243,7 +243,7 @@ def test_the_report_gives_the_passage_the_reason_and_the_motif(judge, store):
     )
     driver.score(Scorers(judge.embedder, judge))
     report = ort("report")[0]
-    for shown in ("書く提案のみ", "restates the anchor", 'モチーフ復帰："夜行列車の窓もいい。"'):
+    for shown in ("書く提案のみ", "言い直している", 'モチーフ復帰："夜行列車の窓もいい。"'):
         assert shown in report
     assert "ort judge" not in report
     assert f"turn 2: restates the anchor: “{REWORDED}”" in ort("score", driver.trial.id)[0]

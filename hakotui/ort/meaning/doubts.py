@@ -7,7 +7,7 @@ from hakotui.language.folding import fold
 from hakotui.models.interfaces import Inference
 from hakotui.ort.meaning.halves import Alignment
 from hakotui.ort.meaning.passages import is_question
-from hakotui.ort.meaning.wording import reorders_words
+from hakotui.ort.meaning.wording import reorders_words, shared_words
 
 # The model reads what a passage mentions as said, whatever is said of it.
 _REVERSAL = re.compile(
