@@ -1,7 +1,6 @@
 """`hakotui ask`: has a model answer one of the config's questions for each turn."""
 
 import asyncio
-import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,9 +11,9 @@ from hakotui.analysis.flags.questions import question_named
 from hakotui.base.errors import InputError
 from hakotui.base.messages import listed, msg, plural
 from hakotui.cli import common
+from hakotui.cli.progress import ProgressLine
 from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
-from hakotui.language.terminal import one_line
 from hakotui.live import asking
 from hakotui.live.asking import Progress, Workload
 from hakotui.live.experiments import Experiments
@@ -23,8 +22,6 @@ from hakotui.models.server import ServerError
 from hakotui.report.blocks import Prose
 
 _UNANSWERED = 3
-_SECONDS_BETWEEN_LOGGED_LINES = 10
-_CLEAR_LINE = "\r\x1b[K"
 
 
 @click.command("ask")
@@ -135,16 +132,11 @@ def _announce(work: Workload, server: Server, model: str) -> None:
 def _ask(
     work: Workload, server: Server, model: str, settings: Settings, experiments: Experiments | None
 ) -> None:
-    """Progress is one line that is rewritten on a terminal; in a log, a new one now and then."""
-    is_terminal, next_line = sys.stderr.isatty(), 0.0
+    line = ProgressLine()
 
     def show(progress: Progress) -> None:
-        nonlocal next_line
-        if is_terminal:
-            print(f"{_CLEAR_LINE}{one_line(progress.text)}", end="", file=sys.stderr, flush=True)
-        elif (progress.done or progress.waits_for) and time.monotonic() >= next_line:
-            next_line = time.monotonic() + _SECONDS_BETWEEN_LOGGED_LINES
-            common.warn(progress.text)
+        if line.is_terminal or progress.done or progress.waits_for:
+            line.show(progress.text)
 
     try:
         progress = asyncio.run(asking.ask_model(work, server, model, settings, experiments, show))
@@ -153,8 +145,7 @@ def _ask(
     except ServerError as error:
         problems = [msg("stopped: {problem}", problem=error)]
     finally:
-        if is_terminal:
-            print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+        line.close()
     for problem in problems:
         common.warn(problem)
 

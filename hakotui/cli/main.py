@@ -31,6 +31,7 @@ _COMMANDS = {
     "rate": "rate",
     "label": "label",
     "ask": "ask",
+    "replay": "replay",
     "report": "reports",
     "record": "record",
     "match": "match",

@@ -15,8 +15,9 @@ from hakotui.base.values import as_mapping
 FILE_NAME = "recording.jsonl"
 FORMAT = 2
 STEP_PATH = "/v1/gm/step"
-_LLM_PATHS = ("/api/generate", "/api/chat", "/chat/completions", "/v1/completions", "/v1/responses")
-_SESSION_PATH = "/v1/gm/session/"
+GENERATE_PATH = "/api/generate"
+_LLM_PATHS = (GENERATE_PATH, "/api/chat", "/chat/completions", "/v1/completions", "/v1/responses")
+SESSION_PATH = "/v1/gm/session/"
 
 Mode = Literal["wrap", "listen", "writer"]
 Cause = Literal["unreachable", "dropped", "client_left"]
@@ -33,7 +34,7 @@ def route_of(method: str, path: str) -> Route | None:
         return "step"
     if method == "POST" and path.rstrip("/").endswith(_LLM_PATHS):
         return "llm"
-    if method == "DELETE" and _SESSION_PATH in path:
+    if method == "DELETE" and SESSION_PATH in path:
         return "reset"
     is_gm_version = path.endswith("/version") and not path.endswith("/api/version")  # Ollama's
     return "version" if method == "GET" and is_gm_version else None
@@ -69,7 +70,7 @@ class Request(Event, tag="request"):
     def session_id(self) -> str | None:
         """Of a step or a reset."""
         if self.route == "reset":
-            return unquote(self.path.partition(_SESSION_PATH)[2]) or None
+            return unquote(self.path.partition(SESSION_PATH)[2]) or None
         named = as_mapping(self.body).get("session_id") if self.route == "step" else None
         return named if isinstance(named, str) and named else None
 

@@ -1,5 +1,6 @@
 """Reading a recording: as exchanges, or line by line into turns and facts about its run."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -76,6 +77,32 @@ def read_exchanges(path: Path) -> list[RecordedExchange]:
             case events.Gap() if event.lost and event.id not in exchanges:
                 raise InputError(msg("the recorder lost lines, so requests may be missing"), path)
     return list(exchanges.values())
+
+
+def llm_requests_by_step(path: Path) -> dict[int, dict[str, Any]]:
+    """The Ollama request that wrote each turn's first attempt, by the id of that step's request."""
+    reader, requests, offset = RecordingReader(path), {}, 0
+    try:
+        with path.open("rb") as file:
+
+            def read(start: int, length: int) -> bytes:
+                return os.pread(file.fileno(), length, start)
+
+            for line in iter(lambda: file.readline(MAX_RECORD_BYTES + 1), b""):
+                with suppress(ValueError):  # `read_exchanges` reports damage
+                    reader.take(line, offset)
+                offset += len(line)
+                while reader.traffic.settled:
+                    turn = reader.traffic.settled.pop()
+                    first = turn.attempts[0]
+                    if first.call and not turn.gm_off_session:
+                        asked = _document(first.call.request_place, read)
+                        if str(asked.get("path")).endswith(events.GENERATE_PATH):
+                            step = _document(first.request_place, read)
+                            requests[step["id"]] = as_mapping(asked.get("body"))
+    except OSError as error:
+        raise out_of_reach(error, path) from None
+    return requests
 
 
 class RecordingReader:

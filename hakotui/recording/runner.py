@@ -35,6 +35,8 @@ _NO_HISTORY = "(なし)"
 _SCENE = "現在地:"
 _GUIDANCE = "[GM Guidance]"
 _LAST_LINE = re.compile(r"(.{1,100})として応答してください。?")
+_PROMPT_END = re.compile(r"(?:\n\n## 会話履歴\n)?\n\n[^\n]{1,100}として応答してください。?\s*\Z")
+_DIRECTIVE = "【最重要指示"  # a scenario's opening message, which heads the first turn's prompt
 _HISTORY_LINE = re.compile(r"\n[^\n:]{1,40}: ")
 
 
@@ -171,3 +173,13 @@ def runner_prompt(prompt: str) -> RunnerPrompt | None:
         return None
     scene = before.rpartition(_SCENE)[2].strip()
     return RunnerPrompt(asked[1], scene, history.lstrip(), _GUIDANCE in history)
+
+
+def guided_prompt(prompt: str, cards: Sequence[str]) -> str | None:
+    """A first attempt's prompt as the runner words it for a retry; `None` for another shape."""
+    if not (end := _PROMPT_END.search(prompt)):
+        return None
+    guidance = "\n".join(["", "", _GUIDANCE, *cards])
+    if prompt.startswith(_DIRECTIVE):  # the runner strips what follows it
+        guidance = guidance.rstrip()
+    return prompt[: end.start()] + guidance + end.group()
