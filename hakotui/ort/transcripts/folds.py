@@ -10,6 +10,7 @@ from hakotui.ort.transcripts.conversation import REASONING, ImportNotes, excerpt
 _CONTAINER = re.compile(r"<(details|div|section|blockquote|aside)\b([^<>]*)>", re.IGNORECASE)
 _SUMMARY = re.compile(r"\s*<summary[^<>]*>(.{0,600}?)</summary>", re.DOTALL | re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*>")
+_LETTER = re.compile(r"\w")
 _EMPTY_WRAPPER = re.compile(r"<(div|section|blockquote)\b[^<>]*>\s*</\1>", re.IGNORECASE)
 _CLASS = re.compile(r"(?:class|type|id|data-[\w-]+)=[\"']?[\w -]{0,80}(?:think|thought|reasoning)")
 # "Final thoughts" and "Reasons to go" are titles that a reply may have.
@@ -53,19 +54,21 @@ def without_folded_reasoning(reply: str, notes: ImportNotes) -> str:
     found = list(folds(reply))
     if not found:
         return reply
-    kept, position = "", 0
+    shown = _TAG.sub(lambda tag: " " * len(tag[0]), reply)
+    parts, position, has_spoken = list[str](), 0, False
     for fold in found:
         if fold.start < position:
             continue
-        before = kept + reply[position : fold.start]
+        has_spoken = has_spoken or bool(_LETTER.search(shown, position, fold.start))
         if fold.is_reasoning:
             notes.leave_out(REASONING)
-        elif _has_words(before) or not _has_words(reply[fold.end :]):
+        elif has_spoken or not _LETTER.search(shown, fold.end):
             continue
         else:
             notes.leave_out(msg("the folded section {title}", title=excerpt(fold.title)))
-        kept, position = before, fold.end
-    kept += reply[position:]
+        parts.append(reply[position : fold.start])
+        position = fold.end
+    kept = "".join([*parts, reply[position:]])
     emptied = 1 if position else 0
     while emptied:
         kept, emptied = _EMPTY_WRAPPER.subn("", kept)
@@ -82,7 +85,3 @@ def _ends(text: str) -> dict[int, int]:
         elif starts:
             ends[starts.pop()] = tag.end()
     return ends
-
-
-def _has_words(html: str) -> bool:
-    return bool(re.search(r"\w", _TAG.sub("", html)))
