@@ -111,6 +111,14 @@ class Corrected:
         corrected = {name: each.as_json() for name, each in rates} if self.is_rated(cell) else None
         return {"model": cell.model, "arm": cell.arm, "corrected": corrected} | cell.as_json()
 
+    def _is_fair(self, difference: Difference) -> bool:
+        """An arm with more replies has more chances to return, which only R0 is free of."""
+        sides = difference.cell.counted, difference.against.counted
+        replies = {len(slot.trial.replies) for side in sides for slot in side if slot.trial}
+        return difference.rate == "r0" or (
+            difference.rate in self.results.rates and len(replies) == 1
+        )
+
     def _differences(self) -> list[CorrectedDifference]:
         judged = self.results.differences()
         sides = [
@@ -122,7 +130,7 @@ class Corrected:
         ]
         names = [_PRIMARY if self.results.is_primary(each) else each.rate for each in judged]
         tests = [
-            (name, change.p_value if change and each.rate in self.results.rates else None)
+            (name, change.p_value if change and self._is_fair(each) else None)
             for name, each, change in zip(names, judged, changes, strict=True)
         ]
         return [
