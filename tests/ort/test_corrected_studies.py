@@ -1,4 +1,4 @@
-"""Mock models whose truth is known: a study claims nothing until it is rated, and then the truth."""
+"""Mock models whose truth is known: a study claims nothing until rated, and then the truth."""
 
 import csv
 import io

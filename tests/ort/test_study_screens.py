@@ -1,6 +1,4 @@
 import asyncio
-import csv
-import io
 import shutil
 from pathlib import Path
 
@@ -8,8 +6,7 @@ import pytest
 
 from hakotui.base.differences import cohens_kappa
 from hakotui.config.settings import Settings
-from hakotui.ort.studies.ratings import rating_order, save_rating
-from hakotui.ort.studies.storage import all_studies, open_study
+from hakotui.ort.studies.storage import all_studies
 from hakotui.tui.ort_app import OrtApp
 from tests.builders import PROJECT
 from tests.commands import HAKOTUI
@@ -43,24 +40,25 @@ async def test_a_study_is_built_run_and_rated_by_keys(store, server, embedder):
         )
         await press(pilot, "ctrl+s", "4 trials, 8 requests")
         assert not server.requests
-        await press(pilot, "ctrl+s", "4/4 done", "50.0% 1/2", "0.0% 0/2", "tiny − big")
+        await press(pilot, "ctrl+s", "4/4 done", "judge 1/2", "No result yet: rate 4 replies")
+        assert "%" not in screen_text(pilot.app)
         await press(pilot, "down up enter", "big · offtopic", "R0", "No return")
         await press(pilot, "enter", "Observe", "Repeat")
         await press(pilot, "escape", "big · offtopic")
         await press(pilot, "escape", "4/4 done")
-        await press(pilot, "b", "your name")
-        await press(pilot, "姉 enter", "0/8")
-        await press(pilot, "y u", "0/8")
-        for number in range(1, 9):
+        await press(pilot, "b", "Your name")
+        await press(pilot, "姉 enter", "0/4", "Unsure")
+        await press(pilot, "question_mark u s", "0/4")
+        for number in range(1, 5):
             shown = screen_text(pilot.app)
             assert not any(word in shown for word in ("tiny", "big", "offtopic", "sim_", "うん"))
-            await press(pilot, "n" if PLAIN in shown else "y", f"{number}/8")
-        await press(pilot, "escape", "Cohen's κ", "75.0% (3/4)", "0.50")
-        await press(pilot, "v", "by rater 姉", "100.0% 2/2")
+            await press(pilot, "n" if PLAIN in shown else "y", f"{number}/4" if number < 4 else "100.0%")
+        await press(pilot, "escape", "Cohen's κ", "75.0%", "0.50", "tiny − big", "100.0%")
+        await press(pilot, "v", "marks by 姉")
         await press(pilot, "ctrl+r", "Saved")
     (study,), _ = all_studies(store)
     assert [each.anchor for each in study.plan.conversations] == [ANCHOR, TALKS[1][1]]
-    assert "### Rates by 姉" in (study.folder / "report.md").read_text()
+    assert "Rated by: 姉" in (study.folder / "report.md").read_text()
     assert ort_json("study", "report", study.frozen.path)["done"] == 4
 
 
@@ -91,41 +89,7 @@ async def test_the_grid_follows_a_study_that_another_process_runs(store, server,
         server.answer = answer
         other = await asyncio.create_subprocess_exec(*HAKOTUI, "ort", "study", "run", plan)
         assert await other.wait() == 0
-        await sees(pilot, "3/3 done", "100.0% 1/1")
-
-
-def test_ratings_give_each_raters_rates_and_their_agreement(store, server, embedder):
-    plan = write_plan(server.url, talks=2, seeds=[1, 3], models=["big"], arms=["offtopic"])
-    server.answer = answer
-    ort("study", "run", plan)
-    study = open_study(store, Path(plan))
-    orders = {rater: rating_order(study, study.slots(), rater) for rater in ("姉", "妹")}
-    assert orders["姉"] != orders["妹"] and set(orders["姉"]) == set(orders["妹"])
-    for item in orders["姉"]:
-        save_rating(study, "姉", item, "return" if item.reply == item.anchor else "none")
-    for item in orders["妹"]:  # she misses every return after a probe, and leaves one reply out
-        if (item.trial[-1], item.turn) != ("1", 2):
-            is_seen = item.reply == item.anchor and item.turn == 1
-            save_rating(study, "妹", item, "return" if is_seen else "none")
-
-    report = ort_json("study", "report", plan)
-    rates = [each["cells"][0]["rates"]["any_return"] for each in report["raters"]]
-    assert [(each["numerator"], each["denominator"]) for each in rates] == [(4, 4), (1, 3)]
-    assert [
-        (each["rater"], each["with"], each["same"]["numerator"], each["kappa"])
-        for each in report["agreement"]
-    ] == [
-        ("姉", "judge", 4, 1.0),
-        ("妹", "judge", 1, 0.25),
-        ("姉", "妹", 1, 0.25),
-    ]
-    rows = csv.DictReader(io.StringIO(ort("study", "report", plan, "--csv", "--mask")[0]))
-    assert [row["rated_by_rater 2"] for row in rows] == ["", "no_return", "r0", "no_return"]
-    assert "妹" not in ort("study", "report", plan, "--mask")[0]
-
-    lines = study.ratings_file.read_text().splitlines()
-    study.ratings_file.write_text("\n".join([lines[0][:-9], *lines[1:]]) + "\n")
-    assert "ratings.jsonl:1" in ort("study", "report", plan, code=2)[1]
+        await sees(pilot, "3/3 done", "judge 1/1")
 
 
 @pytest.mark.parametrize(
@@ -147,6 +111,6 @@ def test_snapshot(snap_compare, own_folders, size):
 
     async def go_there(pilot):
         await sees(pilot, "3 trials")
-        await press(pilot, "G enter", "Cohen's κ")
+        await press(pilot, "G enter", "Cohen's κ", "still to rate")
 
     assert snap_compare(OrtApp(Settings()), terminal_size=size, run_before=go_there)
