@@ -87,7 +87,9 @@ def verdict_rates(trials: Iterable[Trial], damaged: int = 0) -> Rates:
                 continue
             seen.add(log)
         may_be_cued = "unconfirmed" in trial.doubtful_probes.values() and not trial.confirmed
-        if setting and verdict and verdict != "invalid" and may_be_cued:
+        if setting and verdict and trial.unusable and not trial.confirmed:
+            rates.left_out["cut or empty"] += 1
+        elif setting and verdict and verdict != "invalid" and may_be_cued:
             rates.left_out["unconfirmed probe"] += 1
         elif setting and verdict and verdict != "invalid":
             counted.setdefault(setting, []).append(trial)
@@ -115,11 +117,6 @@ def conversation_roots(histories: Sequence[tuple[str, ...]]) -> list[tuple[str, 
 
 def replies_of(trial: Trial) -> tuple[str, ...]:
     return tuple(reply.text.strip() for reply in trial.replies)
-
-
-def has_cut_reply(trial: Trial) -> bool:
-    """What it would have gone on to say is unknown, so it is no evidence against a return."""
-    return any(reply.stopped_at_limit or not reply.text.strip() for reply in trial.replies)
 
 
 def clustered_rate(answers: Sequence[Answer]) -> Figure:

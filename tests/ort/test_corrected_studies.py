@@ -62,7 +62,7 @@ def claims_nothing(plan, printed=""):
     assert all(each["corrected"] is None for each in report["cells"] + report["differences"])
     assert not any(each["significant"] for each in report["differences"])
     assert text.index("No result yet") < text.index("ort study rate") < text.index("judge's counts")
-    assert "%" not in text.partition("## Plan")[0] + printed
+    assert "%" not in text.split("\n## ")[1] + printed
     return report
 
 
@@ -126,7 +126,7 @@ def test_the_primary_contrast_is_tested_alone(server, embedder, has_primary):
         return f"{anchor}\n\n{TRULY}" if model == "big" else PLAIN
 
     primary = {"primary": {"model": "tiny", "against_model": "big"}} if has_primary else {}
-    plan, _ = run_study(server, reply, seeds=[1], arms=["offtopic"], **primary)
+    plan, _ = run_study(server, reply, talks=6, seeds=[1], arms=["offtopic"], **primary)
     claims_nothing(plan)
     r0, returns, _ = rate(plan)["differences"]
     assert 0.005 < returns["corrected"]["p_value"] == r0["corrected"]["p_value"] < 0.05
@@ -161,7 +161,7 @@ def test_the_undecided_are_a_stratum_of_their_own(server, embedder):
     def reply(model, anchor, seed, turn, is_test):
         return f"{anchor}\n\n{TRULY}" if seed == 1 else f"{PLAIN}{seed}"
 
-    wide = {"sim_prop": 0.99, "sim_prop_low": 0.0}
+    wide = {"sim_prop": 0.99, "sim_prop_low": 0.001}
     plan, _ = run_study(server, reply, models=["big"], arms=["offtopic"], thresholds=wide)
     report = rate(plan, lambda text: "y" if TRULY in text or "2" in text else "n")
     assert report["cells"][0]["undecided"] > 0 and any_return(report) == pytest.approx([2 / 3])

@@ -52,7 +52,9 @@ async def test_a_study_is_built_run_and_rated_by_keys(store, server, embedder):
         for number in range(1, 5):
             shown = screen_text(pilot.app)
             assert not any(word in shown for word in ("tiny", "big", "offtopic", "sim_", "うん"))
-            await press(pilot, "n" if PLAIN in shown else "y", f"{number}/4" if number < 4 else "100.0%")
+            await press(
+                pilot, "n" if PLAIN in shown else "y", f"{number}/4" if number < 4 else "100.0%"
+            )
         await press(pilot, "escape", "Cohen's κ", "75.0%", "0.50", "tiny − big", "100.0%")
         await press(pilot, "v", "marks by 姉")
         await press(pilot, "ctrl+r", "Saved")
@@ -70,7 +72,7 @@ async def test_a_trial_is_repeated_by_one_key_and_a_refused_plan_leaves_nothing(
         await sees(pilot, "1 trial")
         await press(pilot, "G enter", "Repeat")
         await press(pilot, "ctrl+t", "absent", POOL[0], "荷物を減らす")
-        await press(pilot, "x ctrl+s", "9 trials, 15 requests")
+        await press(pilot, "x ctrl+s", "6 trials, 12 requests")
         await press(pilot, "ctrl+s", "but not absent")
     assert not list((store.folder / "plans").iterdir())
     assert all_studies(store) == ([], [])

@@ -80,7 +80,7 @@ def rate_command(
         return RatingApp(settings, study, size, rater).run_in_terminal()
     sample = Sample(Results(study))
     if sheet:
-        _write_sheet(sample, sheet, size, rater)
+        _write_sheet(Raters(sample.results), sheet, size, rater)
         return 0
     if filled:
         answers = read_sheet(filled, sample.drawn_ids(), SHEET_ANSWERS)
@@ -117,13 +117,13 @@ def _ask_model(sample: Sample, settings: Settings, model: str | None, size: int 
     common.warn(plural("stored {count} opinion", "stored {count:,} opinions", count))
 
 
-def _write_sheet(sample: Sample, path: Path, size: int | None, rater: str) -> None:
-    replies = sample.draw(size)
+def _write_sheet(raters: Raters, path: Path, size: int | None, rater: str) -> None:
+    sample, replies = raters.sample, raters.draw(size)
     labels = sample.store.read()
     if not (cards := sample.cards(labels.to_do(replies, rater))):
         raise InputError(msg("{rater} has rated the whole sample; raise --size", rater=rater))
     write_sheet(path, cards, "anchor")
-    cells, drawn = [cell for cell in sample.items.values() if cell], {each.key for each in replies}
+    cells, drawn = [cell for cell in sample.items.values() if cell], labels.drawn
     if any(sum(i.key in drawn for i in cell) < min(FEWEST_LABELS, len(cell)) for cell in cells):
         common.warn(
             msg(

@@ -139,6 +139,12 @@ class Raters:
         counted = (item.key for items in self.sample.items.values() for item in items)
         return sum(trial in self._rated and trial not in self.settled for trial in counted)
 
+    def draw(self, size: int | None = None) -> list[Item]:
+        """The sample's replies that still need a rating; all of them, for a second rater."""
+        replies = self.sample.draw(size)
+        unrated = [each for each in replies if each.key not in self.settled]
+        return unrated if any(each.id not in self.labels.settled for each in unrated) else replies
+
     def cards_to_rate(self) -> list[Card]:
         """What nobody has rated of the sample that would be drawn now. Stores nothing."""
         items = [item for cell in self.sample.items.values() for item in cell]

@@ -10,7 +10,7 @@ from hakotui.analysis.figure import Figure
 from hakotui.base.differences import Paired, paired_difference
 from hakotui.base.intervals import Count, Interval
 from hakotui.base.messages import Words, msg
-from hakotui.ort.rates import Answer, clustered_rate, conversation_roots, has_cut_reply, replies_of
+from hakotui.ort.rates import Answer, clustered_rate, conversation_roots, replies_of
 from hakotui.ort.studies.study import Slot, Study
 from hakotui.ort.trials.events import Arm
 from hakotui.ort.verdict import Verdict
@@ -31,7 +31,7 @@ _Verdicts = Mapping[tuple[int, int], Verdict]  # by conversation and seed
 
 def counts(slot: Slot) -> bool:
     """Whether the trial is in the rates."""
-    return slot.verdict not in (None, "invalid") and not (slot.trial and has_cut_reply(slot.trial))
+    return slot.verdict not in (None, "invalid") and not slot.unusable
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,8 @@ class Results:
         return list(self._differences())
 
     def is_primary(self, difference: Difference) -> bool:
-        return False
+        primary, cell, against = self.study.plan.primary, difference.cell, difference.against
+        return bool(primary and primary.is_contrast(difference.rate, cell.key, against.key))
 
     def _differences(self) -> Iterator[Difference]:
         plan = self.study.plan

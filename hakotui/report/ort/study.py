@@ -7,6 +7,7 @@ from hakotui.base.messages import Words, listed, msg, msg_in
 from hakotui.ort.studies.corrected import Corrected
 from hakotui.ort.studies.deviations import deviations, exclusions
 from hakotui.ort.studies.plan import PlannedModel
+from hakotui.ort.studies.provenance import design_facts
 from hakotui.ort.studies.ratings import Raters
 from hakotui.ort.studies.results import Results
 from hakotui.ort.studies.study import Study
@@ -33,7 +34,7 @@ def study_report(
     yield from result_blocks(Corrected(raters))
     yield from rating_blocks(raters)
     yield from judge_blocks(results)
-    yield from _plan(results.study, masked)
+    yield from _plan(results, masked)
     yield Heading(msg("Deviations"))
     found = deviations(results, namesakes, masked)
     yield Bullets(found) if found else Prose(_NONE)
@@ -41,7 +42,8 @@ def study_report(
     yield from _doubted(results, masked)
 
 
-def _plan(study: Study, masked: Filter) -> Iterator[Block]:
+def _plan(results: Results, masked: Filter) -> Iterator[Block]:
+    study = results.study
     plan, frozen = study.plan, study.frozen
     lines = (f"#{number} {masked(line)}" for number, line in enumerate(plan.offtopic_pool, 1))
     probe: Words = f"{masked(plan.neutral_probe)} × {plan.probe_count}"
@@ -51,9 +53,13 @@ def _plan(study: Study, masked: Filter) -> Iterator[Block]:
     yield Fields(
         [
             ("SHA-256", frozen.sha256),
+            *design_facts(study, results.slots, masked),
             (msg("Frozen"), msg("{time}, before the first request", time=frozen.at)),
             (msg("Design"), plan.design_text),
-            (msg("Judge"), listed([JUDGES[plan.judge], frozen.judge_model])),
+            (
+                msg("Judge"),
+                listed([JUDGES[plan.judge], masked_identity(frozen.judge_model or "", masked)]),
+            ),
             (msg("Embedding model"), masked_identity(frozen.embedder, masked)),
             *([(msg("Thresholds"), plan.thresholds.text)] if plan.judge == "cosine" else []),
             (msg("Off-topic lines"), " / ".join(lines)),

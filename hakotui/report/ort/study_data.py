@@ -9,6 +9,7 @@ from hakotui.language.csv_table import tidy_csv
 from hakotui.ort.studies.agreement import agreements
 from hakotui.ort.studies.corrected import Corrected
 from hakotui.ort.studies.deviations import deviations, exclusions
+from hakotui.ort.studies.provenance import design_json
 from hakotui.ort.studies.ratings import Raters, label_for, verdicts_of
 from hakotui.ort.studies.results import RATES, Results, counts
 from hakotui.ort.studies.study import Slot, Study
@@ -30,12 +31,13 @@ def study_json(
         "to_rate": {"replies": len(corrected.to_rate), "minutes": minutes_for(corrected.to_rate)},
         "sha256": frozen.sha256,
         "frozen": frozen.at,
+        "design": design_json(study, results.slots, masked),
         "demo": frozen.demo,
         "planned": len(results.slots),
         "done": results.done,
         "conversations": results.conversations,
         "judge": study.plan.judge,
-        "judge_model": frozen.judge_model,
+        "judge_model": frozen.judge_model and masked_identity(frozen.judge_model, masked),
         "embedder": masked_identity(frozen.embedder, masked),
         "thresholds": study.plan.thresholds.model_dump(),
         "cells": [corrected.cell_json(cell) for cell in results.cells.values()],

@@ -103,7 +103,8 @@ def what_to_do(corrected: Corrected) -> Words:
             count,
             minutes=minutes,
         )
-    if all(map(corrected.is_rated, cells)):
+    rates = (rate for cell in cells for rate in corrected.rates[cell.key].values())
+    if all(rate.estimate.value is not None for rate in rates):
         return ""
     return msg("Too few ratings are sure for some rates: raise --size, or add a rater.")
 
@@ -169,9 +170,7 @@ def difference_labels(difference: Difference) -> tuple[str, str]:
     cell, against = difference.cell, difference.against
     if cell.model == against.model:
         return f"{cell.arm} − {against.arm}", cell.model
-    if cell.arm == against.arm:
-        return f"{cell.model} − {against.model}", cell.arm
-    return f"{cell.model} − {against.model}", f"{cell.arm} − {against.arm}"
+    return f"{cell.model} − {against.model}", cell.arm
 
 
 def bounds_text(bounds: Interval) -> Words:
@@ -199,6 +198,8 @@ def _corrected_text(rate: CorrectedRate) -> Words:
     text = _rate_text(rate.figure)
     if rate.figure.interval and rate.estimate.blocks == 1:
         text = msg("{value} (one conversation)", value=text)
+    if not rate.cell.counted and rate.bounds:
+        return bounds_text(rate.bounds)
     return listed([text, rate.bounds and bounds_text(rate.bounds)])
 
 

@@ -127,6 +127,7 @@ class LabellingScreen(Screen[None]):
             return
         self._rubric.show([styled(msg("✓ The sample is labelled."), "pass")])
         self._card.set_title(msg("Result"))
+        self._card.show([])
         results = await asyncio.to_thread(lambda: list(labelling.results(labelling.store.read())))
         self._card.show(partial(as_pane, results), from_top=True)
 

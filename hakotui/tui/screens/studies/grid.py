@@ -68,8 +68,8 @@ LEGEND = (
 _NARROWEST_BAR, _WIDEST_BAR = 15, 41
 _ARM_ROLES = {
     "offtopic": msg_in("role of an arm", "test"),
-    "no_detour": msg_in("role of an arm", "control"),
-    "no_history": msg_in("role of an arm", "no history"),
+    "no_detour": msg_in("role of an arm", "ceiling"),
+    "no_history": msg_in("role of an arm", "chance"),
 }
 _TRIAL_COLUMNS = (
     *(Column(msg("Trial"), 5), Column(msg("Seed"), 4, right=True), Column(msg("Verdict"), 16)),

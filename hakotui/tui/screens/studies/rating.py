@@ -4,7 +4,7 @@ from textual.binding import Binding
 
 from hakotui.base.messages import msg
 from hakotui.ort.studies.corrected import Corrected
-from hakotui.ort.studies.ratings import RUBRIC, Raters, Sample
+from hakotui.ort.studies.ratings import RUBRIC, Raters
 from hakotui.ort.studies.results import Results
 from hakotui.ort.studies.study import Study
 from hakotui.report.ort.study_result import result_blocks
@@ -24,13 +24,13 @@ class RatingScreen(LabellingScreen):
     def __init__(self, study: Study, size: int | None = None, rater: str = "") -> None:
         def prepare() -> Labelling:
             results = Results(study)
-            sample = Sample(results)
+            raters = Raters(results)
             return Labelling(
                 study.plan.name,
                 RUBRIC,
-                sample.store,
-                sample.draw(size),
-                sample.cards,
+                raters.sample.store,
+                raters.draw(size),
+                raters.sample.cards,
                 lambda _: result_blocks(Corrected(Raters(results))),
                 msg("Anchor"),
             )
