@@ -47,6 +47,7 @@ _PARSED = {
     "action_intents": "action_intents",
 }
 _CSV_STALL_DIGITS = 3
+_TIME_LABELS = {"afternoon": "昼", "evening": "夕方", "night": "夜"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -249,19 +250,47 @@ def _logged_step(run: Run, row: Row) -> LoggedStep | Words:
         return msg("the log kept no raw_output, or no verdict on it")
     if (world := world_at(run, row)) is None:
         return msg("the run kept no world; give its scenario files with --scenarios")
-    state = {"events": [], **world.before.state}
-    if isinstance(state.get("time"), dict):  # the canonical form leaves out what counts turns
-        state["time"] = {"turn": 0, **state["time"]}
     request = {
         "session_id": row.session.id,
         "turn_number": row.number,
         "speaker": turn.speaker,
         "raw_output": turn.raw_output,
-        "world_state": state,
+        "world_state": _as_sent(world.before),
     }
     retries = turn.retry_steps or int(bool(turn.preflight_retry_executed))
     reply = _logged_reply(turn, run.records(row), is_retried=retries > 0)
     return LoggedStep(request, reply, retries + 1, turn)
+
+
+def _as_sent(world: World) -> Body:
+    """With what the runner adds to a scenario's file, and what its canonical form leaves out."""
+    state = world.state
+    if world.source.has_file and "version" not in state:
+        rooms, people = (as_mapping(state.get(key)) for key in ("locations", "characters"))
+        state = {
+            "version": "0.1",
+            "time": {"label": _TIME_LABELS.get(str(state.get("time_of_day")), "朝")},
+            "location": state.get("location"),
+            "locations": {
+                name: {
+                    "description": as_mapping(room).get("description", name),
+                    "exits": world.exits(name) or [],
+                }
+                for name, room in rooms.items()
+            },
+            "characters": {
+                name: {
+                    "status": ["起床済み"],
+                    "holding": world.holding(name),
+                    "location": world.room_of(name),
+                }
+                for name in people
+            },
+            "props": state.get("props"),
+            "gm_opening_message": state.get("gm_opening_message", ""),
+        }
+    clock = {"time": {"turn": 0, **state["time"]}} if isinstance(state.get("time"), dict) else {}
+    return {"events": [], **state, **clock}
 
 
 def _logged_reply(turn: Turn, records: dict[str, Body], *, is_retried: bool) -> Body:

@@ -295,3 +295,25 @@ def test_a_query_may_name_a_flag_of_the_audit(logged, serve):
     write_json(logged / "turns_log.json", [turn(0, **said("*皿を取る*")), turn(1, **said("うん"))])
     _, found = replayed(logged, serve(ScriptedGm()), "--query", "is:let_through")
     assert found["steps"] == 1
+
+
+def test_a_scenarios_file_is_sent_as_the_runner_makes_a_world_of_it(logged, serve, tmp_path):
+    shutil.rmtree(logged / "artifacts")
+    scenario = {
+        "locations": {"台所": {"props": ["やかん"]}},
+        "characters": {"みお": {"location": "台所"}},
+        "time_of_day": "night",
+        "notes": "皿はない。",
+    }
+    write_json(tmp_path / "scenarios/tea_time.json", scenario)
+    replayed(logged, gm := serve(ScriptedGm()), "--scenarios", tmp_path / "scenarios")
+    assert bodies(gm)[0]["world_state"] == {
+        "version": "0.1",
+        "time": {"label": "夜", "turn": 0},
+        "location": {"current": "台所"},
+        "locations": {"台所": {"description": "台所", "exits": []}},
+        "characters": {"みお": {"status": ["起床済み"], "holding": [], "location": "台所"}},
+        "props": {"やかん": {"location": "台所", "state": ["default"]}},
+        "events": [],
+        "gm_opening_message": "",
+    }
