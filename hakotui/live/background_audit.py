@@ -6,7 +6,7 @@ from hakotui.live.tracked_run import TrackedRun
 from hakotui.runs.formats.location import RunLocation
 
 # Late answers are tallied anew on each append, which would slow a longer live run's updates.
-_MOST_LIVE_TURNS = 10_000
+MOST_LIVE_TURNS = 10_000
 _MOST_UNASKED_TURNS = 10_000  # in all the runs that are neither open nor live
 
 
@@ -27,5 +27,5 @@ def due_for_audit(
 
 def _can_begin(tracked: TrackedRun) -> bool:
     view = tracked.view
-    is_too_long = view.is_running and len(view.run.rows) > _MOST_LIVE_TURNS
+    is_too_long = view.is_running and len(view.run.rows) > MOST_LIVE_TURNS
     return not is_too_long and tracked.lacks_audit

@@ -118,8 +118,9 @@ class Monitor:
 
     def audit_all(self) -> None:
         """From now on, also those runs that would wait until they are opened."""
-        self._audits_all = True
-        self._watcher.hint(())
+        if not self._audits_all:
+            self._audits_all = True
+            self._watcher.hint(())
 
     def stop(self) -> None:
         self._stopped.set()

@@ -37,6 +37,7 @@ class Mention:
     nouns: tuple[Noun, ...]  # the noun, then what it is of, and so on: 蓋, 急須
     role: Role = Role.OBJECT
     is_taken: bool = False  # picked up or consumed, as no part of a thing is
+    is_product: bool = False  # drawn or played, so that the means to it is all it needs
 
 
 _SORTS = (

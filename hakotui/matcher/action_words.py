@@ -50,17 +50,18 @@ CREATURES = _words("猫 犬 子猫 子犬 馬 鳥 兎 人形 ぬいぐるみ 縫
 
 # Named alone, these belong to something that is there.
 PARTS = _words(
-    """留め金 天板 掛け金 蝶番 錠前 側板 口金 把っ手 網 絵柄 電源 スイッチ ボタン つまみ ツマミ
-    ダイヤル レバー ハンドル ペダル ノブ 取っ手 把手 持ち手 柄 蓋 ふた フタ キャップ 栓 画面
-    液晶 音量 ボリューム チャンネル 温度 火力 設定 モード タイマー アラーム コード プラグ
+    """アンテナ ゼンマイ 引き金 鞘 絞り 倍率 周波数 風量 弱火 強火 中火 手すり 取手 ドアノブ
+    受け皿 出力 電圧 留め金 天板 掛け金 蝶番 錠前 側板 口金 網 絵柄 電源 スイッチ ボタン つまみ
+    ツマミ ダイヤル レバー ハンドル ペダル ノブ 取っ手 把手 持ち手 柄 蓋 ふた フタ キャップ 栓
+    画面 液晶 音量 ボリューム チャンネル 温度 火力 設定 モード タイマー アラーム コード プラグ
     コンセント ページ 頁 表紙 背表紙 目次 縁 ふち 角 先 先端 底 表面 側面 刃 芯 弦 鍵盤 背もたれ
     肘掛け ひじ掛け 座面 ファスナー チャック ジッパー 留め具 金具 目盛り 文字盤 シャッター
     ピント ノズル 注ぎ口 皮 殻 封 包装 ラベル 火 炎 明かり 灯り 灯 電気 照明 埃 ほこり ホコリ
     汚れ 水滴 段 面 キー 受話器 番組 アプリ ファイル
-    power switch button knob dial lever handle pedal lid cap screen display volume channel
-    setting temperature timer alarm cord plug page cover spine edge rim corner tip bottom
-    surface blade string armrest backrest zipper latch shutter nozzle spout peel label flame
-    light dust heat"""
+    antenna trigger hinge clasp crank frequency station brightness focus power switch button
+    knob dial lever handle pedal lid cap screen display volume channel setting temperature timer
+    alarm cord plug page cover spine edge rim corner tip bottom surface blade string armrest
+    backrest zipper latch shutter nozzle spout peel label flame light dust heat"""
 )
 # Parts of whatever they are said to be of, and otherwise things.
 FITTINGS = _words(
@@ -106,23 +107,24 @@ PLACES = POSITIONS | _words(
     """側 そば 元 もと 手元 足元 周り 周囲 向こう 奥側 内側 外側 裏側 真ん中 中央 片隅 隙間 間
     上段 下段 正面 向かい 背後 左 右 一部 残り 続き 半分 一切れ 一枚 一つ
     top side front middle center centre inside rest half content end piece slice sip bite gulp
-    spoonful handful pinch bit one some pair sheet stack pile bunch"""
+    strand couple spoonful handful pinch bit one some pair sheet stack pile bunch"""
 )
 NO_THINGS = NO_OBJECTS | _words(
-    """吐息 寝息 鼻息 深呼吸 咳 咳払い くしゃみ 瞬き まばたき 微笑み 微笑 苦笑 笑い 笑い声 小声
-    大声 歓声 悲鳴 鼻歌 口笛 歌 曲 音楽 メロディ メロディー リズム 拍子 拍手 相槌 相づち
-    あいづち 頬杖 あぐら 胡坐 胡座 正座 腕組み 寝返り 足音 物音 舌打ち 舌鼓 仕草 しぐさ 身振り
-    手振り 素振り ふり 振り 真似 ポーズ ジェスチャー サイン 合図 ピース ウインク ハイタッチ
-    お辞儀 会釈 礼 目線 眼差し まなざし 目配せ 面持ち 顔色 口調 調子 声色 トーン 語気 勢い 力
-    体重 重心 バランス 歩み 足取り 歩調 歩 速度 ペース 動き 手つき 思い 想い 考え 思考 記憶
-    思い出 心 気合 気合い 元気 勇気 覚悟 意 意識 神経 感情 怒り 喜び 驚き 不安 緊張 眠気 疲れ
-    痛み 機嫌 気配 雰囲気 沈黙 静寂 一拍 拍 一呼吸 一瞬 時 暇 隙 タイミング 機会 余韻 夢 話題
-    冗談 文句 愚痴 嘘 本音 独り言 一言 名前 名 答え 問い 理由 意味 意見 内容 情報 メッセージ
-    エラー 文字 字 文 文章 数字 数 線 円 丸 輪 印 形 色 模様 順番 予定 計画 作戦 案 アイデア
-    方法 問題 謎 宿題 仕事 作業 用事 家事 勉強 昼寝 休息 暖 涼 熱 光 日差し 陽 日 風 影 闇 空 宙
-    虚空 景色 風景 天気 雨 雪 湯気 煙 感触 温もり ぬくもり 具合 加減 向き 位置 角度 席 地面
-    地べた 畳 廊下 階段 道 通路 入口 入り口 出口 玄関 庭 窓際 窓辺 壁際 室内 家 場 遠く 全体
-    全部 すべて 何 品 品物 道具 荷物 物事 あれこれ
+    """知恵 図 弧 宙返り 癖 恥 欲 腹の虫 生唾 固唾 苦虫 眉尻 本題 口火 見当 手間 歩幅 吐息 寝息
+    鼻息 深呼吸 咳 咳払い くしゃみ 瞬き まばたき 微笑み 微笑 苦笑 笑い 笑い声 小声 大声 歓声
+    悲鳴 鼻歌 口笛 歌 曲 音楽 メロディ メロディー リズム 拍子 拍手 相槌 相づち あいづち 頬杖
+    あぐら 胡坐 胡座 正座 腕組み 寝返り 足音 物音 舌打ち 舌鼓 仕草 しぐさ 身振り 手振り 素振り
+    ふり 振り 真似 ポーズ ジェスチャー サイン 合図 ピース ウインク ハイタッチ お辞儀 会釈 礼
+    目線 眼差し まなざし 目配せ 面持ち 顔色 口調 調子 声色 トーン 語気 勢い 力 体重 重心
+    バランス 歩み 足取り 歩調 歩 速度 ペース 動き 手つき 思い 想い 考え 思考 記憶 思い出 心 気合
+    気合い 元気 勇気 覚悟 意 意識 神経 感情 怒り 喜び 驚き 不安 緊張 眠気 疲れ 痛み 機嫌 気配
+    雰囲気 沈黙 静寂 一拍 拍 一呼吸 一瞬 時 暇 隙 タイミング 機会 余韻 夢 話題 冗談 文句 愚痴 嘘
+    本音 独り言 一言 名前 名 答え 問い 理由 意味 意見 内容 情報 メッセージ エラー 文字 字 文
+    文章 数字 数 線 円 丸 輪 印 形 色 模様 順番 予定 計画 作戦 案 アイデア 方法 問題 謎 宿題
+    仕事 作業 用事 家事 勉強 昼寝 休息 暖 涼 熱 光 日差し 陽 日 風 影 闇 空 宙 虚空 景色 風景
+    天気 雨 雪 湯気 煙 感触 温もり ぬくもり 具合 加減 向き 位置 角度 席 地面 地べた 畳 廊下 階段
+    道 通路 入口 入り口 出口 玄関 庭 窓際 窓辺 壁際 室内 家 場 遠く 全体 全部 すべて 何 品 品物
+    道具 荷物 物事 あれこれ
     sigh yawn smile grin laugh chuckle frown smirk wink nod shrug bow wave gesture gaze stare
     peek expression voice tone word tune song melody music rhythm sound noise silence beat
     second minute thought idea mind memory attention courage composure balance weight posture
@@ -130,28 +132,31 @@ NO_THINGS = NO_OBJECTS | _words(
     subject topic name message note mood feeling patience energy effort interest air smell scent
     aroma warmth view scenery sky sun sunlight wind rain shadow floor ground wall ceiling room
     space area hall hallway stair thing stuff anything everything nothing this that hug kiss pat
-    squeeze thumbs-up stretch walk circle line shape cough whistle sneeze tension urge work task
-    day morning night"""
+    squeeze thumbs-up stretch walk direction frustration irritation conversation impression
+    reflection situation emotion motion suggestion decision option temper nerve weather time
+    goodbye greeting gasp groan snort chill shiver circle line shape cough whistle sneeze
+    tension urge work task day morning night"""
 )
 ABSTRACT_ENDINGS = (*"さ感性心力声音顔方度的", "笑い", "気味")
-ENGLISH_ABSTRACT_ENDINGS = ("ness", "tion", "sion", "ity", "ence", "ance", "ship", "ly", "self")
+ENGLISH_ABSTRACT_ENDINGS = ("ness", "ity", "ence", "ance", "ship", "ly", "self")
 
 # Their objects are seen, sought, thought of, spoken of or passed, and are never touched.
 NOT_HANDLING = _words(
-    """見る 見詰める 眺める 見上げる 見下ろす 見渡す 見回す 見返す 見遣る 見守る 見送る 見比べる
-    見据える 見入る 見惚れる 見掛ける 見失う 見直す 見合わせる 覗く 覗き込む 睨む 睨み付ける
-    窺う 伺う 仰ぐ 振り返る 振り向く 向く 観察 確認 確かめる 凝視 注視 一瞥 注目 チェック 指差す
-    指さす 指す 指し示す 示す 追う 探す 捜す 探る 探し回る 探し求める 求める 捜索 物色 見付かる
-    欲しがる 待つ 願う 望む 期待 頼む 注文 ねだる 強請る 勧める 思う 思い出す 思い返す
-    思い浮かべる 思い描く 思い起こす 思い付く 考える 考え込む 想像 回想 連想 空想 夢見る
-    懐かしむ 惜しむ 悔やむ 覚える 忘れる 気付く 悩む 迷う 心配 検討 諦める 我慢 感じる 知る 疑う
-    信じる 恐れる 馳せる 浮かべる 浮かぶ 辿る 巡らす 巡らせる 言う 話す 語る 尋ねる 聞く 聴く
-    問う 答える 呟く 囁く 叫ぶ 呼ぶ 褒める 説明 提案 自慢 歌う 口ずさむ 促す 誘う 教える 伝える
-    告げる 笑う 微笑む 頷く 堪える 漏らす 込める 凝らす 澄ます 装う 真似る 為る する 続ける 止す
-    避ける 無視 歩く 走る 行く 来る 向かう 進む 戻る 帰る 出る 入る 通る 渡る 横切る 上る 登る
-    下りる 降りる 去る 離れる 目指す 近付く 近寄る 歩み寄る 駆け寄る 立ち去る 立ち上がる 立つ
-    立ち止まる 通り過ぎる 歩き回る 駆ける 急ぐ 移動 回る うろつく 飛び出す 後にする 有る 居る
-    成る 無くす 失う
+    """抑える 含む 濁す 帯びる 湛える 滲ませる 表す 保つ 取り戻す 数える 見定める 見極める
+    探し始める 見物 鑑賞 見る 見詰める 眺める 見上げる 見下ろす 見渡す 見回す 見返す 見遣る
+    見守る 見送る 見比べる 見据える 見入る 見惚れる 見掛ける 見失う 見直す 見合わせる 覗く
+    覗き込む 睨む 睨み付ける 窺う 伺う 仰ぐ 振り返る 振り向く 向く 観察 確認 確かめる 凝視 注視
+    一瞥 注目 チェック 指差す 指さす 指す 指し示す 示す 追う 探す 捜す 探る 探し回る 探し求める
+    求める 捜索 物色 見付かる 欲しがる 待つ 願う 望む 期待 頼む 注文 ねだる 強請る 勧める 思う
+    思い出す 思い返す 思い浮かべる 思い描く 思い起こす 思い付く 考える 考え込む 想像 回想 連想
+    空想 夢見る 懐かしむ 惜しむ 悔やむ 覚える 忘れる 気付く 悩む 迷う 心配 検討 諦める 我慢
+    感じる 知る 疑う 信じる 恐れる 馳せる 浮かべる 浮かぶ 辿る 巡らす 巡らせる 言う 話す 語る
+    尋ねる 聞く 聴く 問う 答える 呟く 囁く 叫ぶ 呼ぶ 褒める 説明 提案 自慢 歌う 口ずさむ 促す
+    誘う 教える 伝える 告げる 笑う 微笑む 頷く 堪える 漏らす 込める 凝らす 澄ます 真似る 為る
+    する 続ける 避ける 無視 歩く 走る 行く 来る 向かう 進む 戻る 帰る 出る 入る 通る 渡る 横切る
+    上る 登る 下りる 降りる 去る 離れる 目指す 近付く 近寄る 歩み寄る 駆け寄る 立ち去る
+    立ち上がる 立つ 立ち止まる 通り過ぎる 歩き回る 駆ける 急ぐ 移動 回る うろつく 飛び出す
+    後にする 有る 居る 成る 無くす 失う
     look see watch gaze stare glance peer peek eye observe notice study scan survey regard
     admire check inspect point gesture indicate nod search seek hunt want wish need crave miss
     await wait expect ask request order offer suggest remember recall recollect think imagine
@@ -159,7 +164,7 @@ NOT_HANDLING = _words(
     tell mention describe talk speak whisper mutter murmur call hum sing praise smile laugh grin
     sigh frown shrug walk go went run ran head move step approach enter leave left exit cross
     pass follow wander hurry rush return come stand face pace pretend mime mimic ignore avoid be
-    is are was seem reminisce long hope plan decide stroll squint glare"""
+    is are was trace count feign act seem reminisce long hope plan decide stroll squint glare"""
 )
 GOING = _words(
     """歩く 走る 行く 来る 向かう 進む 戻る 帰る 出る 入る 目指す 近付く 近寄る 歩み寄る
@@ -180,7 +185,7 @@ TOUCHING = _words(
     セット 繋ぐ 浸す 立て掛ける くべる 焼べる メモ 記入
     sit sat lie lay lean flop sink settle perch climb curl put place set pour drop insert slide
     hang write wrote scribble jot reach knock tap type sip bite toss throw stuff spread plug
-    rest flip leaf rummage turn switch play blow"""
+    rest pull tug flip leaf rummage turn switch play blow"""
 )
 # Whatever these take is a thing of its own, though its name may also be a deed's (メモ, 料理).
 TAKING = _words(
@@ -193,6 +198,14 @@ PHYSICAL = TAKING | _words(
     運ぶ 盛る 温める 焼く 切る 注ぐ 塗る 被る 着る 羽織る 履く 巻く 洗う 拭く 磨く 投げる 使う
     点ける 鳴らす 押す"""
 )
+# What these make needs nothing but the means to it: 黒板に猫を描く, ピアノでワルツを弾く.
+PRODUCING = _words(
+    """描く 書く 書き込む 書き留める 記す 入力 撮る 撮影 写す 弾く 奏でる 演奏 流す 再生 検索
+    調べる 映す 表示
+    draw sketch write scribble jot type photograph"""
+)
+# The dictionary has these as deeds alone.
+ALSO_THINGS = _words("電話 携帯 携帯電話 料理 包み 飾り 重し")
 # After these, the verb before was only meant or made believe.
 UNREAL = _words("ふり 振り 真似 仕草 素振り よう 様 ため 為 つもり 積もり みたい")
 # After these nouns, the verb before them did happen.

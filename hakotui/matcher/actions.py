@@ -7,11 +7,12 @@ from functools import lru_cache
 from hakotui.language.morphology import Token, tokens
 from hakotui.matcher import action_words as lists
 from hakotui.matcher.action_parts import Mention, Noun, Role, Sort, listed_sort
-from hakotui.matcher.terms import KATAKANA
+from hakotui.matcher.terms import KANJI, KATAKANA
 
 _CASES = ("を", "に", "で", "から", "へ", "まで")
 _AND = ("と", "や", "・")
 _STATES = ("オン", "オフ", "横", "仰向け", "うつ伏せ")
+_AUXILIARIES = ("居る", "有る", "行く", "来る", "見る", "仕舞う", "置く", "見せる")
 _IN_HAND = ("手", "片手", "両手", "口", "小脇")
 # As the second half of a compound, these only say how far the first half got.
 _ASPECTS = ("始める", "続ける", "出す", "終える", "終わる", "直す", "回る", "掛ける", "込む")
@@ -184,9 +185,7 @@ def _verb_at(words: Sequence[Token], at: int) -> _Verb | None:
 def _is_ending(word: Token, before: Token) -> bool:
     if word.pos[0] == "助動詞" or word.surface in ("て", "で", "ながら", "つつ", "たり"):
         return True
-    return before.surface in ("て", "で") and word.normalized in (
-        *("居る", "有る", "行く", "来る", "見る", "仕舞う", "置く", "上げる", "見せる"),
-    )
+    return before.surface in ("て", "で") and word.normalized in _AUXILIARIES
 
 
 def _mentions(
@@ -215,7 +214,11 @@ def _mentions(
             continue
         elif case == "を":
             role = Role.OBJECT
-        elif is_gaze or (case in ("に", "へ") and not touches) or (case == "から" and (not objects or objects <= lists.BODY)):
+        elif (
+            is_gaze
+            or (case in ("に", "へ") and not touches)
+            or (case == "から" and (not objects or objects <= lists.BODY))
+        ):
             continue
         if head(argument) in lists.WORN and not verb.isdisjoint(lists.ADJUSTING):
             continue
@@ -224,7 +227,10 @@ def _mentions(
             _noun(action, words, span, argument.opening, is_physical and is_object and not index)
             for index, span in enumerate(argument.spans)
         )
-        yield Mention(tuple(nouns), role, is_taken and is_object)
+        is_product = is_object and not verb.isdisjoint(lists.PRODUCING)
+        mention = Mention(tuple(nouns), role, is_taken and is_object, is_product)
+        if case != "で" or mention.nouns[0].sort is not Sort.PLACE:  # 窓のそばで only says where
+            yield mention
 
 
 def _noun(
@@ -247,18 +253,27 @@ def _sort_of(text: str, own: Sequence[Token], is_physical: bool) -> Sort:
         return whole
     if last.pos[0] == "代名詞" or last.pos[2] == "人名" or own[0].pos[1] == "数詞":
         return Sort.NOTHING if own[0].pos[1] != "数詞" else Sort.PLACE
-    if len(text) > 1 and text[0] in "両片右左" and text[1:] in lists.BODY:
+    if (text[0] in "両片右左" and text[1:] in lists.BODY) or text[-1] in "汗涙髪息":
         return Sort.BODY
     if len(bare) > 1 and (by_end := listed_sort(last.surface, last.normalized)):
-        # 懐中電灯 and 食べ物 end as a part and a generic noun do, and are things.
-        is_thing = last.surface in ("物", "灯", "品", "道具", "面", "歌") and is_physical
-        if not is_thing and by_end is not Sort.FITTING:
+        # One kanji at the end seldom means what it means alone: 花火, 懐中電灯, 食べ物.
+        if len(last.surface) > 1 or last.surface in lists.PEOPLE:
             return by_end
+        if by_end in (Sort.PART, Sort.FITTING):
+            return Sort.FITTING
     if last.pos[2] == "副詞可能" or (len(text) > 1 and text.endswith(lists.ABSTRACT_ENDINGS)):
         return Sort.THING if is_physical and text.endswith("さ") else Sort.NOTHING
     is_deed = last.pos[2] in ("サ変可能", "形状詞可能", "サ変形状詞可能")
-    is_loan = bool(KATAKANA.fullmatch(last.surface))
-    return Sort.NOTHING if is_deed and not (is_physical or is_loan) else Sort.THING
+    is_thing = is_physical or text in lists.ALSO_THINGS or bool(KATAKANA.fullmatch(last.surface))
+    return Sort.NOTHING if not is_thing and (is_deed or _is_verb_stem(text)) else Sort.THING
+
+
+def _is_verb_stem(text: str) -> bool:
+    """As 苛立ち and 輝き are. Names in kana alone, such as はさみ, are things."""
+    if not KANJI.match(text) or KANJI.match(text[-1]):
+        return False
+    first = tokens(text + "ます")[0]
+    return first.surface == text and first.pos[0] == "動詞"
 
 
 def noun_phrase(text: str) -> list[Mention]:

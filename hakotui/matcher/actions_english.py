@@ -123,7 +123,8 @@ def _mentions(action: str, words: Sequence[Word], verb: frozenset[str]) -> Itera
         elif not handles or (nouns[0].last_word in lists.WORN and verb & lists.ADJUSTING):
             continue
         elif not preposition or (not has_object and preposition in ("out", "off")):
-            yield Mention(nouns, Role.OBJECT, not verb.isdisjoint(lists.TAKING))
+            is_taken, is_product = bool(verb & lists.TAKING), bool(verb & lists.PRODUCING)
+            yield Mention(nouns, Role.OBJECT, is_taken, is_product)
         elif role is Role.MEANS or (touches and preposition in _TOUCHED):
             if "turn" not in verb or preposition in ("on", "off", "over"):
                 yield Mention(nouns, Role.MEANS)
@@ -153,6 +154,6 @@ def _noun(action: str, words: Sequence[Word]) -> Noun:
     last = re.sub("['’]s$", "", _text(words[-1]))
     sort = listed_sort(last, singular(last))
     is_name = words[0].start() > 0 and len(words) == 1 and text.istitle()
-    if sort is None and (is_name or last.endswith(lists.ENGLISH_ABSTRACT_ENDINGS)):
+    if sort is None and (is_name or last[2:].endswith(lists.ENGLISH_ABSTRACT_ENDINGS)):
         sort = Sort.NOTHING
     return Noun(text, words[0].start(), text, sort or Sort.THING, singular(last))

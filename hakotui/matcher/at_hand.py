@@ -98,6 +98,8 @@ class Surroundings:
         things: list[Thing] = []
         for mention in mentions:
             has_whole = any(each.ground is Ground.AT_HAND for each in things)
+            if mention.is_product and has_whole:
+                continue
             if thing := self._thing(text, mention.nouns, mention.is_taken, has_whole):
                 things.append(
                     Thing(thing.name, thing.ground, thing.object, thing.place, mention.role)
@@ -164,7 +166,7 @@ class Surroundings:
     def _first_part(self, said: str, noun: Noun) -> Thing | None:
         """The thing that a compound begins with: テレビ画面, the fridge door."""
         start = said.rpartition(" ")[0] if is_english(said) else said.removesuffix(noun.last_word)
-        is_part = noun.sort is Sort.PART or noun.last_word in lists.FITTINGS
+        is_part = noun.sort in (Sort.PART, Sort.FITTING)
         return self._in_world(start, start, True) if is_part and start not in ("", said) else None
 
     def _is_named_in(self, text: str) -> bool:

@@ -184,7 +184,9 @@ def too_few_sessions(subject: Subject) -> Finding | None:
             distinct,
             needed=needed,
         ),
-        mend=plural(
+        mend=msg("Run the experiment again.")
+        if scopes.state in ("crashed", "stale")
+        else plural(
             "Run {count} more session, on new seeds or scenarios.",
             "Run {count:,} more sessions, on new seeds or scenarios.",
             needed - distinct,

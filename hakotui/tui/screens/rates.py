@@ -9,6 +9,7 @@ from textual.binding import Binding
 
 from hakotui.analysis.assessment import started_at
 from hakotui.analysis.flags import flag_names
+from hakotui.analysis.flags.audit import asks_for_audit
 from hakotui.analysis.issues import issues_first
 from hakotui.analysis.metric_kinds import FlagRate
 from hakotui.analysis.query import Query, parse_query
@@ -143,6 +144,8 @@ class RatesScreen(LiveScreen):
         views = self._views()
         version = (self._counter, self._by, [view.run for view in views])
         found = self._loader.get("rates", partial(self._counter.rates, views, self._by), version)
+        if self._shown and not self._route.view and asks_for_audit(*self._shown[1].flags_named):
+            self.host.monitor.audit_all()
         status: Words = plural("{count} run", "{count} runs", len(views))
         if self._route.view:
             status = phrases.short_name(self._route.view.location)
