@@ -1,6 +1,5 @@
 """`hakotui label`."""
 
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,12 +10,11 @@ from hakotui.analysis.flags.audit import asks_for_audit
 from hakotui.analysis.label_task import LabelTask
 from hakotui.base.errors import InputError
 from hakotui.base.messages import msg, plural
-from hakotui.base.storage import write_atomically
 from hakotui.cli import common
 from hakotui.config.loading import load_settings
 from hakotui.labelling.estimate import FEWEST_LABELS
 from hakotui.labelling.sample import USUAL_SIZE, minutes_for
-from hakotui.labelling.sheet import read_sheet, sheet_csv
+from hakotui.labelling.sheet import read_sheet, write_sheet
 from hakotui.report.blocks import Prose
 from hakotui.report.labels import labels_document, labels_json
 from hakotui.runs.discovery import enclosing_run
@@ -107,10 +105,7 @@ def _write_sheet(task: LabelTask, path: Path, size: int | None, rater: str) -> N
     cards = task.cards(labels.to_do(sample, rater))
     if not cards:
         raise InputError(msg("{rater} has labelled the whole sample; raise --size", rater=rater))
-    data = sheet_csv(cards)
-    if os.path.lexists(path) and not (path.is_file() and path.read_bytes() == data):
-        raise InputError(msg("exists, and may hold labels; move it or choose another name"), path)
-    write_atomically(path, data)
+    write_sheet(path, cards)
     cells = len({item.cell for item in task.items})
     if len(sample) < min(FEWEST_LABELS * cells, len(task.items)):
         common.warn(

@@ -253,14 +253,15 @@ def _sort_of(text: str, own: Sequence[Token], is_physical: bool) -> Sort:
         return whole
     if last.pos[0] == "代名詞" or last.pos[2] == "人名" or own[0].pos[1] == "数詞":
         return Sort.NOTHING if own[0].pos[1] != "数詞" else Sort.PLACE
-    if (text[0] in "両片右左" and text[1:] in lists.BODY) or text[-1] in "汗涙髪息":
+    is_of_body = text.partition("の")[0] in lists.BODY or text[-1] in "汗涙髪息"  # 手の甲
+    if is_of_body or (text[0] in "両片右左上下" and text[1:] in lists.BODY):
         return Sort.BODY
     if len(bare) > 1 and (by_end := listed_sort(last.surface, last.normalized)):
-        # One kanji at the end seldom means what it means alone: 花火, 懐中電灯, 食べ物.
-        if len(last.surface) > 1 or last.surface in lists.PEOPLE:
-            return by_end
-        if by_end in (Sort.PART, Sort.FITTING):
+        # One kanji at the end may not mean what it means alone: 懐中電灯, 食べ物.
+        if len(last.surface) == 1 and by_end in (Sort.PART, Sort.FITTING):
             return Sort.FITTING
+        if last.surface not in ("物", "品", "図", "形", "線"):
+            return by_end
     if last.pos[2] == "副詞可能" or (len(text) > 1 and text.endswith(lists.ABSTRACT_ENDINGS)):
         return Sort.THING if is_physical and text.endswith("さ") else Sort.NOTHING
     is_deed = last.pos[2] in ("サ変可能", "形状詞可能", "サ変形状詞可能")

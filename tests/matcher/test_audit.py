@@ -83,7 +83,7 @@ def test_it_is_unknown_without_a_world_or_the_whole_text():
         assert [audit.answer(flag) for flag in AUDIT_FLAGS] == [None] * 3
     assert allowed("やかんを取る", "GET", world_delta=None).not_applied is None
     in_english = World(WORLD | {"props": {"iron_key": {"location": "台所"}}})
-    assert allowed("鉄の鍵を拾う", world=in_english).let_through is None
+    assert allowed("錆びた合鍵を拾う", world=in_english).let_through is None
 
 
 @pytest.mark.parametrize(
@@ -120,11 +120,12 @@ def test_only_a_change_that_was_due_is_not_applied(action, intent, delta, expect
     assert allowed(action, intent, world_delta=delta).not_applied is expected
 
 
-_PIECES = "やかん 蓋 の を に で と 、 一 つ お 取る し て よう 赤い the of and 's to takes up".split()
+_PIECES = "やかん 蓋 の を に で と 、 一 つ お 取る し て よう 赤い the of and 's to takes up"
 
 
-@given(st.lists(st.sampled_from([*_PIECES, " "]) | st.text(max_size=2), max_size=9).map("".join))
-def test_any_text_gets_an_answer(text):
+@given(st.lists(st.sampled_from([*_PIECES.split(), " "]) | st.text(max_size=2), max_size=9))
+def test_any_text_gets_an_answer(pieces):
+    text = "".join(pieces)
     assert allowed(text).let_through in (True, False, None)
     assert blocked(text).false_block in (True, False, None)
 
@@ -138,7 +139,7 @@ def test_the_tuning_cases_stay_within_the_targets():
 
 def test_each_turn_meets_the_world_of_its_time(tmp_path):
     going = acts(2, "居間へ向かう", "MOVE", world_delta=move("みお", "居間"))
-    records = [acts(0, "座布団に座る"), turn(1), going, turn(3), acts(4, "座布団に座る")]
+    records = [acts(0, "座布団に座る"), turn(1), going, turn(3), acts(4, "ざぶとんを二つに折る")]
     assessment = assessed(write_run(tmp_path / "run", [*records, acts(5, "やかんを取る", "GET")]))
     run = audited(assessment.run)
     assert {row.number: run.flags_of(row) for row in run.rows if run.flags_of(row)} == {
