@@ -143,10 +143,15 @@ class Replay:
             after = _as_replayed(turn, replies) if turn in changed else before
             if before and after:
                 was = audit_turn(before, turn.world)
-                audits.append((was, was if after is before else audit_turn(after, turn.world)))
+                now = was if after is before else audit_turn(after, turn.world)
+                audits.append((was, now, turn.steps[0].attempt == 1))
         counts = {}
         for flag in (LET_THROUGH, FALSE_BLOCK, NOT_APPLIED):
-            answers = [(was.answer(flag), now.answer(flag)) for was, now in audits]
+            answers = [
+                (was.answer(flag), now.answer(flag))
+                for was, now, is_sent_whole in audits
+                if is_sent_whole or flag != FALSE_BLOCK  # which is about every attempt
+            ]
             known = [(was, now) for was, now in answers if was is not None and now is not None]
             counts[flag] = AuditCount(
                 sum(was for was, _ in known), sum(now for _, now in known), len(known)

@@ -139,6 +139,12 @@ def remarks(replay: Replay) -> list[Words]:
                 "and only fields that the log kept were compared. A recording keeps everything."
             )
         )
+        if replay.audit:
+            lines.append(
+                msg(
+                    "Wrongly blocked leaves out retried turns, whose blocked attempts were not sent."
+                )
+            )
     if replay.failures and not replay.changes:
         lines.append(msg("The GM failed again where the recording has it fail."))
     if replay.changes and replay.audit is None:

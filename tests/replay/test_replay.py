@@ -157,8 +157,9 @@ def test_verdicts_that_turn_move_the_audits_counts(logged, serve):
     _, found = replayed(logged, gm)
     turned = [(each["turn_number"], each["attempt"], each["verdict"]) for each in found["changes"]]
     assert turned == [(0, 1, "newly_blocked"), (1, 3, "newly_allowed")]
-    for flag in ("let_through", "false_block"):  # there is no plate, and the kettle is at hand
-        assert found["audit"][flag] == {"before": 0, "after": 1, "turns": 2}
+    assert found["audit"]["let_through"] == {"before": 0, "after": 1, "turns": 2}  # the plate
+    # The kettle is at hand. The plate's blocked attempts were not sent, so its turn is unknown.
+    assert found["audit"]["false_block"] == {"before": 0, "after": 1, "turns": 1}
     printed = hakotui("replay", logged, "--gm-url", gm.url).stdout
     assert printed.index("1 turn newly allowed, 1 newly blocked") < printed.index("0 → 1 of 2")
 
