@@ -141,9 +141,7 @@ def remarks(replay: Replay) -> list[Words]:
         )
         if replay.audit:
             lines.append(
-                msg(
-                    "Wrongly blocked leaves out retried turns, whose blocked attempts were not sent."
-                )
+                msg("Wrongly blocked leaves out retried turns: their first tries were not sent.")
             )
     if replay.failures and not replay.changes:
         lines.append(msg("The GM failed again where the recording has it fail."))
