@@ -130,7 +130,7 @@ class OrtHomeScreen(Screen[None]):
         resumes = is_first and newest and newest.is_under_way
         above: list[_Row] = [*self._new, *studies]
         self._list.show([*above, *single], cursor=len(above) if resumes else None)
-        count = _trials(len(self._logs))
+        count = _trials(len(single) + sum(study.plan.trial_count for study in studies))
         self._title.show("ORT", status=styled(count, "dim"))
         self._show_preview()
 
