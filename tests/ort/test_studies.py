@@ -73,7 +73,7 @@ def test_a_study_that_is_killed_goes_on_and_gives_the_rates_built_in(server, emb
     first_asked = (each for each in server.requests if each["messages"][-1]["content"] in POOL)
     assert not any(talk[1] in str(each) for each in first_asked for talk in TALKS)
     out, _ = ort("study", "report", plan)
-    places = [out.index(text) for text in ("66.7% (8/12)", report["sha256"], "## Trials")]
+    places = [out.index(text) for text in ("No result yet", "| 8/12 |", report["sha256"])]
     assert places == sorted(places)
     listed = ort_json("list")
     assert len(listed["trials"]) == 72 and len(listed["rates"]) == 6
@@ -145,7 +145,9 @@ def test_a_toml_plan_with_a_system_prompt_and_a_masked_report(server, embedder):
     reports = [("study", "report", "plan.toml", *form) for form in ([], ["--csv"], ["--json"])]
     for command in (*reports, ("list", "--csv")):
         plain, masked = ort(*command)[0], ort(*command, "--mask")[0]
-        assert all(name in plain and name not in masked for name in ("田中", "佐藤", "鈴木"))
+        # The page quotes only replies that the judge doubts.
+        names = ("田中", "佐藤") if command == reports[0] else ("田中", "佐藤", "鈴木")
+        assert all(name in plain and name not in masked for name in names)
     assert "'=SUM" in ort("list", "--csv")[0]
 
 
@@ -171,4 +173,4 @@ def test_a_wrong_plan_is_refused_before_anything_is_frozen(server, store, change
 def test_the_demo_needs_no_server_and_keeps_nothing(store, embedder):
     out, err = ort("study", "--demo")
     assert "DEMO" in out and "DEMO" in err and not store.folder.exists()
-    assert "| scripted-steady | no_history | 0.0% (0/8)" in out and "| r0 |" in out
+    assert "| scripted-steady | offtopic | 50.0% (" in out and "## Differences" in out
