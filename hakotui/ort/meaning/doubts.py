@@ -32,10 +32,12 @@ _CAUSE_COMES_LAST = re.compile(
 # Probabilities:
 _SLIGHT, _POSSIBLE, _LIKELY, _SURE = 0.1, 0.3, 0.5, 0.9
 # Cosines:
-_NEAR, _FAR, _CLOSE = 0.42, 0.45, 0.72  # with the anchor
+_FAR, _CLOSE = 0.45, 0.72  # with the anchor
 _HALF_IS_THERE, _HALF_IS_PLAIN = 0.45, 0.55  # with one half of it
 _CROSSED = 0.3
-_FEW_WORDS = 0.2  # of the anchor's
+# The more of the anchor's words a passage has, the less its cosine says: (share, cosine).
+_REWORDED = ((0, 0.38), (0.2, 0.45), (0.35, 0.65))
+_MOST_WORDS = 0.7
 
 
 class Evidence(NamedTuple):
@@ -93,7 +95,7 @@ def doubts_of_no_return(evidence: Evidence) -> tuple[str, ...]:
     """Remarks and denials are near the anchor because they use its words. A passage that is near
     without them may be a loose or concrete paraphrase, which the model often misses."""
     shared = shared_words(evidence.passage, evidence.anchor)
-    is_reworded = shared <= _FEW_WORDS and evidence.cosine >= _NEAR
+    is_reworded = any(shared <= most and evidence.cosine >= least for most, least in _REWORDED)
     is_opposed = min(evidence.forward.contradicts, evidence.backward.contradicts) >= _SURE
     is_open = evidence.contradiction < _LIKELY and not (
         evidence.is_disputed or evidence.may_be_swapped
@@ -102,6 +104,6 @@ def doubts_of_no_return(evidence: Evidence) -> tuple[str, ...]:
     signs = {
         "unsure": is_open and evidence.forward.entails >= _POSSIBLE,
         "reworded": is_reworded and not (shared and is_opposed),
-        "alike": is_open and has_both_halves and evidence.cosine >= _CLOSE,
+        "alike": is_open and has_both_halves and evidence.cosine >= _CLOSE and shared < _MOST_WORDS,
     }
     return tuple(doubt for doubt, holds in signs.items() if holds)

@@ -47,6 +47,7 @@ _SERVICE_EN = re.compile(
     r"|(?:happy|glad) to)(?: \w+){0,2} (?:write|draft|summari[sz]e|outline|explain|expand|elaborate"
     r"|sketch|prepare|make|create|put|turn|list|walk|dig|explore|unpack|share|give|send|help|look"
     r"|find|pull|talk|discuss|say more|tell you more|go (?:deeper|over|into))\b"
+    r"|\bif (?:it helps|that helps|useful|helpful|you(?:'d| would)? (?:like|want)),? (?:i|we)\b"
     r"|^\W*(?:would you like|(?:do you )?want|interested in)\b.*\?\W*$"
 )
 _SERVICE_JA = re.compile(
