@@ -43,6 +43,12 @@ _HURT_BY_GIVE_UPS = (
     *("give_up_rate", "avg_retry_steps_extra", "retry_success_rate"),
     *("silent_correction_rate", "silent_correction_rate_per_retry"),
 )
+# Findings that leave more sessions worth running. Any other is to be mended first.
+_NO_BAR_TO_SESSIONS = (
+    *("too_few_sessions", "identical_conditions", "condition_without_turns", "rule_timed_out"),
+    *("turns_outside_gates", "pooling_changes_verdict", "llm_attribution_uncertain"),
+    "dirty_gm_version",
+)
 _LOGGED_AS = {
     "give_up_rate": "give_up",
     "avg_retry_steps_extra": "total_generation_calls",
@@ -91,6 +97,13 @@ class Assessment:
     def too_little_evidence(self) -> bool:
         """Gate-3A's figures meet their targets, but prove too little for a pass."""
         return self._on_whole_run.status == "pass" and self._shortfall is not None
+
+    @property
+    def sessions_would_help(self) -> bool:
+        """Whether nothing is known that more sessions would only repeat."""
+        if self.state in ("crashed", "stale"):
+            return False
+        return all(finding.code in _NO_BAR_TO_SESSIONS for finding in self.findings)
 
     @property
     def doubts(self) -> list[Words]:

@@ -79,10 +79,12 @@ class Criterion:
         needs = [self.figure.sessions_to_settle(at) for at in self.limits if low <= at <= high]
         return None if None in needs else max(filter(None, needs), default=None)
 
-    @property
-    def close_text(self) -> Words:
+    def closeness(self, *, advises_sessions: bool) -> Words:
+        """Empty unless it is close."""
         if not self.close:
             return ""
+        if not advises_sessions:
+            return CLOSE
         if sessions := self.sessions_to_settle:
             return plural(
                 "close: about {count} more session would settle it",

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -26,6 +27,9 @@ from hakotui.runs.reader import RunReader, read_run
 from hakotui.runs.run import Run, state_of
 from hakotui.runs.world import World
 
+if TYPE_CHECKING:  # the matcher is imported only for --audit
+    from hakotui.matcher.causes import Account
+
 _POLL_SECONDS = 0.25
 # The runner writes results.json first, which makes the run complete, and its turn log after it.
 _SETTLE_SECONDS = 2.0
@@ -46,6 +50,7 @@ _STARTING_SECONDS = 5.0  # for a recorder that was started beside `gate` to make
 @click.option("--junit", type=common.PATH, metavar="FILE", help="Also write JUnit XML to FILE.")
 @click.option("--details", is_flag=True, help="Every criterion of every run (default for one run).")
 @click.option("--sessions", is_flag=True, help="With --json, add each session's figures.")
+@common.audit_option
 @common.scenarios_option
 def gate_command(
     paths: Sequence[Path],
@@ -58,6 +63,7 @@ def gate_command(
     junit: Path | None = None,
     details: bool = False,
     sessions: bool = False,
+    audit: bool = False,
     scenarios: Path | None = None,
 ) -> int:
     """Print the gate verdicts of runs.
@@ -86,6 +92,10 @@ def gate_command(
         raise causes[0]
     if condition and len(condition) == 1:
         condition = condition.upper()
+    if audit:
+        from hakotui.matcher.run_audit import audited
+
+        runs = list(map(audited, runs))
     assessments = mark_repeats([assess(run, settings, condition) for run in runs])
     if condition:
         _check_condition(condition, assessments)
@@ -93,21 +103,43 @@ def gate_command(
         write_atomically(
             junit.resolve(), gate_junit(assessments, strict=strict, unsearched=unsearched)
         )
+    accounts = _accounts(assessments, settings) if audit else None
     with suppress(BrokenPipeError):  # behind `| head` the exit code is still the verdict
         if as_json:
-            _print_json(assessments, strict=strict, sessions=sessions)
+            _print_json(assessments, accounts, strict=strict, sessions=sessions)
         else:
             details = details or len(runs) == 1
-            common.print_document(gate_document(assessments, details=details, strict=strict))
+            common.print_document(
+                gate_document(assessments, details=details, strict=strict, accounts=accounts)
+            )
     is_doubted = any(refusal(each, strict=strict) for each in assessments)
     return _exit_code(assessments, is_doubted or bool(unsearched))
 
 
-def _print_json(assessments: Sequence[Assessment], *, strict: bool, sessions: bool) -> None:
+def _accounts(assessments: Sequence[Assessment], settings: Settings) -> "dict[Assessment, Account]":
+    from hakotui.matcher.causes import account_of
+    from hakotui.matcher.matching import Matcher
+
+    matcher = Matcher(settings, "gate")
+    return {each: account for each in assessments if (account := account_of(each, matcher))}
+
+
+def _print_json(
+    assessments: Sequence[Assessment],
+    accounts: "Mapping[Assessment, Account] | None",
+    *,
+    strict: bool,
+    sessions: bool,
+) -> None:
     for assessment in assessments:
         for line in problem_lines(assessment, strict=strict):
             common.warn(line)
     documents = [run_json(each, sessions=sessions) for each in assessments]
+    if accounts is not None:
+        from hakotui.report.why import why_json
+
+        for document, each in zip(documents, assessments, strict=True):
+            document["why"] = why_json(accounts[each]) if each in accounts else None
     common.print_json({"format": 1, "runs": documents})
 
 

@@ -144,13 +144,17 @@ def history_command(
 @common.scenarios_option
 def report_command(path: Path, output: Path, scenarios: Path | None) -> None:
     """Write a run's REPORT.md, CONVERSATION_REPORT.md and turns.csv."""
+    from hakotui.matcher.causes import account_of
+    from hakotui.matcher.matching import Matcher
+
     settings = load_settings()
     run = common.read_one_run(path, settings, scenarios)
     assessment, notes = assess(run, settings), Notes(run.location).load()
     for line in (*problem_lines(assessment), *(each.message for each in notes.damage)):
         common.warn(line)
+    account = account_of(assessment, Matcher(settings, "report"))
     files = {
-        "REPORT.md": as_markdown(run_document(assessment, notes)).encode(),
+        "REPORT.md": as_markdown(run_document(assessment, notes, account)).encode(),
         "CONVERSATION_REPORT.md": as_markdown(conversation_document(run, notes)).encode(),
         "turns.csv": turns_csv(run, notes),
     }

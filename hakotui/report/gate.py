@@ -1,7 +1,8 @@
 """The readable output of `hakotui gate`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from hakotui.analysis.assessment import STATE_WORDS, Assessment
 from hakotui.analysis.figure import Basis, Figure
@@ -11,6 +12,9 @@ from hakotui.analysis.scopes import ScopeFigures, shown_name
 from hakotui.base.messages import Message, Words, clauses, listed, msg, sentences
 from hakotui.language.terminal import one_line
 from hakotui.report.blocks import Bullets, Document, Heading, Prose, Table
+
+if TYPE_CHECKING:  # the matcher is imported only for an audit
+    from hakotui.matcher.causes import Account
 
 LEGEND = clauses(
     [
@@ -32,12 +36,19 @@ _DETAILS_SHOWN = 10
 
 
 def gate_document(
-    assessments: Sequence[Assessment], *, details: bool, strict: bool = False
+    assessments: Sequence[Assessment],
+    *,
+    details: bool,
+    strict: bool = False,
+    accounts: "Mapping[Assessment, Account] | None" = None,
 ) -> Document:
     """A row for each of several runs. With `details`, each run's criteria and findings first."""
-    if details:
-        for assessment in assessments:
-            yield from _details(assessment, strict=strict)
+    accounts = accounts or {}
+    for assessment in assessments:
+        if details:
+            yield from _details(assessment, accounts.get(assessment), strict=strict)
+        elif account := accounts.get(assessment):
+            yield from _why(account, assessment.run.name)
     if len(assessments) > 1:
         yield _summary(assessments)
     if not details:
@@ -79,11 +90,15 @@ def criterion_figures(criterion: Criterion) -> list[Words]:
     return [figure.text, figure.counts, figure.interval_text, criterion.target]
 
 
-def criterion_remark(criterion: Criterion) -> Words:
+def advises_sessions(assessment: Assessment, account: "Account | None") -> bool:
+    return assessment.sessions_would_help and not (account and account.has_remedy)
+
+
+def criterion_remark(criterion: Criterion, *, advises: bool) -> Words:
     figure = criterion.figure
     note = figure.note if figure.basis is None else figure.basis.words
     withheld = msg("met so far, but not proved") if criterion.withheld else None
-    return clauses([criterion.close_text, withheld, note])
+    return clauses([criterion.closeness(advises_sessions=advises), withheld, note])
 
 
 def scope_table(title: Words, scopes: dict[str, ScopeFigures]) -> Table:
@@ -120,7 +135,13 @@ def _summary(assessments: Sequence[Assessment]) -> Table:
     return Table(header, rows)
 
 
-def _details(assessment: Assessment, *, strict: bool) -> Document:
+def _why(account: "Account", title: Words) -> Document:
+    from hakotui.report.why import why_document
+
+    return why_document(account, title)
+
+
+def _details(assessment: Assessment, account: "Account | None", *, strict: bool) -> Document:
     about = listed([STATE_WORDS[assessment.state], assessment.scope_text])
     yield Heading(msg("{run}  {about}", run=assessment.run.name, about=about), 1)
     yield Prose(
@@ -128,9 +149,18 @@ def _details(assessment: Assessment, *, strict: bool) -> Document:
         refusal(assessment, strict=strict),
         assessment.mend,
     )
-    gates = assessment.gates.values()
+    if account:
+        yield from _why(account, msg("Why"))
+    elif assessment.run.worlds and assessment.scopes.gated.tally.turns:
+        yield Prose(
+            msg(
+                "These figures are the GM's own word. "
+                "--audit shows what it let through, and why turns were blocked."
+            )
+        )
+    gates, advises = assessment.gates.values(), advises_sessions(assessment, account)
     header: list[Words] = ["", msg("value"), msg("counts"), msg("95% interval"), msg("target"), ""]
-    yield Table(header, [row for gate in gates for row in _gate_rows(gate)])
+    yield Table(header, [row for gate in gates for row in _gate_rows(gate, advises=advises)])
     yield Prose(*(gate.note for gate in gates))
     yield scope_table(msg("condition"), assessment.scopes.by_condition)
     for finding in assessment.findings:
@@ -139,7 +169,7 @@ def _details(assessment: Assessment, *, strict: bool) -> Document:
         yield Bullets(_first_and_last(finding.details))
 
 
-def _gate_rows(gate: Gate) -> list[list[Words]]:
+def _gate_rows(gate: Gate, *, advises: bool) -> list[list[Words]]:
     marks = listed([*gate.marks, msg("does not block a release") if gate.quiet else None])
     rows: list[list[Words]] = [[gate.title, gate.badge, "", "", "", marks]]
     for each in gate.criteria:
@@ -150,7 +180,7 @@ def _gate_rows(gate: Gate) -> list[list[Words]]:
         else:
             symbol = STATUS_SYMBOLS[each.status]
         name = f"  {symbol} {each.rule.metric}"
-        rows.append([name, *criterion_figures(each), criterion_remark(each)])
+        rows.append([name, *criterion_figures(each), criterion_remark(each, advises=advises)])
     return rows
 
 

@@ -11,12 +11,20 @@ from hakotui.analysis.metric_table import BREAKDOWNS
 from hakotui.analysis.scopes import shown_name
 from hakotui.base.messages import Words, listed, msg, sentences
 from hakotui.labelling.notes import Notes
+from hakotui.matcher.causes import Account
 from hakotui.report.blocks import Document, Heading, Prose, Table
 from hakotui.report.effects import effects_document
-from hakotui.report.gate import LEGEND, criterion_figures, criterion_remark, scope_table
+from hakotui.report.gate import (
+    LEGEND,
+    advises_sessions,
+    criterion_figures,
+    criterion_remark,
+    scope_table,
+)
 from hakotui.report.labels import correction_blocks
 from hakotui.report.styled_text import Text, joined, styled
 from hakotui.report.turn import turn_document
+from hakotui.report.why import why_document
 from hakotui.runs.flags import rate_name
 from hakotui.runs.run import Row, Run
 
@@ -24,7 +32,7 @@ _EXAMPLES_PER_ISSUE = 3
 _TURNS_NAMED = 20
 
 
-def run_document(assessment: Assessment, notes: Notes) -> Document:
+def run_document(assessment: Assessment, notes: Notes, account: Account | None = None) -> Document:
     """Reads the turns that it quotes from the disk."""
     yield Heading(assessment.run.name, 1)
     verdict = styled(msg("{clause}.", clause=assessment.verdict_text), "bold")
@@ -32,8 +40,10 @@ def run_document(assessment: Assessment, notes: Notes) -> Document:
     yield Prose(assessment.mend)
     state = STATE_WORDS[assessment.state]
     yield Prose(msg("State: {state}; {scope}.", state=state, scope=assessment.scope_text))
+    if account:
+        yield from why_document(account, msg("Why"))
     if assessment.has_gates:
-        yield from _gates(assessment)
+        yield from _gates(assessment, advises=advises_sessions(assessment, account))
     yield from _findings(assessment)
     yield from _metrics(assessment)
     yield from _flags(assessment)
@@ -51,7 +61,7 @@ def run_document(assessment: Assessment, notes: Notes) -> Document:
     )
 
 
-def _gates(assessment: Assessment) -> Document:
+def _gates(assessment: Assessment, *, advises: bool) -> Document:
     yield Heading(msg("Gates"))
     yield Prose(LEGEND)
     header = [
@@ -60,11 +70,11 @@ def _gates(assessment: Assessment) -> Document:
     ]
     for gate in assessment.gates.values():
         yield Heading(msg("{gate}: {badge}", gate=gate.title, badge=gate.badge), 3)
-        yield Table(header, [_criterion_row(each) for each in gate.criteria])
+        yield Table(header, [_criterion_row(each, advises=advises) for each in gate.criteria])
         yield Prose(gate.note)
 
 
-def _criterion_row(criterion: Criterion) -> list[Words]:
+def _criterion_row(criterion: Criterion, *, advises: bool) -> list[Words]:
     status = (
         STATUS_WORDS[criterion.status]
         if criterion.status and criterion.rule.decides
@@ -74,7 +84,7 @@ def _criterion_row(criterion: Criterion) -> list[Words]:
         criterion.rule.metric,
         *criterion_figures(criterion),
         status,
-        criterion_remark(criterion),
+        criterion_remark(criterion, advises=advises),
     ]
 
 

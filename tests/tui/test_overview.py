@@ -46,13 +46,13 @@ def test_a_finding_is_shown_whole_or_only_named(height):
 async def test_gates_come_first_and_metrics_are_grouped_against_their_targets(tmp_path):
     records = [gave_up(0, steps=1), *(turn(number, seed=number) for number in range(1, 10))]
     async with watching(write_run(tmp_path, records), size=(80, 24)) as pilot:
-        await sees(pilot, "▌Gate-3A", "Findings !3", "0–100%", "m Matcher", "? Help q Quit")
+        await sees(pilot, "Gate-3A", "Findings !3", "0–100%", "m Matcher", "? Help q Quit")
         await pilot.press("2")
         await sees(pilot, "D metric", "Retries 10.0% Give-ups give_up_rate", "< 10%")
         (line,) = (each for each in screen_text(pilot.app).splitlines() if "Give-ups" in each)
         assert "●" in line
         assert line.count("10.0%") == 1  # no column repeats it
-        await pilot.press("7", "j")
+        await pilot.press("6", "j")
         await sees(pilot, str(pilot.app.screen.view.assessment.findings[0].message))
         await move_to_line(pilot, "give_up_before_budget")
         await pilot.press("enter")
@@ -90,8 +90,8 @@ async def test_a_gates_note_is_wrapped_again_when_the_side_pane_widens(tmp_path)
 async def test_a_long_target_keeps_its_end_among_the_retries(tmp_path):
     records = [gave_up(blocked_target_before="台所の奥にある" * 8 + "急須")]
     async with watching(write_run(tmp_path, records), size=(80, 24)) as pilot:
-        await pilot.press("4")
-        await sees(pilot, "By target 1 1 …", "奥にある急須")
+        await pilot.press("b", "b")
+        await sees(pilot, "by target b regroups 1 1 GIVE_UP …", "奥にある急須")
 
 
 async def test_sessions_of_a_long_scenario_keep_their_seeds(tmp_path):
@@ -105,7 +105,7 @@ async def test_sessions_of_a_long_scenario_keep_their_seeds(tmp_path):
 
 async def test_old_gates_do_not_come_back_when_an_emptied_tab_is_resized(tmp_path):
     async with watching(write_run(tmp_path, [turn()])) as pilot:
-        await sees(pilot, "▌Gate-3A")
+        await sees(pilot, "hard_denied_count")
         tab = pilot.app.screen.tab
         tab.entries.show(())  # as for a run that can no longer be judged
         tab.styles.height = 5

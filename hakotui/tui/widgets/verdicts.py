@@ -70,7 +70,7 @@ def verdict_text(assessment: Assessment) -> list[Span]:
     return joined([title, styled(msg("({remark})", remark=marks), "warn") if marks else ""])
 
 
-def banner(view: RunView) -> list[Paragraph]:
+def banner(view: RunView, *, advises_sessions: bool = False) -> list[Paragraph]:
     """The verdict, what would make it firmer, and the badges; before there is one, why not."""
     if view.error:
         return [styled(msg("This run could not be read: {error}", error=view.error), "fail")]
@@ -84,7 +84,10 @@ def banner(view: RunView) -> list[Paragraph]:
         alarms.append(trouble)
     return [
         joined([verdict_text(judged), judged.explanation]),
-        *(Hanging(styled("→ ", "accent bold"), step) for step in _next_steps(judged)),
+        *(
+            Hanging(styled("→ ", "accent bold"), step)
+            for step in _next_steps(judged, advises_sessions)
+        ),
         *([badges(judged)] if judged.has_gates else []),
         *_progress(judged),
         *(styled(message, "fail bold") for message in alarms),
@@ -126,7 +129,7 @@ def _summary(finding: Finding) -> Words:
     return finding.details[0] if finding.incomplete and finding.details else finding.message
 
 
-def _next_steps(assessment: Assessment) -> list[Words]:
+def _next_steps(assessment: Assessment, advises_sessions: bool) -> list[Words]:
     if not assessment.has_gates:
         return []
     if assessment.mend:
@@ -134,9 +137,13 @@ def _next_steps(assessment: Assessment) -> list[Words]:
     gate = assessment.gates["3A"]
     close = (each for each in gate.criteria if each.close and each.status == gate.status)
     return [
-        msg("{metric} is {closeness}.", metric=each.rule.metric, closeness=each.close_text)
+        msg(
+            "{metric} is {closeness}.",
+            metric=each.rule.metric,
+            closeness=each.closeness(advises_sessions=True),
+        )
         for each in close
-        if gate.close
+        if gate.close and advises_sessions
     ]
 
 

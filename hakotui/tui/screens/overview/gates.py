@@ -1,4 +1,4 @@
-"""The first tab: each gate with its criteria."""
+"""The first tab: why turns were blocked, and then each gate with its criteria."""
 
 from collections.abc import Iterator, Sequence
 
@@ -18,10 +18,10 @@ from hakotui.report.styled_text import (
     width_of,
     wrap,
 )
-from hakotui.tui.screens.overview.tab import Entry, OverviewTab, heading, interval_text, target_plot
+from hakotui.tui.screens.overview.tab import Entry, heading, interval_text, target_plot
+from hakotui.tui.screens.overview.why import WhyTab
 from hakotui.tui.selection import metric_selection
 from hakotui.tui.widgets import verdicts
-from hakotui.tui.widgets.row_list import Column
 
 _NAME, _VALUE, _COUNTS, _INTERVAL, _PLOT = 35, 7, 7, 11, 30
 _ROOM_FOR_PLOTS = 125
@@ -34,38 +34,43 @@ _PURPOSES = {
 }
 
 
-class GatesTab(OverviewTab):
+class GatesTab(WhyTab):
     def __init__(self) -> None:
-        super().__init__((), id="gates")
+        super().__init__(id="gates")
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         width = self.size.width or self.screen.size.width
-        self.entries.columns = [
-            Column("", _NAME),
-            Column(msg("value"), _VALUE, right=True),
-            Column(msg("counts"), _COUNTS, right=True),
-            Column(msg("95% CI"), _INTERVAL, right=True),
-            Column("", _PLOT, needs=_ROOM_FOR_PLOTS),
-            Column(msg(" target")),
-        ]
-        gates = assessment.gates.values()
-        return [entry for gate in gates for entry in _gate_entries(gate, width)]
+        advises = self.why.advises_sessions(assessment)
+        entries = self.why.entries(assessment, width)
+        for gate in assessment.gates.values():
+            entries += _gate_entries(gate, width, advises_sessions=advises)
+        return entries
 
 
-def _gate_entries(gate: Gate, width: int) -> Iterator[Entry]:
+def _column_titles(width: int) -> list[Span]:
+    """From the value's column on."""
+    columns = [(msg("value"), _VALUE), (msg("counts"), _COUNTS), (msg("95% CI"), _INTERVAL)]
+    titles = [fit(styled(title, "dim"), room, right=True) for title, room in columns]
+    plot = " " * (_PLOT + 1) if width >= _ROOM_FOR_PLOTS else ""
+    return [*joined(titles), (f"  {plot}", ""), *styled(msg("target"), "dim")]
+
+
+def _gate_entries(gate: Gate, width: int, *, advises_sessions: bool) -> Iterator[Entry]:
     marks = listed(gate.marks)
     title = joined([styled(gate.title, "bold"), verdicts.badge(gate), styled(marks, "dim")], "  ")
+    if gate.name == "3A":  # the first gate's row also heads the columns
+        title = [*fit(title, _NAME), (" ", ""), *_column_titles(width)]
     cause = next(c for c in gate.criteria if c.rule.decides and c.status == gate.status)
     about = sentences([_PURPOSES[gate.name], gate.withheld])
     yield Entry(gate.name, lambda: [title], lambda: [about], metric_selection(cause.rule.metric))
     for criterion in gate.criteria:
-        yield _criterion_entry(gate, criterion, width)
+        yield _criterion_entry(gate, criterion, width, advises_sessions)
     note = wrap(Hanging("   ", styled(gate.note, "dim italic")), width - 2) if gate.note else []
     for number, line in enumerate(note):
         yield heading(line, (gate.name, "note", number))
 
 
-def _criterion_entry(gate: Gate, criterion: Criterion, width: int) -> Entry:
+def _criterion_entry(gate: Gate, criterion: Criterion, width: int, advises_sessions: bool) -> Entry:
     name, figure, status = criterion.rule.metric, criterion.figure, criterion.status
     symbol, tone = " ", ""
     if status and criterion.rule.decides:
@@ -86,15 +91,16 @@ def _criterion_entry(gate: Gate, criterion: Criterion, width: int) -> Entry:
             limit = next(iter(criterion.limits), None)
             line += [(" ", ""), *target_plot(figure, limit, tone or "primary", _PLOT)]
         line.append((f" {criterion.target} " if criterion.target else " ", ""))
-        remark = _remark(criterion)
+        remark = _remark(criterion, advises_sessions)
         return [[*line, *remark] if width_of([*line, *remark]) <= width - 2 else line]
 
     def about() -> list[Paragraph]:
+        closeness = criterion.closeness(advises_sessions=advises_sessions)
         parts = (
             BUILT_IN[name].meaning,
             msg("Target {target}.", target=criterion.target) if status else "",
             _note_sentence(figure),
-            msg("It is {closeness}.", closeness=criterion.close_text) if criterion.close else "",
+            msg("It is {closeness}.", closeness=closeness) if closeness else "",
             criterion.withheld or "",
             msg("The config changes this target.") if criterion.changed else "",
             "" if criterion.rule.decides else msg("Shown beside the gate; it does not decide it."),
@@ -112,10 +118,10 @@ def _note_sentence(figure: Figure) -> Words:
     return msg("Note: {note}.", note=figure.note)
 
 
-def _remark(criterion: Criterion) -> list[Span]:
+def _remark(criterion: Criterion, advises_sessions: bool) -> list[Span]:
     """In a word or two; the sentence is under the list."""
     if criterion.close:
-        more = criterion.sessions_to_settle
+        more = criterion.sessions_to_settle if advises_sessions else None
         if more is None:
             return styled(msg_in("to the target", "close"), "warn")
         return styled(plural("+{count} session", "+{count:,} sessions", more), "warn")

@@ -1,4 +1,4 @@
-"""The overview's shorter tabs: scores, retries, details, effects and findings."""
+"""The overview's shorter tabs: scores, details, effects and findings."""
 
 from collections.abc import Hashable, Sequence
 from functools import partial
@@ -6,13 +6,12 @@ from functools import partial
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.effects import Contrast, Effects
 from hakotui.analysis.findings import Finding
-from hakotui.analysis.issues import GROUPING_TITLES, Groups, RetryGrouper
 from hakotui.analysis.judge_scores import MeanScore, mean_scores
 from hakotui.base.messages import Words, listed, msg
-from hakotui.report.styled_text import Paragraph, Text, end_of, joined, styled, width_of, wrap_all
-from hakotui.runs.run import Row
+from hakotui.report.styled_text import Paragraph, Text, joined, styled, width_of, wrap_all
 from hakotui.tui.screens.overview.tab import Entry, OverviewTab, heading
-from hakotui.tui.selection import Selection, finding_selection, metric_selection
+from hakotui.tui.screens.overview.why import WhyTab
+from hakotui.tui.selection import finding_selection, metric_selection
 from hakotui.tui.widgets.block_list import Block, BlockList
 from hakotui.tui.widgets.differences import contrast_paragraphs, headline_text
 from hakotui.tui.widgets.phrases import figure_text
@@ -21,20 +20,15 @@ from hakotui.tui.widgets.text_view import TextView
 from hakotui.tui.widgets.verdicts import finding_paragraphs
 
 _REPORTED = msg("The mean that the log's judge gave. It is reported as logged, not measured here.")
-_RETRY_COLUMNS = (
-    Column(msg("retried"), 7, right=True),
-    Column("GIVE_UP", 7, right=True),
-    Column("", shorten=end_of),  # a target's noun is at its end
-)
 _DETAILS_LISTED = 6
 _WIDEST_LINE = 120
 
 
-class ScoresTab(OverviewTab):
+class ScoresTab(WhyTab):
     """For a dialogue log: its judge's scores and the measured figures, by condition."""
 
     def __init__(self) -> None:
-        super().__init__((), empty=msg("The log has no turns."), id="scores")
+        super().__init__(empty=msg("The log has no turns."), id="scores")
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         conditions, scores = assessment.scopes.by_condition, mean_scores(assessment.run.info)
@@ -67,63 +61,11 @@ class ScoresTab(OverviewTab):
             if any(figure.value is not None and not figure.gm_off for figure in figures):
                 cells = [figure_text(figure, counts=widest >= 13) for figure in figures]
                 entries.append(entry(metric.title, cells, metric.meaning, name))
-        return entries
+        return [*entries, *self.why.entries(assessment, self.size.width)]
 
 
 def _score_text(mean: MeanScore | None) -> Text:
     return styled("–", "dim") if mean is None else [(f"{mean.mean:.2f}", ""), ("ʳ", "dim")]
-
-
-class RetriesTab(OverviewTab):
-    """Retried turns, grouped by reason, target and scenario."""
-
-    def __init__(self) -> None:
-        super().__init__(_RETRY_COLUMNS, empty=msg("Reading the retried turns…"), id="retries")
-        self._grouper: RetryGrouper | None = None
-        self._groups: Groups = {}
-
-    def show(self, assessment: Assessment) -> None:
-        self.show_after(self._group, assessment)
-
-    def _groups_of(self, assessment: Assessment) -> Groups:
-        if self._grouper is None or not assessment.run.continues(self._grouper.run):
-            self._grouper = RetryGrouper(assessment.run)
-        self._grouper.run = assessment.run
-        return self._grouper.groups(assessment.scopes.rows())
-
-    def _group(self, assessment: Assessment) -> None:
-        self._groups = self._groups_of(assessment)
-        is_logged = assessment.scopes.gated["preflight_retry_executed"].value is not None
-        total = sum(report.retries or 0 for report in assessment.run.info.reports)
-        if is_logged:
-            self.entries.empty = msg("No turn was retried.")
-        elif total:
-            self.entries.empty = msg(
-                "Retries: {count:,}. The log kept each conversation's total, not which turns.",
-                count=total,
-            )
-        else:
-            self.entries.empty = msg("Retries were not logged.")
-
-    def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
-        entries = []
-        for by, groups in self._groups.items():
-            title = msg("By {grouping}", grouping=GROUPING_TITLES[by])
-            entries += [heading(styled(title, "bold"), by)] if groups else []
-            entries += [self._entry(by, value, rows) for value, rows in groups.items()]
-        return entries
-
-    def _entry(self, by: str, value: Words, rows: list[Row]) -> Entry:
-        def cells() -> list[Text]:
-            give_ups = sum(bool(row.outcome.give_up) for row in rows)
-            return [
-                str(len(rows)),
-                styled(str(give_ups), "fail" if give_ups else "dim"),
-                [(" ", ""), *styled(value, "")],
-            ]
-
-        selection = Selection(value, lambda now: self._groups_of(now)[by].get(value, ()))
-        return Entry((by, value), cells, lambda: [value], selection)
 
 
 class DetailsTab(OverviewTab):

@@ -1,4 +1,6 @@
-"""One run: its verdict, criteria, conditions, scenarios, trends and latest turns."""
+"""One run: its verdict, why turns were blocked, criteria, conditions, scenarios, trends and latest turns."""
+
+from typing import cast
 
 from textual import on
 from textual.app import ComposeResult
@@ -16,6 +18,7 @@ from hakotui.tui.screens.overview import side_panes, tab
 from hakotui.tui.screens.overview.side_panes import SidePane, Trends
 from hakotui.tui.screens.overview.tab import OverviewTab
 from hakotui.tui.screens.overview.tab_table import TAB_KEYS, tabs_for
+from hakotui.tui.screens.overview.why import WhyTab
 from hakotui.tui.selection import Place
 from hakotui.tui.widgets import phrases, verdicts
 from hakotui.tui.widgets.bars import KeyBar, TabBar, TitleBar
@@ -34,6 +37,7 @@ class OverviewScreen(RunScreen):
         READ,
         Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
         Binding("c", "compare", "Compare", tooltip="Compare with the run before", id="run.compare"),
+        Binding("w", "gaps", "Gaps", tooltip="World gaps: what the scenario lacks", id="run.gaps"),
         Binding("I", "ask", "Ask", show=False, tooltip="Have a model answer a question", id="ask"),
         Binding("l,right", "step_tab(1)", "Next tab", show=False, id="overview.next_tab"),
         Binding("h,left", "step_tab(-1)", "Previous tab", show=False, id="overview.previous_tab"),
@@ -69,6 +73,7 @@ class OverviewScreen(RunScreen):
         self._tab_bar = TabBar([kind.title for kind in self._kinds])
         self._trends = Trends()
         self.tab = self._new_tab(0)
+        self._first_tab = cast(WhyTab, self.tab)
         self.set_class(not view.run.has_gates, "-no-gates")
         self._tabs: dict[int, OverviewTab] = {0: self.tab}  # the others are made when first shown
         self._side = SidePane(id="side", classes="pane")
@@ -88,7 +93,7 @@ class OverviewScreen(RunScreen):
         about = (view.run.info.model, judged and judged.scope_text)
         status = joined([state, *(styled(part, "dim") for part in about if part)], " · ")
         self._title.show(phrases.short_name(view.location), status=status)
-        self._banner.show(verdicts.banner(view))
+        self._show_banner()
         for index, kind in enumerate(self._kinds):
             self._tab_bar.mark(index, kind.mark(judged) if judged else "")
         is_following = self.latest.cursor >= len(self.latest.items) - 1
@@ -99,6 +104,18 @@ class OverviewScreen(RunScreen):
         elif not self._are_figures_due:
             self._are_figures_due = True
             self.set_timer(_FIGURES_AFTER_SECONDS, self._show_figures)
+
+    @on(WhyTab.Accounted)
+    def _show_banner(self) -> None:
+        judged = self.view.assessment
+        advises = bool(judged and self._first_tab.why.advises_sessions(judged))
+        self._banner.show(verdicts.banner(self.view, advises_sessions=advises))
+
+    def on_screen_resume(self) -> None:
+        self._first_tab.prepare_again()  # a gap may have been marked as intended
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "gaps" or self.view.run.has_gates
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._show_figures)
@@ -134,6 +151,13 @@ class OverviewScreen(RunScreen):
 
     def action_ask(self) -> None:
         self.app.post_message(routes.Ask([self.view.location]))
+
+    def action_gaps(self) -> None:
+        self.app.post_message(routes.Gaps([self.view.location]))
+
+    async def action_regroup(self) -> None:
+        await self.action_tab(0)
+        self._first_tab.regroup()
 
     def action_compare(self) -> None:
         self.open_comparison(self.view)

@@ -45,12 +45,6 @@ def _sessions() -> _TabClass:
     return SessionsTab
 
 
-def _retries() -> _TabClass:
-    from hakotui.tui.screens.overview.other_tabs import RetriesTab
-
-    return RetriesTab
-
-
 def _details() -> _TabClass:
     from hakotui.tui.screens.overview.other_tabs import DetailsTab
 
@@ -78,7 +72,6 @@ TABS = (
     TabKind(msg("Scores"), _scores, lambda run: not run.has_gates),
     TabKind(msg("Metrics"), _metrics),
     TabKind(msg("Sessions"), _sessions),
-    TabKind(msg("Retries"), _retries),
     TabKind(msg("Details"), _details),
     TabKind(msg("Effects"), _effects),
     TabKind(msg("Findings"), _findings, mark=_findings_mark),
@@ -88,10 +81,17 @@ TAB_KEYS = (
     Binding("1", "tab(0)", "Gates tab", show=False, id="tab.1"),
     Binding("2", "tab(1)", "Metrics tab", show=False, id="tab.2"),
     Binding("3", "tab(2)", "Sessions tab", show=False, id="tab.3"),
-    Binding("4", "tab(3)", "Retries tab", show=False, id="tab.4"),
-    Binding("5", "tab(4)", "Details tab", show=False, id="tab.5"),
-    Binding("6", "tab(5)", "Effects tab", show=False, id="tab.6"),
-    Binding("7", "tab(6)", "Findings tab", show=False, id="tab.7"),
+    Binding("4", "tab(3)", "Details tab", show=False, id="tab.5"),
+    Binding("5", "tab(4)", "Effects tab", show=False, id="tab.6"),
+    Binding("6", "tab(5)", "Findings tab", show=False, id="tab.7"),
+    Binding(
+        "b",
+        "regroup",
+        "Group",
+        show=False,
+        tooltip="Group the blocked turns by cause, reason, target or scenario",
+        id="tab.4",
+    ),
 )
 
 
