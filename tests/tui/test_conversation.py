@@ -55,7 +55,7 @@ def listed(pilot):
 
 async def test_why_did_gate3_retest_give_up(shared):
     async with watching(shared / "real_runs", size=SMALL) as pilot:
-        await pilot.press("enter", "7")
+        await pilot.press("enter", "6")
         await sees(pilot, "give_up_card_without_retry 134", "this run's give-ups are suspect")
         await pilot.press("j", "enter")
         await sees(pilot, "1 of 9", "GIVE_UP · after 1 of 2 retries", "inferred")
@@ -139,8 +139,8 @@ async def test_enter_on_a_criterion_or_group_lists_exactly_its_turns(run):
         await move_to_line(pilot, "avg_retry_steps_extra")
         await pilot.press("enter")
         assert listed(pilot) == [(0, 1), (1, 0)]
-        await pilot.press("escape", "4")
-        await sees(pilot, "1 0 MISSING_OBJECT")
+        await pilot.press("escape", "b")
+        await sees(pilot, "1 0 GIVE_UP MISSING_OBJECT")
         await pilot.press("j", "j", "enter")
         assert listed(pilot) == [(0, 1)]
 

@@ -16,8 +16,8 @@ async def test_a_screen_is_opened_over_or_instead_of_the_current_one():
 
 async def test_tabs_follow_keys_typed_ahead_and_clicks():
     async with watching(DEMO_RUNS) as pilot:
-        await pilot.press("enter", "2", "3", "5")
-        await sees(pilot, "read from", "6 Effects")
-        assert pilot.app.screen.query_one("Tabs").active_tab.label_text == "5 Details"
-        await pilot.click("#tab-5")
+        await pilot.press("enter", "2", "3", "4")
+        await sees(pilot, "read from", "5 Effects")
+        assert pilot.app.screen.query_one("Tabs").active_tab.label_text == "4 Details"
+        await pilot.click("#tab-4")
         await sees(pilot, "D against B")
