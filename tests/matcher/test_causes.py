@@ -6,7 +6,7 @@ import pytest
 
 from hakotui import RunWriter
 from hakotui.analysis.assessment import assess
-from hakotui.cli.main import main
+from hakotui.cli.main import run as main
 from hakotui.matcher.causes import Accountant, account_of
 from hakotui.matcher.labels import Labels
 from hakotui.matcher.matching import Matcher
@@ -135,11 +135,11 @@ def test_more_sessions_are_advised_only_where_nothing_better_is_known(tmp_path, 
 
 def test_a_crashed_run_is_never_advised_more_sessions(tmp_path):
     records = [*sessions(5), gave_up(3), gave_up(4), gave_up(5)]
-    with pytest.raises(RuntimeError), RunWriter(tmp_path / "run") as writer:  # noqa: PT012
-        for record in records:
-            writer.append(record)
-        raise RuntimeError
-    judged = assessed(tmp_path / "run")
+    writer = RunWriter("exp", tmp_path)
+    for record in records:
+        writer.append(record)
+    writer.close("the GM went away")
+    judged = assessed(writer.path)
     assert judged.state == "crashed"
     assert judged.gates["3A"].criteria[0].sessions_to_settle
     assert "more sessions" not in as_text(gate_document([judged], details=True))
