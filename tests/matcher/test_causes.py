@@ -70,9 +70,14 @@ def test_every_blocked_turn_has_one_cause_the_largest_first_and_the_unknown_last
         ("other_denial", [4]),
     ]
     assert (account.causes[0].names, account.causes[0].give_ups) == ({"急須": 2}, 1)
-    assert str(headline(account)) == "The GM blocked 3 turns rightly and 1 wrongly, and let 1 through."
+    assert (
+        str(headline(account)) == "The GM blocked 3 turns rightly and 1 wrongly, and let 1 through."
+    )
     assert account.unjudged_blocks == 2
-    assert [dict(group.names) for group in account.allowed_faults] == [{"せんべい": 1}, {"やかん": 1}]
+    assert [dict(group.names) for group in account.allowed_faults] == [
+        {"せんべい": 1},
+        {"やかん": 1},
+    ]
 
 
 def test_what_the_scenario_lacks_on_purpose_is_a_trap_that_worked(tmp_path):
@@ -125,7 +130,9 @@ def test_a_growing_run_ends_with_the_account_of_the_whole(tmp_path):
     ],
     ids=["nothing is known", "a finding doubts the give-up", "the GM blocked wrongly"],
 )
-def test_more_sessions_are_advised_only_where_nothing_better_is_known(tmp_path, give_up, is_advised):
+def test_more_sessions_are_advised_only_where_nothing_better_is_known(
+    tmp_path, give_up, is_advised
+):
     judged = assessed(write_run(tmp_path, [*sessions(8), give_up]))
     assert judged.gates["3A"].criteria[0].sessions_to_settle
     accounts = {judged: account_of(judged, matcher())}

@@ -1,6 +1,6 @@
 """The account of the GM under the overview's verdict."""
 
-from tests.builders import gave_up, sessions, write_run, TINY_RUNS
+from tests.builders import TINY_RUNS, gave_up, sessions, write_run
 from tests.matcher.test_causes import blocked, one_of_each
 from tests.runs.test_dialogue_logs import write_log
 from tests.tui.driving import move_to_line, screen_text, sees, watching
