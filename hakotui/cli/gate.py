@@ -83,7 +83,7 @@ def gate_command(
     else:
         flags = flags_for(settings)
         runs = [read_run(location, settings, worlds, flags) for location in locations]
-    runs = list(map(common.stored_answers(settings).joined, runs))
+    runs = list(map(common.late_answers(settings, audit=audit), runs))
     for problem in unsearched:
         common.warn(msg("{problem} (a run that was not seen may have failed)", problem=problem))
     runs.sort(key=started_at, reverse=True)
@@ -92,10 +92,6 @@ def gate_command(
         raise causes[0]
     if condition and len(condition) == 1:
         condition = condition.upper()
-    if audit:
-        from hakotui.matcher.run_audit import audited
-
-        runs = list(map(audited, runs))
     assessments = mark_repeats([assess(run, settings, condition) for run in runs])
     if condition:
         _check_condition(condition, assessments)

@@ -141,14 +141,15 @@ def history_command(
 @click.command("report")
 @click.argument("path", type=common.PATH, metavar="RUN")
 @click.option("--output", required=True, type=common.PATH, metavar="DIR", help="Where to write.")
+@common.audit_option
 @common.scenarios_option
-def report_command(path: Path, output: Path, scenarios: Path | None) -> None:
+def report_command(path: Path, output: Path, scenarios: Path | None, *, audit: bool = False) -> None:
     """Write a run's REPORT.md, CONVERSATION_REPORT.md and turns.csv."""
     from hakotui.matcher.causes import account_of
     from hakotui.matcher.matching import Matcher
 
     settings = load_settings()
-    run = common.read_one_run(path, settings, scenarios)
+    run = common.read_one_run(path, settings, scenarios, audit=audit)
     assessment, notes = assess(run, settings), Notes(run.location).load()
     for line in (*problem_lines(assessment), *(each.message for each in notes.damage)):
         common.warn(line)

@@ -1,7 +1,7 @@
 """A run's account of its GM: what it let through, and the one cause of each blocked turn."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -9,7 +9,7 @@ from hakotui.analysis.assessment import Assessment
 from hakotui.matcher.audit import Ground, JudgedBlock, TurnAudit
 from hakotui.matcher.labels import Labels
 from hakotui.matcher.matching import Matcher
-from hakotui.matcher.reaches import Kind, reaches_of
+from hakotui.matcher.reaches import Kind, Reach, reaches_of
 from hakotui.matcher.result import Objects
 from hakotui.matcher.run_audit import audit_row
 from hakotui.matcher.samples import Sample
@@ -17,7 +17,7 @@ from hakotui.runs.outcome import Outcome
 from hakotui.runs.run import Row, Run
 from hakotui.runs.world_history import world_at
 
-_TURNS_PER_STEP = 20
+_Blocked = Mapping[Row, TurnAudit | None]  # `None` without a world
 
 
 class Cause(StrEnum):
@@ -30,13 +30,14 @@ class Cause(StrEnum):
     IGNORED_GUIDANCE = "ignored_guidance"
     TRAP = "trap"
     SCENARIO_GAP = "scenario_gap"
+    NO_NOTES = "no_notes"  # a trap or a gap: the scenario's notes would tell
     NO_WORLD = "no_world"
     NOT_KEPT = "not_kept"
     OTHER_DENIAL = "other_denial"
 
     @property
     def is_known(self) -> bool:
-        return self not in (Cause.NO_WORLD, Cause.NOT_KEPT, Cause.OTHER_DENIAL)
+        return self not in (Cause.NO_NOTES, Cause.NO_WORLD, Cause.NOT_KEPT, Cause.OTHER_DENIAL)
 
 
 @dataclass
@@ -45,9 +46,15 @@ class Group:
     rows: list[Row] = field(default_factory=list)
     names: Counter[str] = field(default_factory=Counter)  # turns by object, or by denial code
 
+    def add(self, row: Row, names: Iterable[str | None]) -> None:
+        self.rows.append(row)
+        self.names.update(filter(None, dict.fromkeys(names)))
+
     @property
-    def give_ups(self) -> int:
-        return sum(bool(row.outcome.give_up) for row in self.rows)
+    def give_ups(self) -> int | None:
+        """`None` if the log does not say."""
+        logged = [row.outcome.give_up for row in self.rows if row.outcome.give_up is not None]
+        return sum(logged) if logged or not self.rows else None
 
 
 @dataclass(frozen=True)
@@ -84,92 +91,56 @@ class Account:
         return any(cause.is_known and cause is not Cause.TRAP for cause in causes)
 
 
-def was_blocked(outcome: Outcome) -> bool:
+def _was_blocked(outcome: Outcome) -> bool:
     was_retried = outcome.retried or (outcome.generation_calls or 0) > 1
     return bool(was_retried or outcome.give_up or outcome.still_blocked or outcome.allowed is False)
 
 
-class Accountant:
-    """Keeps what it has read, so a live run is read only where it has grown."""
-
-    def __init__(self, matcher: Matcher) -> None:
-        self._matcher = matcher
-        self._start(None)
-
-    def _start(self, run: Run | None) -> None:
-        self._run, self._read, self._has_world = run, 0, False
-        self._known = Counter[Cause]()
-        self._notable: dict[Row, TurnAudit | None] = {}  # blocked or flagged; `None` with no world
-
-    def read(self, assessment: Assessment) -> Iterator[None]:
-        """Reads the disk, and yields often. It may be dropped midway and called again."""
-        run, scopes = assessment.run, assessment.scopes
-        if not (self._run and run.continues(self._run) and run.worlds == self._run.worlds):
-            self._start(run)
-        self._run = run
-        for index in range(self._read, scopes.row_count):
-            row = run.rows[index]
-            if row.outcome.gm_on and scopes.gated.includes(row.session):
-                self._add(run, row)
-            self._read = index + 1
-            if self._has_world and not self._read % _TURNS_PER_STEP:
-                yield
-
-    def _add(self, run: Run, row: Row) -> None:
-        audit = audit_row(run, row) if row.session.scenario in run.worlds else None
-        if audit:
-            self._has_world = True
-            self._known[Cause.LET_THROUGH] += audit.let_through is not None
-            self._known[Cause.NOT_APPLIED] += audit.not_applied is not None
-        if was_blocked(row.outcome) or (audit and audit.faults):
-            self._notable[row] = audit
-
-    def account(self, assessment: Assessment, labels: Labels) -> Account:
-        """Of a run that `read` has been through. Raises `InputError` if no match can be logged."""
-        groups = {cause: Group(cause) for cause in Cause}
-        blocked = {
-            row: audit
-            for row, audit in self._notable.items()
-            if was_blocked(row.outcome) or (audit and audit.false_block)
-        }
-        traps = _traps(assessment.run, blocked, self._matcher, labels)
-        for row, audit in blocked.items():
-            cause, name = _cause_of(row, audit, is_trap=row in traps)
-            groups[cause].rows.append(row)
-            groups[cause].names.update(filter(None, [name]))
-        for cause in (Cause.LET_THROUGH, Cause.NOT_APPLIED):
-            for row, audit in self._notable.items():
-                if audit and audit.answer(cause):
-                    names = (f.object or f.name for f in audit.faults if f.flag == cause)
-                    groups[cause].rows.append(row)
-                    groups[cause].names.update(filter(None, dict.fromkeys(names)))
-        let_through, not_applied = groups.pop(Cause.LET_THROUGH), groups.pop(Cause.NOT_APPLIED)
-        causes = [group for group in groups.values() if group.rows]
-        causes.sort(key=lambda group: (not group.cause.is_known, -len(group.rows)))
-        blocks = [audit.block for audit in blocked.values() if audit and audit.block]
-        return Account(
-            turns=assessment.scopes.gated.tally.turns,
-            checked=self._known[Cause.LET_THROUGH],
-            has_world=self._has_world,
-            rightly_blocked=sum(block.is_right is True for block in blocks),
-            wrongly_blocked=sum(block.is_right is False for block in blocks),
-            let_through=let_through,
-            not_applied=not_applied if self._known[Cause.NOT_APPLIED] else None,
-            causes=causes,
-        )
-
-
 def account_of(assessment: Assessment, matcher: Matcher) -> Account | None:
-    """`None` if no GM judged any turn."""
-    if not (assessment.has_gates and assessment.scopes.gated.tally.turns):
+    """`None` if no GM judged any turn. Reads every turn from the disk, unless the run is audited.
+
+    Raises `InputError` if the matcher's log cannot be written.
+    """
+    run, gated = assessment.run, assessment.scopes.gated
+    if not (assessment.has_gates and gated.tally.turns):
         return None
-    accountant = Accountant(matcher)
-    for _ in accountant.read(assessment):
-        pass
-    return accountant.account(assessment, Labels())
+    rows = [r for r in assessment.scopes.rows() if r.outcome.gm_on and gated.includes(r.session)]
+    audits = {row: audit_row(run, row) for row in rows if row.session.scenario in run.worlds}
+    blocked = {row: audits.get(row) for row in rows if _was_blocked(row.outcome)}
+    blocks = [audit.block for audit in blocked.values() if audit and audit.block]
+    knows_changes = any(audit.not_applied is not None for audit in audits.values())
+    return Account(
+        turns=gated.tally.turns,
+        checked=sum(audit.let_through is not None for audit in audits.values()),
+        has_world=bool(audits),
+        rightly_blocked=sum(block.is_right is True for block in blocks),
+        wrongly_blocked=sum(block.is_right is False for block in blocks),
+        let_through=_flagged(Cause.LET_THROUGH, audits),
+        not_applied=_flagged(Cause.NOT_APPLIED, audits) if knows_changes else None,
+        causes=_by_cause(blocked, _reaches_by_turn(run, blocked, matcher)),
+    )
 
 
-def _cause_of(row: Row, audit: TurnAudit | None, *, is_trap: bool) -> tuple[Cause, str | None]:
+def _flagged(flag: Cause, audits: Mapping[Row, TurnAudit]) -> Group:
+    group = Group(flag)
+    for row, audit in audits.items():
+        if audit.faults and audit.answer(flag):
+            group.add(row, (each.object or each.name for each in audit.faults if each.flag == flag))
+    return group
+
+
+def _by_cause(blocked: _Blocked, reaches: Mapping[Row | None, list[Reach]]) -> list[Group]:
+    groups = {cause: Group(cause) for cause in Cause}
+    for row, audit in blocked.items():
+        cause, name = _cause_of(row, audit, reaches.get(row, []))
+        groups[cause].add(row, [name])
+    found = (group for group in groups.values() if group.rows)
+    return sorted(found, key=lambda group: (not group.cause.is_known, -len(group.rows)))
+
+
+def _cause_of(
+    row: Row, audit: TurnAudit | None, reaches: Sequence[Reach]
+) -> tuple[Cause, str | None]:
     """The first cause that applies, and what it was about."""
     if audit is None:
         return Cause.NO_WORLD, None
@@ -181,7 +152,7 @@ def _cause_of(row: Row, audit: TurnAudit | None, *, is_trap: bool) -> tuple[Caus
     if again := [each for each in audit.blocks if each.attempt > 1 and each.is_right]:
         return Cause.IGNORED_GUIDANCE, _name_of(again[-1])
     if block.ground in (Ground.ABSENT, Ground.ELSEWHERE):
-        return Cause.TRAP if is_trap else Cause.SCENARIO_GAP, _name_of(block)
+        return _lack_of(reaches), _name_of(block)
     return Cause.OTHER_DENIAL, block.block.code or row.outcome.denied_reason
 
 
@@ -189,22 +160,30 @@ def _name_of(block: JudgedBlock) -> str | None:
     return block.object or block.name or block.block.target
 
 
-def _traps(
-    run: Run, blocked: Mapping[Row, TurnAudit | None], matcher: Matcher, labels: Labels
-) -> set[Row]:
-    """The rightly blocked turns that reached only for what the scenario lacks on purpose."""
+def _lack_of(reaches: Sequence[Reach]) -> Cause:
+    """A turn that also reached for a real gap is mended by filling it."""
+    gaps = [reach for reach in reaches if reach.kind.is_gap]
+    if gaps and all(reach.may_be_intended for reach in gaps):
+        return Cause.NO_NOTES
+    is_trap = not gaps and any(reach.kind is Kind.INTENDED for reach in reaches)
+    return Cause.TRAP if is_trap else Cause.SCENARIO_GAP
+
+
+def _reaches_by_turn(
+    run: Run, blocked: _Blocked, matcher: Matcher
+) -> dict[Row | None, list[Reach]]:
+    """What each rightly blocked turn reached for, as the gaps see it."""
     samples = []
     for row, audit in blocked.items():
-        block = audit.block.block if audit and audit.block and audit.block.is_right else None
-        if block and block.target and (at_turn := world_at(run, row)):
-            world = at_turn.before
+        judged = audit.block if audit else None
+        if judged and judged.is_right and (at_turn := world_at(run, row)):
+            block, world = judged.block, at_turn.before
+            # Where the target is a guess, the audit may have found the lack in another action.
+            name, target = judged.name or "", block.target or ""
+            query = target if name in target else name
             about = (block.source or "", block.code, run.location, row, world)
-            samples.append(Sample(block.target, Objects.of(world), *about))
-    kinds: defaultdict[Row | None, set[Kind]] = defaultdict(set)
-    for reach in reaches_of(samples, matcher, labels):
-        kinds[reach.sample.row].add(reach.kind)
-    return {
-        row
-        for row, found in kinds.items()
-        if row and Kind.INTENDED in found and not any(kind.is_gap for kind in found)
-    }
+            samples.append(Sample(query, Objects.of(world), *about))
+    reaches: defaultdict[Row | None, list[Reach]] = defaultdict(list)
+    for reach in reaches_of(samples, matcher, Labels()):
+        reaches[reach.sample.row].append(reach)
+    return reaches

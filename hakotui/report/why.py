@@ -51,6 +51,11 @@ WORDINGS = {
         msg("Add it, or mark it intended"),
         msg("The room lacks it, and no note or mark says that this is on purpose."),
     ),
+    Cause.NO_NOTES: Wording(
+        msg("trap or gap"),
+        msg("Give --scenarios DIR to tell"),
+        msg("The scenario is a trap, and the run did not keep the notes that say for what."),
+    ),
     Cause.NO_WORLD: Wording(
         _NOT_KNOWN,
         msg("No world was kept: give --scenarios DIR"),
@@ -58,7 +63,7 @@ WORDINGS = {
     ),
     Cause.NOT_KEPT: Wording(
         _NOT_KNOWN,
-        msg("No target was kept: use hakotui record"),
+        msg("Too little was logged: use hakotui record"),
         msg("The log does not say what was blocked, or holds only a preview of it."),
     ),
     Cause.OTHER_DENIAL: Wording(
@@ -96,7 +101,7 @@ def headline(account: Account) -> Words:
 def limits(account: Account) -> Words:
     """What the headline leaves out, and how far to trust it."""
     if not account.has_world:
-        return msg("Give --scenarios DIR, or run the experiment under hakotui record.")
+        return msg("Give --scenarios a folder with its scenarios, or run it under hakotui record.")
     if not (account.checked or account.rightly_blocked or account.wrongly_blocked):
         return msg("Add the run's turns_log.json, or run it again under hakotui record.")
     unjudged = plural(
@@ -138,7 +143,7 @@ def why_document(account: Account, title: Words) -> Document:
     yield Table([msg("Allowed"), *header], [_row(group) for group in account.allowed_faults])
     yield Table(
         [msg("Blocked, by cause"), header[0], "GIVE_UP", *header[1:]],
-        [_row(group, str(group.give_ups)) for group in account.causes],
+        [_row(g, "–" if g.give_ups is None else str(g.give_ups)) for g in account.causes],
     )
 
 

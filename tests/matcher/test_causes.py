@@ -5,28 +5,21 @@ import json
 import pytest
 
 from hakotui import RunWriter
-from hakotui.analysis.assessment import assess
 from hakotui.cli.main import run as main
-from hakotui.matcher.causes import Accountant, account_of
-from hakotui.matcher.labels import Labels
+from hakotui.matcher.causes import account_of
 from hakotui.matcher.matching import Matcher
 from hakotui.report.gate import gate_document
 from hakotui.report.plain import as_text
 from hakotui.report.why import headline, why_json
-from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.formats.world_files import read_scenarios
-from hakotui.runs.reader import RunReader
 from tests.builders import (
     TINY_RUNS,
-    WORLD,
-    append_turns,
     assessed,
     gave_up,
     retried,
     sessions,
     turn,
     write_json,
-    write_results,
     write_run,
 )
 
@@ -106,19 +99,6 @@ def test_only_gated_turns_are_counted(tmp_path):
     assert len(account_of(assessed(run), matcher()).blocked) == 2
     assert len(account_of(assessed(run, condition="C"), matcher()).blocked) == 1
     assert account_of(assessed(run, condition="A"), matcher()) is None
-
-
-def test_a_growing_run_ends_with_the_account_of_the_whole(tmp_path):
-    write_results(tmp_path, {}, WORLD)
-    reader, accountant = RunReader(RunLocation(tmp_path), TINY_RUNS, {}, {}), Accountant(matcher())
-    for record in one_of_each():
-        append_turns(tmp_path, [record])
-        list(reader.refresh())
-        judged = assess(reader.run, TINY_RUNS)
-        list(accountant.read(judged))
-    whole = account_of(assessed(tmp_path), matcher())
-    assert len(whole.blocked) == 6
-    assert why_json(accountant.account(judged, Labels())) == why_json(whole)
 
 
 @pytest.mark.parametrize(

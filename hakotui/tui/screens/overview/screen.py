@@ -1,4 +1,4 @@
-"""One run: its verdict, why turns were blocked, criteria, conditions, scenarios, trends and latest turns."""
+"""One run: its verdict, why turns were blocked, its figures, trends and latest turns."""
 
 from typing import cast
 

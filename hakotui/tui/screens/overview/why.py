@@ -7,21 +7,22 @@ from textual.message import Message
 from textual.worker import get_current_worker
 
 from hakotui.analysis.assessment import Assessment
+from hakotui.analysis.flags.audit import LET_THROUGH
 from hakotui.analysis.issues import Groups, RetryGrouper
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg, plural, sentences
 from hakotui.config.settings import Settings
-from hakotui.live.screen_priority import ScreenPriority
+from hakotui.live.background_audit import MOST_LIVE_TURNS
 from hakotui.report.styled_text import Paragraph, Span, Text, end_of, fit, joined, styled, width_of
-from hakotui.runs.run import Row
+from hakotui.runs.run import Row, Run
 from hakotui.tui.screens.base import Host
 from hakotui.tui.screens.overview.tab import Entry, OverviewTab
 from hakotui.tui.selection import Selection
 
 if TYPE_CHECKING:  # the matcher is imported in the worker, after the first screen
-    from hakotui.matcher.causes import Account, Accountant, Group
+    from hakotui.matcher.causes import Account, Group
 
-FIRST_ROW, GROUPS_ROW = ("why",), ("why", "groups")
+_FIRST_ROW, _GROUPS_ROW = ("why",), ("why", "groups")
 _BY_CAUSE = "cause"
 _RETRY_TITLES = {
     "reason": msg("Retried turns, by reason"),
@@ -31,6 +32,7 @@ _RETRY_TITLES = {
 _TONES = {"let_through": "fail", "not_applied": "fail", "gm_fault": "fail", "trap": "pass"}
 _COUNT, _TITLE = 5, 17
 _NAMES_EXPLAINED = 20
+_REST_SECONDS = 0.5  # between accounts of a live run, each of which goes through every row
 
 
 class Why:
@@ -41,7 +43,6 @@ class Why:
         self._settings, self._key_of = settings, keys
         self.account: Account | None = None
         self._problem: Words | None = None
-        self._accountant: Accountant | None = None
         self._grouper: RetryGrouper | None = None
         self._groups: Groups | None = None
         self._steps = 0
@@ -59,26 +60,21 @@ class Why:
         if self._grouping(assessment) != _BY_CAUSE:
             self._grouper.run = assessment.run
             self._groups = self._grouper.groups(assessment.scopes.rows())
-        elif assessment.scopes.gated.tally.turns:
+        elif _is_audited(assessment.run) and not _is_too_long(assessment):
             self._take_account(assessment)
         else:
             self.account = None
 
     def _take_account(self, assessment: Assessment) -> None:
-        from hakotui.matcher.causes import Accountant
-        from hakotui.matcher.labels import Labels
+        from hakotui.matcher.causes import account_of
         from hakotui.tui.widgets.suggestions import screen_matcher
 
-        self._accountant = self._accountant or Accountant(screen_matcher(self._settings))
-        worker, priority = get_current_worker(), ScreenPriority()
         try:
-            for _ in self._accountant.read(assessment):
-                if worker.is_cancelled:
-                    return
-                priority.give_way()
-            self.account, self._problem = self._accountant.account(assessment, Labels()), None
+            account = account_of(assessment, screen_matcher(self._settings))
         except InputError as error:
             self.account, self._problem = None, error.message
+        else:
+            self.account, self._problem = account, None
 
     def advises_sessions(self, assessment: Assessment) -> bool:
         """Not before the account is in, since it may know better."""
@@ -93,9 +89,11 @@ class Why:
         if self.account:
             return list(self._account_entries(self.account))
         state = msg("Checking the GM…")
-        if self._problem:
+        if _is_too_long(assessment):
+            state = msg("The GM of so long a run is checked when it ends.")
+        elif self._problem:
             state = msg("The GM was not checked: {cause}", cause=self._problem)
-        return [Entry(FIRST_ROW, lambda: [styled(state, "dim")], lambda: [state])]
+        return [Entry(_FIRST_ROW, lambda: [styled(state, "dim")], lambda: [state])]
 
     def _account_entries(self, account: "Account") -> Iterator[Entry]:
         from hakotui.report import why
@@ -104,7 +102,7 @@ class Why:
         first = joined([styled(why.headline(account), tone), styled(why.coverage(account), "warn")])
         blocked = Selection(msg("blocked turns"), lambda _: (self.account or account).blocked)
         opens = blocked if account.causes else None
-        yield Entry(FIRST_ROW, lambda: [first], lambda: [why.limits(account)], opens)
+        yield Entry(_FIRST_ROW, lambda: [first], lambda: [why.limits(account)], opens)
         yield from map(self._group_entry, account.allowed_faults)
         if account.causes:
             yield self._groups_heading(why.blocked_title(account), blocked)
@@ -119,7 +117,7 @@ class Why:
             key = self._key_of("regroup")
             return [msg("{key} goes on to the next grouping, such as by target.", key=key)]
 
-        return Entry(GROUPS_ROW, cells, about, selection)
+        return Entry(_GROUPS_ROW, cells, about, selection)
 
     def _group_entry(self, group: "Group") -> Entry:
         from hakotui.report import why
@@ -131,7 +129,7 @@ class Why:
         cells = [[*_count(len(group.rows), f"{tone} bold"), *title, (" ", ""), *advice]]
 
         def about() -> list[Paragraph]:
-            give_ups = plural("{count} gave up.", "{count:,} gave up.", group.give_ups)
+            give_ups = plural("{count} gave up.", "{count:,} gave up.", group.give_ups or 0)
             said = sentences(
                 [wording.meaning, give_ups if group.give_ups else "", self._way(cause)]
             )
@@ -148,7 +146,7 @@ class Why:
         """The screen or command that goes further into a cause."""
         if cause == "gm_fault":
             return msg("{key} shows what each target meant.", key=self._key_of("matcher"))
-        if cause in ("scenario_gap", "trap"):
+        if cause in ("scenario_gap", "trap", "no_notes"):
             return msg(
                 "{key} gives the lines to paste, and marks what is intended.",
                 key=self._key_of("gaps"),
@@ -209,7 +207,7 @@ class WhyTab(OverviewTab):
         self.why.group_by_next()
         if self._shown and self.entries.items:
             super().show(self._shown)
-            self.entries.move_to(self.entries.index_of(GROUPS_ROW) or 0)
+            self.entries.move_to(self.entries.index_of(_GROUPS_ROW) or 0)
             self.explain()
             self.prepare_again()
 
@@ -229,15 +227,30 @@ class WhyTab(OverviewTab):
         self.run_worker(work, thread=True, exit_on_error=False)
 
     def _take_rows(self) -> None:
-        self._is_working = False
         if self._shown and self.entries.items and self.is_attached:
             super().show(self._shown)
             self.post_message(self.Accounted())
-            if (heading := self.entries.index_of(GROUPS_ROW)) == self.entries.cursor:
+            if (heading := self.entries.index_of(_GROUPS_ROW)) == self.entries.cursor:
                 groups = [each for each in self.entries.items[heading:] if _is_why(each)]
                 self.entries.move_to(heading + len(groups) - 1)  # to bring them into view
                 self.entries.move_to(heading)
+        if self.why.account and self._shown and self._shown.state == "live":
+            self.set_timer(_REST_SECONDS, self._go_on)
+        else:
+            self._go_on()
+
+    def _go_on(self) -> None:
+        self._is_working = False
         self._start_worker()
+
+
+def _is_audited(run: Run) -> bool:
+    """The monitor audits a run in the background. Without a world there is nothing to wait for."""
+    return LET_THROUGH in run.late or not run.worlds
+
+
+def _is_too_long(assessment: Assessment) -> bool:
+    return assessment.state == "live" and len(assessment.run.rows) > MOST_LIVE_TURNS
 
 
 def _is_why(entry: Entry) -> bool:
