@@ -143,7 +143,9 @@ def history_command(
 @click.option("--output", required=True, type=common.PATH, metavar="DIR", help="Where to write.")
 @common.audit_option
 @common.scenarios_option
-def report_command(path: Path, output: Path, scenarios: Path | None, *, audit: bool = False) -> None:
+def report_command(
+    path: Path, output: Path, scenarios: Path | None, *, audit: bool = False
+) -> None:
     """Write a run's REPORT.md, CONVERSATION_REPORT.md and turns.csv."""
     from hakotui.matcher.causes import account_of
     from hakotui.matcher.matching import Matcher

@@ -63,7 +63,7 @@ class Account:
 
     turns: int
     checked: int  # turns of which it is known whether they let something through
-    has_world: bool  # for any of its turns
+    lacks_world: bool  # it has none, and its text is whole, so that one would help
     rightly_blocked: int
     wrongly_blocked: int
     let_through: Group
@@ -112,7 +112,7 @@ def account_of(assessment: Assessment, matcher: Matcher) -> Account | None:
     return Account(
         turns=gated.tally.turns,
         checked=sum(audit.let_through is not None for audit in audits.values()),
-        has_world=bool(audits),
+        lacks_world=not audits and any(row.text_hash is not None for row in rows),
         rightly_blocked=sum(block.is_right is True for block in blocks),
         wrongly_blocked=sum(block.is_right is False for block in blocks),
         let_through=_flagged(Cause.LET_THROUGH, audits),
@@ -143,7 +143,7 @@ def _cause_of(
 ) -> tuple[Cause, str | None]:
     """The first cause that applies, and what it was about."""
     if audit is None:
-        return Cause.NO_WORLD, None
+        return Cause.NOT_KEPT if row.text_hash is None else Cause.NO_WORLD, None
     block = audit.block
     if block is None or block.ground is Ground.UNKNOWN:
         return Cause.NOT_KEPT, None

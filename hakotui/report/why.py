@@ -58,7 +58,7 @@ WORDINGS = {
     ),
     Cause.NO_WORLD: Wording(
         _NOT_KNOWN,
-        msg("No world was kept: give --scenarios DIR"),
+        msg("No world: give --scenarios a folder with its file"),
         msg("Without the scenario's world, a block cannot be judged."),
     ),
     Cause.NOT_KEPT: Wording(
@@ -76,7 +76,7 @@ WORDINGS = {
 
 def headline(account: Account) -> Words:
     """How the GM did, in one sentence."""
-    if not account.has_world:
+    if account.lacks_world:
         return msg("The GM was not checked: the run kept no world.")
     counts = {"wrongly": account.wrongly_blocked, "through": len(account.let_through.rows)}
     if account.checked:
@@ -100,7 +100,7 @@ def headline(account: Account) -> Words:
 
 def limits(account: Account) -> Words:
     """What the headline leaves out, and how far to trust it."""
-    if not account.has_world:
+    if account.lacks_world:
         return msg("Give --scenarios a folder with its scenarios, or run it under hakotui record.")
     if not (account.checked or account.rightly_blocked or account.wrongly_blocked):
         return msg("Add the run's turns_log.json, or run it again under hakotui record.")

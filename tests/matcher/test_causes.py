@@ -19,6 +19,7 @@ from tests.builders import (
     retried,
     sessions,
     turn,
+    write_csv,
     write_json,
     write_run,
 )
@@ -92,6 +93,13 @@ def test_without_a_world_nothing_is_zero_and_no_cause_is_known(tmp_path):
     data = why_json(account)
     assert [data[key] for key in ("rightly_blocked", "let_through", "not_applied")] == [None] * 3
     assert not account.has_remedy
+
+
+def test_a_preview_is_not_said_to_need_a_world(tmp_path):
+    record = turn(allowed=False, denied_reason="MISSING_OBJECT", parsed_speech="あ" * 50)
+    account = account_of(assessed(write_csv(tmp_path, [record])), matcher())
+    assert numbers(account) == [("not_kept", [0])]
+    assert "no whole text" in str(headline(account))
 
 
 def test_only_gated_turns_are_counted(tmp_path):

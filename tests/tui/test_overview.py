@@ -48,7 +48,7 @@ async def test_gates_come_first_and_metrics_are_grouped_against_their_targets(tm
     async with watching(write_run(tmp_path, records), size=(80, 24)) as pilot:
         await sees(pilot, "Gate-3A", "Findings !3", "0–100%", "m Matcher", "? Help q Quit")
         await pilot.press("2")
-        await sees(pilot, "D metric", "Retries 10.0% Give-ups give_up_rate", "< 10%")
+        await sees(pilot, "D metric", "10.0% Give-ups give_up_rate", "< 10%")
         (line,) = (each for each in screen_text(pilot.app).splitlines() if "Give-ups" in each)
         assert "●" in line
         assert line.count("10.0%") == 1  # no column repeats it

@@ -99,7 +99,8 @@ class Why:
         from hakotui.report import why
 
         tone = "bold" if account.checked else "dim"
-        first = joined([styled(why.headline(account), tone), styled(why.coverage(account), "warn")])
+        part = why.coverage(account)
+        first = joined([styled(why.headline(account), tone), part and styled(part, "warn")])
         blocked = Selection(msg("blocked turns"), lambda _: (self.account or account).blocked)
         opens = blocked if account.causes else None
         yield Entry(_FIRST_ROW, lambda: [first], lambda: [why.limits(account)], opens)
@@ -115,7 +116,7 @@ class Why:
 
         def about() -> list[Paragraph]:
             key = self._key_of("regroup")
-            return [msg("{key} goes on to the next grouping, such as by target.", key=key)]
+            return [msg("{key} goes on to the next grouping. Enter opens a row's turns.", key=key)]
 
         return Entry(_GROUPS_ROW, cells, about, selection)
 
@@ -125,7 +126,8 @@ class Why:
         cause, wording = group.cause, why.WORDINGS[group.cause]
         tone = _TONES.get(cause, "warn" if cause.is_known else "dim")
         title = fit(styled(wording.title, tone), max(_TITLE, width_of(wording.title)))
-        advice = joined([wording.change, styled(why.names_of(group), "accent")], ": ")
+        names = why.names_of(group)
+        advice = joined([wording.change, names and styled(names, "accent")], ": ")
         cells = [[*_count(len(group.rows), f"{tone} bold"), *title, (" ", ""), *advice]]
 
         def about() -> list[Paragraph]:
@@ -133,7 +135,8 @@ class Why:
             said = sentences(
                 [wording.meaning, give_ups if group.give_ups else "", self._way(cause)]
             )
-            return [said, styled(why.names_of(group, _NAMES_EXPLAINED), "accent")]
+            every_name = styled(why.names_of(group, _NAMES_EXPLAINED), "accent")
+            return [said, every_name] if names else [said]
 
         def rows(_: Assessment) -> Sequence[Row]:
             now = self.account
