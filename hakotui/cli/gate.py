@@ -20,7 +20,7 @@ from hakotui.config.loading import load_settings
 from hakotui.config.settings import Settings
 from hakotui.report.gate import gate_document, problem_lines, refusal
 from hakotui.report.gate_data import gate_junit, run_json
-from hakotui.runs.discovery import enclosing_run
+from hakotui.report.junit import check_junit_path
 from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.formats.registry import file_stamps
 from hakotui.runs.reader import RunReader, read_run
@@ -75,7 +75,7 @@ def gate_command(
     worlds = common.load_scenarios(scenarios, settings)
     locations, unsearched = _locate(paths, latest=latest)
     if junit:
-        _check_junit_path(junit, locations)
+        check_junit_path(junit, locations)
     if wait and latest:
         runs, unsearched = _read_latest_when_ended(paths, locations, settings, worlds)
     elif wait:
@@ -214,16 +214,6 @@ def _age_order(location: RunLocation) -> tuple[datetime, float]:
     times = [stamp.mtime_ns / 1e9 for stamp in file_stamps(location).values()]
     changed = max(times, default=0)
     return location.started or datetime.fromtimestamp(changed), changed
-
-
-def _check_junit_path(path: Path, locations: Sequence[RunLocation]) -> None:
-    if path.exists() and not path.is_file():
-        raise InputError(msg("is not a regular file; give --junit a file name"), path)
-    is_input = any(path.resolve() == location.path.resolve() for location in locations)
-    if is_input or enclosing_run(path.parent):
-        raise InputError(
-            msg("is in a run, which stays untouched; give --junit another place"), path
-        )
 
 
 def _check_condition(condition: str, assessments: Sequence[Assessment]) -> None:

@@ -1,9 +1,8 @@
 """`hakotui gate` for programs: JSON, and JUnit XML that is red exactly when the exit code is."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, SubElement
 
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.findings import Finding
@@ -12,14 +11,11 @@ from hakotui.analysis.metric_table import BREAKDOWNS
 from hakotui.analysis.scopes import ScopeFigures
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, clauses, english, sentences
-from hakotui.language.terminal import one_line
 from hakotui.recording.runner import experiment_of
 from hakotui.report.gate import refusal
+from hakotui.report.junit import add_case, junit_bytes, xml_line, xml_lines
 
 _MAX_LISTED_TURNS = 1000
-_COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
-_NO_TIME = "0"  # some readers refuse a report without times
-_NOT_XML = re.compile("[\ufffe\uffff]")
 
 
 def run_json(assessment: Assessment, *, sessions: bool = False) -> dict[str, Any]:
@@ -55,25 +51,19 @@ def gate_junit(
     """A suite per run and a case per gate. `strict` adds a case for the release evidence."""
     root = Element("testsuites", name="hakotui gate")
     for assessment, classname in zip(assessments, _classnames(assessments), strict=True):
-        suite = SubElement(root, "testsuite", name=_safe(assessment.run.name))
+        suite = SubElement(root, "testsuite", name=xml_line(assessment.run.name))
         for gate in assessment.gates.values():
-            _add_case(suite, classname, gate.title, *_outcome(gate, assessment), _criteria(gate))
+            add_case(suite, classname, gate.title, *_outcome(gate, assessment), _criteria(gate))
         if strict:
             tag = "error" if assessment.incomplete else None
-            _add_case(suite, classname, "Release evidence", tag, clauses(assessment.doubts), [])
-        SubElement(suite, "system-out").text = _lines(
+            add_case(suite, classname, "Release evidence", tag, clauses(assessment.doubts), [])
+        SubElement(suite, "system-out").text = xml_lines(
             [f"{each.code} ({each.count}): {english(each.message)}" for each in assessment.findings]
         )
     for problem in unsearched:
-        suite = SubElement(root, "testsuite", name=_safe(str(problem.path)))
-        _add_case(suite, str(problem.path), "Readable", "error", problem.problem, [])
-    for element in (root, *root):
-        element.set("time", _NO_TIME)
-        for attribute, counted in _COUNTED.items():
-            element.set(attribute, str(len(element.findall(f".//{counted}"))))
-    indent(root)
-    document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
-    return document + b"\n"
+        suite = SubElement(root, "testsuite", name=xml_line(str(problem.path)))
+        add_case(suite, str(problem.path), "Readable", "error", problem.problem, [])
+    return junit_bytes(root)
 
 
 def _figures_json(figures: ScopeFigures) -> dict[str, Any]:
@@ -150,23 +140,3 @@ def _criteria(gate: Gate) -> list[str]:
         for each in gate.criteria
         if each.rule.decides
     ]
-
-
-def _add_case(
-    suite: Element, classname: str, name: Words, tag: str | None, message: Words, lines: list[str]
-) -> None:
-    case = SubElement(
-        suite, "testcase", classname=_safe(classname), name=_safe(name), time=_NO_TIME
-    )
-    if tag:  # GitLab shows the body, and not the attribute
-        SubElement(case, tag, message=_safe(message)).text = _lines([message, *lines])
-    if lines:
-        SubElement(case, "system-out").text = _lines(lines)
-
-
-def _lines(lines: Sequence[Words]) -> str:
-    return "\n".join(map(_safe, lines))
-
-
-def _safe(text: Words) -> str:
-    return _NOT_XML.sub("\ufffd", one_line(english(text)))

@@ -77,7 +77,7 @@ def test_every_blocked_turn_has_one_cause_the_largest_first_and_the_unknown_last
 def test_what_the_scenario_lacks_on_purpose_is_a_trap_that_worked(tmp_path):
     scenario = {
         "name": "tea_time",
-        "notes": "急須は意図的に置いていない",
+        "notes": "急須は存在しない。",
         "locations": {"台所": {"props": ["やかん"], "exits": []}},
         "characters": {"みお": {"location": "台所"}, "そら": {"location": "台所"}},
     }
