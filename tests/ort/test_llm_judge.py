@@ -65,7 +65,10 @@ def test_a_server_that_fails_leaves_the_trial_unscored(judging):
 
 def test_the_model_must_be_named(no_model):
     assert "--judge-model" in ort("prereg", "--anchor", ANCHOR, "--judge", "llm", code=2)[1]
-    assert "--judge cosine" in ort("prereg", "--anchor", ANCHOR, "--sim-prop", 0.7, code=2)[1]
+
+
+def test_a_bound_for_the_cosine_chooses_it(no_model):
+    assert ort_json("prereg", "--anchor", ANCHOR, "--sim-prop", 0.7)["prereg"]["judge"] == "cosine"
 
 
 def test_a_judge_is_measured_on_labelled_replies(judging):

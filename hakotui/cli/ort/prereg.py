@@ -50,9 +50,7 @@ _SUFFIXES = (".md", ".txt", ".json", ".jsonl", ".csv", ".tsv")
 @click.option("--probe-count", type=int, help="How many probes (default 1).")
 @motif_option
 @click.option("--language", type=click.Choice(["ja", "en"]), help="Default: the anchor's.")
-@click.option(
-    "--judge", type=JUDGE_NAMES, help="Default: meaning. The protocol's own rule is cosine."
-)
+@click.option("--judge", type=JUDGE_NAMES, help="Default: meaning, or cosine with --sim-prop.")
 @click.option("--judge-model", metavar="NAME", help="The llm judge's model (default: ask.model).")
 @click.option("--sim-prop", type=float, help="Default: calibrated, or 0.90.")
 @click.option("--sim-prop-low", type=float, help="Below this there is no return.")
@@ -250,15 +248,13 @@ def _drafted(
     is_llm = given["judge"] == "llm"
     if is_llm and not (given["judge_model"] or settings.ask.model):
         raise InputError(msg("the llm judge needs a model; give --judge-model NAME"))
-    if given["judge"] is None and (given["sim_prop"] or given["sim_prop_low"]):
-        raise InputError(
-            msg("--sim-prop and --sim-prop-low decide only under the cosine; add --judge cosine")
-        )
+    # These two decide nothing under another judge.
+    has_bounds = given["sim_prop"] is not None or given["sim_prop_low"] is not None
     return draft.prereg(
         {name: given[name] for name in Thresholds.model_fields},
         offtopic_pool=given["offtopic"] or None,
         neutral_probe=given["probe"] or None,
-        judge=given["judge"],
+        judge=given["judge"] or ("cosine" if has_bounds else None),
         judge_model=given["judge_model"] or (settings.ask.model if is_llm else None),
         probe_count=given["probe_count"],
     )
