@@ -148,7 +148,7 @@ def _verb_at(words: Sequence[Token], at: int) -> _Verb | None:
     if word.pos[0] == "名詞" and is_done:
         names, end = {word.normalized, word.surface}, end + 1
     elif word.pos[0] == "動詞" and not _is_nominal(words, at):
-        names = {word.normalized, word.dictionary_form}
+        names = {word.normalized, word.dictionary_form, *_begun(word.normalized)}
         if end < len(words) and words[end].pos[0] == "動詞":
             second = words[end]
             whole = {word.surface + second.normalized, word.surface + second.dictionary_form}
@@ -182,6 +182,12 @@ def _verb_at(words: Sequence[Token], at: int) -> _Verb | None:
     return _Verb(frozenset(names), end, describes, is_real)
 
 
+def _begun(verb: str) -> set[str]:
+    """The verb of going or looking that one word such as 駆け出す or 見続ける is made of."""
+    stems = (verb.removesuffix(aspect) for aspect in _ASPECTS if verb.endswith(aspect))
+    return {tokens(stem + "ます")[0].normalized for stem in stems} & lists.NOT_HANDLING
+
+
 def _is_ending(word: Token, before: Token) -> bool:
     if word.pos[0] == "助動詞" or word.surface in ("て", "で", "ながら", "つつ", "たり"):
         return True
@@ -205,6 +211,9 @@ def _mentions(
     is_idiom = any(each.case == "に" and head(each) in _STATES for each in arguments)
     touches = is_idiom or not verb.isdisjoint(lists.TOUCHING)
     handles = handles or is_idiom or not verb.isdisjoint(("登る", "上る"))
+    handles = handles or ("為る" in verb and not objects.isdisjoint(lists.WORN))  # 手袋をする
+    if "作る" in verb and any(head(each).endswith(("手", "指", "腕")) for each in arguments):
+        return  # a sign that is made with the hands
     goes = not (is_gaze or verb.isdisjoint(lists.GOING))
     for argument in arguments:
         case, role = argument.case, Role.MEANS
@@ -251,7 +260,7 @@ def _sort_of(text: str, own: Sequence[Token], is_physical: bool) -> Sort:
     whole = listed_sort(text, "".join(word.normalized for word in bare))
     if whole:
         return whole
-    if last.pos[0] == "代名詞" or last.pos[2] == "人名" or own[0].pos[1] == "数詞":
+    if text == "さ" or last.pos[0] == "代名詞" or last.pos[2] == "人名" or own[0].pos[1] == "数詞":
         return Sort.NOTHING if own[0].pos[1] != "数詞" else Sort.PLACE
     is_of_body = text.partition("の")[0] in lists.BODY or text[-1] in "汗涙髪息"  # 手の甲
     if is_of_body or (text[0] in "両片右左上下" and text[1:] in lists.BODY):
