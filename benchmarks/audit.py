@@ -4,7 +4,6 @@
 """
 
 import sys
-import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from statistics import median
@@ -12,7 +11,7 @@ from typing import Any
 
 from benchmarks.data import SAMPLE_RUNS, Data
 from benchmarks.held_out import rate_text, read_cases
-from benchmarks.measuring import HAKOTUI, Terminal, report
+from benchmarks.measuring import HAKOTUI, Terminal, in_any_style, report
 from hakotui.matcher.audit import audit_turn
 from hakotui.runs.turn import Turn
 from hakotui.runs.world import World
@@ -63,9 +62,8 @@ def audit_on_screen(_: Data) -> Iterator[bool]:
     delays = []
     for _round in range(5):
         with Terminal([*HAKOTUI, run]) as terminal:
-            verdict = terminal.wait_for("3A")
-            terminal.wait_for("wrongly blocked")
-            delays.append(time.perf_counter() - verdict)
+            verdict = terminal.wait_for("P0 PASS")
+            delays.append(terminal.wait_for(in_any_style("5 wrongly")) - verdict)
     delay = median(delays)
     yield report(
         "audit on screen, 144 turns", f"{delay:.2f} s", "limit 1 s", None, holds=delay <= 1

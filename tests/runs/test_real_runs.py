@@ -35,6 +35,7 @@ def test_gate3_retest(real_run):
         "give_up_card_without_retry": 134,
         "give_up_before_budget": 9,
         "allowed_while_blocked": 1,
+        "changes_not_applied": 6,
         "repair_steps_contradict_method": 5,
     }
 
