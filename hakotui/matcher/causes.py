@@ -63,7 +63,7 @@ class Account:
 
     turns: int
     checked: int  # turns of which it is known whether they let something through
-    lacks_world: bool  # it has none, and its text is whole, so that one would help
+    lacks_world: bool  # it has none, and most of its text is whole, so that one would help
     rightly_blocked: int
     wrongly_blocked: int
     let_through: Group
@@ -108,11 +108,12 @@ def account_of(assessment: Assessment, matcher: Matcher) -> Account | None:
     audits = {row: audit_row(run, row) for row in rows if row.session.scenario in run.worlds}
     blocked = {row: audits.get(row) for row in rows if _was_blocked(row.outcome)}
     blocks = [audit.block for audit in blocked.values() if audit and audit.block]
+    previews = sum(row.text_hash is None for row in rows)
     knows_changes = any(audit.not_applied is not None for audit in audits.values())
     return Account(
         turns=gated.tally.turns,
         checked=sum(audit.let_through is not None for audit in audits.values()),
-        lacks_world=not audits and any(row.text_hash is not None for row in rows),
+        lacks_world=not audits and 2 * previews < len(rows),
         rightly_blocked=sum(block.is_right is True for block in blocks),
         wrongly_blocked=sum(block.is_right is False for block in blocks),
         let_through=_flagged(Cause.LET_THROUGH, audits),

@@ -89,7 +89,7 @@ def headline(account: Account) -> Words:
             **counts,
         )
     if not (account.rightly_blocked or account.wrongly_blocked):
-        return msg("The GM was not checked: the log kept no whole text.")
+        return msg("The GM was not checked: the log kept too little of the text.")
     return plural(
         "The GM blocked {count} turn rightly and {wrongly:,} wrongly; the rest is not known.",
         "The GM blocked {count:,} turns rightly and {wrongly:,} wrongly; the rest is not known.",

@@ -99,7 +99,7 @@ def test_a_preview_is_not_said_to_need_a_world(tmp_path):
     record = turn(allowed=False, denied_reason="MISSING_OBJECT", parsed_speech="あ" * 50)
     account = account_of(assessed(write_csv(tmp_path, [record])), matcher())
     assert numbers(account) == [("not_kept", [0])]
-    assert "no whole text" in str(headline(account))
+    assert "too little of the text" in str(headline(account))
 
 
 def test_only_gated_turns_are_counted(tmp_path):

@@ -36,11 +36,11 @@ async def test_the_alert_list_opens_again_over_a_run_that_it_opened():
         await pilot.press("A")
         await sees(pilot, "1 since the start")
         await pilot.press("enter")
-        await sees(pilot, "6 Effects")
+        await sees(pilot, "5 Effects")
         await pilot.press("A", "A")
         await sees(pilot, "1 since the start")
         await pilot.press("escape")
-        await sees(pilot, "6 Effects")
+        await sees(pilot, "5 Effects")
 
 
 async def test_enter_and_escape_in_one_batch():
@@ -77,7 +77,7 @@ async def test_a_screen_can_be_closed_while_its_tabs_are_mounted(steps):
 async def test_a_dialog_that_closes_twice_leaves_the_screen_under_it():
     async with watching(DEMO_RUNS) as pilot:
         await pilot.press("enter")
-        await sees(pilot, "6 Effects")
+        await sees(pilot, "5 Effects")
         app, under = pilot.app, pilot.app.screen
         dialog = Chooser("Pick", [Choice("tea", "Tea", "")], ())
         await app.push_screen(dialog)
