@@ -13,6 +13,7 @@ import click
 from hakotui.analysis.assessment import assess
 from hakotui.analysis.comparison import Comparison
 from hakotui.analysis.effects import Effects
+from hakotui.analysis.flags.audit import asks_for_audit
 from hakotui.analysis.history import History, Mark, Point, leading_metric, usual_for_logs
 from hakotui.analysis.history_groups import GROUPINGS, pools_of, worst_first
 from hakotui.analysis.judge_scores import Measures, score_called, spellings_of
@@ -50,12 +51,14 @@ _USUAL_METRICS = ("give_up_rate", "impossible_action_rate")
 )
 @common.json_option
 @common.scenarios_option
+@common.audit_option
 def compare_command(
-    paths: Sequence[Path], primary: str | None, as_json: bool, scenarios: Path | None
+    paths: Sequence[Path], primary: str | None, as_json: bool, scenarios: Path | None, audit: bool
 ) -> None:
     """Set runs or logs against each other, or one run's conditions."""
     settings = load_settings()
-    read = [_named_from(path, common.read_one_run(path, settings, scenarios)) for path in paths]
+    audit = audit or asks_for_audit(primary)
+    read = [_named_from(p, common.read_one_run(p, settings, scenarios, audit=audit)) for p in paths]
     for run in read:
         if run.location.is_report:
             raise InputError(msg("is only a report, with no turns to compare"), run.location.path)
@@ -97,6 +100,7 @@ def compare_command(
 @common.json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print a row per run or group, and metric.")
 @common.scenarios_option
+@common.audit_option
 def history_command(
     paths: Sequence[Path],
     grouping: str | None,
@@ -106,11 +110,13 @@ def history_command(
     as_json: bool,
     as_csv: bool,
     scenarios: Path | None,
+    audit: bool,
 ) -> None:
     """Show figures across runs and dialogue logs, and where they moved."""
     if as_json and as_csv:
         raise click.UsageError(str(msg("--json and --csv cannot be given together.")))
-    whole = _read_history(paths, scenarios, only, grouped=bool(grouping))
+    audit = audit or asks_for_audit(*metrics)
+    whole = _read_history(paths, scenarios, only, grouped=bool(grouping), audit=audit)
     metrics = list(dict.fromkeys(_chosen(name, whole.metrics, "--metric") for name in metrics))
     points = whole.shown([Mark(name) for name in hidden])
     pools = pools_of((point.entry for point in points), grouping) if grouping else []
@@ -234,10 +240,10 @@ def _table_metrics(points: Sequence[Point], *, grouped: bool) -> list[str]:
 
 
 def _read_history(
-    paths: Sequence[Path], scenarios: Path | None, only: str | None, *, grouped: bool
+    paths: Sequence[Path], scenarios: Path | None, only: str | None, *, grouped: bool, audit: bool
 ) -> History:
     settings = load_settings()
-    read = common.read_runs(paths, settings, scenarios, dialogue_logs=only != "runs")
+    read = common.read_runs(paths, settings, scenarios, dialogue_logs=only != "runs", audit=audit)
     runs = [run for run in read if not run.location.is_report]
     if only == "logs":
         runs = [run for run in runs if not run.has_gates]
