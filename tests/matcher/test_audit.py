@@ -204,3 +204,11 @@ def test_the_real_run_that_passes(shared):
 def test_the_reference_actions(shared):
     cases = read_cases(shared / "cases" / "actions.jsonl")
     assert [is_flagged(case) for case in cases] == [case["let_through"] for case in cases]
+
+
+def test_compare_and_history_audit_when_asked(folder):
+    for command in (("compare", folder, folder), ("history", folder)):
+        assert "let_through_rate" not in hakotui(*command, "--json").stdout
+        assert "let_through_rate" in hakotui(*command, "--json", "--audit").stdout
+    primary = hakotui("compare", folder, folder, "--primary", "let_through", "--json")
+    assert primary.returncode == 0 and "let_through_rate" in primary.stdout
