@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint format snapshots demo-runs bench fuzz wheel-check ort-ollama
+.PHONY: demo test lint format catalogue snapshots demo-runs bench fuzz wheel-check ort-ollama
 
 demo: $(READY)
 	$(BIN)/hakotui demo
@@ -20,6 +20,9 @@ lint: $(READY)
 format: $(READY)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+catalogue: $(READY)
+	$(BIN)/python -m tools.catalogue
 
 snapshots: $(READY)
 	$(BIN)/pytest -q -k snapshot --snapshot-update

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import hakotui.tui  # noqa: F401 - sets Textual's environment before it is imported
+from hakotui.base.catalogue import use_language
 from hakotui.config.settings import EmbeddingSettings
 from hakotui.models.embedding import ModelUnavailable, load_embedder
 from hakotui.models.embedding_local import LocalEmbedder
@@ -20,6 +21,9 @@ settings.register_profile("fuzz", max_examples=3000, **_UNTIMED)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 # Textual makes so many objects that the default collecting would take a fifth of the time.
 gc.set_threshold(50_000, 50, 100)
+# The commands that tests start speak English, whatever the developer's locale.
+os.environ.pop("LC_ALL", None)
+os.environ["LC_MESSAGES"] = "C"
 
 
 def pytest_collection_finish():
@@ -56,6 +60,12 @@ def own_folders(tmp_path_factory, monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.chdir(home)
     return home
+
+
+@pytest.fixture(autouse=True)
+def english_afterwards():
+    yield
+    use_language("en")
 
 
 @pytest.fixture

@@ -2,7 +2,39 @@
 
 from pathlib import Path
 
-from hakotui.base.messages import Message, WordedError, Words, msg
+from hakotui.base.messages import Message, WordedError, Words, english, msg
+
+_SYSTEM_WORDS = {
+    english(message): message
+    for message in (
+        msg("no such file or directory"),
+        msg("permission denied"),
+        msg("operation not permitted"),
+        msg("is a directory"),
+        msg("not a directory"),
+        msg("file exists"),
+        msg("file name too long"),
+        msg("file too large"),
+        msg("too many levels of symbolic links"),
+        msg("too many open files"),
+        msg("no space left on device"),
+        msg("disk quota exceeded"),
+        msg("read-only file system"),
+        msg("input/output error"),
+        msg("stale file handle"),
+        msg("exec format error"),
+        msg("broken pipe"),
+        msg("address already in use"),
+        msg("cannot assign requested address"),
+        msg("connection refused"),
+        msg("connection reset by peer"),
+        msg("connection timed out"),
+        msg("network is unreachable"),
+        msg("no route to host"),
+        msg("name or service not known"),
+        msg("temporary failure in name resolution"),
+    )
+}
 
 
 class InputError(WordedError):
@@ -48,6 +80,11 @@ def out_of_reach(error: OSError, path: Path) -> OutOfReachError:
     return OutOfReachError(msg("cannot be read: {cause}", cause=describe_os_error(error)), path)
 
 
-def describe_os_error(error: OSError) -> str:
+def describe_os_error(error: OSError) -> Words:
     """The cause alone, without the errno and path that `str(error)` adds."""
-    return (error.strerror or str(error)).lower()
+    return system_words(error.strerror or str(error))
+
+
+def system_words(text: str) -> Words:
+    """What the system said, as a message if it is one of the common errors."""
+    return _SYSTEM_WORDS.get(text.lower(), text.lower())

@@ -13,8 +13,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from hakotui import __version__
+from hakotui.base.catalogue import use_language
 from hakotui.base.errors import InputError, describe_os_error
 from hakotui.base.messages import Words, msg
+from hakotui.cli.wording import word_click
+from hakotui.config.loading import configured_language
 from hakotui.language.terminal import one_line
 
 if TYPE_CHECKING:
@@ -98,6 +101,7 @@ def main() -> NoReturn:
             # A plain ASCII locale is an unset one; any other must not crash a command.
             is_ascii = codecs.lookup(stream.encoding).name == "ascii"
             stream.reconfigure(encoding="utf-8" if is_ascii else None, errors="replace")
+    use_language(configured_language())
     code = run(sys.argv[1:])
     with suppress(OSError):
         sys.stdout.flush()
@@ -108,6 +112,7 @@ def main() -> NoReturn:
 
 def run(arguments: Sequence[str]) -> int:
     """Runs one command line, without the program's name, and returns its exit code."""
+    word_click()
     try:
         code = cli.main(list(arguments), prog_name="hakotui", standalone_mode=False)
         with suppress(BrokenPipeError):

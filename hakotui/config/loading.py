@@ -1,6 +1,7 @@
 """Reading the user-wide config, then `hakotui.toml` in the working folder over it."""
 
 import os
+from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import platformdirs
 from platformdirs.unix import Unix
 
+from hakotui.base.catalogue import Language, language_of_locale
 from hakotui.base.errors import InputError
 from hakotui.base.files import read_text
 from hakotui.base.limits import MEBIBYTE, TOO_DEEP
@@ -43,6 +45,15 @@ def load_settings() -> Settings:
             masked = tuple(dict.fromkeys(masked + settings.ort.mask_words))
             settings = replace(settings, ort=replace(settings.ort, mask_words=masked))
     return settings
+
+
+def configured_language() -> Language:
+    """Read ahead of the other keys, so that what is wrong with them is said in this language."""
+    named = None
+    for path in filter(os.path.lexists, config_files()):
+        with suppress(InputError):  # `load_settings` reports it
+            named = _read_toml(path).get("language", named)
+    return "ja" if named == "ja" else "en" if named == "en" else language_of_locale()
 
 
 def _refuse_unshareable(values: dict[str, Any], section: Any, prefix: str = "") -> None:

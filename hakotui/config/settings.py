@@ -173,6 +173,7 @@ class MonitorSettings(Section):
 @dataclass(frozen=True)
 class Settings(Section):
     format: Literal[1] = setting(1, "The version of the config file's layout")
+    language: Literal["auto", "ja", "en"] = setting("auto", "The language of screens and messages")
     thresholds: Thresholds = table(Thresholds, "The gates' targets")
     words: WordLists = table(WordLists, "Word lists; each replaces the built-in one")
     dialogue: DialogueSettings = table(DialogueSettings, "The dialogue flags")

@@ -77,7 +77,10 @@ def _wrong_value(error: Mapping[str, Any]) -> Words:
     if isinstance(own := context.get("error"), BadValueError):
         return own.message
     if kind == "literal_error":
-        return msg("Input should be {choices}", choices=context["expected"])
+        others, _, last = context["expected"].rpartition(" or ")
+        if others:
+            return msg("Input should be {others} or {last}", others=others, last=last)
+        return msg("Input should be {choices}", choices=last)
     if kind == "greater_than_equal":
         return msg("Input should be greater than or equal to {least:g}", least=context["ge"])
     if kind == "less_than_equal":

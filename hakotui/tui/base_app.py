@@ -8,26 +8,35 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from textual import on
+from textual import events, on
 from textual.app import SystemCommand
 from textual.binding import Binding
 from textual.command import CommandPalette
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
+from textual.theme import ThemeProvider
 from textual.widgets import Input
 
+from hakotui.base.catalogue import Language, current_language, use_language
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, listed, msg, translated
 from hakotui.config.settings import Settings
 from hakotui.language.terminal import visible
-from hakotui.tui.navigation import screen_for
+from hakotui.tui.palette import Palette
+from hakotui.tui.reopening import Reopener
 from hakotui.tui.routes import Route
 from hakotui.tui.terminal.closed_screens import ClosedScreenSweeper
 from hakotui.tui.terminal.driver import SshDriver, exit_within
+from hakotui.tui.terminal.full_width import as_meant
 from hakotui.tui.terminal.overrides import TerminalApp, repaint_whole_lines
 from hakotui.tui.widgets.bars import meaning_of
 
 _QUIT_GRACE_SECONDS = 1.0
+# Each is offered in its own words, for those who cannot read the screen.
+_LANGUAGES: dict[Language, tuple[str, str]] = {
+    "ja": ("日本語", "日本語で表示します (Language: Japanese)"),
+    "en": ("English", "Show everything in English (language, 言語)"),
+}
 
 
 class BaseApp(TerminalApp):
@@ -45,6 +54,7 @@ class BaseApp(TerminalApp):
         super().__init__(driver_class=SshDriver, ansi_color=True if _no_colour() else None)
         self.settings, self.demo = settings, demo
         self.sweeper: ClosedScreenSweeper | None = None
+        self.reopener = Reopener(self)
         self.animation_level = "none"  # every frame is bytes over SSH
         if settings.monitor.theme not in self.available_themes:
             themes = listed(sorted(self.available_themes))
@@ -67,9 +77,18 @@ class BaseApp(TerminalApp):
     @on(Route)
     def follow_route(self, route: Route) -> None:
         if route.replace and len(self.screen_stack) > 1:  # the first screen always stays
-            self.switch_screen(screen_for(route))
+            self.switch_screen(self.reopener.make(route))
         else:
-            self.push_screen(screen_for(route))
+            self.push_screen(self.reopener.make(route))
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and not event.is_forwarded and self.screen_stack:
+            event = as_meant(event, self.focused)
+        await super().on_event(event)
+
+    def switch_language(self, language: Language) -> None:
+        use_language(language)
+        self.reopener.outdate_all()
 
     def run_in_terminal(self) -> int:
         if _no_colour() or self.console.color_system == "standard":
@@ -100,7 +119,28 @@ class BaseApp(TerminalApp):
     def action_command_palette(self) -> None:
         if not isinstance(self.screen, CommandPalette):
             placeholder = str(msg("Search for commands…"))
-            self.push_screen(CommandPalette(placeholder=placeholder, id="--command-palette"))
+            self.push_screen(Palette(placeholder=placeholder, id="--command-palette"))
+
+    def search_themes(self) -> None:
+        placeholder = str(msg("Search for themes…"))
+        self.push_screen(Palette(providers=[ThemeProvider], placeholder=placeholder))
+
+    def action_help_quit(self) -> None:
+        """For ctrl+c, which does not quit."""
+        for _, binding, _, _ in self.active_bindings.values():
+            if binding.action == "quit":
+                self.notify(msg("Press {key} to quit.", key=self.get_key_display(binding)))
+                return
+
+    @on(events.DeliveryComplete)
+    def _tell_of_screenshot(self, event: events.DeliveryComplete) -> None:
+        event.prevent_default()
+        self.notify(msg("Saved the screenshot as {path}", path=event.path))
+
+    @on(events.DeliveryFailed)
+    def _tell_of_no_screenshot(self, event: events.DeliveryFailed) -> None:
+        event.prevent_default()
+        self.notify(msg("The screenshot could not be saved."), severity="error")
 
     def on_command_palette_opened(self) -> None:
         for field in self.screen.query(Input):
@@ -126,7 +166,12 @@ class BaseApp(TerminalApp):
                 run = partial(self.run_action, binding.action, node)
                 key = self.get_key_display(binding).replace("[", "\\[")
                 yield SystemCommand(str(meaning_of(binding)), str(msg("Key: {key}", key=key)), run)
+        for language, (name, offer) in _LANGUAGES.items():
+            if language != current_language():
+                yield SystemCommand(name, offer, partial(self.switch_language, language))
         for command in super().get_system_commands(screen):
+            if command.title == "Keys":  # Textual's panel, in English; `?` lists the same keys
+                continue
             title, about = translated(command.title), translated(command.help)
             yield command._replace(title=str(title), help=str(about))
 

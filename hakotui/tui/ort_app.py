@@ -11,7 +11,7 @@ class OrtApp(BaseApp):
         self, settings: Settings, store: Store | None = None, sample: Sample | None = None
     ) -> None:
         super().__init__(settings, demo=sample is not None)
-        self._home = OrtHomeScreen(settings, store, sample, alone=True)
+        self._home = self.reopener.make(lambda: OrtHomeScreen(settings, store, sample, alone=True))
 
     def on_mount(self) -> None:
         self.push_screen(self._home)

@@ -12,7 +12,8 @@ class ReplayApp(BaseApp):
         self._replay, self._exit_code_of_replay = replay, exit_code
 
     def on_mount(self) -> None:
-        self.push_screen(ReplayScreen(self._replay), lambda _: self.action_quit())
+        screen = self.reopener.make(lambda: ReplayScreen(self._replay))
+        self.push_screen(screen, lambda _: self.action_quit())
 
     async def action_quit(self) -> None:
         self.exit(return_code=self._exit_code_of_replay)

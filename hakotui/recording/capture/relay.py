@@ -13,7 +13,7 @@ from functools import lru_cache, partial
 import h11
 import psutil
 
-from hakotui.base.errors import InputError, describe_os_error
+from hakotui.base.errors import InputError, describe_os_error, system_words
 from hakotui.base.messages import Words, msg
 from hakotui.models.server_use import note_use
 from hakotui.recording.appender import Warn
@@ -60,7 +60,8 @@ async def serving(
     try:
         server = await asyncio.start_server(accept, host, port)
     except OSError as error:
-        cause = describe_os_error(error).rpartition(": ")[2]  # asyncio puts the address first
+        said = error.strerror or str(error)
+        cause = system_words(said.rpartition(": ")[2])  # asyncio puts the address first
         problem = msg(
             "cannot listen on {host}:{port}: {cause}; choose another",
             host=host,
@@ -371,7 +372,7 @@ def _retry_seconds_of(client: tuple[str, int] | None) -> float:
 def _connection_failure(error: OSError) -> Words:
     """asyncio puts the address in place of the system's words."""
     if error.errno and error.errno > 0 and not isinstance(error, ssl.SSLError):
-        return os.strerror(error.errno).lower()
+        return system_words(os.strerror(error.errno))
     is_refused_at_each_address = str(error).startswith("Multiple exceptions")
     return msg("nothing answers there") if is_refused_at_each_address else describe_os_error(error)
 

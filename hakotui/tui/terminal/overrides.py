@@ -34,6 +34,14 @@ class TerminalApp(App[None]):
         await screen._mounted_event.wait()
         return await super()._replace_screen(screen)
 
+    def stand_in_for_top_screen(self, screen: Screen[Any]) -> None:
+        """As `switch_screen`, but for the first screen too, and whoever awaits a result gets it."""
+        waiting = list(self.screen._result_callbacks)
+        self.screen._push_result_callback(self, None)  # for `switch_screen` to drop
+        screen._id = None  # the two exist together for a moment
+        self.switch_screen(screen)
+        screen._result_callbacks[:] = waiting
+
     def send_to_terminal(self, sequence: str) -> None:
         """An escape sequence that draws nothing."""
         if self._driver and not self.is_headless:

@@ -1,0 +1,1 @@
+"""Development tools. None is in the wheel."""
