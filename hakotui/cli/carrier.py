@@ -8,10 +8,11 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from hakotui.base.catalogue import use_language
 from hakotui.base.errors import InputError, describe_os_error
 from hakotui.base.messages import Words, msg
 from hakotui.cli.on_event import event_command
-from hakotui.config.loading import load_settings
+from hakotui.config.loading import configured_language, load_settings
 from hakotui.config.settings import Settings
 from hakotui.language.terminal import one_line
 from hakotui.live.recording_watch import RecordingWatch
@@ -85,6 +86,7 @@ def _run_job(record: RecordConnection) -> int:
 
 
 def _main(descriptor: str) -> int:
+    use_language(configured_language())
     gc.freeze()  # the modules, which a collection would walk through while a request waits
     try:
         return _run_job(RecordConnection(int(descriptor)))

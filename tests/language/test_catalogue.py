@@ -60,7 +60,9 @@ def test_other_arguments_and_broken_formats_are_faults(text, is_sound):
 
 
 def test_messages_that_would_share_a_translation_must_share_their_arguments():
-    assert catalogue.clashes([Found("a.py", "one turn"), Found("b.py", "one turn", "{count} turns")])
+    assert catalogue.clashes(
+        [Found("a.py", "one turn"), Found("b.py", "one turn", "{count} turns")]
+    )
 
 
 def test_nested_messages_are_found_and_one_that_is_no_literal_is_refused():
