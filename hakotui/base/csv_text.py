@@ -67,15 +67,19 @@ class Table:
     def _lines(self) -> Iterator[str]:
         self._at_open_end = False
         for data, end in self.source.lines(self._position):
-            self._position = end
             if data is None:
-                self._problem, data = RECORD_TOO_LARGE, b"?\n"
-            self._at_open_end = not data.endswith(b"\n")
-            try:
-                text = data.decode()
-            except UnicodeDecodeError:
-                self._problem, text = NOT_TEXT, data.decode(errors="replace")
-            yield text
+                self._position, self._problem = end, RECORD_TOO_LARGE
+                yield "?\n"
+                continue
+            # Excel on a Mac ends rows with a bare CR, and lines within a cell with LF.
+            for line in data.splitlines(keepends=True):
+                self._position += len(line)
+                self._at_open_end = not line.endswith((b"\n", b"\r"))
+                try:
+                    text = line.decode()
+                except UnicodeDecodeError:
+                    self._problem, text = NOT_TEXT, line.decode(errors="replace")
+                yield text
         self._at_open_end = True
 
     def rows(self) -> Iterator[TableRow]:

@@ -23,6 +23,9 @@ def test_a_sheet_is_safe_in_a_spreadsheet():
     ("text", "encoding"),
     [
         ('id,text,answer\r\nt12e4,"あ\nい",y\r\nt00ab,う,?\r\nt77,え,\r\n', "cp932"),
+        ('id,text,answer\rt12e4,"あ\nい",y\rt77,え\rt00ab,う,?\r', "utf-8-sig"),
+        ('Labels\rid,text,answer\rt12e4,"あ\nい",y\rt00ab,"う\rえ",?', "utf-8"),
+        ('id,text,answer\rt12e4,"あ\nい",y\rt00ab,う,?\r', "cp932"),
         ("Labels\n\nAnswer;ID;note\n Ｙ ;T12E4;x\n？;t00ab;\n;;\n", "utf-8"),
         ("id\ttext\tanswer\nt77\tえ\nt00ab\tう\tUnsure\nt12e4\tあ\tはい", "utf-16"),
     ],
