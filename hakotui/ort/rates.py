@@ -31,7 +31,6 @@ class Setting(NamedTuple):
     judge: str
     judge_model: str | None
     system_prompt: str | None
-    study: str | None
     arm: str
 
 
@@ -45,6 +44,7 @@ class Rates:
         groups = [
             setting._asdict()
             | {"thresholds": setting.thresholds.model_dump()}
+            | {"study": None}  # a key that scripts may read
             | {"conversations": self.conversations[setting]}
             | {"verdicts": {name: figure.as_json() for name, figure in figures.items()}}
             for setting, figures in self.groups.items()
@@ -59,12 +59,11 @@ def setting_of(trial: Trial) -> Setting | None:
     return Setting(
         trial.embedder,
         trial.prereg.thresholds,
-        trial.study.model if trial.study else trial.model,
+        trial.model,
         trial.post_hoc,
         trial.prereg.judge,
         trial.judge_model,
         trial.system_prompt,
-        trial.study.study if trial.study else None,
         trial.arm,
     )
 
@@ -72,6 +71,7 @@ def setting_of(trial: Trial) -> Setting | None:
 def verdict_rates(trials: Iterable[Trial], damaged: int = 0) -> Rates:
     """The user's verdict counts where there is one. A log counts once, as it was first scored.
 
+    A study's trials are left out: its result is the rates that its raters correct.
     `damaged` is how many further trials could not be read.
     """
     rates, counted = Rates(), dict[Setting, list[Trial]]()
@@ -91,6 +91,8 @@ def verdict_rates(trials: Iterable[Trial], damaged: int = 0) -> Rates:
             rates.left_out["cut or empty"] += 1
         elif setting and verdict and verdict != "invalid" and may_be_cued:
             rates.left_out["unconfirmed probe"] += 1
+        elif setting and verdict and verdict != "invalid" and trial.study:
+            rates.left_out["in a study"] += 1
         elif setting and verdict and verdict != "invalid":
             counted.setdefault(setting, []).append(trial)
         else:
@@ -138,8 +140,7 @@ def _by_conversation(trials: Sequence[Trial]) -> list[list[Trial]]:
     roots = conversation_roots([_texts(trial)[: len(trial.history)] for trial in trials])
     families: dict[Hashable, list[Trial]] = {}
     for trial, root in zip(trials, roots, strict=True):
-        key = root or (trial.study.conversation if trial.study else trial.id)
-        families.setdefault(key, []).append(trial)
+        families.setdefault(root or trial.id, []).append(trial)
     return list(families.values())
 
 

@@ -154,7 +154,7 @@ def test_cut_and_empty_replies_are_left_out_alike(server, embedder):
         assert cell["corrected"]["r0"]["bounds"] == cell["rates"]["r0"]["bounds"] == [0.5, 1]
     assert first_difference(report)["corrected"]["bounds"] == [-0.5, 0.5]
     assert "worst 50%, best 100%" in ort("study", "report", plan)[0]
-    assert [each["verdicts"]["r0"]["value"] for each in ort_json("list")["rates"]] == [1, 1]
+    assert ort_json("list")["left_out"] == {"in a study": 6, "cut or empty": 6}
 
 
 def test_the_undecided_are_a_stratum_of_their_own(server, embedder):

@@ -76,7 +76,7 @@ def test_a_study_that_is_killed_goes_on_and_gives_the_rates_built_in(server, emb
     places = [out.index(text) for text in ("No result yet", "| 8/12 |", report["sha256"])]
     assert places == sorted(places)
     listed = ort_json("list")
-    assert len(listed["trials"]) == 72 and len(listed["rates"]) == 6
+    assert len(listed["trials"]) == 72 and listed["rates"] == []
 
 
 def test_the_hash_covers_the_conversations_and_a_change_is_named(server, embedder, store):

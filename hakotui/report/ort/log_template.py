@@ -171,8 +171,6 @@ def _rates(rates: Rates, words: Wording) -> list[str]:
             about.append(words.field("thresholds", setting.thresholds.text))
         if setting.system_prompt:
             about.append(words.field("system_prompt", words.quote(setting.system_prompt, _EXCERPT)))
-        if setting.study:
-            about.append(words.field("study", escape(f"{setting.study}, {setting.arm}")))
         conversations = rates.conversations[setting]
         about.append(words.field("conversations", str(conversations)))
         if conversations != figures["r0"].denominator:

@@ -18,7 +18,6 @@ _TERMS = {
     "pool_number": ("pool #", "候補#"),
     "judge": ("Judge", "判定方式"),
     "system_prompt": ("System prompt", "システムプロンプト"),
-    "study": ("Study", "研究"),
     "conversations": ("Conversations", "会話の数"),
     "not_independent": (
         "Trials of one conversation are not independent, so intervals are clustered by it.",
@@ -57,6 +56,7 @@ _TERMS = {
     "scored again": ("scored again", "同じログの再採点"),
     "unconfirmed probe": ("unconfirmed probe", "プローブ未確認"),
     "cut or empty": ("cut or empty reply", "応答が途切れたか空"),
+    "in a study": ("in a study (see its report)", "研究の試行（研究のレポートを参照）"),
     "invalid": ("invalid", "無効"),
     "damaged": ("damaged", "破損"),
     "void": ("void", "不成立"),

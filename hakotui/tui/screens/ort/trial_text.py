@@ -109,7 +109,7 @@ def result(trial: Trial, opinions: Sequence[Reading] = ()) -> Iterator[Paragraph
 
 def rates_beside(trial: Trial, rates: Rates) -> Iterator[Paragraph]:
     """The verdict rates of the trials that were judged like this one."""
-    setting = setting_of(trial)
+    setting = None if trial.study else setting_of(trial)
     if figures := setting and rates.groups.get(setting):
         parts = (
             msg(
