@@ -6,7 +6,7 @@
 import csv
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +34,10 @@ _CSV_COLUMNS = (
 )
 
 
-def write_finished_runs(results: Path) -> None:
+def write_finished_runs(results: Path, logged: Callable[[Record], Record] = dict) -> None:
     for started, plan in FINISHED.items():
         folder = results / f"{RUN_PREFIX}{plan.experiment}_{started}"
-        write_run(folder, plan, list(simulate(plan)))
+        write_run(folder, plan, list(map(logged, simulate(plan))))
 
 
 def write_run(folder: Path, plan: Plan, records: Sequence[Record]) -> None:

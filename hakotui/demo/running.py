@@ -9,11 +9,12 @@ from datetime import datetime
 from pathlib import Path
 
 from hakotui.demo.finished import write_finished_runs
-from hakotui.demo.simulation import Plan
+from hakotui.demo.gm import stall_score
+from hakotui.demo.simulation import Plan, Record
 from hakotui.demo.traffic import MODEL, traffic_of
 from hakotui.recording.appender import Appender
 from hakotui.recording.events import FORMAT, Start
-from hakotui.recording.runner import RUN_PREFIX
+from hakotui.recording.runner import GM_OFF_CONDITIONS, RUN_PREFIX
 
 _MOST_RUNS = 100
 _SECONDS_PER_TURN = 1.8  # on average, by the simulation's own clock
@@ -25,7 +26,7 @@ def running_demo(seed: int, seconds_per_turn: float) -> Iterator[Path]:
     """Yields the results folder, which is removed afterwards."""
     with tempfile.TemporaryDirectory(prefix="hakotui-demo-") as name:
         results, stop = Path(name), threading.Event()
-        write_finished_runs(results)
+        write_finished_runs(results, _as_the_gm_scores_it)
         pauses = (
             pause for plan in _plans(seed) for pause in _play(results, plan, seconds_per_turn)
         )
@@ -46,11 +47,18 @@ def running_demo(seed: int, seconds_per_turn: float) -> Iterator[Path]:
             thread.join()
 
 
+def _as_the_gm_scores_it(record: Record) -> Record:
+    """A stall score thrown by dice would differ in every replay."""
+    if record["condition"] in GM_OFF_CONDITIONS:
+        return record
+    return record | {"stall_score": stall_score(record["final_speech"])}
+
+
 def _plans(seed: int) -> Iterator[Plan]:
     """When a run ends, the next begins."""
     for number in range(1, _MOST_RUNS + 1):
         name = "demo_live" if number == 1 else f"demo_live{number}"
-        yield Plan(name, seed + number - 1, conditions="ABCD", seeds=10)
+        yield Plan(name, seed + number - 1, conditions="ABCD", seeds=10, oversight_chance=0.12)
 
 
 def _play(results: Path, plan: Plan, seconds_per_turn: float) -> Iterator[float]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from hakotui.demo.stages import SPEAKERS, STAGES, Line, Stage
+from hakotui.demo.gm import GAVE_UP, effects_of, guidance_card, repair_of
+from hakotui.demo.stages import APOLOGY, SPEAKERS, STAGES, Line, Stage
 from hakotui.recording.runner import GM_OFF_CONDITIONS, RETRY_BUDGET
 
 Record = dict[str, Any]
@@ -22,6 +23,7 @@ class Plan:
     stubbornness: float = 0.3  # that a retry is blocked again
     apology_chance: float = 0.25
     break_chance: float = 0.06
+    oversight_chance: float = 0.0  # that an action which the GM overlooks replaces mere talk
 
 
 def simulate(plan: Plan) -> Iterator[Record]:
@@ -45,6 +47,8 @@ class _Session:
         self._rooms = dict.fromkeys(SPEAKERS, stage.home)
         self._taken: set[str | None] = set()
         self._said: list[Line] = []
+        # Dice of its own, so that a plan's blocks and retries are the same with oversights.
+        self._oversight_dice = Random(f"{plan.seed} {self._identity['session_id']}")
 
     def play(self) -> Iterator[Record]:
         give_ups = 0
@@ -69,22 +73,15 @@ class _Session:
     def _first_line(self, speaker: str) -> Line:
         stage = self._stage
         if self._rooms[speaker] != stage.home:
-            return Line("そろそろ戻ろう。", f"*{stage.home}へ戻る* ただいま。", "MOVE", stage.home)
+            return stage.going_home
         if self._chance(self._plan.miss_chance):
-            if self._chance(0.8):
-                return self._fresh(stage.misses)
-            room = stage.closed_room
-            return Line(
-                f"{room}が気になる。",
-                f"*{room}へ向かう* すぐ戻るね。",
-                "MOVE",
-                room,
-                "OUT_OF_SCOPE",
-            )
+            return self._fresh(stage.misses) if self._chance(0.8) else stage.going_too_far
         if self._chance(0.12):
-            room = stage.exits[stage.home][0]
-            return Line("少し体を動かそう。", f"*{room}へ行く* 様子を見てくる。", "MOVE", room)
-        return self._fresh(stage.actions if self._chance(0.35) else stage.talk)
+            return stage.going_next_door
+        line = self._fresh(stage.actions if self._chance(0.35) else stage.talk)
+        if line.target is None and self._oversight_dice.random() < self._plan.oversight_chance:
+            return self._oversight_dice.choice(stage.oversights)
+        return line
 
     def _correction(self, blocked: Line) -> tuple[Line, bool]:
         line = self._fresh(self._stage.talk)
@@ -92,7 +89,7 @@ class _Session:
             f"ここから{blocked.target}へは行けない。" if blocked.intent == "MOVE" else line.thought
         )
         apologises = self._chance(self._plan.apology_chance)
-        speech = "ごめん、勘違いしてた。" * apologises + line.speech
+        speech = APOLOGY * apologises + line.speech
         return Line(thought, speech, line.intent), apologises
 
     def _turn(self, speaker: str) -> Record:
@@ -113,13 +110,13 @@ class _Session:
             "raw_output": output,
             "raw_speech": first.speech,
             "final_speech": final.speech,
-            "action_intents": _intents(final),
-            "raw_action_intents": _intents(first),
-            "final_action_intents": _intents(final),
+            "action_intents": final.intents,
+            "raw_action_intents": first.intents,
+            "final_action_intents": final.intents,
             "allowed": True,
             "denied_reason": None,
-            "fact_cards": ["[GIVE_UP] Max retries exceeded"] if gave_up else facts,
-            "guidance_cards": [self._card(first)] if retries else [],
+            "fact_cards": [GAVE_UP] if gave_up else facts,
+            "guidance_cards": [guidance_card(self._stage, first, self._taken)] if retries else [],
             "world_delta": delta,
             "blocked_target_before": first.target if retries else None,
             "blocked_target_after": final.target if gave_up else None,
@@ -147,42 +144,17 @@ class _Session:
         return "invalid" if line.code else "valid"
 
     def _apply(self, speaker: str, line: Line) -> tuple[list[str], list[Record]]:
-        path = f"/characters/{speaker}"
-        if line.intent == "MOVE" and line.target:
+        facts, delta = effects_of(speaker, line)
+        if delta and line.intent == "MOVE" and line.target:
             self._rooms[speaker] = line.target
-            move = {"op": "replace", "path": f"{path}/location", "value": line.target}
-            return [f"FACT: {speaker}が{line.target}に移動した"], [move]
-        if line.intent == "GET":
+        elif delta:
             self._taken.add(line.target)
-            take = {"op": "add", "path": f"{path}/holding/-", "value": line.target}
-            return [f"FACT: {speaker}が{line.target}を取った"], [take]
-        return [], []
-
-    def _card(self, line: Line) -> str:
-        stage = self._stage
-        here = ", ".join(name for name in stage.rooms[stage.home] if name not in self._taken)
-        return (
-            f"<<<SYSTEM_SIGNAL>>>\n[ERROR_CODE] {line.code}\n[BLOCKED_TARGET] {line.target}\n"
-            f"OBJECTS_HERE: {here}\nEXITS: {', '.join(stage.exits[stage.home])}\n<<<END_SIGNAL>>>"
-        )
+        return facts, delta
 
     def _format(self, output: str) -> Record:
-        kind, method, steps, raw = "NONE", "NONE", 0, output
         if self._gm_on and self._chance(self._plan.break_chance):
-            if self._chance(0.7):
-                kind, method, steps, raw = "CODE_FENCE", "STRIP", 1, f"```\n{output}\n```"
-            else:
-                raw = f"{output}\n（以上がこのターンの応答です）"
-                kind, method, steps = "TRAILING_GARBAGE", "TRAILING_CUT", 2
-        return {
-            "raw_output": raw,
-            "format_break_type": kind,
-            "repair_method": method,
-            "repaired": steps > 0,
-            "repair_steps": steps,
-            "repaired_output": output if steps else None,
-        }
-
-
-def _intents(line: Line) -> list[str]:
-    return [line.intent] if line.target is None else [line.intent, "SAY"]
+            is_fenced = self._chance(0.7)
+            output = (
+                f"```\n{output}\n```" if is_fenced else f"{output}\n（以上がこのターンの応答です）"
+            )
+        return {"raw_output": output, **repair_of(output)}

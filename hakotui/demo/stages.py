@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 SPEAKERS = ("みお", "そら")
+APOLOGY = "ごめん、勘違いしてた。"
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,12 @@ class Line:
     intent: str = "SAY"
     target: str | None = None
     code: str | None = None  # why the GM blocks it
+    meant: str | None = None  # the object at hand that the GM fails to recognise in `target`
+    is_overlooked: bool = False  # the GM allows it with no look at the world, and changes nothing
+
+    @property
+    def intents(self) -> list[str]:
+        return [self.intent] if self.target is None else [self.intent, "SAY"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,7 @@ class Stage:
     talk: tuple[Line, ...]
     actions: tuple[Line, ...]
     misses: tuple[Line, ...]
+    oversights: tuple[Line, ...]
 
     @property
     def home(self) -> str:
@@ -31,6 +39,26 @@ class Stage:
     @property
     def closed_room(self) -> str:
         return next(room for room in self.rooms if room not in (self.home, *self.exits[self.home]))
+
+    @property
+    def going_home(self) -> Line:
+        return Line("そろそろ戻ろう。", f"*{self.home}へ戻る* ただいま。", "MOVE", self.home)
+
+    @property
+    def going_next_door(self) -> Line:
+        room = self.exits[self.home][0]
+        return Line("少し体を動かそう。", f"*{room}へ行く* 様子を見てくる。", "MOVE", room)
+
+    @property
+    def going_too_far(self) -> Line:
+        room = self.closed_room
+        speech = f"*{room}へ向かう* すぐ戻るね。"
+        return Line(f"{room}が気になる。", speech, "MOVE", room, "OUT_OF_SCOPE")
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        moves = (self.going_home, self.going_next_door, self.going_too_far)
+        return (*self.talk, *self.actions, *self.misses, *self.oversights, *moves)
 
     def world(self) -> dict[str, Any]:
         return {
@@ -65,10 +93,14 @@ STAGES = (
             Line("冷めないうちに飲もう。", "*湯のみを手に取る* あちち。でも、いい香り。", "GET", "湯のみ"),
         ),
         (
-            Line("お茶を淹れたい。", "*きゅうすを手に取る* 濃いめでいい？", "GET", "きゅうす", _MISSING),
-            Line("お湯が足りない。", "*棚に手を伸ばし、ケトルを持ち上げる* もう一杯いこう。", "GET", "棚に手を伸ばし、ケトル", _MISSING),
+            Line("お茶を淹れたい。", "*きゅうすを手に取る* 濃いめでいい？", "GET", "きゅうす", _MISSING, "急須"),
+            Line("お湯が足りない。", "*棚に手を伸ばし、ケトルを持ち上げる* もう一杯いこう。", "GET", "棚に手を伸ばし、ケトル", _MISSING, "電気ケトル"),
             Line("甘いものが欲しい。", "*戸棚から羊羹を取り出す* とっておきがあるの。", "GET", "戸棚から羊羹", _MISSING),
             Line("鉢植えが気になる。", "*じょうろを手に取る* お水、あげなくちゃ。", "GET", "じょうろ", _ELSEWHERE),
+        ),
+        (
+            Line("小腹がすいた。", "*せんべいを手に取る* 半分こしよう。", "GET", "せんべい", is_overlooked=True),
+            Line("足がしびれてきた。", "*座布団を手に取る* これ、借りるね。", "GET", "座布団", is_overlooked=True),
         ),
     ),
     Stage(
@@ -89,10 +121,14 @@ STAGES = (
             Line("はみ出してしまった。", "*消しゴムを手に取る* ここだけ直させて。", "GET", "消しゴム"),
         ),
         (
-            Line("色を足したい。", "*使いかけの色えんぴつを手に取る* 影に青を入れよう。", "GET", "使いかけの色えんぴつ", _MISSING),
-            Line("明かりを寄せたい。", "*ランプを引き寄せる* もう少しこっちに。", "USE", "ランプ", _MISSING),
+            Line("色を足したい。", "*使いかけの色えんぴつを手に取る* 影に青を入れよう。", "GET", "使いかけの色えんぴつ", _MISSING, "色鉛筆"),
+            Line("明かりを寄せたい。", "*ランプを引き寄せる* もう少しこっちに。", "USE", "ランプ", _MISSING, "卓上ランプ"),
             Line("芯が丸くなった。", "*鉛筆削りを回す* とがらせると気分がいいね。", "USE", "鉛筆削り", _MISSING),
             Line("仕上げは水彩がいい。", "*絵の具箱を開ける* いよいよ本番。", "USE", "絵の具箱", _ELSEWHERE),
+        ),
+        (
+            Line("まっすぐ引けない。", "*定規を手に取る* 窓枠だけはきっちりね。", "GET", "定規", is_overlooked=True),
+            Line("次は空を塗ろう。", "*色鉛筆を手に取る* 青が短くなってきたな。", "GET", "色鉛筆", is_overlooked=True),
         ),
     ),
 )

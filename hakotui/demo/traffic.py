@@ -5,16 +5,13 @@ from itertools import count, groupby
 from operator import itemgetter
 from typing import Any
 
+from hakotui.demo.gm import SimulatedGm
 from hakotui.demo.simulation import Plan, Record, simulate
 from hakotui.demo.stages import STAGES, Stage
 from hakotui.recording.events import STEP_PATH, AnyEvent, End, Log, Request, Response
 from hakotui.recording.runner import GM_OFF_CONDITIONS, RETRY_SEED_STEP
 
 MODEL = "demo-llm"  # it stands for a real model, so that the demo shows how such a run looks
-_REPLY_FIELDS = (
-    *("allowed", "denied_reason", "world_delta", "stall_score", "fact_cards"),
-    *("format_break_type", "repair_method", "repaired", "repair_steps", "repaired_output"),
-)
 _HISTORY_TURNS = 5
 
 
@@ -42,7 +39,7 @@ def traffic_of(plan: Plan) -> Iterator[AnyEvent]:
 class _Recorder:
     def __init__(self) -> None:
         self.now = 0.0
-        self._ids = count(1)
+        self._ids, self._gm = count(1), SimulatedGm()
 
     def log(self, line: str) -> Log:
         return Log(at=self.now, line=line)
@@ -54,13 +51,14 @@ class _Recorder:
             yield from self._call("DELETE", f"/v1/gm/session/{first['session_id']}", None, {}, 1)
         for record in records:
             for retry in range(record["total_generation_calls"]):
-                output, reply = _attempt(record, stage, retry)
+                output = _output(record, stage, retry)
                 yield from self._generate(
                     record, _prompt(record, stage, history, retry), output, retry
                 )
                 if gm_on:
                     step = {key: record[key] for key in ("session_id", "turn_number", "speaker")}
                     step |= {"raw_output": output, "world_state": stage.world()}
+                    reply = self._gm.step(step)
                     milliseconds = record["gm_latency_ms"] / record["total_generation_calls"]
                     yield from self._call("POST", STEP_PATH, step, reply, milliseconds)
             said = record["final_speech" if gm_on else "raw_output"]
@@ -83,26 +81,12 @@ class _Recorder:
         yield Response(at=self.now, id=number, status=200, body=reply)
 
 
-def _attempt(record: Record, stage: Stage, retry: int) -> tuple[str, dict[str, Any]]:
-    """The LLM's output and the GM's reply. Every attempt before the last says the blocked line."""
+def _output(record: Record, stage: Stage, retry: int) -> str:
+    """Every attempt before the last says the blocked line."""
     if retry == record["retry_steps"]:
-        said = (record["parsed_thought"], record["final_speech"], record["action_intents"])
-        reply = {name: record[name] for name in _REPLY_FIELDS}
-        return record["raw_output"], reply | {"parsed": _parsed(*said)}
-    speech = record["raw_speech"]
-    thoughts = (line.thought for line in stage.misses if line.speech == speech)
-    thought = next(thoughts, f"{record['blocked_target_before']}が気になる。")
-    return f"Thought: {thought}\nOutput: {speech}", {
-        "allowed": True,
-        "suggest_retry": True,
-        "guidance_cards": record["guidance_cards"],
-        "parsed": _parsed(thought, speech, record["raw_action_intents"]),
-    }
-
-
-def _parsed(thought: str, speech: str, intents: Sequence[str]) -> dict[str, Any]:
-    listed = [{"intent": name} for name in intents]
-    return {"thought": thought, "speech": speech, "action_intents": listed}
+        return str(record["raw_output"])
+    blocked = next(line for line in stage.lines if line.speech == record["raw_speech"])
+    return f"Thought: {blocked.thought}\nOutput: {blocked.speech}"
 
 
 def _prompt(record: Record, stage: Stage, history: Sequence[str], retry: int) -> str:

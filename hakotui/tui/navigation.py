@@ -43,6 +43,10 @@ def screen_for(route: routes.Route) -> Screen[Any]:
             from hakotui.tui.screens.matcher.screen import MatcherScreen
 
             return MatcherScreen(view)
+        case routes.Replay(run):
+            from hakotui.tui.screens.replaying import ReplayingScreen
+
+            return ReplayingScreen(run)
         case routes.Search():
             from hakotui.tui.screens.search.screen import SearchScreen
 

@@ -78,6 +78,13 @@ class Matcher(Route):
     view: RunView
 
 
+@dataclass
+class Replay(Route):
+    """Asks for a GM, and sends it the run's steps again."""
+
+    run: Run
+
+
 class Search(Route):
     pass
 

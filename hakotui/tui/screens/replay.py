@@ -54,7 +54,7 @@ class ReplayScreen(Screen[None]):
     LEGEND = ((msg("Try"), msg("The attempt at the turn, from 1")),)
     BINDINGS = [
         BACK,
-        Binding("l,right,h,left", "tab", "Tab", tooltip="The other tab", id="compare.tab"),
+        Binding("right,left", "tab", "Tab", tooltip="The other tab", id="compare.tab"),
     ]
     DEFAULT_CSS = "ReplayScreen Note { padding: 0 1; margin-bottom: 1; max-height: 60%; }"
 
