@@ -96,5 +96,7 @@ class DemoApp(MonitorApp):
                     rate=keys.get("turns.breakdown"),
                 )
             case ReplayScreen():
-                return msg("The mended GM knows objects by other names, and checks what it overlooked.")
+                return msg(
+                    "The mended GM knows objects by other names, and checks what it overlooked."
+                )
         return None
