@@ -161,7 +161,7 @@ class BaseApp(TerminalApp):
         seen = set()
         for node, binding, enabled, _ in screen.active_bindings.values():
             is_own = node in (screen, self) and binding.id and binding.action != "quit"
-            if is_own and enabled and binding.id not in seen:
+            if is_own and enabled and not binding.system and binding.id not in seen:
                 seen.add(binding.id)
                 run = partial(self.run_action, binding.action, node)
                 key = self.get_key_display(binding).replace("[", "\\[")
