@@ -54,7 +54,7 @@ async def test_it_is_in_a_comparison_and_in_the_history(tmp_path, monkeypatch):
         await sees(pilot, "archaic_rate 100.0% 32/32 0.0% 0/32")
         await pilot.press("escape", "h")
         await sees(pilot, "Archaisms ▼ fell at new")
-        await pilot.press("]", "m", *"archa")
+        await pilot.press("]", "M", *"archa")
         await sees(pilot, "Speech in an old style.")
         await pilot.press("enter")
         await sees(pilot, "Archaisms ▼ fell at new")

@@ -26,7 +26,7 @@ async def test_from_a_change_to_its_comparison_and_from_a_group_to_a_run(tmp_pat
         await sees(pilot, "4 of 6 runs · no simulated, tiny")
         await pilot.press("b")
         await sees(pilot, "by model", "▌ 1 large 75.0%", "2 tiny 25.0%")
-        await pilot.press("j", "enter", "m", *"give", "enter")
+        await pilot.press("j", "enter", "M", *"give", "enter")
         await sees(pilot, "by model › tiny", "╌ Gate-3A < 10%", "not logged")
         await pilot.resize_terminal(20, 4)
         await pilot.resize_terminal(140, 40)
@@ -55,14 +55,14 @@ async def test_the_baseline_and_the_columns_outlast_a_restart(tmp_path):
         return stored.baseline([old]) == old and len(stored.columns) == 2
 
     async with watching(results) as pilot:
-        await pilot.press("G", "p", "C", *"denials", "enter", "escape")
+        await pilot.press("G", "B", "C", *"denials", "enter", "escape")
         await until(pilot, is_stored)
     async with watching(results) as pilot:
         await sees(pilot, "⚑ old", "Denials Δ base", "0.0% −50.0 pt")
         await pilot.press(*"ssss")
         await sees(pilot, "by worst Denials")
         assert "other" in cursor_line(pilot.app)
-        await pilot.press("j", "p")
+        await pilot.press("j", "B")
         await until(pilot, lambda: "Δ base" not in screen_text(pilot.app))
 
 

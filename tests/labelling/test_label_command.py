@@ -177,7 +177,7 @@ async def test_single_keys_label_blind_and_the_monitor_takes_the_rate(results, m
         await pilot.press(*"ao", "enter")
         await sees(pilot, "Does she misaddress her?", "0/12", "min left")
         assert not any(word in screen_text(app) for word in ("gm_2x2", "tiny", "tea_time"))
-        await pilot.press("y", "u", "question_mark", *"n" * 11)
+        await pilot.press("y", "z", "question_mark", *"n" * 11)
         await sees(pilot, "The sample is labelled", "Corrected rate 0.0%")
 
         def figure():

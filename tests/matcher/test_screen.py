@@ -52,13 +52,13 @@ async def test_labels_are_stored_and_change_the_grid(tmp_path):
     async with matcher_on(tea_run(tmp_path), "2 scored") as pilot:
         await pilot.press("n")
         await sees(pilot, "✗ wrong", "FP rate 100.0% (2/2)")
-        await pilot.press("o")
+        await pilot.press("@")
         await sees(pilot, "Which object")
         await pilot.press("enter")
         await sees(pilot, "is 急須 (by label)")
         await pilot.press("j", "y")
         await notified(pilot, "Nothing was suggested")
-        await pilot.press("x", "j", "y")
+        await pilot.press("X", "j", "y")
         await sees(pilot, "∅ none", "✓ right", "4 scored")
     verdicts = [(each["verdict"], each["object"]) for each in read_lines(labels_path())]
     assert verdicts == [
@@ -102,8 +102,8 @@ async def test_without_a_world_it_asks_for_scenarios(tmp_path):
 async def test_a_missing_model_is_told_and_the_default_comes_back(tmp_path):
     settings = Settings(embedding=EmbeddingSettings(folder=str(tmp_path / "no_model")))
     async with matcher_on(tea_run(tmp_path / "run"), "2 ケトル", settings=settings) as pilot:
-        await pilot.press("e")
+        await pilot.press("E")
         await notified(pilot, "no_model")
         await sees(pilot, "default · ≥ 0.70")
-        await pilot.press("b")
+        await pilot.press("~")
         await until(pilot, lambda: "fuzzy" in screen_text(pilot.app))

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from hakotui.config.loading import load_settings
+from hakotui.tui.keymap import RETIRED
 from tests.commands import hakotui
 from tests.released import surface
 
@@ -31,7 +32,9 @@ def test_commands_keep_their_flags(released):
 
 
 def test_key_bindings_keep_their_ids(released):
-    assert set(released["binding_ids"]) - set(surface.binding_ids(run)) == set()
+    current = set(surface.binding_ids(run))
+    assert set(released["binding_ids"]) - current <= RETIRED.keys()
+    assert current.isdisjoint(RETIRED)
 
 
 def test_json_keeps_its_keys(released, own_folders):

@@ -119,7 +119,7 @@ async def test_stepping_and_jumping(run):
         assert ("ごめん", " warn bold reverse") in [
             span for line in pilot.app.screen.query_one("#turn")._lines for span in line
         ]
-        await pilot.press("b")
+        await pilot.press("}")
         await sees(pilot, "Raw 本文です###", "Repaired 本文です")
         await pilot.press("r")
         await sees(pilot, "turns_log.json", '"turn_number": 1')
@@ -154,7 +154,7 @@ async def test_a_live_run_is_followed_until_the_user_moves(tmp_path):
         await pilot.press("k")
         append_turns(tmp_path, turns(1, start=4))
         await sees(pilot, "paused · 3 of 5")
-        await pilot.press("f")
+        await pilot.press("F")
         await sees(pilot, "following · 5 of 5")
 
 

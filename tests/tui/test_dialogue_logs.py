@@ -8,11 +8,11 @@ async def test_logs_are_listed_and_hidden_and_every_other_entry_is_explained(tmp
     write_log(tmp_path / "talks")
     write_json(tmp_path / "[red]lone.json", {})
     async with watching(tmp_path) as pilot:
-        await sees(pilot, "1 run, 1 dialogue log · 1 not shown (W)", "talks 01-02 03:04 dialogue")
+        await sees(pilot, "1 run, 1 dialogue log · 1 not shown (!)", "talks 01-02 03:04 dialogue")
         await pilot.press("L")
-        await sees(pilot, "1 run · 2 not shown (W)")
+        await sees(pilot, "1 run · 2 not shown (!)")
         await until(pilot, lambda: "talks" not in screen_text(pilot.app))
-        await pilot.press("W")
+        await pilot.press("!")
         await sees(
             pilot, "a JSON file with no conversation", "[red]lone.json", "L shows them", "talks"
         )
@@ -25,7 +25,7 @@ async def test_a_narrow_list_keeps_the_counts_and_what_tells_names_apart(tmp_pat
     write_json(results / "lone.json", {})
     async with watching(results, size=(80, 24)) as pilot:
         await sees(
-            pilot, "2 dialogue logs · 1 not shown (W)", "_001 dialogue 2 cond", "_002 dialogue"
+            pilot, "2 dialogue logs · 1 not shown (!)", "_001 dialogue 2 cond", "_002 dialogue"
         )
 
 
@@ -41,4 +41,4 @@ async def test_a_log_without_scores_is_previewed_by_its_conditions(tmp_path):
 async def test_a_cut_log_is_named_with_its_cause(tmp_path):
     (tmp_path / "result.json").write_text('{"results": [')
     async with watching(tmp_path) as pilot:
-        await sees(pilot, "not valid JSON", "1 not shown (W)")
+        await sees(pilot, "not valid JSON", "1 not shown (!)")

@@ -12,8 +12,8 @@ from hakotui.tui.screens.dialogs import Choice, Chooser
 from tests.builders import DEMO_RUNS
 from tests.tui.driving import sees, until, watching
 
-# Without q, and without o and e, which lead to servers and to downloads.
-KEYS = [*"AAvtmchwfCWpras126jl?%/", *["enter"] * 5, *["escape"] * 9]
+# Without q, and without O and E, which lead to servers and to downloads.
+KEYS = [*"AAvtmchwfFCWBMpras126jl?%/", "right", *["enter"] * 5, *["escape"] * 9]
 
 
 async def yield_times(count):

@@ -16,7 +16,7 @@ async def test_p_shows_each_attempts_prompt_and_what_the_guidance_added(tmp_path
         await pilot.press("y")
         assert pilot.app.clipboard in prompts
         assert "[GM Guidance]" in pilot.app.clipboard
-        await pilot.press("h", "h")
+        await pilot.press("left", "left")
         await sees(pilot, "attempt 1 of 3", "として応答してください。")
         assert "Guidance" not in screen_text(pilot.app)
         await pilot.press("escape", "g", "p")

@@ -46,7 +46,7 @@ def test_a_finding_is_shown_whole_or_only_named(height):
 async def test_gates_come_first_and_metrics_are_grouped_against_their_targets(tmp_path):
     records = [gave_up(0, steps=1), *(turn(number, seed=number) for number in range(1, 10))]
     async with watching(write_run(tmp_path, records), size=(80, 24)) as pilot:
-        await sees(pilot, "Gate-3A", "Findings !3", "0–100%", "m Matcher", "? Help q Quit")
+        await sees(pilot, "Gate-3A", "Findings !3", "0–100%", "w Gaps", "? Help q Quit")
         await pilot.press("2")
         await sees(pilot, "D metric", "10.0% Give-ups give_up_rate", "< 10%")
         (line,) = (each for each in screen_text(pilot.app).splitlines() if "Give-ups" in each)
@@ -60,7 +60,7 @@ async def test_gates_come_first_and_metrics_are_grouped_against_their_targets(tm
         await pilot.press("v")
         await sees(pilot, "o Thoughts", "? Help q Quit")
         await pilot.press("escape", "escape", "escape")
-        await sees(pilot, "v Read", "m Matcher", "? Help q Quit")
+        await sees(pilot, "v Read", "w Gaps", "? Help q Quit")
 
 
 async def test_a_dialogue_log_opens_on_its_scores_and_reads_with_its_attempts(tmp_path):

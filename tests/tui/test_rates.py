@@ -31,7 +31,7 @@ async def test_from_a_search_to_a_rule_plotted_in_history(tmp_path):
         Path("hakotui.toml").write_text(pilot.app.clipboard, encoding="utf-8")
 
     async with watching(results, settings=load_settings()) as pilot:
-        await pilot.press("h", "m", *"wrong_address", "enter")
+        await pilot.press("h", "M", *"wrong_address", "enter")
         await sees(pilot, "wrong_address", "25.0%", "3/12")
         await pilot.press("left")
         await sees(pilot, "50.0%", "6/12")

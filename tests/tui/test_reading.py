@@ -61,7 +61,9 @@ async def test_issue_flag_and_search_keys_move_a_cursor_that_the_turn_list_share
     async with watching(run) as pilot:
         await pilot.press("t", "j", "v")
         assert at(pilot) == (0, 1)
-        for key, expected in zip("lundh", [(1, 0), (1, 1), (1, 1), (1, 2), (0, 0)], strict=True):
+        for key, expected in zip(
+            ["right", *"und", "left"], [(1, 0), (1, 1), (1, 1), (1, 2), (0, 0)], strict=True
+        ):
             await pilot.press(key)
             assert at(pilot) == expected, key
         await sees(pilot, "⚑ repeat: repeats its own turn 0")
@@ -86,7 +88,7 @@ async def test_a_live_run_is_followed_like_a_chat(tmp_path):
         await sees(pilot, "of 42")
         assert at(pilot) == before
         assert "その次。" not in screen_text(pilot.app)
-        await pilot.press("f")
+        await pilot.press("F")
         await sees(pilot, "following", "その次。")
 
 

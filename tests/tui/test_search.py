@@ -32,7 +32,7 @@ async def test_search_open_come_back_follow_and_save(tmp_path):
         await pilot.press("percent_sign")
         await sees(pilot, "そら 66.7% 2/3")
 
-        await pilot.press("escape", "s", "k", "enter")
+        await pilot.press("escape", "ctrl+s", "k", "enter")
         await until(pilot, lambda: pilot.app.screen is search)
         await pilot.press("escape", "f", "up")
         await sees(pilot, "Saved searches", "k やかん")

@@ -6,7 +6,7 @@ from tests.tui.driving import loaded, monitor_app
 SCREENS = {
     "runs": [],
     "overview": ["j", "enter"],
-    "turn": ["j", "t", "b"],
+    "turn": ["j", "t", "}"],
     "reading": ["j", "v", "n", "enter"],
     "compare": ["c"],
     "help": ["question_mark"],

@@ -64,8 +64,8 @@ class AskScreen(LiveScreen):
         Binding("I", "ask", "Ask", tooltip="Have a model answer a question", id="ask"),
         Binding("H", "label", "Label", tooltip="Label a blind sample", id="flag.label"),
         Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
-        Binding("l,right", "step(1)", "Next question", id="ask.next_question"),
-        Binding("h,left", "step(-1)", "Previous question", show=False, id="ask.previous_question"),
+        Binding("right", "step(1)", "Next question", id="ask.next_question"),
+        Binding("left", "step(-1)", "Previous question", show=False, id="ask.previous_question"),
     ]
     DEFAULT_CSS = """
     AskScreen {

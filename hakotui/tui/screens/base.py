@@ -1,7 +1,8 @@
 """Screens that follow the monitor. A hidden one does no work until it is shown again."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Protocol, cast
 
 from textual.app import App
@@ -18,6 +19,7 @@ from hakotui.live.monitor import Monitor, Snapshot
 from hakotui.live.tracked_run import RunView
 from hakotui.report.styled_text import styled
 from hakotui.runs.borrowing import Lenders
+from hakotui.runs.formats.location import RunLocation
 from hakotui.tui import routes
 from hakotui.tui.widgets.text_view import OUTDATED, Note
 
@@ -34,8 +36,22 @@ RATE = Binding(
     id="turns.breakdown",
 )
 MATCHER = Binding(
-    "m", "matcher", "Matcher", tooltip="Matcher: what missed names meant", id="run.matcher"
+    "m",
+    "matcher",
+    "Matcher",
+    show=False,
+    tooltip="Matcher: what missed names meant",
+    id="run.matcher",
 )
+HISTORY = Binding("h", "history", "History", tooltip="Any metric over the runs", id="runs.history")
+FIND = Binding("f", "find", "Find", tooltip="Search the turns of every run", id="runs.search")
+GAPS = Binding("w", "gaps", "Gaps", tooltip="World gaps: what the scenario lacks", id="runs.gaps")
+# The app binds these for every live screen, so a screen's own keys, remapped or not, come first.
+# A screen names one in its own bindings to offer it in the key bar.
+EVERYWHERE = [
+    replace(each, action=f"on_screen('{each.action}')", show=False)
+    for each in (HISTORY, FIND, GAPS)
+]
 
 
 class Host(Protocol):
@@ -45,6 +61,7 @@ class Host(Protocol):
     demo: bool
     monitor: Monitor
     snapshot: Snapshot
+    choices: ListChoices
 
 
 class LiveScreen(Screen[None]):
@@ -121,6 +138,21 @@ class LiveScreen(Screen[None]):
             )
         self.set_class(bool(failure), OUTDATED)
 
+    @property
+    def runs_in_view(self) -> Sequence[RunLocation]:
+        """What the history and the gaps open on; none for a screen about every run."""
+        return ()
+
+    def action_history(self) -> None:
+        start = next(reversed(self.runs_in_view), None)
+        self.app.post_message(routes.History(self.host.choices, start))
+
+    def action_find(self) -> None:
+        self.app.post_message(routes.Search())
+
+    def action_gaps(self) -> None:
+        self.app.post_message(routes.Gaps(self.runs_in_view or None))
+
     def run_before(self, view: RunView) -> RunView | None:
         """The watched run that started last before `view`; for a dialogue log, the log."""
         runs = [v for v in self.snapshot.runs.values() if v.run.has_gates == view.run.has_gates]
@@ -174,6 +206,13 @@ class RunScreen(LiveScreen):
     def show_run(self) -> None:
         """Bring the screen in line with `view`."""
         raise NotImplementedError
+
+    @property
+    def runs_in_view(self) -> Sequence[RunLocation]:
+        return [self.view.location]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "gaps" or self.view.run.has_gates  # a dialogue log has no world
 
     def action_matcher(self) -> None:
         self.app.post_message(routes.Matcher(self.view))

@@ -25,7 +25,7 @@ class HelpScreen(TextScreen):
         moving |= {msg("Next pane"): ["tab"], msg("Command palette"): ["^p"]}
         legend = getattr(about, "LEGEND", ())
         keys_section = _section(
-            msg("Keys"), [(" ".join(dict.fromkeys(k)), w) for w, k in own.items()]
+            msg("Keys"), [(_together(keys), what) for what, keys in own.items()]
         )
         rest = [
             *_section(
@@ -44,6 +44,10 @@ class HelpScreen(TextScreen):
         self._text.show(layout)
         if about.has_class("-wide"):
             self._text.styles.width = 150
+
+
+def _together(keys: Sequence[str]) -> str:
+    return " ".join(dict.fromkeys(keys)).replace("1 2 3 4 5 6 7 8 9", "1–9")
 
 
 def _section(title: Words, entries: Sequence[tuple[Words, Words]]) -> list[Paragraph]:

@@ -43,7 +43,7 @@ class LabellingScreen(Screen[None]):
         Binding("y", "answer('y')", "Yes", id="label.yes"),
         Binding("n", "answer('n')", "No", id="label.no"),
         Binding("question_mark", "answer('?')", "Unsure", id="label.unsure"),
-        Binding("u,left", "undo", "Previous", tooltip="Take the last label back", id="label.undo"),
+        Binding("z,left", "undo", "Previous", tooltip="Take the last label back", id="label.undo"),
         Binding("escape", "back", BACK.description, key_display="esc", id="label.back"),
         Binding("f1", "app.help", "Help", id="label.help"),
     ]

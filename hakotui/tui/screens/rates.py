@@ -90,10 +90,9 @@ class RatesScreen(LiveScreen):
     LEGEND = ((f"─{POINT}─", msg("a rate and its 95% interval")),)
     BINDINGS = [
         BACK,
-        Binding("percent_sign", "back", "Back", show=False, id="turns.breakdown"),
         Binding("b", "group", "Group by", tooltip="Choose what to group by", id="rates.group"),
-        Binding("l,right", "step(1)", "Next field", tooltip="By the next field", id="rates.next"),
-        Binding("h,left", "step(-1)", "By the previous field", show=False, id="rates.previous"),
+        Binding("right", "step(1)", "Next field", tooltip="By the next field", id="rates.next"),
+        Binding("left", "step(-1)", "By the previous field", show=False, id="rates.previous"),
         LABEL,
     ]
     DEFAULT_CSS = "RatesScreen > Note { padding: 0 1; max-height: 40%; }"

@@ -181,10 +181,10 @@ class TurnPanes(Horizontal):
 class TurnListScreen(BaseTurnScreen):
     BINDINGS = [
         READ,
-        turn_key("s", "sessions", "sessions", "Go to the list of sessions"),
-        turn_key("J,space", "scroll_turn(6)", "scroll_down", "Scroll the turn down"),
+        turn_key("l", "sessions", "sessions", "Go to the list of sessions"),
+        turn_key("J", "scroll_turn(6)", "scroll_down", "Scroll the turn down"),
         turn_key("K", "scroll_turn(-6)", "scroll_up", "Scroll the turn up"),
-        turn_key("w", "world", "world", "Show or hide the world", "World"),
+        turn_key("W", "world", "world", "Show or hide the world", "World"),
     ]
     DEFAULT_CSS = """
     TurnListScreen {

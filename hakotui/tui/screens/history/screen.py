@@ -32,7 +32,7 @@ from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.text_view import Note, TextView
 
 _BINDINGS: list[BindingType] = [
-    Binding("m", "choose_metric", "Metric", tooltip="Choose the metric", id="history.metric"),
+    Binding("M", "choose_metric", "Metric", tooltip="Choose the metric", id="history.metric"),
     Binding(
         "right_square_bracket",
         "step_metric(1)",
@@ -55,8 +55,8 @@ _BINDINGS: list[BindingType] = [
         id="history.next_change",
     ),
     Binding("N", "go_to_change(-1)", "Previous change", show=False, id="history.previous_change"),
-    Binding("l,right", "step(1)", "Next point", show=False, id="history.next_point"),
-    Binding("h,left", "step(-1)", "Previous point", show=False, id="history.previous_point"),
+    Binding("right", "step(1)", "Next point", show=False, id="history.next_point"),
+    Binding("left", "step(-1)", "Previous point", show=False, id="history.previous_point"),
     Binding(
         "b",
         "group",
@@ -70,12 +70,12 @@ _BINDINGS: list[BindingType] = [
     Binding(
         "c",
         "compare",
-        "Compare with the run that it is set against",
-        show=False,
+        "Compare",
+        tooltip="Compare with the run that it is set against",
         id="history.compare",
     ),
     Binding("L", "logs", "Dialogue logs, or runs", show=False, id="runs.dialogue_logs"),
-    Binding("p", "pin", "Pin or unpin the baseline", show=False, id="runs.pin"),
+    Binding("B", "pin", "Baseline", tooltip="Pin or unpin the baseline", id="runs.pin"),
     BACK,
 ]
 _LEGEND = (
@@ -106,6 +106,7 @@ _HIDEABLE = (
 class HistoryScreen(LiveScreen):
     LEGEND = _LEGEND
     BINDINGS = _BINDINGS
+    SPARE_KEYS = ("runs.pin", "open", "history.hide", "history.compare")
     AUTO_FOCUS = "RowList"
     DEFAULT_CSS = """
     HistoryScreen {
@@ -134,6 +135,9 @@ class HistoryScreen(LiveScreen):
         yield from (self._title, self._headline, self._plot)
         yield Note(styled(_SHORT_LEGEND, "dim"))
         yield from (self.rows, self._details, KeyBar())
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "history"  # it is open already
 
     def show_snapshot(self) -> None:
         views = [

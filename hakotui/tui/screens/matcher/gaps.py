@@ -89,7 +89,11 @@ class GapsScreen(LiveScreen):
             id="gaps.intended",
         ),
         Binding(
-            "a", "all", "All runs", tooltip="Every watched run, or those chosen", id="gaps.all"
+            "asterisk",
+            "all",
+            "All runs",
+            tooltip="Every watched run, or those chosen",
+            id="gaps.all",
         ),
     ]
     DEFAULT_CSS = """
@@ -123,7 +127,7 @@ class GapsScreen(LiveScreen):
         yield from (self._title, self._summary, self.gaps, self._detail, KeyBar())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "all" or self._chosen is not None
+        return action != "gaps" and (action != "all" or self._chosen is not None)
 
     def show_snapshot(self) -> None:
         """One survey at a time: a fast live run would otherwise cancel every one."""

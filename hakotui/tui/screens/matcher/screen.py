@@ -36,7 +36,7 @@ _NO_SAMPLES = msg(
     "\nNo samples: no turn names a target that was missing. Press / to try any phrase."
 )
 _BINDINGS: list[BindingType] = [
-    Binding("slash", "ask", "Ask", tooltip="Match a phrase of your own", id="matcher.ask"),
+    Binding("slash", "ask", "Try", tooltip="Match a phrase of your own", id="matcher.ask"),
     Binding(
         "w", "gaps", "Gaps", tooltip="World gaps: what to add to the scenario", id="matcher.gaps"
     ),
@@ -62,10 +62,10 @@ _BINDINGS: list[BindingType] = [
         "n", "label('wrong')", "Wrong", tooltip="Label the suggestion wrong", id="matcher.wrong"
     ),
     Binding(
-        "x", "label('no_such_object')", "None", tooltip="Label: no such object", id="matcher.absent"
+        "X", "label('no_such_object')", "None", tooltip="Label: no such object", id="matcher.absent"
     ),
     Binding(
-        "o",
+        "at",
         "pick",
         "Label: choose the object that was meant",
         show=False,
@@ -73,7 +73,7 @@ _BINDINGS: list[BindingType] = [
         id="matcher.other",
     ),
     Binding(
-        "u",
+        "z",
         "label('cleared')",
         "Remove the label",
         show=False,
@@ -81,7 +81,7 @@ _BINDINGS: list[BindingType] = [
         id="matcher.unlabel",
     ),
     Binding(
-        "b",
+        "tilde",
         "next_matcher",
         "Switch between default and baseline",
         show=False,
@@ -89,7 +89,7 @@ _BINDINGS: list[BindingType] = [
         id="matcher.method",
     ),
     Binding(
-        "e",
+        "E",
         "embeddings",
         "Embeddings on or off (downloads a model once)",
         show=False,
@@ -97,7 +97,7 @@ _BINDINGS: list[BindingType] = [
         id="matcher.embeddings",
     ),
     Binding(
-        "t",
+        "ctrl+t",
         "toggle_grid",
         "Grid",
         tooltip="Threshold grid or details, on a small screen",
@@ -301,9 +301,6 @@ class MatcherScreen(RunScreen):
 
     def action_matcher(self) -> None:
         """It is open already."""
-
-    def action_gaps(self) -> None:
-        self.app.post_message(routes.Gaps([self.view.location]))
 
     def action_toggle_grid(self) -> None:
         self.toggle_class("-grid")

@@ -30,7 +30,7 @@ class ReadingScreen(BaseTurnScreen):
     LEGEND = (*turn_widgets.LEGEND, *script.LEGEND)
     BINDINGS = [
         *BINDINGS,
-        Binding("t,v", "turns", "List", tooltip="This turn in the turn list", id="reading.turns"),
+        Binding("t", "turns", "List", tooltip="This turn in the turn list", id="reading.turns"),
     ]
     DEFAULT_CSS = """
     ReadingScreen {

@@ -52,7 +52,7 @@ _NARROWEST_FOR_MARGIN = 56  # below this the speaker has a line of its own
 _KEPT = 300
 BINDINGS = [
     Binding(
-        "enter,space",
+        "enter",
         "unfold",
         "Unfold",
         tooltip="Unfold or fold the turn's retry trace",

@@ -1,6 +1,6 @@
 """Two sessions of one scenario and seed in one scrolling script, and choosing the second."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from textual import on
@@ -13,6 +13,7 @@ from hakotui.base.errors import InputError
 from hakotui.base.messages import listed, msg, plural
 from hakotui.live.tracked_run import RunView
 from hakotui.report.styled_text import Text, beside, half_of, styled
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.run import Row
 from hakotui.tui.screens.base import BACK, LiveScreen
 from hakotui.tui.screens.dialogs import Choice, Chooser
@@ -86,8 +87,8 @@ class SideBySideScreen(LiveScreen):
         *BINDINGS,
         turn_key("n", "jump(1)", "next_issue", "Next issue on either side", "Next"),
         turn_key("N", "jump(-1)", "previous_issue", "Previous issue on either side"),
-        turn_key("l,right", "step_session(1)", "next_session", "Next session"),
-        turn_key("h,left", "step_session(-1)", "previous_session", "Previous session"),
+        turn_key("right", "step_session(1)", "next_session", "Next session"),
+        turn_key("left", "step_session(-1)", "previous_session", "Previous session"),
     ]
     DEFAULT_CSS = "SideBySideScreen #names { background: $surface; padding: 0 1; }"
 
@@ -100,6 +101,10 @@ class SideBySideScreen(LiveScreen):
         self._partings = Loader[Parting](self, self._show_parting, keep=1)
         self._parting: Parting | None = None
         self._goes_to_parting = True
+
+    @property
+    def runs_in_view(self) -> Sequence[RunLocation]:
+        return [side.view.location for side in self._sides]
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self._names, self.pairs, KeyBar())

@@ -108,7 +108,7 @@ class SavedPicker(ModalScreen[str]):
             return
         for damage in saved.damage[:1]:
             self.notify(str(damage), severity="warning")
-        self._list.empty = msg("None yet. After a search, s saves it.")
+        self._list.empty = msg("None yet. After a search, ^s saves it.")
         self._list.show(list(saved.queries.items()))
 
     @on(RowList.Selected)
@@ -121,11 +121,11 @@ class SearchScreen(LiveScreen):
     AUTO_FOCUS = "TextInput"
     BINDINGS = [
         BACK,
-        Binding("slash,f", "edit", "Search", tooltip="Change the search", id="search"),
+        Binding("slash", "edit", "Search", tooltip="Change the search", id="search"),
         replace(RATE, show=True),
         replace(RULE, show=True),
-        Binding("s", "save", "Save", tooltip="Save the search by name", id="search.save"),
-        Binding("S,up", "saved", "Saved", tooltip="Choose a saved search", id="search.saved"),
+        Binding("ctrl+s", "save", "Save", tooltip="Save the search by name", id="search.save"),
+        Binding("ctrl+o,up", "saved", "Saved", tooltip="Choose a saved search", id="search.saved"),
         Binding("I", "ask", "Ask", tooltip="Have a model answer a question", id="ask"),
         LABEL,
     ]
@@ -254,6 +254,9 @@ class SearchScreen(LiveScreen):
 
     def action_edit(self) -> None:
         self.set_focus(self._input)
+
+    def action_find(self) -> None:
+        self.action_edit()
 
     def action_rate(self) -> None:
         self.app.post_message(routes.Rates(self._searcher.text if self._searcher else ""))

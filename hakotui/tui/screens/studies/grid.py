@@ -111,8 +111,8 @@ def agreement_lines(found: Sequence[Agreement], width: int) -> list[Text]:
 
 class CellView(Note, can_focus=True):
     BINDINGS = [
-        Binding("l,right", "step(0, 1)", "Next arm", show=False, id="study.next_arm"),
-        Binding("h,left", "step(0, -1)", "Previous arm", show=False, id="study.previous_arm"),
+        Binding("right", "step(0, 1)", "Next arm", show=False, id="study.next_arm"),
+        Binding("left", "step(0, -1)", "Previous arm", show=False, id="study.previous_arm"),
         Binding("j,down", "step(1, 0)", "Next row", show=False, id="down"),
         Binding("k,up", "step(-1, 0)", "Previous row", show=False, id="up"),
         Binding("enter", "open", "Open", id="open"),

@@ -17,7 +17,7 @@ class RatingScreen(LabellingScreen):
         Binding("m", "answer('m')", "Motif only", id="rating.motif"),
         Binding("n", "answer('n')", "No return", id="rating.none"),
         Binding("s", "skip", "Skip", tooltip="Put this reply last", show=False, id="rating.skip"),
-        Binding("u,left", "undo", "Undo", tooltip="Take the last answer back", id="rating.undo"),
+        Binding("z,left", "undo", "Undo", tooltip="Take the last answer back", id="rating.undo"),
     ]
     DEFAULT_CSS = "RatingScreen #context { height: 6; }"
 

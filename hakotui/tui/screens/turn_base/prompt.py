@@ -30,8 +30,8 @@ class PromptScreen(TextScreen):
     """Opens on the last attempt."""
 
     BINDINGS = [
-        Binding("l,right", "step(1)", "Next attempt", id="prompt.next"),
-        Binding("h,left", "step(-1)", "Previous attempt", id="prompt.previous"),
+        Binding("right", "step(1)", "Next attempt", id="prompt.next"),
+        Binding("left", "step(-1)", "Previous attempt", id="prompt.previous"),
         Binding("y", "copy", "Copy the prompt", id="prompt.copy"),
     ]
 
@@ -69,7 +69,7 @@ class PromptScreen(TextScreen):
                 turn=self._row.number,
             )
         )
-        stepping = msg("h/l attempt") if len(self._calls) > 1 else None
+        stepping = msg("←/→ attempt") if len(self._calls) > 1 else None
         keys = dotted([stepping, msg("j/k scroll · y copy · esc close")])
         text.border_subtitle = Content(one_line(keys))
         text.show(prompt_paragraphs(self._calls, self._index), from_top=True)

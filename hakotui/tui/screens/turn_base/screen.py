@@ -19,7 +19,7 @@ from hakotui.live.tracked_run import RunView
 from hakotui.report.styled_text import Text, joined, styled
 from hakotui.runs.run import Row
 from hakotui.tui import routes
-from hakotui.tui.screens.base import RATE, Legend, RunScreen
+from hakotui.tui.screens.base import GAPS, RATE, Legend, RunScreen
 from hakotui.tui.screens.rule import RULE, offer_rule
 from hakotui.tui.screens.turn_base.filtering import BackgroundSearch, TurnFilter
 from hakotui.tui.screens.turn_base.notes import Draft, NoteEditor, NotesWatch
@@ -61,20 +61,22 @@ _BINDINGS = [
     turn_key("N", "jump('issue', -1)", "previous_issue", "Previous issue"),
     turn_key("u", "jump('GiveUp', 1)", "next_give_up", "Next GIVE_UP"),
     turn_key("U", "jump('GiveUp', -1)", "previous_give_up", "Previous GIVE_UP"),
-    turn_key("b", "jump('FormatBreak', 1)", "next_break", "Next format break"),
-    turn_key("B", "jump('FormatBreak', -1)", "previous_break", "Previous format break"),
+    turn_key("right_curly_bracket", "jump('FormatBreak', 1)", "next_break", "Next format break"),
+    turn_key(
+        "left_curly_bracket", "jump('FormatBreak', -1)", "previous_break", "Previous format break"
+    ),
     turn_key("d", "jump_to_flag(1)", "next_flag", "Next flag"),
     turn_key("D", "jump_to_flag(-1)", "previous_flag", "Previous flag"),
-    turn_key("l,right", "step_session(1)", "next_session", "Next session"),
-    turn_key("h,left", "step_session(-1)", "previous_session", "Previous session"),
+    turn_key("right", "step_session(1)", "next_session", "Next session"),
+    turn_key("left", "step_session(-1)", "previous_session", "Previous session"),
     turn_key("i", "issues", "issues", "Show issues only", "Issues"),
     Binding("slash", "search", "Search", tooltip="Search the turns", id="search"),
-    turn_key("f", "follow", "follow", "Follow the newest turn, or pause"),
+    turn_key("F", "follow", "follow", "Follow the newest turn, or pause"),
     turn_key("p", "prompt", "prompt", "The exact prompt, and what the guidance added"),
     turn_key("r", "record", "record", "Raw record"),
     turn_key("a", "artifacts", "artifacts", "Artifacts"),
-    turn_key("e", "note", "note", "Write or edit a note"),
-    turn_key("number_sign", "tag", "tag", "Tag the turn, or remove a tag"),
+    turn_key("e", "note", "note", "Write or edit a note", "Note"),
+    turn_key("number_sign", "tag", "tag", "Tag the turn, or remove a tag", "Tag"),
     *(
         Binding(
             digit,
@@ -82,12 +84,13 @@ _BINDINGS = [
             "Add or remove the tag that has this digit",
             show=False,
             id=f"turns.tag_{digit}",
+            system=True,  # left out of the palette, where `#` stands for them
         )
         for digit in DIGITS
     ),
     Binding("I", "ask", "Ask", show=False, tooltip="Have a model answer a question", id="ask"),
     Binding("H", "label", "Label a blind sample of a flag", show=False, id="flag.label"),
-    turn_key("y", "export(False)", "copy", "Copy the turn as Markdown"),
+    turn_key("y", "export(False)", "copy", "Copy the turn as Markdown", "Copy"),
     turn_key("Y", "export(True)", "save", "Save the turn as Markdown"),
 ]
 
@@ -97,8 +100,17 @@ class BaseTurnScreen(RunScreen):
     id), and fills in the methods that raise."""
 
     LEGEND: Legend = turn_widgets.LEGEND
-    BINDINGS = [*_BINDINGS, RATE, RULE]
-    SPARE_KEYS = ("turns.breakdown", "open", "turns.issues", "run.matcher", "turns.next_issue")
+    BINDINGS = [*_BINDINGS, GAPS, RATE, RULE]
+    SPARE_KEYS = (
+        "open",
+        "turns.copy",
+        "turns.tag",
+        "turns.issues",
+        "reading.beside",
+        "runs.gaps",
+        "turns.world",
+        "turns.next_issue",
+    )
     AUTO_FOCUS = "#turns"
 
     turns: RowList[Row]
