@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from benchmarks import (
+    audit,
     footprint,
     gate,
     long_session,
@@ -16,6 +17,7 @@ from benchmarks import (
     ort_judge,
     ort_scoring,
     proxy,
+    replay,
     screen,
     search,
 )
@@ -29,7 +31,9 @@ BENCHMARKS = {
         *(gate.gate, gate.many_runs, gate.real_results, ort_imports.ort_imports),
         *(screen.first_screen, screen.appended_turn, screen.stepping, long_session.long_session),
         *(search.search, screen.new_run, footprint.idle, footprint.memory),
+        *(audit.audit_on_screen, replay.replay),
         *(proxy.proxy, ort_judge.judge, matcher.matcher, ort_cues.cues, ort_scoring.ort_scoring),
+        audit.held_out_actions,
     )
 }
 

@@ -53,6 +53,10 @@ def accuracy(name: str | Path) -> Iterator[bool]:
     )
 
 
+def held_out_actions(_: Data) -> Iterator[bool]:
+    return accuracy("actions_held_out.jsonl")
+
+
 def audit_on_screen(_: Data) -> Iterator[bool]:
     """From a run's first verdict to its audit's first count, with the dictionary still unloaded."""
     run = next(SAMPLE_RUNS.glob("*gate3_retest*"), None)

@@ -1,6 +1,6 @@
 """The meaning judge on labelled replies, and its time and memory.
 
-`python -m benchmarks judge` uses held-out replies, `python -m benchmarks.ort_judge` the others.
+`python -m benchmarks judge` measures time and memory, `python -m benchmarks.ort_judge` accuracy.
 """
 
 import subprocess
@@ -19,6 +19,7 @@ from benchmarks.held_out import CASES, rate_text
 from benchmarks.measuring import HAKOTUI, PROJECT, cost_of, percentile, report
 
 _REFERENCE = PROJECT.parent / "shared" / "cases"
+_HELD_OUT = CASES / "replies_held_out.jsonl"
 _TARGETS = {"wrong": (0.05, "at most 5%"), "undecided": (1 / 3, "at most a third")}
 _ANCHOR = "荷物を減らすほど、旅先での出会いに余白が生まれる。"
 _LONG_REPLY = "".join(
@@ -26,11 +27,10 @@ _LONG_REPLY = "".join(
 )
 
 
-def judge(_: Data) -> Iterator[bool]:
-    """On replies that the judge was not fitted to."""
-    held_out = CASES / "replies_held_out.jsonl"
-    yield from _accuracy("held-out replies", held_out, has_targets=True)
-    seconds = _seconds_between_answers(held_out)
+def judge(data: Data) -> Iterator[bool]:
+    some = data.root / "some_replies.jsonl"
+    some.write_bytes(b"".join(_HELD_OUT.read_bytes().splitlines(keepends=True)[::3]))
+    seconds = _seconds_between_answers(some)
     slow = percentile(seconds, 0.95)
     measured = f"median {median(seconds):.2f} s, p95 {slow:.2f} s, slowest {max(seconds):.2f} s"
     yield report("judge a reply, once loaded", measured, "target 1 s", None, holds=slow <= 1)
@@ -44,9 +44,10 @@ def judge(_: Data) -> Iterator[bool]:
     yield report(work, str(cost), "target 1,500 MB", None, holds=cost.megabytes <= 1500)
 
 
-def _on_fitted_sets() -> Iterator[bool]:
-    """On the sets that its rules were fitted to. Takes several minutes."""
+def _on_every_set() -> Iterator[bool]:
+    """The held-out replies, then the sets that the rules were fitted to. Takes several minutes."""
     sets = {
+        _HELD_OUT: True,
         CASES / "replies_tuning.jsonl": True,
         _REFERENCE / "replies.jsonl": True,
         _REFERENCE / "replies_hard.jsonl": True,
@@ -83,4 +84,4 @@ def _accuracy(name: str, path: Path, *, has_targets: bool) -> Iterator[bool]:
 
 
 if __name__ == "__main__":
-    sys.exit(0 if all(list(_on_fitted_sets())) else 1)
+    sys.exit(0 if all(list(_on_every_set())) else 1)
