@@ -1,11 +1,9 @@
 """Any number of runs and dialogue logs side by side, each set against the one before it."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, product
-from pathlib import Path
 
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.comparison import Comparison
@@ -22,7 +20,7 @@ from hakotui.analysis.variants import (
     variants_of,
 )
 from hakotui.base.messages import Words, msg
-from hakotui.runs.formats.location import RunLocation
+from hakotui.runs.names import told_apart
 
 _RETRIES_AND_DENIALS = ("avg_retry_steps_extra", "give_up_rate", "impossible_action_rate")
 
@@ -135,20 +133,6 @@ class Lineup:
         elif old.arm.blocks.keys().isdisjoint(new.arm.blocks):
             remark = msg("no scenario and seed in common")
         return Pairing(before, after, Contrast("", differences, identical, remark))
-
-
-def told_apart(locations: Sequence[RunLocation]) -> list[RunLocation]:
-    """Namesakes get as many of the folders above them in their names as it takes."""
-    apart = list(locations)
-    for _ in range(max((len(each.path.parts) for each in apart), default=0)):
-        paths: defaultdict[str, set[Path]] = defaultdict(set)
-        for each in apart:
-            paths[each.name].add(each.path)
-        apart = [
-            replace(each, folders_in_name=each.folders_in_name + (len(paths[each.name]) > 1))
-            for each in apart
-        ]
-    return apart
 
 
 def _results(pairing: Pairing) -> Hashable:

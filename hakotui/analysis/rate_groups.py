@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from hakotui.analysis.lineup import told_apart
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, listed, msg
 from hakotui.language.folding import fold
+from hakotui.runs.names import told_apart
 from hakotui.runs.run import Row, Run
 
 Value = str | int | None  # `None` if it was not logged

@@ -17,7 +17,7 @@ from hakotui.analysis.flags.audit import asks_for_audit
 from hakotui.analysis.history import History, Mark, Point, leading_metric, usual_for_logs
 from hakotui.analysis.history_groups import GROUPINGS, pools_of, worst_first
 from hakotui.analysis.judge_scores import Measures, score_called, spellings_of
-from hakotui.analysis.lineup import Lineup, told_apart
+from hakotui.analysis.lineup import Lineup
 from hakotui.analysis.repeats import mark_repeats
 from hakotui.base.errors import InputError
 from hakotui.base.messages import listed, msg
@@ -37,6 +37,7 @@ from hakotui.report.run import run_document
 from hakotui.report.search import turns_csv
 from hakotui.report.turn import conversation_document
 from hakotui.runs.discovery import absolute
+from hakotui.runs.names import told_apart
 from hakotui.runs.run import Run
 
 _USUAL_METRICS = ("give_up_rate", "impossible_action_rate")

@@ -1,9 +1,8 @@
 """Finding runs and dialogue logs in results folders, and saying why an entry is neither."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +20,7 @@ from hakotui.runs.formats.registry import (
     visible_names,
     why_passed_over,
 )
+from hakotui.runs.names import told_apart
 
 _MAX_DEPTH = 12
 _TOO_DEEP = msg(
@@ -86,7 +86,7 @@ def discover(paths: Iterable[Path], *, lone_files: bool = True) -> Discovery:
             except InputError as error:
                 found.problems.append(error)
     found.runs = list(dict.fromkeys(found.runs))
-    found.dialogue_logs = _told_apart(list(dict.fromkeys(found.dialogue_logs)))
+    found.dialogue_logs = told_apart(list(dict.fromkeys(found.dialogue_logs)))
     return found
 
 
@@ -169,16 +169,3 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return entry.is_dir()
     except OSError:
         return False
-
-
-def _told_apart(logs: list[RunLocation]) -> list[RunLocation]:
-    """Logs in folders of one name get as many of the folders above in theirs as it takes."""
-    for _ in range(_MAX_DEPTH):
-        uses = Counter(log.name for log in logs)
-        if len(uses) == len(logs):
-            break
-        logs = [
-            replace(log, folders_in_name=log.folders_in_name + 1) if uses[log.name] > 1 else log
-            for log in logs
-        ]
-    return logs

@@ -1,10 +1,13 @@
 """The monitor app: carries the monitor's snapshots to whichever screen is showing."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 from textual import events
+from textual.app import SystemCommand
 from textual.binding import Binding
 from textual.message import Message
+from textual.screen import Screen
 
 from hakotui.base.messages import Words, msg
 from hakotui.config.settings import Settings
@@ -13,10 +16,12 @@ from hakotui.runs.formats.location import RunLocation
 from hakotui.tui import routes
 from hakotui.tui.alerts import Alerts, RedGates, WindowTitle
 from hakotui.tui.base_app import BaseApp
+from hakotui.tui.new_endings import NewEndings
 from hakotui.tui.screens.alert_list import ALERT_LIST_CLASS, Alert, AlertListScreen
-from hakotui.tui.screens.base import LiveScreen
+from hakotui.tui.screens.base import LiveScreen, RunScreen
 from hakotui.tui.screens.runs.screen import RunsScreen
 from hakotui.tui.widgets.first_paint import FirstPaint
+from hakotui.tui.widgets.phrases import name_among
 
 if TYPE_CHECKING:
     from hakotui.live.event_command import EventCommand
@@ -45,11 +50,16 @@ class MonitorApp(BaseApp):
         self._is_first_load = True
         self.first_paint = FirstPaint()
         self.alerts, self._red_gates = Alerts(self, event_command), RedGates()
+        self.new_endings = NewEndings(
+            self, monitor.absolute_paths, self._show_new_endings, is_stored=not demo
+        )
         self._window_title = WindowTitle(self)
 
     def get_default_screen(self) -> RunsScreen:
         return RunsScreen(
-            id="_default", is_covered=self._only_run(self.monitor.snapshot) is not None
+            self.new_endings,
+            id="_default",
+            is_covered=self._only_run(self.monitor.snapshot) is not None,
         )
 
     def on_load(self) -> None:
@@ -59,7 +69,7 @@ class MonitorApp(BaseApp):
         self.monitor.on_change = self._announce
         self.monitor.on_event = self.alerts.take_event
         self.alerts.start()
-        self.screen_change_signal.subscribe(self, lambda _: self._window_title.show(self.snapshot))
+        self.screen_change_signal.subscribe(self, self._screen_changed)
         self.on_monitor_app_changed()
 
     def on_ready(self) -> None:
@@ -70,6 +80,27 @@ class MonitorApp(BaseApp):
     def _finish_starting(self) -> None:
         self.first_paint.finish()
         self.monitor.go_on()
+        self.new_endings.start()
+
+    def _screen_changed(self, _: Screen[Any]) -> None:
+        self._window_title.show(self.snapshot)
+        self._follow_endings()
+
+    def _follow_endings(self) -> None:
+        opened = (
+            each.view.location for each in self.screen_stack[-1:] if isinstance(each, RunScreen)
+        )
+        self.new_endings.follow(self.snapshot, opened)
+
+    def _show_new_endings(self) -> None:
+        if self.screen_stack and isinstance(self.screen, RunsScreen):
+            self.screen.catch_up()
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        yield from super().get_system_commands(screen)
+        if self.new_endings.runs:
+            title, about = msg("Mark every run as seen"), msg("No run stays marked as new")
+            yield SystemCommand(str(title), str(about), self.new_endings.see_all)
 
     def on_unmount(self) -> None:
         self.monitor.stop()
@@ -95,12 +126,14 @@ class MonitorApp(BaseApp):
 
     def on_monitor_app_changed(self) -> None:
         before, self.snapshot = self.snapshot, self.monitor.snapshot
+        name_among(self.snapshot.runs)
         if not before.searched and (only := self._only_run(self.snapshot)):
             self.follow_route(routes.Overview(self.snapshot.runs[only]))
         for location, message in self._red_gates.between(before, self.snapshot):
             self.alerts.show(Alert(msg("red gate"), message, "error", location))
         self._window_title.show(self.snapshot)
         self._follow_first_load()
+        self._follow_endings()
         if isinstance(self.screen, LiveScreen):
             self.screen.catch_up()
 

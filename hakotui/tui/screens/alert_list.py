@@ -9,19 +9,19 @@ from textual.app import ComposeResult
 from textual.notifications import SeverityLevel
 
 from hakotui.base.messages import Words, msg
-from hakotui.report.styled_text import Text, both_ends_of, dotted, styled
+from hakotui.report.styled_text import Text, dotted, styled
 from hakotui.runs.formats.location import RunLocation
 from hakotui.tui import routes
 from hakotui.tui.screens.base import BACK, LiveScreen
 from hakotui.tui.widgets.bars import KeyBar, TitleBar
-from hakotui.tui.widgets.phrases import short_name
+from hakotui.tui.widgets.phrases import fit_name, short_name
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import Note
 
 ALERT_LIST_CLASS = "alert-list"  # not an id, since the list can be open more than once
 _COLUMNS = (
     Column(msg("When"), 11),
-    Column(msg("Run"), 18, shorten=both_ends_of),
+    Column(msg("Run"), 18, shorten=fit_name),
     Column(msg("What"), 13),
     Column(msg("Message")),
 )

@@ -32,7 +32,7 @@ _COLUMNS = (
     Column("", 30, needs=110),
     Column(msg("before"), 7, right=True, needs=100),
     Column(msg("after"), 7, right=True, needs=100),
-    Column(msg(" difference (95%)"), 26),
+    Column(msg("difference (95%)"), 25),
     Column("", widest=40),
     Column(msg("to tell"), 7, right=True, needs=110),
 )
@@ -56,7 +56,7 @@ def _lines(lineup: Lineup) -> Iterator[Line]:
             cells: list[Text] = [
                 *[f"  {each.title}"] * 2,
                 *(side.figure(each.metric).text for side in sides),
-                f" {each.text}",
+                each.text,
                 styled(each.sentence, "accent bold" if each.significant else "dim"),
                 words.to_tell_cell(pairing.to_tell(each)),
             ]

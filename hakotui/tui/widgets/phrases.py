@@ -1,13 +1,16 @@
-"""How states and figures look, wherever they are shown."""
+"""How names, states and figures look, wherever they are shown."""
+
+from collections.abc import Iterable
 
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.figure import Basis, Figure
-from hakotui.base.messages import msg
+from hakotui.base.messages import Words, msg
 from hakotui.live.run_events import llm_trouble, was_interrupted
 from hakotui.live.tracked_run import RunView
-from hakotui.recording.runner import RUN_PREFIX
-from hakotui.report.styled_text import Span, joined, styled
-from hakotui.runs.formats.location import REPORT, RunLocation
+from hakotui.report.styled_text import Span, Text, joined, styled, width_of
+from hakotui.runs.formats.location import RunLocation
+from hakotui.runs.names import plain_name
+from hakotui.tui.widgets.run_names import RunNames
 
 _STATES = {
     "waiting": (msg("◌ waiting"), "accent"),
@@ -17,26 +20,49 @@ _STATES = {
     "interrupted": (msg("interrupted"), "warn bold"),
     "stale": (msg("! stale"), "warn"),
 }
+_ERROR, _LLM_ERROR = msg("✗ error"), msg("● LLM error")
+_LOADING, _GM_OFF = msg("loading"), msg("◌ GM off")
+_watched = RunNames(())  # a name depends on its namesakes, and must be the same on every screen
+
+
+def name_among(watched: Iterable[RunLocation]) -> None:
+    """From now on, `short_name` and `fit_name` tell these apart."""
+    global _watched
+    if not _watched.are_of(locations := list(watched)):
+        _watched = RunNames(locations)
 
 
 def short_name(location: RunLocation) -> str:
-    if location.read_as and not location.has_gates:  # the end of the name tells such files apart
-        return location.name.removesuffix(f"/{REPORT}").removesuffix(location.path.suffix)
-    return location.experiment or location.name.removeprefix(RUN_PREFIX)
+    return _watched.by_location.get(location) or plain_name(location)
+
+
+def fit_name(text: Text, width: int) -> list[Span]:
+    """For `Column.shorten`, where a cell ends with a `short_name`."""
+    return _watched.fit(text, width)
+
+
+def state_width() -> int:
+    """The cells that any `state_text` fits in."""
+    others = (_ERROR, _LLM_ERROR, _LOADING, _GM_OFF, _loaded(1))
+    return max(map(width_of, (*(words for words, _ in _STATES.values()), *others)))
+
+
+def _loaded(share: float) -> Words:
+    return msg("load {share:.0%}", share=share)
 
 
 def state_text(view: RunView) -> list[Span]:
     if view.error:
-        return styled(msg("✗ error"), "fail bold")
+        return styled(_ERROR, "fail bold")
     if view.progress is not None:
-        return styled(msg("load {share:.0%}", share=view.progress), "accent")
+        return styled(_loaded(view.progress), "accent")
     if view.assessment is None:
-        return styled(msg("loading"), "dim")
+        return styled(_LOADING, "dim")
     if view.is_running and llm_trouble(view.assessment):
-        return styled(msg("● LLM error"), "fail bold")
+        return styled(_LLM_ERROR, "fail bold")
     progress, state = view.run.status.progress, state_word(view.assessment)
     if progress and progress.gm_off and state == "waiting" and not view.run.status.llm_calls:
-        return styled(msg("◌ GM off"), "accent")
+        return styled(_GM_OFF, "accent")
     return styled(*_STATES[state])
 
 

@@ -12,7 +12,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from hakotui.base.messages import Words
-from hakotui.report.styled_text import Span, Text, fit, styled, wrap
+from hakotui.report.styled_text import Span, Text, fit, styled, width_of, wrap
 from hakotui.tui.widgets.text_view import Line, StyledView
 
 Item = TypeVar("Item")
@@ -27,6 +27,11 @@ class Column:
     until: int = 10_000  # hidden in a list this wide or wider
     widest: int = 10_000  # for a share of the room, so that figures stay near their names
     shorten: Callable[[Text, int], Text] | None = None  # without it, a long text loses its end
+
+    @property
+    def fixed_width(self) -> int:
+        """`width`, or more where the title needs it in the user's language."""
+        return self.width and max(self.width, width_of(self.title))
 
 
 class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False):
@@ -205,15 +210,15 @@ class RowList(StyledView, Generic[Item], can_focus=True, inherit_bindings=False)
         if len(cells) == 1:
             return fit(cells[0], width)
         shown = [
-            (column, cell)
+            (column, cell, column.fixed_width)
             for column, cell in zip(self.columns, cells, strict=True)
             if column.needs <= whole_width < column.until
         ]
-        spare = width + 1 - sum(column.width + 1 for column, _ in shown)
-        share = max(spare // max(sum(not column.width for column, _ in shown), 1), 4)
+        spare = width + 1 - sum(fixed + 1 for _, _, fixed in shown)
+        share = max(spare // max(sum(not fixed for _, _, fixed in shown), 1), 4)
         spans: list[Span] = []
-        for column, cell in shown:
-            room = column.width or min(share, column.widest)
+        for column, cell, fixed in shown:
+            room = fixed or min(share, column.widest)
             kept = column.shorten(cell, room) if column.shorten else cell
             spans += [*fit(kept, room, right=column.right), (" ", "")]
         return spans

@@ -7,18 +7,25 @@ from pathlib import Path
 from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.live.monitor import Snapshot
 from hakotui.live.tracked_run import RunView
-from hakotui.report.styled_text import Hanging, Paragraph, styled, wrap
+from hakotui.report.styled_text import Hanging, Paragraph, joined, styled, wrap
+from hakotui.runs.formats.location import RunLocation
 from hakotui.tui.widgets import verdicts
 
 _PROBLEMS_SHOWN = 2
 _NAMED_PER_REASON = 200
 
 
-def preview(view: RunView, snapshot: Snapshot, width: int, height: int) -> list[Paragraph]:
+def preview(
+    view: RunView, snapshot: Snapshot, width: int, height: int, *, is_new: bool
+) -> list[Paragraph]:
     """The run's verdict, or a dialogue log's scores, and as many findings as fit."""
     problems = snapshot.problems[:_PROBLEMS_SHOWN]
     lines: list[Paragraph] = [styled(problem.message, "warn") for problem in problems]
-    lines += [styled(view.run.name, "bold"), *verdicts.banner(view)]
+    news = msg("ended since you last looked") if is_new else ""
+    lines += [
+        joined([styled(view.run.name, "bold"), styled(news, "accent")], "  "),
+        *verdicts.banner(view),
+    ]
     if view.assessment and not (view.run.has_gates or view.location.is_report):
         # Only dialogue logs need these, so most starts do without them.
         from hakotui.report.blocks import Table
@@ -56,16 +63,19 @@ def why_empty(snapshot: Snapshot, paths: Sequence[Path]) -> Words:
 
 
 def run_count(snapshot: Snapshot, *, shows_logs: bool) -> Words:
-    """`3 runs, 1 dialogue log`"""
-    logs = len(_dialogue_logs(snapshot))
-    runs = plural("{count} run", "{count} runs", len(snapshot.runs) - logs)
-    if not (logs and shows_logs):
-        return runs
-    return listed([runs, plural("{count} dialogue log", "{count} dialogue logs", logs)])
+    """`3 runs, 1 dialogue log, 2 reports`"""
+    runs = sum(location.has_gates for location in snapshot.runs)
+    reports = sum(location.is_report for location in snapshot.runs)
+    counts = [plural("{count} run", "{count} runs", runs)]
+    if shows_logs and (logs := len(snapshot.runs) - runs - reports):
+        counts.append(plural("{count} dialogue log", "{count} dialogue logs", logs))
+    if shows_logs and reports:
+        counts.append(plural("{count} report", "{count} reports", reports))
+    return listed(counts)
 
 
 def count_not_shown(snapshot: Snapshot, *, shows_logs: bool) -> int:
-    hidden = 0 if shows_logs else len(_dialogue_logs(snapshot))
+    hidden = 0 if shows_logs else len(_without_gates(snapshot))
     return hidden + len(snapshot.passed_over) + len(snapshot.problems)
 
 
@@ -81,9 +91,10 @@ def why_not_shown(
         by_reason[problem.problem].append(_relative(Path(problem.path or ""), watched))
     for path, reason in snapshot.passed_over:
         by_reason[reason].append(_relative(path, watched))
-    hidden = msg("a dialogue log; {key} shows them", key=logs_key)
-    for path in _dialogue_logs(snapshot) if logs_key else ():
-        by_reason[hidden].append(_relative(path, watched))
+    log = msg("a dialogue log; {key} shows them", key=logs_key)
+    report = msg("a report; {key} shows them", key=logs_key)
+    for each in _without_gates(snapshot) if logs_key else ():
+        by_reason[report if each.is_report else log].append(_relative(each.path, watched))
     lines: list[Paragraph] = []
     for why, names in sorted(by_reason.items(), key=lambda group: len(group[1])):
         lines.append(Hanging(styled(f"{len(names)} × ", "accent"), styled(why, "bold")))
@@ -94,8 +105,8 @@ def why_not_shown(
     return lines or [msg("Every entry of the watched folders is in the list.")]
 
 
-def _dialogue_logs(snapshot: Snapshot) -> list[Path]:
-    return [location.path for location in snapshot.runs if not location.has_gates]
+def _without_gates(snapshot: Snapshot) -> list[RunLocation]:
+    return [location for location in snapshot.runs if not location.has_gates]
 
 
 def _relative(path: Path, watched: Sequence[Path]) -> str:

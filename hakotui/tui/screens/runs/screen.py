@@ -7,14 +7,16 @@ from textual.widgets import Input
 
 from hakotui.analysis.metric_table import Metrics, metrics_among, metrics_for
 from hakotui.analysis.saved import ListChoices
-from hakotui.base.messages import Words, listed, msg, plural
+from hakotui.base.messages import Words, listed, msg, msg_in, plural
 from hakotui.live.tracked_run import RunView
 from hakotui.report.styled_text import Text, dotted, styled
 from hakotui.runs.formats.location import RunLocation
 from hakotui.tui import routes
+from hakotui.tui.new_endings import NewEndings
 from hakotui.tui.screens.base import MATCHER, READ, LiveScreen, load_choices, save_choices
 from hakotui.tui.screens.dialogs import Chooser, TextScreen
 from hakotui.tui.screens.runs import captions, run_table
+from hakotui.tui.screens.runs.columns import Layout
 from hakotui.tui.screens.runs.run_table import MetricColumns
 from hakotui.tui.widgets import verdicts
 from hakotui.tui.widgets.bars import KeyBar, Prompt, TitleBar
@@ -29,6 +31,7 @@ _WHY = Binding("W", "why", "Why entries are not shown", show=False, id="runs.not
 class RunsScreen(LiveScreen):
     LEGEND = (
         *verdicts.LEGEND,
+        (msg_in("before a run's name", "new"), msg("It ended or failed since you last opened it")),
         ("◆", msg("Marked to compare with")),
         (msg("⚑ Δ base"), msg("The baseline; a figure minus the baseline's")),
     )
@@ -68,7 +71,9 @@ class RunsScreen(LiveScreen):
     }
     """
 
-    def __init__(self, id: str | None = None, *, is_covered: bool = False) -> None:
+    def __init__(
+        self, new_endings: NewEndings, id: str | None = None, *, is_covered: bool = False
+    ) -> None:
         """A list that starts covered by a run is built only when the user comes back to it."""
         super().__init__(id=id)
         self._is_covered = is_covered
@@ -77,10 +82,10 @@ class RunsScreen(LiveScreen):
         self._metrics = MetricColumns.of(self._choices.columns, metrics_for(self.settings), None)
         self._marked: set[RunLocation] = set()
         self._shows_logs = True
+        self._new_endings = new_endings
+        self._layout = Layout((), self._metrics, 0)
         self._title = TitleBar(status_share=0.7)
-        self.runs = RowList(
-            run_table.columns(self._metrics), self._cells, lambda view: view.location
-        )
+        self.runs = RowList[RunView]((), self._cells, lambda view: view.location)
         self._preview = Note(id="run-preview")
         self._prompt = Prompt(msg("Filter by name, model, state or verdict"))
 
@@ -114,7 +119,8 @@ class RunsScreen(LiveScreen):
         self._sort = self._sort if self._sort in orders else run_table.NEWEST
         wanted = (v for v in self.snapshot.runs.values() if self._shows_logs or v.run.has_gates)
         views = run_table.matching_runs(wanted, orders[self._sort].key, self._prompt.value)
-        self.runs.columns = run_table.columns(self._metrics)
+        self._layout = Layout(views, self._metrics, self.app.size.width, self._signs, self._layout)
+        self.runs.columns = self._layout.columns
         self.runs.empty = captions.why_empty(self.snapshot, paths)
         self.runs.show(views[::-1] if self._reversed else views, cursor=cursor)
         folders = listed(path.name or str(path) for path in paths)
@@ -137,6 +143,8 @@ class RunsScreen(LiveScreen):
         parts: list[Words] = []
         if read < total:
             parts.append(msg("reading {number} of {total}", number=read + 1, total=total))
+        if new := len(self._new_endings.runs):
+            parts.append(msg("{count} new", count=new))
         count = captions.run_count(self.snapshot, shows_logs=self._shows_logs)
         is_filtered = bool(self._prompt.value.strip())
         parts.append(msg("{shown} of {runs}", shown=shown, runs=count) if is_filtered else count)
@@ -146,7 +154,7 @@ class RunsScreen(LiveScreen):
             parts.append(msg("{count} marked", count=marked))
         if baseline := self._baseline():
             parts.append(f"⚑ {short_name(baseline.location)}")
-        if unseen := run_table.metrics_left_out(self._metrics, self.app.size.width):
+        if unseen := self._layout.metrics_left_out:
             parts.append(
                 plural("{count} column does not fit", "{count} columns do not fit", unseen)
             )
@@ -159,9 +167,10 @@ class RunsScreen(LiveScreen):
         view = self.runs.current
         self._preview.display = view is not None
         if view:
+            is_new = view.location in self._new_endings.runs
             self._preview.show(
                 lambda width: captions.preview(
-                    view, self.snapshot, width, self._preview.size.height
+                    view, self.snapshot, width, self._preview.size.height, is_new=is_new
                 )
             )
 
@@ -171,7 +180,16 @@ class RunsScreen(LiveScreen):
             self.app.post_message(routes.Overview(view))
 
     def _cells(self, view: RunView) -> list[Text]:
-        return run_table.cells(view, self._metrics, is_marked=view.location in self._marked)
+        return self._layout.cells(view)
+
+    def _signs(self, view: RunView) -> list[Text]:
+        """What stands before the run's name."""
+        signs: list[tuple[Words, bool]] = [
+            (msg_in("before a run's name", "new"), view.location in self._new_endings.runs),
+            ("◆", view.location in self._marked),
+            ("⚑", view.assessment is not None and view.assessment is self._metrics.baseline),
+        ]
+        return [styled(sign, "accent bold") for sign, is_on in signs if is_on]
 
     def action_read(self) -> None:
         if view := self.runs.current:
