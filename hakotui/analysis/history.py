@@ -21,6 +21,7 @@ from hakotui.analysis.repeats import REPEATS_EARLIER_RUN
 from hakotui.analysis.variants import Variant, differences_between, variants_of
 from hakotui.base.messages import Message, Words, msg
 from hakotui.config.settings import Thresholds
+from hakotui.runs.names import short_names
 
 FEWEST_BLOCKS = 5  # in common, for a change; a run with fewer is tiny
 
@@ -48,6 +49,7 @@ class Entry:
         self.assessment, self.variant = assessment, variant
         self.run = assessment.run
         self.name = self.run.name
+        self.short_name = self.name  # `History` sets a run's, among its namesakes
         self.started: datetime = started_at(self.run)
         self.model = variant.model
         self.condition = None if self.run.has_gates else next(iter(variant.conditions), None)
@@ -235,9 +237,12 @@ class History:
         alike: defaultdict[object, list[Entry]] = defaultdict(list)
         # Apart for simulated runs: a smoke test between two real runs is no change of model.
         latest_setup: defaultdict[bool, dict[tuple[Kind, str], str]] = defaultdict(dict)
-        for assessment in sorted(assessments, key=lambda a: (started_at(a.run), a.run.name)):
+        oldest_first = sorted(assessments, key=lambda a: (started_at(a.run), a.run.name))
+        names = short_names(each.run.location for each in oldest_first if each.has_gates)
+        for assessment in oldest_first:
             entries, run = known.get(assessment) or entries_of(assessment), assessment.run
             for entry in entries:
+                entry.short_name = names.get(run.location, run.name)
                 before = _latest_comparable(entry, entries, alike[entry.design])
                 step = steps.get(entry)
                 if step is None or step.before is not before:

@@ -93,7 +93,7 @@ def groups_document(grouping: str, pools: Sequence[Pool], metrics: Sequence[Metr
 
 def short_name(entry: Entry) -> str:
     """Logs differ by the dates in their names. A condition is named where a log has several."""
-    name = (entry.run.has_gates and entry.run.location.experiment) or entry.name
+    name = entry.short_name
     has_several = entry.condition and len(entry.assessment.scopes.conditions) > 1
     return f"{name} · {entry.condition}" if has_several else name
 

@@ -62,16 +62,21 @@ def why_empty(snapshot: Snapshot, paths: Sequence[Path]) -> Words:
     )
 
 
-def run_count(snapshot: Snapshot, *, shows_logs: bool) -> Words:
-    """`3 runs, 1 dialogue log, 2 reports`"""
+def run_counts(snapshot: Snapshot, *, shows_logs: bool) -> list[Words]:
+    """`3 runs, 1 dialogue log, 2 reports`, and then ever shorter ways to say it."""
     runs = sum(location.has_gates for location in snapshot.runs)
     reports = sum(location.is_report for location in snapshot.runs)
-    counts = [plural("{count} run", "{count} runs", runs)]
-    if shows_logs and (logs := len(snapshot.runs) - runs - reports):
-        counts.append(plural("{count} dialogue log", "{count} dialogue logs", logs))
-    if shows_logs and reports:
-        counts.append(plural("{count} report", "{count} reports", reports))
-    return listed(counts)
+    logs = len(snapshot.runs) - runs - reports
+    first = plural("{count} run", "{count} runs", runs)
+    if not (shows_logs and logs + reports):
+        return [first]
+    last = [plural("{count} report", "{count} reports", reports)] if reports else []
+    of_logs = (
+        plural("{count} dialogue log", "{count} dialogue logs", logs),
+        plural("{count} log", "{count} logs", logs),
+    )
+    by_kind = [listed([first, *([each] if logs else []), *last]) for each in of_logs]
+    return [*by_kind, plural("{count} entry", "{count} entries", len(snapshot.runs))]
 
 
 def count_not_shown(snapshot: Snapshot, *, shows_logs: bool) -> int:

@@ -9,7 +9,7 @@ from hakotui.analysis.metric_table import Metrics, metrics_among, metrics_for
 from hakotui.analysis.saved import ListChoices
 from hakotui.base.messages import Words, listed, msg, msg_in, plural
 from hakotui.live.tracked_run import RunView
-from hakotui.report.styled_text import Text, dotted, styled
+from hakotui.report.styled_text import Text, dotted, styled, width_of
 from hakotui.runs.formats.location import RunLocation
 from hakotui.tui import routes
 from hakotui.tui.new_endings import NewEndings
@@ -24,6 +24,8 @@ from hakotui.tui.widgets.phrases import short_name
 from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.text_view import Note
 
+_STATUS_SHARE = 0.7
+_BESIDE_TITLE = 14  # cells of the title bar: the program's name, and the margins
 _LOGS = Binding("L", "logs", "Show or hide dialogue logs", show=False, id="runs.dialogue_logs")
 _WHY = Binding("W", "why", "Why entries are not shown", show=False, id="runs.not_shown")
 
@@ -84,7 +86,7 @@ class RunsScreen(LiveScreen):
         self._shows_logs = True
         self._new_endings = new_endings
         self._layout = Layout((), self._metrics, 0)
-        self._title = TitleBar(status_share=0.7)
+        self._title = TitleBar(status_share=_STATUS_SHARE)
         self.runs = RowList[RunView]((), self._cells, lambda view: view.location)
         self._preview = Note(id="run-preview")
         self._prompt = Prompt(msg("Filter by name, model, state or verdict"))
@@ -124,9 +126,15 @@ class RunsScreen(LiveScreen):
         self.runs.empty = captions.why_empty(self.snapshot, paths)
         self.runs.show(views[::-1] if self._reversed else views, cursor=cursor)
         folders = listed(path.name or str(path) for path in paths)
-        self._title.show(
-            msg("runs") if self.host.demo else folders, status=self._status(len(views))
+        title = msg("runs") if self.host.demo else folders
+        room = max(
+            self.app.size.width - _BESIDE_TITLE - width_of(title),
+            self.app.size.width * _STATUS_SHARE,
         )
+        counts = captions.run_counts(self.snapshot, shows_logs=self._shows_logs)
+        statuses = [self._status(len(views), count) for count in counts]
+        fitting = (each for each in statuses if width_of(each) <= room)
+        self._title.show(title, status=next(fitting, statuses[-1]))
         self._show_preview()
 
     def _known_metrics(self) -> Metrics:
@@ -137,7 +145,7 @@ class RunsScreen(LiveScreen):
         pinned = self._choices.baseline(self.snapshot.runs)
         return self.snapshot.runs[pinned] if pinned else None
 
-    def _status(self, shown: int) -> Text:
+    def _status(self, shown: int, count: Words) -> Text:
         views = self.snapshot.runs.values()
         total, read = len(views), sum(bool(view.assessment or view.error) for view in views)
         parts: list[Words] = []
@@ -145,7 +153,6 @@ class RunsScreen(LiveScreen):
             parts.append(msg("reading {number} of {total}", number=read + 1, total=total))
         if new := len(self._new_endings.runs):
             parts.append(msg("{count} new", count=new))
-        count = captions.run_count(self.snapshot, shows_logs=self._shows_logs)
         is_filtered = bool(self._prompt.value.strip())
         parts.append(msg("{shown} of {runs}", shown=shown, runs=count) if is_filtered else count)
         if left_out := captions.count_not_shown(self.snapshot, shows_logs=self._shows_logs):
