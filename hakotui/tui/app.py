@@ -9,6 +9,7 @@ from textual.binding import Binding
 from textual.message import Message
 from textual.screen import Screen
 
+from hakotui.analysis.saved import ListChoices
 from hakotui.base.messages import Words, msg
 from hakotui.config.settings import Settings
 from hakotui.live.monitor import Monitor, Snapshot
@@ -18,7 +19,7 @@ from hakotui.tui.alerts import Alerts, RedGates, WindowTitle
 from hakotui.tui.base_app import BaseApp
 from hakotui.tui.new_endings import NewEndings
 from hakotui.tui.screens.alert_list import ALERT_LIST_CLASS, Alert, AlertListScreen
-from hakotui.tui.screens.base import LiveScreen, RunScreen
+from hakotui.tui.screens.base import EVERYWHERE, LiveScreen, RunScreen
 from hakotui.tui.screens.runs.screen import RunsScreen
 from hakotui.tui.widgets.first_paint import FirstPaint
 from hakotui.tui.widgets.phrases import name_among
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 
 class MonitorApp(BaseApp):
-    BINDINGS = [Binding("A", "alerts", "Past alerts", show=False, id="alerts")]
+    BINDINGS = [Binding("A", "alerts", "Past alerts", show=False, id="alerts"), *EVERYWHERE]
 
     class Changed(Message):
         """The monitor has a new snapshot."""
@@ -47,6 +48,7 @@ class MonitorApp(BaseApp):
         super().__init__(settings, demo=demo)
         self.monitor = monitor
         self.snapshot = Snapshot()
+        self.choices = ListChoices()  # the list and the history share them
         self._is_first_load = True
         self.first_paint = FirstPaint()
         self.alerts, self._red_gates = Alerts(self, event_command), RedGates()
@@ -57,7 +59,6 @@ class MonitorApp(BaseApp):
 
     def get_default_screen(self) -> RunsScreen:
         return RunsScreen(
-            self.new_endings,
             id="_default",
             is_covered=self._only_run(self.monitor.snapshot) is not None,
         )
@@ -110,6 +111,15 @@ class MonitorApp(BaseApp):
     @property
     def title_badge(self) -> Words:
         return self.alerts.unseen_text
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action != "on_screen":
+            return True
+        screen = self.screen
+        return isinstance(screen, LiveScreen) and screen.check_action(str(parameters[0]), ())
+
+    async def action_on_screen(self, action: str) -> None:
+        await self.screen.run_action(action)
 
     def action_alerts(self) -> None:
         if not self.screen.has_class(ALERT_LIST_CLASS):

@@ -191,7 +191,7 @@ class CompareScreen(LiveScreen):
     BINDINGS = [
         BACK,
         Binding("v", "read", "Read", tooltip="Read the session side by side", id="run.read"),
-        Binding("l,right,h,left", "tab", "Tab", tooltip="The other tab", id="compare.tab"),
+        Binding("right,left", "tab", "Tab", tooltip="The other tab", id="compare.tab"),
         Binding("1", "tab(0)", "Changes tab", show=False, id="tab.1"),
         Binding("2", "tab(1)", "Sessions tab", show=False, id="tab.2"),
     ]

@@ -87,7 +87,7 @@ class LineupScreen(LiveScreen):
     AUTO_FOCUS = "#table"
     BINDINGS = [
         BACK,
-        Binding("l,right,h,left", "tab", "Tab", tooltip="The other tab", id="compare.tab"),
+        Binding("right,left", "tab", "Tab", tooltip="The other tab", id="compare.tab"),
         Binding("v", "read", "Read", tooltip="Read the two side by side", id="run.read"),
         Binding("c", "compare", "Compare", tooltip="The two runs turn by turn", id="run.compare"),
         Binding("1", "tab(0)", "Table tab", show=False, id="tab.1"),

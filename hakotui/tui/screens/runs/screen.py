@@ -1,19 +1,29 @@
 """The first screen: the list of runs, with a preview of one."""
 
+from typing import Protocol, cast
+
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Input
 
 from hakotui.analysis.metric_table import Metrics, metrics_among, metrics_for
-from hakotui.analysis.saved import ListChoices
 from hakotui.base.messages import Words, listed, msg, msg_in, plural
 from hakotui.live.tracked_run import RunView
 from hakotui.report.styled_text import Text, dotted, styled, width_of
 from hakotui.runs.formats.location import RunLocation
 from hakotui.tui import routes
 from hakotui.tui.new_endings import NewEndings
-from hakotui.tui.screens.base import MATCHER, READ, LiveScreen, load_choices, save_choices
+from hakotui.tui.screens.base import (
+    FIND,
+    GAPS,
+    HISTORY,
+    MATCHER,
+    READ,
+    LiveScreen,
+    load_choices,
+    save_choices,
+)
 from hakotui.tui.screens.dialogs import Chooser, TextScreen
 from hakotui.tui.screens.runs import captions, run_table
 from hakotui.tui.screens.runs.columns import Layout
@@ -27,7 +37,13 @@ from hakotui.tui.widgets.text_view import Note
 _STATUS_SHARE = 0.7
 _BESIDE_TITLE = 14  # cells of the title bar: the program's name, and the margins
 _LOGS = Binding("L", "logs", "Show or hide dialogue logs", show=False, id="runs.dialogue_logs")
-_WHY = Binding("W", "why", "Why entries are not shown", show=False, id="runs.not_shown")
+_WHY = Binding(
+    "exclamation_mark", "why", "Why entries are not shown", show=False, id="runs.not_shown"
+)
+
+
+class _KnowsEndings(Protocol):
+    new_endings: NewEndings
 
 
 class RunsScreen(LiveScreen):
@@ -40,7 +56,7 @@ class RunsScreen(LiveScreen):
     SPARE_KEYS = ("runs.sort", "open", "search")
     AUTO_FOCUS = "RowList"
     BINDINGS = [
-        Binding("l,right", "open", "Open the run", show=False, id="runs.open"),
+        Binding("right", "open", "Open the run", show=False, id="runs.open"),
         READ,
         Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
         Binding(
@@ -50,14 +66,14 @@ class RunsScreen(LiveScreen):
             tooltip="Compare the marked runs; else with the baseline, or the one before",
             id="run.compare",
         ),
-        Binding("h", "history", "History", tooltip="Any metric over the runs", id="runs.history"),
+        HISTORY,
         Binding("space", "mark", "Mark a run to compare with", show=False, id="runs.mark"),
-        Binding("p", "pin", "Pin or unpin the baseline", show=False, id="runs.pin"),
+        Binding("B", "pin", "Pin or unpin the baseline", show=False, id="runs.pin"),
         Binding("C", "columns", "Choose the metric columns", show=False, id="runs.columns"),
         MATCHER,
-        Binding("o", "ort", "ORT", tooltip="Off-topic Return Test", id="runs.ort"),
-        Binding("f", "find", "Find", tooltip="Search the turns of every run", id="runs.search"),
-        Binding("w", "gaps", "World gaps of the listed runs", show=False, id="runs.gaps"),
+        Binding("O", "ort", "ORT", show=False, tooltip="Off-topic Return Test", id="runs.ort"),
+        FIND,
+        GAPS,
         Binding("I", "ask", "Ask", show=False, tooltip="Have a model answer a question", id="ask"),
         _LOGS,
         _WHY,
@@ -73,18 +89,16 @@ class RunsScreen(LiveScreen):
     }
     """
 
-    def __init__(
-        self, new_endings: NewEndings, id: str | None = None, *, is_covered: bool = False
-    ) -> None:
+    def __init__(self, id: str | None = None, *, is_covered: bool = False) -> None:
         """A list that starts covered by a run is built only when the user comes back to it."""
         super().__init__(id=id)
         self._is_covered = is_covered
         self._sort, self._reversed = run_table.NEWEST, False
-        self._choices = ListChoices()
+        self._choices = self.host.choices
         self._metrics = MetricColumns.of(self._choices.columns, metrics_for(self.settings), None)
         self._marked: set[RunLocation] = set()
         self._shows_logs = True
-        self._new_endings = new_endings
+        self._new_endings = cast(_KnowsEndings, self.app).new_endings
         self._layout = Layout((), self._metrics, 0)
         self._title = TitleBar(status_share=_STATUS_SHARE)
         self.runs = RowList[RunView]((), self._cells, lambda view: view.location)
@@ -250,7 +264,8 @@ class RunsScreen(LiveScreen):
         self.app.push_screen(chooser, keep)
 
     def _key_of(self, binding: Binding) -> str:
-        return self.host.settings.keys.get(binding.id or "", binding.key).split(",")[0]
+        keys = self.host.settings.keys.get(binding.id or "", binding.key)
+        return self.app.get_key_display(binding.with_key(keys.split(",")[0].strip()))
 
     def action_logs(self) -> None:
         self._shows_logs = not self._shows_logs
