@@ -1,6 +1,7 @@
 """`hakotui [PATH...]` and `demo`, and the commands that set a terminal up for them."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,13 +19,25 @@ from hakotui.report.blocks import Table
 
 @click.command("monitor")
 @click.argument("paths", nargs=-1, type=common.PATH, metavar="[PATH]...")
+@click.option(
+    "--at", metavar="SESSION[:TURN]", help="Open one run at this address, as hakotui show takes it."
+)
 @common.scenarios_option
 @on_event.option
-def monitor_command(paths: Sequence[Path], scenarios: Path | None, on_event: str | None) -> int:
+def monitor_command(
+    paths: Sequence[Path], at: str | None, scenarios: Path | None, on_event: str | None
+) -> int:
     """Watch results folders or runs (the default command, on ./results).
 
     Without a terminal it prints the gate table instead.
     """
+    last = str(paths[-1]) if len(paths) == 2 and at is None else ""
+    if re.search(r"[:：]\d+$", last) and not os.path.lexists(last):  # as `show` is called
+        paths, at = paths[:1], last
+    if at is not None and len(paths) != 1:
+        raise click.UsageError(str(msg("--at takes one run.")))
+    if at is not None:
+        return _watch_at(paths[0], at, scenarios, on_event)
     return _watch(paths or [Path("results")], scenarios, on_event)
 
 
@@ -71,6 +84,28 @@ def completion_command(context: click.Context, shell: str) -> None:
 
 def has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def _watch_at(path: Path, typed: str, scenarios: Path | None, event_text: str | None) -> int:
+    """The address is looked up first, so that a wrong one is an error and not an empty screen."""
+    from hakotui.cli.passing_on import run_path, show_command, typed_address
+
+    if not has_terminal():
+        context = click.get_current_context()
+        context.invoke(show_command, path=path, words=[typed], scenarios=scenarios)
+        return 0
+    settings = load_settings()
+    run = common.read_one_run(run_path(path), settings, scenarios)
+    address = typed_address(run, typed)
+    place, turn = run.location.path, (address.row or address.rows[0]).key
+    del run, address  # the monitor reads it again, and keeps that
+    monitor = Monitor([place], settings, common.load_scenarios(scenarios, settings))
+
+    from hakotui.tui.at_turn import MonitorAtTurn
+
+    command = on_event.event_command(event_text, settings, common.warn)
+    app = MonitorAtTurn(monitor, settings, event_command=command)
+    return app.opening_at(place, turn).run_in_terminal()
 
 
 def _watch(

@@ -1,4 +1,4 @@
-"""CSV in which users' text stays text: for a spreadsheet, or tidy for pandas and R."""
+"""CSV in which users' text stays text: for a spreadsheet, or tidy for pandas and R as well."""
 
 import csv
 import io
@@ -19,26 +19,21 @@ Rows = Iterable[Iterable[Any]]
 
 def spreadsheet_csv(header: Sequence[str], rows: Rows) -> bytes:
     """Text that Excel would run, or turn into a number, date or truth value, gets a leading `'`."""
-    # Without the byte-order mark Excel assumes Shift_JIS.
-    return _csv_text(header, rows, _FORMULA_OR_VALUE).encode("utf-8-sig")
+    return _csv(header, rows, _FORMULA_OR_VALUE)
 
 
 def tidy_csv(header: Sequence[str], rows: Rows) -> bytes:
-    """Plain UTF-8, with `None` as an empty cell. Only text that is a formula gets a leading `'`."""
-    return _csv_text(header, rows, _FORMULA).encode()
+    """`None` is an empty cell. Only text that is a formula gets a leading `'`."""
+    return _csv(header, rows, _FORMULA)
 
 
-def spreadsheet_cell(value: Any) -> Any:
-    """One cell as `spreadsheet_csv` writes it, for output that is streamed."""
-    return _cell(value, _FORMULA_OR_VALUE)
-
-
-def _csv_text(header: Sequence[str], rows: Rows, misread: re.Pattern[str]) -> str:
+def _csv(header: Sequence[str], rows: Rows, misread: re.Pattern[str]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(header)
     writer.writerows([_cell(value, misread) for value in row] for row in rows)
-    return text.getvalue()
+    # Without the byte-order mark Excel assumes Shift_JIS.
+    return text.getvalue().encode("utf-8-sig")
 
 
 def _cell(value: Any, misread: re.Pattern[str]) -> Any:

@@ -98,6 +98,15 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     right_from: int = 99  # this column and those after it are set to the right
 
+    def without_empty_columns(self) -> "Table":
+        """A column of unknown figures is empty too."""
+        columns = enumerate(zip(*self.rows, strict=True))
+        kept = [at for at, cells in columns if any(cell and cell != "–" for cell in cells)]
+        rows = [[row[at] for at in kept] for row in self.rows]
+        return Table(
+            [self.header[at] for at in kept], rows, sum(at < self.right_from for at in kept)
+        )
+
 
 Block = Heading | Prose | Bullets | Fields | Quotation | Verbatim | Table
 Document = Iterable[Block]

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from hakotui.analysis.assessment import STATE_WORDS, Assessment
 from hakotui.analysis.effects import Effects
-from hakotui.analysis.figure import Figure
+from hakotui.analysis.figure import Cause, Figure
 from hakotui.analysis.gates import STATUS_WORDS, Criterion
 from hakotui.analysis.issues import GROUPING_TITLES, ISSUE_TITLES, ISSUES, RetryGrouper
+from hakotui.analysis.lineup import Lineup
 from hakotui.analysis.metric_table import BREAKDOWNS
 from hakotui.analysis.scopes import shown_name
 from hakotui.base.messages import Words, listed, msg, sentences
@@ -22,14 +23,17 @@ from hakotui.report.gate import (
     scope_table,
 )
 from hakotui.report.labels import correction_blocks
+from hakotui.report.lineup import table_document
 from hakotui.report.styled_text import Text, joined, styled
 from hakotui.report.turn import turn_document
 from hakotui.report.why import why_document
+from hakotui.runs.addresses import Addresses
 from hakotui.runs.flags import rate_name
 from hakotui.runs.run import Row, Run
 
 _EXAMPLES_PER_ISSUE = 3
 _TURNS_NAMED = 20
+_NEVER_MEASURED = (Cause.NOT_LOGGED, Cause.NO_WORLD_DELTA, Cause.GM_OFF)
 
 
 def run_document(assessment: Assessment, notes: Notes, account: Account | None = None) -> Document:
@@ -44,21 +48,49 @@ def run_document(assessment: Assessment, notes: Notes, account: Account | None =
         yield from why_document(account, msg("Why"))
     if assessment.has_gates:
         yield from _gates(assessment, advises=advises_sessions(assessment, account))
+    else:
+        yield from _compared(assessment, msg("Scores"))
     yield from _findings(assessment)
     yield from _metrics(assessment)
     yield from _flags(assessment)
-    yield from effects_document(assessment, Effects(assessment.scopes), msg("Conditions compared"))
+    if assessment.has_gates and len(assessment.scopes.by_condition) > 1:
+        yield from _compared(assessment, msg("Conditions compared"))
     yield from _retries(assessment)
     yield from _examples(assessment, notes)
     yield from _tags(assessment.run, notes)
-    yield Heading(msg("Notes"))
-    rows = [[session, str(number), text] for (session, number), text in notes.texts.items()]
-    yield Table([msg("Session"), msg("Turn"), msg("Note")], rows) if rows else Prose(msg("None."))
-    yield Heading(msg("Settings"))
-    settings = list(assessment.run.info.settings.items())
-    yield (
-        Table([msg("Setting"), msg("Value")], settings) if settings else Prose(msg("None logged."))
-    )
+    yield from _notes(assessment.run, notes)
+    settings = [
+        [name, styled(value, "code") if "://" in value else value]
+        for name, value in assessment.run.info.settings.items()
+    ]
+    yield from _titled(msg("Settings"), Table([msg("Setting"), msg("Value")], settings))
+
+
+def _titled(title: Words, table: Table, level: int = 2) -> Document:
+    """Nothing for a table with no rows."""
+    if table.rows:
+        yield Heading(title, level)
+        yield table.without_empty_columns()
+
+
+def _compared(assessment: Assessment, title: Words) -> Document:
+    """A dialogue log of one condition has its scores, and nothing to set them against."""
+    if len(assessment.scopes.by_condition) > 1:
+        yield from effects_document(assessment, Effects(assessment.scopes), title)
+    elif (lineup := Lineup([assessment])).members:
+        yield Heading(title)
+        yield from table_document(lineup)
+
+
+def _notes(run: Run, notes: Notes) -> Document:
+    """A note stays even if the run no longer has its turn."""
+    addresses = Addresses(run)
+    names = {session.id: addresses.of_session(session) for session in run.sessions}
+    rows = [
+        [f"{names.get(session, session)}:{number}", text]
+        for (session, number), text in notes.texts.items()
+    ]
+    yield from _titled(msg("Notes"), Table([msg("Where"), msg("Note")], rows))
 
 
 def _gates(assessment: Assessment, *, advises: bool) -> Document:
@@ -70,7 +102,11 @@ def _gates(assessment: Assessment, *, advises: bool) -> Document:
     ]
     for gate in assessment.gates.values():
         yield Heading(msg("{gate}: {badge}", gate=gate.title, badge=gate.badge), 3)
-        yield Table(header, [_criterion_row(each, advises=advises) for each in gate.criteria])
+        unlogged = [each for each in gate.criteria if each.figure.cause in _NEVER_MEASURED]
+        rows = [_criterion_row(c, advises=advises) for c in gate.criteria if c not in unlogged]
+        yield Table(header, rows).without_empty_columns()
+        if names := listed(each.rule.metric for each in unlogged if each.rule.decides):
+            yield Prose(msg("The log cannot give {metrics}.", metrics=names))
         yield Prose(gate.note)
 
 
@@ -92,18 +128,16 @@ def _findings(assessment: Assessment) -> Document:
     yield Heading(msg("Findings"))
     table: list[list[Text]] = []
     for finding in assessment.findings:
-        where = joined([*finding.details, _places(finding.rows())], "\n")
+        where = joined([*finding.details, _places(assessment.run, finding.rows())], "\n")
         meaning = sentences([finding.message, finding.mend])
         table.append([finding.code, str(finding.count), meaning, where])
     header = [msg("Code"), msg("Count"), msg("What it means"), msg("Where")]
     yield Table(header, table) if table else Prose(msg("None."))
 
 
-def _places(rows: Sequence[Row]) -> Words:
-    places = [
-        msg("{session} turn {number}", session=row.session.label, number=row.number)
-        for row in rows[:_TURNS_NAMED]
-    ]
+def _places(run: Run, rows: Sequence[Row]) -> Words:
+    """As `hakotui show` takes them."""
+    places: list[Words] = [*map(Addresses(run).of, rows[:_TURNS_NAMED])]
     if len(rows) > _TURNS_NAMED:
         places.append(msg("and {count:,} more", count=len(rows) - _TURNS_NAMED))
     return listed(places)
@@ -121,13 +155,13 @@ def _flags(assessment: Assessment) -> Document:
             run.flags[name].meaning,
             _with_interval(gated[rate_name(name)]) if rate_name(name) in gated.metrics else "",
             str(len(rows)),
-            _places(rows),
+            _places(run, rows),
         ]
         for name, rows in marked.items()
     ]
     yield Heading(msg("Flags"))
     header = [msg("Flag"), msg("What it means"), msg("Rate (gated)"), msg("Marked (all turns)")]
-    yield Table([*header, msg("Where")], table)
+    yield Table([*header, msg("Where")], table).without_empty_columns()
     for name in gated.metrics.flag_rates:
         yield from correction_blocks(name, gated[name])
 
@@ -137,32 +171,41 @@ def _tags(run: Run, notes: Notes) -> Document:
     for row in run.in_reading_order():
         for tag in notes.tags_of(row):
             tagged.setdefault(tag, []).append(row)
-    table = [[tag, str(len(rows)), _places(rows)] for tag, rows in sorted(tagged.items())]
-    yield Heading(msg("Tags"))
-    yield Table([msg("Tag"), msg("Turns"), msg("Where")], table) if table else Prose(msg("None."))
+    table = [[tag, str(len(rows)), _places(run, rows)] for tag, rows in sorted(tagged.items())]
+    yield from _titled(msg("Tags"), Table([msg("Tag"), msg("Turns"), msg("Where")], table))
 
 
 def _metrics(assessment: Assessment) -> Document:
     gated, by_condition = assessment.scopes.gated, assessment.scopes.by_condition
-    titles: list[Words] = [msg("Gated"), *map(shown_name, by_condition)]
-    scopes = [gated, *by_condition.values()]
+    titles: list[Words] = [*map(shown_name, by_condition)]
+    scopes = [*by_condition.values()]
+    if len(assessment.scopes.gated_conditions) != 1 or not scopes:  # else a condition repeats it
+        titles, scopes = (
+            [msg("Gated") if assessment.has_gates else msg("All"), *titles],
+            [gated, *scopes],
+        )
+    measured = [
+        name
+        for name in gated.metrics
+        if gated[name].cause not in _NEVER_MEASURED
+        or any(each[name].value is not None and not each[name].gm_off for each in scopes)
+    ]
     rows: list[list[Text]] = [
         [name, *(_with_interval(each[name]) for each in scopes), gated[name].note or ""]
-        for name in gated.metrics
+        for name in measured
     ]
-    yield Heading(msg("Metrics"))
-    yield Table([msg("Metric"), *titles, msg("Remark (gated)")], rows)
+    header = [msg("Metric"), *titles, msg("Remark (gated)")]
+    yield from _titled(msg("Metrics"), Table(header, rows))
     rows = []
     for name in BREAKDOWNS:
         counts = [each.breakdown(name) for each in scopes]
         for label in sorted({label for each in counts for label in each}):
             rows.append([name, shown_name(label), *(str(each.get(label, "")) for each in counts)])
-    if rows:
-        yield Heading(msg("Breakdowns"), 3)
-        yield Table([msg("Breakdown"), msg("Value"), *titles], rows)
-    if assessment.scopes.by_scenario:
-        yield Heading(msg("Scenarios"), 3)
-        yield scope_table(msg("Scenario"), assessment.scopes.by_scenario)
+    header = [msg("Breakdown"), msg("Value"), *titles]
+    yield from _titled(msg("Breakdowns"), Table(header, rows), 3)
+    yield from _titled(
+        msg("Scenarios"), scope_table(msg("Scenario"), assessment.scopes.by_scenario), 3
+    )
 
 
 def _with_interval(figure: Figure) -> Text:
@@ -182,9 +225,8 @@ def _retries(assessment: Assessment) -> Document:
         for by, groups in RetryGrouper(assessment.run).groups(assessment.scopes.rows()).items()
         for value, turns in groups.items()
     ]
-    yield Heading(msg("Retries"))
     header: list[Words] = [msg("By"), msg("Value"), msg("Retried"), "GIVE_UP"]
-    yield Table(header, rows) if rows else Prose(msg("None logged."))
+    yield from _titled(msg("Retries"), Table(header, rows))
 
 
 def _examples(assessment: Assessment, notes: Notes) -> Document:
@@ -202,7 +244,7 @@ def _examples(assessment: Assessment, notes: Notes) -> Document:
             )
             yield Heading(title, 3)
             for row in examples:
-                yield from turn_document(run, row, notes.annotation(row), level=4)
+                yield from turn_document(run, row, notes.annotation(row), in_report=True)
             shown.update(map(id, examples))
     if not shown:
         yield Prose(msg("No turn has an issue."))

@@ -6,7 +6,8 @@ from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.labelling.notes import UNANNOTATED, Annotation, Notes
 from hakotui.report.blocks import Document, Fields, Heading, Prose, Table, Verbatim
 from hakotui.report.markdown import as_markdown
-from hakotui.report.styled_text import Text, joined
+from hakotui.report.styled_text import Text, joined, styled
+from hakotui.runs.addresses import Addresses
 from hakotui.runs.attempts import ending_of, steps_of
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn
@@ -59,9 +60,9 @@ def turn_markdown(run: Run, row: Row, annotation: Annotation = UNANNOTATED) -> s
 
 
 def turn_document(
-    run: Run, row: Row, annotation: Annotation = UNANNOTATED, level: int = 3
+    run: Run, row: Row, annotation: Annotation = UNANNOTATED, *, in_report: bool = False
 ) -> Document:
-    """Reads the disk, and may raise `InputError`. `level` is its heading's."""
+    """Reads the disk, and may raise `InputError`. A report has named the run already."""
     turn = run.turn(row)
     title = msg(
         "{session}, turn {number}, {speaker}",
@@ -69,9 +70,10 @@ def turn_document(
         number=row.number,
         speaker=row.speaker or "?",
     )
-    yield Heading(title, level)
+    yield Heading(title, 4 if in_report else 3)
     facts: list[tuple[Words, Text | None]] = [
-        (msg("Run"), run.name),
+        (msg("Run"), None if in_report else run.name),
+        (msg("Address"), styled(Addresses(run).of(row), "code")),
         (msg("Outcome"), ending_text(run, row, turn)),
         (msg("Thought"), turn.parsed_thought),
         (msg("Speech"), turn.speech),
@@ -96,7 +98,8 @@ def turn_document(
             ]
             for step in steps
         ]
-        yield Table([msg("Attempt"), msg("Said"), msg("Blocked"), msg("Guidance")], rows)
+        header = [msg("Attempt"), msg("Said"), msg("Blocked"), msg("Guidance")]
+        yield Table(header, rows).without_empty_columns()
     if row.outcome.format_break:
         for text, label, absence in (
             (turn.raw_output, msg("Raw output:"), msg("Raw output: not kept.")),
@@ -126,9 +129,11 @@ def conversation_document(run: Run, notes: Notes) -> Document:
         *(msg("Turn"), msg("Speaker"), msg("Thought"), msg("Speech"), msg("Outcome")),
         *(msg("Blocked attempts"), msg("Flags"), msg("Tags"), msg("Note")),
     ]
+    addresses = Addresses(run)
     for rows in by_session.values():
-        yield Heading(rows[0].session.label)
-        yield Table(header, [_conversation_row(run, row, notes) for row in rows])
+        yield Heading(addresses.of_session(rows[0].session))
+        table = Table(header, [_conversation_row(run, row, notes) for row in rows])
+        yield table.without_empty_columns()
 
 
 def _conversation_row(run: Run, row: Row, notes: Notes) -> list[Text]:
