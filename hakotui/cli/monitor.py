@@ -12,7 +12,6 @@ from click.shell_completion import get_completion_class
 from hakotui.base.messages import Words, msg
 from hakotui.cli import common, on_event
 from hakotui.config.loading import load_settings
-from hakotui.demo.running import running_demo
 from hakotui.live.monitor import Monitor
 from hakotui.report.blocks import Table
 
@@ -48,10 +47,16 @@ def monitor_command(
 )
 def demo_command(seed: int, pace: float) -> int:
     """Watch a simulated experiment that is running now."""
-    if not has_terminal():
-        common.warn(msg("DEMO: these runs are simulated"))
+    from hakotui.demo.running import running_demo
+
     with running_demo(seed, pace) as results:
-        return _watch([results], demo=True)
+        if not has_terminal():
+            common.warn(msg("DEMO: these runs are simulated"))
+            _watch([results])
+            return 0
+        from hakotui.tui.demo_app import DemoApp
+
+        return DemoApp(results, load_settings()).run_in_terminal()
 
 
 @click.command("keys")
@@ -112,8 +117,6 @@ def _watch(
     paths: Sequence[Path],
     scenarios: Path | None = None,
     event_text: str | None = None,
-    *,
-    demo: bool = False,
 ) -> int:
     if not has_terminal():
         from hakotui.cli import gate
@@ -125,12 +128,11 @@ def _watch(
         verdict_code: int = click.get_current_context().invoke(
             gate.gate_command, paths=paths, scenarios=scenarios
         )
-        return 0 if demo else verdict_code
+        return verdict_code
     settings = load_settings()
     monitor = Monitor(paths, settings, common.load_scenarios(scenarios, settings))
 
     from hakotui.tui.app import MonitorApp
 
-    # A simulated run must call nobody's webhook.
-    command = None if demo else on_event.event_command(event_text, settings, common.warn)
-    return MonitorApp(monitor, settings, demo=demo, event_command=command).run_in_terminal()
+    command = on_event.event_command(event_text, settings, common.warn)
+    return MonitorApp(monitor, settings, event_command=command).run_in_terminal()
