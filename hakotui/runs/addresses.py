@@ -38,7 +38,7 @@ class Addresses:
 
     def find(self, typed: str) -> Address:
         """Takes an id, an address, what a screen shows, or enough of any of them."""
-        sessions, number = self._read(typed.strip())
+        sessions, number = self._read(typed.strip().strip("`"))
         if len(sessions) != 1:
             raise InputError(self._why_not_one(typed, sessions), self._run.location.path)
         rows = [row for row in self._run.in_reading_order() if row.session == sessions[0]]

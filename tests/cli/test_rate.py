@@ -97,7 +97,7 @@ def test_the_table_and_the_csv(run):
         ["みお", "50.0%", "3/6"],
         ["all", "33.3%", "4/12"],
     ]
-    text = hakotui("rate", "姉様", run, "--by", "speaker", "--csv").stdout
+    text = hakotui("rate", "姉様", run, "--by", "speaker", "--csv").stdout.removeprefix("\ufeff")
     _, row = csv.DictReader(io.StringIO(text))
     assert (row["speaker"], row["value"], row["denominator"]) == ("みお", "0.5", "6")
     assert float(row["low"]) < 0.5 < float(row["high"])

@@ -121,7 +121,7 @@ def test_a_run_without_a_world_asks_for_one(tmp_path):
 def test_markdown_in_a_target_stays_text(tmp_path):
     run = write_run(tmp_path / "run", [denied(0, "<b>|[x](y)の急須")], TEA_WORLD)
     summary("--run", run, "--output", tmp_path / "out")
-    assert r"&lt;b&gt;\|\[x\](y)の急須" in (tmp_path / "out/summary.md").read_text("utf-8")
+    assert r"&lt;b>\|\[x\](y)の急須" in (tmp_path / "out/summary.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+from hypothesis import given
+from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
@@ -71,3 +73,36 @@ def test_users_text_stays_text_in_every_block():
 def test_an_interval_touches_zero_only_if_it_includes_it():
     assert IntervalBar(0.5, (0.001, 1), 1, 9).drawn() == "    ┊├●─┤"
     assert IntervalBar(0.5, (-0.001, 2), 1, 9).drawn() == "    ┼─●─→"
+
+
+PIECES = st.sampled_from(
+    [*"*_`~$[]()<>#-+=!^|\\&:@.1 axあ", "&amp;", "1. ", "[x] ", "<b>", "http://a.co", "www.a.co"]
+)
+TEXTS = st.lists(PIECES, min_size=1, max_size=8).map("".join).map(str.strip).filter(bool)
+
+
+def rendered(block):
+    """Its kinds of token, and its text."""
+    parser = MarkdownIt("gfm-like")
+    parser.linkify.set({"fuzzy_link": False})
+    tokens = [each for top in parser.parse(as_markdown([block])) for each in top.children or [top]]
+    kinds = [each.type for each in tokens if each.type != "text"]
+    return kinds, "".join(each.content for each in tokens if each.type == "text")
+
+
+@given(TEXTS, TEXTS)
+def test_any_text_renders_as_itself(one, other):
+    for block in (
+        lambda a, b: Heading(a + b),
+        Prose,
+        lambda a, b: Bullets([a, b]),
+        lambda a, b: Quotation(a + b),
+        lambda a, b: Table([a], [[b]]),
+    ):
+        assert rendered(block(one, other)) == (rendered(block("a", "b"))[0], one + other)
+
+
+def test_only_what_could_be_syntax_is_escaped():
+    plain = ["D tea #0", "< 10%", "> 80%", "= 0", "pass~", "[GIVE_UP] late", "a * b", "Q&A", "$5"]
+    assert as_markdown([Table(plain, [plain])]).splitlines()[0] == f"| {' | '.join(plain)} |"
+    assert as_markdown([Prose("~a", "b~")]) == "\\~a  \nb\\~\n"
