@@ -36,6 +36,7 @@ _ABSENT_IN_ENGLISH = (
 )
 _ENGLISH_JOINT = re.compile(r"[,/]|\b(?:and|or|nor|no|an?|the|any)\b")
 _OUT_OF_THE_ROOM = re.compile(r"(?i)WRONG_LOCATION|[別他]の部屋|別室|(?:another|different) room")
+_MANNER = re.compile("(?:意図して|[^はをがも、]+として)[は、]*$")  # a verb, but no clause
 _NOMINAL = ("名詞", "接頭辞", "接尾辞")
 _NOT_THE_SUBJECT = ("の", "に", "で", "から", "へ")  # 棚 in 棚に羊羹がない
 
@@ -131,8 +132,13 @@ def _absent_in(notes: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _last_clause(text: str) -> str:
-    """What follows the last verb: in 箱はあるが鋏, only 鋏 is about to be denied."""
-    ends = (word.end for word in tokens(text) if word.pos[0] in ("動詞", "助動詞"))
+    """What follows the last verb: in 箱はあるが鋏, only 鋏 is about to be denied.
+
+    The dictionary counts the に of 意図的に or 完全に as a verb, but it only makes an adverb.
+    """
+    text = _MANNER.sub("", text)
+    verbs = (word for word in tokens(text) if word.pos[0] in ("動詞", "助動詞"))
+    ends = (word.end for word in verbs if text[word.start : word.end] != "に")
     return text[max(ends, default=0) :]
 
 
