@@ -204,7 +204,7 @@ def difference_of(
         return Difference(rate, subject, reason=_why_unpaired([arm for _, arm in arms]))
     if paired.interval is None:
         reason = (
-            msg("only one block in common")
+            msg("only one scenario-seed pair in common")
             if paired.blocks == 1
             else msg("every seed plays the same")
         )
@@ -228,7 +228,7 @@ def _of_corrected_rates(
     if identical:  # two samples of the same turns differ by chance alone
         return Difference(rate, subject, replace(difference, delta=0.0), identical=True)
     if difference.interval is None:
-        return Difference(rate, subject, difference, msg("a side has only one block"))
+        return Difference(rate, subject, difference, msg("a side has only one scenario-seed pair"))
     return Difference(rate, subject, difference)
 
 

@@ -74,7 +74,7 @@ class Contrast:
             return msg("no measurable difference")
         if self.judged:
             return self.judged[0].sentence
-        reason = self.remark or msg("no rate is measured on a block that they share")
+        reason = self.remark or msg("no rate is measured on a scenario-seed pair that they share")
         return msg("not judged: {reason}", reason=reason)
 
 

@@ -178,7 +178,7 @@ class Figure:
     @property
     def interval_text(self) -> Words:
         if self.interval and self.blocks == 1:
-            return msg("{interval} (1 block)", interval=self.interval_range)
+            return msg("{interval} (1 scenario-seed pair)", interval=self.interval_range)
         return self.interval_range
 
     @property

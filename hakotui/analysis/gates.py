@@ -33,7 +33,7 @@ STATUS_WORDS: dict[Status, Message] = {
 }
 CLOSE, CHANGED_THRESHOLD = msg_in("to a target", "close"), msg("changed threshold")
 STATUS_SYMBOLS: dict[Status, str] = {"pass": "✓", "warn": "!", "fail": "✗", "unknown": "–"}
-QUIET_FAIL_SYMBOL = "·"
+CLOSE_PASS_SYMBOL = "≈"  # in place of the tick, which only a sure pass gets
 _HOLDS = {"<": operator.lt, ">": operator.gt, "≤": operator.le}
 _WORST_FIRST: tuple[Status, ...] = ("fail", "unknown", "warn", "pass")
 
@@ -79,8 +79,13 @@ class Criterion:
         needs = [self.figure.sessions_to_settle(at) for at in self.limits if low <= at <= high]
         return None if None in needs else max(filter(None, needs), default=None)
 
+    @property
+    def symbol(self) -> str:
+        """Blank for a figure that does not decide its gate."""
+        return _symbol(self.status, self.close) if self.status and self.rule.decides else " "
+
     def closeness(self, *, advises_sessions: bool) -> Words:
-        """Empty unless it is close."""
+        """A remark for its row; empty unless it is close."""
         if not self.close:
             return ""
         if not advises_sessions:
@@ -92,6 +97,21 @@ class Criterion:
                 sessions,
             )
         return msg("close: too near the target for more sessions to settle it")
+
+    @property
+    def way_to_settle(self) -> Message:
+        """What more sessions would do for a close criterion."""
+        if sessions := self.sessions_to_settle:
+            return plural(
+                "{metric} is close: about {count} more session would settle it.",
+                "{metric} is close: about {count:,} more sessions would settle it.",
+                sessions,
+                metric=self.rule.metric,
+            )
+        return msg(
+            "{metric} is close: too near the target for more sessions to settle it.",
+            metric=self.rule.metric,
+        )
 
 
 @dataclass(frozen=True)
@@ -124,19 +144,26 @@ class Gate:
         return [mark for mark, applies in marks.items() if applies]
 
     @property
+    def symbol(self) -> str:
+        return _symbol(self.status, self.close)
+
+    @property
     def suffix(self) -> str:
-        """`~` for close, `*` for a changed threshold."""
-        return ("~" if self.close else "") + ("*" if self.changed else "")
+        """`*` for a changed threshold."""
+        return "*" if self.changed else ""
 
     @property
     def badge(self) -> Message:
-        is_quiet = self.quiet and self.status == "fail"
         return msg(
             "{symbol} {status}{marks}",
-            symbol=QUIET_FAIL_SYMBOL if is_quiet else STATUS_SYMBOLS[self.status],
+            symbol=self.symbol,
             status=msg("n/a") if self.status == "unknown" else STATUS_WORDS[self.status],
             marks=self.suffix,
         )
+
+
+def _symbol(status: Status, close: bool) -> str:
+    return CLOSE_PASS_SYMBOL if close and status == "pass" else STATUS_SYMBOLS[status]
 
 
 def judge(figure_of: Callable[[str], Figure], thresholds: Thresholds) -> dict[str, Gate]:

@@ -190,7 +190,11 @@ def score_difference(
     distinct = list({tuple(texts[block]): d for block, d in changes.items()}.values())
     if len(distinct) < 2:
         is_one = len(changes) == 1
-        reason = msg("only one block in common") if is_one else msg("every seed plays the same")
+        reason = (
+            msg("only one scenario-seed pair in common")
+            if is_one
+            else msg("every seed plays the same")
+        )
         return Difference(score, subject, Paired(delta, None, *counts), reason, identical)
     logged, mean = [each.value for each in (*before, *after)], fmean(distinct)
     error, degrees = _standard_error(distinct, step_of(logged)), len(distinct) - 1

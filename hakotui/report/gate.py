@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from hakotui.analysis.assessment import STATE_WORDS, Assessment
 from hakotui.analysis.figure import Basis, Figure
-from hakotui.analysis.gates import GATE_TITLES, QUIET_FAIL_SYMBOL, STATUS_SYMBOLS, Criterion, Gate
+from hakotui.analysis.gates import GATE_TITLES, Criterion, Gate
 from hakotui.analysis.repeats import REPEATS_EARLIER_RUN
 from hakotui.analysis.scopes import ScopeFigures, shown_name
 from hakotui.base.messages import Message, Words, clauses, listed, msg, sentences
@@ -18,10 +18,9 @@ if TYPE_CHECKING:  # the matcher is imported only for an audit
 
 LEGEND = clauses(
     [
-        msg("~ close: the 95% interval crosses the target"),
+        msg("≈ a close pass: the 95% interval crosses the target"),
         msg("* changed threshold"),
-        msg("– unknown"),
-        msg("{symbol} blocks no release", symbol=QUIET_FAIL_SYMBOL),
+        msg("only Gate-3A blocks a release"),
     ]
 )
 HEADLINE_METRICS: dict[str, Words] = {
@@ -173,13 +172,7 @@ def _gate_rows(gate: Gate, *, advises: bool) -> list[list[Words]]:
     marks = listed([*gate.marks, msg("does not block a release") if gate.quiet else None])
     rows: list[list[Words]] = [[gate.title, gate.badge, "", "", "", marks]]
     for each in gate.criteria:
-        if not (each.status and each.rule.decides):
-            symbol = " "
-        elif gate.quiet and each.status == "fail":
-            symbol = QUIET_FAIL_SYMBOL
-        else:
-            symbol = STATUS_SYMBOLS[each.status]
-        name = f"  {symbol} {each.rule.metric}"
+        name = f"  {each.symbol} {each.rule.metric}"
         rows.append([name, *criterion_figures(each), criterion_remark(each, advises=advises)])
     return rows
 

@@ -43,7 +43,7 @@ def test_seeds_that_say_the_same_are_one_block_and_marked(tmp_path):
     records = [each for seed in range(5) for each in session("D", seed, 1, words="同じ")]
     figure = assessed(write_run(tmp_path, records)).scopes.gated["give_up_rate"]
     assert figure.interval == pytest.approx(wilson_interval(1, 10))
-    assert str(figure.interval_text).endswith("(1 block)")
+    assert str(figure.interval_text).endswith("(1 scenario-seed pair)")
 
 
 def test_the_same_lines_in_another_order_are_no_repeat(tmp_path):

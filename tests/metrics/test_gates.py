@@ -35,7 +35,7 @@ def test_comparisons_are_as_strict_as_written(tmp_path, give_ups, gate_3a, retry
 
 
 def test_close_only_when_the_interval_crosses(tmp_path):
-    assert str(assessed(write_run(tmp_path, with_give_ups(6))).gates["3A"].badge) == "✓ pass~"
+    assert str(assessed(write_run(tmp_path, with_give_ups(6))).gates["3A"].badge) == "≈ pass"
     assert str(assessed(write_run(tmp_path, with_give_ups(2))).gates["3A"].badge) == "✓ pass"
     assert wilson_interval(9, 144) == pytest.approx((0.0332, 0.1145), abs=1e-4)
 

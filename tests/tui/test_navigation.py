@@ -18,6 +18,6 @@ async def test_tabs_follow_keys_typed_ahead_and_clicks():
     async with watching(DEMO_RUNS) as pilot:
         await pilot.press("enter", "2", "3", "4")
         await sees(pilot, "read from", "5 Effects")
-        assert pilot.app.screen.query_one("Tabs").active_tab.label_text == "4 Details"
+        assert pilot.app.screen.query_one("Tabs").active_tab.label_text == "4 Findings & settings"
         await pilot.click("#tab-4")
         await sees(pilot, "D against B")

@@ -4,14 +4,7 @@ from collections.abc import Sequence
 
 from hakotui.analysis.assessment import NO_GATES, Assessment
 from hakotui.analysis.findings import CANNOT_PASS, Finding
-from hakotui.analysis.gates import (
-    GATE_TITLES,
-    QUIET_FAIL_SYMBOL,
-    STATUS_SYMBOLS,
-    VERDICT_TITLES,
-    Gate,
-    Status,
-)
+from hakotui.analysis.gates import GATE_TITLES, VERDICT_TITLES, Criterion, Gate, Status
 from hakotui.base.messages import Words, listed, msg, msg_in, plural
 from hakotui.live.run_events import llm_trouble
 from hakotui.live.tracked_run import RunView
@@ -29,8 +22,7 @@ from hakotui.report.styled_text import (
 
 LEGEND = (
     ("✓ ! ✗ –", msg("A gate passes, warns, fails, or cannot be judged")),
-    (msg("· fail"), msg("Gate-3B fails, which blocks no release")),
-    ("~", msg("Close: the 95% interval crosses the target")),
+    ("≈", msg("A close pass: the 95% interval crosses the target")),
     ("*", msg("The config changes a threshold of this gate")),
     ("?", msg("Before a turn count: part of the run could not be read")),
     ("C=D", msg("These conditions played the same dialogue")),
@@ -41,19 +33,56 @@ DIFFERENCE_LEGEND = (
     ("├─●─┤", msg("A difference in points, and its 95% interval")),
     ("┊ ┼", msg("Zero; the interval includes zero")),
 )
+CHANGED_TARGET = msg("The config changes the target.")
+_MEANINGS: dict[Status, Words] = {
+    "pass": msg("It meets the target."),
+    "warn": msg("It misses the target, but not by enough to fail."),
+    "fail": msg("It misses the target."),
+    "unknown": msg("It cannot be judged from this run."),
+}
+_CLOSE_MEANINGS: dict[Status, Words] = {
+    "pass": msg("A close pass: the 95% interval crosses the target, so a rerun may not pass."),
+    "warn": msg("A close warning: the 95% interval crosses a limit, so a rerun may differ."),
+    "fail": msg("A close failure: the 95% interval crosses the target, so a rerun may differ."),
+}
 _VERDICT_TONES = {"full_pass": "pass", "p0_pass": "pass", "p0_blocked": "fail"}
 
 
-def status_look(status: Status, gate: Gate) -> tuple[str, str]:
-    """A symbol and a tone for the status of `gate`, or of one of its criteria."""
-    if status == "fail":
-        return (QUIET_FAIL_SYMBOL, "dim") if gate.quiet else (STATUS_SYMBOLS[status], "fail bold")
-    return STATUS_SYMBOLS[status], status
+def tone_of(gate: Gate, criterion: Criterion | None = None) -> str:
+    """Of a gate, or of one of its criteria. Only a sure pass is green."""
+    judged = criterion or gate
+    if judged.status == "fail":
+        return "dim" if gate.quiet else "fail bold"
+    return "warn" if judged.close else judged.status or ""
+
+
+def mark_meaning(status: Status, *, close: bool) -> Words:
+    return _CLOSE_MEANINGS[status] if close else _MEANINGS[status]
+
+
+def marks_explained(assessment: Assessment) -> list[Paragraph]:
+    """A line for each mark among the run's badges that does not speak for itself."""
+    gates = assessment.gates.values() if assessment.has_gates else ()
+    marked: dict[tuple[str, Words], list[Words]] = {}
+    for gate in gates:
+        meaning = mark_meaning(gate.status, close=gate.close)
+        if gate.quiet and gate.status == "fail":
+            meaning = msg("It fails, but blocks no release.")
+        if gate.status != "pass" or gate.close:
+            marked.setdefault((gate.symbol, meaning), []).append(GATE_TITLES[gate.name])
+        if gate.changed:
+            marked.setdefault((gate.suffix, CHANGED_TARGET), []).append(GATE_TITLES[gate.name])
+    return [
+        Hanging(
+            f"{symbol} ",
+            styled(msg("{gates}: {meaning}", gates=listed(names), meaning=meaning), "dim"),
+        )
+        for (symbol, meaning), names in marked.items()
+    ]
 
 
 def badge(gate: Gate, *, brief: bool = False) -> list[Span]:
-    symbol, tone = status_look(gate.status, gate)
-    return styled(symbol + gate.suffix if brief else gate.badge, tone)
+    return styled(gate.symbol + gate.suffix if brief else gate.badge, tone_of(gate))
 
 
 def badges(assessment: Assessment) -> list[Span]:
@@ -136,15 +165,7 @@ def _next_steps(assessment: Assessment, advises_sessions: bool) -> list[Words]:
         return [assessment.mend]
     gate = assessment.gates["3A"]
     close = (each for each in gate.criteria if each.close and each.status == gate.status)
-    return [
-        msg(
-            "{metric} is {closeness}.",
-            metric=each.rule.metric,
-            closeness=each.closeness(advises_sessions=True),
-        )
-        for each in close
-        if gate.close and advises_sessions
-    ]
+    return [each.way_to_settle for each in close if gate.close and advises_sessions]
 
 
 def _reading(progress: float) -> list[Span]:

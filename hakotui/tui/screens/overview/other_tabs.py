@@ -1,14 +1,24 @@
-"""The overview's shorter tabs: scores, details, effects and findings."""
+"""The overview's shorter tabs: scores, effects, and findings with settings."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from typing import cast
 
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.effects import Contrast, Effects
 from hakotui.analysis.findings import Finding
 from hakotui.analysis.judge_scores import MeanScore, mean_scores
 from hakotui.base.messages import Words, listed, msg
-from hakotui.report.styled_text import Paragraph, Text, joined, styled, width_of, wrap_all
+from hakotui.report.styled_text import (
+    Hanging,
+    Paragraph,
+    Text,
+    fit,
+    joined,
+    styled,
+    width_of,
+    wrap_all,
+)
 from hakotui.tui.screens.overview.tab import Entry, OverviewTab, heading
 from hakotui.tui.screens.overview.why import WhyTab
 from hakotui.tui.selection import finding_selection, metric_selection
@@ -22,6 +32,9 @@ from hakotui.tui.widgets.verdicts import finding_paragraphs
 _REPORTED = msg("The mean that the log's judge gave. It is reported as logged, not measured here.")
 _DETAILS_LISTED = 6
 _WIDEST_LINE = 120
+_NO_FINDINGS = msg("No findings: nothing casts doubt on this run's figures.")
+_RUN = ("run",)
+_Fields = list[tuple[Words, Words]]
 
 
 class ScoresTab(WhyTab):
@@ -34,9 +47,12 @@ class ScoresTab(WhyTab):
         conditions, scores = assessment.scopes.by_condition, mean_scores(assessment.run.info)
         if not conditions:
             return []
-        widest = max((self.size.width - 28) // len(conditions) - 1, 7)
+        metrics = assessment.scopes.metrics
+        titles = [*scores, *(metric.title for metric in metrics.values())]
+        label = min(max(map(width_of, titles)) + 2, self.screen.size.width // 2)
+        widest = max((self.size.width - label - 4) // len(conditions) - 1, 7)
         beside = (Column(c, min(max(width_of(c), 13), widest), right=True) for c in conditions)
-        self.entries.columns = [Column("", 24), *beside]
+        self.entries.columns = [Column("", label), *beside]
 
         def entry(title: Words, cells: Sequence[Text], meaning: Words, metric: str = "") -> Entry:
             pairs = zip(conditions, cells, strict=True)
@@ -56,7 +72,7 @@ class ScoresTab(WhyTab):
         entries.append(
             heading(styled(msg("Measured from the turns"), "primary bold"), ("measured",))
         )
-        for name, metric in assessment.scopes.metrics.items():
+        for name, metric in metrics.items():
             figures = [each[name] for each in conditions.values()]
             if any(figure.value is not None and not figure.gm_off for figure in figures):
                 cells = [figure_text(figure, counts=widest >= 13) for figure in figures]
@@ -66,45 +82,6 @@ class ScoresTab(WhyTab):
 
 def _score_text(mean: MeanScore | None) -> Text:
     return styled("–", "dim") if mean is None else [(f"{mean.mean:.2f}", ""), ("ʳ", "dim")]
-
-
-class DetailsTab(OverviewTab):
-    """Where the run was read from, and its settings."""
-
-    def __init__(self) -> None:
-        super().__init__((Column("", 32), Column("")), id="details")
-
-    def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
-        run = assessment.run
-        files = listed(file.path.name for file in run.files) or msg("no turn log")
-        about_run = [
-            _field("name", msg("name"), run.name),
-            _field("files", msg("read from"), files),
-            _field("scope", msg("gates count"), assessment.scope_text),
-        ]
-        for name, (_, count) in run.unlisted.items():
-            label = msg("{condition}, quiet turns not in the CSV", condition=name)
-            about_run.append(_field(("unlisted", name), label, str(count)))
-        thresholds = [
-            _field(("threshold", name), name, str(value))
-            for name, value in assessment.changed_thresholds.items()
-        ]
-        settings = [_field(("setting", name), name, v) for name, v in run.info.settings.items()]
-        sections = (
-            (msg("Run"), about_run),
-            (msg("Changed thresholds"), thresholds),
-            (msg("Settings"), settings),
-        )
-        entries = []
-        for number, (title, fields) in enumerate(sections):
-            if fields:
-                entries += [heading(styled(title, "bold"), number), *fields]
-        return entries
-
-
-def _field(key: Hashable, label: Words, value: Words) -> Entry:
-    cells: list[Text] = [styled(f"  {label}", "dim"), value] if value else [f"  {label}"]
-    return Entry(key, lambda: cells, lambda: [value or label])
 
 
 class EffectsTab(OverviewTab):
@@ -125,14 +102,6 @@ class EffectsTab(OverviewTab):
         if effects.missing_conditions:  # start on an answer, not on why there is none
             contrasts = [*pairs, *two_by_two] if pairs and assessment.has_gates else [*pairs]
         self._contrasts = dict(contrasts)
-        self.entries.empty = (
-            msg(
-                "Nothing to compare: this run has turns in only {condition}.",
-                condition=effects.conditions[0],
-            )
-            if effects.conditions
-            else msg("Nothing to compare: this run has turns in no condition.")
-        )
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
         titles = (contrast.title for contrast in self._contrasts.values())
@@ -155,22 +124,65 @@ def _effect_entry(key: Hashable, contrast: Contrast) -> Entry:
 
 
 class FindingsTab(OverviewTab):
-    """What casts doubt on the run's figures."""
+    """What casts doubt on the run's figures; then where it was read from, and its settings."""
 
     def __init__(self) -> None:
-        self._findings: Sequence[Finding] = ()
-        empty = msg("No findings: nothing casts doubt on this run's figures.")
-        entries = BlockList[Entry](self._block_at, lambda entry: entry.key, empty=empty)
-        super().__init__(entries, id="findings")
+        self._texts: list[Callable[[], Sequence[Paragraph]]] = []
+        super().__init__(BlockList[Entry](self._block_at, lambda entry: entry.key), id="findings")
         self.about.display = False
 
     def entries_of(self, assessment: Assessment) -> Sequence[Entry]:
-        self._findings = assessment.findings
-        return [_finding_entry(finding) for finding in assessment.findings]
+        findings = assessment.findings
+        entries = [_finding_entry(finding) for finding in findings]
+        self._texts = [partial(finding_paragraphs, each, _DETAILS_LISTED) for each in findings]
+        if not findings:
+            entries.append(Entry(("none",), tuple))
+            self._texts.append(lambda: [styled(_NO_FINDINGS, "dim")])
+        for key, title, fields in _sections(assessment):
+            if fields:
+                entries.append(Entry(key, tuple))
+                self._texts.append(partial(_section, title, fields))
+        return entries
+
+    def go_to_findings(self) -> None:
+        self.entries.move_to(0)
+
+    def go_to_settings(self) -> None:
+        if (index := self.entries.index_of(_RUN)) is not None:
+            cast(BlockList[Entry], self.entries).jump_to(index)
 
     def _block_at(self, index: int, width: int) -> Block:
-        paragraphs = finding_paragraphs(self._findings[index], _DETAILS_LISTED)
-        return Block(wrap_all(paragraphs, min(width, _WIDEST_LINE)))
+        return Block(wrap_all(self._texts[index](), min(width, _WIDEST_LINE)))
+
+
+def _sections(assessment: Assessment) -> list[tuple[Hashable, Words, _Fields]]:
+    run = assessment.run
+    files = listed(file.path.name for file in run.files) or msg("no turn log")
+    about_run: _Fields = [
+        (msg("name"), run.name),
+        (msg("read from"), files),
+        (msg("gates count"), assessment.scope_text),
+    ]
+    for name, (_, count) in run.unlisted.items():
+        label = msg("{condition}, quiet turns not in the CSV", condition=name)
+        about_run.append((label, str(count)))
+    changed: _Fields = [(name, str(value)) for name, value in assessment.changed_thresholds.items()]
+    return [
+        (_RUN, msg("Run"), about_run),
+        (("thresholds",), msg("Changed thresholds"), changed),
+        (("settings",), msg("Settings"), [*run.info.settings.items()]),
+    ]
+
+
+def _section(title: Words, fields: _Fields) -> list[Paragraph]:
+    room = max((width_of(label) for label, value in fields if value), default=0) + 4
+    lines: list[Paragraph] = [styled(title, "bold")]
+    for label, value in fields:
+        if value:
+            lines.append(Hanging(fit(styled(f"  {label}", "dim"), room), value))
+        else:
+            lines.append(Hanging("  ", label))
+    return lines
 
 
 def _finding_entry(finding: Finding) -> Entry:

@@ -1,6 +1,6 @@
 """One run: its verdict, why turns were blocked, its figures, trends and latest turns."""
 
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from textual import on
 from textual.app import ComposeResult
@@ -12,12 +12,12 @@ from hakotui.live.tracked_run import RunView
 from hakotui.report.styled_text import joined, styled
 from hakotui.runs.run import Row
 from hakotui.tui import routes
-from hakotui.tui.screens.base import READ, RunScreen
+from hakotui.tui.screens.base import GAPS, HISTORY, READ, RunScreen
 from hakotui.tui.screens.dialogs import TextScreen
 from hakotui.tui.screens.overview import side_panes, tab
 from hakotui.tui.screens.overview.side_panes import SidePane, Trends
 from hakotui.tui.screens.overview.tab import OverviewTab
-from hakotui.tui.screens.overview.tab_table import TAB_KEYS, tabs_for
+from hakotui.tui.screens.overview.tab_table import FINDINGS, TAB_KEYS, tabs_for
 from hakotui.tui.screens.overview.why import WhyTab
 from hakotui.tui.selection import Place
 from hakotui.tui.widgets import phrases, verdicts
@@ -26,21 +26,29 @@ from hakotui.tui.widgets.row_list import RowList
 from hakotui.tui.widgets.text_view import Note
 from hakotui.tui.widgets.turns import TurnList
 
+if TYPE_CHECKING:
+    from hakotui.tui.screens.overview.other_tabs import FindingsTab
+
 _LATEST_TURNS = 200
+_ABOUT_LINES = 2
+_FEWEST_LATEST_LINES = 2  # its title, and the newest turn
 _FIGURES_AFTER_SECONDS = 0.08  # a live run's new turn is read and painted first
 
 
 class OverviewScreen(RunScreen):
     LEGEND = (*verdicts.LEGEND, *tab.LEGEND, *verdicts.DIFFERENCE_LEGEND, *side_panes.LEGEND)
     AUTO_FOCUS = "OverviewTab RowList"
+    SPARE_KEYS = ("run.replay", "runs.history", "open")
     BINDINGS = [
         READ,
         Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
         Binding("c", "compare", "Compare", tooltip="Compare with the run before", id="run.compare"),
-        Binding("w", "gaps", "Gaps", tooltip="World gaps: what the scenario lacks", id="run.gaps"),
+        GAPS,
+        HISTORY,
+        Binding("P", "replay", "Replay", tooltip="Send the steps to a GM again", id="run.replay"),
         Binding("I", "ask", "Ask", show=False, tooltip="Have a model answer a question", id="ask"),
-        Binding("l,right", "step_tab(1)", "Next tab", show=False, id="overview.next_tab"),
-        Binding("h,left", "step_tab(-1)", "Previous tab", show=False, id="overview.previous_tab"),
+        Binding("right", "step_tab(1)", "Next tab", show=False, id="overview.next_tab"),
+        Binding("left", "step_tab(-1)", "Previous tab", show=False, id="overview.previous_tab"),
         *TAB_KEYS,
     ]
     DEFAULT_CSS = """
@@ -62,6 +70,7 @@ class OverviewScreen(RunScreen):
         }
         &.-tall #latest { height: 18vh; }
         &.-later-tab Trends, &.-later-tab #latest { display: none; }
+        &.-no-trends Trends, &.-no-latest #latest { display: none; }
     }
     """
 
@@ -69,7 +78,7 @@ class OverviewScreen(RunScreen):
         super().__init__(view)
         self._are_figures_due = False
         self._title, self._banner = TitleBar(), Note(id="banner")
-        self._kinds = tabs_for(view.run)
+        self._kinds = tabs_for(view)
         self._tab_bar = TabBar([kind.title for kind in self._kinds])
         self._trends = Trends()
         self.tab = self._new_tab(0)
@@ -94,6 +103,7 @@ class OverviewScreen(RunScreen):
         status = joined([state, *(styled(part, "dim") for part in about if part)], " · ")
         self._title.show(phrases.short_name(view.location), status=status)
         self._show_banner()
+        self._add_late_tab()
         for index, kind in enumerate(self._kinds):
             self._tab_bar.mark(index, kind.mark(judged) if judged else "")
         is_following = self.latest.cursor >= len(self.latest.items) - 1
@@ -105,17 +115,45 @@ class OverviewScreen(RunScreen):
             self._are_figures_due = True
             self.set_timer(_FIGURES_AFTER_SECONDS, self._show_figures)
 
+    def _add_late_tab(self) -> None:
+        """Effects comes once the run has turns in a second condition."""
+        kinds = tabs_for(self.view)
+        if len(kinds) > len(self._kinds):
+            self._kinds.append(kinds[-1])
+            old, self._tab_bar = self._tab_bar, TabBar([kind.title for kind in self._kinds])
+            self._tab_bar.activate(old.active)
+            self.mount(self._tab_bar, after=old)
+            old.remove()
+
+    def _make_room(self) -> None:
+        """On a low screen the latest turns and the trends give way to what explains the verdict."""
+        if not (self.is_attached and self.tab is self._first_tab):
+            return
+        below_tabs = self.size.height - self.query_one("#body").region.y - 1
+        about = _ABOUT_LINES + self.has_class("-tall")
+        spare = below_tabs - self.tab.rows_needed - about
+        has_latest = spare >= _FEWEST_LATEST_LINES or self.view.is_running
+        has_trends = spare > (_FEWEST_LATEST_LINES if has_latest else 0)
+        self.latest.styles.max_height = max(spare - has_trends, _FEWEST_LATEST_LINES)
+        if not has_latest and self.latest.has_focus:
+            self.set_focus(self.tab.entries)
+        self.set_class(not has_latest, "-no-latest")
+        self.set_class(not has_trends, "-no-trends")
+
     @on(WhyTab.Accounted)
     def _show_banner(self) -> None:
         judged = self.view.assessment
         advises = bool(judged and self._first_tab.why.advises_sessions(judged))
         self._banner.show(verdicts.banner(self.view, advises_sessions=advises))
+        self.call_after_refresh(self._make_room)
 
     def on_screen_resume(self) -> None:
         self._first_tab.prepare_again()  # a gap may have been marked as intended
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "gaps" or self.view.run.has_gates
+        if action == "replay":
+            return self.view.run.has_gates
+        return super().check_action(action, parameters)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._show_figures)
@@ -125,6 +163,7 @@ class OverviewScreen(RunScreen):
         if judged := self.view.assessment:
             self.tab.show(judged)
             self._trends.show_trends(judged)
+            self.call_after_refresh(self._make_room)
             if self._side.display:
                 self._side.show_figures(judged)
         else:
@@ -152,8 +191,16 @@ class OverviewScreen(RunScreen):
     def action_ask(self) -> None:
         self.app.post_message(routes.Ask([self.view.location]))
 
-    def action_gaps(self) -> None:
-        self.app.post_message(routes.Gaps([self.view.location]))
+    def action_replay(self) -> None:
+        self.app.post_message(routes.Replay(self.view.run))
+
+    async def action_findings(self) -> None:
+        await self.action_tab(self._kinds.index(FINDINGS))
+        cast("FindingsTab", self.tab).go_to_findings()
+
+    async def action_settings(self) -> None:
+        await self.action_tab(self._kinds.index(FINDINGS))
+        self.call_after_refresh(cast("FindingsTab", self.tab).go_to_settings)
 
     async def action_regroup(self) -> None:
         await self.action_tab(0)

@@ -1,6 +1,6 @@
 """What the overview's tabs share: rows that explain themselves, and a rate against its target."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from textual.app import ComposeResult
@@ -8,16 +8,18 @@ from textual.containers import Vertical
 
 from hakotui.analysis.assessment import Assessment
 from hakotui.analysis.figure import Figure
+from hakotui.analysis.scopes import ScopeFigures
 from hakotui.base.messages import Words, msg
 from hakotui.report.styled_text import Paragraph, Span, Text, fit, styled
 from hakotui.tui.selection import Selection
+from hakotui.tui.widgets.phrases import figure_text
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import Note, TextView
 
 LEGEND = (
     ("··├─●─┤·· 20%", msg("A rate and its 95% interval, on a scale from 0 to 20%")),
     ("┃ ╂", msg("Its target; the interval crosses the target")),
-    ("¹", msg("The interval rests on one block, so it is too narrow")),
+    ("¹", msg("The interval rests on one scenario and seed, so it is too narrow")),
 )
 BREAKDOWN_TITLES = {
     "denial_reasons": msg("denial reasons"),
@@ -26,6 +28,7 @@ BREAKDOWN_TITLES = {
     "repair_steps": msg("repair steps"),
     "generation_calls": msg("generation calls"),
 }
+ONE_PAIR = msg("¹ The interval rests on one scenario and seed, so it is too narrow.")
 _SCALE_ENDS = (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10)
 _LABEL_WIDTH = 6
 
@@ -99,6 +102,11 @@ class OverviewTab(Vertical):
         self._is_preparing = True
         self.run_worker(work, thread=True, exit_on_error=False)
 
+    @property
+    def rows_needed(self) -> int:
+        """How many of the first rows must be in view, whatever else has to give way."""
+        return 0
+
     def on_row_list_highlighted(self) -> None:
         self.explain()
 
@@ -139,6 +147,28 @@ def target_plot(figure: Figure, target: float | None, tone: str, width: int) -> 
     return [*cells, *fit(styled(label, "dim"), _LABEL_WIDTH)]
 
 
+def rests_on_one_pair(figure: Figure) -> bool:
+    return bool(figure.interval) and figure.blocks == 1
+
+
 def interval_text(figure: Figure) -> str:
-    """For a narrow column: `¹` stands for an interval that rests on one block."""
-    return figure.interval_range + ("¹" if figure.interval and figure.blocks == 1 else "")
+    """For a narrow column: `¹` stands for an interval that rests on one scenario and seed."""
+    return figure.interval_range + ("¹" if rests_on_one_pair(figure) else "")
+
+
+def conditions_beside(assessment: Assessment) -> dict[str, ScopeFigures]:
+    """The conditions whose figures do not just repeat the run's main ones."""
+    scopes = assessment.scopes
+    covered = [name or "" for name in scopes.gated_conditions or scopes.conditions]
+    return {
+        name: figures
+        for name, figures in scopes.by_condition.items()
+        if len(scopes.conditions) > 1 and [name] != covered
+    }
+
+
+def in_each(conditions: Mapping[str, ScopeFigures], metric: str) -> list[Text]:
+    return [
+        [(f"{name} ", "bold"), *figure_text(figures[metric])]
+        for name, figures in conditions.items()
+    ]

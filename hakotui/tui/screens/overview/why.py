@@ -30,7 +30,7 @@ _RETRY_TITLES = {
     "scenario": msg("Retried turns, by scenario"),
 }
 _TONES = {"let_through": "fail", "not_applied": "fail", "gm_fault": "fail", "trap": "pass"}
-_COUNT, _TITLE = 5, 17
+_COUNT = 5
 _NAMES_EXPLAINED = 20
 _REST_SECONDS = 0.5  # between accounts of a live run, each of which goes through every row
 
@@ -104,10 +104,12 @@ class Why:
         blocked = Selection(msg("blocked turns"), lambda _: (self.account or account).blocked)
         opens = blocked if account.causes else None
         yield Entry(_FIRST_ROW, lambda: [first], lambda: [why.limits(account)], opens)
-        yield from map(self._group_entry, account.allowed_faults)
+        groups = (*account.allowed_faults, *account.causes)
+        room = max((width_of(why.WORDINGS[each.cause].title) for each in groups), default=0) + 1
+        yield from (self._group_entry(each, room) for each in account.allowed_faults)
         if account.causes:
             yield self._groups_heading(why.blocked_title(account), blocked)
-            yield from map(self._group_entry, account.causes)
+            yield from (self._group_entry(each, room) for each in account.causes)
 
     def _groups_heading(self, title: Words, selection: Selection | None = None) -> Entry:
         def cells() -> list[Text]:
@@ -120,12 +122,12 @@ class Why:
 
         return Entry(_GROUPS_ROW, cells, about, selection)
 
-    def _group_entry(self, group: "Group") -> Entry:
+    def _group_entry(self, group: "Group", title_width: int) -> Entry:
         from hakotui.report import why
 
         cause, wording = group.cause, why.WORDINGS[group.cause]
         tone = _TONES.get(cause, "warn" if cause.is_known else "dim")
-        title = fit(styled(wording.title, tone), max(_TITLE, width_of(wording.title)))
+        title = fit(styled(wording.title, tone), title_width)
         names = why.names_of(group)
         advice = joined([wording.change, names and styled(names, "accent")], ": ")
         cells = [[*_count(len(group.rows), f"{tone} bold"), *title, (" ", ""), *advice]]
