@@ -55,7 +55,7 @@ class Addresses:
         return Address(rows, row)
 
     def _read(self, typed: str) -> tuple[list[Session], int | None]:
-        """A last number with no `:` or `turn` before it is a seed if it can be."""
+        """A last number with no `:` or `turn` before it is a turn only after a seed or an id."""
         plain = _plain(typed)
         marked, bare = _MARKED_TURN.fullmatch(plain), _BARE_TURN.fullmatch(plain)
         split = [(found[1], int(found[2]))] if (found := marked or bare) else []
@@ -66,6 +66,8 @@ class Addresses:
         for name, number in readings:
             if same := by_id.get(name):  # ids may differ only in case or width
                 return [each for each in same if typed.startswith(each.id)] or same, number
+        if not marked and not (split and any(map(str.isdecimal, _words(split[0][0])))):
+            readings = readings[:1]  # a seed that was not played is not a turn of another seed
         for name, number in split if marked else readings:
             if sessions := self._called(name):
                 return sessions, number
@@ -78,7 +80,7 @@ class Addresses:
         tests: list[Callable[[Session], bool]] = [
             lambda each: words in (_words(_short(each)), _words(each.id)),
             lambda each: wanted <= Counter(_words(_short(each))),
-            lambda each: wanted <= Counter(_words(each.id)),
+            lambda each: words == _words(each.id)[-len(words) :],
             lambda each: _has_parts(_words(_short(each)), words),
         ]
         return next(filter(None, (list(filter(test, self._sessions)) for test in tests)), [])

@@ -71,7 +71,12 @@ def test_nothing_in_a_run_makes_the_page_longer_or_changes_its_markup(tmp_path, 
         text = f"{side}{HOSTILE}"
         records = [
             gave_up(
-                0, f"{n}{text[:60]}", text[:90], n, speaker=text[:200], parsed_speech=f"{n}{text}"
+                0,
+                condition=f"{n}{text[:60]}",
+                scenario=text[:90],
+                seed=n,
+                speaker=text[:200],
+                parsed_speech=f"{n}{text}",
             )
             for n in range(12)
         ]
