@@ -10,7 +10,7 @@ from hakotui.analysis.effects import Effects
 from hakotui.analysis.flags import evidence
 from hakotui.analysis.gates import STATUS_WORDS, Criterion, Gate
 from hakotui.analysis.issues import issues_first
-from hakotui.analysis.lineup import Lineup, Pairing, told_apart
+from hakotui.analysis.lineup import Lineup, Pairing
 from hakotui.base.messages import Words, clauses, listed, msg, plural, sentences
 from hakotui.labelling.notes import Notes
 from hakotui.matcher.causes import Account, Cause, Group, account_of
@@ -33,6 +33,7 @@ from hakotui.report.styled_text import Text, joined, styled
 from hakotui.report.turn import ending_text
 from hakotui.runs.addresses import Addresses
 from hakotui.runs.attempts import steps_of
+from hakotui.runs.names import told_apart
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn
 
