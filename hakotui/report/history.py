@@ -41,7 +41,7 @@ def history_document(
     else:
         yield Prose(
             msg(
-                "No two runs share a model, scenarios, length and {blocks} blocks.",
+                "No two runs share a model, scenarios, length and {blocks} scenario-seed pairs.",
                 blocks=FEWEST_BLOCKS,
             )
         )
@@ -124,9 +124,19 @@ def change_sentence(step: Step, difference: Difference) -> Words:
         "blocks": difference.blocks_text,
     }
     if has_risen(difference):
-        parts = [msg("{rate} rose at {run}: {size} against {before}; blocks: {blocks}.", **facts)]
+        parts = [
+            msg(
+                "{rate} rose at {run}: {size} against {before}; scenario-seed pairs: {blocks}.",
+                **facts,
+            )
+        ]
     else:
-        parts = [msg("{rate} fell at {run}: {size} against {before}; blocks: {blocks}.", **facts)]
+        parts = [
+            msg(
+                "{rate} fell at {run}: {size} against {before}; scenario-seed pairs: {blocks}.",
+                **facts,
+            )
+        ]
     judged = (step.before.assessment, step.after.assessment)
     if any(each.provisional or each.incomplete for each in judged):
         parts.append(msg("One of the runs is not whole."))
@@ -168,13 +178,13 @@ def why_not_compared(point: Point) -> Message:
         )
     if Mark.TINY in point.entry.marks:
         return msg(
-            "Not compared: that takes {needed} blocks, and it has {blocks}.",
+            "Not compared: that takes {needed} scenario-seed pairs, and it has {blocks}.",
             needed=FEWEST_BLOCKS,
             blocks=len(point.entry.blocks),
         )
     return msg(
         "Not compared: no earlier run has its model, scenarios and turns per session, and "
-        "{needed} of its blocks.",
+        "{needed} of its scenario-seed pairs.",
         needed=FEWEST_BLOCKS,
     )
 

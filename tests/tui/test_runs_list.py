@@ -4,6 +4,7 @@ import pytest
 from textual.widgets._toast import Toast
 
 from hakotui.base.storage import data_folder
+from hakotui.tui.widgets import verdicts
 from tests.builders import DEMO_RUNS, append_turns, turns, write_run
 from tests.tui.driving import cursor_line, loaded, monitor_app, screen_text, sees, until, watching
 
@@ -49,7 +50,9 @@ async def test_reports_are_counted_as_such_and_empty_columns_give_way(tmp_path):
         await sees(pilot, "1 run, 1 report", "Turns 3A 3B")
         assert rows(pilot)[-1] == "study report"
         await pilot.press("slash", *"study", "enter")
-        await until(pilot, lambda: screen_text(pilot.app).splitlines()[1].split() == ["Run", "State"])
+        await until(
+            pilot, lambda: screen_text(pilot.app).splitlines()[1].split() == ["Run", "State"]
+        )
 
 
 async def test_what_ended_while_away_is_new_until_it_is_opened(tmp_path):
@@ -105,3 +108,22 @@ async def test_a_toast_covers_nothing(keys):
         others = [each for each in screen.children if not each.query(Toast) and each.display]
         assert others
         assert not [each for each in others if each.region.overlaps(toast)]
+
+
+async def test_the_preview_explains_the_marks_of_its_run():
+    async with watching(DEMO_RUNS, size=SMALL) as pilot:
+        await pilot.press("G")
+        marks = verdicts.marks_explained(pilot.app.screen.runs.current.assessment)
+        assert marks
+        await sees(pilot, *("".join(part for part, _ in mark.body) for mark in marks))
+
+
+@pytest.mark.parametrize("keys", [("c",), ("space", "j", "space", "j", "space", "c")], ids=len)
+async def test_y_copies_the_brief_of_a_comparison(keys):
+    async with watching(DEMO_RUNS) as pilot:
+        await pilot.press(*keys)
+        await until(pilot, lambda: len(pilot.app.screen_stack) == 2)
+        await pilot.press("y")
+        await until(pilot, lambda: pilot.app.clipboard)
+        assert "demo_tuned" in pilot.app.clipboard
+        assert "demo_stubborn" in pilot.app.clipboard

@@ -1,6 +1,6 @@
 """What changed between two runs: gates, findings and figures, then session by session."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -31,6 +31,7 @@ from hakotui.report.styled_text import (
     wrap_all,
 )
 from hakotui.report.turn import TEXT_CUT, ending_text
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.run import Row, Run
 from hakotui.runs.turn import Turn
 from hakotui.tui import routes
@@ -38,6 +39,7 @@ from hakotui.tui.screens.base import BACK, LiveScreen
 from hakotui.tui.selection import Selection, Side, finding_selection
 from hakotui.tui.widgets import phrases, verdicts
 from hakotui.tui.widgets.bars import KeyBar, TabBar, TitleBar
+from hakotui.tui.widgets.briefs import copy_brief
 from hakotui.tui.widgets.differences import bar_text, sentence_text
 from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.row_list import Column, RowList
@@ -124,7 +126,7 @@ def _metric_lines(scope: str, changes: Mapping[str, Change]) -> Iterator[ChangeL
                 [("    ", ""), *bar_text(difference, reach, _BAR_WIDTH)],
                 difference.text,
                 sentence_text(difference),
-                styled(msg("blocks: {counts}", counts=difference.blocks_text), "dim"),
+                styled(msg("scenario-seed pairs: {counts}", counts=difference.blocks_text), "dim"),
             ]
             yield ChangeLine([joined(parts, "  ")], selection, in_before)
 
@@ -192,6 +194,7 @@ class CompareScreen(LiveScreen):
         BACK,
         Binding("v", "read", "Read", tooltip="Read the session side by side", id="run.read"),
         Binding("right,left", "tab", "Tab", tooltip="The other tab", id="compare.tab"),
+        Binding("y", "copy", "Copy", tooltip="Copy a one-page brief", id="compare.copy"),
         Binding("1", "tab(0)", "Changes tab", show=False, id="tab.1"),
         Binding("2", "tab(1)", "Sessions tab", show=False, id="tab.2"),
     ]
@@ -317,6 +320,14 @@ class CompareScreen(LiveScreen):
             self.app.post_message(routes.SideBySide(*sides))
         elif self._comparison:
             self.notify(msg("No session differs."), timeout=2)
+
+    @property
+    def runs_in_view(self) -> Sequence[RunLocation]:
+        return [view.location for view in self._views]
+
+    def action_copy(self) -> None:
+        judged = [view.assessment for view in self._views if view.assessment]
+        copy_brief(self, judged, self.settings)
 
     def action_back(self) -> None:
         self.app.pop_screen()

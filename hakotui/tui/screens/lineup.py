@@ -17,11 +17,13 @@ from hakotui.live.tracked_run import RunView
 from hakotui.report import lineup as words
 from hakotui.report.plain import as_pane
 from hakotui.report.styled_text import Text, styled
+from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.run import Row
 from hakotui.tui import routes
 from hakotui.tui.screens.base import BACK, LiveScreen
 from hakotui.tui.selection import Selection, Side
 from hakotui.tui.widgets.bars import KeyBar, TabBar, TitleBar
+from hakotui.tui.widgets.briefs import copy_brief
 from hakotui.tui.widgets.loader import Loader
 from hakotui.tui.widgets.row_list import Column, RowList
 from hakotui.tui.widgets.text_view import Note, TextView
@@ -90,6 +92,7 @@ class LineupScreen(LiveScreen):
         Binding("right,left", "tab", "Tab", tooltip="The other tab", id="compare.tab"),
         Binding("v", "read", "Read", tooltip="Read the two side by side", id="run.read"),
         Binding("c", "compare", "Compare", tooltip="The two runs turn by turn", id="run.compare"),
+        Binding("y", "copy", "Copy", tooltip="Copy a one-page brief", id="compare.copy"),
         Binding("1", "tab(0)", "Table tab", show=False, id="tab.1"),
         Binding("2", "tab(1)", "Differences tab", show=False, id="tab.2"),
     ]
@@ -195,6 +198,13 @@ class LineupScreen(LiveScreen):
         self._tab_bar.activate(index)
         self.set_class(index == 1, "-differences")
         self.set_focus(self._differences if index else self._table)
+
+    @property
+    def runs_in_view(self) -> Sequence[RunLocation]:
+        return [view.location for view in self._views.values()]
+
+    def action_copy(self) -> None:
+        copy_brief(self, list(self._views), self.settings)
 
     def action_back(self) -> None:
         self.app.pop_screen()

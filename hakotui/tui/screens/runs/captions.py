@@ -26,6 +26,8 @@ def preview(
         joined([styled(view.run.name, "bold"), styled(news, "accent")], "  "),
         *verdicts.banner(view),
     ]
+    if view.assessment:
+        lines += verdicts.marks_explained(view.assessment)
     if view.assessment and not (view.run.has_gates or view.location.is_report):
         # Only dialogue logs need these, so most starts do without them.
         from hakotui.report.blocks import Table

@@ -99,8 +99,9 @@ class Layout:
         for fields in chosen:
             if self.metrics_left_out or not add(fields, _NARROWEST_NAME):
                 self.metrics_left_out += 1
-        for fields in (turns, findings, conditions, others, model):
+        for fields in (turns, findings, conditions, others):
             add(fields, max(min(longest, _ROOMY_NAME), _NARROWEST_NAME))
+        add(model, max(min(longest, _ROOMY_NAME if is_wide else _WIDEST_NAME), _NARROWEST_NAME))
         figures = (field for fields in chosen for field in fields)
         order = (*started, *state, *model, *conditions, *turns, *main, *others, *figures, *findings)
         return [field for field in order if field in shown]

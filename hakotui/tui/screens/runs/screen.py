@@ -243,7 +243,10 @@ class RunsScreen(LiveScreen):
         self.app.post_message(routes.History(self._choices, view.location if view else None))
 
     def action_pin(self) -> None:
-        if view := self.runs.current:
+        view = self.runs.current
+        if view and view.location.is_report and view is not self._baseline():
+            self.notify(msg("A report has no turns to compare."))
+        elif view:
             self._choices.toggle_baseline(view.location, self.snapshot.runs)
             save_choices(self.app, self._choices)
             self._show_list()
