@@ -6,22 +6,34 @@ from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
 from textual.screen import Screen
+from textual.widgets import Input
 
 from hakotui.base.messages import msg
 from hakotui.tui import routes
 from hakotui.tui.navigation import screen_for
 from hakotui.tui.terminal.overrides import TerminalApp
-from hakotui.tui.widgets.bars import KeyBar
+from hakotui.tui.widgets.bars import KeyBar, Prompt
 
 _Source = routes.Route | Callable[[], Screen[Any]]
-_AT_WORK = (routes.Ask, routes.Label)  # reopening would stop what the user has started
+# Those that only show things. A form, a chat or a labelling holds work that would be lost.
+_REOPENED = (
+    routes.Overview,
+    routes.Turns,
+    routes.Reading,
+    routes.SideBySide,
+    routes.Compare,
+    routes.Lineup,
+    routes.History,
+    routes.Matcher,
+    routes.Search,
+    routes.Rates,
+    routes.Gaps,
+    routes.Ort,
+)
 
 
 class Reopener:
-    """Knows what made each screen. A covered screen is built again when it is uncovered.
-
-    A screen with no known source, such as a form or a chat, may hold the user's work, and stays.
-    """
+    """Knows what made each screen. A covered screen is built again when it is uncovered."""
 
     def __init__(self, app: TerminalApp) -> None:
         self._app = app
@@ -30,7 +42,7 @@ class Reopener:
 
     def make(self, source: _Source) -> Screen[Any]:
         screen = screen_for(source) if isinstance(source, routes.Route) else source()
-        if not isinstance(source, _AT_WORK):
+        if isinstance(source, _REOPENED) or callable(source):
             self._sources[screen] = source
         return screen
 
@@ -46,11 +58,22 @@ class Reopener:
             return
         self._outdated.discard(old)
         if source := self._sources.get(old):
-            self._app.stand_in_for_top_screen(self.make(_where_the_user_is(source, old)))
+            new = self.make(_where_the_user_is(source, old))
+            typed = [field.value for field in old.query(Input)]
+            self._app.stand_in_for_top_screen(new)
+            new.call_after_refresh(_type_again, new, typed)
             return
         for bar in old.query(KeyBar):
             bar.call_later(bar.recompose)
         self._app.notify(str(msg("The rest of this screen follows when you open it again.")))
+
+
+def _type_again(screen: Screen[Any], typed: list[str]) -> None:
+    for field, text in zip(screen.query(Input), typed, strict=False):
+        if isinstance(field, Prompt):
+            field.preset(text)
+        else:
+            field.value = text
 
 
 def _where_the_user_is(source: _Source, screen: Screen[Any]) -> _Source:

@@ -6,7 +6,11 @@ from functools import cache
 from gettext import NullTranslations
 from string import ascii_letters
 
+import click
+
 from hakotui.base.messages import use_catalogue
+from hakotui.cli.main import cli
+from hakotui.cli.wording import subcommands_of
 from tests.builders import DEMO_RUNS
 
 _CYRILLIC = "абцдефгхийклмнопщрстувшжыз"  # as wide as the English, so that no more is cut off
@@ -53,3 +57,11 @@ def _demo_text():
 def english_in(text):
     """Runs of two or more English words, but for those that the demo's runs hold themselves."""
     return sorted(phrase for phrase in set(_PHRASE.findall(text)) if phrase not in _demo_text())
+
+
+def every_command(command=cli, name=""):
+    """By the words that follow `hakotui`."""
+    found = {name: command}
+    for word, subcommand in subcommands_of(click.Context(command)).items():
+        found |= every_command(subcommand, f"{name} {word}".strip())
+    return found
