@@ -36,6 +36,8 @@ _COMMANDS = {
     "ask": "ask",
     "replay": "replay",
     "report": "reports",
+    "brief": "passing_on",
+    "show": "passing_on",
     "record": "record",
     "match": "match",
     "ort": "ort",

@@ -1,5 +1,7 @@
 """`hakotui ort` on its own, without the monitor behind it."""
 
+from functools import partial
+
 from hakotui.config.settings import Settings
 from hakotui.ort.trials.store import Store
 from hakotui.tui.base_app import BaseApp
@@ -11,7 +13,8 @@ class OrtApp(BaseApp):
         self, settings: Settings, store: Store | None = None, sample: Sample | None = None
     ) -> None:
         super().__init__(settings, demo=sample is not None)
-        self._home = self.reopener.make(lambda: OrtHomeScreen(settings, store, sample, alone=True))
+        home = partial(OrtHomeScreen, settings, store, sample, alone=True)
+        self._home = home() if sample else self.reopener.make(home)  # a sample starts only once
 
     def on_mount(self) -> None:
         self.push_screen(self._home)

@@ -87,7 +87,10 @@ def results_of(calls, home, language):
             with language():
                 done = hakotui(*shlex.split(call))
             assert done.returncode != 2, done.stderr
-            results[call] = (done.returncode, done.stdout.encode() if is_for_programs(call) else b"")
+            results[call] = (
+                done.returncode,
+                done.stdout.encode() if is_for_programs(call) else b"",
+            )
     for path in set(home.rglob("*")) - given:
         if path.is_file() and path.suffix != ".md" and path.name != _HASHES_OF_REPORTS:
             results[str(path)] = (0, path.read_bytes())
