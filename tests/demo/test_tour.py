@@ -1,5 +1,8 @@
 """The demo shows the audit, a rule and a replay, each worked out by the real code."""
 
+import subprocess
+import sys
+
 import pytest
 
 from hakotui.config.settings import Settings
@@ -10,7 +13,6 @@ from hakotui.replay.result import Shift
 from hakotui.replay.script import script_of
 from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.reader import read_run
-from hakotui.tui import routes
 from hakotui.tui.demo_app import DemoApp
 from tests.tui.driving import loaded, sees
 
@@ -46,7 +48,17 @@ async def test_the_screen_leads_to_the_rule_and_the_replay(results):
         await sees(pilot, "The column apology")
         live = pilot.app.screen.runs.current
         assert live.assessment.scopes.gated["apology_rate"].value > 0
-        pilot.app.post_message(routes.Replay(live.run))
+        await pilot.press("enter")
+        await sees(pilot, "let through", "not applied", "GM fault", "P replays")
+        await pilot.press("t")
+        await sees(pilot, "Try: / and is:apology", "then % for")
+        await pilot.press("escape", "P")
         await sees(pilot, "newly allowed", "The mended GM")
         await pilot.press("enter")
         await sees(pilot, "Recorded │ Now")
+
+
+def test_the_monitors_command_does_not_import_the_demo():
+    script = "import sys, hakotui.cli.monitor, hakotui.tui.app; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "hakotui.cli.monitor" in modules and "hakotui.demo" not in modules

@@ -1,6 +1,5 @@
 import threading
 
-from hakotui.tui import routes
 from tests.replay.conftest import ScriptedGm
 from tests.tui.driving import sees, until, watching
 
@@ -11,7 +10,7 @@ async def enter(pilot, url):
 
 
 async def open_replay(pilot):
-    pilot.app.post_message(routes.Replay(pilot.app.screen.view.run))
+    await pilot.press("P")
     await sees(pilot, "Type the GM's URL")
 
 
