@@ -109,7 +109,9 @@ async def test_stepping_and_jumping(run):
         await pilot.press("t")
         await sees(pilot, "Room 居間 (from 台所)", "Here 座布団")
         for key, expected in zip(
-            "nubNhlk", [(0, 1), (1, 0), (1, 1), (1, 0), (0, 0), (1, 0), (0, 1)], strict=True
+            [*"nu}N", "left", "right", "k"],
+            [(0, 1), (1, 0), (1, 1), (1, 0), (0, 0), (1, 0), (0, 1)],
+            strict=True,
         ):
             await pilot.press(key)
             assert at(pilot) == expected

@@ -82,7 +82,9 @@ _LEGEND = (
     ("● │", msg("A run and its 95% interval; a gap has no value")),
     (
         "◇ ○ =",
-        msg("A simulated run; a tiny one, of under 5 blocks; one that repeats an earlier run"),
+        msg(
+            "A simulated run; a tiny one, of under 5 scenario-seed pairs; one that repeats an earlier run"
+        ),
     ),
     ("↑", msg("A simulated or tiny run far above the scale")),
     ("▲ ▼", msg("It really rose or fell, against the latest earlier run that is like it")),
@@ -97,7 +99,7 @@ _HIDEABLE = (
     Choice(
         Mark.TINY,
         msg("Tiny"),
-        msg("Fewer than {fewest} scenario-and-seed blocks", fewest=FEWEST_BLOCKS),
+        msg("Fewer than {fewest} scenario-seed pairs", fewest=FEWEST_BLOCKS),
     ),
     Choice(Mark.REPEATED, msg("Repeated"), msg("Every session repeats an earlier run")),
 )

@@ -23,10 +23,10 @@ from hakotui.analysis.scopes import shown_name
 from hakotui.base.messages import Words, clauses, listed, msg, plural
 from hakotui.config.settings import Thresholds
 from hakotui.report import history as words
-from hakotui.report.styled_text import Paragraph, Span, Text, both_ends_of, dotted, joined, styled
+from hakotui.report.styled_text import Paragraph, Span, Text, dotted, joined, styled
 from hakotui.runs.formats.location import RunLocation
 from hakotui.tui.screens.history.chart import BASELINE, TARGET, Chart, Dot
-from hakotui.tui.widgets.phrases import figure_text
+from hakotui.tui.widgets.phrases import figure_text, fit_name
 from hakotui.tui.widgets.row_list import Column
 
 _MARKERS = {Mark.SIMULATED: "◇", Mark.TINY: "○", Mark.REPEATED: "="}  # the first that applies
@@ -119,7 +119,7 @@ class RunItem:
             entry.condition,
             entry.model,
             entry.gm_version and msg("GM {version}", version=entry.gm_version),
-            plural("{count} block", "{count} blocks", len(entry.blocks)),
+            plural("{count} scenario-seed pair", "{count} scenario-seed pairs", len(entry.blocks)),
             listed(entry.scenarios),
             *entry.caveat_words,
         ]
@@ -294,11 +294,10 @@ class Series:
     def columns(self) -> list[Column]:
         name = msg("Group") if self.shows_groups else msg("Run")
         of_logs = self.request.of_logs
-        shorten = both_ends_of if of_logs else None  # logs differ at the end of their names
         return [
             Column("#", 3, right=True),
-            Column(name, 45 if of_logs else 22, until=120, shorten=shorten),
-            Column(name, 52 if of_logs else 32, needs=120, shorten=shorten),
+            Column(name, 45 if of_logs else 22, until=120, shorten=fit_name),
+            Column(name, 52 if of_logs else 32, needs=120, shorten=fit_name),
             Column("" if self.shows_groups else msg("Started"), 11, needs=120),
             Column(msg("Value"), 9 if self.metric.unit == "ms" else 7, right=True),
             Column(" 95%", 12),

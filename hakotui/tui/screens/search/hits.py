@@ -49,8 +49,8 @@ _HEAD_START_SECONDS = 0.3  # until the first hit, the search does not wait for o
 _WIDE = 110
 _COLUMNS = (
     *(
-        Column(msg("Run"), 20, needs=_WIDE, shorten=both_ends_of),
-        Column(msg("Run"), 12, until=_WIDE, shorten=both_ends_of),
+        Column(msg("Run"), 20, needs=_WIDE, shorten=phrases.fit_name),
+        Column(msg("Run"), 14, until=_WIDE, shorten=phrases.fit_name),
     ),
     *(
         Column(msg("Session"), 21, needs=_WIDE, shorten=both_ends_of),
