@@ -6,11 +6,11 @@ from itertools import chain, islice, zip_longest
 
 from hakotui.analysis.assessment import STATE_WORDS, Assessment
 from hakotui.analysis.comparison import Comparison, settings_of
-from hakotui.analysis.effects import Effects
+from hakotui.analysis.effects import Contrast, Effects
 from hakotui.analysis.flags import evidence
 from hakotui.analysis.gates import STATUS_WORDS, Criterion, Gate
 from hakotui.analysis.issues import issues_first
-from hakotui.analysis.lineup import Lineup, Pairing
+from hakotui.analysis.lineup import Lineup
 from hakotui.base.messages import Words, clauses, listed, msg, plural, sentences
 from hakotui.labelling.notes import Notes
 from hakotui.matcher.causes import Account, Cause, Group, account_of
@@ -146,14 +146,14 @@ def _main_answer(lineup: Lineup) -> Text | None:
         return styled(msg("No difference could be tested."), "bold")
     count = msg(
         "A difference can be told in {told:,} of {count:,} comparisons.",
-        told=sum(map(_differs, pairings)),
+        told=sum(_differs(each.contrast) for each in pairings),
         count=len(pairings),
     )
     return styled(count, "bold")
 
 
-def _differs(pairing: Pairing) -> bool:
-    return any(each.significant for each in pairing.contrast.judged)
+def _differs(contrast: Contrast) -> bool:
+    return any(each.significant for each in contrast.judged)
 
 
 def _figures(subject: _Subject) -> Document:
@@ -224,11 +224,11 @@ def _settings(assessment: Assessment) -> Document:
 
 
 def _changes(subject: _Subject) -> Document:
-    """Between the runs; for one run, between its conditions."""
+    """Between the runs; for one run, between its conditions. Differences come first."""
     lineup, comparison = subject.lineup, subject.comparison
     lines: list[Words] = []
     if not subject.shows_gates:
-        for pairing in sorted(lineup.pairings, key=lambda each: not _differs(each)):
+        for pairing in sorted(lineup.pairings, key=lambda each: not _differs(each.contrast)):
             own = answer(lineup, pairing) if len(lineup.pairings) > 1 else None
             if told := sentences([own, *other_changes(pairing)]):
                 lines.append(msg("{label}: {value}", label=pairing.title, value=told))
@@ -249,7 +249,7 @@ def _changes(subject: _Subject) -> Document:
         contrasts = effects.pairs if effects.missing_conditions else effects.effects
         lines += (
             msg("{contrast}: {headline}", contrast=each.title, headline=each.headline)
-            for each in contrasts.values()
+            for each in sorted(contrasts.values(), key=lambda each: not _differs(each))
         )
     if lines:
         yield Bullets(lines)
