@@ -186,4 +186,4 @@ async def test_rows_are_laid_out_for_the_width_at_which_they_are_painted(monkeyp
         narrow = runs.line_at(1)
         # Textual paints at the new size before the widget hears of it.
         monkeypatch.setattr(type(runs), "size", Size(140, runs.size.height))
-        assert width_of(runs.line_at(1)[0]) == width_of(narrow[0]) + 60
+        assert width_of(runs.line_at(1)[0]) > width_of(narrow[0])

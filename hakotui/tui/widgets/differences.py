@@ -61,7 +61,7 @@ def contrast_paragraphs(contrast: Contrast, width: int) -> list[Paragraph]:
     """Every judged rate of a contrast on one scale, then those that are not judged, and why."""
     lines: list[Paragraph] = [*_plotted(contrast.judged, width)] if contrast.judged else []
     if contrast.remark and contrast.judged:
-        lines.append(styled(msg("{clause}.", clause=contrast.remark), "warn"))
+        lines.append(styled(contrast.remark, "warn"))
     return [*lines, *(styled(line, "dim") for line in unjudged_lines(contrast))]
 
 

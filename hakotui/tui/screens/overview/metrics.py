@@ -28,6 +28,13 @@ from hakotui.tui.widgets.row_list import Column
 _VALUE, _COUNTS, _INTERVAL = 9, 11, 12
 _NARROWEST_PLOT, _WIDEST_PLOT = 17, 44
 _CONDITION = 10
+_BREAKDOWN_HEADINGS = {
+    "denial_reasons": msg("Turns by denial reason"),
+    "break_types": msg("Turns by break type"),
+    "repair_methods": msg("Turns by repair method"),
+    "repair_steps": msg("Turns by repair steps"),
+    "generation_calls": msg("Turns by generation calls"),
+}
 _PLOT_TITLE = msg("interval, from 0")
 
 
@@ -167,7 +174,7 @@ class _Table:
         counts = [figures.breakdown(name) for figures in (self.main, *self.conditions.values())]
         labels = sorted({label for each in counts for label in each})
         if labels:
-            yield _heading(msg("Turns by {what}", what=BREAKDOWN_TITLES[name]), name)
+            yield _heading(_BREAKDOWN_HEADINGS[name], name)
         for label in labels:
             yield _breakdown_entry(name, label, counts)
 

@@ -47,12 +47,8 @@ class ScoresTab(WhyTab):
         conditions, scores = assessment.scopes.by_condition, mean_scores(assessment.run.info)
         if not conditions:
             return []
-        metrics = assessment.scopes.metrics
-        titles = [*scores, *(metric.title for metric in metrics.values())]
-        label = min(max(map(width_of, titles)) + 2, self.screen.size.width // 2)
-        widest = max((self.size.width - label - 4) // len(conditions) - 1, 7)
-        beside = (Column(c, min(max(width_of(c), 13), widest), right=True) for c in conditions)
-        self.entries.columns = [Column("", label), *beside]
+        widest = max((self.size.width - 28) // len(conditions) - 1, 7)
+        rows: list[Sequence[Text]] = [["", *conditions]]
 
         def entry(title: Words, cells: Sequence[Text], meaning: Words, metric: str = "") -> Entry:
             pairs = zip(conditions, cells, strict=True)
@@ -61,7 +57,8 @@ class ScoresTab(WhyTab):
                 joined((joined([styled(c, "bold"), v]) for c, v in pairs), " · "),
             ]
             selection = metric_selection(metric) if metric else None
-            return Entry(metric or title, lambda: [f"  {title}", *cells], lambda: about, selection)
+            rows.append(row := [f"  {title}", *cells])
+            return Entry(metric or title, lambda: row, lambda: about, selection)
 
         entries = (
             [heading(styled(msg("Judge's scores"), "primary bold"), ("scores",))] if scores else []
@@ -72,11 +69,18 @@ class ScoresTab(WhyTab):
         entries.append(
             heading(styled(msg("Measured from the turns"), "primary bold"), ("measured",))
         )
-        for name, metric in metrics.items():
+        for name, metric in assessment.scopes.metrics.items():
             figures = [each[name] for each in conditions.values()]
             if any(figure.value is not None and not figure.gm_off for figure in figures):
                 cells = [figure_text(figure, counts=widest >= 13) for figure in figures]
                 entries.append(entry(metric.title, cells, metric.meaning, name))
+        label, *widths = (max(map(width_of, column)) for column in zip(*rows, strict=True))
+        room = max((self.size.width - label - 4) // len(conditions) - 1, 7)
+        beside = zip(conditions, widths, strict=True)
+        self.entries.columns = [
+            Column("", label),
+            *(Column(name, min(width + 1, room), right=True) for name, width in beside),
+        ]
         return [*entries, *self.why.entries(assessment, self.size.width)]
 
 

@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from hakotui.tui.screens.overview.other_tabs import FindingsTab
 
 _LATEST_TURNS = 200
-_ABOUT_LINES = 2
 _FEWEST_LATEST_LINES = 2  # its title, and the newest turn
 _FIGURES_AFTER_SECONDS = 0.08  # a live run's new turn is read and painted first
 
@@ -44,6 +43,9 @@ class OverviewScreen(RunScreen):
         Binding("t", "turns", "Turns", tooltip="Step through the turns", id="run.turns"),
         Binding("c", "compare", "Compare", tooltip="Compare with the run before", id="run.compare"),
         GAPS,
+        Binding(
+            "y", "copy", "Copy", tooltip="Copy a one-page brief of the run", id="overview.copy"
+        ),
         HISTORY,
         Binding("P", "replay", "Replay", tooltip="Send the steps to a GM again", id="run.replay"),
         Binding("I", "ask", "Ask", show=False, tooltip="Have a model answer a question", id="ask"),
@@ -67,6 +69,7 @@ class OverviewScreen(RunScreen):
             border-top: solid $foreground 25%;
             border-title-color: $text-muted;
             &:focus { border-top: solid $primary; border-title-color: $text-primary; }
+            &.-untitled { border-top: none; }
         }
         &.-tall #latest { height: 18vh; }
         &.-later-tab Trends, &.-later-tab #latest { display: none; }
@@ -77,6 +80,7 @@ class OverviewScreen(RunScreen):
     def __init__(self, view: RunView) -> None:
         super().__init__(view)
         self._are_figures_due = False
+        self._opening_about_lines = 0
         self._title, self._banner = TitleBar(), Note(id="banner")
         self._kinds = tabs_for(view)
         self._tab_bar = TabBar([kind.title for kind in self._kinds])
@@ -130,11 +134,13 @@ class OverviewScreen(RunScreen):
         if not (self.is_attached and self.tab is self._first_tab):
             return
         below_tabs = self.size.height - self.query_one("#body").region.y - 1
-        about = _ABOUT_LINES + self.has_class("-tall")
-        spare = below_tabs - self.tab.rows_needed - about
+        if self.tab.entries.cursor == 0:  # so that the panes stay put as the cursor moves
+            self._opening_about_lines = self.tab.about.size.height
+        spare = below_tabs - self.tab.rows_needed - self._opening_about_lines
         has_latest = spare >= _FEWEST_LATEST_LINES or self.view.is_running
         has_trends = spare > (_FEWEST_LATEST_LINES if has_latest else 0)
-        self.latest.styles.max_height = max(spare - has_trends, _FEWEST_LATEST_LINES)
+        self.latest.styles.max_height = max(spare - has_trends, 1)
+        self.latest.set_class(spare < _FEWEST_LATEST_LINES, "-untitled")
         if not has_latest and self.latest.has_focus:
             self.set_focus(self.tab.entries)
         self.set_class(not has_latest, "-no-latest")
@@ -190,6 +196,14 @@ class OverviewScreen(RunScreen):
 
     def action_ask(self) -> None:
         self.app.post_message(routes.Ask([self.view.location]))
+
+    def action_copy(self) -> None:
+        from hakotui.tui.widgets.briefs import copy_brief
+
+        if self.view.assessment:
+            copy_brief(self, [self.view.assessment], self.settings)
+        else:
+            self.notify(msg("The run must have been read first."))
 
     def action_replay(self) -> None:
         self.app.post_message(routes.Replay(self.view.run))

@@ -9,7 +9,7 @@ from hakotui.analysis.metric_table import BREAKDOWNS, Metrics
 from hakotui.analysis.scopes import ScopeFigures, shown_name
 from hakotui.base.messages import Words, listed, msg
 from hakotui.report.gate import HEADLINE_METRICS
-from hakotui.report.styled_text import Paragraph, Text, both_ends_of, joined, styled
+from hakotui.report.styled_text import Paragraph, Text, both_ends_of, joined, styled, width_of
 from hakotui.runs.run import Row
 from hakotui.runs.sessions import Session
 from hakotui.tui.screens.overview.tab import BREAKDOWN_TITLES, Entry, OverviewTab, heading
@@ -17,10 +17,9 @@ from hakotui.tui.selection import Selection
 from hakotui.tui.widgets import phrases
 from hakotui.tui.widgets.row_list import Column
 
-_LABEL_COLUMNS = (
-    Column("", 24, until=120, shorten=both_ends_of),
-    Column("", 44, needs=120, shorten=both_ends_of),
-)
+_WIDE = 120
+_NARROWEST_LABEL, _LABEL, _WIDE_LABEL = 12, 24, 44
+_NARROWEST_FIGURE, _WIDEST_FIGURE = 6, 16
 
 
 class SessionsTab(OverviewTab):
@@ -33,8 +32,7 @@ class SessionsTab(OverviewTab):
         self._metrics = (
             HEADLINE_METRICS if assessment.has_gates else _dialogue_metrics(scopes.metrics)
         )
-        figures = (Column(title, right=True, widest=16) for title in self._metrics.values())
-        self.entries.columns = [*_LABEL_COLUMNS, *figures]
+        self.entries.columns = _columns([*self._metrics.values()], self.size.width)
 
         def scenario(name: str) -> Entry:
             def rows(now: Assessment) -> Sequence[Row]:
@@ -70,12 +68,12 @@ class SessionsTab(OverviewTab):
         figures = cache(work_out)
 
         def cells() -> list[Text]:
-            counts = self.size.width >= 120
+            counts = self.size.width >= _WIDE
             values = (
                 phrases.figure_text(figures()[m], counts=counts, narrow=not counts)
                 for m in self._metrics
             )
-            return [f"  {label}", f"  {label}", *values]
+            return [f"  {label}", *values]
 
         def about() -> list[Paragraph]:
             parts = [
@@ -92,6 +90,16 @@ class SessionsTab(OverviewTab):
             return [joined([msg("GM off") if figures().gm_off else "", *parts], " · ")]
 
         return Entry(key, cells, about, Selection(label, rows, among=rows))
+
+
+def _columns(titles: Sequence[Words], width: int) -> list[Column]:
+    """The figures share the room equally; a longer title takes what it needs from the label."""
+    room = width - 3 - len(titles)
+    label = _WIDE_LABEL if width >= _WIDE else _LABEL
+    share = min(max((room - label) // len(titles), _NARROWEST_FIGURE), _WIDEST_FIGURE)
+    figures = [Column(title, max(share, width_of(title)), right=True) for title in titles]
+    label = max(min(label, room - sum(each.width for each in figures)), _NARROWEST_LABEL)
+    return [Column("", label, shorten=both_ends_of), *figures]
 
 
 def _dialogue_metrics(metrics: Metrics) -> dict[str, Words]:
