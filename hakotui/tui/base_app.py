@@ -32,10 +32,10 @@ from hakotui.tui.terminal.overrides import TerminalApp, repaint_whole_lines
 from hakotui.tui.widgets.bars import meaning_of
 
 _QUIT_GRACE_SECONDS = 1.0
-# Each is offered in its own words, for those who cannot read the screen.
+# Not translated: whoever cannot read the screen must find them. The palette searches the titles.
 _LANGUAGES: dict[Language, tuple[str, str]] = {
-    "ja": ("日本語", "日本語で表示します (Language: Japanese)"),
-    "en": ("English", "Show everything in English (language, 言語)"),
+    "ja": ("Language 言語: 日本語 (Japanese)", "日本語で表示します"),
+    "en": ("Language 言語: English (英語)", "Show everything in English"),
 }
 
 

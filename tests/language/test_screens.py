@@ -57,8 +57,8 @@ async def type_in(pilot, text):
 
 
 async def choose_in_palette(pilot, name):
-    await pilot.press("ctrl+p", *name)
-    await until(pilot, lambda: screen_text(pilot.app).count(name) > 1)
+    await pilot.press("ctrl+p", *"language")
+    await sees(pilot, name)
     await settled(pilot)
     await pilot.press("enter")
 
