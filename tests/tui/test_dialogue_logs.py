@@ -25,7 +25,10 @@ async def test_a_narrow_list_keeps_the_counts_and_what_tells_names_apart(tmp_pat
     write_json(results / "lone.json", {})
     async with watching(results, size=(80, 24)) as pilot:
         await sees(
-            pilot, "2 dialogue logs · 1 not shown (!)", "_001 dialogue 2 cond", "_002 dialogue"
+            pilot,
+            "2 dialogue logs · 1 not shown (!)",
+            "_001 01-02 03:04 dialogue 2 cond",
+            "_002 01-02 03:04 dialogue",
         )
 
 
