@@ -82,9 +82,7 @@ _LEGEND = (
     ("● │", msg("A run and its 95% interval; a gap has no value")),
     (
         "◇ ○ =",
-        msg(
-            "A simulated run; a tiny one, of under 5 scenario-seed pairs; one that repeats an earlier run"
-        ),
+        msg("A simulated run; a tiny one (under 5 scenario-seed pairs); a repeated one"),
     ),
     ("↑", msg("A simulated or tiny run far above the scale")),
     ("▲ ▼", msg("It really rose or fell, against the latest earlier run that is like it")),
