@@ -127,3 +127,20 @@ async def test_y_copies_the_brief_of_a_comparison(keys):
         await until(pilot, lambda: pilot.app.clipboard)
         assert "demo_tuned" in pilot.app.clipboard
         assert "demo_stubborn" in pilot.app.clipboard
+
+
+async def test_toasts_give_their_lines_back():
+    async with monitor_app(DEMO_RUNS).run_test(size=SMALL, notifications=True) as pilot:
+
+        async def last_line_has(text):
+            await until(pilot, lambda: text in screen_text(pilot.app).splitlines()[-1])
+            assert not pilot.app.screen.show_vertical_scrollbar
+
+        await loaded(pilot)
+        for _ in range(2):
+            for text in ("earlier", "later"):
+                pilot.app.notify(text, timeout=60)
+                await last_line_has(text)
+            for left in ("earlier", "Quit"):
+                pilot.app.screen.query(Toast).last()._expire()
+                await last_line_has(left)
