@@ -139,7 +139,7 @@ async def test_toasts_give_their_lines_back():
         await loaded(pilot)
         for _ in range(2):
             for text in ("earlier", "later"):
-                pilot.app.notify(text, timeout=60)
+                pilot.app.notify(f"one\ntwo\n{text}", timeout=60)
                 await last_line_has(text)
             for left in ("earlier", "Quit"):
                 pilot.app.screen.query(Toast).last()._expire()
