@@ -1,7 +1,9 @@
 """Options and steps that several commands share."""
 
+import codecs
 import os
 import shutil
+import stat
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -44,10 +46,20 @@ def print_json(document: Any, *, indent: bool = True) -> None:
 
 
 def print_bytes(data: bytes) -> None:
-    """For output that programs read, which is UTF-8 whatever the locale."""
+    """For output that programs read, which is UTF-8 whatever the locale.
+
+    A CSV's byte-order mark is for a saved file, which Excel may open. A pipe gets none.
+    """
     sys.stdout.flush()
-    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.write(data if _prints_to_file() else data.removeprefix(codecs.BOM_UTF8))
     sys.stdout.buffer.flush()
+
+
+def _prints_to_file() -> bool:
+    try:
+        return stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+    except OSError:  # a stream with no descriptor
+        return False
 
 
 def print_document(document: Document) -> None:

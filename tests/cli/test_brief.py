@@ -1,6 +1,8 @@
 """`hakotui brief`, the trimmed reports, and CSV for Excel."""
 
+import codecs
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,7 @@ from hakotui.labelling.notes import Notes
 from hakotui.report.blocks import Bullets, Prose
 from hakotui.report.fitting import Section, fitted
 from tests.builders import DEMO_RUNS, assessed, gave_up, sessions, turn, write_run
-from tests.commands import hakotui
+from tests.commands import HAKOTUI, hakotui
 
 HOSTILE = "😀*<b>[a](http://c)|`\x1b\n# " * 400
 
@@ -118,6 +120,10 @@ def test_a_report_has_no_unlogged_row_and_no_repeated_column(tmp_path):
 
 
 @pytest.mark.parametrize("call", [("search", ""), ("rate", "お茶"), ("history",)])
-def test_csv_is_marked_as_utf8_for_excel(call):
-    printed = hakotui(*call, DEMO_RUNS, "--csv").stdout
-    assert (printed[0], printed.count("\ufeff")) == ("\ufeff", 1)
+def test_a_saved_csv_is_marked_as_utf8_for_excel_and_a_piped_one_is_plain(call):
+    command = [*HAKOTUI, *call, DEMO_RUNS, "--csv"]
+    with open("saved.csv", "wb") as saved:
+        subprocess.run(command, stdout=saved, check=True)
+    piped = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    assert piped[:1].isalpha()
+    assert Path("saved.csv").read_bytes() == codecs.BOM_UTF8 + piped

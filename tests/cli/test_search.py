@@ -63,7 +63,7 @@ def test_exit_codes(results):
 
 def test_an_empty_query_gives_a_csv_row_for_every_turn(results):
     printed = hakotui("search", "", results, "--csv").stdout
-    rows = list(csv.DictReader(io.StringIO(printed.removeprefix("\ufeff"))))
+    rows = list(csv.DictReader(io.StringIO(printed)))
     first = next(row for row in rows if row["run"] == NEW)
     assert len(rows) == 10
     assert (first["model"], first["text"], first["give_up"]) == ("tiny", "'=やめておく", "True")

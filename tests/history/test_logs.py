@@ -37,7 +37,7 @@ def test_each_condition_is_a_point_set_against_its_own_model(diary):
         "v2": ("small", "two"),
         "wide": ("large", None),
     }
-    text = hakotui("history", diary, "--metric", "warmth", "--csv").stdout.removeprefix("\ufeff")
+    text = hakotui("history", diary, "--metric", "warmth", "--csv").stdout
     rows = list(csv.DictReader(text.splitlines()))
     assert [(row["run"], row["condition"], float(row["value"])) for row in rows] == [
         *(("one", "v1", 0.2), ("two", "v2", 0.8), ("three", "v2", 0.8), ("three", "wide", 0.4))
