@@ -16,12 +16,12 @@ _ESCAPE = "\x1b"
 # Keys, and a text that shows once they have taken effect.
 _ROUND = (
     *(("\r", "Latest turns"), *((str(tab), "") for tab in range(2, 8))),
-    *(("t", "all turns"), ("n", ""), ("w", ""), ("r", "Raw record"), (_ESCAPE, "all turns")),
+    *(("t", "all turns"), ("n", ""), ("W", ""), ("r", "Raw record"), (_ESCAPE, "all turns")),
     *((_ESCAPE, "Compare"), (_ESCAPE, "by newest")),
     *(("c", "Before"), (_ESCAPE, "by newest"), ("m", "atcher"), (_ESCAPE, "by newest")),
     *(("v", "1 of "), (_ESCAPE, "by newest"), ("h", "History"), (_ESCAPE, "by newest")),
     *(("w", "gaps"), (_ESCAPE, "by newest"), ("A", "alerts"), (_ESCAPE, "by newest")),
-    *(("o", "ORT"), (_ESCAPE, "by newest"), ("?", "esc close"), (_ESCAPE, "by newest")),
+    *(("O", "ORT"), (_ESCAPE, "by newest"), ("?", "esc close"), (_ESCAPE, "by newest")),
 )
 
 
