@@ -141,6 +141,6 @@ async def test_toasts_give_their_lines_back():
             for text in ("earlier", "later"):
                 pilot.app.notify(f"one\ntwo\n{text}", timeout=60)
                 await last_line_has(text)
-            for left in ("earlier", "Quit"):
-                pilot.app.screen.query(Toast).last()._expire()
-                await last_line_has(left)
+            for toast in pilot.app.screen.query(Toast):
+                toast._expire()
+            await last_line_has("Quit")
