@@ -80,7 +80,11 @@ class Pool:
         if isinstance(counted, FlagRate) and counted.is_corrected:
             return corrected_figure(counted.flag.name, self._turns())
         by_block: dict[Block, Count] = {}
-        for _, counts in _once_each(self.members, lambda counts: counts.count(metric)):
+        members = self.members
+        if isinstance(counted, FlagRate):
+            lopsided = {each for each in self.entries if counted.is_lopsided_in(each.run)}
+            members = [each for each in members if each.entry not in lopsided]
+        for _, counts in _once_each(members, lambda counts: counts.count(metric)):
             block, (events, turns) = block_of(counts.session), counts.count(metric)
             so_far = by_block.get(block, (0, 0))
             by_block[block] = so_far[0] + events, so_far[1] + turns

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from enum import StrEnum
+from itertools import chain
 from math import fsum, inf
 from typing import ClassVar, Protocol
 
@@ -53,6 +54,7 @@ class Scope(Protocol):
     crashes: Figure
     unsettled: Sequence[Row]
     reported: Sequence[Totals]
+    run: Run | None
 
     @property
     def gm_off(self) -> bool: ...
@@ -212,6 +214,9 @@ class CorrectedFlag(Flag):
     correct: Callable[[Figure, Scope], Figure]  # from the judge's figure, and the turns it is of
 
 
+LOPSIDED = msg("the CSV keeps only the short or the troubled turns whole")
+
+
 @dataclass(frozen=True)
 class FlagRate(Counted):
     _: KW_ONLY
@@ -243,9 +248,22 @@ class FlagRate(Counted):
     def is_corrected(self) -> bool:
         return isinstance(self.flag, CorrectedFlag)
 
+    def is_lopsided_in(self, run: Run | None) -> bool:
+        """Whether a CSV lets it be answered only for the short turns, or the troubled ones."""
+        if self.is_corrected or not run or not run.log or run.log.lists_every_turn:
+            return False
+        quiet = (outcome for outcome, turns in run.unlisted.values() if turns)
+        cut = (run.outcome_of(row) for row in run.rows if row.preview_hash and not row.text_hash)
+        return any(
+            (turn.gm_on or not self.needs_gm) and turn.answer(self.flag.name) is None
+            for turn in chain(quiet, cut)
+        )
+
     def figure(self, scope: Scope) -> Figure:
         joined = scope.with_late_answers()
         counted = super().figure(joined)
+        if counted.unlogged and self.is_lopsided_in(scope.run):
+            return Figure("rate", note=LOPSIDED)
         return (
             self.flag.correct(counted, joined) if isinstance(self.flag, CorrectedFlag) else counted
         )

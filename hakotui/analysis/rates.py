@@ -1,6 +1,6 @@
 """How often a query holds: each turn's answer to it, then a rate for each group of turns."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -40,6 +40,7 @@ class Answered:
     answers: Mapping[Row, bool | None]
     found: Collection[Row]  # that match, though some may be unknown to the rate
     unlisted: Sequence[Unlisted] = ()
+    reads_text: bool = False  # so that a turn's being cut can be why it is unknown
 
     @cached_property
     def sessions(self) -> dict[Session, SessionCounts]:
@@ -66,9 +67,10 @@ class Rates:
     by: Sequence[str]
     cells: list[Cell]
     total: Cell
-    partial_runs: list[str]  # whose listed turns are unknown for want of the unlisted ones
+    partial_runs: list[str]  # whose known turns are no fair sample, and so count as unknown
     unplaced: int  # unlisted turns that may belong to any cell, or to none
-    simulated_runs: list[str]  # that are counted beside real ones
+    simulated_runs: list[str]  # that are left out wherever they would be pooled with real ones
+    copies: int  # sessions that the total leaves out, since another run holds them too
 
 
 @dataclass
@@ -103,7 +105,9 @@ class Rating:
         matching = {row for row in answers if row in found and (chosen is None or row in chosen)}
         conditions = run.unlisted if pool is None else {row.session.condition for row in answers}
         unlisted = self._unlisted(run, conditions, can_tell=chosen is None)
-        return Answered(run, answers, matching, list(unlisted))
+        queries = filter(None, (self.query, self.among))
+        reads_text = any(each.reads_text or each.flags_named for each in queries)
+        return Answered(run, answers, matching, list(unlisted), reads_text)
 
     def rates(self, runs: Sequence[Answered], by: Sequence[str]) -> Rates:
         """`by` are keys of `FIELDS`. Reads a question's labels from the disk."""
@@ -111,14 +115,20 @@ class Rating:
         whole = Group()
         for group in groups.values():
             whole.take(group)
-        cells = [
-            self._cell(dict(zip(by, key, strict=True)), group) for key, group in groups.items()
-        ]
-        counted = [each.run for each in whole.rows]
-        simulated = [run.name for run in counted if run.info.simulated]
-        is_mixed = len(simulated) < len(counted) and not {"run", "model"} & set(by)
-        total = self._cell({}, whole)
-        return Rates(by, cells if by else [total], total, partial, unplaced, simulated * is_mixed)
+        simulated = [each for each in runs if each.run.info.simulated and each in whole.members]
+        if len(simulated) == len(whole.members):
+            simulated = []
+        are_apart = bool({"run", "model"} & set(by))
+        cells = []
+        for key, group in groups.items() if by else ():
+            shown = group if are_apart else group.without_runs(simulated)
+            if shown.members:
+                cells.append(self._cell(dict(zip(by, key, strict=True)), shown.without_copies()))
+        real = whole.without_runs(simulated)
+        distinct = real.without_copies()
+        total, copies = self._cell({}, distinct), len(real.counts) - len(distinct.counts)
+        names = [each.run.name for each in simulated]
+        return Rates(by, cells if by else [total], total, partial, unplaced, names, copies)
 
     def _answer(self, run: Run, rows: list[Row], known: dict[Row, Answer], found: set[Row]) -> None:
         doubtful: set[Row] = set()
@@ -189,7 +199,15 @@ class Group:
 
     rows: defaultdict[Answered, list[Row]] = field(default_factory=lambda: defaultdict(list))
     counts: dict[tuple[Answered, Session], Count] = field(default_factory=dict)
-    unknown: int = 0
+    unknowns: Counter[tuple[Answered, Session]] = field(default_factory=Counter)
+
+    @property
+    def unknown(self) -> int:
+        return self.unknowns.total()
+
+    @property
+    def members(self) -> set[Answered]:
+        return {run for run, _ in (*self.counts, *self.unknowns)}
 
     @property
     def turns(self) -> int:
@@ -204,11 +222,42 @@ class Group:
         self.counts[run, session] = so_far[0] + events, so_far[1] + turns
 
     def take(self, other: "Group") -> None:
-        self.unknown += other.unknown
+        self.unknowns.update(other.unknowns)
         for run, rows in other.rows.items():
             self.rows[run] += rows
         for (run, session), count in other.counts.items():
             self.count(run, session, *count)
+
+    def without_runs(self, runs: Collection[Answered]) -> "Group":
+        return self._without({key for key in (*self.counts, *self.unknowns) if key[0] in runs})
+
+    def without_copies(self) -> "Group":
+        """A merged log, or a run played again, holds sessions that an earlier one has.
+
+        Repeats within one run stay, as they do in that run's own figures.
+        """
+        holders: defaultdict[Hashable, list[tuple[Answered, SessionCounts]]] = defaultdict(list)
+        copies = set()
+        for (run, session), count in self.counts.items():
+            whole = run.sessions[session]
+            alike = holders[whole.preview_text, count, session.gm_on]
+            if any(other is not run and whole.says_the_same(held) for other, held in alike):
+                copies.add((run, session))
+            elif whole.text is not None:
+                alike.append((run, whole))
+        return self._without(copies)
+
+    def _without(self, sessions: Collection[tuple[Answered, Session]]) -> "Group":
+        if not sessions:
+            return self
+        rest = Group(
+            counts={key: count for key, count in self.counts.items() if key not in sessions},
+            unknowns=Counter({key: n for key, n in self.unknowns.items() if key not in sessions}),
+        )
+        for run, rows in self.rows.items():
+            if kept := [row for row in rows if (run, row.session) not in sessions]:
+                rest.rows[run] = kept
+        return rest
 
     def figure(self) -> Figure:
         by_block = BlockRate.of(self._blocks(), cautious=True)
@@ -244,12 +293,15 @@ def group_turns(
 
     A log that leaves quiet turns out lists the troubled ones. Those alone would overstate any
     rate, so they are unknown unless the quiet ones can be answered and given their cell too.
+    Likewise a log that cuts long turns to previews would give the rate of its short ones.
     """
     fields = fields_for([each.run for each in runs], by)
     groups: defaultdict[tuple[Value, ...], Group] = defaultdict(Group)
     partial, unplaced = [], 0
     for each in runs:
-        run, lopsided = each.run, set[str | None]()
+        run = each.run
+        cut = (row for row, answer in each.answers.items() if answer is None and is_preview(row))
+        lopsided = {row.session.condition for row in cut} if each.reads_text else set()
         has_cell = all(one.goes_by_condition(run) for one in fields)
         for stand_in, turns, answer, is_asked_about in each.unlisted:
             condition = stand_in.session.condition
@@ -260,7 +312,7 @@ def group_turns(
                 continue
             group = groups[tuple(one.value_of(run, stand_in) for one in fields)]
             if answer is None:
-                group.unknown += turns
+                group.unknowns[each, stand_in.session] += turns
                 continue
             for session, whole in each.sessions.items():
                 quiet = whole.turns - len(run.sessions.get(session, ()))
@@ -271,7 +323,7 @@ def group_turns(
             group = groups[tuple([one.value_of(run, row) for one in fields])]
             group.rows[each].append(row)
             if answer is None or row.session.condition in lopsided:
-                group.unknown += 1
+                group.unknowns[each, row.session] += 1
             else:
                 group.count(each, row.session, answer, 1)
     return {key: groups[key] for key in sorted(groups, key=in_order)}, partial, unplaced

@@ -36,6 +36,8 @@ def rates_json(rates: Rates) -> dict[str, Any]:
         "total": cell_json(rates.total),
         "unplaced": rates.unplaced,
         "partial_runs": rates.partial_runs,
+        "simulated_runs": rates.simulated_runs,
+        "copies": rates.copies,
     }
 
 
@@ -107,7 +109,8 @@ def remarks(rates: Rates) -> list[Words]:
     if rates.partial_runs:
         found.append(
             msg(
-                "Logs that list only the troubled turns count as unknown: {runs}.",
+                "Logs that keep only the troubled turns, or only the short ones whole, count as "
+                "unknown: {runs}.",
                 runs=_some_of(rates.partial_runs),
             )
         )
@@ -122,8 +125,16 @@ def remarks(rates: Rates) -> list[Words]:
     if rates.simulated_runs:
         found.append(
             msg(
-                "A simulated model's turns are counted too; group by model to part them: {runs}.",
+                "Simulated runs are not pooled with real ones; group by model to see them: {runs}.",
                 runs=_some_of(rates.simulated_runs),
+            )
+        )
+    if rates.copies:
+        found.append(
+            plural(
+                "{count} session that repeats another run's counts once where they are pooled.",
+                "{count:,} sessions that repeat another run's count once where they are pooled.",
+                rates.copies,
             )
         )
     return found

@@ -54,13 +54,13 @@ def test_cells_come_in_order_and_keep_numbers_as_numbers(run):
     assert list(every["by"].values()) == ["run", "tiny", "D", "tea_time", 0, None]
 
 
-def test_the_interval_is_the_cautious_one_and_a_repeated_run_does_not_narrow_it(run):
+def test_the_interval_is_the_cautious_one_and_a_repeated_run_counts_once(run):
     expected = BlockRate.of([(3, 4), (1, 4), (0, 4)], cautious=True).interval
     assert expected != BlockRate.of([(3, 4), (1, 4), (0, 4)]).interval
     assert rate("姉様", run)["cells"][0]["interval"] == pytest.approx(expected)
     write_run(run.parent / "again", [*session(0, 3), *session(1, 1), *session(2, 0)])
     (cell,) = rate("姉様", run.parent)["cells"]
-    assert (cell["denominator"], cell["interval"]) == (24, pytest.approx(expected))
+    assert (cell["denominator"], cell["interval"]) == (12, pytest.approx(expected))
 
 
 def test_what_was_not_logged_is_unknown_and_the_gm_off_turns_are_left_out(tmp_path):

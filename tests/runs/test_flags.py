@@ -173,7 +173,7 @@ def test_a_preview_is_not_cut(tmp_path):
     previews = assessed(write_csv(tmp_path / "previews", script(long, long, "それなら私は")))
     assert (flagged(previews, "cut"), flagged(previews, "repeat")) == ([2], [1])
     assert shown(previews, 2) == [("stops in mid-sentence", ["それなら私は"])]
-    assert previews.scopes.gated["cut_rate"].denominator == 1
+    assert previews.scopes.gated["cut_rate"].value is None  # one short turn is no fair sample
 
 
 @pytest.mark.parametrize("order", ["shuffled", "by turn"])
