@@ -12,7 +12,14 @@ from hakotui.base.csv_text import Table
 from hakotui.base.errors import BadValueError, InputError, cause_of
 from hakotui.base.messages import msg
 from hakotui.runs.classifier import Classifier
-from hakotui.runs.formats.decoder import PROSE_FIELDS, coerce, keys_by_field, normalise, turn_from
+from hakotui.runs.formats.decoder import (
+    PROSE_FIELDS,
+    coerce,
+    keys_by_field,
+    normalise,
+    tells_of_a_turn,
+    turn_from,
+)
 from hakotui.runs.formats.location import CSV
 from hakotui.runs.formats.source import Batch, Span, TurnSource, offset_and_length, span_of
 from hakotui.runs.turn import PREVIEW_LENGTH, Turn
@@ -44,6 +51,12 @@ class CsvIndex(TurnSource[Span]):
     def __init__(self, path: Path, classifier: Classifier) -> None:
         super().__init__(path, classifier)
         self._table = Table(path, _is_header, msg("turn_number, and session_id or condition"))
+        if not tells_of_a_turn(list(filter(None, self._table.columns))):
+            problem = msg(
+                "not a run: no column says what a turn said or what the GM answered, "
+                "as parsed_speech or allowed do"
+            )
+            raise InputError(problem, path)
         self._lost_lines = 0
         self._whole_row = self._batch_row = _RowReader(self._table.columns)
 
