@@ -140,12 +140,20 @@ class Corrected:
                 one.estimate.labels + other.estimate.labels,
                 _bounds(one, other),
                 name == _PRIMARY,
-                survives,
+                survives and _holds_at_worst(change, _bounds(one, other)),
             )
             for each, change, (one, other), name, survives in zip(
                 judged, changes, sides, names, survivors(tests, primary=_PRIMARY), strict=True
             )
         ]
+
+
+def _holds_at_worst(change: Unpaired | None, bounds: Interval | None) -> bool:
+    """Whether the interval still excludes zero if every left-out trial went against it."""
+    if not (change and change.interval and bounds):
+        return True
+    (low, high), (least, most) = change.interval, bounds
+    return low - (change.delta - least) > 0 or high + (most - change.delta) < 0
 
 
 def _bounds(one: CorrectedRate, other: CorrectedRate) -> Interval | None:

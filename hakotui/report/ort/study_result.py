@@ -32,7 +32,7 @@ _ABOUT_RATES = msg(
 )
 _ABOUT_LEFT_OUT = msg(
     "Trials with a cut or empty reply, or that failed, are left out. The worst and best case take "
-    "them all to be one answer or the other; a claim that does not hold in both rests on them."
+    "them all to be one answer or the other. A difference gets a star only if it holds in both."
 )
 _ABOUT_DIFFERENCES = msg(
     "In percentage points, with 95% intervals by Newcombe's method. A star marks a difference that "
