@@ -47,7 +47,10 @@ def base_url(given: str) -> str:
     text = given.strip()
     try:
         url = httpx2.URL(text if "://" in text else f"http://{text}")
-        is_valid = url.scheme in ("http", "https") and url.host and (url.port or 0) < 65536
+        is_host = re.fullmatch(
+            r"[\w.:-]+", url.host.partition("%")[0] if ":" in url.host else url.host
+        )
+        is_valid = url.scheme in ("http", "https") and is_host and (url.port or 0) < 65536
     except (httpx2.InvalidURL, ValueError):
         is_valid = False
     if not is_valid:

@@ -8,9 +8,9 @@ from hakotui.config.settings import EmbeddingSettings, OrtSettings
 from hakotui.models.chat import ChatClient
 from hakotui.models.chat_discovery import find_server
 from hakotui.models.embedding import ModelUnavailable, load_embedder
-from hakotui.models.server import ServerError
+from hakotui.models.server import ServerError, base_url
 from hakotui.report.ort.trial import caveats
-from tests.ort.samples import SETTINGS, started
+from tests.ort.samples import PREREG, SETTINGS, frozen, started
 
 
 async def asked(store, server, settings=SETTINGS, client=None, **chat):
@@ -56,6 +56,28 @@ async def test_a_reasoning_model_gets_its_own_limit_and_no_temperature(store, se
     server.answer = answer
     trial = await asked(store, server, OrtSettings(reply_tokens=50))
     assert (trial.refused, server.requests[-1]["max_completion_tokens"]) == (("temperature",), 50)
+
+
+@pytest.mark.parametrize("limit", [20, None])
+async def test_the_preregistered_reply_limit_outlasts_the_config(store, server, limit):
+    server.version = None
+    chat = (await find_server(server.url, SETTINGS)).chat("m")
+    prereg = PREREG.model_copy(update={"chat": chat | {"reply_tokens": limit}})
+    driver = frozen(store, prereg, source="live", chat=chat)
+    driver.draw()
+    await driver.ask(ChatClient(OrtSettings(reply_tokens=50)))
+    assert server.requests[-1].get("max_tokens") == limit
+
+
+@pytest.mark.parametrize("typed", ["local host:1", "http://my　gm:8001", "http://a,b", "a%20b"])
+def test_what_cannot_be_a_host_is_no_address(typed):
+    with pytest.raises(ServerError, match="not a server's address"):
+        base_url(typed)
+
+
+@pytest.mark.parametrize("typed", ["http://gm_1.lan:8001", "http://[::1]:8001", "http://127.0.0.1"])
+def test_names_and_numbers_are_addresses(typed):
+    assert base_url(typed) == typed
 
 
 async def test_anthropics_models_are_listed_with_its_own_headers(server, monkeypatch):

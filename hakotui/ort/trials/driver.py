@@ -57,6 +57,8 @@ class TrialDriver:
         trial, is_planned = self.trial, self.trial.study is not None
         # A study that froze no limit has none, whatever the config has come to say.
         chat = {"reply_tokens": None} | trial.chat if is_planned else trial.chat
+        if trial.prereg and "reply_tokens" in (frozen := trial.prereg.chat or {}):
+            chat = chat | {"reply_tokens": frozen["reply_tokens"]}
         reply = await client.reply_to(trial.messages, chat, on_text, may_be_empty=is_planned)
         message = Message(
             "assistant",

@@ -110,7 +110,9 @@ class PreregScreen(StepScreen):
             field.display = name == "sim_motif" or self._judge.value == "cosine"
 
     def _drafted(self) -> Prereg:
-        model = self._model.value.strip()
+        model, chat = self._model.value.strip(), self.trial.chat
+        if "url" in chat:  # a limit shapes the replies, so a later config must not change it
+            chat = {"reply_tokens": self.workspace.settings.reply_tokens} | chat
         return self._draft.prereg(
             {name: line.value for name, line in self._bounds.items()},
             canonical_language=self._language.value,
@@ -119,7 +121,7 @@ class PreregScreen(StepScreen):
             probe_count=self._count.value,
             judge=self._judge.value,
             judge_model=self._judge_model if self._judge.value == "llm" else None,
-            chat=self.trial.chat | ({"model": model} if model else {}),
+            chat=chat | ({"model": model} if model else {}),
         )
 
     async def _review(self, prereg: Prereg) -> Objections:
