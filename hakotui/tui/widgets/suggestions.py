@@ -38,6 +38,8 @@ def suggestion_lines(settings: Settings, run: Run, row: Row, target: str) -> lis
     if at_turn is None:
         return [styled(sentences([msg("Not matched."), no_world_text(run)]), "dim")]
     world, matcher = at_turn.before, screen_matcher(settings)
+    if world.name(target) in world.rooms and target not in world.objects:
+        return [Hanging(styled("∅ ", "dim"), styled(msg("It is a room of the world"), "dim"))]
     operation = matcher.operation(target, Objects.of(world))
     try:
         match = matcher.match_once([operation])[operation]
