@@ -8,6 +8,7 @@ from textual._context import active_message_pump
 from textual.app import App, ComposeResult
 from textual.await_complete import AwaitComplete
 from textual.geometry import Region
+from textual.notifications import Notification
 from textual.screen import Screen
 from textual.widgets import Footer
 from textual.widgets._footer import FooterKey
@@ -41,6 +42,10 @@ class TerminalApp(App[None]):
         screen._id = None  # the two exist together for a moment
         self.switch_screen(screen)
         screen._result_callbacks[:] = waiting
+
+    def _unnotify(self, notification: Notification, refresh: bool = True) -> None:
+        """Textual would leave the empty rack of an expired toast on screen, taking up a line."""
+        super()._unnotify(notification, refresh=True)
 
     def send_to_terminal(self, sequence: str) -> None:
         """An escape sequence that draws nothing."""
