@@ -63,14 +63,15 @@ def _in_keys() -> Iterator[Found]:
                     yield Found(_file_of(module.name), binding.tooltip)
 
 
-def _in_help(command: click.Command) -> Iterator[Found]:
-    ctx = click.Context(command)
+def _in_help(command: click.Command, parent: click.Context | None = None) -> Iterator[Found]:
+    # As in a real call, since a command keeps the help option that its first context gave it.
+    ctx = click.Context(command, parent, **command.context_settings)
     file = _file_of(command.callback.__module__)
     options = [each for each in command.get_params(ctx) if isinstance(each, click.Option)]
     for text in (*paragraphs_of(command), *(each.help for each in options if not each.hidden)):
         yield Found(file, text)
     for subcommand in subcommands_of(ctx).values():
-        yield from _in_help(subcommand)
+        yield from _in_help(subcommand, ctx)
 
 
 def _in_config() -> Iterator[Found]:
