@@ -9,7 +9,7 @@ from typing import Any, Literal
 from hakotui.analysis.blocks import Block, SessionCounts, block_of, total_of
 from hakotui.analysis.corrected import corrector_in
 from hakotui.analysis.figure import UNKNOWN, Cause, Unit, format_change, format_size
-from hakotui.analysis.metric_kinds import Counted, FlagRate, Metric
+from hakotui.analysis.metric_kinds import LOPSIDED, Counted, FlagRate, Metric
 from hakotui.base.differences import Paired, Unpaired, paired_contrast, survivors
 from hakotui.base.intervals import Count, Interval
 from hakotui.base.messages import Message, Words, english, listed, msg
@@ -192,6 +192,8 @@ def difference_of(
                 "{others} and {last} never measure it (GM off)", others=listed(others), last=last
             )
         return Difference(rate, subject, reason=reason, never_measured=True)
+    if isinstance(rate, FlagRate) and any(rate.is_lopsided_in(arm.run) for _, arm in arms):
+        return Difference(rate, subject, reason=LOPSIDED)
     if isinstance(rate, FlagRate) and rate.is_corrected:
         return _of_corrected_rates(rate, arms, subject, identical)
     paired = paired_contrast(

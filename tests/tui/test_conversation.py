@@ -55,7 +55,7 @@ def listed(pilot):
 
 async def test_why_did_gate3_retest_give_up(shared):
     async with watching(shared / "real_runs", size=SMALL) as pilot:
-        await pilot.press("enter", "6")
+        await pilot.press("enter", "4")
         await sees(pilot, "give_up_card_without_retry 134", "this run's give-ups are suspect")
         await move_to_line(pilot, "give_up_before_budget")
         await pilot.press("enter")

@@ -139,7 +139,7 @@ async def test_log_text_is_never_markup_or_escapes(tmp_path):
 async def test_help_and_the_palette_offer_the_screens_keys():
     async with watching(DEMO_RUNS) as pilot:
         await pilot.press("question_mark")
-        await sees(pilot, "s Sort by the next key", "Close: the 95% interval")
+        await sees(pilot, "s Sort by the next key", "A close pass: the 95% interval")
         await pilot.press("escape", "ctrl+p", *"reverse")
         await sees(pilot, "Reverse the order")
         await pilot.press("enter")

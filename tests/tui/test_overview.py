@@ -43,16 +43,16 @@ def test_a_finding_is_shown_whole_or_only_named(height):
         assert (f"Start {number}" in text) == (f"end {number}." in text)
 
 
-async def test_gates_come_first_and_metrics_are_grouped_against_their_targets(tmp_path):
+async def test_gates_come_first_and_metrics_are_grouped_with_their_intervals(tmp_path):
     records = [gave_up(0, steps=1), *(turn(number, seed=number) for number in range(1, 10))]
     async with watching(write_run(tmp_path, records), size=(80, 24)) as pilot:
-        await sees(pilot, "Gate-3A", "Findings !3", "0–100%", "w Gaps", "? Help q Quit")
+        await sees(pilot, "Gate-3A", "Findings & settings !3", "0–100%", "w Gaps", "? Help q Quit")
         await pilot.press("2")
-        await sees(pilot, "D metric", "10.0% Give-ups give_up_rate", "< 10%")
-        (line,) = (each for each in screen_text(pilot.app).splitlines() if "Give-ups" in each)
+        await sees(pilot, "D metric", "0.0% Denials impossible_action_rate")
+        (line,) = (each for each in screen_text(pilot.app).splitlines() if "impossible_" in each)
         assert "●" in line
-        assert line.count("10.0%") == 1  # no column repeats it
-        await pilot.press("6", "j")
+        assert line.count("0.0%") == 1  # no column repeats it
+        await pilot.press("4", "j")
         await sees(pilot, str(pilot.app.screen.view.assessment.findings[0].message))
         await move_to_line(pilot, "give_up_before_budget")
         await pilot.press("enter")

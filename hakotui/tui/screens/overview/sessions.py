@@ -98,7 +98,8 @@ def _columns(titles: Sequence[Words], width: int) -> list[Column]:
     label = _WIDE_LABEL if width >= _WIDE else _LABEL
     share = min(max((room - label) // len(titles), _NARROWEST_FIGURE), _WIDEST_FIGURE)
     figures = [Column(title, max(share, width_of(title)), right=True) for title in titles]
-    label = max(min(label, room - sum(each.width for each in figures)), _NARROWEST_LABEL)
+    left = room - sum(each.width for each in figures)
+    label = min(max(left, _NARROWEST_LABEL), _WIDE_LABEL)
     return [Column("", label, shorten=both_ends_of), *figures]
 
 
