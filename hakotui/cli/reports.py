@@ -200,7 +200,12 @@ def _compared_json(lineup: Lineup) -> dict[str, Any]:
     comparison = Comparison(*runs, primary=lineup.primary)
     have_gates = all(each.has_gates for each in runs)
     pairings = lineup.pairings_in(comparison) if have_gates else lineup.pairings
-    return comparison_json(comparison) | lineup_json(lineup, pairings)
+    document = comparison_json(comparison)
+    # Of logs, `differences` alone claims anything: its correction covers the scores too.
+    for scope in () if have_gates else (document, *document["by_condition"].values()):
+        for change in scope["metrics"].values():
+            (change.get("paired") or {}).pop("significant", None)
+    return document | lineup_json(lineup, pairings)
 
 
 def _chosen(typed: str, known: Collection[str], option: str) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.builders import turn, write_csv, write_json, write_run
+from tests.cli.test_lineup import played, write_log
 from tests.cli.test_rate import counts, rate, session
 from tests.commands import hakotui
 
@@ -72,3 +73,18 @@ def test_another_programs_csv_is_no_run(tmp_path):
     done = hakotui("search", "", path)
     assert (done.returncode, done.stdout) == (2, "")
     assert "not a run" in done.stderr
+
+
+def test_a_csvs_short_turns_give_no_difference(tmp_path, rule):
+    runs = previews(tmp_path / "a", "うん"), previews(tmp_path / "b", "姉様")
+    paired = printed("compare", *runs)["metrics"]["sister_rate"]["paired"]
+    assert paired["delta"] is None
+    assert "short" in paired["reason"]
+
+
+def test_two_logs_have_one_claim_for_each_difference(tmp_path, rule):
+    logs = [write_log(tmp_path / f"v{n}", n + 1, played("p", [0.5] * 6, 4 * n)) for n in range(2)]
+    found = printed("compare", *logs)
+    assert "significant" in found["differences"][0]["metrics"]["sister_rate"]
+    assert found["metrics"]["sister_rate"]["paired"]["delta"] == 1
+    assert "significant" not in json.dumps([found["metrics"], found["by_condition"]])
