@@ -2,33 +2,33 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from hakotui.analysis.corrected import corrector
 from hakotui.analysis.flags import flags_for
-from hakotui.analysis.flags.questions import Question, questions_for
 from hakotui.analysis.metric_kinds import CorrectedFlag
 from hakotui.base.errors import InputError
-from hakotui.base.files import stamp_of
+from hakotui.base.files import Stamp, stamp_of
 from hakotui.config.settings import Settings
-from hakotui.labelling.answers import Answers
-from hakotui.labelling.store import labels_path
 from hakotui.runs.outcome import Answer, Exempt
 from hakotui.runs.run import LateAnswers, Run, TurnKey
 
+if TYPE_CHECKING:
+    from hakotui.analysis.flags.questions import Question
+    from hakotui.labelling.answers import Answers
+
 
 class _Loaded(NamedTuple):
-    answers: Answers
+    answers: "Answers"
     basis: object  # a run's figures are worked out afresh when this changes
     entry: CorrectedFlag
 
 
 class StoredAnswers:
-    """With no question in the config it touches no file."""
+    """With no question in the config it touches no file, and imports nothing of labelling."""
 
     def __init__(self, settings: Settings) -> None:
         """Raises `InputError` for an `among` that is not understood."""
-        self._questions = list(questions_for(settings).values())
+        self._questions = _questions_of(settings)
         self._loaded: dict[Question, _Loaded] = {}
         self.version = 0  # goes up whenever a joined run may be out of date
         for question in self._questions:
@@ -43,7 +43,7 @@ class StoredAnswers:
         before = self.version
         for question in self._questions:
             known, answers = self._loaded.get(question), question.file.load()
-            basis = answers.model, stamp_of(labels_path(question.key))
+            basis = answers.model, _stamp_of_labels(question)
             if known is None or known.answers is not answers or known.basis != basis:
                 entry = known.entry if known and known.basis == basis else _entry(question)
                 self._loaded[question] = _Loaded(answers, basis, entry)
@@ -65,7 +65,21 @@ class StoredAnswers:
         return run
 
 
-def _by_turn(question: Question, answers: Answers, run: Run) -> dict[TurnKey, Answer]:
+def _questions_of(settings: Settings) -> list["Question"]:
+    if not settings.flags:
+        return []
+    from hakotui.analysis.flags.questions import questions_for
+
+    return list(questions_for(settings).values())
+
+
+def _stamp_of_labels(question: "Question") -> Stamp | None:
+    from hakotui.labelling.store import labels_path
+
+    return stamp_of(labels_path(question.key))
+
+
+def _by_turn(question: "Question", answers: "Answers", run: Run) -> dict[TurnKey, Answer]:
     """A turn that is yet to be asked has no key."""
     if not (verdicts := answers.counted):
         return {}
@@ -79,7 +93,9 @@ def _by_turn(question: Question, answers: Answers, run: Run) -> dict[TurnKey, An
     return by_turn
 
 
-def _entry(question: Question) -> CorrectedFlag:
+def _entry(question: "Question") -> CorrectedFlag:
+    from hakotui.analysis.corrected import corrector
+
     flag = question.flag
     parts = (flag.name, flag.title, flag.meaning, flag.new_judge, flag.explain)
     return CorrectedFlag(*parts, costly=True, quotes=flag.quotes, correct=corrector(question))

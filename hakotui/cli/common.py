@@ -7,7 +7,7 @@ import stat
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,8 +19,6 @@ from hakotui.base.json_text import json_bytes
 from hakotui.base.messages import Words, listed, msg
 from hakotui.config.settings import Settings
 from hakotui.language.terminal import one_line
-from hakotui.report.blocks import Document
-from hakotui.report.plain import as_text
 from hakotui.runs.discovery import discover
 from hakotui.runs.formats.location import RunLocation
 from hakotui.runs.formats.registry import RUN_FILES
@@ -28,6 +26,9 @@ from hakotui.runs.formats.world_files import read_scenarios
 from hakotui.runs.reader import read_run
 from hakotui.runs.run import Run
 from hakotui.runs.world import World
+
+if TYPE_CHECKING:
+    from hakotui.report.blocks import Document
 
 PATH = click.Path(path_type=Path, readable=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else.")
@@ -62,8 +63,10 @@ def _prints_to_file() -> bool:
         return False
 
 
-def print_document(document: Document) -> None:
+def print_document(document: "Document") -> None:
     """Wrapped for a terminal; in a pipe each sentence stays on one line."""
+    from hakotui.report.plain import as_text  # the monitor starts without it
+
     print(as_text(document, shutil.get_terminal_size().columns if sys.stdout.isatty() else None))
 
 

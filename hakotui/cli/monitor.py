@@ -13,7 +13,6 @@ from hakotui.base.messages import Words, msg
 from hakotui.cli import common, on_event
 from hakotui.config.loading import load_settings
 from hakotui.live.monitor import Monitor
-from hakotui.report.blocks import Table
 
 
 @click.command("monitor")
@@ -62,6 +61,7 @@ def demo_command(seed: int, pace: float) -> int:
 @click.command("keys")
 def keys_command() -> None:
     """List every action, by the name that [keys] in the config remaps."""
+    from hakotui.report.blocks import Table
     from hakotui.tui.keymap import all_bindings, check_keymap
     from hakotui.tui.widgets.bars import meaning_of
 

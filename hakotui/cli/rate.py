@@ -10,7 +10,7 @@ from hakotui.analysis.flags.audit import asks_for_audit
 from hakotui.analysis.query import parse_query
 from hakotui.analysis.rate_groups import fields_named
 from hakotui.analysis.rates import Rating
-from hakotui.analysis.saved import SavedSearches
+from hakotui.analysis.saved_searches import SavedSearches
 from hakotui.base.errors import InputError
 from hakotui.base.messages import msg
 from hakotui.cli import common

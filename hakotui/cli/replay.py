@@ -108,7 +108,7 @@ def replay_command(
 
 
 def _query(text: str, settings: Settings) -> Query:
-    from hakotui.analysis.saved import SavedSearches
+    from hakotui.analysis.saved_searches import SavedSearches
     from hakotui.cli.search import typed_query
 
     return parse_query(SavedSearches().expand(typed_query(text)), flags=flag_names(settings))

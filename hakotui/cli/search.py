@@ -9,7 +9,7 @@ import click
 from hakotui.analysis.flags import flag_names, flags_for
 from hakotui.analysis.flags.audit import AUDIT_FLAGS, asks_for_audit, rules_on_the_audit
 from hakotui.analysis.query import Query, parse_query
-from hakotui.analysis.saved import SavedSearches
+from hakotui.analysis.saved_searches import SavedSearches
 from hakotui.analysis.search import BlindSpot, Hit, RunSearch
 from hakotui.base.errors import InputError
 from hakotui.base.messages import listed, msg, plural

@@ -9,7 +9,7 @@ from textual.binding import Binding
 from textual.message import Message
 from textual.screen import Screen
 
-from hakotui.analysis.saved import ListChoices
+from hakotui.analysis.list_choices import ListChoices
 from hakotui.base.messages import Words, msg
 from hakotui.config.settings import Settings
 from hakotui.live.monitor import Monitor, Snapshot

@@ -6,7 +6,7 @@ from typing import Any
 
 from textual.screen import Screen
 
-from hakotui.analysis.saved import ListChoices
+from hakotui.analysis.list_choices import ListChoices
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg
 from hakotui.config.flags import FlagSettings

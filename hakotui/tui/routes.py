@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from textual.message import Message
 
-from hakotui.analysis.saved import ListChoices
+from hakotui.analysis.list_choices import ListChoices
 from hakotui.config.settings import Settings
 from hakotui.live.tracked_run import RunView
 from hakotui.runs.formats.location import RunLocation

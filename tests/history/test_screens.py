@@ -1,4 +1,4 @@
-from hakotui.analysis.saved import ListChoices
+from hakotui.analysis.list_choices import ListChoices
 from hakotui.runs.formats.location import RunLocation
 from tests.builders import append_turns
 from tests.history.diary import sessions, write_diary

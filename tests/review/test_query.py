@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hakotui.analysis.query import needles, parse_query
 from hakotui.analysis.query.syntax import parse, spelled
 from hakotui.analysis.query.terms import KEYS
-from hakotui.analysis.saved import SavedSearches
+from hakotui.analysis.saved_searches import SavedSearches
 from hakotui.analysis.search import excerpts
 from hakotui.base.errors import InputError
 from hakotui.base.storage import append_records, data_folder

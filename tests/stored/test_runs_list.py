@@ -1,7 +1,7 @@
 import shutil
 from pathlib import Path
 
-from hakotui.analysis.saved import ListChoices
+from hakotui.analysis.list_choices import ListChoices
 from hakotui.base.storage import data_folder
 from hakotui.runs.formats.location import RunLocation
 

@@ -1,7 +1,7 @@
 import shutil
 from pathlib import Path
 
-from hakotui.analysis.saved import SavedSearches
+from hakotui.analysis.saved_searches import SavedSearches
 from hakotui.base.storage import data_folder
 
 

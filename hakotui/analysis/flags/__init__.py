@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from hakotui.analysis.flags import audit
 from hakotui.analysis.flags.dialogue import dialogue_flags
-from hakotui.analysis.flags.rules import rule_flags
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words
 from hakotui.config.settings import Settings
@@ -31,7 +30,11 @@ def flags_for(settings: Settings) -> Flags:
     Questions are not among them: they join a run later. Raises `InputError` for a wrong rule.
     """
     built_in = (*dialogue_flags(settings.dialogue), *audit.ENTRIES)
-    rules = rule_flags(tuple(settings.flags.items()), built_in)
+    rules: tuple[Flag, ...] = ()
+    if settings.flags:  # a start with none is spared the query language
+        from hakotui.analysis.flags.rules import rule_flags
+
+        rules = rule_flags(tuple(settings.flags.items()), built_in)
     return {flag.name: flag for flag in (*built_in, *rules)}
 
 

@@ -11,7 +11,7 @@ from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
 from hakotui.analysis.assessment import started_at
-from hakotui.analysis.saved import ListChoices
+from hakotui.analysis.list_choices import ListChoices
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, msg
 from hakotui.config.settings import Settings

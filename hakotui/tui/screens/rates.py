@@ -15,7 +15,7 @@ from hakotui.analysis.metric_kinds import FlagRate
 from hakotui.analysis.query import Query, parse_query
 from hakotui.analysis.rate_groups import FIELDS
 from hakotui.analysis.rates import Answered, Cell, Rates, Rating
-from hakotui.analysis.saved import SavedSearches
+from hakotui.analysis.saved_searches import SavedSearches
 from hakotui.analysis.search import Hit
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, listed, msg, plural

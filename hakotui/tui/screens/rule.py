@@ -11,7 +11,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from hakotui.analysis.flags.rules import rule_lines
-from hakotui.analysis.saved import SavedSearches
+from hakotui.analysis.saved_searches import SavedSearches
 from hakotui.base.errors import InputError
 from hakotui.base.messages import msg
 from hakotui.config.settings import Settings

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 
 from hakotui.analysis.history import FEWEST_BLOCKS, Entry, History, Mark
 from hakotui.analysis.history_groups import GROUPINGS
-from hakotui.analysis.saved import ListChoices
+from hakotui.analysis.list_choices import ListChoices
 from hakotui.base.messages import msg
 from hakotui.report.styled_text import fit, styled
 from hakotui.runs.formats.location import RunLocation

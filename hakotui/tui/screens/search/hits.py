@@ -8,7 +8,7 @@ from itertools import chain
 
 from hakotui.analysis.query import Query, parse_query
 from hakotui.analysis.rate_groups import speakers_text
-from hakotui.analysis.saved import SavedSearches
+from hakotui.analysis.saved_searches import SavedSearches
 from hakotui.analysis.search import (
     BlindSpot,
     Excerpt,

@@ -17,7 +17,7 @@ from hakotui.analysis.assessment import started_at
 from hakotui.analysis.flags import flag_names
 from hakotui.analysis.flags.audit import asks_for_audit
 from hakotui.analysis.query import kinds
-from hakotui.analysis.saved import SavedSearches
+from hakotui.analysis.saved_searches import SavedSearches
 from hakotui.base.errors import InputError
 from hakotui.base.messages import Words, listed, msg, plural
 from hakotui.language.quick_search import spelling_tables
