@@ -1,4 +1,4 @@
-"""The lines of `recording.jsonl`, which docs/recording-format.md describes."""
+"""The lines of `recording.jsonl`, which docs/recording.md describes."""
 
 import re
 from functools import lru_cache
