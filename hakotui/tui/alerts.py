@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from textual.notifications import SeverityLevel
 
 from hakotui.analysis.assessment import Assessment
-from hakotui.base.messages import Words, listed, msg, plural
+from hakotui.base.messages import Words, listed, msg, msg_in, plural
 from hakotui.live.monitor import Snapshot
 from hakotui.live.run_events import RunEvent
 from hakotui.live.tracked_run import RunView
@@ -30,8 +30,8 @@ _REPEAT_SECONDS = 60  # a live gate near its target may flip with every turn
 _LOOKS: dict[str, tuple[Words, SeverityLevel]] = {
     "finished": (msg("finished"), "information"),
     "crashed": (msg("crashed"), "error"),
-    "blocked": (msg("blocked"), "error"),
-    "stalled": (msg("stalled"), "warning"),
+    "blocked": (msg_in("an alert", "blocked"), "error"),
+    "stalled": (msg_in("an alert", "stalled"), "warning"),
     "llm_failing": (msg("LLM failing"), "error"),
 }
 

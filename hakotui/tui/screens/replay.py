@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import Screen
 
-from hakotui.base.messages import Words, listed, msg
+from hakotui.base.messages import Words, listed, msg, msg_in
 from hakotui.base.values import as_list
 from hakotui.replay.replies import Failed, fields_of
 from hakotui.replay.result import Change, Replay
@@ -36,7 +36,7 @@ _CHANGE_COLUMNS = (
     Column(msg("Verdict"), 15),
     Column(msg("Session"), widest=28),
     Column(msg("Turn"), 4, right=True),
-    Column(msg("Try"), 3, right=True),
+    Column(msg_in("which attempt", "Try"), 3, right=True),
     Column(msg("Parts"), widest=24),
     Column(msg("Said")),
 )
@@ -51,7 +51,7 @@ _RETRY_COLUMNS = (
 class ReplayScreen(Screen[None]):
     """`replay.audit` must have been worked out, since that loads a dictionary."""
 
-    LEGEND = ((msg("Try"), msg("The attempt at the turn, from 1")),)
+    LEGEND = ((msg_in("which attempt", "Try"), msg("The attempt at the turn, from 1")),)
     BINDINGS = [
         BACK,
         Binding("right,left", "tab", "Tab", tooltip="The other tab", id="compare.tab"),
