@@ -123,7 +123,7 @@ def run(arguments: Sequence[str]) -> int:
         return _fail(error.message)
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
-        problem = error.format_message()
+        problem = error.format_message().replace("。 ", "。")  # click joins sentences with a space
         if context is None:
             return _fail(problem)
         return _fail(

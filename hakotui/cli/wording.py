@@ -115,4 +115,4 @@ def _wrapped(text: Words, width: int) -> list[str]:
 
     if "\n" in str(text):
         return str(text).splitlines()
-    return ["".join(part for part, _ in line) for line in wrap(text, width)]
+    return ["".join(part for part, _ in line) for line in wrap(text, width, by_phrase=True)]

@@ -23,7 +23,9 @@ _OPENERS = "（「『【〔〈《［｛(\\[{"
 _MARKS = "\u0300-\u036f\u3099\u309a\uff9e\uff9f\ufe0f\u200d"
 # What may not be split: a Latin word or one wide character, with the brackets and stops beside it.
 # Compiled on first use, which a first screen of short lines never comes to.
-_UNBREAKABLE = f"(?s)[{_OPENERS}]*(?:[!-~\u00a1-\u052f\u2010-\u2027]+|.)[{_MARKS}{_CLOSERS}]* *"
+_UNBREAKABLE = f"[{_OPENERS}]*(?:[!-~\u00a1-\u052f\u2010-\u2027]+|.)[{_MARKS}{_CLOSERS}]* *"
+# Or else a phrase: a word with the particles and endings, in hiragana, that follow it.
+_PHRASE = f"[{_OPENERS}]*(?:[0-9%]*[ァ-ヺー一-龥々]+|[!-~]+ (?=[ぁ-ゖ]))[ぁ-ゖ]*[{_CLOSERS}]* *"
 
 
 @dataclass(frozen=True)
@@ -123,15 +125,19 @@ def both_ends_of(text: Text, width: int) -> list[Span]:
     return [*marks, (set_cell_size(one_line(last), room - width_of(ending)), tone), *ending]
 
 
-def wrap(paragraph: Paragraph, width: int) -> list[list[Span]]:
-    """Wrap by cell width. Japanese breaks anywhere but before a stop or after an opener."""
+def wrap(paragraph: Paragraph, width: int, *, by_phrase: bool = False) -> list[list[Span]]:
+    """Wrap by cell width. Japanese breaks anywhere but before a stop or after an opener.
+
+    `by_phrase` keeps its words whole too, which reads better but may take more lines.
+    """
     if isinstance(paragraph, Hanging):
         indent = min(width_of(paragraph.label), width // 2)
-        first, *rest = wrap(paragraph.body, width - indent)
+        first, *rest = wrap(paragraph.body, width - indent, by_phrase=by_phrase)
         return [fit(paragraph.label, indent) + first, *([(" " * indent, ""), *r] for r in rest)]
     spans = [(visible(part), tone) for part, tone in _shortened(spans_of(paragraph))]
     lines, index, start_of_span = [], 0, 0
-    for start, end in _line_ranges("".join(part for part, _ in spans), max(width, 2)):
+    units = f"(?s){_PHRASE}|{_UNBREAKABLE}" if by_phrase else f"(?s){_UNBREAKABLE}"
+    for start, end in _line_ranges("".join(part for part, _ in spans), max(width, 2), units):
         while index < len(spans) - 1 and start_of_span + len(spans[index][0]) <= start:
             index, start_of_span = index + 1, start_of_span + len(spans[index][0])
         line, position = [], start_of_span
@@ -191,11 +197,11 @@ def _shortened(spans: Sequence[Span]) -> Sequence[Span]:
     return [*kept, (f"… {rest}", "")]
 
 
-def _line_ranges(text: str, width: int) -> Iterator[tuple[int, int]]:
+def _line_ranges(text: str, width: int, units: str) -> Iterator[tuple[int, int]]:
     position = 0
     for line in text.split("\n"):
         start, used = position, 0
-        for unit in [line] if cell_len(line) <= width else re.findall(_UNBREAKABLE, line):
+        for unit in [line] if cell_len(line) <= width else re.findall(units, line):
             for piece in chop_cells(unit, width) if cell_len(unit.rstrip()) > width else [unit]:
                 if used and used + cell_len(piece.rstrip()) > width:
                     yield start, position

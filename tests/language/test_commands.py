@@ -5,12 +5,14 @@ import re
 import sys
 from pathlib import Path
 
+import click
 import pytest
 from rich.cells import cell_len
 
 from hakotui.base.catalogue import use_language
 from hakotui.base.errors import describe_os_error
 from hakotui.base.messages import english
+from hakotui.cli.wording import word_click
 from hakotui.config.loading import config_files, configured_language
 from tests.builders import DEMO_RUNS
 from tests.commands import hakotui, hakotui_process
@@ -94,6 +96,14 @@ def test_japanese_help_is_wrapped_by_cells(monkeypatch):
     assert usage.startswith("使い方: hakotui") and "オプション:" in lines
     assert "対話実験" in "".join(line.strip() for line in lines)
     assert max(map(cell_len, lines)) <= 52
+
+
+def test_japanese_help_keeps_words_whole_with_their_endings(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "52")
+    word_click()
+    command = click.Command("x", help="ワールドの記録がないランや対話ログのケースに使います。")
+    lines = command.get_help(click.Context(command)).splitlines()
+    assert lines[2:4] == ["  ワールドの記録がないランや対話ログのケースに", "  使います。"]
 
 
 @pytest.mark.parametrize("name", every_command())
