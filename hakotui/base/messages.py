@@ -4,10 +4,12 @@
 is for whatever programs read or hakotui stores.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from gettext import NullTranslations
+from string import Formatter
 
 _ENGLISH = NullTranslations()
 _catalogue = _ENGLISH
@@ -103,6 +105,24 @@ def plural(one: str, many: str, count: int, /, **arguments: object) -> Message:
 def msg_in(context: str, template: str, /, **arguments: object) -> Message:
     """For a word that English uses in several senses: `msg_in("to a screen", "Return")`."""
     return _Sentence(template, arguments, context)
+
+
+def recognised(text: str, forms: Iterable[Message]) -> Words:
+    """Stored English as the first of `forms` that it fits, or else as it is.
+
+    A form's arguments are functions that read their part: `msg("{run} has ended.", run=str)`.
+    """
+    for form in forms:
+        assert isinstance(form, _Sentence)
+        pattern = "".join(
+            re.escape(literal) + (f"(?P<{name}>.+?)" if name else "")
+            for literal, name, _, _ in Formatter().parse(form.template)
+        )
+        if match := re.fullmatch(pattern, text, re.DOTALL):
+            readers = form.arguments.items()
+            parts = {name: read(match[name]) for name, read in readers if callable(read)}
+            return replace(form, arguments=parts)
+    return text
 
 
 def translated(literal: str) -> Message:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from hakotui.base.messages import Words, listed, msg, plural
+from hakotui.ort.stored_words import stored_failure, stored_import_note
 from hakotui.ort.studies.provenance import served_as
 from hakotui.ort.studies.results import Results
 from hakotui.ort.studies.study import Slot, Study
@@ -41,7 +42,7 @@ def exclusions(results: Results, masked: Callable[[str], str]) -> list[Exclusion
 
 def _reason(slot: Slot, masked: Callable[[str], str]) -> Words:
     if slot.trial and slot.state == "failed":
-        return msg("failed: {cause}", cause=masked(slot.trial.failure or ""))
+        return msg("failed: {cause}", cause=stored_failure(masked(slot.trial.failure or "")))
     return _WHY_LEFT_OUT[slot.unusable or slot.state]
 
 
@@ -69,7 +70,11 @@ def deviations(
     found += _of_design(study, results.slots)
     for number, conversation in enumerate(study.frozen.conversations, 1):
         found += [
-            msg("Conversation {number}: {note}", number=number, note=masked(note))
+            msg(
+                "Conversation {number}: {note}",
+                number=number,
+                note=stored_import_note(masked(note)),
+            )
             for note in conversation.notes
         ]
     if namesakes:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from hakotui.base.messages import Words, listed, msg, msg_in
 from hakotui.language.terminal import one_line
 from hakotui.ort.meaning.reading import Reading
+from hakotui.ort.stored_words import stored_cue, stored_import_note
 from hakotui.ort.trials.events import Source
 from hakotui.ort.trials.starting import bare
 from hakotui.ort.trials.trial import Stage, Trial
@@ -157,7 +158,10 @@ def caveats(trial: Trial, masked: Filter = str) -> list[Words]:
     )
     return [
         *(refused if code == "refused" else _CAVEATS[code] for code in caveat_codes(trial)),
-        *(msg("Import: {note}", note=note) for note in import_notes(trial, masked)),
+        *(
+            msg("Import: {note}", note=stored_import_note(note))
+            for note in import_notes(trial, masked)
+        ),
     ]
 
 
@@ -276,4 +280,4 @@ def _warnings(trial: Trial) -> Iterator[Words]:
                 "turn {turn}: the whole-reply score covers only the start; the others cover it all",
                 turn=score.turn,
             )
-    yield from (*trial.cues, *trial.judgement.near, *caveats(trial))
+    yield from (*map(stored_cue, trial.cues), *trial.judgement.near, *caveats(trial))

@@ -6,6 +6,7 @@ from hakotui.base.messages import Words, msg, msg_in, sentences
 from hakotui.ort.cues.checker import Check
 from hakotui.ort.meaning.reading import Reading
 from hakotui.ort.rates import Rates, setting_of
+from hakotui.ort.stored_words import stored_cue
 from hakotui.ort.transcripts.conversation import Message
 from hakotui.ort.trials.trial import Trial
 from hakotui.ort.verdict import TurnScore, verdict_title
@@ -90,7 +91,7 @@ def result(trial: Trial, opinions: Sequence[Reading] = ()) -> Iterator[Paragraph
     yield from _second_opinion(trial, opinions)
     for score in trial.scores:
         yield from _turn(score)
-    for warning in (*trial.cues, *trial.judgement.near):
+    for warning in (*map(stored_cue, trial.cues), *trial.judgement.near):
         yield item("", warning_text(warning))
     yield item(msg("Caveats"), sentences(caveats(trial)) or "–")
     if trial.prereg:

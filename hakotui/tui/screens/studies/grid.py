@@ -15,6 +15,7 @@ from textual.widget import Widget
 from hakotui.analysis.figure import UNKNOWN
 from hakotui.base.errors import InputError
 from hakotui.base.messages import msg, msg_in
+from hakotui.ort.stored_words import stored_failure
 from hakotui.ort.studies.agreement import Agreement
 from hakotui.ort.studies.corrected import Corrected, CorrectedRate
 from hakotui.ort.studies.plan import ARMS, Plan
@@ -222,7 +223,9 @@ class CellScreen(FormScreen):
         slot, lines = self._list.current, list[Paragraph]()
         if slot and (problem := slot.damage or (slot.trial and slot.trial.failure)):
             lines.append(
-                failure_text(problem.message if isinstance(problem, InputError) else problem)
+                failure_text(
+                    problem.message if isinstance(problem, InputError) else stored_failure(problem)
+                )
             )
         if slot and slot.trial:
             lines += trial_text.conversation(slot.trial.exchange)

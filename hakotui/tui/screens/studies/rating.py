@@ -2,7 +2,8 @@
 
 from textual.binding import Binding
 
-from hakotui.base.messages import msg
+from hakotui.base.messages import msg, recognised
+from hakotui.labelling.sample import Card
 from hakotui.ort.studies.corrected import Corrected
 from hakotui.ort.studies.ratings import RUBRIC, Raters
 from hakotui.ort.studies.results import Results
@@ -30,7 +31,7 @@ class RatingScreen(LabellingScreen):
                 RUBRIC,
                 raters.sample.store,
                 raters.draw(size),
-                raters.sample.cards,
+                lambda ids: [_in_users_language(card) for card in raters.sample.cards(ids)],
                 lambda _: result_blocks(Corrected(Raters(results))),
                 msg("Anchor"),
             )
@@ -41,3 +42,9 @@ class RatingScreen(LabellingScreen):
         if self._labelling and self._at < len(self._cards):
             self._cards.append(self._cards.pop(self._at))
             await self._show(self._labelling)
+
+
+def _in_users_language(card: Card) -> Card:
+    """A card's context is English, as a sheet must be the same in every language."""
+    with_motifs = msg("{anchor}\nMotifs: {motifs}", anchor=str, motifs=str)
+    return card._replace(context=str(recognised(card.context, [with_motifs])))
