@@ -92,9 +92,8 @@ def difference_lines(corrected: Corrected, rate: str, width: int) -> list[Text]:
     for each in differences:
         what, where = difference_labels(each.judged)
         tone = "bold" if each.significant else ""
-        rows.append(
-            [styled(each.text, tone), joined([what, styled(msg("in {place}", place=where), "dim")])]
-        )
+        within = msg_in("a model or an arm", "in {place}", place=where)
+        rows.append([styled(each.text, tone), joined([what, styled(within, "dim")])])
     room = min(width - width_of(table(rows)[0]) - 2, _WIDEST_BAR)
     if room >= _NARROWEST_BAR:
         rows[0].insert(1, ruler(1.0, room))
