@@ -73,12 +73,12 @@ def test_the_log_template_is_the_same_in_any_language(store):
     assert "事後判定：取り込んだログから採点" in before and "Post hoc: scored from" in before
 
 
-def test_a_trial_begun_in_format_1_goes_on_in_format_2(store):
+def test_a_trial_begun_in_format_1_goes_on_in_the_newest_format(store):
     driver = frozen(store)
     path = store.events_path(driver.trial.id)
-    path.write_text(path.read_text().replace('{"format":2,', '{"format":1,'))
+    path.write_text(path.read_text().replace('{"format":3,', '{"format":1,'))
     begun = len(path.read_text().splitlines())
     reopened(store, driver).draw()
     formats = [json.loads(line)["format"] for line in path.read_text().splitlines()]
-    assert formats == [1] * begun + [2, 2]
+    assert formats == [1] * begun + [3, 3]
     assert reopened(store, driver).trial.offtopic_line in POOL
