@@ -130,7 +130,8 @@ def query_lines(answers: list[tuple[str | None, Match]], sample: Sample | None) 
 
 def fact(label: Words, text: Text) -> Hanging:
     """A line of a detail pane, after its label."""
-    return Hanging(fit(styled(label, "dim"), max(width_of(label) + 1, 6)), text)
+    longest = max(map(width_of, (label, msg("World"), msg("Turns"))))
+    return Hanging(fit(styled(label, "dim"), longest + 1), text)
 
 
 def grid_lines(survey: Survey, width: int) -> list[Paragraph]:

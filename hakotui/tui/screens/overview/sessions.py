@@ -20,6 +20,7 @@ from hakotui.tui.widgets.row_list import Column
 _WIDE = 120
 _NARROWEST_LABEL, _LABEL, _WIDE_LABEL = 12, 24, 44
 _NARROWEST_FIGURE, _WIDEST_FIGURE = 6, 16
+_LONG_FIGURES = {"total_latency_ms_p50": len("12,345 ms")}
 
 
 class SessionsTab(OverviewTab):
@@ -32,7 +33,7 @@ class SessionsTab(OverviewTab):
         self._metrics = (
             HEADLINE_METRICS if assessment.has_gates else _dialogue_metrics(scopes.metrics)
         )
-        self.entries.columns = _columns([*self._metrics.values()], self.size.width)
+        self.entries.columns = _columns(self._metrics, self.size.width)
 
         def scenario(name: str) -> Entry:
             def rows(now: Assessment) -> Sequence[Row]:
@@ -92,12 +93,15 @@ class SessionsTab(OverviewTab):
         return Entry(key, cells, about, Selection(label, rows, among=rows))
 
 
-def _columns(titles: Sequence[Words], width: int) -> list[Column]:
-    """The figures share the room equally; a longer title takes what it needs from the label."""
+def _columns(titles: Mapping[str, Words], width: int) -> list[Column]:
+    """The figures share the room equally; a longer one takes what it needs from the label."""
     room = width - 3 - len(titles)
     label = _WIDE_LABEL if width >= _WIDE else _LABEL
     share = min(max((room - label) // len(titles), _NARROWEST_FIGURE), _WIDEST_FIGURE)
-    figures = [Column(title, max(share, width_of(title)), right=True) for title in titles]
+    figures = [
+        Column(title, max(share, width_of(title), _LONG_FIGURES.get(metric, 0)), right=True)
+        for metric, title in titles.items()
+    ]
     left = room - sum(each.width for each in figures)
     label = min(max(left, _NARROWEST_LABEL), _WIDE_LABEL)
     return [Column("", label, shorten=both_ends_of), *figures]

@@ -36,7 +36,8 @@ from hakotui.tui.widgets.turns import (
 )
 
 LLM_FALLBACK = msg("the LLM call failed; this is the runner's fixed apology")
-_LABEL_WIDTH = 10
+_NARROWEST_LABEL = 10
+_LONG_LABELS = (msg("Guidance"), msg("Latency"), msg("Blocked"))
 
 
 def section_title(title: Words) -> list[Span]:
@@ -109,7 +110,7 @@ class TurnDetail:
     def _flags(self) -> Iterator[Paragraph]:
         """Several share a paragraph, so that they do not push the speech out of a small pane."""
         found = self.shown.evidence
-        if len(found) == 1 and width_of(label := f"{FLAG} {found[0].flag}") < _LABEL_WIDTH:
+        if len(found) == 1 and width_of(label := f"{FLAG} {found[0].flag}") < _label_width():
             yield _labelled(label, found[0].sentence, "fail")
         elif found:
             each = (joined([styled(FLAG + one.flag, "fail"), one.sentence]) for one in found)
@@ -170,7 +171,7 @@ class TurnDetail:
             yield _labelled(msg("Blocked"), _block_text(step.block), "fail")
             for line in self.suggestions.get(step.block.target or "", ()):
                 if isinstance(line, Hanging):
-                    yield Hanging(joined([" " * (_LABEL_WIDTH - 1), line.label]), line.body)
+                    yield Hanging(joined([" " * (_label_width() - 1), line.label]), line.body)
                 else:
                     yield _labelled("", line)
         if step.attempt is None:
@@ -212,8 +213,13 @@ class TurnDetail:
             yield _labelled(msg("Raw"), turn.raw_output)
 
 
+def _label_width() -> int:
+    """Leaves a space after the longest label in the user's language."""
+    return max(_NARROWEST_LABEL, *(width_of(label) + 1 for label in _LONG_LABELS))
+
+
 def _labelled(label: Words, body: Text, tone: str = "dim") -> Hanging:
-    return Hanging(fit(styled(label, tone), _LABEL_WIDTH), body)
+    return Hanging(fit(styled(label, tone), _label_width()), body)
 
 
 def _first_and_final(first: str, final: str) -> Iterator[Paragraph]:
