@@ -150,7 +150,12 @@ def sentences(parts: Iterable[Words | None]) -> Words:
 
 def listed(parts: Iterable[Words | None]) -> Words:
     """`a, b, c`"""
-    return _series(parts, msg_in("two items", "{first}, {second}", first="", second=""))
+    return _series(parts, comma())
+
+
+def comma() -> Message:
+    """What stands between the items of a list."""
+    return msg_in("two items", "{first}, {second}", first="", second="")
 
 
 def clauses(parts: Iterable[Words | None]) -> Words:

@@ -16,7 +16,7 @@ from hakotui.analysis.issues import issue_of
 from hakotui.analysis.query import Query
 from hakotui.analysis.rate_groups import speakers_text
 from hakotui.base.errors import InputError
-from hakotui.base.messages import Words, listed, msg
+from hakotui.base.messages import Words, comma, listed, msg
 from hakotui.config.settings import Settings
 from hakotui.labelling.notes import Annotation
 from hakotui.language.terminal import one_line
@@ -353,15 +353,15 @@ def _faults_of(run: Run, row: Row) -> "Sequence[Fault]":
 
 
 def _names(
-    names: Sequence[str], marked: Collection[str | None], tone: str, between: str = ", "
+    names: Sequence[str], marked: Collection[str | None], tone: str, between: str = ""
 ) -> list[Span]:
     """The objects that the audit names are marked as its flags are."""
     each = (styled(FLAG + n, "fail underline") if n in marked else styled(n, tone) for n in names)
-    return joined(each, between, tone)
+    return joined(each, between or str(comma()), tone)
 
 
 def _listing(label: Words, names: Sequence[str], marked: Collection[str | None]) -> Hanging:
-    text = _names(names, marked, "", "\n" if len(names) <= 8 else ", ")  # easier to find unbroken
+    text = _names(names, marked, "", "\n" if len(names) <= 8 else "")  # easier to find unbroken
     return _labelled(label, text or styled(msg("none"), "dim"))
 
 

@@ -20,7 +20,7 @@ from hakotui.analysis.history import (
 from hakotui.analysis.history_groups import GROUPINGS, Pool, pools_of, worst_first
 from hakotui.analysis.metric_kinds import Metric
 from hakotui.analysis.scopes import shown_name
-from hakotui.base.messages import Words, clauses, listed, msg, plural
+from hakotui.base.messages import Words, clauses, comma, listed, msg, plural
 from hakotui.config.settings import Thresholds
 from hakotui.report import history as words
 from hakotui.report.styled_text import Paragraph, Span, Text, dotted, joined, styled
@@ -371,7 +371,7 @@ class Series:
             if compared
             else msg("no runs were compared")
         )
-        return joined(places, ", ") or styled(unchanged, "dim")
+        return joined(places, str(comma())) or styled(unchanged, "dim")
 
     def _pools(self) -> list[PoolItem]:
         pools = pools_of((point.entry for point in self.points), self.request.grouping or "")
