@@ -180,7 +180,7 @@ class ChangeItem:
             [
                 (f"    {sign} {what}", tone),
                 (f": {size}", ""),
-                (", ", "dim"),
+                (str(comma()), "dim"),
                 *styled(against, "dim"),
             ]
         ]
