@@ -24,7 +24,6 @@ def fresh(found):
     return catalogue.updated(catalogue.stored(), found)
 
 
-@pytest.mark.xfail(reason="the catalogue is not filled in yet")
 def test_every_message_has_a_translation(fresh):
     assert [message.id for message in entries(fresh) if not translation_of(message)] == []
 
