@@ -7,7 +7,6 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
@@ -16,6 +15,7 @@ from hakotui import __version__
 from hakotui.base.catalogue import use_language
 from hakotui.base.errors import InputError, describe_os_error
 from hakotui.base.messages import Words, msg
+from hakotui.cli.lazy_group import LazyGroup
 from hakotui.cli.wording import word_click
 from hakotui.config.loading import configured_language
 from hakotui.language.terminal import one_line
@@ -23,7 +23,6 @@ from hakotui.language.terminal import one_line
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-# Each is `NAME_command` in its module, which is imported only when it is asked for.
 _COMMANDS = {
     "monitor": "monitor",
     "demo": "monitor",
@@ -49,18 +48,8 @@ _OWN_OPTIONS = ("-h", "--help", "--version")
 _INTERRUPTED, _READER_GONE = 130, 141
 
 
-class _Commands(click.Group):
-    """Imports only the command that was asked for. With none named, it is the monitor."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        module = import_module(f"hakotui.cli.{_COMMANDS[cmd_name]}")
-        command: click.Command = getattr(module, f"{cmd_name}_command")
-        return command
+class _Commands(LazyGroup):
+    """With no command named, it is the monitor."""
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem[str]]":
         """The first word may be a command or a path."""
@@ -83,6 +72,8 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
+    package="hakotui.cli",
+    modules=_COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"]},
     subcommand_metavar="[PATH]... | COMMAND [ARGS]...",
 )

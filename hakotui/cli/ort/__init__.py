@@ -9,9 +9,9 @@ import click
 from hakotui.base.errors import InputError
 from hakotui.base.messages import msg
 from hakotui.cli import common
+from hakotui.cli.lazy_group import LazyGroup
 from hakotui.config.loading import load_settings
 
-# Each is `NAME_command` in its module, which is imported only when it is asked for.
 _MODULES = {
     "check": "check",
     "judge": "judge",
@@ -25,19 +25,7 @@ _MODULES = {
 }
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
-            return None
-        module = import_module(f"{__name__}.{_MODULES[cmd_name]}")
-        found: click.Command = getattr(module, f"{cmd_name}_command")
-        return found
-
-
-@click.group("ort", cls=_Commands, invoke_without_command=True)
+@click.group("ort", cls=LazyGroup, package=__name__, modules=_MODULES, invoke_without_command=True)
 @click.option("--demo", is_flag=True, help="Walk through a sample conversation; nothing is kept.")
 @click.option(
     "--language", type=click.Choice(["ja", "en"]), default="ja", help="Of the sample (default ja)."
