@@ -15,10 +15,8 @@ from hakotui.base.messages import english, msg
 
 _MODIFIERS = ("ctrl+", "alt+", "shift+")
 
-# Ids that a release had, each with what to do instead. One is never given to another action.
-RETIRED = {
-    "tab.4": msg("config: keys.tab.4 was for the Retries tab, which is gone; remove the line"),
-}
+# Ids that a release had. A stored config may name one, to no effect, so none is used again.
+RETIRED = frozenset({"tab.4"})
 # What an id means in general, where its screens each word it in their own way.
 _GENERAL_MEANINGS = {
     "back": msg("Back"),
@@ -66,7 +64,7 @@ def check_keymap(keymap: Mapping[str, str]) -> None:
     known = all_bindings()
     for name, keys in keymap.items():
         if name in RETIRED:
-            raise InputError(RETIRED[name])
+            continue
         if name not in known:
             close = get_close_matches(name, known, n=1)
             mend = (

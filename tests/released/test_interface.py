@@ -33,7 +33,7 @@ def test_commands_keep_their_flags(released):
 
 def test_key_bindings_keep_their_ids(released):
     current = set(surface.binding_ids(run))
-    assert set(released["binding_ids"]) - current <= RETIRED.keys()
+    assert set(released["binding_ids"]) - current <= RETIRED
     assert current.isdisjoint(RETIRED)
 
 

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from fnmatch import fnmatch
 from gettext import NullTranslations
+from pathlib import Path
 
 import pytest
 from rich.cells import cell_len
 from textual.binding import Binding
 
-from hakotui.base.errors import InputError
 from hakotui.base.messages import use_catalogue
 from hakotui.config.settings import Settings
-from hakotui.tui.keymap import all_bindings, check_keymap, declared_bindings
+from hakotui.tui.keymap import all_bindings, declared_bindings
 from tests.builders import DEMO_RUNS
 from tests.tui.driving import screen_text, sees, until, watching
 
@@ -69,9 +69,11 @@ def test_ids_that_screens_share_are_listed_by_what_they_mean_on_all():
     assert (listed["tab.1"], listed["run.compare"]) == ("First tab", "Compare runs")
 
 
-def test_an_id_that_has_gone_says_so():
-    with pytest.raises(InputError, match="Retries tab, which is gone"):
-        check_keymap({"tab.4": "r"})
+def test_a_stored_config_with_an_id_that_has_gone_still_opens():
+    Path("hakotui.toml").write_text('[keys]\n"tab.4" = "r"\n"tab.1" = "F"')
+    done = hakotui("keys")
+    assert (done.returncode, "tab.4" in done.stdout) == (0, False)
+    assert ["tab.1", "F"] in [line.split()[:2] for line in done.stdout.splitlines()]
 
 
 def showing(pilot, name):
