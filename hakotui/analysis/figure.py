@@ -235,6 +235,11 @@ def format_change(change: float, unit: Unit) -> str:
     size = format_size(abs(change), unit)
     if not change:
         return size
+    if size.startswith("<"):  # a sign before it would not read
+        small = abs(change) * (100 if unit == "rate" else 1)
+        if small < 1e-4:
+            return "≈0"
+        size = f"{small:.1g} ms" if unit == "ms" else f"{small:.1g}"
     return ("+" if change > 0 else "−") + size
 
 

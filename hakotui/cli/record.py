@@ -41,7 +41,6 @@ def record_command(
     """Record a running experiment's GM and LLM traffic, so that the monitor shows it live.
 
     \b
-    hakotui record -- make run-gate
     hakotui record -- python -m experiments.gm_2x2_runner --experiment_id x
     hakotui record --listen 8001 --gm-url http://localhost:8002
     """

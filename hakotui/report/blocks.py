@@ -97,14 +97,20 @@ class Table:
     header: Sequence[Words]
     rows: Sequence[Sequence[Cell]]
     right_from: int = 99  # this column and those after it are set to the right
+    naming: int = 0  # the first columns, which name a row; a narrow pane repeats them with the rest
 
     def without_empty_columns(self) -> "Table":
         """A column of unknown figures is empty too."""
         columns = enumerate(zip(*self.rows, strict=True))
         kept = [at for at, cells in columns if any(cell and cell != "–" for cell in cells)]
-        rows = [[row[at] for at in kept] for row in self.rows]
+        return self.with_columns(kept)
+
+    def with_columns(self, kept: Sequence[int]) -> "Table":
         return Table(
-            [self.header[at] for at in kept], rows, sum(at < self.right_from for at in kept)
+            [self.header[at] for at in kept],
+            [[row[at] for at in kept] for row in self.rows],
+            sum(at < self.right_from for at in kept),
+            sum(at < self.naming for at in kept),
         )
 
 

@@ -1,6 +1,6 @@
 """The output of `hakotui compare RUN`, and the same as a section of `REPORT.md`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import reduce
 from typing import Any
 
@@ -32,7 +32,10 @@ def effects_document(
     if effects.primary and effects.pairs:
         lineup = Lineup([assessment], effects.primary)
         yield from answers_document(lineup, lineup.pairings)
-    for contrast in _shown(effects):
+    shown = _shown(effects)
+    shared = _unjudged_everywhere(shown)
+    yield Bullets(_why_not_judged(shared.values()))
+    for contrast in shown:
         yield Heading(
             msg("{contrast}: {headline}", contrast=contrast.title, headline=contrast.headline), 3
         )
@@ -41,7 +44,7 @@ def effects_document(
             [each.title, each.text, bar_of(each, reach), each.sentence] for each in contrast.judged
         ]
         yield Table([""] * 4, rows)
-        yield Bullets(_footnotes(contrast))
+        yield Bullets(_footnotes(contrast, shared))
     if effects.pairs:
         yield Prose(
             msg("Rates differ in percentage points, paired by scenario and seed."),
@@ -103,12 +106,26 @@ def _shown(effects: Effects) -> list[Contrast]:
     ]
 
 
-def _footnotes(contrast: Contrast) -> list[Message]:
+def _unjudged(contrast: Contrast) -> dict[str, Difference]:
     """What holds for every contrast with a GM-off arm is left to the preface."""
-    differences = contrast.differences.values()
-    lines = _why_not_judged(
-        each for each in differences if not (each.paired or each.never_measured)
-    )
+    differences = contrast.differences.items()
+    return {name: each for name, each in differences if not (each.paired or each.never_measured)}
+
+
+def _unjudged_everywhere(contrasts: Sequence[Contrast]) -> dict[str, Difference]:
+    """The rates that none of several contrasts judges, for one reason, which is said once."""
+    unjudged = [*map(_unjudged, contrasts)] if len(contrasts) > 1 else []
+    return {
+        name: each
+        for found in unjudged
+        for name, each in found.items()
+        if not any(name in it.differences and it.differences[name].paired for it in contrasts)
+        and all(other[name].reason == each.reason for other in unjudged if name in other)
+    }
+
+
+def _footnotes(contrast: Contrast, said: Container[str]) -> list[Message]:
+    lines = _why_not_judged(each for name, each in _unjudged(contrast).items() if name not in said)
     if contrast.remark and not contrast.identical:
         lines.insert(0, msg("{clause}.", clause=contrast.remark))
     return lines

@@ -16,13 +16,6 @@ from hakotui.report.blocks import Bullets, Document, Heading, Prose, Table
 if TYPE_CHECKING:  # the matcher is imported only for an audit
     from hakotui.matcher.causes import Account
 
-LEGEND = clauses(
-    [
-        msg("≈ a close pass: the 95% interval crosses the target"),
-        msg("* changed threshold"),
-        msg("only Gate-3A blocks a release"),
-    ]
-)
 HEADLINE_METRICS: dict[str, Words] = {
     "turns": msg("turns"),
     "give_up_rate": msg("give-ups"),
@@ -52,7 +45,18 @@ def gate_document(
         yield _summary(assessments)
     if not details:
         yield Bullets([line for each in assessments for line in problem_lines(each, strict=strict)])
-    yield Prose(LEGEND)
+    yield Prose(legend(assessments))
+
+
+def legend(assessments: Sequence[Assessment]) -> Words:
+    is_changed = any(gate.changed for each in assessments for gate in each.gates.values())
+    return clauses(
+        [
+            msg("≈ a close pass: the 95% interval crosses the target"),
+            msg("* changed threshold") if is_changed else None,
+            msg("only Gate-3A blocks a release"),
+        ]
+    )
 
 
 def problem_lines(assessment: Assessment, *, strict: bool = False) -> list[Words]:

@@ -77,7 +77,7 @@ def labels_document(task: LabelTask, labels: Labels) -> Iterator[Block]:
             for run, condition, figure in cells
             if figure.correction
         ]
-        yield Table([*header, msg("labels")], rows, right_from=2)
+        yield Table([*header, msg("labels")], rows, right_from=2, naming=2)
     yield Table(
         [msg("rater"), msg("with"), msg("the same"), "κ"],
         [

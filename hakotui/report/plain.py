@@ -32,14 +32,32 @@ from hakotui.report.styled_text import (
 
 
 def as_pane(document: Document, width: int) -> list[list[Span]]:
-    """Lines of at most `width` cells. Prose is wrapped, and a table's rows are cut."""
-    return list(_lines(document, width, cuts_rows=True))
+    """Lines of at most `width` cells. Prose is wrapped. A table goes on below if its first
+    columns name its rows, and is otherwise cut."""
+    blocks = (part for block in document for part in _folded(block, width))
+    return list(_lines(blocks, width, cuts_rows=True))
 
 
 def as_text(document: Document, width: int | None = None) -> str:
     """Nothing is cut. Prose is wrapped at `width`, if the terminal's is known."""
     lines = _lines(document, width or sys.maxsize, cuts_rows=False)
     return "\n".join("".join(part for part, _ in line).rstrip() for line in lines)
+
+
+def _folded(block: Block, width: int) -> Iterator[Block]:
+    """Tables that each have the naming columns, and as many of the others as fit."""
+    if not (isinstance(block, Table) and block.naming):
+        yield block
+        return
+    names = list(range(block.naming))
+    shown = names
+    for column in range(block.naming, len(block.header)):
+        wider = _rows(block.with_columns([*shown, column]))
+        if shown != names and any(width_of(row) > width for row in wider):
+            yield block.with_columns(shown)
+            shown = names
+        shown = [*shown, column]
+    yield block.with_columns(shown)
 
 
 def _lines(document: Document, width: int, *, cuts_rows: bool) -> Iterator[list[Span]]:

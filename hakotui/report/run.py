@@ -16,10 +16,10 @@ from hakotui.matcher.causes import Account
 from hakotui.report.blocks import Document, Heading, Prose, Table
 from hakotui.report.effects import effects_document
 from hakotui.report.gate import (
-    LEGEND,
     advises_sessions,
     criterion_figures,
     criterion_remark,
+    legend,
     scope_table,
 )
 from hakotui.report.labels import correction_blocks
@@ -95,7 +95,7 @@ def _notes(run: Run, notes: Notes) -> Document:
 
 def _gates(assessment: Assessment, *, advises: bool) -> Document:
     yield Heading(msg("Gates"))
-    yield Prose(LEGEND)
+    yield Prose(legend([assessment]))
     header = [
         *(msg("Criterion"), msg("Value"), msg("Counts"), msg("95% interval"), msg("Target")),
         *(msg("Status"), msg("Remark")),
@@ -160,7 +160,8 @@ def _flags(assessment: Assessment) -> Document:
         for name, rows in marked.items()
     ]
     yield Heading(msg("Flags"))
-    header = [msg("Flag"), msg("What it means"), msg("Rate (gated)"), msg("Marked (all turns)")]
+    rate = msg("Rate (gated)") if assessment.has_gates else msg("Rate")
+    header = [msg("Flag"), msg("What it means"), rate, msg("Marked (all turns)")]
     yield Table([*header, msg("Where")], table).without_empty_columns()
     for name in gated.metrics.flag_rates:
         yield from correction_blocks(name, gated[name])
@@ -194,7 +195,8 @@ def _metrics(assessment: Assessment) -> Document:
         [name, *(_with_interval(each[name]) for each in scopes), gated[name].note or ""]
         for name in measured
     ]
-    header = [msg("Metric"), *titles, msg("Remark (gated)")]
+    remark = msg("Remark (gated)") if assessment.has_gates else msg("Remark")
+    header = [msg("Metric"), *titles, remark]
     yield from _titled(msg("Metrics"), Table(header, rows))
     rows = []
     for name in BREAKDOWNS:

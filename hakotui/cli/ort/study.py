@@ -92,10 +92,15 @@ def run_command(
         done=results.done,
         sha256=study.frozen.sha256,
     )
-    head = result_blocks(Corrected(Raters(results)))
-    common.print_document([Prose(done), *head, *judge_blocks(results)])
+    corrected = Corrected(Raters(results))
+    common.print_document([Prose(done), *result_blocks(corrected), *judge_blocks(results)])
     if results.done == len(results.slots):
-        common.warn(msg("then: hakotui ort study report {plan}", plan=shlex.quote(str(plan))))
+        quoted = shlex.quote(str(plan))
+        common.warn(
+            msg("then: hakotui ort study rate {plan}", plan=quoted)
+            if corrected.to_rate
+            else msg("then: hakotui ort study report {plan}", plan=quoted)
+        )
         return 0
     reasons = Counter(each.reason for each in exclusions(results, str))
     for reason, count in reasons.most_common(5):

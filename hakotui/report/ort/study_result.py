@@ -162,7 +162,7 @@ def agreement_table(found: Sequence[Agreement]) -> Table:
         for each in found
     ]
     header = [msg("Arm"), msg("Rater"), msg("Against"), msg("Same verdict"), msg("Cohen's κ")]
-    return Table(header, rows)
+    return Table(header, rows, naming=3)
 
 
 def difference_labels(difference: Difference) -> tuple[str, str]:
@@ -211,7 +211,7 @@ def _corrected_table(corrected: Corrected) -> Table:
 
     names = corrected.results.rates
     header = [msg("Model"), msg("Arm"), *(RATES[name].title for name in names), msg("Rated")]
-    return Table(header, [row(cell) for cell in corrected.results.cells.values()])
+    return Table(header, [row(cell) for cell in corrected.results.cells.values()], naming=2)
 
 
 def _difference_text(difference: CorrectedDifference) -> Words:
@@ -229,4 +229,4 @@ def _difference_table(corrected: Corrected) -> Table:
             rows.setdefault(difference_labels(each.judged), []).append(_difference_text(each))
     header: list[Words] = [msg("Difference"), msg_in("a model or an arm", "In")]
     header += [RATES[name].title for name in names]
-    return Table(header, [[*labels, *texts] for labels, texts in rows.items()])
+    return Table(header, [[*labels, *texts] for labels, texts in rows.items()], naming=2)

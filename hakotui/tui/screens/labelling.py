@@ -45,7 +45,7 @@ class LabellingScreen(Screen[None]):
         Binding("question_mark", "answer('?')", "Unsure", id="label.unsure"),
         Binding("z,left", "undo", "Previous", tooltip="Take the last label back", id="label.undo"),
         Binding("escape", "back", BACK.description, key_display="esc", id="label.back"),
-        Binding("f1", "app.help", "Help", id="label.help"),
+        Binding("f1", "help", "Help", id="label.help"),
     ]
     DEFAULT_CSS = """
     LabellingScreen {
@@ -153,6 +153,10 @@ class LabellingScreen(Screen[None]):
             await self._show(labelling)
         except InputError as error:
             self.app.notify(str(error), severity="error")
+
+    async def action_help(self) -> None:
+        """Named as the app's action, so that the footer has one Help once `?` is no answer."""
+        await self.app.run_action("help")
 
     def action_back(self) -> None:
         self.dismiss()

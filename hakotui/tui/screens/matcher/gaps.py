@@ -44,7 +44,7 @@ from hakotui.tui.widgets.text_view import Note, TextView
 _GAP_COLUMNS = (
     Column(msg("Turns"), 5, right=True),
     Column(msg("Distinct"), 8, right=True, needs=100),
-    Column("", 20, needs=100),
+    Column("", 20, needs=120),
     Column(msg("Reached for"), shorten=end_of),
     Column(msg("Kind"), 16),
     Column(msg("Scenario"), 30, needs=100),
