@@ -13,6 +13,7 @@ from hakotui.base.messages import use_catalogue
 from hakotui.config.settings import Settings
 from hakotui.tui.keymap import all_bindings, declared_bindings
 from tests.builders import DEMO_RUNS
+from tests.commands import hakotui
 from tests.tui.driving import screen_text, sees, until, watching
 
 # The ids that may share a key, since to the user they are one thing.
