@@ -20,6 +20,7 @@ from hakotui.report.styled_text import (
     Paragraph,
     Text,
     beside,
+    both_ends_of,
     dotted,
     half_of,
     styled,
@@ -41,7 +42,8 @@ _CHANGE_COLUMNS = (
     Column(msg("Said")),
 )
 _RETRY_COLUMNS = (
-    Column(msg("Session"), widest=28),
+    Column(msg("Session"), widest=28, needs=110),
+    Column(msg("Session"), 12, until=110, shorten=both_ends_of),
     Column(msg("Turn"), 4, right=True),
     Column(msg("Recorded"), widest=56),
     Column(msg("Now")),
@@ -159,7 +161,8 @@ def _retry_cells(tried: TriedTurn) -> list[Text]:
             silent=sum(bool(each.turn.silent_correction) for each in tried.after),
             given_up=sum(bool(each.turn.give_up) for each in tried.after),
         )
-    return [tried.turn.session.label, str(tried.turn.number), words.ending_text(tried.before), now]
+    session = tried.turn.session.label
+    return [session, session, str(tried.turn.number), words.ending_text(tried.before), now]
 
 
 def _pair(left: Sequence[Paragraph], right: Sequence[Paragraph], width: int) -> Sequence[Text]:

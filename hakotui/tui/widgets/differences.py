@@ -70,11 +70,12 @@ def _plotted(differences: list[Difference], width: int) -> list[Text]:
     reach = reach_of(differences)
     words = [(each.title, each.text, each.sentence) for each in differences]
     title, figure, sentence = (max(map(width_of, column)) for column in zip(*words, strict=True))
-    room = width - title - figure - 4
+    figure_title = msg("points (95% CI)")
+    room = width - title - max(figure, width_of(figure_title)) - 4
     is_one_line = room - sentence - 2 >= _NARROWEST_BAR
     cells = room - sentence - 2 if is_one_line else room
     cells = (min(max(cells, _NARROWEST_BAR), _WIDEST_BAR) - 1) // 2 * 2 + 1  # zero in the middle
-    header: list[Text] = ["", ruler(reach, cells), styled(msg("points (95% CI)"), "dim")]
+    header: list[Text] = ["", ruler(reach, cells), styled(figure_title, "dim")]
     rows: list[list[Text]] = [
         [each.title, bar_text(each, reach, cells), each.text] for each in differences
     ]

@@ -37,6 +37,11 @@ from hakotui.tui.widgets.turns import (
 
 LLM_FALLBACK = msg("the LLM call failed; this is the runner's fixed apology")
 _NARROWEST_LABEL = 10
+_LISTING_NAMES = {
+    "objects_here": msg("objects here"),
+    "holding": msg("holding"),
+    "exits": msg("exits"),
+}
 _LONG_LABELS = (msg("Guidance"), msg("Latency"), msg("Blocked"))
 
 
@@ -257,8 +262,7 @@ def _card_text(text: str) -> Text:
 
 
 def _listing_text(key: str, listing: Listing) -> Words:
-    """`key` is the card's own word for the list."""
-    name, names = key.replace("_", " "), listed(listing.names) or msg("none")
+    name, names = _LISTING_NAMES[key], listed(listing.names) or msg("none")
     if listing.more:
         return msg("{name}: {names} (+{more} more)", name=name, names=names, more=listing.more)
     return msg("{name}: {names}", name=name, names=names)
