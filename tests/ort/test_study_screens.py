@@ -48,7 +48,7 @@ async def test_a_study_is_built_run_and_rated_by_keys(store, server, embedder):
         await press(pilot, "escape", "4/4 done")
         await press(pilot, "b", "Your name")
         await press(pilot, "姉 enter", "0/4", "Unsure")
-        await press(pilot, "question_mark u s", "0/4")
+        await press(pilot, "question_mark z s", "0/4")
         for number in range(1, 5):
             shown = screen_text(pilot.app)
             assert not any(word in shown for word in ("tiny", "big", "offtopic", "sim_", "うん"))
