@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 from copy import copy
 from pathlib import Path
 
@@ -24,6 +25,8 @@ gc.set_threshold(50_000, 50, 100)
 # The commands that tests start speak English, whatever the developer's locale.
 os.environ.pop("LC_ALL", None)
 os.environ["LC_MESSAGES"] = "C"
+# A shell starts a background job with Ctrl-C ignored, and the tests' children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():

@@ -137,7 +137,8 @@ async def test_only_the_turns_in_view_are_read(tmp_path, monkeypatch):
     read, whole_turn = set(), Run.turn
     monkeypatch.setattr(Run, "turn", lambda run, row: read.add(row) or whole_turn(run, row))
     records = [each for seed in range(500) for each in turns(10, seed=seed)]
-    async with watching(write_run(tmp_path, records)) as pilot:
+    run = write_run(tmp_path, records, world=None)  # with a world, the audit reads every turn
+    async with watching(run) as pilot:
         await pilot.press("t", "G")
         await sees(pilot, "5,000 of 5,000")
     assert 0 < len(read) < 100

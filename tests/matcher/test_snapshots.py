@@ -5,9 +5,9 @@ from tests.tui.driving import loaded, monitor_app, sees
 
 VIEWS = {
     "targets-80x24": ((80, 24), [], "Truth"),
-    "grid-80x24": ((80, 24), ["t"], "If all taken"),
+    "grid-80x24": ((80, 24), ["ctrl+t"], "If all taken"),
     "both-140x40": ((140, 40), ["j"], "only mentions"),
-    "picker-80x24": ((80, 24), ["o"], "Which object"),
+    "picker-80x24": ((80, 24), ["at"], "Which object"),
 }
 
 

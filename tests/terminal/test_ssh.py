@@ -25,7 +25,7 @@ def test_resizing_down_to_80x24_and_quitting():
     with running(DEMO_RUNS, size=(140, 40)) as session:
         session.sees("Findings", "✓ pass")
         session.resize(80, 24)
-        session.sees("Rty Res Nav Give-up", "q Quit")
+        session.sees("Turns 3A 3B Give-ups", "q Quit")
         session.type("\r")
         session.sees("give_up_rate", "Latest turns", "q Quit")
         session.type("q")
@@ -47,7 +47,7 @@ def test_a_download_shows_its_progress_and_does_not_hold_up_quitting(tmp_path):
     program = [sys.executable, "-c", ENDLESS_DOWNLOAD]
     with running(tea_run(tmp_path / "run"), program=program, size=(80, 24)) as session:
         session.sees("Latest turns")
-        session.type("me")
+        session.type("mE")
         session.sees("Downloading the embedding model", "30 of 120 MiB", "ケトル")
         session.type("q")
         assert session.exit_code() == 0
@@ -62,7 +62,7 @@ def test_without_colour_the_badges_and_cursor_still_show():
 
 def test_16_colours_keep_pass_and_fail_apart(tmp_path):
     write_run(
-        tmp_path / "sound", [turn(seed=seed, parsed_speech=f"話 {seed}") for seed in range(20)]
+        tmp_path / "sound", [turn(seed=seed, parsed_speech=f"話 {seed}") for seed in range(90)]
     )
     write_run(tmp_path / "stubborn", [gave_up()])
     with running(tmp_path, environment={"TERM": "xterm"}) as session:
@@ -71,7 +71,8 @@ def test_16_colours_keep_pass_and_fail_apart(tmp_path):
         passed, failed = ({cell.fg for cell in cells if cell.data == mark} for mark in "✓✗")
         assert colour_codes(session).isdisjoint({b"38", b"48"})
         assert all("green" in colour for colour in passed)
-        assert all("red" in colour for colour in failed)
+        # Gate-3B blocks no release, so its cross is not red.
+        assert {colour.removeprefix("bright") for colour in failed} - {"default"} == {"red"}
 
 
 @pytest.mark.parametrize("locale", [ASCII_LOCALE, {"PYTHONIOENCODING": "latin-1"}])

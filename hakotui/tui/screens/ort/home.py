@@ -96,13 +96,17 @@ class OrtHomeScreen(Screen[None]):
         settings = self._settings
         self._workspace = Workspace(settings, self._store or Store.of(settings.ort))
         self._list.show(self._new)
-        self.set_interval(_LOOK_SECONDS, self._look_for_studies)
+        self._looking = self.set_interval(_LOOK_SECONDS, self._look_for_studies)
         if isinstance(self._sample, PlanFile):
             self.app.post_message(routes.DemoStudy(self._workspace, self._sample))
         elif self._sample:
             self.app.post_message(routes.TrialStep(self._workspace, self._sample))
 
+    def on_screen_suspend(self) -> None:
+        self._looking.pause()  # each tick of a covered screen would repaint the one over it
+
     def on_screen_resume(self) -> None:
+        self._looking.resume()
         self.run_worker(self._read, exclusive=True, exit_on_error=False)  # type: ignore[arg-type]
 
     def _look_for_studies(self) -> None:
@@ -112,7 +116,7 @@ class OrtHomeScreen(Screen[None]):
             if await asyncio.to_thread(study_files, self._workspace.store) != self._study_files:
                 await self._read(may_move=False)
 
-        if self.is_current and not any(worker.node is self for worker in self.workers):
+        if not any(worker.node is self for worker in self.workers):
             self.run_worker(look, exclusive=True, exit_on_error=False)  # type: ignore[arg-type]
 
     async def _read(self, *, may_move: bool = True) -> None:
