@@ -142,6 +142,14 @@ def test_an_idle_screen_sends_nothing_even_with_an_input_focused():
         session.until(lambda: not session.read(2))  # a cursor would blink twice a second
 
 
+def test_a_covered_screen_does_not_repaint_the_one_over_it():
+    with running(DEMO_RUNS) as session:
+        for key, shown in (("", "demo_tuned"), ("t", "all turns"), ("h", "History")):
+            session.type(key)
+            session.sees(shown)
+        session.until(lambda: not session.read(3))  # the turn list looks for notes every 2 s
+
+
 def test_escapes_in_a_log_never_reach_the_terminal(tmp_path):
     attack = "\x1b]0;owned\x07\x1b[2Jx\x9b31m"
     run = write_run(

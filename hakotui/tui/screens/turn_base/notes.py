@@ -12,6 +12,7 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.timer import Timer
 from textual.widget import Widget
 from textual.widgets import Input
 
@@ -35,10 +36,20 @@ class NotesWatch:
         self._owner, self._notes, self._on_change = owner, notes, on_change
         self._shown = notes.texts, notes.all_tags
         self._is_reading = self._has_warned = False
+        self._timer: Timer | None = None
 
     def start(self) -> None:
         self.check()
-        self._owner.set_interval(_POLL_SECONDS, self.check)
+        self._timer = self._owner.set_interval(_POLL_SECONDS, self.check)
+
+    def pause(self) -> None:
+        """For while the screen is covered: each of its ticks would repaint the one over it."""
+        if self._timer:
+            self._timer.pause()
+
+    def resume(self) -> None:
+        if self._timer:
+            self._timer.resume()
 
     def check(self) -> None:
         self._show_changes()

@@ -178,6 +178,12 @@ class BaseTurnScreen(RunScreen):
         self.turns.when_moved = self._turn_highlighted
         self._notes_watch.start()
 
+    def on_screen_suspend(self) -> None:
+        self._notes_watch.pause()
+
+    def on_screen_resume(self) -> None:
+        self._notes_watch.resume()
+
     def _notes_changed(self) -> None:
         if self._filter.query and self._filter.query.reads_notes:
             self._filter = replace(self._filter, matched={})
