@@ -42,7 +42,7 @@ def main(names: list[str]) -> int:
     if unknown := set(names) - BENCHMARKS.keys():
         sys.exit(f"no benchmark {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")
     with tempfile.TemporaryDirectory(prefix="hakotui-bench-") as folder:
-        os.environ |= {"XDG_CONFIG_HOME": folder, "XDG_DATA_HOME": folder}
+        os.environ |= {"XDG_CONFIG_HOME": folder, "XDG_DATA_HOME": folder, "LC_ALL": "C.UTF-8"}
         data = Data(Path(folder))
         held: list[bool] = []
         for name in names or BENCHMARKS:

@@ -15,7 +15,7 @@ _ROUNDS = 20
 _ESCAPE = "\x1b"
 # Keys, and a text that shows once they have taken effect.
 _ROUND = (
-    *(("\r", "Latest turns"), *((str(tab), "") for tab in range(2, 8))),
+    *(("\r", "Latest turns"), *((str(tab), "") for tab in range(2, 6))),
     *(("t", "all turns"), ("n", ""), ("W", ""), ("r", "Raw record"), (_ESCAPE, "all turns")),
     *((_ESCAPE, "Compare"), (_ESCAPE, "by newest")),
     *(("c", "Before"), (_ESCAPE, "by newest"), ("m", "atcher"), (_ESCAPE, "by newest")),

@@ -43,16 +43,16 @@ def _start_time(command: Command, text: str) -> float:
 
 def first_screen(data: Data) -> Iterator[bool]:
     """Usable: a list with a run's badges on it, or a run with turns on it."""
-    for work, path, text in (
-        (SAMPLE_RUNS.name, SAMPLE_RUNS, BADGE),
-        ("500 runs", data.many_runs(500), BADGE),
-        ("100,000 turns", data.lines(100_000), "Z "),
-        ("100,000 recorded turns", data.recording(100_000), "Z "),
+    in_japanese = ["env", "LC_ALL=ja_JP.UTF-8", *HAKOTUI]
+    for work, command, text in (
+        (SAMPLE_RUNS.name, [*HAKOTUI, SAMPLE_RUNS], BADGE),
+        (f"{SAMPLE_RUNS.name}, in Japanese", [*in_japanese, SAMPLE_RUNS], BADGE),
+        ("500 runs", [*HAKOTUI, data.many_runs(500)], BADGE),
+        ("100,000 turns", [*HAKOTUI, data.lines(100_000)], "Z "),
+        ("100,000 recorded turns", [*HAKOTUI, data.recording(100_000)], "Z "),
     ):
         empty_app = [sys.executable, "-c", EMPTY_APP]
-        pairs = [
-            (_start_time([*HAKOTUI, path], text), _start_time(empty_app, "ready")) for _ in range(5)
-        ]
+        pairs = [(_start_time(command, text), _start_time(empty_app, "ready")) for _ in range(5)]
         ours, empty = map(median, zip(*pairs, strict=True))
         baseline, ratio = f"an empty Textual app ({empty:.2f} s)", ours / empty
         yield report(f"first screen, {work}", f"{ours:.2f} s", baseline, ratio, holds=ratio <= 2)
