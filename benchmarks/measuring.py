@@ -100,7 +100,7 @@ class Terminal:
     def press(self, keys: str) -> None:
         os.write(self._master, keys.encode())
 
-    def wait_for(self, text: str | re.Pattern[bytes], timeout: float = 60) -> float:
+    def wait_for(self, text: str | re.Pattern[bytes], timeout: float = 30) -> float:
         """When the text was sent to the terminal."""
         wanted = re.compile(re.escape(text.encode())) if isinstance(text, str) else text
         seen, deadline = b"", time.perf_counter() + timeout

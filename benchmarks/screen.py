@@ -32,7 +32,7 @@ class Empty(App):
 Empty().run()
 """
 _LIMIT_MS = 50
-BADGE = "Resilience "  # the badges under the list, which come with the first verdict
+BADGE = "Resilience"  # the badges under the list, which come with the first verdict
 _TURN = next(full_size_turns(1)) | {"parsed_thought": "あとから来たターン。" * 12}
 
 

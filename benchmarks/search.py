@@ -57,7 +57,7 @@ def search(data: Data) -> Iterator[bool]:
     results = data.many_runs(_RUNS)
     firsts, wholes, searching, at_rest = [], [], list[float](), list[float]()
     with Terminal([*HAKOTUI, results]) as terminal:
-        terminal.wait_for("Resilience ")
+        terminal.wait_for("Resilience")
         while terminal.drain(2):
             pass
         for _ in range(_ROUNDS):

@@ -136,10 +136,16 @@ class Blocks:
             block = block_of(counts.session)
             sums[block] = _together(sums[block], counts) if block in sums else counts
         self._sums = list(sums.values())
+        self._profiles = Counter(block.profile for block in self._sums)  # few are distinct
 
     def rate(self, rate: Counted, ceiling: int = 1) -> BlockRate | None:
-        counts = (block.count(rate.name) for block in self._sums)
-        return BlockRate.of(counts, ceiling, cautious=rate.is_cautious)
+        counts: Counter[Count] = Counter()
+        if (place := _PLACES.get(rate.name)) is None:
+            counts.update(block.count(rate.name) for block in self._sums)
+        else:
+            for profile, blocks in self._profiles.items():
+                counts[profile[place], profile[place + 1]] += blocks
+        return BlockRate.of_frequencies(counts, ceiling, cautious=rate.is_cautious)
 
 
 class PairCounts(NamedTuple):
