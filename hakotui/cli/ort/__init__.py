@@ -1,7 +1,6 @@
 """`hakotui ort`: the guided screen, and the protocol's steps without it."""
 
 import tempfile
-from importlib import import_module
 from pathlib import Path
 
 import click
