@@ -90,6 +90,7 @@ class Monitor:
         self._publishing = threading.Lock()
         self._next_publish = self._stepping_until = self._next_publish_if_stepping = 0.0
         self._rounds = 0
+        self._all_audited: tuple[Snapshot | None, object] = None, None  # when none was due
         self._thread = threading.Thread(target=self._run, name="monitor", daemon=True)
 
     def start(self) -> None:
@@ -196,7 +197,11 @@ class Monitor:
 
     def _audit_a_slice(self) -> bool:
         """False if no run lacks its audit."""
-        due = next(due_for_audit(self._runs, self.preferred, wants_all=self._audits_all), None)
+        snapshot, wanted = self.snapshot, (self.preferred, self._audits_all)
+        if snapshot is self._all_audited[0] and wanted == self._all_audited[1]:
+            return False  # an idle round must not walk through hundreds of runs
+        due = next(due_for_audit(self._runs, wanted[0], wants_all=wanted[1]), None)
+        self._all_audited = snapshot if due is None else None, wanted
         if due is None:
             if self._auditing and self.preferred is None:
                 release_dictionary()  # the list of runs does not need it
