@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 from contextlib import chdir, nullcontext
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -60,6 +61,18 @@ CALLS_OF_MODELS = [
 _HASHES_OF_REPORTS = ".hakotui-written.jsonl"
 # Differs between any two calls.
 _CLOCK = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[\d.+:Z]*")
+
+
+class StoppedClock(datetime):
+    @classmethod
+    def now(cls, tz=None):
+        return datetime(2026, 1, 2, 3, 4, 5, tzinfo=tz)
+
+
+@pytest.fixture(autouse=True)
+def stopped_clock(monkeypatch):
+    """A preregistration's hash covers its time, and names the trial that is scored with it."""
+    monkeypatch.setattr("hakotui.base.storage.datetime", StoppedClock)
 
 
 def lay_out_files():
